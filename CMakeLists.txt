@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(Linnet VERSION 0.1.0 LANGUAGES C CXX)
+
+option(LINNET_CONVERTER "Build the converter and the linnet command; needs protobuf" ON)
+option(LINNET_TOOLS "Build the command-line programs" ${PROJECT_IS_TOP_LEVEL})
+option(LINNET_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(LINNET_TESTS "Build the tests; needs Catch2" OFF)
+option(LINNET_PYTHON "Build the Python module; needs nanobind" OFF)
+option(LINNET_XNNPACK "Build the XNNPACK provider" ON)
+option(LINNET_WERROR "Treat warnings as errors" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Settings)
+include(Dependencies)
+
+add_subdirectory(schema)
+add_subdirectory(nnacl)
+if(LINNET_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,74 @@
+/* The C ABI of operators: what a shape rule and a kernel are given, and what they return. */
+#ifndef NNACL_OP_BASE_H_
+#define NNACL_OP_BASE_H_
+
+#include "nnacl/tensor_c.h"
+
+#define NNACL_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum NnaclStatus {
+  NNACL_OK = 0,
+  /* The operands or attributes are wrong, and the parameter's message says how. */
+  NNACL_ERR = 1,
+  NNACL_OUT_OF_MEMORY = 2,
+  /* The shape depends on data that is not there yet. The output types are set. */
+  NNACL_INFER_INVALID = 4,
+} NnaclStatus;
+
+typedef enum NnaclAttributeKind { NNACL_INTS, NNACL_FLOATS, NNACL_TEXT } NnaclAttributeKind;
+
+/* `size` values of int64_t, float or char. A scalar is a list of one. */
+typedef struct NnaclAttribute {
+  const char* key;
+  NnaclAttributeKind kind;
+  const void* data;
+  size_t size;
+} NnaclAttribute;
+
+#define NNACL_MESSAGE_SIZE 512
+
+typedef struct OpParameter {
+  /* A PrimType. */
+  int type_;
+  const NnaclAttribute* attributes_;
+  size_t attributes_size_;
+  /* Set by the shape rule: the bytes of scratch memory that the reference kernel needs. */
+  size_t scratch_size_;
+  /* NNACL_MESSAGE_SIZE bytes for the reason of a failure, or null. */
+  char* message_;
+} OpParameter;
+
+/* What a kernel may ask of whoever runs it. Each function returns null when it fails. */
+typedef struct NnaclContext {
+  /* The parameter's scratch_size_ bytes, aligned to 64 and not cleared. */
+  void* scratch_;
+  /* Gives memory to output `index`, whose shape the kernel has just set, and returns it. Only for operators whose shape
+   * rule cannot know that shape. */
+  void* (*allocate_output_)(struct NnaclContext* context, size_t index);
+  /* Memory that lasts until the next run begins: the bytes of new strings, or work space whose size depends on data. */
+  void* (*allocate_)(struct NnaclContext* context, size_t size);
+  /* Keeps a copy of a tensor until the next run begins, and stores a handle to it. Returns the copy. */
+  const TensorC* (*box_)(struct NnaclContext* context, const TensorC* tensor, int64_t* handle);
+  const TensorC* (*unbox_)(struct NnaclContext* context, int64_t handle);
+  /* The state of the random operators' generator. It lasts from run to run. */
+  uint64_t random_state_;
+} NnaclContext;
+
+/* An optional operand that is left out is null, or missing from the end. Both return an NnaclStatus. */
+typedef int (*InferShape)(const TensorC* const* inputs, size_t inputs_size, TensorC** outputs, size_t outputs_size,
+                          OpParameter* parameter);
+typedef int (*NnaclKernel)(const TensorC* const* inputs, size_t inputs_size, TensorC** outputs, size_t outputs_size,
+                           OpParameter* parameter, NnaclContext* context);
+
+/* Null if the node does not set that attribute. */
+NNACL_API const NnaclAttribute* NnaclFindAttribute(const OpParameter* parameter, const char* key);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* NNACL_OP_BASE_H_ */

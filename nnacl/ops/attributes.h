@@ -1,0 +1,14 @@
+// Attributes that several families of operators share.
+#ifndef NNACL_OPS_ATTRIBUTES_H_
+#define NNACL_OPS_ATTRIBUTES_H_
+
+#include "nnacl/attribute.h"
+
+namespace nnacl {
+
+inline constexpr Int kAxis{"axis", kRequired};
+inline constexpr Float kEpsilon{"epsilon", 1e-5F};
+
+}  // namespace nnacl
+
+#endif  // NNACL_OPS_ATTRIBUTES_H_

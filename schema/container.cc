@@ -1,0 +1,100 @@
+#include "schema/container.h"
+
+#include <algorithm>
+#include <array>
+
+namespace linnet::schema {
+namespace {
+
+constexpr size_t kPrefixSize = sizeof(flatbuffers::uoffset_t);
+constexpr size_t kIdentifierOffset = 2 * kPrefixSize;
+
+Bytes PaddingAfter(uint64_t size) {
+  static constexpr std::array<std::byte, kAlignment> kZeros{};
+  return Bytes(kZeros).first(-size % kAlignment);
+}
+
+bool HasAt(Bytes file, size_t offset, std::string_view text) {
+  return file.size() >= offset + text.size() &&
+         std::ranges::equal(file.subspan(offset, text.size()), as_bytes(std::span(text)));
+}
+
+std::string DiagnoseForeign(Bytes file) {
+  if (auto diagnosis = DiagnoseDownload(file)) return *diagnosis;
+  if (HasAt(file, 4, "TFL3")) return "is a LiteRT model; export it to ONNX and run `linnet convert` on that";
+  if (HasAt(file, 4, "MSL2")) return "is a MindSpore Lite model; export it to ONNX and run `linnet convert` on that";
+  // Protobuf writes fields in order, and ONNX's first is the integer ir_version.
+  if (HasAt(file, 0, "\x08"))
+    return "looks like an ONNX model; convert it first: linnet convert MODEL.onnx -o MODEL.lnt";
+  return "is not a Linnet model; `linnet convert` makes one from an ONNX file";
+}
+
+}  // namespace
+
+std::optional<std::string> DiagnoseDownload(Bytes file) {
+  if (file.empty()) return "is empty; download or make it again";
+  if (HasAt(file, 0, "version https://git-lfs"))
+    return "is a Git LFS pointer, not the model; fetch it with `git lfs pull`";
+  if (HasAt(file, 0, "<!DOCTYPE") || HasAt(file, 0, "<!doctype") || HasAt(file, 0, "<html")) {
+    return "is a web page, not the model; download the raw file";
+  }
+  if (HasAt(file, 0, "PK\x03\x04")) return "is a zip archive or a PyTorch checkpoint; unpack it, or export it to ONNX";
+  if (HasAt(file, 0, "\x1f\x8b")) return "is compressed with gzip; unpack it first";
+  return std::nullopt;
+}
+
+Result<Contents> Verify(Bytes file, std::string_view name) {
+  const auto refuse = [&](const auto&... reason) { return Error(Code::kInvalidModel, name, " ", reason...); };
+  const auto truncated = [&](uint64_t needed) {
+    return refuse("is truncated: it has ", file.size(), " bytes and needs at least ", needed,
+                  "; copy or convert it again");
+  };
+  if (!HasAt(file, kIdentifierOffset, ModelIdentifier())) return refuse(DiagnoseForeign(file));
+
+  const auto* start = reinterpret_cast<const uint8_t*>(file.data());
+  const uint64_t graph_size = uint64_t{kPrefixSize} + flatbuffers::GetPrefixedSize(start);
+  if (graph_size > file.size()) return truncated(graph_size);
+  // A table takes at least 4 bytes, so only a file that reuses tables to multiply the work can reach this limit.
+  const auto most_tables = static_cast<flatbuffers::uoffset_t>(graph_size / kPrefixSize);
+  constexpr int kDeepestTable = 8;
+  const auto well_formed = [&] {
+    flatbuffers::Verifier verifier(start, graph_size, kDeepestTable, most_tables);
+    return VerifySizePrefixedModelBuffer(verifier);
+  };
+  if (graph_size >= FLATBUFFERS_MAX_BUFFER_SIZE || !well_formed()) {
+    return refuse("is damaged: its graph is not a valid FlatBuffer; copy or convert it again");
+  }
+
+  const Model* model = GetSizePrefixedModel(start);
+  if (model->version() == 0 || model->version() > kFormatVersion) {
+    return Error(Code::kUnsupported, name, " has format version ", model->version(), ", and this Linnet reads up to ",
+                 kFormatVersion, "; update Linnet, or convert the model again with this one");
+  }
+  const uint64_t weights_start = graph_size + PaddingAfter(graph_size).size();
+  const uint64_t needed = weights_start + std::min(model->weights_size(), UINT64_MAX / 2) + kTailPadding;
+  if (needed > file.size()) return truncated(needed);
+  return Contents{model, file.subspan(weights_start, model->weights_size())};
+}
+
+uint64_t Writer::AddWeights(Bytes bytes) {
+  const Bytes padding = PaddingAfter(bytes.size());
+  weights_.insert(weights_.end(), {bytes, padding});
+  return std::exchange(weights_size_, weights_size_ + bytes.size() + padding.size());
+}
+
+Result<std::vector<Bytes>> Writer::Finish(ModelT& model) {
+  model.version = kFormatVersion;
+  model.weights_size = weights_size_;
+  FinishSizePrefixedModelBuffer(builder_, Model::Pack(builder_, &model));
+  if (builder_.GetSize() >= FLATBUFFERS_MAX_BUFFER_SIZE) {
+    return Error(Code::kUnsupported, "the graph, without its weights, is larger than 2 GiB");
+  }
+  static constexpr std::array<std::byte, kTailPadding> kTail{};
+  const Bytes graph = as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
+  std::vector<Bytes> pieces{graph, PaddingAfter(graph.size())};
+  pieces.insert(pieces.end(), weights_.begin(), weights_.end());
+  pieces.emplace_back(kTail);
+  return pieces;
+}
+
+}  // namespace linnet::schema

@@ -1,0 +1,51 @@
+// The .lnt container: a size-prefixed FlatBuffer, the weights, and tail padding.
+#ifndef SCHEMA_CONTAINER_H_
+#define SCHEMA_CONTAINER_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/model_generated.h"
+#include "schema/system.h"
+
+namespace linnet::schema {
+
+inline constexpr uint32_t kFormatVersion = 1;
+// Of the weights within the file, and of each tensor within the weights: one cache line, and the widest vector.
+inline constexpr size_t kAlignment = 64;
+// XNNPACK may read 16 bytes past any tensor.
+inline constexpr size_t kTailPadding = 64;
+
+struct Contents {
+  const Model* model;
+  Bytes weights;
+};
+
+// Verifies the FlatBuffer and the file's length. What the graph means is for the runtime's loader to check.
+// `file` is aligned to kAlignment. Messages call it `name`.
+Result<Contents> Verify(Bytes file, std::string_view name);
+
+// What is wrong with a file that no model reader could take: an empty one, a Git LFS pointer, a web page, an archive.
+std::optional<std::string> DiagnoseDownload(Bytes file);
+
+// Lays out a file. It borrows the weights until the last use of Finish's result.
+class Writer {
+ public:
+  // Appends one tensor's bytes, and returns their offset within the weights.
+  uint64_t AddWeights(Bytes bytes);
+
+  // Sets the model's version and weights size. The file is the returned pieces, end to end.
+  Result<std::vector<Bytes>> Finish(ModelT& model);
+
+ private:
+  flatbuffers::FlatBufferBuilder builder_;
+  std::vector<Bytes> weights_;
+  uint64_t weights_size_ = 0;
+};
+
+}  // namespace linnet::schema
+
+#endif  // SCHEMA_CONTAINER_H_
