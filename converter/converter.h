@@ -1,0 +1,81 @@
+// Converts an ONNX model to a Linnet file. This is the converter's only entry point.
+#ifndef CONVERTER_CONVERTER_H_
+#define CONVERTER_CONVERTER_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "linnet/linnet.h"
+#include "schema/status.h"
+
+namespace linnet::converter {
+
+// Tensors by their ONNX names. Their data is borrowed until Convert returns.
+using NamedTensors = std::map<std::string, linnet_tensor>;
+
+struct Options {
+  // Fixes the shapes of these inputs. A size of -1 stays as the model declares it.
+  std::map<std::string, std::vector<int64_t>> input_shapes;
+  // Turns these inputs into constants. Numbers are cast to the input's type, and one number fills its shape.
+  NamedTensors input_values;
+
+  // These tensors become inputs, and whatever computed them is cut away. Other inputs stay if they are still needed.
+  std::vector<std::string> inputs;
+  // These tensors become the only outputs.
+  std::vector<std::string> outputs;
+  // These tensors become outputs too, after the others.
+  std::vector<std::string> extra_outputs;
+  // So does every tensor that a node of the main graph computes, which leaves little to fuse.
+  bool expose_all = false;
+
+  // Compares the finished file on the tuned kernels with the imported graph on the reference kernels.
+  bool check = true;
+  // Inputs for that check. Those that are left out are made up.
+  NamedTensors check_inputs;
+  // The work that the reference kernels may do, in billions of operations. A billion takes about a second.
+  double check_budget = 3;
+
+  // Hears the name of the current stage, and the share of it that is done, from 0 to 1.
+  std::function<void(std::string_view stage, double done)> progress;
+};
+
+struct CheckReport {
+  // The tensors of the finished file that could be compared, and those that were.
+  size_t comparable = 0;
+  size_t compared = 0;
+  // The largest relative L2 error among them.
+  double worst_error = 0;
+  // One line for the user: what was checked, what was not, and how to check the rest. Empty if the check is off.
+  std::string summary;
+};
+
+struct Report {
+  // What the user should know about the result, a sentence each.
+  std::vector<std::string> notes;
+  size_t source_nodes = 0;
+  size_t nodes = 0;
+  size_t file_size = 0;
+  CheckReport check;
+};
+
+// After a failure, an existing file at `target` is as it was.
+Result<Report> Convert(const std::string& source, const std::string& target, const Options& options = {});
+
+struct OnnxOperator {
+  // Empty for the standard operators.
+  std::string domain;
+  std::string name;
+  // Its limits; for one that is not supported, what to do instead.
+  std::string note;
+  bool supported = true;
+};
+
+// The ONNX operators that the converter knows, sorted by domain and name.
+std::vector<OnnxOperator> OnnxOperators();
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_CONVERTER_H_
