@@ -1,0 +1,220 @@
+// Linnet's C++ API: owning handles and errors as values, header-only on top of linnet.h, which states the contracts.
+// It needs C++20, and neither throws nor needs exceptions.
+#ifndef LINNET_LINNET_HPP_
+#define LINNET_LINNET_HPP_
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "linnet/linnet.h"
+
+// The inline namespace keeps these symbols apart from the library's own in a static link.
+namespace linnet::inline api {
+
+// Success, or a failure with its message.
+class [[nodiscard]] Outcome {
+ public:
+  // Takes the result of the thread's latest call of the C API.
+  Outcome(linnet_status status = LINNET_OK) : status_(status) {
+    if (status != LINNET_OK) message_ = linnet_last_error();
+  }
+
+  explicit operator bool() const { return status_ == LINNET_OK; }
+  linnet_status status() const { return status_; }
+  const std::string& message() const { return message_; }
+
+ private:
+  linnet_status status_;
+  std::string message_;
+};
+
+// An outcome that has a value if it is a success.
+template <typename T>
+class [[nodiscard]] Expected : public Outcome {
+ public:
+  Expected(Outcome outcome, T value = {}) : Outcome(std::move(outcome)), value_(std::move(value)) {}
+
+  T& operator*() { return value_; }
+  const T& operator*() const { return value_; }
+  T* operator->() { return &value_; }
+  const T* operator->() const { return &value_; }
+
+ private:
+  T value_;
+};
+
+// The overloads name the element type of each C++ type that has one.
+constexpr linnet_dtype DtypeOf(const float* /*tag*/) { return LINNET_FLOAT32; }
+constexpr linnet_dtype DtypeOf(const double* /*tag*/) { return LINNET_FLOAT64; }
+constexpr linnet_dtype DtypeOf(const int8_t* /*tag*/) { return LINNET_INT8; }
+constexpr linnet_dtype DtypeOf(const int16_t* /*tag*/) { return LINNET_INT16; }
+constexpr linnet_dtype DtypeOf(const int32_t* /*tag*/) { return LINNET_INT32; }
+constexpr linnet_dtype DtypeOf(const int64_t* /*tag*/) { return LINNET_INT64; }
+constexpr linnet_dtype DtypeOf(const uint8_t* /*tag*/) { return LINNET_UINT8; }
+constexpr linnet_dtype DtypeOf(const uint16_t* /*tag*/) { return LINNET_UINT16; }
+constexpr linnet_dtype DtypeOf(const uint32_t* /*tag*/) { return LINNET_UINT32; }
+constexpr linnet_dtype DtypeOf(const uint64_t* /*tag*/) { return LINNET_UINT64; }
+constexpr linnet_dtype DtypeOf(const bool* /*tag*/) { return LINNET_BOOL; }
+constexpr linnet_dtype DtypeOf(const linnet_string* /*tag*/) { return LINNET_STRING; }
+constexpr linnet_dtype DtypeOf(const linnet_tensor* /*tag*/) { return LINNET_LIST; }
+
+// A view of row-major elements. It owns nothing.
+struct TensorView : linnet_tensor {
+  TensorView(const linnet_tensor& tensor = {}) : linnet_tensor(tensor) {}
+
+  // A session refuses a view whose rank is too high, or whose bytes do not match its shape.
+  TensorView(linnet_dtype type, std::span<const int64_t> sizes, const void* start, size_t bytes)
+      : linnet_tensor{
+            .dtype = type, .rank = static_cast<int32_t>(sizes.size()), .shape = {}, .data = start, .size = bytes} {
+    std::copy_n(sizes.begin(), dims().size(), shape);
+  }
+
+  // Of a vector, an array or a span: TensorView(pixels, {1, 3, 224, 224}).
+  template <typename Range>
+  TensorView(Range& elements, std::initializer_list<int64_t> sizes)
+      : TensorView(DtypeOf(std::data(elements)), sizes, std::data(elements), std::span(elements).size_bytes()) {}
+
+  std::span<const int64_t> dims() const { return {shape, static_cast<size_t>(std::clamp(rank, 0, LINNET_MAX_RANK))}; }
+
+  // Empty if the elements are of another type.
+  template <typename T>
+  std::span<const T> values() const {
+    const auto* first = static_cast<const T*>(data);
+    return {first, dtype == DtypeOf(first) ? size / sizeof(T) : 0};
+  }
+};
+
+// Immutable. Copies share one model, and so do its sessions, which may outlive it.
+class Model {
+ public:
+  static Expected<Model> Load(const std::string& path) {
+    linnet_model* handle = nullptr;
+    Outcome outcome = linnet_model_load_file(path.c_str(), &handle);
+    return {std::move(outcome), Model(handle)};
+  }
+
+  // The buffer must outlive the model and its sessions.
+  static Expected<Model> FromBuffer(std::span<const std::byte> buffer) {
+    linnet_model* handle = nullptr;
+    Outcome outcome = linnet_model_load_buffer(buffer.data(), buffer.size(), &handle);
+    return {std::move(outcome), Model(handle)};
+  }
+
+  Model() = default;
+
+  size_t input_count() const { return linnet_model_input_count(get()); }
+  size_t output_count() const { return linnet_model_output_count(get()); }
+  // The index must be below the count.
+  const linnet_value_info& input(size_t index) const { return *linnet_model_input(get(), index); }
+  const linnet_value_info& output(size_t index) const { return *linnet_model_output(get(), index); }
+
+  Expected<size_t> FindInput(const std::string& name) const { return Find(linnet_model_find_input, name); }
+  Expected<size_t> FindOutput(const std::string& name) const { return Find(linnet_model_find_output, name); }
+
+  std::map<std::string, std::string> metadata() const {
+    std::map<std::string, std::string> entries;
+    for (size_t i = 0; i < linnet_model_metadata_count(get()); ++i) {
+      entries[linnet_model_metadata_key(get(), i)] = linnet_model_metadata_value(get(), i);
+    }
+    return entries;
+  }
+
+  const linnet_model* get() const { return handle_.get(); }
+
+ private:
+  explicit Model(linnet_model* handle) : handle_(handle, linnet_model_free) {}
+
+  Expected<size_t> Find(decltype(linnet_model_find_input)* find, const std::string& name) const {
+    size_t index = 0;
+    Outcome outcome = find(get(), name.c_str(), &index);
+    return {std::move(outcome), index};
+  }
+
+  std::shared_ptr<linnet_model> handle_;
+};
+
+// Each field is described at its linnet_options_set function.
+struct SessionOptions {
+  int threads = 1;
+  // The default depends on the CPU.
+  std::optional<std::string> provider = std::nullopt;
+  bool profiling = false;
+  linnet_observer observer = nullptr;
+  void* observer_data = nullptr;
+};
+
+// Belongs to one thread at a time.
+class Session {
+ public:
+  static Expected<Session> Create(const Model& model, const SessionOptions& options = {}) {
+    linnet_options* settings = nullptr;
+    linnet_status status = linnet_options_create(&settings);
+    const std::unique_ptr<linnet_options, Free> owner(settings);
+    if (status == LINNET_OK) status = linnet_options_set_threads(settings, options.threads);
+    if (status == LINNET_OK && options.provider) {
+      status = linnet_options_set_provider(settings, options.provider->c_str());
+    }
+    if (status == LINNET_OK) status = linnet_options_set_profiling(settings, options.profiling ? 1 : 0);
+    if (status == LINNET_OK && options.observer != nullptr) {
+      status = linnet_options_set_observer(settings, options.observer, options.observer_data);
+    }
+    linnet_session* handle = nullptr;
+    if (status == LINNET_OK) status = linnet_session_create(model.get(), settings, &handle);
+    return {status, Session(model, handle)};
+  }
+
+  Session() = default;
+
+  const Model& model() const { return model_; }
+
+  // Each run reads the tensor's data in place.
+  Outcome SetInput(size_t index, const TensorView& tensor) { return linnet_session_set_input(get(), index, &tensor); }
+  Outcome SetInput(const std::string& name, const TensorView& tensor) {
+    const Expected<size_t> index = model_.FindInput(name);
+    return index ? SetInput(*index, tensor) : Outcome(index.status());
+  }
+
+  Outcome Run() { return linnet_session_run(get()); }
+
+  // The data is valid until the next run begins.
+  Expected<TensorView> Output(size_t index) const {
+    TensorView tensor;
+    Outcome outcome = linnet_session_output(get(), index, &tensor);
+    return {std::move(outcome), tensor};
+  }
+  Expected<TensorView> Output(const std::string& name) const {
+    const Expected<size_t> index = model_.FindOutput(name);
+    return index ? Output(*index) : Expected<TensorView>(index.status());
+  }
+
+  size_t memory() const { return linnet_session_memory(get()); }
+
+  // The calls of the latest run, if profiling is on. The index must be below the count.
+  size_t profile_count() const { return linnet_session_profile_count(get()); }
+  const linnet_profile_entry& profile(size_t index) const { return *linnet_session_profile(get(), index); }
+
+  linnet_session* get() const { return handle_.get(); }
+
+ private:
+  struct Free {
+    void operator()(linnet_options* options) const { linnet_options_free(options); }
+    void operator()(linnet_session* session) const { linnet_session_free(session); }
+  };
+
+  Session(Model model, linnet_session* handle) : model_(std::move(model)), handle_(handle) {}
+
+  Model model_;
+  std::unique_ptr<linnet_session, Free> handle_;
+};
+
+}  // namespace linnet::inline api
+
+#endif  // LINNET_LINNET_HPP_
