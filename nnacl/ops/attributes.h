@@ -8,6 +8,8 @@ namespace nnacl {
 
 inline constexpr Int kAxis{"axis", kRequired};
 inline constexpr Float kEpsilon{"epsilon", 1e-5F};
+inline constexpr Int kGroups{"groups", 1};
+inline constexpr Flag kReverse{"reverse", false};
 
 }  // namespace nnacl
 

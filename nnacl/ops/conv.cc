@@ -1,0 +1,83 @@
+// Convolutions and their transposes, over any number of spatial axes.
+#include "nnacl/ops/linear.h"
+#include "nnacl/ops/window.h"
+#include "nnacl/strided.h"
+
+namespace nnacl {
+namespace {
+
+bool IsTransposed(const Call& call) { return call.type() == PrimType_Conv2dTransposeFusion; }
+
+Status WindowOf(const Call& call, Window& window) {
+  return IsTransposed(call) ? ConvTransposeWindow(call, window) : ConvWindow(call, window);
+}
+
+Status InferConv(const Call& call) {
+  const Tensor &x = call.input(0), &weight = call.input(1);
+  Window window;
+  NNACL_TRY(WindowOf(call, window));
+  const int64_t groups = call.Get(kGroups);
+  if (groups < 1 || weight.dim(0) % groups != 0 || x.dim(-1) % groups != 0 || x.dim(-1) / groups != weight.dim(-1)) {
+    return call.Fail("the channels-last input {} and weight {} do not agree on the channels of {} group(s)", x, weight,
+                     groups);
+  }
+  return Epilogue::Infer(call, WindowedShape(x, window, weight.dim(0)));
+}
+
+// ForEachTap for a transposed window, in which a tap counts only if it lands on an input.
+template <typename Visit>
+void ForEachTransposedTap(std::span<const WindowAxis> axes, const int64_t* place, int64_t pixel, Visit&& visit,
+                          int64_t tap = 0) {
+  if (axes.empty()) return visit(tap, pixel);
+  const WindowAxis& axis = axes.front();
+  for (int64_t k = 0; k < axis.kernel; ++k) {
+    const int64_t start = *place + axis.pad_begin - k * axis.dilation, source = start / axis.stride;
+    if (start < 0 || start % axis.stride != 0 || source >= axis.input) continue;
+    ForEachTransposedTap(axes.subspan(1), place + 1, pixel * axis.input + source, visit, tap * axis.kernel + k);
+  }
+}
+
+Status Convolve(const Call& call) {
+  const Tensor &x = call.input(0), &weight = call.input(1);
+  Window window;
+  NNACL_TRY(WindowOf(call, window));
+  const std::span<const WindowAxis> axes(window.axes.data(), window.rank);
+  const int64_t groups = call.Get(kGroups), depth = weight.dim(-1), filters = weight.dim(0) / groups;
+  Epilogue epilogue(call);
+  return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
+    const auto add_tap = [&](int64_t tap, int64_t pixel) {
+      for (int64_t group = 0; group < groups; ++group) {
+        AddProducts(x.data<T>() + (pixel * groups + group) * depth, weight, {group * filters, filters},
+                    {tap * depth, depth}, epilogue.sums());
+      }
+    };
+    ForEachIndex(ShapeOf(call.output()).first(window.rank + 1), [&](const Shape& index) {
+      if (x.count() > 0 && IsTransposed(call)) {
+        ForEachTransposedTap(axes, index.begin() + 1, index[0], add_tap);
+      } else if (x.count() > 0) {
+        ForEachTap(axes, index.begin() + 1, index[0], add_tap);
+      }
+      epilogue.FinishRow<T>();
+    });
+    return NNACL_OK;
+  });
+}
+
+NNACL_OPERATOR(Conv2DFusion, InferConv, Convolve,
+               .summary =
+                   "Convolves x [N, spatial..., C] with weight [O, kernel..., C / groups], adds the bias and "
+                   "the residual, and applies an activation.",
+               .types = kFloats, .inputs = {{"x"}, {"weight", kPanels}, {"bias", kOptional}, {"residual", kOptional}},
+               .outputs = {{"y"}},
+               .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kActivation, kAlpha, kBeta});
+
+NNACL_OPERATOR(Conv2dTransposeFusion, InferConv, Convolve,
+               .summary =
+                   "Spreads each pixel of x [N, spatial..., C] through weight [O, kernel..., C / groups], adds "
+                   "the bias, and applies an activation.",
+               .types = kFloats, .inputs = {{"x"}, {"weight", kPanels}, {"bias", kOptional}}, .outputs = {{"y"}},
+               .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kOutputPadding, kOutputSize, kActivation,
+                              kAlpha, kBeta});
+
+}  // namespace
+}  // namespace nnacl
