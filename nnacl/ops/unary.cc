@@ -1,0 +1,87 @@
+// Functions of one element.
+#include <cmath>
+
+#include "nnacl/ops/elementwise.h"
+
+namespace nnacl {
+namespace {
+
+// Computing in double makes a float32 result as good as correctly rounded.
+Status MapFloats(const Call& call, double (*function)(double)) {
+  const Tensor& x = call.input(0);
+  return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
+    std::transform(x.data<T>(), x.data<T>() + x.count(), call.output().data<T>(), function);
+    return NNACL_OK;
+  });
+}
+
+template <TypeSet kTypes, typename Function>
+Status MapNumbers(const Call& call, Function function) {
+  const Tensor& x = call.input(0);
+  return WithType<kTypes>(x.dtype(), [&]<typename T>(T) {
+    std::transform(x.data<T>(), x.data<T>() + x.count(), call.output().data<T>(), function);
+    return NNACL_OK;
+  });
+}
+
+template <typename T>
+T Magnitude(T x) {
+  if constexpr (std::is_floating_point_v<T>) return std::abs(x);
+  return x > 0 ? x : static_cast<T>(-Wrap(x));
+}
+
+template <typename T>
+T SignOf(T x) {
+  if (x == 0 || IsNan(x)) return x;
+  return static_cast<T>(x > 0 ? 1 : -1);
+}
+
+#define NNACL_UNARY(name, type_set, sentence, cost)                                                                \
+  NNACL_OPERATOR(name, InferLikeInput, Apply##name, .summary = (sentence), .types = (type_set), .inputs = {{"x"}}, \
+                 .outputs = {{"y"}}, .fusion = Fusion::kElementwise, .cycles = (cost))
+
+#define NNACL_FUNCTION(name, formula, sentence, cost)         \
+  Status Apply##name(const Call& call) {                      \
+    return MapFloats(call, [](double x) { return formula; }); \
+  }                                                           \
+  NNACL_UNARY(name, kFloats, sentence, cost)
+
+#define NNACL_EXACT_FUNCTION(name, type_set, formula, sentence)        \
+  Status Apply##name(const Call& call) {                               \
+    return MapNumbers<type_set>(call, [](auto x) { return formula; }); \
+  }                                                                    \
+  NNACL_UNARY(name, type_set, sentence, 1)
+
+NNACL_EXACT_FUNCTION(Abs, kOrdered, Magnitude(x), "The absolute value.");
+NNACL_EXACT_FUNCTION(Neg, kNumbers, -Wrap(x), "-x.");
+NNACL_EXACT_FUNCTION(Sign, kOrdered, SignOf(x), "-1, 0 or 1, as x is negative, zero or positive.");
+NNACL_EXACT_FUNCTION(Square, kNumbers, Wrap(x) * Wrap(x), "x * x.");
+NNACL_EXACT_FUNCTION(LogicalNot, TypeSet(DataType_Bool), !x, "Not x.");
+
+NNACL_FUNCTION(Floor, std::floor(x), "Rounds down.", 1);
+NNACL_FUNCTION(Ceil, std::ceil(x), "Rounds up.", 1);
+NNACL_FUNCTION(Trunc, std::trunc(x), "Rounds towards zero.", 1);
+NNACL_FUNCTION(Round, std::nearbyint(x), "Rounds to the nearest integer, with ties to even.", 1);
+NNACL_FUNCTION(Reciprocal, 1 / x, "1 / x.", 4);
+NNACL_FUNCTION(Sqrt, std::sqrt(x), "The square root.", 4);
+NNACL_FUNCTION(Rsqrt, 1 / std::sqrt(x), "1 / sqrt(x).", 8);
+NNACL_FUNCTION(ExpFusion, std::exp(x), "e to the power of x.", 8);
+NNACL_FUNCTION(Expm1, std::expm1(x), "exp(x) - 1, accurate near 0.", 10);
+NNACL_FUNCTION(Log, std::log(x), "The natural logarithm.", 10);
+NNACL_FUNCTION(Log1p, std::log1p(x), "log(1 + x), accurate near 0.", 12);
+NNACL_FUNCTION(Sin, std::sin(x), "The sine.", 12);
+NNACL_FUNCTION(Cos, std::cos(x), "The cosine.", 12);
+NNACL_FUNCTION(Tan, std::tan(x), "The tangent.", 16);
+NNACL_FUNCTION(Asin, std::asin(x), "The inverse sine.", 16);
+NNACL_FUNCTION(Acos, std::acos(x), "The inverse cosine.", 16);
+NNACL_FUNCTION(Atan, std::atan(x), "The inverse tangent.", 16);
+NNACL_FUNCTION(Sinh, std::sinh(x), "The hyperbolic sine.", 16);
+NNACL_FUNCTION(Cosh, std::cosh(x), "The hyperbolic cosine.", 16);
+NNACL_FUNCTION(Asinh, std::asinh(x), "The inverse hyperbolic sine.", 20);
+NNACL_FUNCTION(Acosh, std::acosh(x), "The inverse hyperbolic cosine.", 20);
+NNACL_FUNCTION(Atanh, std::atanh(x), "The inverse hyperbolic tangent.", 20);
+NNACL_FUNCTION(Erf, std::erf(x), "The error function.", 12);
+NNACL_FUNCTION(Erfc, std::erfc(x), "1 - erf(x), accurate for large x.", 16);
+
+}  // namespace
+}  // namespace nnacl
