@@ -1,0 +1,51 @@
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from linnet._records import OnnxOperator, ProfileEntry, Report, ValueInfo
+
+_Path: TypeAlias = str | PathLike[str]
+
+__version__: str
+
+class Session:
+    def __init__(
+        self,
+        model: _Path | bytes | bytearray | memoryview,
+        threads: int = 1,
+        provider: str | None = None,
+        *,
+        profiling: bool = False,
+        observer: Callable[[str, Any], object] | None = None,
+    ) -> None: ...
+    def run(self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any]) -> list[Any]: ...
+    @property
+    def inputs(self) -> list[ValueInfo]: ...
+    @property
+    def outputs(self) -> list[ValueInfo]: ...
+    @property
+    def metadata(self) -> dict[str, str]: ...
+    @property
+    def profile(self) -> list[ProfileEntry]: ...
+    @property
+    def memory(self) -> int: ...
+
+def convert(
+    source: _Path,
+    target: _Path,
+    *,
+    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    input_values: Mapping[str, ArrayLike] | None = None,
+    inputs: Sequence[str] | None = None,
+    outputs: Sequence[str] | None = None,
+    extra_outputs: Sequence[str] | None = None,
+    expose_all: bool = False,
+    check: bool = True,
+    check_inputs: Mapping[str, ArrayLike] | None = None,
+    check_budget: float = ...,
+    progress: Callable[[str, float], object] | None = None,
+) -> Report: ...
+def isa() -> str | None: ...
+def onnx_operators() -> list[OnnxOperator]: ...

@@ -1,0 +1,65 @@
+"""The plain Python types that the extension module hands out."""
+
+from typing import Literal, NamedTuple
+
+
+class Error(Exception):
+    """A bad model or input. The message names the cause."""
+
+    __module__ = "linnet"
+
+
+class ValueInfo(NamedTuple):
+    """What a model declares of an input or an output."""
+
+    name: str
+    dtype: str
+    """NumPy's name for the element type, or that of ml_dtypes; "string" for text."""
+    shape: list[int | str | None] | None
+    """A size that may vary is its name, or None. The whole is None if the rank is unknown."""
+    containers: tuple[Literal["list", "optional"], ...]
+    """From the outside in. A plain tensor has none."""
+
+
+class ProfileEntry(NamedTuple):
+    """One call of a kernel."""
+
+    node: str
+    op: str
+    provider: str
+    kernel: str
+    start_seconds: float
+    seconds: float
+    flops: float
+    bytes: float
+    threads: int
+
+
+class CheckReport(NamedTuple):
+    """What the converter's check of its own work covered."""
+
+    comparable: int
+    compared: int
+    worst_error: float
+    """The largest relative L2 error among the compared tensors."""
+    summary: str
+
+
+class Report(NamedTuple):
+    """The result of a conversion."""
+
+    notes: list[str]
+    source_nodes: int
+    nodes: int
+    file_size: int
+    check: CheckReport
+
+
+class OnnxOperator(NamedTuple):
+    """An operator that the converter knows."""
+
+    domain: str
+    name: str
+    note: str
+    """Its limits; for one that is not supported, what to do instead."""
+    supported: bool

@@ -1,0 +1,14 @@
+// The extension module linnet._core.
+#include "interop.h"
+#include "values.h"
+
+NB_MODULE(_core, module) {
+  using namespace linnet::python;
+  // A session that a program keeps until it exits is no leak.
+  nb::set_leak_warnings(false);
+  ImportNumPy();
+  module.attr("__version__") = linnet_version();
+  module.def("isa", linnet_isa, "The tier of vector kernels that a new session uses. LINNET_ISA caps it.");
+  BindSession(module);
+  BindConverter(module);
+}

@@ -1,0 +1,188 @@
+// linnet.Session. A streaming model runs in tens of microseconds, so `run` allocates nothing but its results.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include <atomic>
+
+#include "schema/status.h"
+#include "values.h"
+
+namespace linnet::python {
+namespace {
+
+nb::object Describe(const linnet_value_info& info) {
+  nb::list shape;
+  for (int axis = 0; axis < info.rank; ++axis) {
+    if (info.shape[axis] >= 0) {
+      shape.append(info.shape[axis]);
+    } else {
+      shape.append(info.symbols[axis] != nullptr ? ToText(info.symbols[axis]) : nb::none());
+    }
+  }
+  nb::list containers;
+  for (const linnet_container container : ContainersOf(info)) {
+    containers.append(container == LINNET_CONTAINER_LIST ? "list" : "optional");
+  }
+  return Record("ValueInfo")(ToText(info.name), linnet_dtype_name(info.dtype),
+                             info.rank < 0 ? nb::none() : nb::object(shape), nb::tuple(containers));
+}
+
+std::string NameFrom(nb::handle name) {
+  if (!PyUnicode_Check(name.ptr())) throw nb::type_error("the names of inputs and outputs are of type str");
+  return FromText(name);
+}
+
+// Any mapping will do, such as what numpy.load returns for an .npz file.
+nb::dict AsDict(nb::handle feed) {
+  if (PyDict_Check(feed.ptr())) return nb::borrow<nb::dict>(feed);
+  if (!nb::hasattr(feed, "keys")) throw nb::type_error("input_feed is a mapping from names to arrays");
+  nb::dict copy;
+  copy.update(feed);
+  return copy;
+}
+
+class PythonSession {
+ public:
+  PythonSession(nb::handle source, int threads, std::optional<std::string> provider, bool profiling,
+                nb::object observer)
+      : observer_(std::move(observer)) {
+    const SessionOptions options{threads, std::move(provider), profiling, observer_ ? Observe : nullptr, this};
+    session_ = Take(Session::Create(Load(source), options));
+    for (size_t i = 0; i < model().input_count(); ++i) input_names_.push_back(ToText(model().input(i).name));
+  }
+
+  nb::list Run(nb::handle names, nb::handle feed) {
+    const Turn turn(*this);
+    const std::vector<size_t> chosen = FindOutputs(names);
+    SetInputs(AsDict(feed));
+    const Outcome outcome = WithoutGil([this] { return session_.Run(); });
+    observer_.Rethrow();
+    Check(outcome);
+    nb::list results;
+    for (size_t i = 0; i < (chosen.empty() ? model().output_count() : chosen.size()); ++i) {
+      const size_t index = chosen.empty() ? i : chosen[i];
+      results.append(ToPython(Take(session_.Output(index)), ContainersOf(model().output(index))));
+    }
+    return results;
+  }
+
+  nb::list Inputs() const {
+    nb::list values;
+    for (size_t i = 0; i < model().input_count(); ++i) values.append(Describe(model().input(i)));
+    return values;
+  }
+
+  nb::list Outputs() const {
+    nb::list values;
+    for (size_t i = 0; i < model().output_count(); ++i) values.append(Describe(model().output(i)));
+    return values;
+  }
+
+  nb::dict Metadata() const {
+    nb::dict entries;
+    for (const auto& [key, value] : model().metadata()) entries[ToText(key)] = ToText(value);
+    return entries;
+  }
+
+  nb::list Profile() {
+    const Turn turn(*this);
+    const nb::object entry = Record("ProfileEntry");
+    nb::list calls;
+    for (size_t i = 0; i < session_.profile_count(); ++i) {
+      const linnet_profile_entry& call = session_.profile(i);
+      calls.append(entry(ToText(call.node), call.op, call.provider, call.kernel, call.start_seconds, call.seconds,
+                         call.flops, call.bytes, call.threads));
+    }
+    return calls;
+  }
+
+  size_t Memory() {
+    const Turn turn(*this);
+    return session_.memory();
+  }
+
+ private:
+  // One thread's exclusive use of the session, and of the arrays that it lends meanwhile.
+  class Turn {
+   public:
+    explicit Turn(PythonSession& owner) : owner_(owner) {
+      if (owner_.busy_.exchange(true)) Raise("this session is already running; give each thread a session of its own");
+    }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() {
+      owner_.loans_.Clear();
+      owner_.busy_ = false;
+    }
+
+   private:
+    PythonSession& owner_;
+  };
+
+  const Model& model() const { return session_.model(); }
+
+  Model Load(nb::handle source) {
+    if (PyObject_CheckBuffer(source.ptr()) == 0) return Take(Model::Load(FromPath(source)));
+    // This copies any buffer that could change under the model.
+    buffer_ = nb::bytes(source);
+    return Take(Model::FromBuffer({static_cast<const std::byte*>(buffer_.data()), buffer_.size()}));
+  }
+
+  // No names mean every output, as in onnxruntime.
+  std::vector<size_t> FindOutputs(nb::handle names) const {
+    std::vector<size_t> indices;
+    if (names.is_none()) return indices;
+    if (PyUnicode_Check(names.ptr())) throw nb::type_error("output_names is a list of names, or None for all");
+    for (const nb::handle name : names) indices.push_back(Take(model().FindOutput(NameFrom(name))));
+    return indices;
+  }
+
+  void CheckNames(const nb::dict& feed) const {
+    for (const nb::handle name : feed.keys()) Check(model().FindInput(NameFrom(name)));
+  }
+
+  void SetInputs(const nb::dict& feed) {
+    if (feed.size() != input_names_.size()) CheckNames(feed);
+    for (size_t i = 0; i < input_names_.size(); ++i) {
+      const linnet_value_info& info = model().input(i);
+      nb::object value = nb::borrow(PyDict_GetItem(feed.ptr(), input_names_[i].ptr()));
+      if (!value.is_valid()) {
+        CheckNames(feed);
+        if (info.container_count == 0 || info.containers[0] != LINNET_CONTAINER_OPTIONAL) {
+          Raise(StrCat("input ", Quoted(info.name), " is missing: add it to the feed"));
+        }
+        value = nb::none();
+      }
+      Check(session_.SetInput(i, loans_.Lend(value, info)));
+    }
+  }
+
+  static void Observe(void* self, const char* name, const linnet_tensor* tensor) {
+    static_cast<PythonSession*>(self)->observer_.With([&](nb::handle call) { call(ToText(name), ToPython(*tensor)); });
+  }
+
+  nb::bytes buffer_;
+  Callback observer_;
+  Session session_;
+  std::vector<nb::object> input_names_;
+  Loans loans_;
+  std::atomic<bool> busy_ = false;
+};
+
+}  // namespace
+
+void BindSession(nb::module_& module) {
+  nb::class_<PythonSession>(module, "Session", "A loaded .lnt model, ready to run on one thread at a time.")
+      .def(nb::init<nb::handle, int, std::optional<std::string>, bool, nb::object>(), nb::arg("model"),
+           nb::arg("threads") = 1, nb::arg("provider") = nb::none(), nb::kw_only(), nb::arg("profiling") = false,
+           nb::arg("observer") = nb::none(), "Loads a model from a path, or from its bytes.")
+      .def("run", &PythonSession::Run, nb::arg("output_names").none(), nb::arg("input_feed"),
+           "Runs the model on a mapping from names to arrays. Returns the named outputs, or for None all of them.")
+      .def_prop_ro("inputs", &PythonSession::Inputs, "What the model declares of its inputs.")
+      .def_prop_ro("outputs", &PythonSession::Outputs, "What the model declares of its outputs.")
+      .def_prop_ro("metadata", &PythonSession::Metadata, "The model's metadata.")
+      .def_prop_ro("profile", &PythonSession::Profile, "The calls of the latest run, if profiling is on.")
+      .def_prop_ro("memory", &PythonSession::Memory, "The bytes held for tensors and scratch memory.");
+}
+
+}  // namespace linnet::python

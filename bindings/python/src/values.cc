@@ -1,0 +1,160 @@
+#include "values.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "schema/status.h"
+
+namespace linnet::python {
+namespace {
+
+constexpr linnet_dtype kAnyDtype{};
+
+PyArrayObject* AsArray(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+nb::handle AsHandle(PyArray_Descr* descr) { return reinterpret_cast<PyObject*>(descr); }
+
+// NumPy's constructors take over a reference to the dtype.
+PyArray_Descr* NewReference(PyArray_Descr* descr) {
+  AsHandle(descr).inc_ref();
+  return descr;
+}
+
+// Kept for the life of the process.
+PyArray_Descr* DescrOf(linnet_dtype dtype) {
+  static std::array<PyArray_Descr*, LINNET_LIST> known{};
+  PyArray_Descr*& descr = known.at(dtype);
+  if (descr == nullptr) {
+    const char* name = dtype == LINNET_STRING ? "object" : linnet_dtype_name(dtype);
+    const nb::object type = dtype < LINNET_BFLOAT16 ? ToText(name) : nb::module_::import_("ml_dtypes").attr(name);
+    if (PyArray_DescrConverter(type.ptr(), &descr) == 0) throw nb::python_error();
+  }
+  return descr;
+}
+
+[[noreturn]] void Refuse(const linnet_value_info& info, const std::string& problem) {
+  Raise(StrCat("input ", Quoted(info.name), " ", problem));
+}
+
+// The type that an array is given to the session as.
+linnet_dtype ChooseDtype(PyArray_Descr* descr, const linnet_value_info& info) {
+  if (info.dtype != kAnyDtype && descr == DescrOf(info.dtype)) return info.dtype;
+  if (descr->type_num == NPY_DOUBLE && info.dtype == LINNET_FLOAT32) return LINNET_FLOAT32;
+  if (std::string_view("OSUT").find(descr->kind) != std::string_view::npos) return LINNET_STRING;
+  const std::string name = FromText(AsHandle(descr).attr("name"));
+  for (int number = LINNET_FLOAT32; number < LINNET_LIST; ++number) {
+    const auto dtype = static_cast<linnet_dtype>(number);
+    if (name == linnet_dtype_name(dtype)) return dtype;
+  }
+  Refuse(info, StrCat("has type ", name, ", which no model takes"));
+}
+
+// Python's own numbers have no width, so they take the model's, where that loses no fraction and does not overflow.
+nb::object ToArray(nb::handle value, const linnet_value_info& info) {
+  if (PyArray_Check(value.ptr())) return nb::borrow(value);
+  const auto convert = [&](PyArray_Descr* descr) {
+    PyObject* array = PyArray_FromAny(value.ptr(), descr, 0, 0, 0, nullptr);
+    if (array == nullptr) Refuse(info, "is no array: " + FromText(nb::str(nb::python_error().value())));
+    return nb::steal(array);
+  };
+  nb::object array = convert(nullptr);
+  if (info.dtype == kAnyDtype) return array;
+  PyArray_Descr* natural = PyArray_DESCR(AsArray(array));
+  PyArray_Descr* wanted = DescrOf(info.dtype);
+  const bool widthless = PyLong_CheckExact(value.ptr()) || PyFloat_CheckExact(value.ptr()) ||
+                         PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
+  const bool fits = PyDataType_ISINTEGER(natural) ? PyDataType_ISINTEGER(wanted) || PyDataType_ISFLOAT(wanted)
+                                                  : PyDataType_ISFLOAT(natural) && PyDataType_ISFLOAT(wanted);
+  return widthless && (fits || PyArray_SIZE(AsArray(array)) == 0) ? convert(NewReference(wanted)) : array;
+}
+
+TensorView ViewOf(PyArrayObject* array, linnet_dtype dtype, const void* data) {
+  TensorView tensor(dtype, {}, data, PyArray_SIZE(array) * linnet_dtype_size(dtype));
+  tensor.rank = PyArray_NDIM(array);
+  std::copy_n(PyArray_DIMS(array), tensor.dims().size(), tensor.shape);
+  return tensor;
+}
+
+std::span<PyObject*> ObjectsOf(PyArrayObject* array) {
+  return {static_cast<PyObject**>(PyArray_DATA(array)), static_cast<size_t>(PyArray_SIZE(array))};
+}
+
+}  // namespace
+
+void ImportNumPy() {
+  if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
+}
+
+void Loans::Clear() {
+  objects_.clear();
+  strings_.clear();
+  lists_.clear();
+}
+
+TensorView Loans::Lend(nb::handle value, const std::string& name) {
+  return Lend(value, linnet_value_info{.name = name.c_str(), .dtype = kAnyDtype});
+}
+
+TensorView Loans::Lend(nb::handle value, const linnet_value_info& info, Containers containers) {
+  if (!containers.empty()) {
+    std::vector<linnet_tensor>& items = lists_.emplace_back();
+    if (containers[0] == LINNET_CONTAINER_OPTIONAL) {
+      if (!value.is_none()) items.push_back(Lend(value, info, containers.subspan(1)));
+    } else if (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr())) {
+      for (const nb::handle item : value) items.push_back(Lend(item, info, containers.subspan(1)));
+    } else {
+      Refuse(info, StrCat("has type ", Py_TYPE(value.ptr())->tp_name, ", but the model takes a list of arrays"));
+    }
+    return {items, {std::ssize(items)}};
+  }
+  if (value.is_none()) Refuse(info, "is None, but the model takes an array");
+  const nb::object given = ToArray(value, info);
+  const linnet_dtype dtype = ChooseDtype(PyArray_DESCR(AsArray(given)), info);
+  const nb::handle plain = objects_.emplace_back(
+      Steal(PyArray_FromArray(AsArray(given), NewReference(DescrOf(dtype)), NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST)));
+  return dtype == LINNET_STRING ? LendStrings(plain, info)
+                                : ViewOf(AsArray(plain), dtype, PyArray_DATA(AsArray(plain)));
+}
+
+TensorView Loans::LendStrings(nb::handle array, const linnet_value_info& info) {
+  std::vector<linnet_string>& strings = strings_.emplace_back();
+  for (PyObject* element : ObjectsOf(AsArray(array))) {
+    if (element == nullptr || !(PyBytes_Check(element) || PyUnicode_Check(element))) {
+      Refuse(info, "is an array of objects that are neither str nor bytes");
+    }
+    const nb::bytes bytes(PyBytes_Check(element)
+                              ? nb::borrow(element)
+                              : Steal(PyUnicode_AsEncodedString(element, nullptr, "surrogateescape")));
+    objects_.push_back(bytes);
+    strings.push_back({bytes.c_str(), bytes.size()});
+  }
+  return ViewOf(AsArray(array), LINNET_STRING, strings.data());
+}
+
+nb::object ToPython(const TensorView& tensor, Containers containers) {
+  if (tensor.dtype == LINNET_LIST) {
+    const Containers inner = containers.empty() ? containers : containers.subspan(1);
+    nb::list items;
+    for (const linnet_tensor& item : tensor.values<linnet_tensor>()) items.append(ToPython(item, inner));
+    if (containers.empty() || containers[0] == LINNET_CONTAINER_LIST) return items;
+    return items.size() == 0 ? nb::none() : nb::object(items[0]);
+  }
+  std::array<npy_intp, LINNET_MAX_RANK> shape{};
+  std::copy_n(tensor.shape, tensor.rank, shape.begin());
+  nb::object array = Steal(PyArray_Empty(tensor.rank, shape.data(), NewReference(DescrOf(tensor.dtype)), 0));
+  if (tensor.dtype == LINNET_STRING) {
+    const linnet_string* string = tensor.values<linnet_string>().data();
+    for (PyObject*& element : ObjectsOf(AsArray(array))) {
+      Py_SETREF(element, ToText({string->data, string->size}).release().ptr());
+      ++string;
+    }
+  } else if (tensor.size > 0) {
+    std::memcpy(PyArray_DATA(AsArray(array)), tensor.data, tensor.size);
+  }
+  return array;
+}
+
+}  // namespace linnet::python
