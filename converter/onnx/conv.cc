@@ -1,0 +1,69 @@
+// Convolutions. ONNX has the channels first, so each is a channels-last primitive between two transposes.
+#include "converter/graph/shorthand.h"
+#include "converter/onnx/fused_activation.h"
+#include "converter/onnx/window.h"
+
+namespace linnet::converter {
+namespace {
+
+int64_t GroupsOf(OnnxNode& node) {
+  const int64_t groups = node.Int("group", 1);
+  if (groups < 1) Fail("group is ", groups, ", but must be positive");
+  return groups;
+}
+
+Value ImportConv(OnnxNode& node) {
+  const Value weight = ConvWeight(node), x = WithRank(node.input(0), weight.rank());
+  const Attributes window = OnnxWindow(node, weight.rank() - 2).attributes();
+  return ChannelsFirst(Emit(PrimType_Conv2DFusion, {ChannelsLast(x), ChannelsLast(weight), node.optional_input(2)},
+                            window.With({{nnacl::kGroups, GroupsOf(node)}})));
+}
+
+Value ImportFusedConv(OnnxNode& node) {
+  const Value y = ImportConv(node), residual = node.optional_input(3);
+  return FusedActivation(node.String("activation", ""), node.Floats("activation_params"), residual ? y + residual : y);
+}
+
+// From ONNX's [C, O / groups, kernel...] to [O, kernel..., C / groups].
+Value TransposedWeight(const Value& weight, int64_t groups) {
+  const Value depth = SizeOf(weight, 0) / groups, filters = SizeOf(weight, 1);
+  const Value grouped = Transpose(Reshape(weight, {groups, depth, filters, -1}), {0, 2, 3, 1});
+  return Reshape(grouped, {filters * groups, ShapeOf(weight, 2), depth});
+}
+
+Value ImportConvTranspose(OnnxNode& node) {
+  const Value weight = ConvWeight(node), x = WithRank(node.input(0), weight.rank());
+  const int64_t groups = GroupsOf(node);
+  Integers size = node.Ints("output_shape");
+  if (std::ssize(size) == x.rank()) size.erase(size.begin(), size.begin() + 2);
+  const Attributes attributes = OnnxWindow(node, x.rank() - 2)
+                                    .attributes()
+                                    .With({{nnacl::kGroups, groups},
+                                           {nnacl::kOutputPadding, node.Ints("output_padding")},
+                                           {nnacl::kOutputSize, size}});
+  return ChannelsFirst(Emit(PrimType_Conv2dTransposeFusion,
+                            {ChannelsLast(x), TransposedWeight(weight, groups), node.optional_input(2)}, attributes));
+}
+
+Values ImportCausalConvWithState(OnnxNode& node) {
+  const Value x = WithRank(node.input(0), 3), weight = WithRank(node.input(1), 3), past = node.optional_input(3);
+  const std::optional<int64_t> channels = weight.static_dim(0);
+  if (!channels) Unsupported("the number of channels must be fixed");
+  const Value history = past ? past : Expand(Scalar(x.dtype(), 0), {ShapeOf(x, 0, 2), SizeOf(weight, 2) - 1});
+  const Value padded = Concat({history, x}, 2);
+  Value y = Emit(PrimType_Conv2DFusion, {ChannelsLast(padded), ChannelsLast(weight), node.optional_input(2)},
+                 {{nnacl::kGroups, *channels}});
+  if (node.Choice("activation", "none silu swish") != 0) y = Activate(y, {nnacl::ActivationKind::kSwish, 1});
+  return {ChannelsFirst(y), Slice(padded, SizeOf(x, 2), {INT64_MAX}, {2})};
+}
+
+const Importers kImporters{"",
+                           {
+                               {"CausalConvWithState", ImportCausalConvWithState, "The number of channels is fixed."},
+                               {"Conv", ImportConv},
+                               {"ConvTranspose", ImportConvTranspose},
+                           }};
+const Importers kMicrosoftImporters{"com.microsoft", {{"FusedConv", ImportFusedConv}}};
+
+}  // namespace
+}  // namespace linnet::converter

@@ -1,0 +1,25 @@
+// The attributes that ONNX's convolutions, pools and their inverses share.
+#ifndef CONVERTER_ONNX_WINDOW_H_
+#define CONVERTER_ONNX_WINDOW_H_
+
+#include "converter/onnx/importer.h"
+#include "nnacl/ops/window.h"
+
+namespace linnet::converter {
+
+// The strides, dilations and padding of a node, with a value for each spatial axis.
+struct OnnxWindow {
+  OnnxWindow(OnnxNode& node, int spatial_rank);
+
+  Attributes attributes() const;
+
+  Integers strides, dilations, pads;
+  nnacl::PadMode pad_mode = nnacl::PadMode::kExplicit;
+};
+
+// The weight of a convolution, checked against the node's kernel_shape, and with its rank known.
+Value ConvWeight(OnnxNode& node);
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_ONNX_WINDOW_H_

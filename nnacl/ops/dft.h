@@ -1,0 +1,15 @@
+// The attributes of Dft.
+#ifndef NNACL_OPS_DFT_H_
+#define NNACL_OPS_DFT_H_
+
+#include "nnacl/attribute.h"
+
+namespace nnacl {
+
+inline constexpr Flag kInverse{"inverse", false};
+// The signal is real, so its spectrum has only the first length / 2 + 1 frequencies.
+inline constexpr Flag kOneSided{"one_sided", false};
+
+}  // namespace nnacl
+
+#endif  // NNACL_OPS_DFT_H_
