@@ -85,14 +85,11 @@ Status InferChannelwise(const Call& call) {
   return InferLikeInput(call);
 }
 
-// 0 groups stand for one a channel, for when the number of channels is not known beforehand.
-int64_t GroupCount(const Call& call) { return call.Get(kGroups) == 0 ? call.input(0).dim(-1) : call.Get(kGroups); }
-
 Status InferGroupNorm(const Call& call) {
   NNACL_TRY(InferChannelwise(call));
   const Tensor& x = call.input(0);
-  const int64_t groups = GroupCount(call);
-  if (groups < 0 || (groups > 0 && x.dim(-1) % groups != 0)) {
+  const int64_t groups = call.Get(kGroups);
+  if (groups < 1 || x.dim(-1) % groups != 0) {
     return call.Fail("{} channels cannot be split into {} groups", x.dim(-1), groups);
   }
   return CheckWeights(call, x.rank() - 1);
@@ -100,7 +97,7 @@ Status InferGroupNorm(const Call& call) {
 
 Status GroupNorm(const Call& call) {
   const Tensor& x = call.input(0);
-  const int64_t channels = x.dim(-1), places = x.count(1, x.rank() - 1), length = channels / GroupCount(call);
+  const int64_t channels = x.dim(-1), places = x.count(1, x.rank() - 1), length = channels / call.Get(kGroups);
   const double epsilon = call.Get(kEpsilon);
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     for (int64_t n = 0; n < x.dim(0); ++n) {
@@ -115,7 +112,7 @@ Status GroupNorm(const Call& call) {
 NNACL_OPERATOR(GroupNormFusion, InferGroupNorm, GroupNorm,
                .summary =
                    "Normalises each group of channels of each item of x [N, ..., C], then scales and shifts "
-                   "each channel. With 0 groups, each channel is one.",
+                   "each channel.",
                .types = kFloats, .inputs = {{"x"}, {"scale", kOptional}, {"bias", kOptional}}, .outputs = {{"y"}},
                .attributes = {kGroups, kEpsilon}, .cycles = 4);
 

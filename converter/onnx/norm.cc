@@ -1,0 +1,156 @@
+// Normalisations.
+#include "nnacl/ops/norm.h"
+
+#include "converter/onnx/formulas.h"
+#include "converter/onnx/importer.h"
+
+namespace linnet::converter {
+namespace {
+
+float EpsilonOf(OnnxNode& node) { return node.Float("epsilon", 1e-5F); }
+
+Value CastIfPresent(const Value& x, DataType dtype) { return x ? Cast(x, dtype) : x; }
+
+struct Moments {
+  Moments(const Value& x, const Integers& axes, bool keep_dims) {
+    const Value center = Reduce(ReduceMode::kMean, x, axes, /*keep_dims=*/true);
+    mean = keep_dims ? center : Squeeze(center, axes);
+    variance = Reduce(ReduceMode::kMean, Square(x - center), axes, keep_dims);
+  }
+
+  Value mean, variance;
+};
+
+bool IsTraining(OnnxNode& node) {
+  if (node.opset() >= 14) return node.Flag("training_mode");
+  // Older versions are training exactly when they return statistics.
+  const bool is_test = node.opset() < 7 && node.Flag("is_test");
+  return !is_test && (node.wants_output(1) || node.wants_output(2) || node.wants_output(3) || node.wants_output(4));
+}
+
+// For inference this is a product and a sum, which the passes fold into a layer before it.
+Values ImportBatchNormalization(OnnxNode& node) {
+  const Value x = Widened(node.input(0));
+  const auto parameter = [&](size_t index) { return Cast(node.input(index), DataType_Float64); };
+  const auto per_channel = [&](const Value& value) { return AlignedAt(Cast(value, x.dtype()), x, x.rank() > 1 ? 1 : 0); };
+  const double momentum = node.Float("momentum", 0.9F);
+  const bool spatial = node.opset() >= 9 || node.Flag("spatial", true);
+
+  Value mean = parameter(3), variance = parameter(4);
+  Values outputs(1);
+  if (IsTraining(node)) {
+    Integers axes = AxisRange(2, spatial ? x.rank() : 2);
+    axes.push_back(0);
+    const Moments batch(Cast(x, DataType_Float64), axes, /*keep_dims=*/false);
+    for (const Value& statistic : {mean * momentum + batch.mean * (1 - momentum),
+                                   variance * momentum + batch.variance * (1 - momentum), batch.mean, batch.variance}) {
+      outputs.push_back(Cast(statistic, node.input(3).dtype()));
+    }
+    mean = batch.mean;
+    variance = batch.variance;
+  }
+  const Value gain = parameter(1) / Sqrt(variance + EpsilonOf(node));
+  outputs[0] = Cast(x * per_channel(gain) + per_channel(parameter(2) - mean * gain), node.input(0).dtype());
+  return outputs;
+}
+
+Value NormalizeGroups(OnnxNode& node, int64_t groups, const Value& scale, const Value& bias) {
+  return ChannelsFirst(Emit(PrimType_GroupNormFusion, {ChannelsLast(node.input(0)), scale, bias},
+                            {{nnacl::kGroups, groups}, {nnacl::kEpsilon, EpsilonOf(node)}}));
+}
+
+Value ImportInstanceNormalization(OnnxNode& node) {
+  const Value &x = node.input(0), &scale = node.input(1), &bias = node.input(2);
+  if (const int64_t channels = scale.static_dim(0).value_or(0)) return NormalizeGroups(node, channels, scale, bias);
+  const Value normal = Emit(PrimType_LayerNormFusion, {Widened(x)}, {{nnacl::kAxis, 2}, {nnacl::kEpsilon, EpsilonOf(node)}});
+  return Cast(normal * AlignedAt(Widened(scale), x, 1) + AlignedAt(Widened(bias), x, 1), x.dtype());
+}
+
+Value ImportGroupNormalization(OnnxNode& node) {
+  node.Ignore("stash_type");  // Statistics are never taken in less than float32.
+  const int64_t groups = node.Int("num_groups");
+  // Opset 18 has one scale and one bias a group.
+  const auto per_channel = [&](const Value& weight) {
+    if (node.opset() >= 21) return weight;
+    return Reshape(Expand(Unsqueeze(weight, {1}), {groups, SizeOf(node.input(0), 1) / groups}), {-1});
+  };
+  return NormalizeGroups(node, groups, per_channel(node.input(1)), per_channel(node.input(2)));
+}
+
+// ONNX lets a scale or a bias broadcast in any way, whereas the primitives take one of just the normalised axes.
+bool SpansNormalizedAxes(const Value& weight, const Value& x, int64_t axis) {
+  if (!weight) return true;
+  if (!weight.has_rank() || (axis >= 0 && !x.has_rank())) return false;
+  if (weight.rank() != (axis < 0 ? -axis : x.rank() - axis)) return false;
+  for (int64_t back = -weight.rank(); back < 0; ++back) {
+    const bool cannot_broadcast = weight.static_dim(back).value_or(1) != 1;
+    if (!cannot_broadcast && !(x.has_rank() && x.dim(back) == weight.dim(back))) return false;
+  }
+  return true;
+}
+
+Value NormalizeLayer(PrimType type, OnnxNode& node) {
+  const Value x = Widened(node.input(0));
+  const Value scale = Cast(node.input(1), x.dtype()), bias = CastIfPresent(node.optional_input(2), x.dtype());
+  const int64_t axis = node.Int("axis", -1);
+  const Attributes attributes{{nnacl::kAxis, axis}, {nnacl::kEpsilon, EpsilonOf(node)}};
+  if (SpansNormalizedAxes(scale, x, axis) && SpansNormalizedAxes(bias, x, axis)) {
+    return Emit(type, bias ? Values{x, scale, bias} : Values{x, scale}, attributes);
+  }
+  const Value scaled = Emit(type, {x}, attributes) * scale;
+  return bias ? scaled + bias : scaled;
+}
+
+Values ImportLayerNormalization(OnnxNode& node) {
+  const Value& x = node.input(0);
+  const Value y = Cast(NormalizeLayer(PrimType_LayerNormFusion, node), x.dtype());
+  const DataType stash = node.Dtype("stash_type", DataType_Float32);
+  if (!node.wants_output(1) && !node.wants_output(2)) return {y};
+  const Moments moments(Widened(x), AxisRange(x.axis(node.Int("axis", -1)), x.rank()), /*keep_dims=*/true);
+  return {y, Cast(moments.mean, stash), Cast(Emit(PrimType_Rsqrt, {moments.variance + EpsilonOf(node)}), stash)};
+}
+
+Value ImportRmsNormalization(OnnxNode& node) {
+  node.Ignore("stash_type");
+  return Cast(NormalizeLayer(PrimType_RmsNorm, node), node.input(1).dtype());
+}
+
+Value ImportLpNormalization(OnnxNode& node) {
+  const Value x = Widened(node.input(0));
+  const int64_t p = node.Int("p", 2);
+  if (p != 1 && p != 2) Fail("p is ", p, ", and must be 1 or 2");
+  const Value sum = Reduce(ReduceMode::kSum, p == 1 ? Abs(x) : Square(x), {node.Int("axis", -1)}, /*keep_dims=*/true);
+  return Cast(x / Select(Equal(sum, 0), 1, p == 1 ? sum : Sqrt(sum)), node.input(0).dtype());
+}
+
+Value ImportMeanVarianceNormalization(OnnxNode& node) {
+  constexpr double kGuard = 1e-9;  // As in ONNX's own definition of this function.
+  const Value x = Widened(node.input(0));
+  Integers axes = node.Has("axes") ? node.Ints("axes") : Integers{0, 2, 3};
+  if (axes.empty()) axes = AxisRange(0, x.rank());
+  const Moments moments(x, axes, /*keep_dims=*/true);
+  return Cast((x - moments.mean) / (Sqrt(moments.variance) + kGuard), node.input(0).dtype());
+}
+
+Value ImportLrn(OnnxNode& node) {
+  return ChannelsFirst(Emit(PrimType_LRN, {ChannelsLast(node.input(0))},
+                            {{nnacl::kLrnSize, node.Int("size")},
+                             {nnacl::kLrnBias, node.Float("bias", 1.0F)},
+                             {nnacl::kLrnGain, node.Float("alpha", 1e-4F)},
+                             {nnacl::kLrnPower, node.Float("beta", 0.75F)}}));
+}
+
+const Importers kImporters{"",
+                           {
+                               {"BatchNormalization", ImportBatchNormalization},
+                               {"GroupNormalization", ImportGroupNormalization},
+                               {"InstanceNormalization", ImportInstanceNormalization},
+                               {"LRN", ImportLrn},
+                               {"LayerNormalization", ImportLayerNormalization},
+                               {"LpNormalization", ImportLpNormalization},
+                               {"MeanVarianceNormalization", ImportMeanVarianceNormalization},
+                               {"RMSNormalization", ImportRmsNormalization},
+                           }};
+
+}  // namespace
+}  // namespace linnet::converter
