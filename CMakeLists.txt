@@ -15,6 +15,7 @@ include(Dependencies)
 
 add_subdirectory(schema)
 add_subdirectory(nnacl)
+add_subdirectory(runtime)
 if(LINNET_PYTHON)
   add_subdirectory(bindings/python)
 endif()

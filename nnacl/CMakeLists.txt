@@ -1,4 +1,4 @@
-linnet_sources(sources *.cc ops/*.cc)
+linnet_sources(sources *.cc ops/*.cc kernels/*.cc)
 linnet_layer(linnet_nnacl SOURCES ${sources})
 target_include_directories(linnet_nnacl PUBLIC ${LINNET_GENERATED_DIR}/include)
 # Reference kernels give the same bits on every CPU, so nothing is contracted into a fused multiply-add.

@@ -20,3 +20,4 @@ endfunction()
 
 linnet_test(schema)
 linnet_test(nnacl)
+linnet_test(runtime linnet_runtime)

@@ -180,9 +180,9 @@ LINNET_API linnet_status linnet_session_create(const linnet_model* model, const 
                                                linnet_session** session);
 LINNET_API void linnet_session_free(linnet_session* session);
 
-/* Checks a tensor against the model and makes it an input of the coming runs. The struct is copied. Its data is read in
- * place by each run, so it must be valid then. The shape may change from run to run. After a failure the input is
- * unset. */
+/* Checks a tensor against the model and makes it an input of the coming runs. Its data is read in place by each run, so
+ * it must be valid then. Strings, lists and the session's own outputs are copied here instead. The shape may change
+ * from run to run. After a failure the input is unset. */
 LINNET_API linnet_status linnet_session_set_input(linnet_session* session, size_t index, const linnet_tensor* tensor);
 
 /* The first run with a set of input shapes makes a plan for them. Later ones allocate nothing. After a failure the

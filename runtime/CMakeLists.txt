@@ -1,0 +1,35 @@
+linnet_sources(sources *.cc api/*.cc dispatch/*.cc model/*.cc native/*.cc plan/*.cc session/*.cc)
+set(libraries linnet_cpuinfo linnet_pthreadpool Threads::Threads)
+if(LINNET_XNNPACK)
+  linnet_sources(provider xnnpack/*.cc)
+  list(APPEND sources ${provider})
+  list(APPEND libraries linnet_XNNPACK)
+endif()
+linnet_layer(linnet_runtime SOURCES ${sources} USES linnet_schema linnet_nnacl ${libraries})
+target_include_directories(linnet_runtime PUBLIC include)
+target_compile_definitions(linnet_runtime PRIVATE LINNET_VERSION="${PROJECT_VERSION}"
+                                                  LINNET_XNNPACK=$<BOOL:${LINNET_XNNPACK}>)
+
+# What users of either library include: the API, and nnacl's C headers.
+set(public_includes ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/layers/nnacl ${LINNET_GENERATED_DIR}/include)
+
+add_library(linnet SHARED)
+target_link_libraries(linnet PRIVATE linnet_runtime)
+target_include_directories(linnet INTERFACE ${public_includes})
+set_target_properties(linnet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE CXX)
+if(NOT APPLE)
+  target_link_options(linnet PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()
+
+# A static link takes only the objects that something refers to, and nothing refers to a constructor. So the archive
+# holds a single object, and nobody needs --whole-archive.
+set(objects $<TARGET_OBJECTS:linnet_schema> $<TARGET_OBJECTS:linnet_nnacl> $<TARGET_OBJECTS:linnet_runtime>)
+add_custom_command(
+  OUTPUT linnet.o
+  COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o linnet.o ${objects}
+  DEPENDS linnet_schema linnet_nnacl linnet_runtime ${objects}
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(linnet_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/linnet.o)
+target_link_libraries(linnet_static PRIVATE ${libraries})
+target_include_directories(linnet_static INTERFACE ${public_includes})
+set_target_properties(linnet_static PROPERTIES OUTPUT_NAME linnet LINKER_LANGUAGE CXX)

@@ -1,0 +1,64 @@
+// The functions of the C API that take no handle.
+#include <chrono>
+
+#include "runtime/api/boundary.h"
+#include "runtime/dispatch/target.h"
+
+namespace linnet {
+namespace {
+
+static_assert(static_cast<int>(Code::kInternal) == LINNET_INTERNAL_ERROR && LINNET_MAX_RANK == nnacl::kMaxRank);
+static_assert(static_cast<int>(DataType_Handle) == LINNET_LIST && static_cast<int>(DataType_Int2) == LINNET_INT2);
+static_assert(sizeof(linnet_string) == sizeof(NnaclString));
+
+thread_local std::array<char, 2048> last_error{};
+
+DataType ToDataType(linnet_dtype dtype) {
+  return static_cast<unsigned>(dtype) < DataType_END ? static_cast<DataType>(dtype) : DataType_Undefined;
+}
+
+const nnacl::Kernels* CurrentTier() {
+  const nnacl::Kernels* kernels = nullptr;
+  Guard(__func__, {}, [&]() -> Status {
+    LINNET_ASSIGN(kernels, ChooseTier());
+    return {};
+  });
+  return kernels;
+}
+
+}  // namespace
+
+linnet_status Report(Code code, std::string_view message) {
+  last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
+  return static_cast<linnet_status>(code);
+}
+
+}  // namespace linnet
+
+const char* linnet_last_error(void) { return linnet::last_error.data(); }
+
+const char* linnet_version(void) { return LINNET_VERSION; }
+
+const char* linnet_isa(void) {
+  const nnacl::Kernels* kernels = linnet::CurrentTier();
+  return kernels ? kernels->name : nullptr;
+}
+
+const char* linnet_dtype_name(linnet_dtype dtype) { return nnacl::NameOf(linnet::ToDataType(dtype)); }
+
+size_t linnet_dtype_size(linnet_dtype dtype) {
+  return dtype == LINNET_LIST ? sizeof(linnet_tensor) : nnacl::SizeOf(linnet::ToDataType(dtype));
+}
+
+double linnet_measure_peak_flops(void) {
+  using Clock = std::chrono::steady_clock;
+  const nnacl::Kernels* kernels = linnet::CurrentTier();
+  double best = 0;
+  // The best of many short bursts, since any of them may be interrupted.
+  for (const auto end = Clock::now() + std::chrono::milliseconds(20); kernels && Clock::now() < end;) {
+    const auto start = Clock::now();
+    const double flops = kernels->burn_flops(20'000);
+    best = std::max(best, flops / std::chrono::duration<double>(Clock::now() - start).count());
+  }
+  return best;
+}

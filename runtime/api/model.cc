@@ -1,0 +1,91 @@
+// The C API of models.
+#include "runtime/api/boundary.h"
+#include "runtime/memory.h"
+
+namespace linnet {
+namespace {
+
+Status Load(SharedBytes file, std::string_view name, linnet_model** model) {
+  LINNET_ASSIGN(auto loaded, LoadModel(std::move(file), name));
+  *model = new linnet_model{std::move(loaded)};
+  return {};
+}
+
+SharedBytes Aligned(Bytes bytes) {
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % kBufferAlignment == 0) return {bytes};
+  struct Copy {
+    Allocator allocator;
+    Buffer buffer{allocator};
+  };
+  auto copy = std::make_shared<Copy>();
+  std::ranges::copy(bytes, copy->buffer.Reserve(bytes.size()));
+  return {{copy->buffer.data(), bytes.size()}, copy};
+}
+
+Status Find(const char* role, const std::vector<linnet_value_info>& infos, std::string_view name, size_t& index) {
+  const auto found = std::ranges::find(infos, name, &linnet_value_info::name);
+  index = found - infos.begin();
+  if (found != infos.end()) return {};
+  constexpr size_t kMostListed = 12;
+  std::string names = infos.empty() ? "none" : "";
+  for (size_t i = 0; i < std::min(infos.size(), kMostListed); ++i)
+    names += StrCat(i > 0 ? ", " : "", Quoted(infos[i].name));
+  if (infos.size() > kMostListed) names += StrCat(" and ", infos.size() - kMostListed, " more");
+  return Error(Code::kInvalidInput, "the model has no ", role, " ", Quoted(name), "; it has ", names);
+}
+
+}  // namespace
+}  // namespace linnet
+
+using linnet::ElementOrNull;
+using linnet::Guard;
+using linnet::Status;
+
+linnet_status linnet_model_load_file(const char* path, linnet_model** model) {
+  if (model) *model = nullptr;
+  return Guard(__func__, {path, model}, [&]() -> Status {
+    LINNET_ASSIGN(linnet::SharedBytes file, linnet::MapFile(path));
+    return linnet::Load(std::move(file), linnet::Quoted(path), model);
+  });
+}
+
+linnet_status linnet_model_load_buffer(const void* data, size_t size, linnet_model** model) {
+  if (model) *model = nullptr;
+  return Guard(__func__, {size > 0 ? data : model, model}, [&] {
+    return linnet::Load(linnet::Aligned({static_cast<const std::byte*>(data), size}), "the model's buffer", model);
+  });
+}
+
+void linnet_model_free(linnet_model* model) { delete model; }
+
+size_t linnet_model_input_count(const linnet_model* model) { return model ? model->model->inputs.size() : 0; }
+
+size_t linnet_model_output_count(const linnet_model* model) { return model ? model->model->outputs.size() : 0; }
+
+const linnet_value_info* linnet_model_input(const linnet_model* model, size_t index) {
+  return model ? ElementOrNull(model->model->inputs, index) : nullptr;
+}
+
+const linnet_value_info* linnet_model_output(const linnet_model* model, size_t index) {
+  return model ? ElementOrNull(model->model->outputs, index) : nullptr;
+}
+
+linnet_status linnet_model_find_input(const linnet_model* model, const char* name, size_t* index) {
+  return Guard(__func__, {model, name, index},
+               [&] { return linnet::Find("input", model->model->inputs, name, *index); });
+}
+
+linnet_status linnet_model_find_output(const linnet_model* model, const char* name, size_t* index) {
+  return Guard(__func__, {model, name, index},
+               [&] { return linnet::Find("output", model->model->outputs, name, *index); });
+}
+
+size_t linnet_model_metadata_count(const linnet_model* model) { return model ? model->model->metadata.size() : 0; }
+
+const char* linnet_model_metadata_key(const linnet_model* model, size_t index) {
+  return index < linnet_model_metadata_count(model) ? model->model->metadata[index].first : nullptr;
+}
+
+const char* linnet_model_metadata_value(const linnet_model* model, size_t index) {
+  return index < linnet_model_metadata_count(model) ? model->model->metadata[index].second : nullptr;
+}

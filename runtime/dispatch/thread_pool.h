@@ -1,0 +1,86 @@
+// Shares the tasks of a call among threads.
+#ifndef RUNTIME_DISPATCH_THREAD_POOL_H_
+#define RUNTIME_DISPATCH_THREAD_POOL_H_
+
+#include <pthreadpool.h>
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+namespace linnet {
+
+// A borrowed callable, which unlike std::function never allocates.
+template <typename... Arguments>
+class Callback {
+ public:
+  Callback() = default;
+  template <typename Function>
+  Callback(const Function& function)
+      : function_(&function), call_([](const void* erased, Arguments... arguments) {
+          (*static_cast<const Function*>(erased))(arguments...);
+        }) {}
+  void operator()(Arguments... arguments) const { call_(function_, arguments...); }
+
+ private:
+  const void* function_ = nullptr;
+  void (*call_)(const void*, Arguments...) = nullptr;
+};
+
+class ThreadPool {
+ public:
+  // The caller counts as one. Throws std::bad_alloc.
+  explicit ThreadPool(int threads);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  // Calls task(index, thread) for each index below `tasks`, with `thread` below `threads`. Tasks do not throw.
+  template <typename Task>
+  void For(int64_t tasks, int threads, const Task& task) {
+    if (threads > 1 && tasks > 1) return Share(tasks, threads, task);
+    for (int64_t index = 0; index < tasks; ++index) task(index, 0);
+  }
+
+  // Runs one inference on the calling thread, and leaves the workers asleep.
+  //
+  // With `enlist`, the whole inference is one parallel region of pthreadpool, in which the workers stand by and join
+  // each For as they can. So the caller never waits for a worker to wake. Lend must not be called inside it.
+  void Run(bool enlist, Callback<> inference);
+
+  // For a library that drives pthreadpool itself.
+  pthreadpool_t Lend();
+
+ private:
+  using Task = Callback<int64_t, int>;
+
+  // Each thread starts on a range of its own, so that it keeps the same rows from layer to layer, and then helps the
+  // rest.
+  struct alignas(64) Range {
+    std::atomic<int64_t> next;
+    int64_t end;
+  };
+  static constexpr uint64_t kNoJob = 0, kDismissed = UINT64_MAX;
+
+  void Share(int64_t tasks, int threads, Task task);
+  void Work(int thread);
+  void StandBy(int thread);
+  void OnEveryThread(Callback<int> function, uint32_t flags);
+
+  pthreadpool_t pool_ = nullptr;
+  std::vector<Range> ranges_;
+  bool enlisted_ = false;
+  // Whether the latest inference shared any work. One that does not is not worth waking the workers for.
+  bool shared_ = true;
+  uint64_t jobs_ = 0;
+
+  // The number of the job that workers may join, and what it is.
+  alignas(64) std::atomic<uint64_t> open_job_ = kNoJob;
+  Task task_;
+  int job_threads_ = 0;
+  alignas(64) std::atomic<int> joined_ = 0;
+};
+
+}  // namespace linnet
+
+#endif  // RUNTIME_DISPATCH_THREAD_POOL_H_

@@ -1,0 +1,120 @@
+#include "runtime/model/check.h"
+
+#include "nnacl/ops/control_flow.h"
+
+namespace linnet {
+namespace {
+
+// Tracks which values exist at a point of the graph.
+class Dataflow {
+ public:
+  explicit Dataflow(const Graph& graph) : graph_(graph), written_(graph.values.size()) {}
+
+  Status Read(int32_t index) const {
+    LINNET_TRY(CheckRange(index));
+    return Exists(index) ? Status() : Invalid(index, "is read before it is written");
+  }
+  Status Write(int32_t index) {
+    LINNET_TRY(CheckRange(index));
+    if (Exists(index)) return Invalid(index, "is written twice, or is a constant");
+    written_[index] = true;
+    return {};
+  }
+  // Only kernels make and take other formats.
+  Status CheckPlain(int32_t index) const {
+    return graph_.values[index].tensor.format_ == Format_Plain ? Status()
+                                                               : Invalid(index, "enters or leaves a graph in panels");
+  }
+
+ private:
+  bool Exists(int32_t index) const { return written_[index] || graph_.values[index].is_constant; }
+  Status CheckRange(int32_t index) const {
+    return static_cast<size_t>(index) < written_.size() ? Status()
+                                                        : Error(Code::kInvalidModel, "there is no tensor ", index);
+  }
+  Status Invalid(int32_t index, const char* reason) const {
+    return Error(Code::kInvalidModel, "tensor ", Quoted(graph_.values[index].name), " ", reason);
+  }
+
+  const Graph& graph_;
+  std::vector<bool> written_;
+};
+
+std::vector<DataType> TypesOf(const Graph& graph, std::span<const int32_t> indices) {
+  std::vector<DataType> types;
+  for (const int32_t index : indices) types.push_back(graph.values[index].tensor.dtype());
+  return types;
+}
+
+bool BodyFits(const Graph& graph, const Node& node, const Graph& body) {
+  if (node.op->type == PrimType_If) {
+    return TypesOf(body, body.inputs) == TypesOf(graph, node.inputs.subspan(1)) &&
+           TypesOf(body, body.outputs) == TypesOf(graph, node.outputs);
+  }
+  const auto given = node.inputs.subspan(std::min<size_t>(2, node.inputs.size()));
+  std::vector<DataType> arguments = TypesOf(graph, given), results = TypesOf(graph, node.outputs);
+  const auto carried = static_cast<uint64_t>(node.Get(nnacl::kCarriedCount));
+  if (carried > std::min(arguments.size(), results.size())) return false;
+  if (!std::ranges::equal(std::span(arguments).first(carried), std::span(results).first(carried))) return false;
+  arguments.insert(arguments.begin(), {DataType_Int64, DataType_Bool});
+  results.insert(results.begin(), DataType_Bool);
+  return TypesOf(body, body.inputs) == arguments && TypesOf(body, body.outputs) == results;
+}
+
+}  // namespace
+
+Status CheckGraph(const Graph& graph) {
+  Dataflow flow(graph);
+  for (const int32_t index : graph.inputs) {
+    LINNET_TRY(flow.Write(index));
+    LINNET_TRY(flow.CheckPlain(index));
+  }
+  std::vector<const Tensor*> inputs;
+  std::vector<Tensor*> outputs;
+  std::array<char, NNACL_MESSAGE_SIZE> message{};
+  for (const Node& node : graph.nodes) {
+    inputs.clear();
+    outputs.clear();
+    for (const int32_t index : node.inputs) {
+      if (index != kAbsent) LINNET_TRY(flow.Read(index));
+      inputs.push_back(index == kAbsent ? nullptr : &graph.values[index].tensor);
+    }
+    for (const int32_t index : node.outputs) {
+      if (index != kAbsent) LINNET_TRY(flow.Write(index));
+      // The check only reads them.
+      outputs.push_back(index == kAbsent ? nullptr : const_cast<Tensor*>(&graph.values[index].tensor));
+    }
+    OpParameter parameter = node.Parameter(message.data());
+    if (const nnacl::Status status = CheckDeclaration(*node.op, {inputs, outputs, &parameter}); status != NNACL_OK) {
+      return node.Failure(status, message.data(), Code::kInvalidModel);
+    }
+  }
+  for (const int32_t index : graph.outputs) {
+    LINNET_TRY(flow.Read(index));
+    LINNET_TRY(flow.CheckPlain(index));
+  }
+  return {};
+}
+
+Status CheckBodies(std::span<const Graph> graphs) {
+  // 0 until a node claims the graph as its body.
+  std::vector<int> depth(graphs.size());
+  for (size_t owner = 0; owner < graphs.size(); ++owner) {
+    for (const Node& node : graphs[owner].nodes) {
+      for (const nnacl::Attribute& attribute : node.op->attributes) {
+        if (attribute.type != nnacl::Attribute::Type::kGraph) continue;
+        const auto invalid = [&](const char* reason) { return node.Failure(NNACL_ERR, reason, Code::kInvalidModel); };
+        const auto body = static_cast<uint64_t>(node.Get(nnacl::Body(attribute.key, nnacl::kRequired)));
+        if (body <= owner || body >= graphs.size() || depth[body] != 0)
+          return invalid("its body is missing, or not its own");
+        depth[body] = depth[owner] + 1;
+        if (depth[body] > kMaxNesting) return invalid("its bodies are nested too deeply");
+        if (!BodyFits(graphs[owner], node, graphs[body]))
+          return invalid("its body takes or returns other values than it does");
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace linnet

@@ -1,0 +1,17 @@
+// Checks that the parts of a model fit together, so that nothing after the loader needs to.
+#ifndef RUNTIME_MODEL_CHECK_H_
+#define RUNTIME_MODEL_CHECK_H_
+
+#include "runtime/model/model.h"
+
+namespace linnet {
+
+// Every index is in range, every value is written once and before it is read, and every node fits its declaration.
+Status CheckGraph(const Graph& graph);
+
+// The bodies form a tree of bounded depth, and each fits the node that runs it.
+Status CheckBodies(std::span<const Graph> graphs);
+
+}  // namespace linnet
+
+#endif  // RUNTIME_MODEL_CHECK_H_

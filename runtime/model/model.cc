@@ -1,0 +1,44 @@
+#include "runtime/model/model.h"
+
+#include "runtime/model/check.h"
+#include "runtime/model/read.h"
+
+namespace linnet {
+namespace {
+
+Status Read(const schema::Contents& contents, Model& model) {
+  const schema::Model& stored = *contents.model;
+  if (stored.graphs()->size() == 0) return Error(Code::kInvalidModel, "it has no graph");
+  // FlatBuffers lets many tables share one vector, so a small file could otherwise ask for any amount of work.
+  WorkBudget budget(model.file.bytes.size());
+  for (const schema::Graph* stored_graph : *stored.graphs()) {
+    LINNET_TRY(ReadGraph(contents, *stored_graph, budget, model));
+    LINNET_TRY(CheckGraph(model.graphs.back()));
+  }
+  LINNET_TRY(CheckBodies(model.graphs));
+  return ReadInterface(stored, budget, model);
+}
+
+}  // namespace
+
+Status Node::Failure(nnacl::Status status, const char* message, Code code) const {
+  const std::string node = StrCat("node ", Quoted(name), " (", nnacl::NameOf(op->type), ")");
+  if (status == NNACL_OUT_OF_MEMORY) return Error(Code::kOutOfMemory, "out of memory in ", node);
+  if (status == NNACL_INFER_INVALID)
+    return Error(Code::kInternal, node, ": its shape rule reads data that it does not declare");
+  return Error(code, node, ": ", message);
+}
+
+Result<std::shared_ptr<const Model>> LoadModel(SharedBytes file, std::string_view name) {
+  LINNET_ASSIGN(const schema::Contents contents, schema::Verify(file.bytes, name));
+  auto model = std::make_shared<Model>();
+  model->file = std::move(file);
+  if (const Status status = Read(contents, *model); !status.ok()) {
+    return status.code() == Code::kUnsupported
+               ? Error(status.code(), name, " needs ", status.message(), ", which this Linnet lacks; update Linnet")
+               : Error(status.code(), name, " is damaged; copy or convert it again: ", status.message());
+  }
+  return std::shared_ptr<const Model>(std::move(model));
+}
+
+}  // namespace linnet

@@ -1,0 +1,73 @@
+// A verified, immutable graph over a mapped file.
+#ifndef RUNTIME_MODEL_MODEL_H_
+#define RUNTIME_MODEL_MODEL_H_
+
+#include <deque>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "linnet/linnet.h"
+#include "nnacl/operator.h"
+#include "schema/system.h"
+
+namespace linnet {
+
+using nnacl::Tensor;
+
+// Stands for an operand that is left out.
+inline constexpr int32_t kAbsent = -1;
+
+struct Value {
+  const char* name;
+  // A constant is whole. Of other values this has the type, and the declared shape with negative unknown sizes.
+  Tensor tensor;
+  bool is_constant;
+};
+
+struct Node {
+  const nnacl::Operator* op;
+  const char* name;
+  std::span<const int32_t> inputs;
+  std::span<const int32_t> outputs;
+  std::vector<NnaclAttribute> attributes;
+
+  OpParameter Parameter(char* message) const { return {op->type, attributes.data(), attributes.size(), 0, message}; }
+  template <typename Declared>
+  auto Get(const Declared& attribute) const {
+    const OpParameter parameter = Parameter(nullptr);
+    return attribute.Read(NnaclFindAttribute(&parameter, attribute.key));
+  }
+  // Turns what a rule or a kernel reported into an error that names the node.
+  Status Failure(nnacl::Status status, const char* message, Code code = Code::kInvalidInput) const;
+};
+
+struct Graph {
+  std::vector<Value> values;
+  std::vector<Node> nodes;
+  std::span<const int32_t> inputs;
+  std::span<const int32_t> outputs;
+};
+
+struct Model {
+  SharedBytes file;
+  // The first is the main one.
+  std::vector<Graph> graphs;
+  std::vector<linnet_value_info> inputs;
+  std::vector<linnet_value_info> outputs;
+  std::vector<std::pair<const char*, const char*>> metadata;
+
+  // What the fields above point to, where the file does not hold it in that form.
+  std::deque<std::vector<NnaclString>> strings;
+  std::deque<std::vector<linnet_container>> containers;
+};
+
+// Bodies within bodies. Each level takes some stack when it runs.
+inline constexpr int kMaxNesting = 64;
+
+// Checks all that can be checked without the inputs' shapes. `file` is aligned to 64 bytes. Messages call it `name`.
+Result<std::shared_ptr<const Model>> LoadModel(SharedBytes file, std::string_view name);
+
+}  // namespace linnet
+
+#endif  // RUNTIME_MODEL_MODEL_H_

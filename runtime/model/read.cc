@@ -1,0 +1,203 @@
+#include "runtime/model/read.h"
+
+namespace linnet {
+namespace {
+
+template <typename T>
+std::span<const T> SpanOf(const flatbuffers::Vector<T>* vector) {
+  return vector ? std::span(vector->data(), vector->size()) : std::span<const T>();
+}
+
+// The verifier checks vectors to 4 bytes only.
+bool IsAligned(const flatbuffers::Vector<int64_t>* vector) {
+  return !vector || vector->size() == 0 || reinterpret_cast<uintptr_t>(vector->Data()) % sizeof(int64_t) == 0;
+}
+
+const char* TextOf(const flatbuffers::String* text) { return text ? text->c_str() : ""; }
+
+size_t SymbolCount(const schema::Model& model) { return flatbuffers::VectorLength(model.symbols()); }
+
+template <typename... Reason>
+Status Invalid(const schema::Tensor& stored, const Reason&... reason) {
+  return Error(Code::kInvalidModel, "tensor ", Quoted(TextOf(stored.name())), " ", reason...);
+}
+
+Status CheckQuantization(const schema::Tensor& stored) {
+  const schema::Quantization* quantization = stored.quantization();
+  if (!quantization) return {};
+  const size_t scales = SpanOf(quantization->scales()).size(), zeros = SpanOf(quantization->zero_points()).size();
+  nnacl::Shape groups{1};
+  if (scales != 1 || quantization->block_size() != 0) {
+    groups = SpanOf(stored.shape());
+    const int axis = quantization->axis(), block = quantization->block_size();
+    if (axis < 0 || axis >= groups.size() || block < 0)
+      return Invalid(stored, "has an invalid quantisation axis or block");
+    if (block == 0) groups = {groups[axis]};
+    if (block > 0 && nnacl::IsValidShape(groups)) groups[axis] = nnacl::CeilDiv(groups[axis], block);
+  }
+  const bool fits = nnacl::IsValidShape(groups) &&
+                    nnacl::MakeTensor(DataType_Float32, groups).count() == static_cast<int64_t>(scales);
+  if (!fits || (zeros != 0 && zeros != scales))
+    return Invalid(stored, "has quantisation parameters that do not match its shape");
+  return {};
+}
+
+// A table of count + 1 offsets, then the bytes that they count into.
+Status ReadStrings(const schema::Tensor& stored, Bytes bytes, Tensor& tensor, WorkBudget& budget, Model& model) {
+  const auto count = static_cast<size_t>(tensor.count());
+  if (count >= bytes.size() / sizeof(uint64_t)) return Invalid(stored, "has too few bytes for its strings");
+  LINNET_TRY(budget.Spend(count));
+  const auto* offsets = reinterpret_cast<const uint64_t*>(bytes.data());
+  const Bytes text = bytes.subspan((count + 1) * sizeof(uint64_t));
+  std::vector<NnaclString>& strings = model.strings.emplace_back(count);
+  for (size_t i = 0; i < count; ++i) {
+    if (offsets[i] > offsets[i + 1] || offsets[i + 1] > text.size())
+      return Invalid(stored, "has a string out of range");
+    strings[i] = {reinterpret_cast<const char*>(text.data() + offsets[i]),
+                  static_cast<size_t>(offsets[i + 1] - offsets[i])};
+  }
+  tensor.data_ = strings.data();
+  return {};
+}
+
+Status ReadConstant(const schema::Tensor& stored, Bytes weights, Tensor& tensor, WorkBudget& budget, Model& model) {
+  const nnacl::Dims shape = SpanOf(stored.shape());
+  if (stored.unknown_rank() || !nnacl::IsValidShape(shape))
+    return Invalid(stored, "is a constant without a valid shape");
+  if (stored.offset() > weights.size() || stored.size() > weights.size() - stored.offset()) {
+    return Invalid(stored, "lies outside the weights");
+  }
+  if (stored.offset() % schema::kAlignment != 0) return Invalid(stored, "is not aligned");
+  const Bytes bytes = weights.subspan(stored.offset(), stored.size());
+  tensor = nnacl::MakeTensor(tensor.dtype(), shape, bytes.data(), tensor.format_);
+  if (tensor.format_ == Format_Panels && tensor.rank() < 2) return Invalid(stored, "is in panels, but is no matrix");
+  if (tensor.dtype() == DataType_String) return ReadStrings(stored, bytes, tensor, budget, model);
+  if (tensor.dtype() == DataType_Handle && tensor.count() > 0)
+    return Invalid(stored, "is a constant list that is not empty");
+  if (nnacl::ByteSize(tensor) != bytes.size()) {
+    return Invalid(stored, "has ", bytes.size(), " bytes, but its shape and type need ", nnacl::ByteSize(tensor));
+  }
+  return {};
+}
+
+Result<Value> ReadValue(const schema::Contents& contents, const schema::Tensor& stored, WorkBudget& budget,
+                        Model& model) {
+  const int dtype = static_cast<int>(stored.dtype()), format = static_cast<int>(stored.format());
+  if (dtype >= DataType_END || nnacl::SizeOf(static_cast<DataType>(dtype)) == 0)
+    return Error(Code::kUnsupported, "data type ", dtype);
+  if (format >= Format_END) return Error(Code::kUnsupported, "tensor format ", format);
+  if (stored.storage() > schema::Storage::Constant) {
+    return Error(Code::kUnsupported, "tensors of storage class ", static_cast<int>(stored.storage()));
+  }
+  if (!IsAligned(stored.shape())) return Invalid(stored, "has a misaligned shape");
+  const nnacl::Dims shape = SpanOf(stored.shape());
+  if (shape.size() > nnacl::kMaxRank) return Invalid(stored, "has more than ", nnacl::kMaxRank, " axes");
+  const int64_t last_symbol = -1 - static_cast<int64_t>(SymbolCount(*contents.model));
+  if (std::ranges::any_of(shape, [&](int64_t dim) { return dim < last_symbol; })) {
+    return Invalid(stored, "has a size that names no symbol");
+  }
+  if (format == Format_Panels && dtype != DataType_Float32)
+    return Error(Code::kUnsupported, "panels of data type ", dtype);
+  LINNET_TRY(CheckQuantization(stored));
+
+  Value value{
+      TextOf(stored.name()),
+      {.data_type_ = static_cast<DataType>(dtype), .format_ = static_cast<Format>(format), .shape_size_ = shape.size()},
+      stored.storage() == schema::Storage::Constant};
+  std::ranges::copy(shape, value.tensor.shape_);
+  if (value.is_constant) LINNET_TRY(ReadConstant(stored, contents.weights, value.tensor, budget, model));
+  return value;
+}
+
+// The declaration says which of the stored values counts. CheckGraph refuses an attribute that it does not know.
+NnaclAttribute ReadAttribute(const schema::Attribute& stored, const nnacl::Operator& op) {
+  const char* key = stored.key()->c_str();
+  const nnacl::Attribute* declared = op.FindAttribute(key);
+  const NnaclAttributeKind kind = declared ? declared->kind() : NNACL_TEXT;
+  if (kind == NNACL_INTS) return {key, kind, SpanOf(stored.ints()).data(), SpanOf(stored.ints()).size()};
+  if (kind == NNACL_FLOATS) return {key, kind, SpanOf(stored.floats()).data(), SpanOf(stored.floats()).size()};
+  return {key, kind, TextOf(stored.text()), stored.text() ? stored.text()->size() : 0};
+}
+
+Result<Node> ReadNode(const schema::Node& stored, WorkBudget& budget) {
+  const int type = static_cast<int>(stored.type());
+  Node node{nnacl::FindOperator(type), TextOf(stored.name()), SpanOf(stored.inputs()), SpanOf(stored.outputs())};
+  if (!node.op) {
+    const char* name = type < PrimType_END ? nnacl::NameOf(static_cast<PrimType>(type)) : nullptr;
+    return Error(Code::kUnsupported, "the operator ", name ? name : StrCat("number ", type));
+  }
+  const size_t attribute_count = flatbuffers::VectorLength(stored.attributes());
+  LINNET_TRY(budget.Spend(node.inputs.size() + node.outputs.size() + attribute_count));
+  node.attributes.reserve(attribute_count);
+  for (flatbuffers::uoffset_t i = 0; i < attribute_count; ++i) {
+    const schema::Attribute& attribute = *stored.attributes()->Get(i);
+    if (!IsAligned(attribute.ints())) return node.Failure(NNACL_ERR, "an attribute is misaligned", Code::kInvalidModel);
+    node.attributes.push_back(ReadAttribute(attribute, *node.op));
+  }
+  return node;
+}
+
+Result<linnet_value_info> ReadValueInfo(const schema::Model& stored_model, int32_t index, Model& model) {
+  const schema::Tensor& stored = *stored_model.graphs()->Get(0)->tensors()->Get(index);
+  const Value& value = model.graphs[0].values[index];
+  const bool is_list = value.tensor.dtype() == DataType_Handle;
+  const int dtype = static_cast<int>(is_list ? stored.element_dtype() : stored.dtype());
+  if (dtype >= DataType_Handle) return Invalid(stored, "holds tensors of no known type");
+  linnet_value_info info{value.name, static_cast<linnet_dtype>(dtype),
+                         is_list || stored.unknown_rank() ? -1 : value.tensor.rank()};
+  for (int axis = 0; axis < info.rank; ++axis) {
+    const int64_t dim = value.tensor.dim(axis);
+    info.shape[axis] = std::max<int64_t>(dim, -1);
+    if (dim < -1) info.symbols[axis] = stored_model.symbols()->Get(-2 - dim)->c_str();
+  }
+  if (!is_list) return info;
+
+  const size_t depth = flatbuffers::VectorLength(stored.containers());
+  if (depth == 0 || depth > kMaxNesting) return Invalid(stored, "is a list without a valid description");
+  std::vector<linnet_container>& containers = model.containers.emplace_back();
+  for (const auto container : *stored.containers()) {
+    const int number = static_cast<int>(container);
+    if (number > LINNET_CONTAINER_OPTIONAL) return Error(Code::kUnsupported, "container kind ", number);
+    containers.push_back(static_cast<linnet_container>(number));
+  }
+  info.container_count = containers.size();
+  info.containers = containers.data();
+  return info;
+}
+
+}  // namespace
+
+Status ReadGraph(const schema::Contents& contents, const schema::Graph& stored, WorkBudget& budget, Model& model) {
+  Graph& graph = model.graphs.emplace_back();
+  graph.inputs = SpanOf(stored.inputs());
+  graph.outputs = SpanOf(stored.outputs());
+  LINNET_TRY(budget.Spend(graph.inputs.size() + graph.outputs.size()));
+  graph.values.reserve(stored.tensors()->size());
+  for (const schema::Tensor* tensor : *stored.tensors()) {
+    LINNET_ASSIGN(const Value value, ReadValue(contents, *tensor, budget, model));
+    graph.values.push_back(value);
+  }
+  graph.nodes.reserve(stored.nodes()->size());
+  for (const schema::Node* stored_node : *stored.nodes()) {
+    LINNET_ASSIGN(Node node, ReadNode(*stored_node, budget));
+    graph.nodes.push_back(std::move(node));
+  }
+  return {};
+}
+
+Status ReadInterface(const schema::Model& stored, WorkBudget& budget, Model& model) {
+  const Graph& main = model.graphs[0];
+  for (auto [indices, infos] : {std::pair(main.inputs, &model.inputs), std::pair(main.outputs, &model.outputs)}) {
+    for (const int32_t index : indices) {
+      LINNET_ASSIGN(const linnet_value_info info, ReadValueInfo(stored, index, model));
+      LINNET_TRY(budget.Spend(info.container_count));
+      infos->push_back(info);
+    }
+  }
+  if (!stored.metadata()) return {};
+  for (const schema::Metadata* entry : *stored.metadata())
+    model.metadata.emplace_back(entry->key()->c_str(), entry->value()->c_str());
+  return {};
+}
+
+}  // namespace linnet

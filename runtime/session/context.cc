@@ -1,0 +1,114 @@
+#include "runtime/session/context.h"
+
+#include <cstring>
+#include <new>
+
+#include "nnacl/strided.h"
+
+namespace linnet {
+namespace {
+
+// nnacl is built without exceptions, so none may pass through its kernels.
+template <typename Function>
+auto OrNull(NnaclContext* context, const Function& function) -> decltype(function(*static_cast<Context*>(context))) {
+  try {
+    return function(*static_cast<Context*>(context));
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+void CopyData(const Tensor& source, std::byte* target) {
+  std::copy_n(source.data<std::byte>(), nnacl::ByteSize(source), target);
+}
+
+}  // namespace
+
+void Slot::Store(const Tensor& source) {
+  tensor = source;
+  tensor.data_ = storage.Reserve(nnacl::ByteSize(source));
+  CopyData(source, storage.data());
+}
+
+Context::Context(const Model& model, const SessionOptions& options, const nnacl::Kernels& kernels)
+    : NnaclContext{},
+      model(model),
+      options(options),
+      pool(options.threads),
+      target{options.provider.value_or(DefaultProvider()), &kernels, DetectCaches(), options.threads, &pool},
+      run_memory_(allocator) {
+  allocate_output_ = [](NnaclContext* context, size_t index) {
+    return OrNull(context, [&](Context& self) -> void* {
+      if (index >= self.eager_outputs.size() || !self.eager_outputs[index]) return nullptr;
+      Slot& slot = *self.eager_outputs[index];
+      return slot.tensor.data_ = slot.storage.Reserve(nnacl::ByteSize(slot.tensor));
+    });
+  };
+  allocate_ = [](NnaclContext* context, size_t size) {
+    return OrNull(context, [&](Context& self) -> void* { return self.run_memory_.Allocate(size); });
+  };
+  box_ = [](NnaclContext* context, const Tensor* tensor, int64_t* handle) {
+    return OrNull(context, [&](Context& self) { return self.Unbox(*handle = self.Box(*tensor)); });
+  };
+  unbox_ = [](NnaclContext* context, int64_t handle) { return static_cast<Context*>(context)->Unbox(handle); };
+}
+
+void Context::BeginRun() {
+  run_memory_.Reset();
+  boxes_.clear();
+  profile.clear();
+  if (options.profiling) run_start_ = Clock::now();
+}
+
+int64_t Context::Box(const Tensor& tensor) {
+  auto* copy = new (run_memory_.Allocate(sizeof(Tensor))) Tensor(tensor);
+  copy->data_ = run_memory_.Allocate(nnacl::ByteSize(tensor));
+  CopyData(tensor, copy->data<std::byte>());
+  boxes_.push_back(copy);
+  return std::ssize(boxes_);
+}
+
+const Tensor* Context::Unbox(int64_t handle) const {
+  return handle > 0 && handle <= std::ssize(boxes_) ? boxes_[handle - 1] : nullptr;
+}
+
+Result<linnet_tensor> Context::Export(const Tensor& tensor, int depth) {
+  linnet_tensor exported{
+      static_cast<linnet_dtype>(tensor.dtype()), tensor.rank(), {}, tensor.data_, nnacl::ByteSize(tensor)};
+  std::ranges::copy(nnacl::ShapeOf(tensor), exported.shape);
+  if (tensor.dtype() != DataType_Handle) return exported;
+
+  exported.size = tensor.count() * sizeof(linnet_tensor);
+  auto* items = reinterpret_cast<linnet_tensor*>(run_memory_.Allocate(exported.size));
+  exported.data = items;
+  for (int64_t i = 0; i < tensor.count(); ++i) {
+    const Tensor* item = Unbox(tensor.data<int64_t>()[i]);
+    if (!item || depth == kMaxNesting) return Error(Code::kInvalidModel, "the model made an invalid list");
+    LINNET_ASSIGN(items[i], Export(*item, depth + 1));
+  }
+  return exported;
+}
+
+void Context::Observe(const char* name, const Tensor& tensor) {
+  if (tensor.format_ != Format_Plain) return;
+  Buffer memory(allocator);
+  Tensor plain = tensor;
+  if (!nnacl::IsContiguous(tensor)) {
+    plain = nnacl::MakeTensor(tensor.dtype(), nnacl::ShapeOf(tensor), memory.Reserve(nnacl::ByteSize(tensor)));
+    nnacl::CopyStrided(plain.dtype(), nnacl::ShapeOf(plain), tensor.data_, nnacl::StridesOf(tensor), plain.data_,
+                       nnacl::StridesOf(plain));
+  }
+  if (Result<linnet_tensor> exported = Export(plain); exported.ok())
+    options.observer(options.observer_data, name, &*exported);
+}
+
+void Context::Record(const Node& node, linnet_profile_entry entry, Clock::time_point start) {
+  using Seconds = std::chrono::duration<double>;
+  entry.seconds = Seconds(Clock::now() - start).count();
+  entry.start_seconds = Seconds(start - run_start_).count();
+  entry.node = node.name;
+  entry.op = nnacl::NameOf(node.op->type);
+  profile.push_back(entry);
+}
+
+}  // namespace linnet

@@ -1,0 +1,52 @@
+// Runs one node whose output shapes depend on its data.
+#include "runtime/plan/plan.h"
+#include "runtime/session/executor.h"
+
+namespace linnet {
+namespace {
+
+class EagerRunner final : public StretchRunner {
+ public:
+  EagerRunner(Executor& executor, const Node& node)
+      : executor_(executor),
+        node_(node),
+        inputs_(executor.TensorsOf(node.inputs)),
+        outputs_(executor.TensorsOf(node.outputs)),
+        output_slots_(executor.SlotsOf(node.outputs)) {}
+
+  Status Run() override {
+    Context& context = executor_.context();
+    const auto start = context.options.profiling ? Context::Clock::now() : Context::Clock::time_point();
+    OpParameter parameter = node_.Parameter(context.message.data());
+    nnacl::Call call{inputs_, outputs_, &parameter};
+    nnacl::Status status = nnacl::Infer(*node_.op, call);
+    if (status != NNACL_INFER_INVALID && status != NNACL_OK) return node_.Failure(status, parameter.message_);
+    LINNET_TRY(CheckOutputTypes(executor_.graph(), node_, outputs_));
+
+    call.context = &context;
+    context.scratch_ = executor_.arena().Reserve(parameter.scratch_size_);
+    context.eager_outputs = output_slots_;
+    status = nnacl::RunReference(*node_.op, call);
+    context.eager_outputs = {};
+    if (status != NNACL_OK) return node_.Failure(status, parameter.message_);
+    if (context.options.profiling) {
+      context.Record(node_, {.provider = NameOf(Provider::kReference), .kernel = "reference", .threads = 1}, start);
+    }
+    return {};
+  }
+
+ private:
+  Executor& executor_;
+  const Node& node_;
+  std::vector<Tensor*> inputs_;
+  std::vector<Tensor*> outputs_;
+  std::vector<Slot*> output_slots_;
+};
+
+}  // namespace
+
+std::unique_ptr<StretchRunner> MakeEagerRunner(Executor& executor, const Node& node) {
+  return std::make_unique<EagerRunner>(executor, node);
+}
+
+}  // namespace linnet

@@ -1,0 +1,28 @@
+// An input of a session: checked against the model, and copied where it cannot be read in place.
+#ifndef RUNTIME_SESSION_INPUT_H_
+#define RUNTIME_SESSION_INPUT_H_
+
+#include "runtime/session/context.h"
+
+namespace linnet {
+
+class Input {
+ public:
+  Input(const linnet_value_info& declared, Allocator& allocator)
+      : declared_(&declared), copies_{Pool(allocator), Pool(allocator)} {}
+
+  // `is_output` says that the data is the session's own, which the next run overwrites.
+  Status Set(const linnet_tensor& given, bool is_output);
+  // The tensor for this run, with the items of a list boxed.
+  Result<Tensor> Get(Context& context) const;
+
+ private:
+  const linnet_value_info* declared_;
+  std::optional<linnet_tensor> tensor_;
+  // Two take turns, since the new value may lie in the old one's copy.
+  std::array<Pool, 2> copies_;
+};
+
+}  // namespace linnet
+
+#endif  // RUNTIME_SESSION_INPUT_H_

@@ -1,0 +1,66 @@
+#include "runtime/session/session.h"
+
+namespace linnet {
+namespace {
+
+Status CheckIndex(const char* role, size_t index, size_t count) {
+  if (index < count) return {};
+  return Error(Code::kInvalidArgument, "there is no ", role, " ", index, "; the model has ", count);
+}
+
+}  // namespace
+
+Session::Session(std::shared_ptr<const Model> model, const SessionOptions& options, const nnacl::Kernels& kernels)
+    : model_(std::move(model)), context_(*model_, options, kernels), executor_(context_, model_->graphs[0]) {
+  for (const linnet_value_info& declared : model_->inputs) inputs_.emplace_back(declared, context_.allocator);
+  for (size_t i = 0; i < model_->outputs.size(); ++i) passed_through_.emplace_back(context_.allocator);
+}
+
+Status Session::SetInput(size_t index, const linnet_tensor& tensor) {
+  LINNET_TRY(CheckIndex("input", index, inputs_.size()));
+  const auto holds_it = [&](const linnet_tensor& output) {
+    return reinterpret_cast<uintptr_t>(tensor.data) - reinterpret_cast<uintptr_t>(output.data) < output.size;
+  };
+  return inputs_[index].Set(tensor, std::ranges::any_of(outputs_, holds_it));
+}
+
+Status Session::Run() {
+  outputs_.clear();
+  context_.BeginRun();
+  Status status;
+  // XNNPACK drives the pool itself, and a nested call would deadlock.
+  context_.pool.Run(context_.target.provider == Provider::kNative, [&] { status = RunGraph(); });
+  if (status.ok()) status = CollectOutputs();
+  return status;
+}
+
+Result<linnet_tensor> Session::Output(size_t index) const {
+  LINNET_TRY(CheckIndex("output", index, model_->outputs.size()));
+  if (outputs_.size() != model_->outputs.size())
+    return Error(Code::kInvalidArgument, "there are no outputs until a run succeeds");
+  return outputs_[index];
+}
+
+Status Session::RunGraph() {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    LINNET_ASSIGN(executor_.input(i), inputs_[i].Get(context_));
+  }
+  return executor_.Run();
+}
+
+Status Session::CollectOutputs() {
+  for (size_t i = 0; i < model_->outputs.size(); ++i) {
+    const Tensor* output = &executor_.output(i);
+    for (size_t j = 0; j < inputs_.size(); ++j) {
+      if (output->data_ != executor_.input(j).data_) continue;
+      passed_through_[i].Store(*output);
+      output = &passed_through_[i].tensor;
+      break;
+    }
+    LINNET_ASSIGN(const linnet_tensor exported, context_.Export(*output));
+    outputs_.push_back(exported);
+  }
+  return {};
+}
+
+}  // namespace linnet

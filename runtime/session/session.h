@@ -1,0 +1,36 @@
+// One user of a model: its inputs, plans, memory and threads.
+#ifndef RUNTIME_SESSION_SESSION_H_
+#define RUNTIME_SESSION_SESSION_H_
+
+#include "runtime/session/executor.h"
+#include "runtime/session/input.h"
+
+namespace linnet {
+
+class Session {
+ public:
+  Session(std::shared_ptr<const Model> model, const SessionOptions& options, const nnacl::Kernels& kernels);
+
+  Status SetInput(size_t index, const linnet_tensor& tensor);
+  Status Run();
+  Result<linnet_tensor> Output(size_t index) const;
+
+  const Context& context() const { return context_; }
+
+ private:
+  Status RunGraph();
+  Status CollectOutputs();
+
+  std::shared_ptr<const Model> model_;
+  Context context_;
+  Executor executor_;
+  std::vector<Input> inputs_;
+  // Empty unless the latest run succeeded.
+  std::vector<linnet_tensor> outputs_;
+  // For outputs that the graph merely passes through, since the caller may free an input after the run.
+  std::vector<Slot> passed_through_;
+};
+
+}  // namespace linnet
+
+#endif  // RUNTIME_SESSION_SESSION_H_
