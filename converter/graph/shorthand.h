@@ -11,7 +11,8 @@ namespace linnet::converter {
 // Activate(x, {nnacl::ActivationKind::kLeakyRelu, 0.1F})
 Value Activate(const Value& x, const nnacl::Activation& activation);
 Value Softmax(const Value& x, int64_t axis = -1);
-Value Reduce(nnacl::ReduceMode mode, const Value& x, const IntVector& axes, bool keep_dims = false);
+// `axes` left out means all of them, and an empty list none.
+Value Reduce(nnacl::ReduceMode mode, const Value& x, const IntVector& axes = {}, bool keep_dims = false);
 
 // The operands have one element each, of any rank.
 Value Range(const Value& start, const Value& limit, const Value& delta = 1);

@@ -1,6 +1,4 @@
 // Activations. Those that fit the Activation primitive can later be fused into the node before them.
-#include "nnacl/ops/activation.h"
-
 #include <cmath>
 #include <limits>
 
@@ -14,24 +12,20 @@ using Kind = nnacl::ActivationKind;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-Value Activate(const Value& x, Kind kind, double alpha = 0, double beta = 0) {
-  return Emit(PrimType_Activation, {x}, {{nnacl::kActivation, kind}, {nnacl::kAlpha, alpha}, {nnacl::kBeta, beta}});
-}
-
 template <Kind kKind>
 Value Plain(OnnxNode& node) {
-  return Activate(node.input(0), kKind);
+  return Activate(node.input(0), {kKind});
 }
 
 Value ImportRelu(OnnxNode& node) {
   const Value& x = node.input(0);
-  return IsFloat(x.dtype()) ? Activate(x, Kind::kClamp, 0, kInfinity) : Max(x, 0);
+  return IsFloat(x.dtype()) ? Activate(x, {Kind::kClamp, 0, kInfinity}) : Max(x, 0);
 }
 
 // A bound of Clip as an attribute can hold it, if one can.
-std::optional<double> FloatBound(const Value& bound, float fallback) {
+std::optional<float> FloatBound(const Value& bound, float fallback) {
   const std::optional<double> number = bound ? bound.scalar() : fallback;
-  return number && *number == static_cast<float>(*number) ? number : std::nullopt;
+  return number && *number == static_cast<float>(*number) ? std::optional(static_cast<float>(*number)) : std::nullopt;
 }
 
 Value ImportClip(OnnxNode& node) {
@@ -39,16 +33,18 @@ Value ImportClip(OnnxNode& node) {
   if (node.opset() < 11) {
     constexpr float kLargest = std::numeric_limits<float>::max();
     const float low = node.Float("min", -kLargest);
-    return Activate(x, Kind::kClamp, low, node.Float("max", kLargest));
+    return Activate(x, {Kind::kClamp, low, node.Float("max", kLargest)});
   }
   const Value low = node.optional_input(1), high = node.optional_input(2);
-  const std::optional<double> alpha = FloatBound(low, -kInfinity), beta = FloatBound(high, kInfinity);
-  if (IsFloat(x.dtype()) && alpha && beta) return Activate(x, Kind::kClamp, *alpha, *beta);
+  const std::optional<float> alpha = FloatBound(low, -kInfinity), beta = FloatBound(high, kInfinity);
+  if (IsFloat(x.dtype()) && alpha && beta) return Activate(x, {Kind::kClamp, *alpha, *beta});
   const auto as_scalar = [](const Value& bound) { return bound ? Reshape(bound, Integers{}) : bound; };
   return Emit(PrimType_Clip, {x, as_scalar(low), as_scalar(high)});
 }
 
-Value ImportLeakyRelu(OnnxNode& node) { return Activate(node.input(0), Kind::kLeakyRelu, node.Float("alpha", 0.01F)); }
+Value ImportLeakyRelu(OnnxNode& node) {
+  return Activate(node.input(0), {Kind::kLeakyRelu, node.Float("alpha", 0.01F)});
+}
 
 Value ImportPRelu(OnnxNode& node) {
   const Value &x = node.input(0), &slope = node.input(1);
@@ -58,21 +54,21 @@ Value ImportPRelu(OnnxNode& node) {
 }
 
 Value ImportHardSigmoid(OnnxNode& node) {
-  return Activate(node.input(0), Kind::kHardSigmoid, node.Float("alpha", 0.2F), node.Float("beta", 0.5F));
+  return Activate(node.input(0), {Kind::kHardSigmoid, node.Float("alpha", 0.2F), node.Float("beta", 0.5F)});
 }
 
-Value ImportHardSwish(OnnxNode& node) { return Activate(node.input(0), Kind::kHardSwish, 1.0 / 6, 0.5); }
+Value ImportHardSwish(OnnxNode& node) { return Activate(node.input(0), {Kind::kHardSwish, 1.0F / 6, 0.5F}); }
 
-Value ImportSwish(OnnxNode& node) { return Activate(node.input(0), Kind::kSwish, node.Float("alpha", 1.0F)); }
+Value ImportSwish(OnnxNode& node) { return Activate(node.input(0), {Kind::kSwish, node.Float("alpha", 1.0F)}); }
 
 Value ImportGelu(OnnxNode& node) {
-  return Activate(node.input(0), node.Choice("approximate", "none tanh") == 0 ? Kind::kGelu : Kind::kGeluTanh);
+  return Activate(node.input(0), {node.Choice("approximate", "none tanh") == 0 ? Kind::kGelu : Kind::kGeluTanh});
 }
 
-Value ImportElu(OnnxNode& node) { return Activate(node.input(0), Kind::kElu, node.Float("alpha", 1.0F), 1); }
+Value ImportElu(OnnxNode& node) { return Activate(node.input(0), {Kind::kElu, node.Float("alpha", 1.0F), 1}); }
 
 Value ImportSelu(OnnxNode& node) {
-  return Activate(node.input(0), Kind::kElu, node.Float("alpha", 1.67326319F), node.Float("gamma", 1.05070102F));
+  return Activate(node.input(0), {Kind::kElu, node.Float("alpha", 1.67326319F), node.Float("gamma", 1.05070102F)});
 }
 
 // Any other activation is a formula, which is worked out in a wide float.
@@ -83,7 +79,7 @@ Value Lowered(OnnxNode& node) {
 
 Value Celu(const Value& x, OnnxNode& node) {
   const float alpha = node.Float("alpha", 1.0F);
-  if (alpha == 1) return Activate(x, Kind::kElu, 1, 1);
+  if (alpha == 1) return Activate(x, {Kind::kElu, 1, 1});
   return Max(x, 0) + Min(Emit(PrimType_Expm1, {x / alpha}) * alpha, 0);
 }
 

@@ -1,8 +1,5 @@
 // Constants, and the operators that map straight onto one primitive of the core.
-#include <limits>
-
 #include "converter/onnx/importer.h"
-#include "nnacl/ops/activation.h"
 
 namespace linnet::converter {
 namespace {
@@ -24,20 +21,10 @@ Value ImportIdentity(OnnxNode& node) { return node.input(0); }
 
 Value ImportTranspose(OnnxNode& node) { return Transpose(node.input(0), node.Ints("perm")); }
 
-Value ImportRelu(OnnxNode& node) {
-  const Value& x = node.input(0);
-  if (!IsFloat(x.dtype())) return Max(x, 0);
-  return Emit(PrimType_Activation, {x},
-              {{nnacl::kActivation, nnacl::ActivationKind::kClamp},
-               {nnacl::kAlpha, 0},
-               {nnacl::kBeta, std::numeric_limits<float>::infinity()}});
-}
-
 const Importers kImporters{"",
                            {
                                {"Constant", ImportConstant},
                                {"Identity", ImportIdentity},
-                               {"Relu", ImportRelu},
                                {"Transpose", ImportTranspose},
                            }};
 

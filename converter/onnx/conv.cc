@@ -12,12 +12,7 @@ int64_t GroupsOf(OnnxNode& node) {
   return groups;
 }
 
-Value ImportConv(OnnxNode& node) {
-  const Value weight = ConvWeight(node), x = WithRank(node.input(0), weight.rank());
-  const Attributes window = OnnxWindow(node, weight.rank() - 2).attributes();
-  return ChannelsFirst(Emit(PrimType_Conv2DFusion, {ChannelsLast(x), ChannelsLast(weight), node.optional_input(2)},
-                            window.With({{nnacl::kGroups, GroupsOf(node)}})));
-}
+Value ImportConv(OnnxNode& node) { return Convolve(node, node.input(0), ConvWeight(node), node.optional_input(2)); }
 
 Value ImportFusedConv(OnnxNode& node) {
   const Value y = ImportConv(node), residual = node.optional_input(3);
@@ -66,4 +61,12 @@ const Importers kImporters{"",
 const Importers kMicrosoftImporters{"com.microsoft", {{"FusedConv", ImportFusedConv}}};
 
 }  // namespace
+
+Value Convolve(OnnxNode& node, const Value& x, const Value& weight, const Value& bias) {
+  const Attributes window = OnnxWindow(node, weight.rank() - 2).attributes();
+  return ChannelsFirst(Emit(PrimType_Conv2DFusion,
+                            {ChannelsLast(WithRank(x, weight.rank())), ChannelsLast(weight), bias},
+                            window.With({{nnacl::kGroups, GroupsOf(node)}})));
+}
+
 }  // namespace linnet::converter

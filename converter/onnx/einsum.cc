@@ -61,7 +61,8 @@ Term ReadTerm(std::string_view subscripts, const Value& operand) {
 Labels ResultLabels(std::optional<std::string_view> subscripts, Labels mentioned) {
   std::ranges::sort(mentioned);
   const Labels digits = Those(mentioned, [](char label) { return label <= '9'; });
-  const Labels once = Those(mentioned, [&](char label) { return label > '9' && std::ranges::count(mentioned, label) == 1; });
+  const Labels once =
+      Those(mentioned, [&](char label) { return label > '9' && std::ranges::count(mentioned, label) == 1; });
   const Labels implied = StrCat(kEllipsis, once);
   Labels result = Spelled(subscripts.value_or(implied), digits.empty() ? 0 : digits.back() - '0');
   for (const char label : result) {
@@ -78,11 +79,13 @@ Term WithoutRepeats(Term term) {
     if (first == later) continue;
     const auto places_along = [&](int64_t axis) {
       const Value size = Squeeze(SizeOf(term.value, axis), {0});
-      return AlignedAt(Emit(PrimType_Range, {Scalar(DataType_Int64, 0), size, Scalar(DataType_Int64, 1)}), term.value, axis);
+      return AlignedAt(Range(0, size), term.value, axis);
     };
     const std::optional<int64_t> rows = term.value.static_dim(first), columns = term.value.static_dim(later);
-    if (rows && columns && rows != columns) Fail("subscript ", Labels{term.labels[later]}, " has sizes ", *rows, " and ", *columns);
-    term.value = Reduce(ReduceMode::kSum, Select(Equal(places_along(first), places_along(later)), term.value, 0), {later});
+    if (rows && columns && rows != columns)
+      Fail("subscript ", Labels{term.labels[later]}, " has sizes ", *rows, " and ", *columns);
+    term.value =
+        Reduce(ReduceMode::kSum, Select(Equal(places_along(first), places_along(later)), term.value, 0), {later});
     term.labels.erase(later, 1);
   }
   return term;
@@ -142,7 +145,8 @@ Value ImportEinsum(OnnxNode& node) {
   const size_t arrow = equation.find("->");
   std::string_view operands = std::string_view(equation).substr(0, arrow);
   const size_t count = std::ranges::count(operands, ',') + 1;
-  if (count != node.inputs().size()) Fail("\"", equation, "\" has ", count, " operands, but there are ", node.inputs().size());
+  if (count != node.inputs().size())
+    Fail("\"", equation, "\" has ", count, " operands, but there are ", node.inputs().size());
 
   std::vector<Term> terms;
   Labels mentioned;
@@ -154,7 +158,8 @@ Value ImportEinsum(OnnxNode& node) {
     terms.push_back(WithoutRepeats(term));
   }
   const Labels result = ResultLabels(
-      arrow == std::string::npos ? std::nullopt : std::optional(std::string_view(equation).substr(arrow + 2)), mentioned);
+      arrow == std::string::npos ? std::nullopt : std::optional(std::string_view(equation).substr(arrow + 2)),
+      mentioned);
 
   Term total = terms[0];
   for (size_t i = 1; i < count; ++i) {

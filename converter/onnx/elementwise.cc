@@ -48,7 +48,8 @@ DataType PowerType(const Value& base, const Value& exponent) {
   if (!IsFloat(base.dtype())) return IsFloat(exponent.dtype()) ? DataType_Float64 : DataType_Int64;
   if (base.dtype() == DataType_Float64) return DataType_Float64;
   const std::optional<double> number = exponent.scalar();
-  const bool fits_float = number ? *number == static_cast<float>(*number) : nnacl::SizeOf(exponent.dtype()) < 4 || exponent.dtype() == DataType_Float32;
+  const bool fits_float = number ? *number == static_cast<float>(*number)
+                                 : nnacl::SizeOf(exponent.dtype()) < 4 || exponent.dtype() == DataType_Float32;
   return fits_float ? DataType_Float32 : DataType_Float64;
 }
 

@@ -14,10 +14,6 @@ Value Abs(const Value& x) { return Emit(PrimType_Abs, {x}); }
 
 Value Square(const Value& x) { return Emit(PrimType_Square, {x}); }
 
-Value Reduce(ReduceMode mode, const Value& x, const IntVector& axes, bool keep_dims) {
-  return Emit(PrimType_ReduceFusion, {x, axes.value}, {{nnacl::kReduceMode, mode}, {nnacl::kKeepDims, keep_dims}});
-}
-
 Integers AxisRange(int64_t first, int64_t last) {
   Integers axes(std::max<int64_t>(last - first, 0));
   std::iota(axes.begin(), axes.end(), first);
@@ -26,7 +22,8 @@ Integers AxisRange(int64_t first, int64_t last) {
 
 Value AlignedAt(const Value& operand, const Value& x, int64_t axis) {
   const int rank = x.rank() - x.axis(axis);
-  if (operand.rank() > rank) Fail(ToString(operand.type()), " does not fit ", ToString(x.type()), " from axis ", axis, " on");
+  if (operand.rank() > rank)
+    Fail(ToString(operand.type()), " does not fit ", ToString(x.type()), " from axis ", axis, " on");
   return operand.rank() == rank || operand.rank() == 0 ? operand : Unsqueeze(operand, AxisRange(operand.rank(), rank));
 }
 

@@ -2,8 +2,7 @@
 #ifndef CONVERTER_ONNX_FORMULAS_H_
 #define CONVERTER_ONNX_FORMULAS_H_
 
-#include "converter/graph/builder.h"
-#include "nnacl/ops/reduce.h"
+#include "converter/graph/shorthand.h"
 
 namespace linnet::converter {
 
@@ -17,9 +16,6 @@ Value AsReal(const Value& x);
 
 Value Abs(const Value& x);
 Value Square(const Value& x);
-
-// `axes` left out means all of them, and an empty list none.
-Value Reduce(ReduceMode mode, const Value& x, const IntVector& axes = {}, bool keep_dims = false);
 
 // The integers from `first` up to, and not including, `last`.
 Integers AxisRange(int64_t first, int64_t last);

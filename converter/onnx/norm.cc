@@ -32,7 +32,9 @@ bool IsTraining(OnnxNode& node) {
 Values ImportBatchNormalization(OnnxNode& node) {
   const Value x = Widened(node.input(0));
   const auto parameter = [&](size_t index) { return Cast(node.input(index), DataType_Float64); };
-  const auto per_channel = [&](const Value& value) { return AlignedAt(Cast(value, x.dtype()), x, x.rank() > 1 ? 1 : 0); };
+  const auto per_channel = [&](const Value& value) {
+    return AlignedAt(Cast(value, x.dtype()), x, x.rank() > 1 ? 1 : 0);
+  };
   const double momentum = node.Float("momentum", 0.9F);
   const bool spatial = node.opset() >= 9 || node.Flag("spatial", true);
 
@@ -62,7 +64,8 @@ Value NormalizeGroups(OnnxNode& node, int64_t groups, const Value& scale, const 
 Value ImportInstanceNormalization(OnnxNode& node) {
   const Value &x = node.input(0), &scale = node.input(1), &bias = node.input(2);
   if (const int64_t channels = scale.static_dim(0).value_or(0)) return NormalizeGroups(node, channels, scale, bias);
-  const Value normal = Emit(PrimType_LayerNormFusion, {Widened(x)}, {{nnacl::kAxis, 2}, {nnacl::kEpsilon, EpsilonOf(node)}});
+  const Value normal =
+      Emit(PrimType_LayerNormFusion, {Widened(x)}, {{nnacl::kAxis, 2}, {nnacl::kEpsilon, EpsilonOf(node)}});
   return Cast(normal * AlignedAt(Widened(scale), x, 1) + AlignedAt(Widened(bias), x, 1), x.dtype());
 }
 

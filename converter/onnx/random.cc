@@ -11,7 +11,8 @@ constexpr const char* kOwnGenerator = "ONNX names no generator, so a seed gives 
 
 // Numbers that are at least as precise as `dtype`.
 Value Draw(PrimType type, const Value& shape, DataType dtype, double seed) {
-  return Emit(type, {shape}, {{nnacl::kTo, dtype == DataType_Float64 ? dtype : DataType_Float32}, {nnacl::kSeed, seed}});
+  return Emit(type, {shape},
+              {{nnacl::kTo, dtype == DataType_Float64 ? dtype : DataType_Float32}, {nnacl::kSeed, seed}});
 }
 
 float SeedOf(OnnxNode& node) { return node.Float("seed", 0.0F); }
@@ -46,9 +47,9 @@ Value ImportBernoulli(OnnxNode& node) {
 }
 
 Value ImportMultinomial(OnnxNode& node) {
-  const Value chances = Emit(PrimType_Softmax, {Widened(node.input(0))}, {{nnacl::kAxis, -1}});
-  const Value classes =
-      Emit(PrimType_Multinomial, {chances}, {{nnacl::kSamples, node.Int("sample_size", 1)}, {nnacl::kSeed, SeedOf(node)}});
+  const Value chances = Softmax(Widened(node.input(0)));
+  const Value classes = Emit(PrimType_Multinomial, {chances},
+                             {{nnacl::kSamples, node.Int("sample_size", 1)}, {nnacl::kSeed, SeedOf(node)}});
   return Cast(classes, node.Dtype("dtype", DataType_Int32));
 }
 
@@ -67,7 +68,8 @@ Values ImportDropout(OnnxNode& node) {
   const Value &data = node.input(0), x = Widened(data), ratio = DropRatio(node, x.dtype());
   const DataType mask_type = node.opset() < 10 ? data.dtype() : DataType_Bool;
   const auto seed = static_cast<double>(node.Int("seed", 0));
-  if (ratio.scalar() == 0.0) return {data, node.wants_output(1) ? Expand(Scalar(mask_type, 1), ShapeOf(data)) : Value()};
+  if (ratio.scalar() == 0.0)
+    return {data, node.wants_output(1) ? Expand(Scalar(mask_type, 1), ShapeOf(data)) : Value()};
   const Value kept = Not(Less(Draw(PrimType_UniformReal, ShapeOf(x), x.dtype(), seed), ratio));
   return {Cast(Select(kept, x / (1 - ratio), 0), data.dtype()), Cast(kept, mask_type)};
 }

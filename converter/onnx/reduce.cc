@@ -75,10 +75,9 @@ Values ImportTopK(OnnxNode& node) {
 
 template <PrimType kType>
 Value ImportRunningTotal(OnnxNode& node) {
-  return Emit(kType, node.inputs(), {{nnacl::kExclusive, node.Flag("exclusive")}, {nnacl::kFromEnd, node.Flag("reverse")}});
+  return Emit(kType, node.inputs(),
+              {{nnacl::kExclusive, node.Flag("exclusive")}, {nnacl::kFromEnd, node.Flag("reverse")}});
 }
-
-Value Softmax(const Value& x, int64_t axis) { return Emit(PrimType_Softmax, {x}, {{nnacl::kAxis, axis}}); }
 
 Value LogSoftmax(const Value& x, int64_t axis) { return Emit(PrimType_LogSoftmax, {x}, {{nnacl::kAxis, axis}}); }
 

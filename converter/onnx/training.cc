@@ -14,8 +14,10 @@ Value NegativeLogLikelihood(const Value& log_chances, OnnxNode& node) {
                                                  : Expand(Scalar(DataType_Bool, 0), ShapeOf(target));
   // An ignored target may be out of range, and the chance that stands in for it may be -infinity.
   const Value classes = Select(ignored, 0, target);
-  const Value picked = Squeeze(Emit(PrimType_GatherD, {log_chances, Unsqueeze(classes, {1})}, {{nnacl::kAxis, 1}}), {1});
-  const Value weights = Select(ignored, 0, class_weights ? Gather(Cast(class_weights, dtype), classes) : Scalar(dtype, 1));
+  const Value picked =
+      Squeeze(Emit(PrimType_GatherD, {log_chances, Unsqueeze(classes, {1})}, {{nnacl::kAxis, 1}}), {1});
+  const Value weights =
+      Select(ignored, 0, class_weights ? Gather(Cast(class_weights, dtype), classes) : Scalar(dtype, 1));
   Value loss = Select(ignored, 0, -picked * weights);
 
   const auto reduction = node.Choice<Reduction>("reduction", "mean sum none");
@@ -48,13 +50,17 @@ struct Step {
 Values Optimize(OnnxNode& node, size_t states, Values (*update)(const Step& step, OnnxNode& node)) {
   constexpr size_t kFirst = 2;
   const size_t given = std::max(node.inputs().size(), kFirst) - kFirst, tensors = given / (2 + states);
-  if (tensors == 0 || given % (2 + states) != 0) Fail("it needs the rate, the count, and ", 2 + states, " inputs for each tensor");
+  if (tensors == 0 || given % (2 + states) != 0)
+    Fail("it needs the rate, the count, and ", 2 + states, " inputs for each tensor");
   Values outputs(tensors * (1 + states));
   for (size_t i = 0; i < tensors; ++i) {
     const auto input = [&](size_t kind) { return node.input(kFirst + kind * tensors + i); };
     const DataType dtype = input(0).dtype();
-    Step step{Cast(node.input(0), dtype), Cast(node.input(1), dtype), input(0),
-              input(0) * node.Float("norm_coefficient", 0.0F) + input(1), {}};
+    Step step{Cast(node.input(0), dtype),
+              Cast(node.input(1), dtype),
+              input(0),
+              input(0) * node.Float("norm_coefficient", 0.0F) + input(1),
+              {}};
     for (size_t state = 0; state < states; ++state) step.state.push_back(input(2 + state));
     const Values updated = update(step, node);
     for (size_t kind = 0; kind < updated.size(); ++kind) outputs[kind * tensors + i] = updated[kind];
@@ -80,7 +86,8 @@ Values Adam(const Step& step, OnnxNode& node) {
 
 Values Momentum(const Step& step, OnnxNode& node) {
   const float alpha = node.Float("alpha");
-  const Value velocity = step.state[0] * alpha + Select(Greater(step.count, 0), step.gradient * node.Float("beta"), step.gradient);
+  const Value velocity =
+      step.state[0] * alpha + Select(Greater(step.count, 0), step.gradient * node.Float("beta"), step.gradient);
   const bool nesterov = node.Choice("mode", "standard nesterov") == 1;
   return {step.x - step.rate * (nesterov ? step.gradient + velocity * alpha : velocity), velocity};
 }

@@ -32,9 +32,9 @@ Attributes OnnxWindow::attributes() const {
       {nnacl::kStrides, strides}, {nnacl::kDilations, dilations}, {nnacl::kPads, pads}, {nnacl::kPadMode, pad_mode}};
 }
 
-Value ConvWeight(OnnxNode& node) {
+Value ConvWeight(OnnxNode& node, size_t index) {
   const Integers kernel = node.Ints("kernel_shape");
-  Value weight = node.input(1);
+  Value weight = node.input(index);
   if (!kernel.empty()) {
     weight = WithRank(weight, static_cast<int>(kernel.size()) + 2);
   } else if (!weight.has_rank()) {

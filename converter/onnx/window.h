@@ -18,7 +18,10 @@ struct OnnxWindow {
 };
 
 // The weight of a convolution, checked against the node's kernel_shape, and with its rank known.
-Value ConvWeight(OnnxNode& node);
+Value ConvWeight(OnnxNode& node, size_t index = 1);
+
+// What Conv computes of these operands under the node's attributes. The weight has a known rank.
+Value Convolve(OnnxNode& node, const Value& x, const Value& weight, const Value& bias = {});
 
 }  // namespace linnet::converter
 

@@ -10,8 +10,9 @@
 namespace nnacl {
 namespace {
 
-constexpr TypeSet kStored = kFloat8s | SetOf(DataType_Float4E2M1, DataType_Int2, DataType_UInt2, DataType_Int4, DataType_UInt4,
-                                             DataType_Int8, DataType_UInt8, DataType_Int16, DataType_UInt16, DataType_Int32);
+constexpr TypeSet kStored =
+    kFloat8s | SetOf(DataType_Float4E2M1, DataType_Int2, DataType_UInt2, DataType_Int4, DataType_UInt4, DataType_Int8,
+                     DataType_UInt8, DataType_Int16, DataType_UInt16, DataType_Int32);
 
 Status InferScaled(const Call& call, DataType stored) {
   const Tensor &x = call.input(0), &scale = call.input(1), *zero_point = call.optional_input(2);
@@ -71,7 +72,8 @@ Status Quantize(const Call& call) {
   ForEachScale(call, [&](int64_t start, int64_t length, float scale, double zero_point) {
     for (int64_t i = start; i < start + length; ++i) {
       const float steps = x[i] / scale;
-      StoreNumber(y, i, integer ? std::clamp(std::rint(steps) + zero_point, lowest, highest) : steps + zero_point, narrowing);
+      StoreNumber(y, i, integer ? std::clamp(std::rint(steps) + zero_point, lowest, highest) : steps + zero_point,
+                  narrowing);
     }
   });
   return NNACL_OK;
@@ -87,14 +89,15 @@ Status InferDequantize(const Call& call) { return InferScaled(call, call.input(0
 Status Dequantize(const Call& call) {
   float* y = call.output().data<float>();
   ForEachScale(call, [&](int64_t start, int64_t length, float scale, double zero_point) {
-    for (int64_t i = start; i < start + length; ++i) y[i] = static_cast<float>(LoadReal(call.input(0), i) - zero_point) * scale;
+    for (int64_t i = start; i < start + length; ++i)
+      y[i] = static_cast<float>(LoadReal(call.input(0), i) - zero_point) * scale;
   });
   return NNACL_OK;
 }
 
-NNACL_OPERATOR(Dequantize, InferDequantize, Dequantize, .summary = "(x - zero_point) * scale.", .types = DataType_Float32,
-               .inputs = {{"x", 0, kStored}, {"scale"}, {"zero_point", kOptional, kStored}}, .outputs = {{"y"}},
-               .attributes = {kAxis, kScaleBlock}, .cycles = 2);
+NNACL_OPERATOR(Dequantize, InferDequantize, Dequantize, .summary = "(x - zero_point) * scale.",
+               .types = DataType_Float32, .inputs = {{"x", 0, kStored}, {"scale"}, {"zero_point", kOptional, kStored}},
+               .outputs = {{"y"}}, .attributes = {kAxis, kScaleBlock}, .cycles = 2);
 
 }  // namespace
 }  // namespace nnacl

@@ -1,0 +1,127 @@
+// Quantisation. Products of quantised tensors are lowered onto float arithmetic on the integers.
+#include "nnacl/ops/quantize.h"
+
+#include "converter/onnx/formulas.h"
+#include "converter/onnx/window.h"
+
+namespace linnet::converter {
+namespace {
+
+Value AsFloat(const Value& x) { return Cast(x, DataType_Float32); }
+
+Attributes ScaleLayout(OnnxNode& node) {
+  return {{nnacl::kAxis, node.Int("axis", 1)}, {nnacl::kScaleBlock, node.Int("block_size", 0)}};
+}
+
+// In these attributes 0 stands for the default.
+DataType TypeAttribute(OnnxNode& node, const char* name, DataType fallback) {
+  return node.Int(name, 0) == 0 ? fallback : node.Dtype(name);
+}
+
+Value Quantize(const Value& x, const Value& scale, const Value& zero_point) {
+  return Emit(PrimType_Quantize, {x, AsFloat(scale), zero_point},
+              {{nnacl::kTo, zero_point.dtype()}, {nnacl::kAxis, 0}});
+}
+
+Value ImportQuantizeLinear(OnnxNode& node) {
+  const Value zero_point = node.optional_input(2);
+  const DataType stored = TypeAttribute(node, "output_dtype", zero_point ? zero_point.dtype() : DataType_UInt8);
+  const DataType precision = TypeAttribute(node, "precision", DataType_Float32);
+  const auto operand = [&](size_t index) { return AsFloat(Cast(node.input(index), precision)); };
+  return Emit(PrimType_Quantize, {operand(0), operand(1), zero_point},
+              ScaleLayout(node).With({{nnacl::kTo, stored}, {nnacl::kSaturate, node.Flag("saturate", true)}}));
+}
+
+Value ImportDequantizeLinear(OnnxNode& node) {
+  const Value& scale = node.input(1);
+  const Value y = Emit(PrimType_Dequantize, {node.input(0), AsFloat(scale), node.optional_input(2)}, ScaleLayout(node));
+  return Cast(y, TypeAttribute(node, "output_dtype", scale.dtype()));
+}
+
+Values ImportDynamicQuantizeLinear(OnnxNode& node) {
+  const Value& x = node.input(0);
+  const Value low = Min(Reduce(ReduceMode::kMin, x), 0), high = Max(Reduce(ReduceMode::kMax, x), 0);
+  const Value scale = Select(Equal(high, low), 1, (high - low) / UINT8_MAX);
+  const Value zero_point = Quantize(-low, scale, Scalar(DataType_UInt8, 0));
+  return {Quantize(x, scale, zero_point), scale, zero_point};
+}
+
+// A vector of parameters goes with the rows of a left factor. Any other shape broadcasts as it is.
+Value PerRow(const Value& parameter) {
+  const bool is_vector = parameter && parameter.rank() == 1 && parameter.dim(0) != 1;
+  return is_vector ? Unsqueeze(parameter, {1}) : parameter;
+}
+
+Value PerFilter(const Value& parameter, const Value& weight) {
+  return parameter ? AlignedAt(parameter, weight, 0) : parameter;
+}
+
+Value Centered(const Value& x, const Value& zero_point, DataType dtype) {
+  if (!zero_point) return Cast(x, dtype);
+  const bool is_single = zero_point.static_shape() == Integers{1};
+  return Cast(x, dtype) - Cast(is_single ? Squeeze(zero_point, {0}) : zero_point, dtype);
+}
+
+// Whether float32 holds every partial sum of the products of 8-bit differences with a column of `b`.
+bool SumsFitFloat(const Value& b) {
+  constexpr double kExact = 1 << 24;
+  if (!b.has_rank() || b.rank() < 2) return false;
+  const std::optional<int64_t> depth = b.static_dim(-2);
+  if (depth && static_cast<double>(*depth) * UINT8_MAX * UINT8_MAX <= kExact) return true;
+  if (!b.is_constant()) return false;
+  const Value heaviest = Reduce(ReduceMode::kMax, Reduce(ReduceMode::kSum, Abs(b), {-2}));
+  return heaviest.scalar().value_or(kExact) * UINT8_MAX <= kExact;
+}
+
+Value ImportMatMulInteger(OnnxNode& node) {
+  const Value b = Centered(node.input(1), node.optional_input(3), DataType_Float32);
+  const DataType dtype = SumsFitFloat(b) ? DataType_Float32 : DataType_Int32;
+  return Cast(MatMul(Centered(node.input(0), PerRow(node.optional_input(2)), dtype), Cast(b, dtype)), DataType_Int32);
+}
+
+// The fast float32 algorithms are not exact, even on small integers.
+Value ImportConvInteger(OnnxNode& node) {
+  const Value weight = ConvWeight(node);
+  const Value sums = Convolve(node, Centered(node.input(0), node.optional_input(2), DataType_Float64),
+                              Centered(weight, PerFilter(node.optional_input(3), weight), DataType_Float64));
+  return Cast(sums, DataType_Int32);
+}
+
+// Both QLinear operators end with the scale and the zero point of their result, as inputs 6 and 7.
+Value Requantize(const OnnxNode& node, const Value& sums, const Value& left_scale, const Value& right_scale) {
+  const Value factor = AsFloat(left_scale) * AsFloat(right_scale) / AsFloat(node.input(6));
+  return Quantize(sums * factor, Scalar(DataType_Float32, 1), node.input(7));
+}
+
+Value ImportQLinearMatMul(OnnxNode& node) {
+  const Value sums = MatMul(Centered(node.input(0), PerRow(node.input(2)), DataType_Float32),
+                            Centered(node.input(3), node.input(5), DataType_Float32));
+  return Requantize(node, sums, PerRow(node.input(1)), node.input(4));
+}
+
+Value ImportQLinearConv(OnnxNode& node) {
+  const Value weight = ConvWeight(node, 3), bias = node.optional_input(8);
+  const Value sums =
+      Convolve(node, Centered(node.input(0), node.input(2), DataType_Float32),
+               Centered(weight, PerFilter(node.input(5), weight), DataType_Float32), bias ? AsFloat(bias) : bias);
+  return Requantize(node, sums, node.input(1), AlignedAt(node.input(4), sums, 1));
+}
+
+constexpr const char* kInFloat = "Computed in float32, so a result near a tie may differ by one step.";
+
+const Importers kImporters{
+    "",
+    {
+        {"ConvInteger", ImportConvInteger, "Exact, on the reference kernel."},
+        {"DequantizeLinear", ImportDequantizeLinear},
+        {"DynamicQuantizeLinear", ImportDynamicQuantizeLinear},
+        {"MatMulInteger", ImportMatMulInteger, "Exact: computed in float32 where that holds every sum."},
+        {"QLinearConv", ImportQLinearConv, kInFloat},
+        {"QLinearMatMul", ImportQLinearMatMul, kInFloat},
+        {"QuantizeLinear", ImportQuantizeLinear, "The division is in float32."},
+    }};
+const Importers kMicrosoftImporters{
+    "com.microsoft", {{"DequantizeLinear", ImportDequantizeLinear}, {"QuantizeLinear", ImportQuantizeLinear}}};
+
+}  // namespace
+}  // namespace linnet::converter
