@@ -1,0 +1,65 @@
+// Operators that make masks, or select and search by them.
+#include "converter/graph/shorthand.h"
+#include "converter/onnx/operands.h"
+#include "nnacl/ops/search.h"
+
+namespace linnet::converter {
+namespace {
+
+// Which diagonal each element of a matrix is on: its column less its row.
+Value Diagonals(const Value& x) { return IndicesAlong(x, -1) - Unsqueeze(IndicesAlong(x, -2), {1}); }
+
+Value ImportEyeLike(OnnxNode& node) {
+  const Value x = WithRank(node.input(0), 2);
+  return Cast(Equal(Diagonals(x), node.Int("k", 0)), node.Dtype("dtype", x.dtype()));
+}
+
+Value ImportTrilu(OnnxNode& node) {
+  const Value& x = node.input(0);
+  const Value k = node.optional_input(1) ? OnlyElement(node.input(1)) : Zero(DataType_Int64);
+  return Select((node.Flag("upper", true) ? Less : Greater)(Diagonals(x), k), Zero(x.dtype()), x);
+}
+
+Value ImportOneHot(OnnxNode& node) {
+  const Value depth = OnlyElement(node.input(1)), values = Reshape(node.input(2), {2});
+  const int64_t axis = node.Int("axis", -1);
+  Value indices = Unsqueeze(Cast(node.input(0), DataType_Int64), {axis});
+  if (node.opset() >= 11) indices = Select(Less(indices, 0), indices + depth, indices);
+  const int64_t later_axes = axis < 0 ? -1 - axis : indices.rank() - 1 - axis;
+  const Value classes = ReshapeExactly(Range(0, depth), {depth, Constant(Integers(later_axes, 1))});
+  return Select(Equal(indices, classes), Gather(values, 1), Gather(values, 0));
+}
+
+Value ImportNonZero(OnnxNode& node) {
+  const Value& x = node.input(0);
+  return Emit(PrimType_NonZero, {x.dtype() == DataType_Bool ? x : Emit(PrimType_NotEqual, {x, Zero(x.dtype())})});
+}
+
+// Without an axis, these two work on the flattened input.
+Value AlongAxis(const OnnxNode& node) { return node.Has("axis") ? node.input(0) : Reshape(node.input(0), {-1}); }
+
+Value ImportCompress(OnnxNode& node) {
+  const Value kept = Squeeze(Emit(PrimType_NonZero, {WithRank(node.input(1), 1)}), {0});
+  return Gather(AlongAxis(node), kept, node.Int("axis", 0));
+}
+
+Values ImportUnique(OnnxNode& node) {
+  const Value x = AlongAxis(node);
+  const int64_t axis = node.Int("axis", 0);
+  Values results = EmitMany(PrimType_Unique, {MoveAxis(x, axis, 0)}, {{nnacl::kSorted, node.Flag("sorted", true)}}, 3);
+  results.insert(results.begin(), Gather(x, results[0], axis));
+  return results;
+}
+
+const Importers kImporters{"",
+                           {
+                               {"Compress", ImportCompress},
+                               {"EyeLike", ImportEyeLike},
+                               {"NonZero", ImportNonZero},
+                               {"OneHot", ImportOneHot},
+                               {"Trilu", ImportTrilu},
+                               {"Unique", ImportUnique},
+                           }};
+
+}  // namespace
+}  // namespace linnet::converter

@@ -1,0 +1,50 @@
+#include "converter/onnx/operands.h"
+
+#include <numeric>
+
+#include "converter/graph/shorthand.h"
+#include "nnacl/ops/attributes.h"
+
+namespace linnet::converter {
+
+Value NonEmptyInput(const OnnxNode& node, size_t index) {
+  const Value input = node.optional_input(index);
+  return input && input.has_rank() && Product(input.shape()) == 0 ? Value() : input;
+}
+
+Value ListOperand(OnnxNode& node, const char* name, int since, size_t index) {
+  if (node.opset() >= since) return node.optional_input(index);
+  const Integers list = node.Ints(name);
+  return list.empty() ? Value() : Constant(list);
+}
+
+Value OnlyElement(const Value& x, DataType dtype) {
+  return Cast(x.has_rank() && x.rank() == 0 ? x : Reshape(x, Integers{}), dtype);
+}
+
+Value RankOf(const Value& x) {
+  return x.has_rank() ? Scalar(DataType_Int64, x.rank()) : Emit(PrimType_Size, {ShapeOf(x)});
+}
+
+Value IndicesAlong(const Value& x, int64_t axis) { return Range(0, OnlyElement(SizeOf(x, axis))); }
+
+Value Zero(DataType dtype) { return Value(Array::Allocate(dtype, {})); }
+
+// The scatter is on positions alone. So it folds when the axes are constant, and symbolic values pass the Gather.
+Value WithEntries(const Value& defaults, const Value& axes, const Value& values) {
+  const Value places =
+      Emit(PrimType_ScatterElements, {IndicesAlong(defaults, 0), axes, IndicesAlong(values, 0) + SizeOf(defaults, 0)},
+           {{nnacl::kAxis, 0}});
+  return Gather(Concat({defaults, values}, 0), places);
+}
+
+Value MoveAxis(const Value& x, int64_t from, int64_t to) {
+  if (from == to) return x;
+  Integers perm(x.rank());
+  std::iota(perm.begin(), perm.end(), 0);
+  perm.erase(perm.begin() + x.axis(from));
+  perm.insert(perm.begin() + x.axis(to), x.axis(from));
+  return Transpose(x, perm);
+}
+
+}  // namespace linnet::converter

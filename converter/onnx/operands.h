@@ -1,0 +1,35 @@
+// Reading and reshaping of the small operands that say where and how much: axes, sizes and counts.
+#ifndef CONVERTER_ONNX_OPERANDS_H_
+#define CONVERTER_ONNX_OPERANDS_H_
+
+#include "converter/onnx/importer.h"
+
+namespace linnet::converter {
+
+// An optional input, which also counts as left out if it is known to have no elements.
+Value NonEmptyInput(const OnnxNode& node, size_t index);
+
+// A list that was the attribute `name` before opset `since`, and is input `index` from then on. Empty if left out.
+Value ListOperand(OnnxNode& node, const char* name, int since, size_t index);
+
+// The one element of `x`, as a scalar of that type.
+Value OnlyElement(const Value& x, DataType dtype = DataType_Int64);
+
+// The rank of `x`, as an int64 scalar.
+Value RankOf(const Value& x);
+
+// 0, 1, ..., up to the size of an axis of `x`.
+Value IndicesAlong(const Value& x, int64_t axis);
+
+// A scalar that is 0, false or the empty string.
+Value Zero(DataType dtype);
+
+// `defaults`, which has an entry for each axis, with `values` in the place of those of `axes`.
+Value WithEntries(const Value& defaults, const Value& axes, const Value& values);
+
+// `x` with the axis `from` at the place `to`, and the others in their order.
+Value MoveAxis(const Value& x, int64_t from, int64_t to);
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_ONNX_OPERANDS_H_
