@@ -84,7 +84,7 @@ Status Cast(const Call& call) {
   if (x.dtype() == y.dtype()) return CopyBytes(call);
   if (y.dtype() == DataType_String) return CastToStrings(call);
   if (x.dtype() == DataType_String) return CastFromStrings(call, narrowing);
-  for (int64_t i = 0, count = x.count(); i < count; ++i) StoreNumber(y, i, LoadNumber(x, i), narrowing);
+  ConvertNumbers(x, y, narrowing);
   return NNACL_OK;
 }
 

@@ -103,4 +103,26 @@ void StoreNumber(Tensor& tensor, int64_t index, Number number, Narrowing narrowi
   }
 }
 
+void ConvertNumbers(const Tensor& x, Tensor& y, Narrowing narrowing) {
+  // Masks, indices and quantised activations are cast in every run, so their types have loops of their own.
+  constexpr TypeSet kCommon = kIndices | SetOf(DataType_Float32, DataType_Int8, DataType_UInt8, DataType_Bool);
+  const int64_t count = x.count();
+  const auto convert = [&]<typename From, typename To>(const From* from, To* to) {
+    if (x.dtype() == DataType_Bool || y.dtype() == DataType_Bool) {
+      std::transform(from, from + count, to, [](From value) { return value != 0; });
+    } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+      using Wide = std::common_type_t<To, int32_t>;
+      std::transform(from, from + count, to, [](From value) { return std::isnan(value) ? 0 : Saturated<Wide>(value); });
+    } else {
+      std::copy_n(from, count, to);
+    }
+    return NNACL_OK;
+  };
+  const NnaclStatus converted = WithType<kCommon>(x.dtype(), [&]<typename From>(From) {
+    return WithType<kCommon>(y.dtype(), [&]<typename To>(To) { return convert(x.data<From>(), y.data<To>()); });
+  });
+  if (converted == NNACL_OK) return;
+  for (int64_t i = 0; i < count; ++i) StoreNumber(y, i, LoadNumber(x, i), narrowing);
+}
+
 }  // namespace nnacl

@@ -32,6 +32,9 @@ double LoadReal(const Tensor& tensor, int64_t index);
 // integer saturates, NaN becomes 0, and narrower integers take the low bits of an int32.
 void StoreNumber(Tensor& tensor, int64_t index, Number number, Narrowing narrowing = {});
 
+// The same for every element of `x`, into a tensor of its shape.
+void ConvertNumbers(const Tensor& x, Tensor& y, Narrowing narrowing);
+
 }  // namespace nnacl
 
 #endif  // NNACL_OPS_NUMBER_H_

@@ -2,6 +2,7 @@
 #include "nnacl/ops/quantize.h"
 
 #include <cmath>
+#include <limits>
 
 #include "nnacl/operator.h"
 #include "nnacl/ops/lines.h"
@@ -13,6 +14,9 @@ namespace {
 constexpr TypeSet kStored =
     kFloat8s | SetOf(DataType_Float4E2M1, DataType_Int2, DataType_UInt2, DataType_Int4, DataType_UInt4, DataType_Int8,
                      DataType_UInt8, DataType_Int16, DataType_UInt16, DataType_Int32);
+
+// Whole models are quantised to these, so they have loops of their own.
+constexpr TypeSet kBytes = SetOf(DataType_Int8, DataType_UInt8);
 
 Status InferScaled(const Call& call, DataType stored) {
   const Tensor &x = call.input(0), &scale = call.input(1), *zero_point = call.optional_input(2);
@@ -62,7 +66,27 @@ Status InferQuantize(const Call& call) {
   return InferScaled(call, call.output().dtype());
 }
 
+template <typename T>
+Status QuantizeToBytes(const Call& call) {
+  // Adding this leaves no bits for a fraction, which rounds to even without a call.
+  constexpr float kRounder = 0x1.8p23F, kBeyondAnyByte = 512;
+  const float* x = call.input(0).data<float>();
+  T* y = call.output().data<T>();
+  ForEachScale(call, [&](int64_t start, int64_t length, float scale, double zero_point) {
+    std::transform(x + start, x + start + length, y + start, [=, zero = static_cast<int>(zero_point)](float value) {
+      const float steps = value / scale;
+      if (std::isnan(steps)) return 0;
+      const auto rounded = static_cast<int>(std::clamp(steps, -kBeyondAnyByte, kBeyondAnyByte) + kRounder - kRounder);
+      return std::clamp<int>(rounded + zero, std::numeric_limits<T>::min(), std::numeric_limits<T>::max());
+    });
+  });
+  return NNACL_OK;
+}
+
 Status Quantize(const Call& call) {
+  if (const DataType dtype = call.output().dtype(); kBytes.contains(dtype)) {
+    return WithType<kBytes>(dtype, [&]<typename T>(T) { return QuantizeToBytes<T>(call); });
+  }
   const float* x = call.input(0).data<float>();
   Tensor& y = call.output();
   const bool integer = kIntegers.contains(y.dtype());
@@ -87,12 +111,16 @@ NNACL_OPERATOR(Quantize, InferQuantize, Quantize,
 Status InferDequantize(const Call& call) { return InferScaled(call, call.input(0).dtype()); }
 
 Status Dequantize(const Call& call) {
+  const Tensor& x = call.input(0);
   float* y = call.output().data<float>();
-  ForEachScale(call, [&](int64_t start, int64_t length, float scale, double zero_point) {
-    for (int64_t i = start; i < start + length; ++i)
-      y[i] = static_cast<float>(LoadReal(call.input(0), i) - zero_point) * scale;
-  });
-  return NNACL_OK;
+  const auto rescale = [&](auto load) {
+    ForEachScale(call, [&](int64_t start, int64_t length, float scale, double zero_point) {
+      for (int64_t i = start; i < start + length; ++i) y[i] = static_cast<float>(load(i) - zero_point) * scale;
+    });
+    return NNACL_OK;
+  };
+  if (!kBytes.contains(x.dtype())) return rescale([&](int64_t i) { return LoadReal(x, i); });
+  return WithType<kBytes>(x.dtype(), [&]<typename T>(T) { return rescale([&](int64_t i) { return x.data<T>()[i]; }); });
 }
 
 NNACL_OPERATOR(Dequantize, InferDequantize, Dequantize, .summary = "(x - zero_point) * scale.",
