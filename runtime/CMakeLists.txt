@@ -30,6 +30,7 @@ add_custom_command(
   DEPENDS linnet_schema linnet_nnacl linnet_runtime ${objects}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(linnet_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/linnet.o)
-target_link_libraries(linnet_static PRIVATE ${libraries})
+# CMake cannot see that the object is C++, so a program in C is told of the libraries that C++ implies.
+target_link_libraries(linnet_static PRIVATE ${libraries} "$<$<LINK_LANGUAGE:C>:${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES}>")
 target_include_directories(linnet_static INTERFACE ${public_includes})
 set_target_properties(linnet_static PROPERTIES OUTPUT_NAME linnet LINKER_LANGUAGE CXX)

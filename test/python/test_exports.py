@@ -1,0 +1,26 @@
+"""What the shared library shows to, and needs from, the program that links it."""
+
+import re
+import subprocess
+
+from harness import ROOT
+
+LIBRARY = ROOT / "build" / "lib" / "liblinnet.so"
+
+
+def symbols(which):
+    listing = subprocess.check_output(["nm", "--dynamic", which, "--format=just-symbols", LIBRARY], text=True)
+    return {symbol.partition("@")[0] for symbol in listing.split()}
+
+
+def test_the_library_exports_its_api_and_nothing_else():
+    headers = [ROOT / "runtime/include/linnet/linnet.h", *ROOT.glob("nnacl/*.h")]
+    text = "\n".join(header.read_text() for header in headers)
+    assert symbols("--defined-only") == set(re.findall(r"^(?:LINNET|NNACL)_API [^(]*?(\w+)\(", text, re.MULTILINE))
+
+
+def test_the_library_does_not_print_exit_or_parse_protobuf():
+    needed = symbols("--undefined-only")
+    assert "mmap" in needed
+    assert not needed & {"printf", "fprintf", "puts", "fputs", "perror", "exit", "_ZSt4cout", "_ZSt4cerr"}
+    assert not [symbol for symbol in needed if "protobuf" in symbol]
