@@ -1,0 +1,18 @@
+# The programs spend their time in the library, and CLI11 and nlohmann-json take long to optimise.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
+linnet_sources(sources common/*.cc)
+add_library(linnet_tools STATIC ${sources})
+target_include_directories(linnet_tools PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(linnet_tools PUBLIC linnet_runtime nlohmann_json::nlohmann_json)
+
+linnet_sources(sources benchmark_model/*.cc)
+add_executable(benchmark_model ${sources})
+target_link_libraries(benchmark_model PRIVATE linnet_tools CLI11::CLI11)
+
+if(TARGET linnet_converter)
+  linnet_sources(sources cli/*.cc cli/*.c)
+  add_executable(linnet_cli ${sources})
+  target_link_libraries(linnet_cli PRIVATE linnet_tools linnet_converter linnet_stb CLI11::CLI11)
+  set_target_properties(linnet_cli PROPERTIES OUTPUT_NAME linnet)
+endif()

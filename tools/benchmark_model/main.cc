@@ -1,0 +1,143 @@
+// benchmark_model. Scripts parse its lines, so their wording is that of the tools that it stands in for.
+#include <cstdio>
+#include <fstream>
+
+#include "benchmark_model/accuracy.h"
+#include "benchmark_model/inputs.h"
+#include "benchmark_model/profile.h"
+#include "common/files.h"
+
+namespace linnet::tools {
+namespace {
+
+// A field of Linux's account of this process, in MB. getrusage will not do: it counts the parent's peak from before
+// exec.
+std::optional<double> MemoryMb(std::string_view field) {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (double kilobytes = 0; word == field && status >> kilobytes) return kilobytes / 1024;
+  }
+  return std::nullopt;
+}
+
+void PrintSamples(const Samples& times) {
+  std::printf("count=%zu first=%.0f curr=%.0f min=%.0f max=%.0f avg=%.2f std=%.0f p5=%.0f median=%.0f p95=%.0f\n",
+              times.count(), 1e6 * times.first(), 1e6 * times.last(), 1e6 * times.Percentile(0),
+              1e6 * times.Percentile(100), 1e6 * times.Mean(), 1e6 * times.Deviation(), 1e6 * times.Percentile(5),
+              1e6 * times.Percentile(50), 1e6 * times.Percentile(95));
+}
+
+class Benchmark {
+ public:
+  explicit Benchmark(Flags flags) : flags_(std::move(flags)) {}
+
+  void Run() {
+    if (!flags_.name.empty()) std::printf("Benchmark name: [%s]\n", flags_.name.c_str());
+    const std::optional<double> memory_before = MemoryMb("VmHWM:");
+    Initialize();
+    const std::optional<double> memory_initialized = MemoryMb("VmHWM:");
+    SetInputs();
+    if (flags_.verbose) PrintSettings();
+    if (!flags_.dry_run) Measure();
+    PrintTimings();
+    if (const std::optional<double> peak = MemoryMb("VmHWM:"); peak && memory_before && memory_initialized) {
+      std::printf("Memory footprint delta from the start of the tool (MB): init=%.3f overall=%.3f\n",
+                  *memory_initialized - *memory_before, *peak - *memory_before);
+      if (flags_.report_peak_memory) std::printf("Overall peak memory footprint (MB): %.3f\n", *peak);
+    }
+    std::printf("Tensors and scratch memory (MB): %.3f\n", session_.memory() / (1024.0 * 1024));
+    if (flags_.session.profiling && !flags_.dry_run) ReportProfile();
+    if (!flags_.expected_file.empty() && !flags_.dry_run) CheckAccuracy(session_, flags_);
+    if (flags_.mindspore) std::printf("Run Benchmark %s Success.\n", file_name().c_str());
+  }
+
+ private:
+  std::string file_name() const { return flags_.model.substr(flags_.model.rfind('/') + 1); }
+
+  void Initialize() {
+    const size_t file_size = InputFile(flags_.model).bytes().size();
+    const double start = Now();
+    session_ = Take(Session::Create(Take(Model::Load(flags_.model)), flags_.session));
+    init_seconds_ = Now() - start;
+    std::printf("The input model file size (MB): %.6f\n", file_size / 1e6);
+    std::printf("Initialized session in %.3fms.\n", 1e3 * init_seconds_);
+    if (flags_.mindspore) std::printf("PrepareTime = %.3f ms\n", 1e3 * init_seconds_);
+  }
+
+  void SetInputs() {
+    inputs_ = MakeInputs(session_.model(), flags_);
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      const linnet_value_info& input = session_.model().input(i);
+      Check(session_.SetInput(i, inputs_[i].view()));
+      // The time of a model with open sizes means nothing without them.
+      const std::string shape = ShapeText(inputs_[i].view().dims());
+      if (flags_.verbose || shape != ShapeText(input)) {
+        std::printf("Input %s, %s %s, has shape %s.\n", Quoted(input.name).c_str(), TypeText(input).c_str(),
+                    ShapeText(input).c_str(), shape.c_str());
+      }
+    }
+  }
+
+  void PrintSettings() const {
+    std::printf("Linnet %s, tier %s, provider %s, %d threads.\n", linnet_version(), linnet_isa(),
+                flags_.session.provider.value_or("default").c_str(), flags_.session.threads);
+  }
+
+  Samples RunFor(Duration duration, const std::function<void()>& after) {
+    std::printf("Running benchmark for at least %d iterations and at least %g seconds.\n", duration.runs,
+                duration.min_seconds);
+    std::fflush(stdout);
+    const auto run = [this] {
+      if (const Outcome outcome = session_.Run(); !outcome) {
+        Fail(outcome.message(), "\nIf the inputs are the cause, describe them with --input_layer, --input_layer_shape ",
+             "and --input_layer_value_range or --input_layer_value_files.");
+      }
+    };
+    Samples times = TimeRuns(flags_, duration, run, after);
+    PrintSamples(times);
+    return times;
+  }
+
+  void Measure() {
+    warmup_ = RunFor(flags_.warmup, [] {});
+    measured_ =
+        RunFor({std::max(flags_.measured.runs, 1), flags_.measured.min_seconds}, [this] { profile_.Add(session_); });
+  }
+
+  void PrintTimings() const {
+    std::printf(
+        "%sInference timings in us: Init: %.0f, First inference: %.0f, Warmup (avg): %.2f, Inference (avg): %.2f\n",
+        flags_.output_prefix.c_str(), 1e6 * init_seconds_, 1e6 * (warmup_.count() > 0 ? warmup_ : measured_).first(),
+        1e6 * warmup_.Mean(), 1e6 * measured_.Mean());
+    if (!flags_.mindspore) return;
+    std::printf("Model = %s, NumThreads = %d, MinRunTime = %f ms, MaxRuntime = %f ms, AvgRunTime = %f ms\n",
+                file_name().c_str(), flags_.session.threads, 1e3 * measured_.Percentile(0),
+                1e3 * measured_.Percentile(100), 1e3 * measured_.Mean());
+  }
+
+  void ReportProfile() const {
+    const double peak = linnet_measure_peak_flops();
+    const std::vector<ProfileLine> lines = profile_.Lines();
+    PrintProfile(lines, peak);
+    if (!flags_.csv_file.empty()) WriteFile(flags_.csv_file, ProfileCsv(lines, peak));
+    if (!flags_.trace_file.empty()) WriteFile(flags_.trace_file, TraceJson(session_));
+  }
+
+  Flags flags_;
+  Session session_;
+  std::vector<Array> inputs_;
+  double init_seconds_ = 0;
+  Samples warmup_;
+  Samples measured_;
+  Profile profile_;
+};
+
+}  // namespace
+}  // namespace linnet::tools
+
+int main(int argc, char** argv) {
+  using namespace linnet::tools;
+  return RunProgram([&] {
+    if (std::optional<Flags> flags = ParseFlags(argc, argv)) Benchmark(std::move(*flags)).Run();
+  });
+}

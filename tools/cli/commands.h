@@ -1,0 +1,55 @@
+// The subcommands of `linnet`. Each struct holds the arguments as typed; main.cc describes them.
+#ifndef TOOLS_CLI_COMMANDS_H_
+#define TOOLS_CLI_COMMANDS_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/image.h"
+#include "converter/converter.h"
+
+namespace linnet::tools {
+
+using Words = std::vector<std::string>;
+
+struct ConvertArguments {
+  std::string source;
+  std::string target;
+  Words input_shapes;
+  Words input_values;
+  Words check_inputs;
+  // Holds the options that need no parsing.
+  converter::Options options;
+  bool quiet = false;
+};
+
+struct RunArguments {
+  std::string model;
+  Words inputs;
+  Words input_values;
+  SessionOptions session;
+  ImageOptions image;
+  std::string output_dir;
+  std::string dump_dir;
+  Words dumps;
+  // -1 leaves it to the inputs: five classes for an image, and none otherwise.
+  int top = -1;
+  std::string labels;
+};
+
+struct InspectArguments {
+  std::string model;
+  Words input_shapes;
+  bool json = false;
+  bool graphviz = false;
+  bool no_run = false;
+};
+
+void ConvertCommand(const ConvertArguments& arguments);
+void RunCommand(const RunArguments& arguments);
+void InspectCommand(const InspectArguments& arguments);
+
+}  // namespace linnet::tools
+
+#endif  // TOOLS_CLI_COMMANDS_H_

@@ -1,0 +1,101 @@
+// The command line of `linnet`.
+#include "cli/commands.h"
+#include "common/command_line.h"
+
+namespace linnet::tools {
+namespace {
+
+CLI::Option* AddNames(CLI::App& app, const char* flag, Words& names, const char* help) {
+  return app.add_option(flag, names, help)->delimiter(',')->type_name("NAME");
+}
+
+CLI::Option* AddAssignments(CLI::App& app, const char* flag, Words& words, const char* form, const char* help) {
+  return app.add_option(flag, words, help)->type_name(form);
+}
+
+CLI::App* DeclareConvert(CLI::App& parent, ConvertArguments& arguments) {
+  CLI::App& app = *parent.add_subcommand("convert", "Convert an ONNX model to a .lnt file");
+  converter::Options& options = arguments.options;
+  app.add_option("model", arguments.source, "The .onnx file")->required();
+  app.add_option("-o,--output", arguments.target, "The file to write; by default the model's name with .lnt");
+  AddAssignments(app, "--input-shape", arguments.input_shapes, "NAME=1,3,224,224", "Fix a shape; -1 keeps a size open");
+  AddAssignments(app, "--input-value", arguments.input_values, "NAME=VALUE",
+                 "Make an input a constant: numbers between commas, or a .npy file");
+  AddNames(app, "--inputs", options.inputs, "Cut the model so that these tensors are inputs");
+  AddNames(app, "--outputs", options.outputs, "Cut the model so that these tensors are the outputs");
+  AddNames(app, "--extra-outputs", options.extra_outputs, "Make these tensors outputs too");
+  app.add_flag("--expose-all", options.expose_all, "Make every tensor an output");
+  app.add_flag("--check,!--no-check", options.check, "Compare the result with the source graph, or do not");
+  AddAssignments(app, "--check-input", arguments.check_inputs, "NAME=FILE.npy", "An input for that check");
+  app.add_option("--check-budget", options.check_budget, "The check's work, in billions of operations")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  app.add_flag("-q,--quiet", arguments.quiet, "Print only errors");
+  return &app;
+}
+
+void DeclareImageOptions(CLI::App& app, ImageOptions& image) {
+  app.option_defaults()->group("Images, where a value is (pixel * scale - mean) / std and a pixel is 0 to 255");
+  app.add_option("--resize", image.size, "By default the model's size, or else the image's own")
+      ->type_name("WIDTHxHEIGHT");
+  app.add_flag("--crop", image.crop, "Keep the aspect ratio, by cutting off the sides");
+  app.add_option("--scale", image.scale, "One number or one a channel, such as 1/255 [1]");
+  app.add_option("--mean", image.mean, "The same [0]");
+  app.add_option("--std", image.deviation, "The same [1]");
+  app.add_option("--channel-order", image.channel_order, "[rgb]")->check(CLI::IsMember({"rgb", "bgr"}));
+  app.add_option("--layout", image.layout, "By default the model's shape tells")
+      ->check(CLI::IsMember({"nchw", "nhwc"}));
+}
+
+CLI::App* DeclareRun(CLI::App& parent, RunArguments& arguments) {
+  CLI::App& app = *parent.add_subcommand("run", "Run a .lnt model once");
+  app.add_option("model", arguments.model, "The .lnt file")->required();
+  AddAssignments(app, "-i,--input", arguments.inputs, "NAME=FILE",
+                 "A .npy, PNG or JPEG file; a model's only input needs no name");
+  AddAssignments(app, "--input-value", arguments.input_values, "NAME=NUMBERS", "An input as numbers between commas");
+  app.add_option("-o,--output-dir", arguments.output_dir, "Write each output to DIR/<name>.npy")->type_name("DIR");
+  app.add_option("--threads", arguments.session.threads, "The most threads; 0 means one a CPU [1]")
+      ->check(CLI::Range(0, LINNET_MAX_THREADS));
+  app.add_option("--provider", arguments.session.provider, "Whose kernels run")->check(ProviderCheck());
+  CLI::Option* dump_dir =
+      app.add_option("--dump-dir", arguments.dump_dir, "Write intermediate tensors to DIR/<name>.npy")
+          ->type_name("DIR");
+  AddNames(app, "--dump", arguments.dumps, "Only these")->needs(dump_dir);
+  app.add_option("--top", arguments.top, "Print the highest classes [5 for an image]")->check(CLI::NonNegativeNumber);
+  app.add_option("--labels", arguments.labels, "A text file with the name of a class on each line")->type_name("FILE");
+  DeclareImageOptions(app, arguments.image);
+  return &app;
+}
+
+CLI::App* DeclareInspect(CLI::App& parent, InspectArguments& arguments) {
+  CLI::App& app = *parent.add_subcommand("inspect", "Describe a .lnt model");
+  app.add_option("model", arguments.model, "The .lnt file")->required();
+  CLI::Option* json = app.add_flag("--json", arguments.json, "Print JSON");
+  app.add_flag("--graphviz,--dot", arguments.graphviz, "Print the graph for Graphviz")->excludes(json);
+  AddAssignments(app, "--input-shape", arguments.input_shapes, "NAME=1,3,224,224",
+                 "A shape for the run that measures arithmetic and memory; open sizes are otherwise 1");
+  app.add_flag("--no-run", arguments.no_run, "Leave that run out");
+  return &app;
+}
+
+void Main(Words words) {
+  CLI::App app("Linnet, a small, fast inference runtime for ONNX models.", "linnet");
+  app.require_subcommand(1);
+  ConvertArguments convert;
+  RunArguments run;
+  InspectArguments inspect;
+  const CLI::App* converts = DeclareConvert(app, convert);
+  const CLI::App* runs = DeclareRun(app, run);
+  const CLI::App* inspects = DeclareInspect(app, inspect);
+  if (!ParseCommandLine(app, std::move(words))) return;
+  if (converts->parsed()) ConvertCommand(convert);
+  if (runs->parsed()) RunCommand(run);
+  if (inspects->parsed()) InspectCommand(inspect);
+}
+
+}  // namespace
+}  // namespace linnet::tools
+
+int main(int argc, char** argv) {
+  return linnet::tools::RunProgram([&] { linnet::tools::Main({argv + 1, argv + argc}); });
+}

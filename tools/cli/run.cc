@@ -1,0 +1,130 @@
+// linnet run
+#include <cmath>
+#include <cstdio>
+#include <numeric>
+#include <set>
+
+#include "cli/run_inputs.h"
+#include "cli/tensor_folder.h"
+
+namespace linnet::tools {
+namespace {
+
+// Writes the tensors that a session shows it.
+class Dumper {
+ public:
+  Dumper(const std::string& folder, const Words& names)
+      : folder_(folder), all_(names.empty()), awaited_(names.begin(), names.end()) {}
+
+  // An exception must not cross the C API, so it waits for Finish.
+  static void Observe(void* self, const char* name, const linnet_tensor* tensor) {
+    Dumper& dumper = *static_cast<Dumper*>(self);
+    if (dumper.failure_ || (!dumper.all_ && dumper.awaited_.erase(name) == 0)) return;
+    try {
+      std::printf("Dumped %s to %s\n", Visible(name).c_str(), Visible(dumper.folder_.Write(name, *tensor)).c_str());
+    } catch (...) {
+      dumper.failure_ = std::current_exception();
+    }
+  }
+
+  void Finish() const {
+    if (failure_) std::rethrow_exception(failure_);
+    if (awaited_.empty()) return;
+    Fail("the run computed no tensor ", Quoted(*awaited_.begin()),
+         "; if the ONNX model has it, it was fused away: convert with --extra-outputs and its name");
+  }
+
+ private:
+  TensorFolder folder_;
+  bool all_;
+  std::set<std::string> awaited_;
+  std::exception_ptr failure_;
+};
+
+std::string FirstValues(const TensorView& tensor) {
+  constexpr size_t kShown = 6;
+  const size_t count = tensor.dtype == LINNET_LIST ? 0 : CountOf(tensor.dims());
+  std::string text;
+  for (size_t i = 0; i < std::min(count, kShown); ++i) {
+    if (tensor.dtype == LINNET_STRING) {
+      const linnet_string& item = tensor.values<linnet_string>()[i];
+      text += StrCat(" ", Quoted({item.data, item.size}));
+    } else {
+      text += tensor.dtype == LINNET_INT64 ? StrCat(" ", tensor.values<int64_t>()[i])
+                                           : Printf(" %.*g", IsInteger(tensor.dtype) ? 20 : 6, RealAt(tensor, i));
+    }
+  }
+  return count > kShown ? text + " ..." : text;
+}
+
+// A vector of scores, whatever axes of size 1 surround it.
+bool HoldsScores(const TensorView& tensor) {
+  const auto dims = tensor.dims();
+  return IsNumeric(tensor.dtype) && std::count(dims.begin(), dims.end(), 1) + 1 == std::ssize(dims);
+}
+
+void PrintTop(const TensorView& scores, size_t top, const Words& labels) {
+  std::vector<size_t> classes(CountOf(scores.dims()));
+  std::iota(classes.begin(), classes.end(), 0);
+  const auto rank = [&](size_t index) { return std::fmax(RealAt(scores, index), -INFINITY); };  // NaN comes last.
+  std::stable_sort(classes.begin(), classes.end(), [&](size_t a, size_t b) { return rank(a) > rank(b); });
+  classes.resize(std::min(top, classes.size()));
+  std::vector<Row> rows = {{"class", "score", labels.empty() ? "" : "label"}};
+  for (const size_t index : classes) {
+    rows.push_back(
+        {StrCat(index), Printf("%.6g", RealAt(scores, index)), labels.empty() ? "" : Visible(Trim(labels[index]))});
+  }
+  PrintTable("rrl", rows);
+}
+
+Words ReadLabels(const std::string& path) {
+  if (path.empty()) return {};
+  const InputFile file(path);
+  if (file.text().find('\0') != std::string_view::npos) Fail(file.name(), " is not UTF-8 text; save it as UTF-8");
+  const std::string_view text = file.text().substr(0, file.text().find_last_not_of(" \t\r\n") + 1);
+  if (text.empty()) Fail(file.name(), " holds no labels");
+  return Split(text, '\n');
+}
+
+void ReportOutputs(const Session& session, const RunArguments& arguments, size_t top, const Words& labels) {
+  std::optional<TensorFolder> folder;
+  if (!arguments.output_dir.empty()) folder.emplace(arguments.output_dir);
+  bool labels_used = false;
+  for (size_t i = 0; i < session.model().output_count(); ++i) {
+    const char* name = session.model().output(i).name;
+    const TensorView output = Take(session.Output(i));
+    const std::string place = folder ? " -> " + Visible(folder->Write(name, output)) : "";
+    std::printf("%s: %s %s%s%s\n", Visible(name).c_str(), linnet_dtype_name(output.dtype),
+                ShapeText(output.dims()).c_str(), FirstValues(output).c_str(), place.c_str());
+    if (!HoldsScores(output)) continue;
+    const bool labelled = labels.size() == CountOf(output.dims());
+    labels_used = labels_used || labelled;
+    if (top > 0) PrintTop(output, top, labelled ? labels : Words());
+  }
+  // One line too many, such as a heading, would shift every label.
+  if (!labels.empty() && !labels_used) {
+    Fail(Quoted(arguments.labels), " has ", labels.size(), " lines, but no output has as many classes");
+  }
+}
+
+}  // namespace
+
+void RunCommand(const RunArguments& arguments) {
+  const Model model = Take(Model::Load(arguments.model));
+  const RunInputs inputs = ReadInputs(model, arguments);
+  const Words labels = ReadLabels(arguments.labels);
+  SessionOptions options = arguments.session;
+  std::optional<Dumper> dumper;
+  if (!arguments.dump_dir.empty()) {
+    options.observer = Dumper::Observe;
+    options.observer_data = &dumper.emplace(arguments.dump_dir, arguments.dumps);
+  }
+  Session session = Take(Session::Create(model, options));
+  for (size_t i = 0; i < inputs.arrays.size(); ++i) Check(session.SetInput(i, inputs.arrays[i].view()));
+  Check(session.Run());
+  const int usual_top = inputs.has_image || !labels.empty() ? 5 : 0;
+  ReportOutputs(session, arguments, arguments.top >= 0 ? arguments.top : usual_top, labels);
+  if (dumper) dumper->Finish();
+}
+
+}  // namespace linnet::tools

@@ -1,0 +1,19 @@
+// The inputs of `linnet run`.
+#ifndef TOOLS_CLI_RUN_INPUTS_H_
+#define TOOLS_CLI_RUN_INPUTS_H_
+
+#include "cli/commands.h"
+
+namespace linnet::tools {
+
+struct RunInputs {
+  // One for each input of the model.
+  std::vector<Array> arrays;
+  bool has_image = false;
+};
+
+RunInputs ReadInputs(const Model& model, const RunArguments& arguments);
+
+}  // namespace linnet::tools
+
+#endif  // TOOLS_CLI_RUN_INPUTS_H_

@@ -1,0 +1,34 @@
+#include "common/made_up.h"
+
+#include <cmath>
+#include <random>
+
+#include "common/failure.h"
+
+namespace linnet::tools {
+
+Shape ChooseShape(const linnet_value_info& input, const std::optional<Shape>& given) {
+  if (input.container_count > 0) return {0};
+  if (!given && input.rank < 0) Fail("the model does not declare the shape of input ", Quoted(input.name));
+  Shape shape = given ? *given : Shape(input.rank, -1);
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (shape[axis] < 0) shape[axis] = axis < input.rank && input.shape[axis] >= 0 ? input.shape[axis] : 1;
+  }
+  return shape;
+}
+
+Array MakeUp(const linnet_value_info& input, const Shape& shape, std::optional<ValueRange> range) {
+  Array array(input.container_count > 0 ? LINNET_LIST : input.dtype, shape);
+  if (!IsNumeric(array.dtype())) return array;
+  const bool whole = IsInteger(array.dtype());
+  const auto [low, high] = range.value_or(whole ? ValueRange{1, 1} : ValueRange{-0.5, 0.5});
+  std::minstd_rand generator;
+  std::uniform_real_distribution<double> values(low, whole ? high + 1 : high);
+  for (size_t i = 0; i < array.count(); ++i) {
+    const double value = values(generator);
+    array.SetReal(i, whole ? std::min(std::floor(value), high) : value);
+  }
+  return array;
+}
+
+}  // namespace linnet::tools
