@@ -54,8 +54,9 @@ Value ImportFusedMatMul(OnnxNode& node) {
 }
 
 const Importers kImporters{"", {{"Gemm", ImportGemm}, {"MatMul", ImportMatMul}}};
-const Importers kMicrosoftImporters{"com.microsoft",
-                                    {{"FusedGemm", ImportFusedGemm}, {"FusedMatMul", ImportFusedMatMul}}};
+const Importers kMicrosoftImporters{
+    "com.microsoft",
+    {{"FusedGemm", ImportFusedGemm}, {"FusedMatMul", ImportFusedMatMul}, {"TransposeMatMul", ImportFusedMatMul}}};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -43,6 +43,21 @@ Value ImportAveragePool(OnnxNode& node) {
   return ChannelsFirst(pool.Average(pool.x, node.Flag("count_include_pad")));
 }
 
+Value ImportMaxUnpool(OnnxNode& node) {
+  const Integers kernel = node.Ints("kernel_shape");
+  const int rank = static_cast<int>(kernel.size());
+  if (kernel.empty()) Fail("attribute kernel_shape is missing");
+  const OnnxWindow window(node, rank);
+  const Value x = WithRank(node.input(0), rank + 2);
+  Values sizes{ShapeOf(x, 0, 2)};
+  for (int i = 0; i < rank; ++i) {
+    sizes.push_back((SizeOf(x, i + 2) - 1) * window.strides[i] + kernel[i] - (window.pads[i] + window.pads[rank + i]));
+  }
+  const Value shape = node.optional_input(2) ? Reshape(node.input(2), {rank + 2}) : Concat(sizes, 0);
+  const Value zeros = Reshape(Expand(Scalar(x.dtype(), 0), shape), {-1});
+  return ReshapeExactly(Emit(PrimType_ScatterNd, {zeros, Unsqueeze(node.input(1), {rank + 2}), x}), shape);
+}
+
 // The p-norm of the elements that `sum` adds up.
 Value Norm(OnnxNode& node, const Value& x, const std::function<Value(const Value&)>& sum) {
   const int64_t p = node.Int("p", 2);
@@ -81,15 +96,17 @@ Value ImportGlobalLpPool(OnnxNode& node) {
   return Norm(node, node.input(0), [](const Value& powers) { return ReduceImage(nnacl::ReduceMode::kSum, powers); });
 }
 
-const Importers kImporters{"",
-                           {
-                               {"AveragePool", ImportAveragePool},
-                               {"GlobalAveragePool", ImportGlobalAveragePool},
-                               {"GlobalLpPool", ImportGlobalLpPool},
-                               {"GlobalMaxPool", ImportGlobalMaxPool},
-                               {"LpPool", ImportLpPool},
-                               {"MaxPool", ImportMaxPool},
-                           }};
+const Importers kImporters{
+    "",
+    {
+        {"AveragePool", ImportAveragePool},
+        {"GlobalAveragePool", ImportGlobalAveragePool},
+        {"GlobalLpPool", ImportGlobalLpPool},
+        {"GlobalMaxPool", ImportGlobalMaxPool},
+        {"LpPool", ImportLpPool},
+        {"MaxPool", ImportMaxPool},
+        {"MaxUnpool", ImportMaxUnpool, "Indices count within output_shape, as those of MaxPool do."},
+    }};
 
 }  // namespace
 }  // namespace linnet::converter
