@@ -21,25 +21,29 @@ bool HasAt(Bytes file, size_t offset, std::string_view text) {
 
 std::string DiagnoseForeign(Bytes file) {
   if (auto diagnosis = DiagnoseDownload(file)) return *diagnosis;
-  if (HasAt(file, 4, "TFL3")) return "is a LiteRT model; export it to ONNX and run `linnet convert` on that";
-  if (HasAt(file, 4, "MSL2")) return "is a MindSpore Lite model; export it to ONNX and run `linnet convert` on that";
-  // Protobuf writes fields in order, and ONNX's first is the integer ir_version.
-  if (HasAt(file, 0, "\x08"))
-    return "looks like an ONNX model; convert it first: linnet convert MODEL.onnx -o MODEL.lnt";
+  if (StartsLikeOnnx(file)) return "looks like an ONNX model; convert it first: linnet convert MODEL.onnx -o MODEL.lnt";
   return "is not a Linnet model; `linnet convert` makes one from an ONNX file";
 }
 
 }  // namespace
 
+bool HasIdentifier(Bytes file) { return HasAt(file, kIdentifierOffset, ModelIdentifier()); }
+
+// Protobuf writes fields in order, and ONNX's first is the integer ir_version.
+bool StartsLikeOnnx(Bytes file) { return HasAt(file, 0, "\x08"); }
+
+bool IsLfsPointer(Bytes file) { return HasAt(file, 0, "version https://git-lfs"); }
+
 std::optional<std::string> DiagnoseDownload(Bytes file) {
   if (file.empty()) return "is empty; download or make it again";
-  if (HasAt(file, 0, "version https://git-lfs"))
-    return "is a Git LFS pointer, not the model; fetch it with `git lfs pull`";
+  if (IsLfsPointer(file)) return "is a Git LFS pointer, not the model; fetch it with `git lfs pull`";
   if (HasAt(file, 0, "<!DOCTYPE") || HasAt(file, 0, "<!doctype") || HasAt(file, 0, "<html")) {
     return "is a web page, not the model; download the raw file";
   }
   if (HasAt(file, 0, "PK\x03\x04")) return "is a zip archive or a PyTorch checkpoint; unpack it, or export it to ONNX";
   if (HasAt(file, 0, "\x1f\x8b")) return "is compressed with gzip; unpack it first";
+  if (HasAt(file, 4, "TFL3")) return "is a LiteRT model; export it to ONNX and run `linnet convert` on that";
+  if (HasAt(file, 4, "MSL2")) return "is a MindSpore Lite model; export it to ONNX and run `linnet convert` on that";
   return std::nullopt;
 }
 
@@ -49,7 +53,7 @@ Result<Contents> Verify(Bytes file, std::string_view name) {
     return refuse("is truncated: it has ", file.size(), " bytes and needs at least ", needed,
                   "; copy or convert it again");
   };
-  if (!HasAt(file, kIdentifierOffset, ModelIdentifier())) return refuse(DiagnoseForeign(file));
+  if (!HasIdentifier(file)) return refuse(DiagnoseForeign(file));
 
   const auto* start = reinterpret_cast<const uint8_t*>(file.data());
   const uint64_t graph_size = uint64_t{kPrefixSize} + flatbuffers::GetPrefixedSize(start);

@@ -28,7 +28,13 @@ struct Contents {
 // `file` is aligned to kAlignment. Messages call it `name`.
 Result<Contents> Verify(Bytes file, std::string_view name);
 
-// What is wrong with a file that no model reader could take: an empty one, a Git LFS pointer, a web page, an archive.
+// What a file's first bytes say that it is.
+bool HasIdentifier(Bytes file);
+bool StartsLikeOnnx(Bytes file);
+bool IsLfsPointer(Bytes file);
+
+// What is wrong with a file that neither the loader nor the converter could take: an empty one, a Git LFS pointer, a
+// web page, an archive, another runtime's model.
 std::optional<std::string> DiagnoseDownload(Bytes file);
 
 // Lays out a file. It borrows the weights until the last use of Finish's result.

@@ -30,6 +30,8 @@ class Dim {
   std::optional<Dim> DividedBy(const Dim& divisor) const;
   uint64_t hash() const;
 
+  // The size of two that broadcast together. Empty if they are static and do not.
+  friend std::optional<Dim> Broadcast(const Dim& a, const Dim& b);
   friend bool operator==(const Dim& a, const Dim& b);
   friend Dim operator+(const Dim& a, const Dim& b);
   friend Dim operator*(const Dim& a, const Dim& b);
@@ -43,6 +45,20 @@ class Dim {
 
   int64_t constant_;
   std::shared_ptr<const std::vector<Term>> terms_;
+  // For a result of Broadcast: the sorted hashes of all that went into it, so that it absorbs each of them again.
+  std::shared_ptr<const std::vector<uint64_t>> broadcast_of_;
+};
+
+// Numbers this thread's unknowns from the start while it lives, so that no conversion depends on those before it.
+class UnknownsScope {
+ public:
+  UnknownsScope();
+  UnknownsScope(const UnknownsScope&) = delete;
+  UnknownsScope& operator=(const UnknownsScope&) = delete;
+  ~UnknownsScope();
+
+ private:
+  uint64_t outer_count_;
 };
 
 using Sizes = std::vector<Dim>;
@@ -50,6 +66,8 @@ using Sizes = std::vector<Dim>;
 Dim Product(std::span<const Dim> sizes);
 // Rounds down. The dividend is a size, and the divisor is positive.
 Dim Quotient(const Dim& dividend, int64_t divisor);
+// Fails if they cannot broadcast together.
+Sizes Broadcast(std::span<const Dim> a, std::span<const Dim> b);
 Sizes UnknownSizes(size_t rank);
 // Empty unless all are static.
 std::optional<std::vector<int64_t>> StaticValues(std::span<const Dim> sizes);

@@ -36,6 +36,17 @@ template <typename... Parts>
   throw Failure(Code::kInvalidInput, StrCat(parts...));
 }
 
+// Runs `action`. The message of its failure begins with `place()`, unless it names a place already.
+template <typename Place, typename Action>
+decltype(auto) Within(const Place& place, const Action& action) {
+  try {
+    return action();
+  } catch (Failure& failure) {
+    if (!std::exchange(failure.located, true)) failure.message = StrCat(place(), ": ", failure.message);
+    throw;
+  }
+}
+
 inline void OrThrow(const Status& status) {
   if (!status.ok()) throw Failure(status.code(), status.message());
 }

@@ -104,8 +104,14 @@ class Graph {
 // Visits each node that is not erased, in order, after those of its bodies. Nodes may be inserted and erased meanwhile.
 void ForEachNode(Graph& graph, const std::function<void(Node&)>& visit);
 
+// Makes all that read `from` read `to`, which equals it in every run. `to` inherits a name and a twin if it has none.
+void ReplaceUses(const Value& from, const Value& to);
+
 // The values that a node's bodies read from outside, constants excepted, in the order of first use.
 Values CapturesOf(const Node& node);
+
+// The inputs that are not left out, and then the captures.
+Values OperandsOf(const Node& node);
 
 // A copy that shares only the data of constants.
 std::unique_ptr<Graph> Clone(const Graph& graph);

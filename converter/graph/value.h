@@ -24,10 +24,15 @@ struct Type {
   // For handles: what each one refers to, or null if nothing was ever put in; and what callers see the vector as.
   std::shared_ptr<const Type> element;
   Container container = Container::kList;
+
+  bool operator==(const Type& other) const;
 };
 
 // "float32 [?,3]"
 std::string ToString(const Type& type);
+
+// In a type that stands for several values, a size that differs among them. Each Value gets a new unknown for it.
+const Dim& Varying();
 
 // What holds for a value that has either type. Fails if the element types differ.
 Type Join(const Type& a, const Type& b);
@@ -125,6 +130,9 @@ Value Constant(const std::vector<double>& vector);
 Value Constant(const std::vector<std::string>& vector);
 
 bool IsFloat(DataType dtype);
+
+// The elements of a short integer or bool tensor, as far as they are known. Empty for any other tensor.
+std::optional<Sizes> ElementsOf(const Value& value);
 
 }  // namespace linnet::converter
 

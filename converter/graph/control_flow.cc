@@ -1,0 +1,117 @@
+// The builder's If and Loop.
+#include "nnacl/ops/control_flow.h"
+
+#include "converter/graph/builder.h"
+#include "converter/graph/graph.h"
+#include "nnacl/ops/assert.h"
+
+namespace linnet::converter {
+namespace {
+
+std::unique_ptr<Graph> BuildBody(const Values& inputs, const std::function<Values()>& build) {
+  auto body = std::make_unique<Graph>();
+  body->inputs = inputs;
+  const Cursor cursor(body->result(), Cursor::Current().origin);
+  body->SetOutputs(build());
+  return body;
+}
+
+// Exporters leave branches that only other shapes would take. Such a branch may be invalid for the shapes at hand.
+struct Branch {
+  explicit Branch(const std::function<Values()>& build) {
+    try {
+      body = BuildBody({}, build);
+    } catch (const Failure& failure) {
+      if (failure.code != Code::kInvalidModel) throw;
+      problem = failure;
+    }
+  }
+
+  std::unique_ptr<Graph> body;
+  Failure problem{Code::kOk, ""};
+};
+
+// Goes on with the one valid branch, and fails any run that takes the other.
+Values Insist(const Value& is_taken, Graph& valid, const Failure& problem) {
+  Emit(PrimType_Assert, {is_taken},
+       {{nnacl::kMessage, "the branch that these inputs take is invalid: " + problem.message}});
+  Graph::Splice(Cursor::Current().next, valid);
+  return valid.outputs();
+}
+
+Value AsScalar(const Value& value, DataType dtype, const char* role) {
+  if (value.dtype() != dtype) Fail(role, " is ", nnacl::NameOf(value.dtype()), ", not ", nnacl::NameOf(dtype));
+  return value.has_rank() && value.rank() == 0 ? value : Reshape(value, Integers{});
+}
+
+Type Stacked(Type slice) {
+  if (slice.shape) {
+    std::ranges::replace_if(*slice.shape, std::not_fn(&Dim::is_static), Varying());
+    slice.shape->insert(slice.shape->begin(), Varying());
+    if (slice.shape->size() > nnacl::kMaxRank) Unsupported("a stacked output would have more than 8 axes");
+  }
+  return slice;
+}
+
+// Builds the body on the guess that the carried values keep `types`, and widens them to what it returns.
+std::unique_ptr<Graph> BuildLoopBody(std::vector<Type>& types, const std::function<Values(const Values&)>& build) {
+  Values inputs{Value(Type{DataType_Int64, Sizes{}}), Value(Type{DataType_Bool, Sizes{}})};
+  for (const Type& type : types) inputs.emplace_back(type);
+  auto body = BuildBody(inputs, [&] {
+    Values outputs = build(inputs);
+    if (outputs.size() <= types.size())
+      Fail("its body has ", outputs.size(), " outputs for ", types.size(), " carried values");
+    outputs[0] = AsScalar(outputs[0], DataType_Bool, "the body's condition");
+    return outputs;
+  });
+  for (size_t i = 0; i < types.size(); ++i) types[i] = Join(types[i], body->outputs()[i + 1].type());
+  return body;
+}
+
+}  // namespace
+
+Values If(const Value& condition, const std::function<Values()>& then_branch,
+          const std::function<Values()>& else_branch) {
+  const Value test = AsScalar(condition, DataType_Bool, "the condition");
+  if (const std::optional<double> known = test.scalar()) return *known != 0 ? then_branch() : else_branch();
+
+  Branch yes(then_branch), no(else_branch);
+  if (!yes.body && !no.body) throw Failure(yes.problem);
+  if (!yes.body) return Insist(Not(test), *no.body, yes.problem);
+  if (!no.body) return Insist(test, *yes.body, no.problem);
+
+  const Values &first = yes.body->outputs(), &second = no.body->outputs();
+  if (first.size() != second.size()) Fail("its branches have ", first.size(), " and ", second.size(), " outputs");
+  Node& node = Cursor::Current().Insert(PrimType_If, {test}, {});
+  for (size_t i = 0; i < first.size(); ++i) node.AddOutput(Value(Join(first[i].type(), second[i].type())));
+  node.bodies.push_back(std::move(yes.body));
+  node.bodies.push_back(std::move(no.body));
+  return node.outputs;
+}
+
+Values Loop(const Value& trips, const Value& condition, const Values& carried,
+            const std::function<Values(const Values&)>& body) {
+  Values inputs{trips ? AsScalar(trips, DataType_Int64, "the trip count") : Value(),
+                condition ? AsScalar(condition, DataType_Bool, "the condition") : Value()};
+  std::vector<Type> types, guess;
+  for (const Value& initial : carried) {
+    inputs.push_back(initial);
+    types.push_back(initial.type());
+    if (initial.dtype() == DataType_Handle) types.back().shape = Sizes{Varying()};
+  }
+  std::unique_ptr<Graph> built;
+  do {
+    guess = types;
+    built = BuildLoopBody(types, body);
+  } while (types != guess);
+
+  Node& node = Cursor::Current().Insert(PrimType_Loop, inputs, {{nnacl::kCarriedCount, std::ssize(carried)}});
+  for (const Type& type : types) node.AddOutput(Value(type));
+  for (const Value& slice : std::span(built->outputs()).subspan(1 + carried.size())) {
+    node.AddOutput(Value(Stacked(slice.type())));
+  }
+  node.bodies.push_back(std::move(built));
+  return node.outputs;
+}
+
+}  // namespace linnet::converter

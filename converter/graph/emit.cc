@@ -1,0 +1,187 @@
+// The one way in which a node is made: type the literals, widen, check, infer, and fold or insert.
+#include "converter/graph/builder.h"
+#include "converter/graph/graph.h"
+#include "converter/graph/inference.h"
+#include "converter/graph/invocation.h"
+
+namespace linnet::converter {
+namespace {
+
+// How many elements a folded result may have beyond those of its inputs. A larger one is computed on the device.
+constexpr int64_t kMaxFoldingGrowth = int64_t{1} << 18;
+
+nnacl::TypeSet AllowedTypes(const nnacl::Operator& op, size_t input) {
+  return op.input(input).types.empty() ? op.types : op.input(input).types;
+}
+
+// The first of the types that hold all values of `dtype` which is `allowed`; failing that, `dtype`.
+DataType Widened(DataType dtype, nnacl::TypeSet allowed) {
+  if (allowed.contains(dtype) || dtype == DataType_String || dtype == DataType_Handle) return dtype;
+  const auto first_of = [&](std::initializer_list<DataType> candidates) {
+    const auto* found = std::ranges::find_if(candidates, [&](DataType wide) { return allowed.contains(wide); });
+    return found == candidates.end() ? dtype : *found;
+  };
+  if (dtype == DataType_Float64) return dtype;
+  if (IsFloat(dtype)) return first_of({DataType_Float32, DataType_Float64});
+  if (nnacl::SizeOf(dtype) > 2) return first_of({DataType_Int64, DataType_Float64});
+  return first_of({DataType_Int32, DataType_Int64, DataType_Float32, DataType_Float64});
+}
+
+void TypeLiterals(const nnacl::Operator& op, Values& inputs) {
+  DataType common = DataType_Undefined;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] && !inputs[i]->is_literal && op.input(i).types.empty()) common = inputs[i].dtype();
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i] || !inputs[i]->is_literal) continue;
+    const nnacl::TypeSet allowed = AllowedTypes(op, i);
+    if (common != DataType_Undefined && op.input(i).types.empty()) {
+      inputs[i] = Scalar(common, inputs[i]);
+    } else if (!allowed.contains(inputs[i].dtype()) && allowed.contains(DataType_Float32)) {
+      inputs[i] = Scalar(DataType_Float32, inputs[i]);
+    }
+  }
+}
+
+template <typename Predicate>
+bool AllPresent(const Values& values, Predicate predicate) {
+  return std::ranges::all_of(values, [&](const Value& value) { return !value || predicate(value); });
+}
+
+// Empty if the operator takes the inputs as they are.
+Values EmitWidened(const nnacl::Operator& op, const Draft& draft) {
+  Values inputs = draft.inputs;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i]) continue;
+    const DataType wide = Widened(inputs[i].dtype(), AllowedTypes(op, i));
+    if (wide == inputs[i].dtype()) continue;
+    // Narrow floats are not rounded between operators that both compute in the wide type.
+    const Node* cast = inputs[i]->producer;
+    const bool was_wide = cast && cast->narrows_result && IsFloat(inputs[i].dtype()) && cast->input(0).dtype() == wide;
+    inputs[i] = was_wide ? cast->input(0) : Cast(inputs[i], wide);
+  }
+  if (inputs == draft.inputs) return {};
+
+  // A rule sets its types first, so it tells which outputs have the narrow type.
+  Arrays samples = Samples(draft.inputs);
+  for (Array& sample : samples) sample.tensor.data_ = nullptr;
+  Invocation narrow(draft.type, std::move(samples), draft.attributes, draft.output_count);
+  narrow.Infer();
+  Values outputs = EmitMany(draft.type, std::move(inputs), draft.attributes, draft.output_count);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].dtype() == narrow.output(i).dtype()) continue;
+    outputs[i] = Cast(outputs[i], narrow.output(i).dtype());
+    if (outputs[i]->producer) outputs[i]->producer->narrows_result = true;
+  }
+  return outputs;
+}
+
+bool WorthFolding(const Draft& draft, const Invocation& invocation) {
+  if (draft.type == PrimType_PackPanels || OperatorOf(draft.type).data_dependent_shape) return true;
+  int64_t growth = 0;
+  for (size_t i = 0; i < draft.output_count; ++i) growth += invocation.output(i).count();
+  // An input that is repeated counts once, or a chain of Concats could double a constant at each step.
+  std::vector<std::pair<const ValueInfo*, int64_t>> inputs;
+  for (const Value& input : draft.inputs) {
+    if (input) inputs.emplace_back(input.get(), input.tensor().count());
+  }
+  std::ranges::sort(inputs);
+  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+  for (const auto& input : inputs) growth -= input.second;
+  return growth <= kMaxFoldingGrowth;
+}
+
+// What the handles among a node's results refer to.
+void DescribeHandles(const Draft& draft, Type& type) {
+  if (draft.type == PrimType_Box) {
+    Type element = draft.inputs[0].type();
+    // In a loop, one symbol stands for another size on each trip.
+    if (element.shape) std::ranges::replace_if(*element.shape, std::not_fn(&Dim::is_static), Varying());
+    type.element = std::make_shared<const Type>(std::move(element));
+  } else if (draft.type == PrimType_Unbox) {
+    const auto& element = draft.inputs[0].type().element;
+    if (element && element->dtype == type.dtype) type = *element;
+  } else if (type.dtype == DataType_Handle) {
+    for (const Value& input : draft.inputs) {
+      if (input && input.dtype() == DataType_Handle) type.element = Join(type, input.type()).element;
+    }
+  }
+}
+
+// Ranks alone, from the operator's own rule on made-up sizes. Of those with no symbolic answer, only Squeeze has a rank
+// that depends on sizes.
+std::vector<Sizes> ProbedShapes(const Draft& draft) {
+  if (!AllPresent(draft.inputs, std::mem_fn(&Value::has_rank)) || draft.type == PrimType_Squeeze) return {};
+  for (const int64_t stand_in : {1, 12}) {
+    Invocation probe(draft.type, Samples(draft.inputs, stand_in), draft.attributes, draft.output_count);
+    if (probe.Infer() != NNACL_OK) continue;
+    std::vector<Sizes> shapes;
+    for (size_t i = 0; i < draft.output_count; ++i) shapes.push_back(UnknownSizes(probe.output(i).rank()));
+    return shapes;
+  }
+  return {};
+}
+
+Values InferOutputs(const Draft& draft, const Invocation& invocation, bool shapes_are_exact) {
+  std::vector<Sizes> shapes;
+  if (!shapes_are_exact) shapes = SymbolicShapes(draft);
+  if (!shapes_are_exact && shapes.empty()) shapes = ProbedShapes(draft);
+  Values outputs;
+  for (size_t i = 0; i < draft.output_count; ++i) {
+    const nnacl::Tensor& tensor = invocation.output(i);
+    Type type{.dtype = tensor.dtype(), .format = tensor.format_};
+    if (shapes_are_exact) type.shape = Sizes(tensor.shape_, tensor.shape_ + tensor.rank());
+    if (i < shapes.size()) type.shape = std::move(shapes[i]);
+    if (type.shape && type.shape->size() > nnacl::kMaxRank) Unsupported("the result would have more than 8 axes");
+    DescribeHandles(draft, type);
+    outputs.emplace_back(std::move(type));
+  }
+  return outputs;
+}
+
+// Empty unless shapes alone decide all the elements.
+Value AsConstant(const Value& value) {
+  const std::optional<Integers> elements = value->elements ? StaticValues(*value->elements) : std::nullopt;
+  const std::optional<Integers> shape = value.static_shape();
+  return elements && shape ? Cast(Constant(DataType_Int64, *shape, elements->data()), value.dtype()) : Value();
+}
+
+}  // namespace
+
+Values EmitMany(PrimType type, Values inputs, Attributes attributes, size_t output_count) {
+  const nnacl::Operator& op = OperatorOf(type);
+  while (!inputs.empty() && !inputs.back()) inputs.pop_back();
+  TypeLiterals(op, inputs);
+  const Draft draft{type, std::move(inputs), std::move(attributes), output_count};
+  if (Values widened = EmitWidened(op, draft); !widened.empty()) return widened;
+
+  Invocation invocation(type, Samples(draft.inputs), draft.attributes, output_count);
+  invocation.CheckDeclaration();
+  const NnaclStatus status = invocation.Infer();
+  const bool is_static = AllPresent(draft.inputs, [](const Value& input) { return input.static_shape().has_value(); });
+  if (is_static && status == NNACL_ERR) invocation.FailWithMessage();
+  Values outputs = InferOutputs(draft, invocation, is_static && status == NNACL_OK);
+
+  if (!op.impure && AllPresent(draft.inputs, std::mem_fn(&Value::is_constant)) && WorthFolding(draft, invocation)) {
+    Arrays results = invocation.Run();
+    for (size_t i = 0; i < output_count; ++i) {
+      Value folded(std::move(results[i]));
+      folded->type.element = outputs[i].type().element;
+      outputs[i] = std::move(folded);
+    }
+    return outputs;
+  }
+  PropagateElements(draft, outputs);
+  Node& node = Cursor::Current().Insert(type, draft.inputs, draft.attributes);
+  for (Value& output : outputs) {
+    node.AddOutput(output);
+    if (Value constant = AsConstant(output)) output = std::move(constant);
+  }
+  return outputs;
+}
+
+Value Emit(PrimType type, Values inputs, Attributes attributes) {
+  return EmitMany(type, std::move(inputs), std::move(attributes), 1).front();
+}
+
+}  // namespace linnet::converter

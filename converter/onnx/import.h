@@ -1,0 +1,15 @@
+// Turns an ONNX file into a plain graph of primitives, cut and frozen as the options say.
+#ifndef CONVERTER_ONNX_IMPORT_H_
+#define CONVERTER_ONNX_IMPORT_H_
+
+#include "converter/converter.h"
+#include "converter/graph/model.h"
+
+namespace linnet::converter {
+
+// Sets the notes and the count of source nodes in `report`.
+Model Import(const std::string& path, const Options& options, Report& report);
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_ONNX_IMPORT_H_

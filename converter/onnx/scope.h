@@ -1,0 +1,71 @@
+// Imports the nodes of one graph or function, and knows what its names stand for.
+#ifndef CONVERTER_ONNX_SCOPE_H_
+#define CONVERTER_ONNX_SCOPE_H_
+
+#include "converter/onnx/importer.h"
+#include "converter/onnx/library.h"
+#include "converter/onnx/model_file.h"
+
+namespace linnet::converter {
+
+// What all scopes of one import share.
+struct ImportState {
+  explicit ImportState(ModelFile& file) : file(file), library(file.model()) {}
+
+  ModelFile& file;
+  Library library;
+  Scheduler scheduler;
+  // A body or a function that is imported again gets the same constants.
+  std::unordered_map<const void*, Value> constants;
+  std::vector<std::string> notes;
+  int64_t imported_nodes = 0;
+  std::function<void()> on_node = [] {};
+};
+
+class Scope {
+ public:
+  // Of the main graph, or with `outer` of a body.
+  Scope(ImportState& state, const onnx::GraphProto& graph, const Scope* outer = nullptr);
+
+  ImportState& state() const { return state_; }
+  // The first binding of a name holds, so that a graph can be cut at one output of a node that it still needs.
+  void Bind(std::string_view name, const Value& value);
+  // Empty for a function's input that the call leaves out.
+  Value Find(std::string_view name) const;
+
+  // These two build at the cursor.
+  void Import(const Schedule& schedule);
+  Values ImportBody(const onnx::GraphProto& body, const Values& arguments) const;
+
+  // `tensor` is dense or sparse.
+  template <typename Proto>
+  Value ConstantOf(const Proto& tensor) const;
+
+ private:
+  using AttributeList = std::vector<OnnxNode::NamedAttribute>;
+
+  // One call of a function.
+  struct Call {
+    const onnx::FunctionProto& function;
+    AttributeList attributes;
+    // Of the calling node.
+    std::string name;
+  };
+
+  Scope(ImportState& state, const Call& call) : state_(state), call_(&call) {}
+
+  void ImportNode(const onnx::NodeProto& node, const std::string& name);
+  Values Inline(const Call& call, const Values& arguments) const;
+  AttributeList AttributesOf(const onnx::NodeProto& node) const;
+
+  ImportState& state_;
+  const Scope* outer_ = nullptr;
+  const Call* call_ = nullptr;
+  std::unordered_map<std::string_view, Value> values_;
+  // Initializers are read when they are first needed.
+  std::unordered_map<std::string_view, std::function<Value()>> initializers_;
+};
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_ONNX_SCOPE_H_

@@ -1,0 +1,46 @@
+// Lays a graph out as a .lnt file. The same graph gives the same bytes.
+#ifndef CONVERTER_WRITER_H_
+#define CONVERTER_WRITER_H_
+
+#include <deque>
+#include <unordered_map>
+
+#include "converter/graph/content.h"
+#include "converter/graph/model.h"
+#include "schema/container.h"
+
+namespace linnet::converter {
+
+// Gives the name under which an observer sees a tensor that the main graph computes; empty hides it.
+using Namer = std::function<std::string(const Value&)>;
+
+// It borrows the graph's constants.
+class FileImage {
+ public:
+  // By default, tensors have the names of the ONNX tensors that they equal.
+  FileImage(const Graph& graph, const Interface& interface, Namer namer = {});
+
+  // The file is these, end to end.
+  std::span<const Bytes> pieces() const { return pieces_; }
+  size_t size() const;
+  size_t node_count() const;
+
+ private:
+  class GraphWriter;
+
+  // Where a constant's bytes lie within the weights, and how many there are.
+  std::pair<uint64_t, uint64_t> Store(const nnacl::Tensor& constant);
+  int64_t SymbolCode(const std::string& symbol);
+
+  Namer namer_;
+  schema::ModelT model_;
+  schema::Writer writer_;
+  std::unordered_map<Bytes, uint64_t, BytesHash, SameBytes> offsets_;
+  std::unordered_map<std::string, int64_t> symbol_codes_;
+  std::deque<std::string> string_tables_;
+  std::vector<Bytes> pieces_;
+};
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_WRITER_H_
