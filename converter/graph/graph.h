@@ -48,6 +48,7 @@ class Node {
     return attributes.Get(declared);
   }
   Graph& graph() const { return *graph_; }
+  std::list<Node>::iterator position() const { return position_; }
   bool erased() const { return erased_; }
 
   void SetInput(size_t index, const Value& value);

@@ -24,6 +24,36 @@ void RemoveDeadCode(Graph& graph);
 void SimplifyShapes(Graph& graph);
 // Folds nodes whose inputs have become constants, and merges equal constants and equal nodes.
 void MergeDuplicates(Graph& graph);
+
+// Merges chains of reshapes and transposes, and drops those that do nothing.
+void SimplifyViews(Graph& graph);
+// Turns gathers and scatters at constant places into slices and joins, and slices joined tensors at their source.
+void SimplifySlices(Graph& graph);
+// Drops neutral operands, spells out small powers, and computes before broadcasting.
+void SimplifyArithmetic(Graph& graph);
+
+void FuseActivations(Graph& graph);
+void FuseNorms(Graph& graph);
+void FuseRotaryEmbeddings(Graph& graph);
+void FuseAttention(Graph& graph);
+
+// Runs each operator in the order of axes that its operands are stored in, or that its readers need, so that the
+// transposes around channels-last operators meet and cancel.
+void ChooseLayouts(Graph& graph);
+
+// Turns products with constants into FullConnection, and transposed convolutions of stride 1 into plain ones.
+void ChooseLayers(Graph& graph);
+void FusePadding(Graph& graph);
+// Folds constant scales and shifts, such as batch norms and biases, into the weights before them.
+void FoldScales(Graph& graph);
+// Makes one FullConnection of those for queries, keys and values, or for the two halves of a gated unit.
+void MergeProjections(Graph& graph);
+// Moves residual sums and activations into the node before them.
+void FuseEpilogues(Graph& graph);
+
+// Puts each node just before its only reader, because the planner fuses consecutive nodes.
+void OrderDepthFirst(Graph& graph);
+
 // Puts float32 weights in panels. No other pass can read them afterwards.
 void PackWeights(Graph& graph);
 

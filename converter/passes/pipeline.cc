@@ -3,9 +3,43 @@
 namespace linnet::converter {
 namespace {
 
+// These tidy up after others, whose leftovers could hide a pattern.
+constexpr Pass kShapes{"simplify shapes", SimplifyShapes};
+constexpr Pass kDuplicates{"merge duplicates", MergeDuplicates};
+constexpr Pass kViews{"simplify views", SimplifyViews};
+constexpr Pass kSlices{"simplify slices", SimplifySlices};
+
 constexpr Pass kPipeline[] = {
-    {"simplify shapes", SimplifyShapes},
-    {"merge duplicates", MergeDuplicates},
+    kShapes,
+    kDuplicates,
+    kViews,
+    kSlices,
+    {"simplify arithmetic", SimplifyArithmetic},
+    kViews,
+    kShapes,
+    kDuplicates,
+    // Formulas are matched in the order of axes that the exporter wrote them in.
+    {"fuse activations", FuseActivations},
+    {"fuse norms", FuseNorms},
+    {"choose layers", ChooseLayers},
+    {"fuse rotary embeddings", FuseRotaryEmbeddings},
+    {"fuse attention", FuseAttention},
+    kViews,
+    kShapes,
+    {"choose layouts", ChooseLayouts},
+    kViews,
+    kSlices,
+    kShapes,
+    kDuplicates,
+    // With the transposes gone, layers meet what follows them.
+    {"fuse padding", FusePadding},
+    {"fold scales", FoldScales},
+    {"merge projections", MergeProjections},
+    {"fuse epilogues", FuseEpilogues},
+    kViews,
+    kShapes,
+    kDuplicates,
+    {"order nodes", OrderDepthFirst},
     {"pack weights", PackWeights},
 };
 
@@ -14,6 +48,7 @@ constexpr Pass kPipeline[] = {
 std::span<const Pass> Pipeline() { return kPipeline; }
 
 void RunPass(const Pass& pass, Graph& graph) {
+  const Cursor cursor(graph.result(), {.pass = pass.name});
   Within([&] { return "the pass " + Quoted(pass.name); }, [&] { pass.run(graph); });
   RemoveDeadCode(graph);
 }

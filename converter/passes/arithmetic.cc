@@ -1,0 +1,55 @@
+#include "converter/passes/axes.h"
+#include "converter/passes/passes.h"
+
+namespace linnet::converter {
+namespace {
+
+Pattern FilledWith(double number) {
+  return Satisfying([number](const Value& value) { return IsFilledWith(value, number); });
+}
+
+Value SmallPower(const Value& x, double exponent) {
+  if (exponent == 1) return x;
+  if (exponent == 2) return Emit(PrimType_Square, {x});
+  if (exponent == 3) return SmallPower(x, 2) * x;
+  if (exponent == 4) return SmallPower(SmallPower(x, 2), 2);
+  if (!IsFloat(x.dtype())) return {};
+  if (exponent == 0.5) return Sqrt(x);
+  if (exponent == -0.5) return Emit(PrimType_Rsqrt, {x});
+  return exponent == -1 ? Emit(PrimType_Reciprocal, {x}) : Value();
+}
+
+// A mask that is broadcast last stays a view, and never takes the memory of its full shape.
+Value BroadcastLast(const Node& node) {
+  if (node.op().fusion != nnacl::Fusion::kElementwise) return {};
+  for (size_t i = 0; i < node.inputs().size(); ++i) {
+    const Node* broadcast = MadeBy(node.input(i), PrimType_BroadcastTo);
+    if (!broadcast) continue;
+    const Value y = RebuildWith(node, {{i, broadcast->input(0)}});
+    return y.shape() == node.output().shape() ? y : Expand(y, broadcast->input(1));
+  }
+  return {};
+}
+
+}  // namespace
+
+void SimplifyArithmetic(Graph& graph) {
+  const Pattern x = Any(), other = Any(), exponent = AnyNumber(), zeros = FilledWith(0), ones = FilledWith(1);
+  const Pattern neutral = (x + zeros) | (x - zeros) | (x * ones) | (x / ones) | Op(PrimType_LogicalAnd, {ones, x}) |
+                          Op(PrimType_LogicalAnd, {x, ones}) | Op(PrimType_Select, {ones, x, other}) |
+                          Op(PrimType_Select, {zeros, other, x});
+  const Pattern reciprocal = ones / x;
+  const auto same_shape = [&](const Match& m, const Pattern& result) { return m[x].shape() == m[result].shape(); };
+  Rewrite(
+      graph,
+      {
+          {neutral, [&](const Match& m) { return same_shape(m, neutral) ? m[x] : Value(); }},
+          {Op(PrimType_PowFusion, {x, exponent}), [&](const Match& m) { return SmallPower(m[x], m.number(exponent)); }},
+          {x * x, [&](const Match& m) { return SmallPower(m[x], 2); }},
+          {reciprocal, [&](const Match& m) { return same_shape(m, reciprocal) ? SmallPower(m[x], -1) : Value(); }},
+          {Op(PrimType_Reciprocal, {Op(PrimType_Sqrt, {x})}), [&](const Match& m) { return SmallPower(m[x], -0.5); }},
+          BroadcastLast,
+      });
+}
+
+}  // namespace linnet::converter

@@ -1,0 +1,67 @@
+// What passes need to reason about reshapes, transposes and slices, and to build them.
+#ifndef CONVERTER_PASSES_AXES_H_
+#define CONVERTER_PASSES_AXES_H_
+
+#include "converter/graph/patch.h"
+#include "converter/graph/permutation.h"
+#include "nnacl/ops/slice.h"
+
+namespace linnet::converter {
+
+// Whether it changes only the shape: Reshape, Flatten, Squeeze or Unsqueeze.
+bool IsReshape(const Node* node);
+
+Integers PermOf(const Node& transpose);
+
+// Whether it is a constant whose elements all equal `number`.
+bool IsFilledWith(const Value& value, double number);
+
+// The constant operand `axes`, counted from the front of `x`. Empty if it is not a constant.
+std::optional<Integers> ConstantAxes(const Value& axes, const Value& x);
+
+// The axes that a ReduceFusion node reduces, in order. Empty unless they are constant.
+std::optional<Integers> ReducedAxesOf(const Node& reduce);
+
+// A list of a convolution or a pool, with `size` times `fallback` in place of an empty one.
+Integers WindowList(const Node& node, const nnacl::Ints& list, int size, int64_t fallback);
+
+// Transpose(x, perm), merged with a Transpose that makes `x`.
+Value Transposed(const Value& x, const Integers& perm);
+// The rule that does so.
+Value MergeTransposes(const Node& node);
+
+// `x` in a shape that has as many elements. Sizes that vary come from the shape of `x` or from the elements of `sizes`,
+// and the result is empty if they are in neither.
+Value Reshaped(const Value& x, const Sizes& shape, const Value& sizes = {});
+
+// `x` with axes of size 1 in front, up to that rank.
+Value WithLeadingOnes(const Value& x, int rank);
+
+// `x`, broadcast along those of `axes` on which `other` might be the longer. Both have the same rank. It is a view
+// that changes nothing in the usual run, and lets a fused operator take operands whose sizes nobody can compare.
+Value Covering(const Value& x, const Value& other, const Integers& axes);
+
+// Whether broadcasting `other` with `x` gives the shape of `x`, in every run in which they broadcast at all.
+bool Covers(const Value& x, const Value& other);
+
+// Axes that hold the same elements before and after a reshape. Axes of size 1 are in no group.
+struct AxisGroup {
+  Integers from, to;
+};
+
+// The smallest such groups, in order. Empty unless the shapes are known to have as many elements.
+std::optional<std::vector<AxisGroup>> GroupAxes(const Sizes& from, const Sizes& to);
+
+// A fixed range of one axis.
+struct Cut {
+  Value source;
+  int axis;
+  nnacl::SliceRange range;
+};
+
+// Empty unless `value` is such a range, made by a slice or a split.
+std::optional<Cut> CutOf(const Value& value);
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_PASSES_AXES_H_

@@ -1,0 +1,147 @@
+// Moves what follows a layer into it: first scales and shifts, then a residual, then an activation.
+#include <cmath>
+
+#include "converter/passes/axes.h"
+#include "converter/passes/passes.h"
+#include "nnacl/ops/activation.h"
+#include "nnacl/ops/attributes.h"
+
+namespace linnet::converter {
+namespace {
+
+constexpr size_t kWeight = 1, kBias = 2, kResidual = 3;
+
+// The producer of `value`, if it has one of these types and can still take on the work of its only reader.
+const Node* OpenLayer(const Value& value, std::initializer_list<PrimType> types) {
+  if (!HasOneUse(value) || std::ranges::count(types, value->producer->type) == 0) return nullptr;
+  return MadeBy(value, value->producer->type);
+}
+
+const Node* OpenLinearLayer(const Value& value) {
+  return OpenLayer(value, {PrimType_Conv2DFusion, PrimType_Conv2dTransposeFusion, PrimType_FullConnection});
+}
+
+const Node* OpenNorm(const Value& value) {
+  return OpenLayer(value, {PrimType_LayerNormFusion, PrimType_RmsNorm, PrimType_GroupNormFusion});
+}
+
+// The last axes of a layer's result, for each element of which it has a bias.
+Sizes ChannelsOf(const Node& layer) {
+  const Value& y = layer.output();
+  const bool has_axis = layer.type == PrimType_LayerNormFusion || layer.type == PrimType_RmsNorm;
+  return {y.shape().begin() + y.axis(has_axis ? layer.Get(nnacl::kAxis) : -1), y.shape().end()};
+}
+
+// A finite constant that varies only along `channels`, in just that shape.
+Value PerChannel(const Value& operand, const Sizes& channels) {
+  const std::optional<Integers> shape = StaticValues(channels);
+  if (!operand.is_constant() || !shape) return {};
+  const Sizes own(operand.shape().end() - std::min<size_t>(operand.rank(), channels.size()), operand.shape().end());
+  const auto fits = [](const Dim& size, const Dim& channel) { return size == 1 || size == channel; };
+  if (Product(own) != Product(operand.shape()) || !std::equal(own.rbegin(), own.rend(), channels.rbegin(), fits))
+    return {};
+  const bool finite = std::ranges::all_of(operand.numbers(), [](double number) { return std::isfinite(number); });
+  return finite ? Expand(Reshaped(operand, own), *shape) : Value();
+}
+
+// `combine(parameter, operand)` multiplies or divides.
+Value Scale(const Node& layer, const Value& operand, Value (*combine)(const Value&, const Value&)) {
+  const Sizes channels = ChannelsOf(layer);
+  const Value &weight = layer.input(kWeight), &bias = layer.input(kBias);
+  const Value factors = PerChannel(operand, channels);
+  if (!factors || (weight && !weight.is_constant()) || (bias && !bias.is_constant())) return {};
+  if (!PerChannel(combine(1, factors), channels)) return {};
+  Sizes aligned = channels;
+  if (OpenLinearLayer(layer.output())) aligned.resize(weight.rank(), 1);
+  return RebuildWith(layer, {{kWeight, combine(weight ? weight : 1, Reshaped(factors, aligned))},
+                             {kBias, bias ? combine(bias, factors) : bias}});
+}
+
+Value Shift(const Node& layer, const Value& operand) {
+  const Value &bias = layer.input(kBias), shifts = PerChannel(operand, ChannelsOf(layer));
+  if (!shifts || layer.type == PrimType_RmsNorm || (bias && !bias.is_constant())) return {};
+  return RebuildWith(layer, {{kBias, bias ? bias + shifts : shifts}});
+}
+
+// The axes along which broadcasting a layer's input is the same as broadcasting its result.
+Integers PassiveAxes(const Node& layer) {
+  const int rank = layer.output().rank();
+  const Sizes& weight = layer.input(kWeight).shape();
+  const bool is_pointwise =
+      std::count(weight.begin() + 1, weight.end() - 1, 1) == std::ssize(weight) - 2 &&
+      std::equal(layer.output().shape().begin(), layer.output().shape().end() - 1, layer.input(0).shape().begin());
+  return Iota(is_pointwise ? rank - 1 : 1);
+}
+
+Value AddResidual(const Node& layer, const Value& residual) {
+  const Value& y = layer.output();
+  if (residual.rank() > y.rank()) return {};
+  // A layer that is known to be the smaller operand would do its work several times over.
+  const auto is_repeated = [](const Dim& own, const Dim& other) { return own == 1 && other != 1; };
+  if (!std::equal(y.shape().end() - residual.rank(), y.shape().end(), residual.shape().begin(),
+                  std::not_fn(is_repeated)))
+    return {};
+  const Value x = Covering(layer.input(0), WithLeadingOnes(residual, y.rank()), PassiveAxes(layer));
+  const Value sum = RebuildWith(layer, {{0, x}, {kResidual, residual}});
+  return Covers(sum, residual) ? sum : Value();
+}
+
+// Lets a layer meet an operator from which a reshape separates it.
+Value ReshapeLater(const Node& node) {
+  const bool adds = node.type == PrimType_AddFusion;
+  if (!adds && node.type != PrimType_MulFusion && node.type != PrimType_Activation) return {};
+  for (size_t i = 0; i < node.inputs().size(); ++i) {
+    const Value& reshaped = node.input(i);
+    const Node* reshape = reshaped->producer;
+    if (!HasOneUse(reshaped) || !IsReshape(reshape) || !OpenLinearLayer(reshape->input(0))) continue;
+    if (reshaped.shape() != node.output().shape()) continue;
+    const Value& y = reshape->input(0);
+    Values inputs = node.inputs();
+    inputs[i] = y;
+    if (inputs.size() == 2) {
+      const Value& other = node.input(1 - i);
+      const bool keeps_channels = reshaped.rank() > 0 && (reshaped.dim(-1) == y.dim(-1) || other.scalar());
+      Value moved = keeps_channels ? PerChannel(other, {y.dim(-1)}) : Value();
+      if (!moved && adds && other.shape() == reshaped.shape()) moved = Reshaped(other, y.shape());
+      if (!moved) continue;
+      inputs[1 - i] = moved;
+    }
+    return RebuildWith(*reshape, {{0, Rebuild(node, inputs).front()}});
+  }
+  return {};
+}
+
+Value AbsorbActivation(const Node& node) {
+  if (node.type != PrimType_Activation || !HasOneUse(node.input(0))) return {};
+  const Node& before = *node.input(0)->producer;
+  const bool can_activate = before.type != PrimType_Activation && before.op().FindAttribute(nnacl::kActivation.key);
+  return can_activate && MadeBy(node.input(0), before.type) ? RebuildWith(before, {}, node.attributes) : Value();
+}
+
+}  // namespace
+
+void FoldScales(Graph& graph) {
+  const Pattern layer = Satisfying([](const Value& value) {
+    return (OpenLinearLayer(value) || OpenNorm(value)) && !value->producer->input(kResidual);
+  });
+  const Pattern c = Satisfying(std::mem_fn(&Value::is_constant));
+  Rewrite(graph, {
+                     {layer * c, [&](const Match& m) { return Scale(m.node(layer), m[c], operator*); }},
+                     {layer / c, [&](const Match& m) { return Scale(m.node(layer), m[c], operator/); }},
+                     {layer + c, [&](const Match& m) { return Shift(m.node(layer), m[c]); }},
+                     {layer - c, [&](const Match& m) { return Shift(m.node(layer), -m[c]); }},
+                     ReshapeLater,
+                 });
+}
+
+void FuseEpilogues(Graph& graph) {
+  const Pattern
+      residual = Any(),
+      layer = Satisfying([](const Value&value) {
+        return OpenLayer(value, {PrimType_Conv2DFusion, PrimType_FullConnection}) && !value->producer->input(kResidual);
+      });
+  const auto add_residual = [&](const Match& m) { return AddResidual(m.node(layer), m[residual]); };
+  Rewrite(graph, {{layer + residual, add_residual}, AbsorbActivation, ReshapeLater});
+}
+
+}  // namespace linnet::converter

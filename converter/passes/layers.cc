@@ -1,0 +1,64 @@
+// Gives each linear layer the primitive that has the best kernels.
+#include "converter/passes/axes.h"
+#include "converter/passes/passes.h"
+#include "nnacl/ops/window.h"
+
+namespace linnet::converter {
+namespace {
+
+// A constant that is one matrix, whatever axes of size 1 stand before it, without those axes.
+Value AsMatrix(const Value& operand, const Value& other) {
+  if (!operand.is_constant() || operand.rank() < 2 || operand.rank() > std::max(other.rank(), 2)) return {};
+  const Sizes matrix(operand.shape().end() - 2, operand.shape().end());
+  return Product(matrix) != 0 && Product(matrix) == Product(operand.shape()) ? Reshaped(operand, matrix) : Value();
+}
+
+Value ProductWithConstant(const Node& node) {
+  if (node.type != PrimType_MatMulFusion || !IsFloat(node.output().dtype())) return {};
+  const Value &a = node.input(0), &b = node.input(1);
+  if (const Value weight = AsMatrix(b, a)) return Emit(PrimType_FullConnection, {a, Transpose(weight, {1, 0})});
+  const Value weight = b.rank() >= 2 ? AsMatrix(a, b) : Value();
+  if (!weight) return {};
+  const Integers swap = MovingLast(b.rank() - 2, b.rank());
+  return Transposed(Emit(PrimType_FullConnection, {Transposed(b, swap), weight}), swap);
+}
+
+// With a stride of 1 it is a convolution with the kernel reversed. What it cropped from its result becomes less
+// padding, and beyond that a crop of the input.
+Value TransposedConvAsConv(const Node& node) {
+  if (node.type != PrimType_Conv2dTransposeFusion || !node.input(1).is_constant()) return {};
+  const auto strides = node.Get(nnacl::kStrides);
+  if (std::ranges::count(strides, 1) != std::ssize(strides) || !node.Get(nnacl::kOutputSize).empty() ||
+      node.Get(nnacl::kPadMode) != nnacl::PadMode::kExplicit || !MadeBy(node.output(), node.type)) {
+    return {};
+  }
+  const Value& weight = node.input(1);
+  const int rank = weight.rank() - 2;
+  const Integers cropped = WindowList(node, nnacl::kPads, 2 * rank, 0);
+  const Integers dilations = WindowList(node, nnacl::kDilations, rank, 1);
+  const Integers extra = WindowList(node, nnacl::kOutputPadding, rank, 0);
+  Integers axes(rank), pads(2 * rank), starts(rank), ends(rank);
+  bool crops = false;
+  for (int i = 0; i < rank; ++i) {
+    const int64_t reach = (weight.dim(i + 1).value() - 1) * dilations[i];
+    const int64_t before = reach - cropped[i], after = reach - cropped[rank + i] + extra[i];
+    // A crop may reach into what would be the padding of the other end, unless there is none.
+    if ((before < 0 && after > 0) || (after < 0 && before > 0)) return {};
+    axes[i] = i + 1;
+    pads[i] = std::max<int64_t>(before, 0);
+    pads[rank + i] = std::max<int64_t>(after, 0);
+    starts[i] = pads[i] - before;
+    ends[i] = after < 0 ? after : INT64_MAX;
+    crops = crops || before < 0 || after < 0;
+  }
+  const Value reversed = Slice(weight, Integers(rank, -1), Integers(rank, INT64_MIN), axes, Integers(rank, -1));
+  return Emit(PrimType_Conv2DFusion,
+              {crops ? Slice(node.input(0), starts, ends, axes) : node.input(0), reversed, node.input(2)},
+              {{nnacl::kDilations, dilations}, {nnacl::kPads, pads}, {nnacl::kGroups, node.Get(nnacl::kGroups)}});
+}
+
+}  // namespace
+
+void ChooseLayers(Graph& graph) { Rewrite(graph, {ProductWithConstant, TransposedConvAsConv}); }
+
+}  // namespace linnet::converter

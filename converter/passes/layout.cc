@@ -1,0 +1,149 @@
+// A Transpose is a free view until something needs its result in row-major order. This pass moves each one past the
+// operators that can work in any order, so that it stays the last node of whatever makes a value.
+#include "converter/passes/axis_order.h"
+#include "converter/passes/passes.h"
+#include "nnacl/ops/reduce.h"
+
+namespace linnet::converter {
+namespace {
+
+bool IsTransposed(const Value& value) { return MadeBy(value, PrimType_Transpose) != nullptr; }
+
+// How many of the node's first inputs are data, whose axes follow the result's.
+size_t DataCount(const Node& node) {
+  return node.type == PrimType_Concat || node.op().fusion == nnacl::Fusion::kElementwise ? node.inputs().size() : 1;
+}
+
+bool IsBroadcast(const Value& operand, const Value& y) {
+  return operand.rank() < y.rank() || std::ranges::count(operand.shape(), 1) > std::ranges::count(y.shape(), 1);
+}
+
+// The copies that working in `order` takes, counted in tensors of the result's size.
+double CostOf(const Node& node, const Integers& order, const std::vector<Integers>& wanted) {
+  // A broadcast operand is small. Concat copies its parts anyway, if more slowly from another order.
+  constexpr double kSlight = 0.125;
+  const Value& y = node.output();
+  const double each = node.type == PrimType_Concat ? kSlight / DataCount(node) : 1;
+  double cost = 0;
+  for (const Value& x : std::span(node.inputs()).first(DataCount(node))) {
+    if (!x || x.is_constant() || x.rank() != std::ssize(order) || SameLayout(x.shape(), StoredOrder(x), order))
+      continue;
+    cost += DataCount(node) > 1 && IsBroadcast(x, y) ? each * kSlight : each;
+  }
+  for (const Integers& wish : wanted) cost += SameLayout(y.shape(), wish, order) ? 0 : 1;
+  return cost;
+}
+
+// The cheapest order. Of equals, that of the first transposed operand wins, which lets its Transpose sink.
+Integers ChooseOrder(const Node& node) {
+  const int rank = DataCount(node) > 1 ? node.output().rank() : node.input(0).rank();
+  std::vector<Integers> candidates;
+  for (const bool broadcast : {false, true}) {
+    for (const Value& x : std::span(node.inputs()).first(DataCount(node))) {
+      if (!IsTransposed(x) || x.rank() != rank || (DataCount(node) > 1 && IsBroadcast(x, node.output())) != broadcast)
+        continue;
+      if (std::ranges::count(candidates, StoredOrder(x)) == 0) candidates.push_back(StoredOrder(x));
+    }
+  }
+  if (candidates.empty() && node.type != PrimType_Concat) return {};
+  candidates.push_back(Iota(rank));
+  // With one operand there is nothing to reconcile, and a copy can as well come later.
+  const std::vector<Integers> wanted = DataCount(node) > 1 ? WantedOrders(node.output()) : std::vector<Integers>();
+  candidates.insert(candidates.end(), wanted.begin(), wanted.end());
+  std::erase_if(candidates, [&](const Integers& order) { return !WorksInOrder(node, order); });
+  if (candidates.empty()) return {};
+  return std::ranges::min(candidates, {}, [&](const Integers& order) { return CostOf(node, order, wanted); });
+}
+
+// An operand with an entry for each axis, or several such lists end to end.
+Value PermutedList(const Value& list, const Integers& order, int lists = 1) {
+  Integers indices;
+  for (int i = 0; i < lists; ++i) {
+    for (const int64_t axis : order) indices.push_back(i * std::ssize(order) + axis);
+  }
+  return list ? Gather(list, Constant(indices)) : list;
+}
+
+// The order of a result that lacks the `dropped` axes.
+Integers Without(Integers order, const Integers& dropped) {
+  std::erase_if(order, [&](int64_t axis) { return std::ranges::count(dropped, axis) != 0; });
+  for (int64_t& axis : order) axis -= std::ranges::count_if(dropped, [&](int64_t gone) { return gone < axis; });
+  return order;
+}
+
+Patch WorkInOrder(const Node& node, const Integers& order) {
+  const Value& x = node.input(0);
+  const Integers place = Inverse(order);
+  Values inputs = node.inputs();
+  for (Value& input : std::span(inputs).first(DataCount(node))) {
+    const bool is_number = input && input.rank() < std::ssize(order) && Product(input.shape()) == 1;
+    if (input && !is_number) input = Transposed(WithLeadingOnes(input, std::ssize(order)), order);
+  }
+  Attributes changes;
+  Integers named_axes;
+  if (node.attributes.Has(nnacl::kAxis)) {
+    named_axes = {x.axis(node.Get(nnacl::kAxis))};
+    changes.Set({nnacl::kAxis, place[named_axes[0]]});
+  }
+  if (node.type == PrimType_StridedSlice) {
+    inputs.resize(std::max<size_t>(inputs.size(), 4));
+    named_axes = ConstantAxes(inputs[3], x).value_or(Iota(inputs[3] ? 0 : Product(inputs[1].shape()).value()));
+    if (named_axes.size() > order.size()) return {};
+    inputs[3] = Constant(Permuted(place, named_axes));
+  } else if (node.type == PrimType_ReduceFusion) {
+    named_axes = ReducedAxesOf(node).value_or(Integers());
+    inputs = {inputs[0], Constant(Permuted(place, named_axes))};
+  } else if (node.type == PrimType_PadFusion) {
+    inputs[1] = PermutedList(inputs[1], order, 2);
+  } else if (node.type == PrimType_Resize || node.type == PrimType_TileFusion) {
+    for (Value& list : std::span(inputs).subspan(1)) list = PermutedList(list, order);
+  }
+  const Integers back = Inverse(node.output().rank() < std::ssize(order) ? Without(order, named_axes) : order);
+  Values outputs = Rebuild(node, std::move(inputs), changes);
+  for (Value& output : outputs) output = Transposed(output, back);
+  return {node.outputs, outputs};
+}
+
+Patch SinkThroughOperator(const Node& node) {
+  if (node.inputs().empty() || !node.input(0)) return {};
+  const Integers order = ChooseOrder(node);
+  return std::ranges::is_sorted(order) ? Patch() : WorkInOrder(node, order);
+}
+
+// A Squeeze also checks sizes that vary, so it stays a Squeeze.
+Value SinkThroughSqueeze(const Node& node) {
+  const Value& x = node.input(0);
+  const auto axes = node.type == PrimType_Squeeze && IsTransposed(x) ? ConstantAxes(node.input(1), x) : std::nullopt;
+  if (!axes || axes->empty()) return {};
+  const Integers order = StoredOrder(x);
+  return Transposed(Squeeze(Transposed(x, order), Permuted(Inverse(order), *axes)), Inverse(Without(order, *axes)));
+}
+
+// A reshape stays a view if the axes that it merges are neighbours in memory. Otherwise, as in a channel shuffle, it
+// has to copy, and the copy may as well go into the order that is wanted next.
+Value SinkThroughReshape(const Node& node) {
+  if (!IsReshape(&node) || !IsTransposed(node.input(0))) return {};
+  const Value &x = node.input(0), &y = node.output();
+  const auto groups = GroupAxes(x.shape(), y.shape());
+  if (!groups) return {};
+  const Integers stored = StoredOrder(x);
+  Integers before = OrderBeforeReshape(OrderAfterReshape(stored, *groups, y.rank()), *groups, x.rank());
+  const bool is_view = SameLayout(x.shape(), stored, before);
+  if (!is_view) {
+    const std::vector<Integers> wanted = WantedOrders(y);
+    if (wanted.empty() || SameLayout(y.shape(), wanted[0], Iota(y.rank()))) return {};
+    before = OrderBeforeReshape(wanted[0], *groups, x.rank());
+  }
+  const Integers after = OrderAfterReshape(before, *groups, y.rank());
+  const Value sizes = node.type == PrimType_Reshape ? node.input(1) : Value();
+  const Value reshaped = Reshaped(Transposed(x, is_view ? stored : before), Permuted(y.shape(), after), sizes);
+  return reshaped ? Transposed(reshaped, Inverse(after)) : reshaped;
+}
+
+}  // namespace
+
+void ChooseLayouts(Graph& graph) {
+  Rewrite(graph, {MergeTransposes, SinkThroughSqueeze, SinkThroughReshape, SinkThroughOperator}, Revisit::kNo);
+}
+
+}  // namespace linnet::converter

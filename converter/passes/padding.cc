@@ -1,0 +1,65 @@
+// Moves explicit padding into the window of the convolution or pool that reads it.
+#include <limits>
+
+#include "converter/passes/axes.h"
+#include "converter/passes/passes.h"
+#include "nnacl/ops/pad.h"
+#include "nnacl/ops/window.h"
+
+namespace linnet::converter {
+namespace {
+
+bool IsNeverNegative(const Value& x) {
+  const nnacl::Activation activation = x->producer ? ActivationOf(*x->producer) : nnacl::Activation();
+  return activation.kind == nnacl::ActivationKind::kClamp && activation.alpha >= 0 && activation.beta >= 0;
+}
+
+// Whether the window treats its own padding, grown to `pads`, as it treated elements of that value.
+bool PadsAlike(const Node& node, const Value& x, double fill, const Integers& pads) {
+  if (node.type == PrimType_Conv2DFusion) return fill == 0;
+  if (node.Get(nnacl::kCeilMode) || node.outputs.size() > 1) return false;
+  const int rank = x.rank() - 2;
+  const Integers kernel = WindowList(node, nnacl::kKernel, rank, 1);
+  const Integers dilations = WindowList(node, nnacl::kDilations, rank, 1);
+  for (int i = 0; i < rank; ++i) {
+    // Each window must keep a tap within the input.
+    if (std::max(pads[i], pads[rank + i]) >= kernel[i] || dilations[i] != 1) return false;
+  }
+  if (node.type == PrimType_MaxPoolFusion) {
+    return fill == -std::numeric_limits<double>::infinity() || (fill == 0 && IsNeverNegative(x));
+  }
+  const Integers own = WindowList(node, nnacl::kPads, 2 * rank, 0);
+  return fill == 0 && (node.Get(nnacl::kCountPadding) || own == Integers(own.size(), 0));
+}
+
+Value AbsorbPadding(const Node& node) {
+  const bool averages = node.type == PrimType_AvgPoolFusion;
+  if (node.type != PrimType_Conv2DFusion && node.type != PrimType_MaxPoolFusion && !averages) return {};
+  const Node* pad = MadeBy(node.input(0), PrimType_PadFusion);
+  if (!pad || !pad->input(1).is_constant() || pad->Get(nnacl::kPadFill) != nnacl::PadFill::kConstant ||
+      node.Get(nnacl::kPadMode) != nnacl::PadMode::kExplicit) {
+    return {};
+  }
+  const Value& x = pad->input(0);
+  const int rank = x.rank(), spatial = rank - 2;
+  const Integers added = pad->input(1).integers();
+  Integers pads = WindowList(node, nnacl::kPads, 2 * spatial, 0);
+  if (std::ssize(added) != 2 * rank) return {};
+  for (int i = 0; i < 2 * rank; ++i) {
+    const int axis = i % rank;
+    if (added[i] == 0) continue;
+    if (axis == 0 || axis == rank - 1 || added[i] < 0 || added[i] > INT16_MAX) return {};
+    pads[i / rank * spatial + axis - 1] += added[i];
+  }
+  const std::optional<double> fill = pad->input(2) ? pad->input(2).scalar() : 0;
+  if (!fill || !PadsAlike(node, x, *fill, pads)) return {};
+  Attributes changes{{nnacl::kPads, pads}};
+  if (averages) changes.Set({nnacl::kCountPadding, true});
+  return RebuildWith(node, {{0, x}}, changes);
+}
+
+}  // namespace
+
+void FusePadding(Graph& graph) { Rewrite(graph, {AbsorbPadding}); }
+
+}  // namespace linnet::converter
