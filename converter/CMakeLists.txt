@@ -1,4 +1,3 @@
-find_package(Protobuf REQUIRED)
 set(generated ${LINNET_GENERATED_DIR}/protobuf/converter/onnx)
 add_custom_command(
   OUTPUT ${generated}/onnx.pb.cc ${generated}/onnx.pb.h

@@ -34,3 +34,7 @@ add_library(linnet_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/linnet.o)
 target_link_libraries(linnet_static PRIVATE ${libraries} "$<$<LINK_LANGUAGE:C>:${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES}>")
 target_include_directories(linnet_static INTERFACE ${public_includes})
 set_target_properties(linnet_static PROPERTIES OUTPUT_NAME linnet LINKER_LANGUAGE CXX)
+
+# The names that find_package(Linnet) gives.
+add_library(Linnet::linnet ALIAS linnet)
+add_library(Linnet::static ALIAS linnet_static)

@@ -1,12 +1,10 @@
-find_package(Catch2 2.13 REQUIRED)
-
 # Catch2's header takes seconds to parse, and tests gain nothing from optimisation.
 add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
 linnet_sources(sources support/*.cc)
 add_library(linnet_test_support STATIC ${sources})
 target_include_directories(linnet_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(linnet_test_support PUBLIC Catch2::Catch2 linnet_schema linnet_nnacl)
+target_link_libraries(linnet_test_support PUBLIC linnet_Catch2 linnet_schema linnet_nnacl)
 
 # linnet_test(<folder> <target>...) makes the program <folder>_test from that folder's files.
 function(linnet_test folder)
