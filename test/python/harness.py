@@ -4,6 +4,7 @@ feed = {"x": noise(2, 3)}
 check(make_model([node("Add", "x b", "y")], feed, constants={"b": noise(3)}), feed)
 """
 
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,7 +17,7 @@ from onnx import helper, numpy_helper
 import linnet
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAMS = ROOT / "build" / "bin"
+PROGRAMS = Path(os.environ.get("LINNET_PROGRAMS", ROOT / "build" / "bin"))
 PROVIDERS = ("native", "xnnpack", "reference")
 
 
