@@ -113,7 +113,7 @@ Value ImportRotaryEmbedding(OnnxNode& node) {
     const Value table = WithRank(positions ? Gather(node.input(index), positions) : node.input(index), 3);
     return width > 0 ? Reshape(table, {0, 0, width / 2}) : table;
   };
-  const Value y = Rotate(packed ? SplitHeads(x, heads) : x, angles(1), angles(2), node.Flag("interleaved"));
+  const Value y = Rotate(packed ? SplitHeads(x, heads) : x, angles(1), angles(2), width, node.Flag("interleaved"));
   return packed ? JoinHeads(y) : y;
 }
 

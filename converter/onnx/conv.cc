@@ -1,5 +1,6 @@
 // Convolutions. ONNX has the channels first, so each is a channels-last primitive between two transposes.
 #include "converter/graph/shorthand.h"
+#include "converter/onnx/formulas.h"
 #include "converter/onnx/fused_activation.h"
 #include "converter/onnx/window.h"
 
@@ -40,21 +41,30 @@ Value ImportConvTranspose(OnnxNode& node) {
                             {ChannelsLast(x), TransposedWeight(weight, groups), node.optional_input(2)}, attributes));
 }
 
+// Convolves each channel of x [N, C, L] with its own weight [C, 1, K].
+Value DepthwiseConv(const Value& x, const Value& weight, const Value& bias) {
+  if (const std::optional<int64_t> channels = weight.static_dim(0)) {
+    return ChannelsFirst(
+        Emit(PrimType_Conv2DFusion, {ChannelsLast(x), ChannelsLast(weight), bias}, {{nnacl::kGroups, *channels}}));
+  }
+  // The primitive needs a fixed number of groups.
+  const Value taps = Unsqueeze(Range(0, SizeOf(x, 2) - SizeOf(weight, 2) + 1), {1}) + Range(0, SizeOf(weight, 2));
+  const Value sums = Reduce(nnacl::ReduceMode::kSum, Gather(x, taps, 2) * weight, {3});
+  return bias ? sums + Unsqueeze(bias, {1}) : sums;
+}
+
 Values ImportCausalConvWithState(OnnxNode& node) {
   const Value x = WithRank(node.input(0), 3), weight = WithRank(node.input(1), 3), past = node.optional_input(3);
-  const std::optional<int64_t> channels = weight.static_dim(0);
-  if (!channels) Unsupported("the number of channels must be fixed");
   const Value history = past ? past : Expand(Scalar(x.dtype(), 0), {ShapeOf(x, 0, 2), SizeOf(weight, 2) - 1});
-  const Value padded = Concat({history, x}, 2);
-  Value y = Emit(PrimType_Conv2DFusion, {ChannelsLast(padded), ChannelsLast(weight), node.optional_input(2)},
-                 {{nnacl::kGroups, *channels}});
+  const Value padded = Concat({history, x}, 2), bias = node.optional_input(2);
+  Value y = DepthwiseConv(Widened(padded), Widened(weight), bias ? Widened(bias) : bias);
   if (node.Choice("activation", "none silu swish") != 0) y = Activate(y, {nnacl::ActivationKind::kSwish, 1});
-  return {ChannelsFirst(y), Slice(padded, SizeOf(x, 2), {INT64_MAX}, {2})};
+  return {Cast(y, x.dtype()), Slice(padded, SizeOf(x, 2), {INT64_MAX}, {2})};
 }
 
 const Importers kImporters{"",
                            {
-                               {"CausalConvWithState", ImportCausalConvWithState, "The number of channels is fixed."},
+                               {"CausalConvWithState", ImportCausalConvWithState},
                                {"Conv", ImportConv},
                                {"ConvTranspose", ImportConvTranspose},
                            }};

@@ -37,10 +37,9 @@ Value RepeatHeads(const Value& x, const Value& heads) {
 
 Value PositionsOf(const Value& x, int64_t axis) { return Range(0, SizeOf(x, axis)); }
 
-Value Rotate(const Value& x, const Value& cos, const Value& sin, bool interleaved) {
-  const std::optional<int64_t> pairs = cos.static_dim(-1);
+Value Rotate(const Value& x, const Value& cos, const Value& sin, int64_t width, bool interleaved) {
   return Emit(PrimType_RotaryEmbedding, {x, Unsqueeze(cos, {1}), Unsqueeze(sin, {1})},
-              {{nnacl::kRotatedWidth, 2 * pairs.value_or(0)}, {nnacl::kInterleaved, interleaved}});
+              {{nnacl::kRotatedWidth, width}, {nnacl::kInterleaved, interleaved}});
 }
 
 void Attention::AddBias(const Value& more) { bias = bias ? bias + Cast(more, q.dtype()) : Cast(more, q.dtype()); }

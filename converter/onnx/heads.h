@@ -17,8 +17,8 @@ Value RepeatHeads(const Value& x, const Value& heads);
 // The positions 0, 1, ... along an axis.
 Value PositionsOf(const Value& x, int64_t axis);
 
-// Rotates x [B, heads, S, D] by angles [B, S, pairs].
-Value Rotate(const Value& x, const Value& cos, const Value& sin, bool interleaved);
+// Rotates the first `width` elements of the rows of x [B, heads, S, D], or all if it is 0, by angles [B, S, pairs].
+Value Rotate(const Value& x, const Value& cos, const Value& sin, int64_t width, bool interleaved);
 
 // Attention of q [B, H, S, D] to k and v [B, H / n, T, D], put together step by step.
 struct Attention {

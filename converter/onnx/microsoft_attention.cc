@@ -116,8 +116,9 @@ Values ImportGroupQueryAttention(OnnxNode& node) {
   const bool interleaved = node.Flag("rotary_interleaved");
   if (node.Flag("do_rotary")) {
     const Value given = node.optional_input(9), ids = given ? given : positions;
-    for (int i = 0; i < 2; ++i)
-      qkv[i] = Rotate(qkv[i], Gather(node.input(7), ids), Gather(node.input(8), ids), interleaved);
+    const Value cos = Gather(node.input(7), ids), sin = Gather(node.input(8), ids);
+    const int64_t width = 2 * cos.static_dim(-1).value_or(0);
+    for (int i = 0; i < 2; ++i) qkv[i] = Rotate(qkv[i], cos, sin, width, interleaved);
   }
   for (int i = 1; node.optional_input(3) && i < 3; ++i) {
     qkv[i] = Updated(WithRank(node.input(2 + i), 4), length, qkv[i], positions);
@@ -148,7 +149,7 @@ Value ImportRotaryEmbedding(OnnxNode& node) {
   const auto angles = [&](const Value& table) {
     return Gather(width > 0 ? Slice(table, {0}, {width / 2}, {1}) : table, positions);
   };
-  const Value y = Rotate(unpacked, angles(cos), angles(node.input(3)), node.Flag("interleaved"));
+  const Value y = Rotate(unpacked, angles(cos), angles(node.input(3)), width, node.Flag("interleaved"));
   return packed ? JoinHeads(y) : y;
 }
 
