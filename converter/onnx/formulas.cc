@@ -27,4 +27,10 @@ Value AlignedAt(const Value& operand, const Value& x, int64_t axis) {
   return operand.rank() == rank || operand.rank() == 0 ? operand : Unsqueeze(operand, AxisRange(operand.rank(), rank));
 }
 
+Value AlongTrailingAxes(Value (*along)(const Value& x, int64_t axis), const Value& x, int64_t axis) {
+  if (axis == -1 || (x.has_rank() && Product(std::span(x.shape()).subspan(x.axis(axis) + 1)) == 1))
+    return along(x, axis);
+  return ReshapeExactly(along(Emit(PrimType_Flatten, {x}, {{nnacl::kAxis, axis}}), -1), ShapeOf(x));
+}
+
 }  // namespace linnet::converter

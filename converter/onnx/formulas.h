@@ -23,6 +23,9 @@ Integers AxisRange(int64_t first, int64_t last);
 // `operand` with trailing axes of size 1, so that it broadcasts against `x` from `axis` on.
 Value AlignedAt(const Value& operand, const Value& x, int64_t axis);
 
+// Works `along` all the axes from `axis` on as if they were one, as the softmax family does before opset 13.
+Value AlongTrailingAxes(Value (*along)(const Value& x, int64_t axis), const Value& x, int64_t axis);
+
 }  // namespace linnet::converter
 
 #endif  // CONVERTER_ONNX_FORMULAS_H_

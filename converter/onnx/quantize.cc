@@ -1,8 +1,9 @@
 // Quantisation. Products of quantised tensors are lowered onto float arithmetic on the integers.
-#include "nnacl/ops/quantize.h"
+#include "converter/onnx/quantize.h"
 
 #include "converter/onnx/formulas.h"
 #include "converter/onnx/window.h"
+#include "nnacl/ops/quantize.h"
 
 namespace linnet::converter {
 namespace {
@@ -10,17 +11,15 @@ namespace {
 Value AsFloat(const Value& x) { return Cast(x, DataType_Float32); }
 
 Attributes ScaleLayout(OnnxNode& node) {
-  return {{nnacl::kAxis, node.Int("axis", 1)}, {nnacl::kScaleBlock, node.Int("block_size", 0)}};
+  // A single scale has no axis, so the node's need not exist.
+  const int64_t axis = node.Int("axis", 1);
+  const bool is_single = node.input(1).has_rank() && Product(node.input(1).shape()) == 1;
+  return {{nnacl::kAxis, is_single ? 0 : axis}, {nnacl::kScaleBlock, node.Int("block_size", 0)}};
 }
 
 // In these attributes 0 stands for the default.
 DataType TypeAttribute(OnnxNode& node, const char* name, DataType fallback) {
   return node.Int(name, 0) == 0 ? fallback : node.Dtype(name);
-}
-
-Value Quantize(const Value& x, const Value& scale, const Value& zero_point) {
-  return Emit(PrimType_Quantize, {x, AsFloat(scale), zero_point},
-              {{nnacl::kTo, zero_point.dtype()}, {nnacl::kAxis, 0}});
 }
 
 Value ImportQuantizeLinear(OnnxNode& node) {
@@ -38,13 +37,7 @@ Value ImportDequantizeLinear(OnnxNode& node) {
   return Cast(y, TypeAttribute(node, "output_dtype", scale.dtype()));
 }
 
-Values ImportDynamicQuantizeLinear(OnnxNode& node) {
-  const Value& x = node.input(0);
-  const Value low = Min(Reduce(ReduceMode::kMin, x), 0), high = Max(Reduce(ReduceMode::kMax, x), 0);
-  const Value scale = Select(Equal(high, low), 1, (high - low) / UINT8_MAX);
-  const Value zero_point = Quantize(-low, scale, Scalar(DataType_UInt8, 0));
-  return {Quantize(x, scale, zero_point), scale, zero_point};
-}
+Values ImportDynamicQuantizeLinear(OnnxNode& node) { return QuantizeDynamically(node.input(0)); }
 
 // A vector of parameters goes with the rows of a left factor. Any other shape broadcasts as it is.
 Value PerRow(const Value& parameter) {
@@ -74,9 +67,8 @@ bool SumsFitFloat(const Value& b) {
 }
 
 Value ImportMatMulInteger(OnnxNode& node) {
-  const Value b = Centered(node.input(1), node.optional_input(3), DataType_Float32);
-  const DataType dtype = SumsFitFloat(b) ? DataType_Float32 : DataType_Int32;
-  return Cast(MatMul(Centered(node.input(0), PerRow(node.optional_input(2)), dtype), Cast(b, dtype)), DataType_Int32);
+  return Cast(IntegerProduct(node.input(0), node.optional_input(2), node.input(1), node.optional_input(3)),
+              DataType_Int32);
 }
 
 // The fast float32 algorithms are not exact, even on small integers.
@@ -124,4 +116,23 @@ const Importers kMicrosoftImporters{
     "com.microsoft", {{"DequantizeLinear", ImportDequantizeLinear}, {"QuantizeLinear", ImportQuantizeLinear}}};
 
 }  // namespace
+
+Value Quantize(const Value& x, const Value& scale, const Value& zero_point) {
+  return Emit(PrimType_Quantize, {x, AsFloat(scale), zero_point},
+              {{nnacl::kTo, zero_point.dtype()}, {nnacl::kAxis, 0}});
+}
+
+Values QuantizeDynamically(const Value& x) {
+  const Value low = Min(Reduce(ReduceMode::kMin, x), 0), high = Max(Reduce(ReduceMode::kMax, x), 0);
+  const Value scale = Select(Equal(high, low), 1, (high - low) / UINT8_MAX);
+  const Value zero_point = Quantize(-low, scale, Scalar(DataType_UInt8, 0));
+  return {Quantize(x, scale, zero_point), scale, zero_point};
+}
+
+Value IntegerProduct(const Value& a, const Value& a_zero_point, const Value& b, const Value& b_zero_point) {
+  const Value right = Centered(b, b_zero_point, DataType_Float32);
+  const DataType dtype = SumsFitFloat(right) ? DataType_Float32 : DataType_Int32;
+  return MatMul(Centered(a, PerRow(a_zero_point), dtype), Cast(right, dtype));
+}
+
 }  // namespace linnet::converter

@@ -87,14 +87,11 @@ Value Hardmax(const Value& x, int64_t axis) {
   return Cast(And(is_largest, Equal(so_far, 1)), x.dtype());
 }
 
-// Before opset 13 these work on all the axes from `axis` on, as if they were one.
 template <Value (*kAlong)(const Value& x, int64_t axis)>
 Value ImportAlongAxis(OnnxNode& node) {
   const Value& x = node.input(0);
   const int64_t axis = node.Int("axis", node.opset() < 13 ? 1 : -1);
-  if (node.opset() >= 13 || axis == -1) return kAlong(x, axis);
-  if (x.has_rank() && Product(std::span(x.shape()).subspan(x.axis(axis) + 1)) == 1) return kAlong(x, axis);
-  return ReshapeExactly(kAlong(Emit(PrimType_Flatten, {x}, {{nnacl::kAxis, axis}}), -1), ShapeOf(x));
+  return node.opset() < 13 ? AlongTrailingAxes(kAlong, x, axis) : kAlong(x, axis);
 }
 
 const Importers kImporters{"",

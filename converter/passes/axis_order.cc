@@ -1,6 +1,6 @@
 #include "converter/passes/axis_order.h"
 
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/quantize.h"
 
 namespace linnet::converter {
 namespace {
@@ -96,6 +96,9 @@ bool WorksInOrder(const Node& node, const Integers& order) {
     case PrimType_ArgMaxFusion:
     case PrimType_ArgMinFusion:
       return true;
+    case PrimType_Quantize:
+    case PrimType_Dequantize:
+      return node.Get(nnacl::kScaleBlock) == 0;
     case PrimType_Resize:
       return !node.input(1);
     case PrimType_StridedSlice:
