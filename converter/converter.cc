@@ -1,18 +1,27 @@
 #include "converter/converter.h"
 
+#include "converter/check/check.h"
+#include "converter/conversion.h"
 #include "converter/onnx/import.h"
-#include "converter/passes/passes.h"
 #include "converter/writer.h"
 
 namespace linnet::converter {
 namespace {
 
-Report Run(const std::string& source, const std::string& target, const Options& options) {
+Report Run(std::span<const Pass> passes, const std::string& source, const std::string& target, const Options& options) {
   const UnknownsScope unknowns;
   Report report;
-  const Model model = Import(source, options, report);
+  Model model = Import(source, options, report);
   RemoveDeadCode(*model.graph);
-  for (const Pass& pass : Pipeline()) RunPass(pass, *model.graph);
+  std::optional<SelfCheck> check;
+  if (options.check) check.emplace(model, passes, options);
+  for (size_t i = 0; i < passes.size(); ++i) {
+    if (options.progress) options.progress("optimise", static_cast<double>(i) / passes.size());
+    RunPass(passes[i], *model.graph);
+  }
+  if (check) report.check = check->Run();
+  check.reset();
+  if (options.progress) options.progress("write", 0);
   const FileImage file(*model.graph, model.interface);
   OrThrow(ReplaceFile(target, file.pieces()));
   report.nodes = file.node_count();
@@ -23,8 +32,13 @@ Report Run(const std::string& source, const std::string& target, const Options& 
 }  // namespace
 
 Result<Report> Convert(const std::string& source, const std::string& target, const Options& options) {
+  return ConvertWith(Pipeline(), source, target, options);
+}
+
+Result<Report> ConvertWith(std::span<const Pass> passes, const std::string& source, const std::string& target,
+                           const Options& options) {
   try {
-    return Run(source, target, options);
+    return Run(passes, source, target, options);
   } catch (const Failure& failure) {
     return Status(failure.code, failure.message);
   } catch (const std::bad_alloc&) {

@@ -108,10 +108,11 @@ void DescribeHandles(const Draft& draft, Type& type) {
   }
 }
 
-// Ranks alone, from the operator's own rule on made-up sizes. Of those with no symbolic answer, only Squeeze has a rank
-// that depends on sizes.
+// Ranks alone, from the operator's own rule on made-up sizes. That would mislead where the rank depends on a size.
 std::vector<Sizes> ProbedShapes(const Draft& draft) {
-  if (!AllPresent(draft.inputs, std::mem_fn(&Value::has_rank)) || draft.type == PrimType_Squeeze) return {};
+  const bool rank_varies =
+      draft.type == PrimType_Squeeze || draft.type == PrimType_GatherNd || draft.type == PrimType_Concat;
+  if (rank_varies || !AllPresent(draft.inputs, std::mem_fn(&Value::has_rank))) return {};
   for (const int64_t stand_in : {1, 12}) {
     Invocation probe(draft.type, Samples(draft.inputs, stand_in), draft.attributes, draft.output_count);
     if (probe.Infer() != NNACL_OK) continue;

@@ -128,10 +128,10 @@ bool KeepsShape(PrimType type) {
                                    PrimType_Dequantize,
                                    PrimType_Assert,
                                    PrimType_ScatterElements,
-                                   PrimType_ScatterNdUpdate,
-                                   PrimType_ReverseSequence,
-                                   PrimType_Triu,
-                                   PrimType_Tril};
+                                   PrimType_ScatterNd,
+                                   
+                                   
+                                   };
   return std::ranges::count(kKeepers, type) > 0;
 }
 

@@ -1,0 +1,131 @@
+#include "converter/check/check.h"
+
+#include <sstream>
+
+#include "converter/check/inputs.h"
+#include "converter/check/judge.h"
+
+namespace linnet::converter {
+namespace {
+
+constexpr double kBillion = 1e9;
+// Roughly how much faster the tuned kernels are than the reference kernels.
+constexpr double kTunedSpeedup = 50;
+constexpr std::string_view kRaiseBudget = "raise --check-budget";
+constexpr std::string_view kGiveInputs = "give real inputs with --check-input";
+
+CheckReport NotChecked(std::string_view reason, std::string_view advice) {
+  return {.summary = StrCat("Not checked: ", reason, "; to check it, ", advice, ".")};
+}
+
+bool HasLoop(Graph& graph) {
+  bool found = false;
+  ForEachNode(graph, [&](const Node& node) { found = found || node.type == PrimType_Loop; });
+  return found;
+}
+
+// Whether a whole graph runs on the reference kernels. It gets half of what is left, and kUnsupported if that is short.
+Status TryReference(const Graph& graph, const Arrays& inputs, Budget& budget) {
+  Budget share(budget.left() / 2, &budget);
+  try {
+    Interpreter(KnownInputs(inputs), share).RunAll(graph);
+    return {};
+  } catch (const Failure& failure) {
+    return {Code::kInvalidInput, failure.message};
+  } catch (const OverBudget&) {
+    return {Code::kUnsupported, ""};
+  }
+}
+
+// A run that fails is Linnet's fault if the imported graph takes the same inputs.
+void BlameFailedRun(const History& history, const Arrays& inputs, const Status& failure, Budget& budget) {
+  const double before = budget.left();
+  if (failure.code() == Code::kOutOfMemory || !TryReference(history.plain, inputs, budget).ok()) return;
+  const Pass* pass = history.FirstWrongPass([&](const Graph& graph) {
+    Budget again(2 * before);
+    return TryReference(graph, inputs, again).code() != Code::kInvalidInput;
+  });
+  FailCheck("the converted model refuses inputs that the source takes: " + failure.message(),
+            pass ? "the pass " + Quoted(pass->name) : "the runtime");
+}
+
+CheckReport Compare(Judge& judge, size_t dropped, Budget& budget, const Options& options) {
+  const std::vector<Subject> subjects = judge.Subjects();
+  CheckReport report{.comparable = subjects.size() + dropped};
+  size_t undecided = 0, unaffordable = 0;
+  const double total = budget.left();
+  for (size_t i = 0; i < subjects.size(); ++i) {
+    if (options.progress)
+      options.progress("check", std::clamp(1 - budget.left() / total, static_cast<double>(i) / subjects.size(), 1.0));
+    try {
+      const Verdict verdict = judge.Examine(subjects[i], budget);
+      report.compared += verdict == Verdict::kAgrees;
+      report.comparable -= verdict == Verdict::kRandom;
+      undecided += verdict == Verdict::kUndecided;
+    } catch (const OverBudget&) {
+      ++unaffordable;
+    }
+  }
+  report.worst_error = judge.worst_error();
+  std::ostringstream text;
+  text.precision(2);
+  text << "Checked " << report.compared << " of " << report.comparable << " tensors; the largest error is "
+       << report.worst_error << ".";
+  if (unaffordable > 0) text << " " << unaffordable << " did not fit the work budget; " << kRaiseBudget << ".";
+  if (undecided > 0) text << " " << undecided << " met NaN or an unstable shape; " << kGiveInputs << ".";
+  if (dropped > 0)
+    text << " " << dropped << " did not fit in memory; give smaller inputs, or cut the model with --outputs.";
+  report.summary = text.str();
+  return report;
+}
+
+}  // namespace
+
+SelfCheck::SelfCheck(Model& imported, std::span<const Pass> passes, const Options& options)
+    : model_(imported), passes_(passes), options_(options) {
+  if (!(options.check_budget > 0)) BadOption("the check's budget must be positive");
+  size_t count = 0;
+  for (const Value& input : imported.graph->inputs) input->twin = Twin{count++};
+  for (const Node& node : imported.graph->nodes()) {
+    for (const Value& output : node.outputs) output->twin = Twin{count++};
+  }
+  plain_ = Clone(*imported.graph);
+}
+
+CheckReport SelfCheck::Run() const {
+  if (options_.progress) options_.progress("check", 0);
+  InputGuesses guesses(model_.interface.inputs, options_.check_inputs);
+  Budget budget(options_.check_budget * kBillion);
+  if (LeastWork(*model_.graph) > kTunedSpeedup * budget.left())
+    return NotChecked("one run of the model is beyond the work budget", kRaiseBudget);
+
+  const History history{*plain_, passes_, *model_.graph};
+  TunedRun tuned(*model_.graph, model_.interface);
+  const bool may_not_end = HasLoop(*plain_);
+  Status first_failure;
+  while (const std::optional<Arrays> inputs = guesses.Next()) {
+    // A session cannot be stopped, so a loop must first be seen to end.
+    Status status = may_not_end ? TryReference(*plain_, *inputs, budget) : Status();
+    if (status.code() == Code::kUnsupported) {
+      return NotChecked("the model has a loop, and did not end within the work budget",
+                        StrCat(kRaiseBudget, " or ", kGiveInputs));
+    }
+    if (status.ok()) {
+      Result<Observations> observations = tuned.Run(*inputs);
+      if (observations.ok()) {
+        const size_t dropped = observations->dropped;
+        Judge judge(history, *inputs, std::move(*observations));
+        return Compare(judge, dropped, budget, options_);
+      }
+      status = observations.status();
+      BlameFailedRun(history, *inputs, status, budget);
+    }
+    if (first_failure.ok()) first_failure = status;
+  }
+  if (first_failure.ok()) return NotChecked("an input has an unknown rank, or is too large to make up", kGiveInputs);
+  if (!options_.check_inputs.empty() && guesses.all_given())
+    BadOption("the model refuses the inputs for the check: ", first_failure.message());
+  return NotChecked(StrCat("the model refused all made-up inputs (", first_failure.message(), ")"), kGiveInputs);
+}
+
+}  // namespace linnet::converter

@@ -1,0 +1,56 @@
+// Computes values of a graph on the reference kernels, starting from whichever values are known.
+#ifndef CONVERTER_CHECK_INTERPRETER_H_
+#define CONVERTER_CHECK_INTERPRETER_H_
+
+#include <random>
+#include <unordered_map>
+
+#include "converter/check/work.h"
+#include "converter/graph/invocation.h"
+
+namespace linnet::converter {
+
+// Empty for a value that must be computed.
+using Known = std::function<std::optional<Array>(const Value&)>;
+
+class Interpreter {
+ public:
+  Interpreter(Known known, Budget& budget) : known_(std::move(known)), budget_(budget) {}
+
+  // From now on, scales each float that a node reads by 1 + size or 1 - size, as the seed decides.
+  void Perturb(double size, unsigned seed);
+
+  // The tensor itself, or those in a list. Fails as a run would, and throws OverBudget.
+  Arrays Compute(const Value& target);
+  // Runs every node of a main graph.
+  void RunAll(const Graph& graph);
+
+  // Of the main graph, in the order in which they ran.
+  const std::vector<const Node*>& nodes() const { return nodes_; }
+  bool met_random() const { return met_random_; }
+  bool met_narrow_float() const;
+  bool met_nan() const;
+
+ private:
+  bool IsAvailable(const Value& value);
+  const Array& Get(const Value& value) const;
+  Array Operand(const Value& value);
+  void Run(const Node& node);
+  Arrays RunKernel(const Node& node);
+  Arrays RunBody(const Graph& body, const Arrays& arguments);
+  Arrays RunLoop(const Node& node);
+  void Flatten(const Array& array, Arrays& leaves) const;
+
+  Known known_;
+  Budget& budget_;
+  std::unordered_map<const ValueInfo*, Array> values_;
+  std::vector<const Node*> nodes_;
+  Boxes boxes_;
+  double perturbation_ = 0;
+  std::minstd_rand signs_;
+  bool met_random_ = false;
+};
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_CHECK_INTERPRETER_H_

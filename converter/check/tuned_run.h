@@ -1,0 +1,56 @@
+// Runs the finished file on the tuned kernels, and keeps the tensors that have twins in the imported graph.
+#ifndef CONVERTER_CHECK_TUNED_RUN_H_
+#define CONVERTER_CHECK_TUNED_RUN_H_
+
+#include <map>
+
+#include "converter/graph/invocation.h"
+#include "converter/graph/model.h"
+#include "linnet/linnet.hpp"
+
+namespace linnet::converter {
+
+// A tensor that the run computed.
+struct Sighting {
+  // Of the finished graph.
+  Value value;
+  // Its axes are in the order of its twin.
+  Array array;
+};
+
+struct Observations {
+  // By the id of the twin.
+  std::map<size_t, Sighting> sightings;
+  // How many more there was no room for.
+  size_t dropped = 0;
+  // Of each output: the tensor itself, or those in its list.
+  std::vector<Arrays> outputs;
+  // By the name of the node: the kernels that ran it.
+  std::multimap<std::string, std::string> kernels;
+};
+
+// The array as the value with that twin holds it; and back.
+Array AsTwinned(const Array& array, const Twin& twin);
+Array AsImported(const Array& array, const Twin& twin);
+
+class TunedRun {
+ public:
+  // Fails if the runtime refuses the file.
+  TunedRun(const Graph& finished, const Interface& interface);
+
+  Result<Observations> Run(const Arrays& inputs);
+
+ private:
+  void Observe(const char* name, const linnet_tensor& tensor);
+
+  // By their names in the file.
+  std::map<std::string, Value, std::less<>> watched_;
+  std::unique_ptr<std::byte[]> memory_;
+  api::Model model_;
+  Observations observations_;
+  size_t kept_bytes_ = 0;
+};
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_CHECK_TUNED_RUN_H_

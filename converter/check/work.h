@@ -1,0 +1,36 @@
+// What calls cost on the reference kernels, in operations of about a nanosecond, and a limit on their sum.
+#ifndef CONVERTER_CHECK_WORK_H_
+#define CONVERTER_CHECK_WORK_H_
+
+#include "converter/graph/graph.h"
+
+namespace linnet::converter {
+
+// Of a call whose rule has run.
+double WorkOf(const nnacl::Call& call);
+
+// Of one run of a graph, if every size that varies is 1.
+double LeastWork(Graph& graph);
+
+// Thrown in place of work that the budget does not cover.
+struct OverBudget {};
+
+class Budget {
+ public:
+  explicit Budget(double operations, Budget* parent = nullptr) : left_(operations), parent_(parent) {}
+
+  double left() const { return left_; }
+  // What is spent here is also gone from the parent, which may be overdrawn by it.
+  void Spend(double operations) {
+    if (operations > left_) throw OverBudget();
+    for (Budget* budget = this; budget; budget = budget->parent_) budget->left_ -= operations;
+  }
+
+ private:
+  double left_;
+  Budget* parent_;
+};
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_CHECK_WORK_H_
