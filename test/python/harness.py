@@ -131,3 +131,11 @@ def command(program, *arguments, status=0, **options):
     result = subprocess.run(words, capture_output=True, errors="replace", check=False, timeout=300, **options)
     assert result.returncode == status, result.stdout + result.stderr
     return result
+
+
+def refusal(program, *arguments, status=1):
+    """The one message with which a program refuses its arguments."""
+    message = command(program, *arguments, status=status).stderr
+    assert message.startswith("error: ")
+    assert message.count("error: ") == 1
+    return message
