@@ -29,9 +29,10 @@ class Dumper {
 
   void Finish() const {
     if (failure_) std::rethrow_exception(failure_);
+    if (all_) std::puts("Tensors that were fused away or reordered are missing, unless you convert with --expose-all.");
     if (awaited_.empty()) return;
     Fail("the run computed no tensor ", Quoted(*awaited_.begin()),
-         "; if the ONNX model has it, it was fused away: convert with --extra-outputs and its name");
+         "; if the ONNX model has it, it was fused away or reordered: convert with --extra-outputs and its name");
   }
 
  private:

@@ -11,7 +11,7 @@ import onnx
 import pytest
 
 import linnet
-from harness import noise, oracle, relative_error
+from harness import node, noise, oracle, relative_error
 
 ZOO = Path(os.environ.get("LINNET_ZOO", Path.home() / ".cache/linnet-yardstick/zoo"))
 TOLERANCE = 1e-4
@@ -79,8 +79,24 @@ def assert_matches_on_both_thread_counts(case, provider):
         assert [output.tobytes() for output in one] == [output.tobytes() for output in two]
 
 
+def with_exact_sigmoids(source):
+    """ONNX Runtime's Sigmoid is off by up to 1e-7, which is too much for a few scores near 0. Its Exp is not."""
+    model = onnx.load(source)
+    nodes = []
+    for old in model.graph.node:
+        if old.op_type != "Sigmoid":
+            nodes.append(old)
+            continue
+        (x,), (y,) = old.input, old.output
+        nodes += [node("Neg", [x], [y + "/a"]), node("Exp", [y + "/a"], [y + "/b"])]
+        nodes += [node("Add", [y + "/b", "/one"], [y + "/c"]), node("Reciprocal", [y + "/c"], [y])]
+    del model.graph.node[:]
+    model.graph.node.extend([node("Constant", [], "/one", value=onnx.numpy_helper.from_array(np.float32(1))), *nodes])
+    return model
+
+
 def assert_one_session_takes(case, feeds):
-    session, peer = linnet.Session(case.converted), oracle(case.source)
+    session, peer = linnet.Session(case.converted), oracle(with_exact_sigmoids(case.source))
     for feed in feeds:
         assert_matches(session.run(None, feed), peer.run(None, feed))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import convert, make_model, node, noise
+from harness import convert, declare, make_model, node, noise
 
 
 @pytest.fixture(autouse=True)
@@ -39,6 +39,6 @@ def dense(save):
     """Saves y = softmax(h), with h = x @ w, and x [batch, 4] as x.npy. Returns x, h and y."""
     x, w = noise(2, 4), noise(4, 6)
     nodes = [node("MatMul", "x w", "h", name="project"), node("Softmax", "h", name="normalise")]
-    save(make_model(nodes, {"x": x}, constants={"w": w}, shapes={"x": ["batch", 4]}))
+    save(make_model(nodes, {"x": x}, [declare("y", x, ["batch", 6])], constants={"w": w}, shapes={"x": ["batch", 4]}))
     np.save("x.npy", x)
     return x, x @ w, np.exp(x @ w) / np.exp(x @ w).sum(axis=1, keepdims=True)

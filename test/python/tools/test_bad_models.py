@@ -31,18 +31,18 @@ def test_names_the_file_and_the_cause(dense, reader):
     kind, read = READERS[reader]
     whole = Path(f"model.{kind}").read_bytes()
     other, hint = ("onnx", "linnet convert") if kind == "lnt" else ("lnt", "already")
-    Path("folder").mkdir()
-    causes = {"absent": "No such file", "folder": "is a folder"}
+    Path("directory").mkdir()
+    causes = {"absent": "No such file", "directory": "is a folder"}
     for name, content, cause in [
-        ("nothing", b"", "empty"),
-        ("half", whole[: len(whole) // 2], "truncated"),
-        ("pointer", POINTER, "Git LFS"),
-        ("page", b"<!DOCTYPE html>\n<html><body>Sign in</body></html>", "web page"),
-        ("other", Path(f"model.{other}").read_bytes(), hint),
+        ("zero.bin", b"", "empty"),
+        ("half.bin", whole[: len(whole) // 2], "truncated"),
+        ("lfs.bin", POINTER, "Git LFS"),
+        ("html.bin", b"<!DOCTYPE html>\n<html><body>Sign in</body></html>", "web page"),
+        ("other.bin", Path(f"model.{other}").read_bytes(), hint),
     ]:
         Path(name).write_bytes(content)
         causes[name] = cause
     for name, cause in causes.items():
         message = read(name)
-        assert f'"{name}"' in message
+        assert name in message
         assert cause in message

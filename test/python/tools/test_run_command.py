@@ -105,6 +105,8 @@ def test_a_dumped_image_has_the_layout_of_the_onnx_model(save):
     nodes = [node("Conv", "x w", "features"), node("MaxPool", "features", kernel_shape=[2, 2])]
     save(make_model(nodes, {"x": x}, constants={"w": w}))
     np.save("x.npy", x)
+    assert "--expose-all" in run("--input", "x.npy", "--dump-dir", "d")
+    command("linnet", "convert", "model.onnx", "--expose-all")
     run("--input", "x.npy", "--dump-dir", "d", "--dump", "features")
     assert_close(np.load("d/features.npy"), np.einsum("nchw,oc->nohw", x, w[:, :, 0, 0]))
 
