@@ -213,6 +213,9 @@ MaybeSizes RearrangedShape(const Draft& draft) {
       return Unsqueezed(x, list);
     case PrimType_StridedSlice:
       return Sliced(draft);
+    case PrimType_UniformReal:
+    case PrimType_RandomStandardNormal:
+      return Expanded(0, x);
     case PrimType_BroadcastTo:
       return Expanded(x, list);
     case PrimType_TileFusion:

@@ -26,7 +26,11 @@ Value BroadcastLast(const Node& node) {
     const Node* broadcast = MadeBy(node.input(i), PrimType_BroadcastTo);
     if (!broadcast) continue;
     const Value y = RebuildWith(node, {{i, broadcast->input(0)}});
-    return y.shape() == node.output().shape() ? y : Expand(y, broadcast->input(1));
+    if (y.shape() == node.output().shape()) return y;
+    const auto is_small = [](const Value& operand) {
+      return operand.scalar() || MadeBy(operand, PrimType_BroadcastTo);
+    };
+    if (std::ranges::all_of(node.inputs(), is_small)) return Expand(y, broadcast->input(1));
   }
   return {};
 }

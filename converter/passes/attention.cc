@@ -21,11 +21,11 @@ constexpr double kHidesKey = -1e4;
 
 struct Scores {
   Value q, transposed_k;
+  // Before any mask broadcasts them: as they are now, and as they were where the mask was applied.
+  Sizes shape, masked_shape;
   double scale = 1;
   Value mask;
-  // The shape of the scores where the mask was applied.
-  Sizes masked_shape;
-  // The mask stands for a mild fill, which gives the same softmax only if nothing else is added.
+  // No further mask may join this one.
   bool is_final = false;
   bool was_reshaped = false;
 };
@@ -44,14 +44,22 @@ Value Unscaled(Value x, double& scale) {
   return x;
 }
 
-// Whether it is a reshape that leaves the last two axes alone.
-bool RegroupsMatrices(const Node* node) {
-  if (!IsReshape(node) || node->input(0).rank() < 2 || node->output().rank() < 2) return false;
-  return std::equal(node->input(0).shape().end() - 2, node->input(0).shape().end(), node->output().shape().end() - 2);
+// Whether two shapes hold the same matrices.
+bool SameMatrices(const Sizes& a, const Sizes& b) {
+  return a.size() >= 2 && b.size() >= 2 && std::equal(a.end() - 2, a.end(), b.end() - 2) && Product(a) == Product(b);
 }
 
-bool CanTakeMask(const Scores& scores, const Value& masked) {
-  return !scores.is_final && masked.rank() <= 4 && (!scores.mask || scores.masked_shape == masked.shape());
+// What `x` was before a reshape that only regrouped its matrices.
+Value Ungrouped(const Value& x) {
+  return IsReshape(x->producer) && SameMatrices(x.shape(), x->producer->input(0).shape()) ? x->producer->input(0) : x;
+}
+
+bool Regroup(Scores& scores, const Value& reshaped) {
+  if (!SameMatrices(scores.shape, reshaped.shape())) return false;
+  scores.shape = reshaped.shape();
+  scores.was_reshaped = true;
+  scores.is_final = static_cast<bool>(scores.mask);
+  return true;
 }
 
 // Select(condition, fill, scores), or the other way round, as a mask to add.
@@ -63,6 +71,7 @@ bool AddFill(Scores& scores, const Node& select, size_t fill_side) {
   const Value hidden = Scalar(dtype, is_mild ? std::numeric_limits<float>::lowest() : fill);
   scores.mask =
       RebuildWith(select, {{fill_side, hidden}, {3 - fill_side, scores.mask ? scores.mask : Scalar(dtype, 0)}});
+  // A mild fill is replaced, which gives the same softmax only if nothing else is added.
   scores.is_final = is_mild;
   return true;
 }
@@ -70,11 +79,10 @@ bool AddFill(Scores& scores, const Node& select, size_t fill_side) {
 std::optional<Scores> TraceScores(const Value& value, int steps = kMaxSteps) {
   if (steps == 0 || !HasOneUse(value) || !MadeBy(value, value->producer->type)) return std::nullopt;
   const Node& node = *value->producer;
-  if (node.type == PrimType_MatMulFusion) return Scores{node.input(0), node.input(1)};
-  if (RegroupsMatrices(&node)) {
+  if (node.type == PrimType_MatMulFusion) return Scores{node.input(0), node.input(1), value.shape()};
+  if (IsReshape(&node)) {
     std::optional<Scores> scores = TraceScores(node.input(0), steps - 1);
-    if (scores) scores->was_reshaped = true;
-    return scores;
+    return scores && Regroup(*scores, value) ? scores : std::nullopt;
   }
   double factor = 1;
   if (const Value inner = Unscaled(value, factor); inner != value) {
@@ -88,10 +96,10 @@ std::optional<Scores> TraceScores(const Value& value, int steps = kMaxSteps) {
   const size_t first = adds ? 0 : 1;
   for (const auto& [side, other] : {std::pair(first, first + 1), std::pair(first + 1, first)}) {
     std::optional<Scores> scores = TraceScores(node.input(side), steps - 1);
-    if (!scores || !CanTakeMask(*scores, value) || node.input(side).rank() != value.rank()) continue;
+    if (!scores || scores->is_final || value.rank() > 4 || node.input(side).rank() != value.rank()) continue;
     if (adds) scores->mask = scores->mask ? scores->mask + node.input(other) : node.input(other);
     if (!adds && !AddFill(*scores, node, other)) continue;
-    scores->masked_shape = value.shape();
+    scores->masked_shape = scores->shape;
     return scores;
   }
   return std::nullopt;
@@ -115,21 +123,30 @@ Sizes BatchAndHeads(const Sizes& shape) {
   return {Product(leading.first(leading.size() - 1)), leading.back()};
 }
 
+// An operand of a product of that rank, as [B, H, S, D].
+Value WithHeadAxis(const Value& x, int rank) {
+  if (!x) return x;
+  return rank == 3 ? Unsqueeze(WithLeadingOnes(x, 3), {1}) : WithLeadingOnes(x, 4);
+}
+
 // Empty if the product that read `x` broadcast it.
 Value AsHeads(Value x, Sizes shape) {
   if (x.rank() < 2 || Product(BatchAndHeads(x.shape())) != Product(shape)) return {};
-  if (RegroupsMatrices(x->producer)) x = x->producer->input(0);
+  x = Ungrouped(x);
   shape.insert(shape.end(), x.shape().end() - 2, x.shape().end());
   return Reshaped(x, shape);
 }
 
 // The heads that `x` [B, H, T, D] repeats, as grouped-query attention does; otherwise `x` itself.
 Value DistinctHeads(const Value& x) {
-  const Node* repeat = RegroupsMatrices(x->producer) ? MadeBy(x->producer->input(0), PrimType_BroadcastTo) : nullptr;
-  if (!repeat || repeat->output().rank() != 5 || repeat->output().dim(0) != x.dim(0)) return x;
-  Sizes shape = repeat->output().shape();
+  const Node* repeat = IsReshape(x->producer) ? MadeBy(x->producer->input(0), PrimType_BroadcastTo) : nullptr;
+  if (!repeat || repeat->input(0).rank() != 5 || repeat->output().rank() != 5 || repeat->input(0).dim(2) != 1) return x;
+  const Value& copies = repeat->output();
+  if (copies.dim(1) * copies.dim(2) != x.dim(1) || copies.dim(4) != x.dim(3)) return x;
+  if (copies.dim(0) != x.dim(0) && copies.dim(3) != x.dim(2)) return x;
+  Sizes shape = copies.shape();
   shape[2] = 1;
-  return repeat->input(0).shape() == shape ? Squeeze(repeat->input(0), {2}) : x;
+  return Squeeze(repeat->input(0).shape() == shape ? repeat->input(0) : Slice(copies, {0}, {1}, {2}), {2});
 }
 
 // Whether a constant mask hides just the keys that lie in each query's future.
@@ -150,7 +167,6 @@ Value Attend(Value q, Value k, Value v, Value mask, Attributes attributes) {
     k = std::move(keys);
     v = std::move(values);
   }
-  if (mask) q = Covering(q, mask, {0, 1, 2});
   q = Covering(Covering(q, k, {0}), v, {0});
   k = Covering(k, q, {0});
   v = Covering(v, q, {0});
@@ -161,36 +177,39 @@ Value Attend(Value q, Value k, Value v, Value mask, Attributes attributes) {
   return Transpose(y, {0, 2, 1, 3});
 }
 
+// Heads that were merged with the batch get their axis back, which saves copying them.
+Value AttendRegrouped(const Scores& scores, const Values& qkv, const Value& y, const Attributes& attributes) {
+  const Sizes heads = BatchAndHeads(scores.mask ? scores.masked_shape : Ungrouped(qkv[0]).shape());
+  if (Product(heads) != Product(BatchAndHeads(y.shape())) || y.dim(-2) != qkv[0].dim(-2)) return {};
+  const Value q = AsHeads(qkv[0], heads), k = AsHeads(qkv[1], heads), v = AsHeads(qkv[2], heads);
+  const Value mask = WithHeadAxis(scores.mask, static_cast<int>(scores.masked_shape.size()));
+  const Value result = q && k && v ? Attend(q, k, v, mask, attributes) : Value();
+  return result ? Reshaped(result, y.shape()) : result;
+}
+
 Value FuseProducts(const Node& node) {
-  if (node.type != PrimType_MatMulFusion || node.output().dtype() != DataType_Float32) return {};
-  Value weights = node.input(0), v = node.input(1);
-  const bool was_reshaped = HasOneUse(weights) && RegroupsMatrices(weights->producer);
-  if (was_reshaped) weights = weights->producer->input(0);
+  const Value &y = node.output(), &weights = node.input(0), &v = node.input(1);
+  if (node.type != PrimType_MatMulFusion || y.dtype() != DataType_Float32) return {};
+  const bool is_reshaped = HasOneUse(weights) && IsReshape(weights->producer);
   bool is_guarded = false;
-  const Value logits = SoftmaxOperand(weights, is_guarded);
+  const Value logits = SoftmaxOperand(is_reshaped ? weights->producer->input(0) : weights, is_guarded);
   std::optional<Scores> scores = logits ? TraceScores(logits) : std::nullopt;
   if (!scores || std::min({scores->q.rank(), scores->transposed_k.rank(), v.rank()}) < 2) return {};
+  if (is_reshaped && !Regroup(*scores, weights)) return {};
 
-  Value q = Unscaled(scores->q, scores->scale), k = Unscaled(scores->transposed_k, scores->scale);
+  const Value q = Unscaled(scores->q, scores->scale);
+  Value k = Unscaled(scores->transposed_k, scores->scale);
   k = Unscaled(Transposed(k, MovingLast(k.rank() - 2, k.rank())), scores->scale);
-  Value mask = scores->mask;
-  if (mask && mask.rank() == 3 && scores->masked_shape.size() == 3) mask = Unsqueeze(mask, {1});
-  if (mask) mask = WithLeadingOnes(mask, 4);
-
-  if (was_reshaped || scores->was_reshaped || q.rank() != 4 || k.rank() != 4 || v.rank() != 4) {
-    // Heads that were merged with the batch get their axis back, which saves copying them.
-    const Value& split_q = RegroupsMatrices(q->producer) ? q->producer->input(0) : q;
-    const Sizes heads = BatchAndHeads(mask ? scores->masked_shape : split_q.shape());
-    if (Product(heads) != Product(BatchAndHeads(node.output().shape()))) return {};
-    for (Value* operand : {&q, &k, &v}) {
-      *operand = AsHeads(*operand, heads);
-      if (!*operand) return {};
-    }
+  const Attributes attributes{{nnacl::kScale, scores->scale}, {nnacl::kZeroMaskedRows, is_guarded}};
+  const int rank = y.rank();
+  if (rank != 4 || scores->was_reshaped) {
+    const Value result = AttendRegrouped(*scores, {q, k, v}, y, attributes);
+    if (result || rank > 4 || scores->was_reshaped) return result;
   }
-  const Value y = Attend(q, k, v, mask, {{nnacl::kScale, scores->scale}, {nnacl::kZeroMaskedRows, is_guarded}});
-  return !y || (node.output().rank() == 4 && !was_reshaped && !scores->was_reshaped)
-             ? y
-             : Reshaped(y, node.output().shape());
+  const auto heads = [&](const Value& x) { return WithHeadAxis(x, rank); };
+  const Value mask = heads(scores->mask), queries = mask ? Covering(heads(q), mask, {0, 1, 2}) : heads(q);
+  const Value result = Attend(queries, heads(k), heads(v), mask, attributes);
+  return result && rank < 4 ? Squeeze(result, rank == 3 ? Integers{1} : Integers{0, 1}) : result;
 }
 
 }  // namespace

@@ -35,7 +35,11 @@ class Wishes {
     } else if (IsReshape(&reader)) {
       const auto groups = GroupAxes(x.shape(), y.shape());
       if (!groups || index != 0) return {plain};
-      for (const Integers& order : Of(y)) orders.push_back(OrderBeforeReshape(order, *groups, x.rank()));
+      for (const Integers& order : Of(y)) {
+        // Where no order makes the reshape a view, it copies anyway, and takes any.
+        const Integers before = OrderBeforeReshape(order, *groups, x.rank());
+        if (SameLayout(y.shape(), order, OrderAfterReshape(before, *groups, y.rank()))) orders.push_back(before);
+      }
     } else if (reader.type == PrimType_ReduceFusion) {
       return {};
     } else if (y.rank() != x.rank() || !WorksInOrder(reader, plain)) {

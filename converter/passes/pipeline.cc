@@ -8,6 +8,7 @@ constexpr Pass kShapes{"simplify shapes", SimplifyShapes};
 constexpr Pass kDuplicates{"merge duplicates", MergeDuplicates};
 constexpr Pass kViews{"simplify views", SimplifyViews};
 constexpr Pass kSlices{"simplify slices", SimplifySlices};
+constexpr Pass kScales{"fold scales", FoldScales};
 
 constexpr Pass kPipeline[] = {
     kShapes,
@@ -22,6 +23,7 @@ constexpr Pass kPipeline[] = {
     {"fuse activations", FuseActivations},
     {"fuse norms", FuseNorms},
     {"choose layers", ChooseLayers},
+    kScales,
     {"fuse rotary embeddings", FuseRotaryEmbeddings},
     {"fuse attention", FuseAttention},
     kViews,
@@ -33,7 +35,7 @@ constexpr Pass kPipeline[] = {
     kDuplicates,
     // With the transposes gone, layers meet what follows them.
     {"fuse padding", FusePadding},
-    {"fold scales", FoldScales},
+    kScales,
     {"merge projections", MergeProjections},
     {"fuse epilogues", FuseEpilogues},
     kViews,

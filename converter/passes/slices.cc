@@ -35,9 +35,6 @@ Value SliceAtSource(const Node& node) {
   const std::optional<Cut> cut = node.type == PrimType_StridedSlice ? CutOf(node.output()) : std::nullopt;
   if (!cut || cut->range.step != 1) return {};
   const int64_t first = cut->range.first, end = first + cut->range.count;
-  if (const auto outer = CutOf(cut->source); outer && outer->axis == cut->axis && outer->range.step == 1) {
-    return Slice(outer->source, {outer->range.first + first}, {outer->range.first + end}, {cut->axis});
-  }
   const Values pieces = JoinAlong(cut->source, cut->axis) ? PiecesOf(cut->source, cut->axis, first, end) : Values();
   const bool moved = pieces.size() == 1 && (!pieces[0]->producer || pieces[0]->producer->input(0) != cut->source);
   return moved ? pieces[0] : Value();
