@@ -53,6 +53,12 @@ void Attention::MakeCausal(const Value& past) {
   if (!causal) Allow(NotInFuture(q, k, past));
 }
 
+void Attention::AddSink(const Value& scores) {
+  for (Value* rows : {&k, &v}) *rows = Pad(*rows, {0, 0, 0, 0, 0, 0, 1, 0});
+  const Value column = Expand(Reshape(Cast(scores, q.dtype()), {-1, 1, 1}), {ShapeOf(q, 0, 3), 1});
+  bias = Concat({Expand(bias, ShapeOf(column)), column}, 3);
+}
+
 Value Attention::Result() const {
   if (softcap > 0) return Weigh(Softmax(Masked(Capped(Scores()))));
   Value queries = q;

@@ -29,6 +29,10 @@ struct Attention {
   // Query i sees the keys up to i + past.
   void MakeCausal(const Value& past);
 
+  // Gives each head one more score [H], which takes its share of the softmax and has no value. The bias must be
+  // whole by now, with an element for each score of a head.
+  void AddSink(const Value& scores);
+
   // [B, H, S, Dv], by one primitive if it can be.
   Value Result() const;
 

@@ -101,8 +101,8 @@ Value Updated(const Value& cache, const Value& length, const Value& rows, const 
 }
 
 Values ImportGroupQueryAttention(OnnxNode& node) {
-  RefuseInputsFrom(node, 11, "an attention sink, a quantised cache or a norm of the heads");
-  for (const char* name : {"smooth_softmax", "qk_output", "sliding_window_cache"}) RefuseAttribute(node, name);
+  RefuseInputsFrom(node, 12, "a quantised cache, a norm of the heads or padded queries");
+  for (const char* name : {"qk_output", "sliding_window_cache"}) RefuseAttribute(node, name);
   const int64_t heads = node.Int("num_heads"), groups = node.Int("kv_num_heads");
   Values qkv = node.optional_input(1)
                    ? Values{SplitHeads(node.input(0), heads), SplitHeads(node.input(1), groups),
@@ -134,6 +134,8 @@ Values ImportGroupQueryAttention(OnnxNode& node) {
   }
   attention.Allow(allowed);
   if (const Value bias = node.optional_input(10)) attention.AddBias(Slice(bias, {0}, length, {3}));
+  const Value sink = node.optional_input(11);
+  if (node.Int("smooth_softmax", 0) > 0 || sink) attention.AddSink(sink ? sink : Scalar(attention.q.dtype(), 0));
   return {JoinHeads(attention.Result()), qkv[1], qkv[2]};
 }
 
@@ -158,8 +160,7 @@ const Importers kImporters{
     {
         {"Attention", ImportAttention, "Without do_rotary, shared cache buffers and masks of four axes."},
         {"GroupQueryAttention", ImportGroupQueryAttention,
-         "Without attention sinks, smooth softmax, quantised or sliding caches, head norms and the scores as an "
-         "output."},
+         "Without quantised or sliding caches, head norms, query_seqlens and the scores as an output."},
         {"MultiHeadAttention", ImportMultiHeadAttention, "Without shared cache buffers."},
         {"RotaryEmbedding", ImportRotaryEmbedding, "Without packed batches."},
     }};

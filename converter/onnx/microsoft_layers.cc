@@ -19,6 +19,15 @@ Value ImportFastGelu(OnnxNode& node) {
   return Activate(Plus(node.input(0), node.optional_input(1)), {ActivationKind::kGeluTanh});
 }
 
+Value ImportGemmFastGelu(OnnxNode& node) {
+  return Activate(Plus(MatMul(node.input(0), node.input(1)), node.optional_input(2)), {ActivationKind::kGeluTanh});
+}
+
+Value ImportBiasSplitGelu(OnnxNode& node) {
+  const Values halves = EmitMany(PrimType_Split, {node.input(0) + node.input(1)}, {{nnacl::kAxis, -1}}, 2);
+  return halves[0] * Activate(halves[1], {ActivationKind::kGelu});
+}
+
 Value ImportQuickGelu(OnnxNode& node) {
   return Activate(node.input(0), {ActivationKind::kSwish, node.Float("alpha", 1.702F)});
 }
@@ -61,9 +70,11 @@ const Importers kImporters{
     "com.microsoft",
     {
         {"BiasGelu", ImportGelu},
+        {"BiasSplitGelu", ImportBiasSplitGelu},
         {"EmbedLayerNormalization", ImportEmbedLayerNormalization},
         {"FastGelu", ImportFastGelu},
         {"Gelu", ImportGelu},
+        {"GemmFastGelu", ImportGemmFastGelu},
         {"QuickGelu", ImportQuickGelu},
         {"SkipLayerNormalization", ImportSkipLayerNormalization, kNoStatistics},
         {"SkipSimplifiedLayerNormalization", ImportSkipSimplifiedLayerNormalization, kNoStatistics},

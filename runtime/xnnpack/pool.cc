@@ -11,10 +11,10 @@ int64_t Overhang(const nnacl::WindowAxis& axis) {
   return std::max<int64_t>((axis.output - 1) * axis.stride + axis.extent() - axis.pad_begin - axis.input, 0);
 }
 
-// XNNPACK leaves padding out of an average, and has no answer for a window that holds nothing else.
-bool CanPool(const nnacl::WindowAxis& axis, bool average, bool count_padding) {
-  const bool padded = axis.pad_begin > 0 || Overhang(axis) > 0;
-  if (axis.dilation > 1 && (average || padded)) return false;
+// XNNPACK leaves padding out of an average, and has no answer for a window that holds nothing else. Its max pool
+// reads the wrong pixels when a window is both dilated and padded, even along different axes.
+bool CanPool(const nnacl::WindowAxis& axis, bool count_padding) {
+  if (axis.dilation > 1) return false;
   if (count_padding && (axis.pad_begin > 0 || axis.pad_end > 0)) return false;
   return axis.pad_begin < axis.kernel && Overhang(axis) < axis.kernel && axis.stride <= axis.kernel;
 }
@@ -29,7 +29,7 @@ std::unique_ptr<Kernel> BindPool(std::span<const Step> steps, const Target& targ
   const int64_t taps = rows.kernel * columns.kernel;
   // XNNPACK keeps a pointer for each tap, within the input or not.
   if (taps == 1 || rows.kernel > 2 * rows.input + 1 || columns.kernel > 2 * columns.input + 1) return nullptr;
-  if (!CanPool(rows, average, count_padding) || !CanPool(columns, average, count_padding)) return nullptr;
+  if (!CanPool(rows, count_padding) || !CanPool(columns, count_padding)) return nullptr;
 
   Subgraph graph(steps[0], image.ShapeOf(call.output()));
   const Id x = graph.Input(0, image.ShapeOf(call.input(0)));
@@ -37,7 +37,7 @@ std::unique_ptr<Kernel> BindPool(std::span<const Step> steps, const Target& targ
     graph.Node(define, rows.pad_begin, Overhang(columns), Overhang(rows), columns.pad_begin, rows.kernel,
                columns.kernel, rows.stride, columns.stride, dilations..., Bounds{}.low, Bounds{}.high, x);
   };
-  average ? pool(xnn_define_average_pooling_2d) : pool(xnn_define_max_pooling_2d, rows.dilation, columns.dilation);
+  average ? pool(xnn_define_average_pooling_2d) : pool(xnn_define_max_pooling_2d, 1, 1);
   const double work = static_cast<double>(call.output().count()) * static_cast<double>(taps);
   return graph.Finish(average ? "average pool" : "max pool", work, target);
 }

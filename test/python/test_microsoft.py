@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from forms import MICROSOFT, check_forms, single_node
+from forms import MICROSOFT, by_onnxruntime, check_forms, single_node
 
 import linnet
 from harness import convert, noise
@@ -52,6 +52,14 @@ def test_fused_layers(op, operands, attributes):
 def test_fused_conv(activation, parameters, residual):
     operands = [noise(1, 3, 5, 5), noise(4, 3, 3, 3) / 4, noise(4), residual]
     check_op("FusedConv", operands, activation=activation, activation_params=parameters or None)
+
+
+def test_gelu_variants_that_onnxruntime_has_only_for_gpus():
+    weight = noise(16, 16) / 4
+    want = by_onnxruntime(*single_node("FastGelu", [X @ weight, BIAS], domain=MICROSOFT))
+    check_op("GemmFastGelu", [X, weight, BIAS], judge=lambda *_: want)
+    (gate,) = by_onnxruntime(*single_node("BiasGelu", [X[..., 8:], BIAS[8:]], domain=MICROSOFT))
+    check_op("BiasSplitGelu", [X, BIAS], judge=lambda *_: [(X + BIAS)[..., :8] * gate])
 
 
 def test_skip_normalisations_also_give_their_sum():
@@ -117,6 +125,33 @@ def test_group_query_attention(attributes, batch, new, past, packed):
     angles = [np.cos(noise(9, 8)), np.sin(noise(9, 8))] if "do_rotary" in attributes else []
     operands = [*([np.concatenate(qkv, 2), None, None] if packed else qkv), *cache, *lengths, *angles]
     check_op("GroupQueryAttention", operands, "y k v", num_heads=4, kv_num_heads=2, **attributes)
+
+
+@pytest.mark.parametrize(
+    ("more", "attributes"),
+    [
+        ([], {}),
+        ([], {"smooth_softmax": 1}),
+        ([None, None, None, noise(2, 4, 1, 6), noise(4)], {}),
+        ([noise(9, 8), noise(9, 8, seed=1), np.array([[7], [1]])], {"do_rotary": 1}),
+    ],
+)
+def test_group_query_attention_decodes_sequences_of_different_lengths(more, attributes):
+    qkv = [noise(2, 1, 64), noise(2, 1, 32), noise(2, 1, 32, seed=1)]
+    cache = [noise(2, 2, 5, 16), noise(2, 2, 5, 16, seed=1)]
+    operands = [*qkv, *cache, np.array([5, 2], np.int32), np.array(6, np.int32), *more]
+    # What the caches hold beyond the end of a sequence is not defined.
+    options = {"num_heads": 4, "kv_num_heads": 2, **attributes}
+    want = by_onnxruntime(*single_node("GroupQueryAttention", operands, "y k v", domain=MICROSOFT, **options))[:1]
+    check_op("GroupQueryAttention", operands, judge=lambda *_: want, **options)
+
+
+def test_multi_head_attention_unpacks_its_operands():
+    qkv = noise(2, 5, 2, 3, 8)
+    q, k, v = (qkv[:, :, :, i].reshape(2, 5, 16) for i in range(3))
+    want = by_onnxruntime(*single_node("MultiHeadAttention", [q, k, v], domain=MICROSOFT, num_heads=2))
+    for operands in ([qkv], [q, qkv[:, :, :, 1:]]):
+        check_op("MultiHeadAttention", operands, num_heads=2, judge=lambda *_: want)
 
 
 @pytest.mark.parametrize("interleaved", [0, 1])

@@ -22,7 +22,7 @@ TAKEN = [
     ("transposed convolution", "ConvTranspose", [SIGNAL, noise(6, 2, 3)], {"strides": [2], "group": 3}),
     ("fully connected", "MatMul", [SIGNAL, noise(11, 19)], {}),
     ("max pool", "MaxPool", [IMAGE], {"kernel_shape": [3, 2], "strides": [2, 2], "ceil_mode": 1}),
-    ("max pool", "MaxPool", [SIGNAL], {"kernel_shape": [3], "dilations": [2]}),
+    ("max pool", "MaxPool", [SIGNAL], {"kernel_shape": [3], "pads": [2, 1]}),
     ("average pool", "AveragePool", [IMAGE], {"kernel_shape": [3, 4], "pads": [1, 2, 2, 0]}),
     ("softmax", "Softmax", [SIGNAL], {}),
     *[("elementwise", op, [IMAGE, noise(6, 1, 7)], {}) for op in ("Add", "Sub", "Mul", "Div", "Max", "Min")],
@@ -34,7 +34,7 @@ TAKEN = [
 DECLINED = [
     ("Conv", [noise(1, 2, 3, 4, 5), noise(3, 2, 2, 2, 2)], {}),
     ("MaxPool", [IMAGE], {"kernel_shape": [1, 1], "strides": [2, 2]}),
-    ("MaxPool", [IMAGE], {"kernel_shape": [2, 2], "dilations": [2, 2], "pads": [1, 1, 1, 1]}),
+    ("MaxPool", [IMAGE], {"kernel_shape": [2, 2], "dilations": [2, 1], "pads": [0, 1, 0, 1]}),
     ("AveragePool", [IMAGE], {"kernel_shape": [3, 3], "pads": [1, 1, 1, 1], "count_include_pad": 1}),
     ("Clip", [SIGNAL, np.float32(1), np.float32(1)], {}),
     ("Elu", [SIGNAL], {"alpha": -1.0}),

@@ -7,7 +7,28 @@ import numpy as np
 
 def clip(g, x):
     low, high = g.choice([(0, 6), (0, 6), (-1, 1), (0, None), (None, 0.5), (0.25, 0.25), (1, -1)])
-    return x.op("Clip", low, high)
+    if g.chance(0.7):
+        return x.op("Clip", low, high)
+    for op_type, bound in g.shuffled([("Max", low), ("Min", high)]):
+        x = x if bound is None else x.op(op_type, bound)
+    return x
+
+
+def leaky(g, x):
+    # Both sides agree where the condition turns, so rounding cannot flip the result.
+    scaled = x * g.choice([0.1, 1.5, -0.3])
+    sides = g.nearly([x, scaled], [scaled, x])
+    if g.chance(0.3):
+        return g.add(g.nearly("Max", "Min"), *sides)
+    if g.chance(0.5):
+        return g.add("Where", x.op("GreaterOrEqual" if g.opset >= 20 else "Greater", 0), *sides)
+    return g.add("Where", x.op("Less", 0), *sides[::-1])
+
+
+def mish(g, x):
+    # A large x would overflow the exponential.
+    x = x.op("Clip", None, 20)
+    return x * (x.op("Softplus") if g.chance(0.5) else (x.op("Exp") + g.nearly(1, 2)).op("Log")).op("Tanh")
 
 
 def gelu(g, x):
@@ -15,6 +36,8 @@ def gelu(g, x):
         return x.op("Gelu", approximate=g.choice(["none", "tanh"]))
     if g.chance(0.6):
         curve = (x / g.nearly(math.sqrt(2), 1.4, 2) if g.chance(0.7) else x * math.sqrt(0.5)).op("Erf")
+    elif g.chance(0.4):
+        curve = (x * math.sqrt(2 / math.pi) * (x * 0.044715 * x + g.nearly(1, 2))).op("Tanh")
     else:
         cube = x.op("Pow", g.nearly(3, 2)) if g.chance(0.5) else x * x * x
         curve = ((x + cube * g.nearly(0.044715, 0.04)) * math.sqrt(2 / math.pi)).op("Tanh")
@@ -27,6 +50,8 @@ def hard_swish(g, x):
         return x.op("HardSwish")
     if g.chance(0.5):
         return x * x.op("HardSigmoid", alpha=g.choice([1 / 6, 0.2]), beta=g.nearly(0.5, 0.4))
+    if g.chance(0.3):
+        return (x * g.choice([0.2, -0.5]) + 0.5).op("Clip", 0, g.nearly(1, 2))
     gate = (x + g.nearly(3, 2.5)).op("Clip", g.nearly(0, -1), g.nearly(6, 5))
     return x * gate / g.nearly(6, 5) if g.chance(0.5) else x * (gate * (1 / 6))
 
@@ -41,11 +66,9 @@ def prelu(g, x):
 
 def activation(g, x):
     if g.chance(0.45):
-        return g.choice([clip, clip, gelu, hard_swish, swish, prelu])(g, x)
+        return g.choice([clip, clip, gelu, gelu, hard_swish, hard_swish, swish, prelu, leaky, mish])(g, x)
     if g.chance(0.5):
         return x.op("Relu")
-    if g.chance(0.1):
-        return x * x.op("Softplus").op("Tanh")
     if g.chance(0.5):
         return x.op(g.choice(["LeakyRelu", "Elu", "HardSigmoid"]), alpha=g.choice([0.01, 0.2, 1.5, -0.5]))
     return x.op(g.choice(["Sigmoid", "Tanh", "Softplus", "Selu", "Softsign"]))
@@ -98,8 +121,6 @@ def function(g, x):
             lambda: x.op("Abs").op("Neg").op("Exp"),
             lambda: x.op("Tanh").op("Pow", g.choice([1, 2, 3])),
             lambda: (x.op("Abs") + 0.5).op("Pow", g.choice([0.5, -0.5, -1, 0.3])),
-            # Both sides agree where the condition turns, so rounding cannot flip the result.
-            lambda: g.add("Where", x.op("Greater", 0), x, x * 0.3),
         ]
     )()
 

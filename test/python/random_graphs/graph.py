@@ -5,6 +5,7 @@ Axis 0 of every activation is the batch, and nothing depends on its size. So a g
 
 import math
 import random
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -142,6 +143,17 @@ class Graph(random.Random):
         if any(x in self.activations for x in inputs) and types[names[1][0]].tensor_type.elem_type == 1:
             self.activations += results
         return results if outputs > 1 else results[0]
+
+    @contextmanager
+    def scratch(self):
+        """Keeps the values made inside from other blocks: they are huge, or do not have the batch first."""
+        known = len(self.activations)
+        yield
+        del self.activations[known:]
+
+    def publish(self, x):
+        self.activations.append(x)
+        return x
 
     def like(self, x):
         """An earlier activation of the same shape, or else a new input."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from random_graphs import views
+from random_graphs import tokens, views
 from random_graphs.elementwise import activation, epilogue
 from random_graphs.windows import CHANNELS, conv, conv_transpose, plain_conv, plain_pool, pool, weights
 
@@ -30,6 +30,13 @@ def layer(g, x):
 
 
 def pooled(g, x):
+    if g.chance(0.15):
+        # Padding that a maximum may take for its own.
+        fill, x = g.choice([(-np.inf, x), (0, x.op("Relu")), (0, x)])
+        rank = x.rank - 2
+        with g.scratch():
+            padded = x.op("Pad", [0, 0, *[g.randint(0, 1)] * rank, 0, 0, *[1] * rank], fill)
+        return g.publish(padded.op("MaxPool", kernel_shape=[2] * rank, strides=[g.randint(1, 2)] * rank))
     return g.choice([pool, pool, plain_pool])(g, views.pad(g, x, 2) if g.chance(0.3) else x)
 
 
@@ -92,6 +99,20 @@ def instance_norm(g, x):
     return activation(g, x.op("InstanceNormalization", g.positive(x.shape[1]), g.noise(x.shape[1]), epsilon=0.1))
 
 
+def group_norm(g, x):
+    groups = g.choice([n for n in (1, 2, 3, 4) if x.shape[1] % n == 0])
+    scale = g.nearly(np.ones(groups, np.float32), g.positive(groups))
+    grouped = x.reshape(groups, x.size // g.batch // groups)
+    y = grouped.op("InstanceNormalization", scale, np.zeros(groups, np.float32), epsilon=0.1)
+    return epilogue(g, y.reshape(*x.shape[1:]))
+
+
+def channel_norm(g, x):
+    """ConvNeXt's layers, which work with the channels last."""
+    y = tokens.norm(g, x.transpose(0, *range(2, x.rank), 1))
+    return tokens.dense(g, y).transpose(0, x.rank - 1, *range(1, x.rank - 1))
+
+
 def classifier(g, x):
     flat = (global_average(g, x) if x.size > 4000 or g.chance(0.5) else x).op("Flatten")
     weight, bias = weights(g, g.choice(CHANNELS), flat.shape[1], [])
@@ -105,4 +126,14 @@ def usual_layer(g, x):
 
 # These keep a map large enough to run strip by strip, or by Winograd's algorithm.
 LARGE_BLOCKS = [bottleneck] * 3 + [usual_layer] * 3 + [residual_block, plain_pool, squeeze_excite, branches, pooled]
-BLOCKS = [*LARGE_BLOCKS, *[layer] * 8, *[pooled] * 3, shared_weights, resized, instance_norm, batch_norm]
+BLOCKS = [
+    *LARGE_BLOCKS,
+    *[layer] * 8,
+    *[pooled] * 3,
+    shared_weights,
+    resized,
+    instance_norm,
+    group_norm,
+    channel_norm,
+    batch_norm,
+]

@@ -25,6 +25,11 @@ def norm(g, x):
         bias = g.noise(*shape) if g.chance(0.7) else None
         return x.op("LayerNormalization", g.positive(*shape), bias, axis=-len(shape), epsilon=epsilon)
     axes = g.nearly([g.choice([-1, x.rank - 1])], [1], range(1, x.rank))
+    if g.chance(0.15):
+        mean = x.reduce("ReduceMean", axes)
+        variance = (x - mean).op("Pow", 2).reduce("ReduceMean", axes)
+        gain = (variance + epsilon).op("Sqrt").op("Reciprocal") * g.positive(width)
+        return x * gain + g.add("Sub", g.noise(width), mean * gain)
     centred = x - x.reduce("ReduceMean", axes) if g.chance(0.6) else x
     squares = centred.op("Pow", g.nearly(2, 4)) if g.chance(0.6) else centred * centred
     deviation = (squares.reduce("ReduceMean", g.nearly(axes, [1])) + epsilon).op("Sqrt")
@@ -35,6 +40,10 @@ def norm(g, x):
     return y + g.noise(width) if g.chance(0.6) else y
 
 
+def mixed_tokens(g, x):
+    return epilogue(g, g.add("MatMul", g.noise(g.choice(WIDTHS), x.shape[1], scale=x.shape[1] ** -0.5), x))
+
+
 def feed_forward(g, x):
     width = g.choice(WIDTHS) * 2
     hidden = activation(g, linear(g, x, width))
@@ -43,37 +52,49 @@ def feed_forward(g, x):
 
 def rotated(g, x):
     length, width = x.shape[-2:]
+    if width >= 8 and g.chance(0.25):
+        return g.add("Concat", rotated(g, x.slice(-1, 0, 4)), x.slice(-1, 4, width), axis=-1)
     angles = np.tile(g.noise(length, width // 2), 2) if g.chance(0.8) else g.noise(length, width)
-    first, second = x.slice(-1, 0, width // 2), x.slice(-1, width // 2, 2**62)
-    turned = g.add("Concat", *g.nearly([second.op("Neg"), first], [first.op("Neg"), second]), axis=-1)
-    return x * np.cos(angles) + turned * np.sin(angles)
+    interleaved = g.chance(0.3)
+    cuts = [(0, width, 2), (1, width, 2)] if interleaved else [(0, width // 2), (width // 2, 2**62)]
+    first, second = (x.slice(-1, *cut) for cut in g.nearly(cuts, cuts[::-1]))
+    parts = [second.op("Neg"), first]
+    turned = g.add("Concat", *(part.op("Unsqueeze", [-1]) if interleaved else part for part in parts), axis=-1)
+    return x * np.cos(angles) + (turned.reshape(*x.shape[1:]) if interleaved else turned) * np.sin(angles)
 
 
-def masked(g, scores):
+def masked_softmax(g, scores):
     _, heads, queries, keys = scores.shape
     hidden = g.choice([-10000.0, float(np.finfo(np.float32).min), -np.inf])
-    future = np.triu(np.ones((queries, keys), bool), 1)
+    future = np.triu(np.ones((queries, keys), bool), g.choice([1, 1 + max(keys - queries, 0)]))
+    # PyTorch turns the NaN of a query that sees no key into 0.
+    guarded = g.chance(0.2)
 
     def padding(*shape):
         flags = g.numbers.random(shape) < 0.3
-        flags[..., 0] = False
+        flags[..., 0] &= guarded and hidden == -np.inf
         return np.where(flags, hidden, 0).astype(np.float32)
 
-    # Huge numbers must not spread to the blocks that take any earlier activation as an operand.
-    known = len(g.activations)
-    result = g.choice(
-        [
-            lambda: scores,
-            lambda: scores + g.input(1, g.choice([1, queries]), keys, draw=padding),
-            lambda: scores + np.where(future, hidden, 0).astype(np.float32),
-            lambda: g.add("Where", future, hidden, scores),
-            lambda: g.add("Where", ~future, scores, hidden),
-            lambda: scores + g.noise(heads, queries, keys),
-        ]
-    )()
-    weights = result.op("Softmax", axis=g.choice([-1, 3]))
-    g.activations[known:] = [weights]
-    return weights
+    with g.scratch():
+        masked = g.choice(
+            [
+                lambda: scores,
+                lambda: scores + g.input(1, g.choice([1, queries]), keys, draw=padding),
+                lambda: scores + np.where(future, hidden, 0).astype(np.float32),
+                lambda: g.add("Where", future, hidden, scores),
+                lambda: g.add("Where", ~future, scores, hidden),
+                lambda: scores + g.noise(heads, queries, keys),
+            ]
+        )()
+        weights = masked.op("Softmax", axis=g.choice([-1, 3]))
+        return g.add("Where", weights.op("IsNaN"), 0, weights) if guarded else weights
+
+
+def merged_product(g, a, b):
+    """With the heads merged into the batch, as torch.bmm needs them."""
+    with g.scratch():
+        product = a.op("Reshape", [-1, *a.shape[2:]]) @ b.op("Reshape", [-1, *b.shape[2:]])
+    return g.publish(product.op("Reshape", [-1, *a.shape[1:3], b.shape[3]]))
 
 
 def attention(g, x):
@@ -100,16 +121,18 @@ def attention(g, x):
                 for part in (k, v)
             )
         k = k.transpose(0, 1, 3, 2)
+    merged = g.chance(0.2)
     scores = g.choice(
         [
-            lambda: q @ k / width**0.5,
+            lambda: (merged_product(g, q, k) if merged else q @ k) / width**0.5,
             lambda: q @ k * g.nearly(width**-0.5, -0.3),
             lambda: q * width**-0.5 @ k,
             lambda: (q * width**-0.25) @ (k * width**-0.25),
         ]
     )()
-    weights = scores.op("Softmax", axis=2) if g.chance(0.04) else masked(g, scores)
-    joined = (weights @ v).transpose(0, 2, 1, 3).reshape(length, heads * width)
+    weights = scores.op("Softmax", axis=2) if g.chance(0.04) else g.publish(masked_softmax(g, scores))
+    mixed = merged_product(g, weights, v) if merged else weights @ v
+    joined = mixed.transpose(0, 2, 1, 3).reshape(length, heads * width)
     return x + linear(g, joined, x.shape[-1]) if g.chance(0.7) else joined
 
 
@@ -118,4 +141,4 @@ def product(g, x):
     return x @ other * x.shape[-1] ** -0.5
 
 
-BLOCKS = [dense, dense, norm, norm, feed_forward, attention, attention, attention, product]
+BLOCKS = [dense, dense, norm, norm, feed_forward, attention, attention, attention, product, mixed_tokens]

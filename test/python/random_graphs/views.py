@@ -66,7 +66,27 @@ def expanded(g, x):
 
 def gathered(g, x):
     axis = any_axis(g, x)
-    return x.op("Gather", [g.randrange(-x.shape[axis], x.shape[axis]) for _ in range(g.randint(1, 6))], axis=axis)
+    size = x.shape[axis]
+    if g.chance(0.3):
+        return x.op("Gather", np.array(g.randrange(-size, size)), axis=axis).op("Unsqueeze", [axis])
+    regular = list(range(g.randrange(size), size, g.randint(1, 3)))
+    return x.op("Gather", g.choice([regular, [g.randrange(-size, size) for _ in range(g.randint(1, 6))]]), axis=axis)
+
+
+def updated(g, x):
+    """Overwrites parts of an axis, as streaming models do to their caches."""
+    axis = g.randrange(1, x.rank)
+    perm = [axis, *range(axis), *range(axis + 1, x.rank)]
+    size = x.shape[axis]
+    with g.scratch():
+        y = x.transpose(*perm)
+    for _ in range(g.randint(1, 3)):
+        count, step = g.randint(1, size), g.nearly(1, 2, -1)
+        places = (np.arange(count) + g.randint(0, size - count))[::step]
+        update = activation(g, x.slice(axis, 0, len(places)))
+        with g.scratch():
+            y = y.op("ScatterND", places[:, None], update.transpose(*perm))
+    return g.publish(y.transpose(*np.argsort(perm).tolist()))
 
 
 def pad(g, x, first_axis=1):
@@ -75,8 +95,28 @@ def pad(g, x, first_axis=1):
     return x.op("Pad", widths, g.choice([None, 0, 0, -1.5]) if mode == "constant" else None, mode=mode)
 
 
+def reduced(g, x):
+    axes = g.sample(range(1, x.rank), g.randrange(1, x.rank))
+    with g.scratch():
+        y = x.reduce(g.choice(["ReduceMean", "ReduceMax", "ReduceMin"]), axes, keepdims=0)
+    return g.publish(y.op("Unsqueeze", sorted(axes)))
+
+
 def softmax(g, x):
     return x.op(g.choice(["Softmax", "Softmax", "LogSoftmax"]), axis=any_axis(g, x))
 
 
-BLOCKS = [transpose, transposed_sandwich, sliced, regrouped, concat, split, expanded, gathered, pad, softmax]
+BLOCKS = [
+    transpose,
+    transposed_sandwich,
+    sliced,
+    regrouped,
+    concat,
+    split,
+    expanded,
+    gathered,
+    updated,
+    reduced,
+    pad,
+    softmax,
+]
