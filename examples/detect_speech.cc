@@ -16,7 +16,7 @@ constexpr int64_t kContext = 64;
 constexpr int64_t kStateSize = 128;
 
 linnet::Outcome Detect(const char* path) {
-  const auto model = linnet::Model::Load(path);
+  auto model = linnet::Model::Load(path);
   if (!model) return model;
   auto session = linnet::Session::Create(*model);
   if (!session) return session;
@@ -32,12 +32,12 @@ linnet::Outcome Detect(const char* path) {
   for (int frame = 0; std::fread(&samples[kContext], sizeof(float), kFrame, stdin) == kFrame; ++frame) {
     if (auto set = session->SetInput("state", state); !set) return set;
     if (auto ran = session->Run(); !ran) return ran;
-    const auto speech = session->Output("output");
+    auto speech = session->Output("output");
     if (!speech) return speech;
     for (const float probability : speech->values<float>()) {
       std::printf("%.3f s  %.6f\n", 1.0 * frame * kFrame / kSampleRate, probability);
     }
-    const auto next_state = session->Output("stateN");
+    auto next_state = session->Output("stateN");
     if (!next_state) return next_state;
     state = *next_state;
     std::copy_n(samples.end() - kContext, kContext, samples.begin());

@@ -140,7 +140,7 @@ nb::object ToPython(const TensorView& tensor, Containers containers) {
     nb::list items;
     for (const linnet_tensor& item : tensor.values<linnet_tensor>()) items.append(ToPython(item, inner));
     if (containers.empty() || containers[0] == LINNET_CONTAINER_LIST) return items;
-    return items.size() == 0 ? nb::none() : nb::object(items[0]);
+    return items.empty() ? nb::none() : nb::object(items[0]);
   }
   std::array<npy_intp, LINNET_MAX_RANK> shape{};
   std::copy_n(tensor.shape, tensor.rank, shape.begin());
