@@ -99,6 +99,8 @@ endif()
 
 if(LINNET_TOOLS)
   linnet_dependency(CLI11 CLI/CLI.hpp CLIUtils/CLI11 v2.1.2)
+endif()
+if(LINNET_TOOLS OR LINNET_CONVERTER)
   linnet_dependency(json nlohmann/json.hpp nlohmann/json v3.11.2)
 endif()
 if(LINNET_TOOLS AND LINNET_CONVERTER)

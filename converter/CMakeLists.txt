@@ -9,7 +9,7 @@ add_custom_command(
 
 linnet_sources(sources *.cc */*.cc)
 linnet_layer(linnet_converter SOURCES ${sources} ${generated}/onnx.pb.cc ${generated}/onnx.pb.h
-             USES linnet_runtime linnet_schema linnet_nnacl protobuf::libprotobuf-lite)
+             USES linnet_runtime linnet_schema linnet_nnacl linnet_json protobuf::libprotobuf-lite)
 target_include_directories(linnet_converter SYSTEM PRIVATE ${LINNET_GENERATED_DIR}/protobuf)
 # Its time goes to nnacl's kernels and to protobuf, so more optimisation would only slow the build.
 target_compile_options(linnet_converter PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -37,6 +37,8 @@ using MaybeSizes = std::optional<Sizes>;
 Sizes WindowedShape(const Draft& draft);
 // Like SymbolicShapes, for the operators that rearrange or resample elements.
 std::vector<Sizes> RearrangedShapes(const Draft& draft);
+// The same, for the operators that search, sample or predict.
+std::vector<Sizes> SearchedShapes(const Draft& draft);
 // What a Shape node gives.
 Sizes ReportedSizes(const Draft& draft);
 // Which of `rank` axes are listed. Fails unless they are distinct and in range.

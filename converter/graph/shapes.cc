@@ -103,6 +103,8 @@ MaybeSizes ComputedShape(const Draft& draft) {
       return Reduced(x, AxesMask({draft.Get(nnacl::kAxis)}, x.rank()), draft.Get(nnacl::kKeepDims));
     case PrimType_TopKFusion:
       return With(x, draft.Get(nnacl::kAxis), CountIn(other).is_never_negative() ? CountIn(other) : Dim::Unknown());
+    case PrimType_StringConcat:
+      return BroadcastShape(draft.inputs);
     case PrimType_Range:
       return Sizes{RangeLength(draft.inputs)};
     case PrimType_Shape:
@@ -114,24 +116,12 @@ MaybeSizes ComputedShape(const Draft& draft) {
 }
 
 bool KeepsShape(PrimType type) {
-  constexpr PrimType kKeepers[] = {PrimType_Softmax,
-                                   PrimType_LogSoftmax,
-                                   PrimType_LayerNormFusion,
-                                   PrimType_RmsNorm,
-                                   PrimType_LRN,
-                                   PrimType_GroupNormFusion,
-                                   PrimType_RotaryEmbedding,
-                                   PrimType_CumSum,
-                                   PrimType_CumProd,
-                                   PrimType_PackPanels,
-                                   PrimType_Quantize,
-                                   PrimType_Dequantize,
-                                   PrimType_Assert,
-                                   PrimType_ScatterElements,
-                                   PrimType_ScatterNd,
-                                   
-                                   
-                                   };
+  constexpr PrimType kKeepers[] = {
+      PrimType_Softmax,       PrimType_LogSoftmax,      PrimType_LayerNormFusion, PrimType_RmsNorm,
+      PrimType_LRN,           PrimType_GroupNormFusion, PrimType_RotaryEmbedding, PrimType_CumSum,
+      PrimType_CumProd,       PrimType_PackPanels,      PrimType_Quantize,        PrimType_Dequantize,
+      PrimType_Assert,        PrimType_ScatterElements, PrimType_ScatterNd,       PrimType_StringNormalize,
+      PrimType_MatchAutomaton};
   return std::ranges::count(kKeepers, type) > 0;
 }
 
@@ -167,9 +157,7 @@ std::vector<Sizes> SymbolicShapes(const Draft& draft) {
   if (draft.type == PrimType_Size) return OnlyShape({});
   if (draft.type == PrimType_Box) return OnlyShape({1});
   if (draft.type == PrimType_Shape && !x.has_rank()) return OnlyShape(UnknownSizes(1));
-  if (draft.type == PrimType_NonZero)
-    return OnlyShape({x.has_rank() ? Dim(std::max(x.rank(), 1)) : Dim::Unknown(), Dim::Unknown()});
-  if (draft.type == PrimType_NonMaxSuppression) return OnlyShape({Dim::Unknown(), 3});
+  if (std::vector<Sizes> shapes = SearchedShapes(draft); !shapes.empty()) return shapes;
   if (KeepsShape(draft.type) && x.has_rank()) return OnlyShape(x.shape());
   if (!std::ranges::all_of(draft.inputs, [](const Value& input) { return !input || input.has_rank(); })) return {};
   if (draft.type == PrimType_RNN || draft.type == PrimType_GRU || draft.type == PrimType_LSTM)

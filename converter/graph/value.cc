@@ -28,6 +28,7 @@ std::vector<Number> Converted(const Value& value) {
 
 bool Type::operator==(const Type& other) const {
   return dtype == other.dtype && shape == other.shape && format == other.format && container == other.container &&
+         is_placeholder == other.is_placeholder &&
          (element == other.element || (element && other.element && *element == *other.element));
 }
 
@@ -41,6 +42,7 @@ const Dim& Varying() {
 }
 
 Type Join(const Type& a, const Type& b) {
+  if (a.is_placeholder != b.is_placeholder) return a.is_placeholder ? b : a;
   if (a.dtype != b.dtype) Fail("one value is ", nnacl::NameOf(a.dtype), " or ", nnacl::NameOf(b.dtype), " by turns");
   Type joined = a;
   if (a.shape && b.shape && a.shape->size() == b.shape->size()) {
@@ -86,6 +88,7 @@ Value::Value(Type type) : info_(std::make_shared<ValueInfo>()) {
     }
   }
   info_->type = std::move(type);
+  info_->type.is_placeholder = false;
 }
 
 Value::Value(Array constant) : info_(std::make_shared<ValueInfo>()) {

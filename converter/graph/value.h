@@ -24,6 +24,8 @@ struct Type {
   // For handles: what each one refers to, or null if nothing was ever put in; and what callers see the vector as.
   std::shared_ptr<const Type> element;
   Container container = Container::kList;
+  // It is only what an empty list says that it would hold, so it gives way when joined with another type.
+  bool is_placeholder = false;
 
   bool operator==(const Type& other) const;
 };
@@ -76,6 +78,8 @@ struct ValueInfo {
   // Nodes of inner bodies are among them, and so is the node that returns a graph's outputs.
   std::vector<Use> uses;
   std::optional<Twin> twin;
+  // For a matrix that stands for a sequence of maps: their keys, as a JSON array with an entry for each column.
+  std::string column_labels;
 };
 
 // A shared reference to a tensor of a graph. An empty one is an optional operand that is left out.

@@ -57,6 +57,9 @@ class MainGraph {
       results.push_back(scope.Find(name));
       model.interface.outputs.push_back(
           Within([&] { return "output " + Quoted(name); }, [&] { return OutputPort(name, results.back()); }));
+      if (const std::string& labels = results.back()->column_labels; !labels.empty()) {
+        model.interface.metadata.emplace_back(StrCat("linnet.labels.", name), labels);
+      }
     }
     model.graph->SetOutputs(results);
     report.source_nodes = total;

@@ -39,8 +39,7 @@ Value ImportNonZero(OnnxNode& node) {
 Value AlongAxis(const OnnxNode& node) { return node.Has("axis") ? node.input(0) : Reshape(node.input(0), {-1}); }
 
 Value ImportCompress(OnnxNode& node) {
-  const Value kept = Squeeze(Emit(PrimType_NonZero, {WithRank(node.input(1), 1)}), {0});
-  return Gather(AlongAxis(node), kept, node.Int("axis", 0));
+  return Gather(AlongAxis(node), TruePositions(node.input(1)), node.Int("axis", 0));
 }
 
 Values ImportUnique(OnnxNode& node) {

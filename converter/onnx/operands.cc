@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "converter/graph/shorthand.h"
+#include "nnacl/ops/assert.h"
 #include "nnacl/ops/attributes.h"
 
 namespace linnet::converter {
@@ -45,6 +46,15 @@ Value MoveAxis(const Value& x, int64_t from, int64_t to) {
   perm.erase(perm.begin() + x.axis(from));
   perm.insert(perm.begin() + x.axis(to), x.axis(from));
   return Transpose(x, perm);
+}
+
+Value Reversed(const Value& x) { return Slice(x, {-1}, {INT64_MIN}, {0}, {-1}); }
+
+Value TruePositions(const Value& mask) { return Squeeze(Emit(PrimType_NonZero, {WithRank(mask, 1)}), {0}); }
+
+void Require(const Value& condition, const std::string& problem) {
+  if (condition.scalar() == 0) Fail(problem);
+  if (!condition.is_constant()) Emit(PrimType_Assert, {condition}, {{nnacl::kMessage, problem}});
 }
 
 }  // namespace linnet::converter

@@ -30,6 +30,15 @@ Value WithEntries(const Value& defaults, const Value& axes, const Value& values)
 // `x` with the axis `from` at the place `to`, and the others in their order.
 Value MoveAxis(const Value& x, int64_t from, int64_t to);
 
+// `x` backwards along its first axis.
+Value Reversed(const Value& x);
+
+// Where a bool vector is true.
+Value TruePositions(const Value& mask);
+
+// Fails every run in which a bool scalar is false, or the conversion if that is known.
+void Require(const Value& condition, const std::string& problem);
+
 }  // namespace linnet::converter
 
 #endif  // CONVERTER_ONNX_OPERANDS_H_

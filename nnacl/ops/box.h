@@ -1,4 +1,4 @@
-// The attribute of Unbox.
+// The attributes of Unbox and TensorListStack.
 #ifndef NNACL_OPS_BOX_H_
 #define NNACL_OPS_BOX_H_
 
@@ -8,6 +8,8 @@ namespace nnacl {
 
 // The DataType of the boxed tensor.
 inline constexpr Int kBoxedType{"dtype", kRequired};
+// Whether the tensors are joined along an axis that they do not have yet.
+inline constexpr Flag kNewAxis{"new_axis", false};
 
 }  // namespace nnacl
 

@@ -1,4 +1,6 @@
 // Operators that put tensors side by side, or repeat one.
+#include "nnacl/ops/concat.h"
+
 #include <cstring>
 
 #include "nnacl/ops/attributes.h"
@@ -6,7 +8,6 @@
 #include "nnacl/strided.h"
 
 namespace nnacl {
-namespace {
 
 Status InferConcat(const Call& call) {
   // Exporters start a concatenation from a tensor of shape [0], whatever the rank of the others.
@@ -47,6 +48,8 @@ Status Concatenate(const Call& call) {
   }
   return NNACL_OK;
 }
+
+namespace {
 
 NNACL_OPERATOR(Concat, InferConcat, Concatenate, .summary = "Joins tensors along an axis.", .types = kAnyType,
                .inputs = {{"parts", kVariadic | kStrided}}, .outputs = {{"y"}}, .attributes = {kAxis});

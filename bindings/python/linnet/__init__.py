@@ -4,8 +4,15 @@ linnet.convert("model.onnx", "model.lnt")
 outputs = linnet.Session("model.lnt").run(None, {"image": array})
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from linnet._core import Session, __version__, convert, isa, onnx_operators
 from linnet._records import CheckReport, Error, OnnxOperator, ProfileEntry, Report, ValueInfo
+
+if TYPE_CHECKING:
+    from linnet import backend as backend
+    from linnet._verify import verify as verify
 
 __all__ = [
     "CheckReport",
@@ -20,3 +27,12 @@ __all__ = [
     "isa",
     "onnx_operators",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """These two need onnx, which the rest of the package does without, so they load on first use."""
+    if name == "backend":
+        return importlib.import_module("linnet.backend")
+    if name == "verify":
+        return importlib.import_module("linnet._verify").verify
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

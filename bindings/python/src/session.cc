@@ -41,6 +41,15 @@ nb::dict AsDict(nb::handle feed) {
   return copy;
 }
 
+// ZipMap's result, as onnxruntime gives it: a dictionary for each row.
+nb::object Labelled(nb::handle matrix, nb::handle labels) {
+  const nb::module_ builtins = nb::module_::import_("builtins");
+  nb::list rows;
+  for (const nb::handle row : matrix.attr("tolist")())
+    rows.append(builtins.attr("dict")(builtins.attr("zip")(labels, row)));
+  return rows;
+}
+
 class PythonSession {
  public:
   PythonSession(nb::handle source, int threads, std::optional<std::string> provider, bool profiling,
@@ -49,6 +58,11 @@ class PythonSession {
     const SessionOptions options{threads, std::move(provider), profiling, observer_ ? Observe : nullptr, this};
     session_ = Take(Session::Create(Load(source), options));
     for (size_t i = 0; i < model().input_count(); ++i) input_names_.push_back(ToText(model().input(i).name));
+    const nb::dict metadata = Metadata();
+    for (size_t i = 0; i < model().output_count(); ++i) {
+      const nb::object json = metadata.attr("get")(ToText(StrCat("linnet.labels.", model().output(i).name)));
+      labels_.push_back(json.is_none() ? json : nb::module_::import_("json").attr("loads")(json));
+    }
   }
 
   nb::list Run(nb::handle names, nb::handle feed) {
@@ -61,7 +75,8 @@ class PythonSession {
     nb::list results;
     for (size_t i = 0; i < (chosen.empty() ? model().output_count() : chosen.size()); ++i) {
       const size_t index = chosen.empty() ? i : chosen[i];
-      results.append(ToPython(Take(session_.Output(index)), ContainersOf(model().output(index))));
+      const nb::object result = ToPython(Take(session_.Output(index)), ContainersOf(model().output(index)));
+      results.append(labels_[index].is_none() ? result : Labelled(result, labels_[index]));
     }
     return results;
   }
@@ -165,6 +180,8 @@ class PythonSession {
   Callback observer_;
   Session session_;
   std::vector<nb::object> input_names_;
+  // For each output: None, or the labels of its columns.
+  std::vector<nb::object> labels_;
   Loans loans_;
   std::atomic<bool> busy_ = false;
 };
