@@ -37,4 +37,4 @@ def check_forms(op, operands, outputs="y", *, judge=by_onnxruntime, weights=(), 
     for constant in (weights, range(1, len(operands))):
         for symbolic in (False, True):
             model, feed = single_node(op, operands, outputs, constant=constant, symbolic=symbolic, **options)
-            check(model, feed, expected, atol=atol)
+            check(model, feed, expected, atol=atol, check_inputs=feed)
