@@ -89,9 +89,11 @@ class FileImage::GraphWriter {
     published_.insert(index);
     schema::TensorT& tensor = *stored_.tensors[index];
     tensor.name = port.name;
-    for (size_t axis = 0; port.symbols.size() == tensor.shape.size() && axis < tensor.shape.size(); ++axis) {
+    const Sizes shape = port.type.shape.value_or(Sizes());
+    for (size_t axis = 0;
+         shape.size() == tensor.shape.size() && shape.size() == port.symbols.size() && axis < shape.size(); ++axis) {
       if (tensor.shape[axis] < 0 && !port.symbols[axis].empty())
-        tensor.shape[axis] = file_.SymbolCode(port.symbols[axis]);
+        tensor.shape[axis] = file_.SymbolCode(port.symbols[axis], shape[axis]);
     }
     for (const Type* type = &port.type; type && type->dtype == DataType_Handle; type = type->element.get()) {
       tensor.containers.push_back(static_cast<schema::Container>(type->container));
@@ -167,8 +169,8 @@ std::pair<uint64_t, uint64_t> FileImage::Store(const nnacl::Tensor& constant) {
   return {entry->second, bytes.size()};
 }
 
-int64_t FileImage::SymbolCode(const std::string& symbol) {
-  const auto [entry, is_new] = symbol_codes_.try_emplace(symbol, -2 - std::ssize(model_.symbols));
+int64_t FileImage::SymbolCode(const std::string& symbol, const Dim& size) {
+  const auto [entry, is_new] = symbol_codes_.try_emplace({symbol, size.hash()}, -2 - std::ssize(model_.symbols));
   if (is_new) model_.symbols.push_back(symbol);
   return entry->second;
 }

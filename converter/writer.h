@@ -3,6 +3,7 @@
 #define CONVERTER_WRITER_H_
 
 #include <deque>
+#include <map>
 #include <unordered_map>
 
 #include "converter/graph/content.h"
@@ -30,13 +31,14 @@ class FileImage {
 
   // Where a constant's bytes lie within the weights, and how many there are.
   std::pair<uint64_t, uint64_t> Store(const nnacl::Tensor& constant);
-  int64_t SymbolCode(const std::string& symbol);
+  // Axes of inputs that get one code must have one size, so namesakes that are not tied get a code each.
+  int64_t SymbolCode(const std::string& symbol, const Dim& size);
 
   Namer namer_;
   schema::ModelT model_;
   schema::Writer writer_;
   std::unordered_map<Bytes, uint64_t, BytesHash, SameBytes> offsets_;
-  std::unordered_map<std::string, int64_t> symbol_codes_;
+  std::map<std::pair<std::string, uint64_t>, int64_t> symbol_codes_;
   std::deque<std::string> string_tables_;
   std::vector<Bytes> pieces_;
 };

@@ -73,6 +73,9 @@ CheckReport Compare(Judge& judge, size_t dropped, Budget& budget, const Options&
        << report.worst_error << ".";
   if (unaffordable > 0) text << " " << unaffordable << " did not fit the work budget; " << kRaiseBudget << ".";
   if (undecided > 0) text << " " << undecided << " met NaN or an unstable shape; " << kGiveInputs << ".";
+  if (const size_t unseen = judge.unseen_bodies(); unseen > 0) {
+    text << " These inputs left out " << unseen << " of its branches and loop bodies; try others with --check-input.";
+  }
   if (dropped > 0)
     text << " " << dropped << " did not fit in memory; give smaller inputs, or cut the model with --outputs.";
   report.summary = text.str();

@@ -89,8 +89,8 @@ std::optional<std::vector<Integers>> InputGuesses::Shapes(const Recipe& recipe) 
 
 std::optional<Arrays> InputGuesses::Next() {
   // A batch of 2 shows faults that 1 hides. Images are often halved five times, or flattened at 224.
-  constexpr Recipe kRecipes[] = {{2, 32},        {1, 32, false, true}, {1, 224},
-                                 {1, 512, true}, {1, 16000, true},     {1, 1, false, true}};
+  constexpr Recipe kRecipes[] = {{2, 32},        {1, 32, false, true}, {1, 224},           {1, 512, true},
+                                 {1, 256, true}, {1, 16000, true},     {1, 1, false, true}};
   while (next_recipe_ < std::size(kRecipes)) {
     const Recipe& recipe = kRecipes[next_recipe_++];
     const std::optional<std::vector<Integers>> shapes = Shapes(recipe);

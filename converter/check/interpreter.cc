@@ -128,6 +128,7 @@ Arrays Interpreter::RunKernel(const Node& node) {
 
 Arrays Interpreter::RunBody(const Graph& body, const Arrays& arguments) {
   budget_.Spend(kWorkOfStep);
+  bodies_.insert(&body);
   for (size_t i = 0; i < arguments.size(); ++i) values_[body.inputs[i].get()] = arguments[i];
   for (const Node& node : body.nodes()) {
     if (node.type != PrimType_NONE) Run(node);

@@ -4,6 +4,7 @@
 
 #include <random>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "converter/check/work.h"
 #include "converter/graph/invocation.h"
@@ -25,8 +26,9 @@ class Interpreter {
   // Runs every node of a main graph.
   void RunAll(const Graph& graph);
 
-  // Of the main graph, in the order in which they ran.
+  // What has run: the nodes of the main graph, in order, and the bodies.
   const std::vector<const Node*>& nodes() const { return nodes_; }
+  const std::unordered_set<const Graph*>& bodies() const { return bodies_; }
   bool met_random() const { return met_random_; }
   bool met_narrow_float() const;
   bool met_nan() const;
@@ -45,6 +47,7 @@ class Interpreter {
   Budget& budget_;
   std::unordered_map<const ValueInfo*, Array> values_;
   std::vector<const Node*> nodes_;
+  std::unordered_set<const Graph*> bodies_;
   Boxes boxes_;
   double perturbation_ = 0;
   std::minstd_rand signs_;

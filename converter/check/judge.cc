@@ -32,6 +32,14 @@ std::unordered_map<size_t, Value> ByTwin(const Graph& graph) {
   return values;
 }
 
+size_t BodyCount(const Graph& graph) {
+  size_t count = 0;
+  for (const Node& node : graph.nodes()) {
+    for (const auto& body : node.bodies) count += 1 + BodyCount(*body);
+  }
+  return count;
+}
+
 // Equal for calls that are likely to take the same path through the same kernel.
 uint64_t KindOf(const Subject& subject) {
   const Node* node = subject.finished->producer;
@@ -203,7 +211,10 @@ Verdict Judge::Examine(const Subject& subject, Budget& budget) {
               Culprit(subject, [&](const Arrays& results) { return expectation.ErrorOf(results) <= tolerance; }));
   }
   worst_error_ = std::max(worst_error_, error);
+  seen_bodies_.insert(reference.bodies().begin(), reference.bodies().end());
   return Verdict::kAgrees;
 }
+
+size_t Judge::unseen_bodies() const { return BodyCount(history_.plain) - seen_bodies_.size(); }
 
 }  // namespace linnet::converter

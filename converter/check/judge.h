@@ -51,6 +51,8 @@ class Judge {
   // Fails on a mismatch, and throws OverBudget.
   Verdict Examine(const Subject& subject, Budget& budget);
   double worst_error() const { return worst_error_; }
+  // The branches and loop bodies that no comparison has covered.
+  size_t unseen_bodies() const;
 
  private:
   // All that the run showed, but for the subject itself.
@@ -63,6 +65,7 @@ class Judge {
   const Arrays& inputs_;
   Observations observations_;
   double worst_error_ = 0;
+  std::unordered_set<const Graph*> seen_bodies_;
 };
 
 }  // namespace linnet::converter

@@ -83,6 +83,9 @@ Value WithRank(const Value& x, int rank);
 Values If(const Value& condition, const std::function<Values()>& then_branch,
           const std::function<Values()>& else_branch);
 
+// Puts one branch of an If, 0 or 1, in its place, and makes any run that takes the other fail with `problem`.
+Values KeepBranch(Node& node, size_t branch, const Failure& problem);
+
 // `body` maps (iteration, condition, carried...) to (condition, carried..., slices...), and the result is (carried...,
 // stacked slices...). `trips` and `condition` may be left out. `body` is called again while carried shapes turn out to
 // vary, and only what its last call built is kept.

@@ -89,6 +89,12 @@ Values If(const Value& condition, const std::function<Values()>& then_branch,
   return node.outputs;
 }
 
+Values KeepBranch(Node& node, size_t branch, const Failure& problem) {
+  Values outputs = Insist(branch == 0 ? node.input(0) : Not(node.input(0)), *node.bodies[branch], problem);
+  node.Erase();
+  return outputs;
+}
+
 Values Loop(const Value& trips, const Value& condition, const Values& carried,
             const std::function<Values(const Values&)>& body) {
   Values inputs{trips ? AsScalar(trips, DataType_Int64, "the trip count") : Value(),

@@ -47,6 +47,12 @@ Dim Dim::Function(std::string_view name, std::span<const Dim> arguments) {
   return Symbol(id, false);
 }
 
+Dim Dim::Capped(const Dim& size, int64_t limit) {
+  Dim capped = Function("min", Sizes{size, limit});
+  capped.cap_of_ = size.hash();
+  return capped;
+}
+
 Dim Dim::Sum(std::vector<Term> terms) {
   std::ranges::sort(terms, {}, &Term::symbols);
   std::vector<Term> merged;
@@ -136,6 +142,7 @@ std::optional<Dim> Broadcast(const Dim& a, const Dim& b) {
   if (a == 1) return b;
   if (a.is_static() && b.is_static()) return std::nullopt;
   if (a.is_static() || b.is_static()) return a.is_static() ? a : b;
+  if (a.cap_of_ == b.hash() || b.cap_of_ == a.hash()) return a.cap_of_ == b.hash() ? b : a;
   const auto parts = [](const Dim& dim) { return dim.broadcast_of_ ? *dim.broadcast_of_ : std::vector{dim.hash()}; };
   std::vector<uint64_t> all;
   std::ranges::set_union(parts(a), parts(b), std::back_inserter(all));

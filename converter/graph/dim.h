@@ -22,6 +22,9 @@ class Dim {
   // A size that is some function of `arguments`. Equal names and arguments give equal sizes.
   static Dim Function(std::string_view name, std::span<const Dim> arguments = {});
 
+  // The smaller of a size and a limit above 1. It can broadcast with that size only by being equal to it.
+  static Dim Capped(const Dim& size, int64_t limit);
+
   bool is_static() const { return !terms_; }
   // Fails unless it is static.
   int64_t value() const;
@@ -47,6 +50,8 @@ class Dim {
   std::shared_ptr<const std::vector<Term>> terms_;
   // For a result of Broadcast: the sorted hashes of all that went into it, so that it absorbs each of them again.
   std::shared_ptr<const std::vector<uint64_t>> broadcast_of_;
+  // For a result of Capped: the hash of the size.
+  uint64_t cap_of_ = 0;
 };
 
 // Numbers this thread's unknowns from the start while it lives, so that no conversion depends on those before it.

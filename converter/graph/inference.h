@@ -41,6 +41,8 @@ std::vector<Sizes> RearrangedShapes(const Draft& draft);
 std::vector<Sizes> SearchedShapes(const Draft& draft);
 // What a Shape node gives.
 Sizes ReportedSizes(const Draft& draft);
+// A size, which a formula is whenever the run succeeds, even one that could be negative.
+Dim AsSize(const Dim& formula);
 // Which of `rank` axes are listed. Fails unless they are distinct and in range.
 std::vector<bool> AxesMask(const Integers& axes, int64_t rank);
 // A shape of `rank` axes, with one more (`sign` 1) or one less (-1) for each of `axes`.

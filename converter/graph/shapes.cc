@@ -105,6 +105,12 @@ MaybeSizes ComputedShape(const Draft& draft) {
       return With(x, draft.Get(nnacl::kAxis), CountIn(other).is_never_negative() ? CountIn(other) : Dim::Unknown());
     case PrimType_StringConcat:
       return BroadcastShape(draft.inputs);
+    case PrimType_UniformReal:
+    case PrimType_RandomStandardNormal: {
+      MaybeSizes shape = ElementsOf(x);
+      if (shape) std::ranges::transform(*shape, shape->begin(), AsSize);
+      return shape;
+    }
     case PrimType_Range:
       return Sizes{RangeLength(draft.inputs)};
     case PrimType_Shape:
@@ -133,6 +139,10 @@ std::vector<Sizes> RecurrentShapes(const Draft& draft) {
 }
 
 }  // namespace
+
+Dim AsSize(const Dim& formula) {
+  return formula.is_static() || formula.is_never_negative() ? formula : Dim::Function("size", {&formula, 1});
+}
 
 std::vector<bool> AxesMask(const Integers& axes, int64_t rank) {
   std::vector<bool> mask(rank);

@@ -14,11 +14,6 @@ namespace {
 // Exporters write "to the end" as the largest int32 or int64.
 constexpr int64_t kOpenEnd = INT32_MAX;
 
-// Whatever makes a run succeed is a size, even where its formula could be negative.
-Dim AsSize(const Dim& formula) {
-  return formula.is_static() || formula.is_never_negative() ? formula : Dim::Function("size", {&formula, 1});
-}
-
 MaybeSizes Reshaped(const Draft& draft) {
   const Value& x = draft.inputs[0];
   const MaybeSizes requested = ElementsOf(draft.inputs[1]);
@@ -93,6 +88,9 @@ Dim SlicedSize(const Dim& size, const Dim& start, const Dim& end, const Dim& ste
   const auto at_most = [](const Dim& a, const Dim& b) { return (b - a).is_never_negative(); };
   const Dim stop = at_most(kOpenEnd, end) || at_most(size, end) ? size : end;
   if (step == 1 && at_most(0, start) && at_most(start, stop) && at_most(stop, size)) return stop - start;
+  // The first rows of a table of positions.
+  if (step == 1 && start == 0 && size.is_static() && size.value() > 1 && at_most(0, end))
+    return Dim::Capped(end, size.value());
   if (step == -1 && start == -1 && end.is_static() && end.value() <= -kOpenEnd) return size;
   return Dim::Function("slice", Sizes{size, start, stop, step});
 }

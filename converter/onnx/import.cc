@@ -3,12 +3,15 @@
 #include "converter/given.h"
 #include "converter/onnx/scope.h"
 #include "converter/onnx/tensors.h"
+#include "converter/onnx/tied_sizes.h"
 
 namespace linnet::converter {
 namespace {
 
 // How many nodes are imported between two reports of progress.
 constexpr int64_t kProgressStep = 256;
+// Each import can show ties between sizes that the one before it hid. A decoder needs three.
+constexpr int kMaxImports = 4;
 
 void AppendNew(Names& names, NameSet& seen, std::string_view name) {
   if (!name.empty() && seen.insert(name).second) names.push_back(name);
@@ -30,7 +33,7 @@ class MainGraph {
     CheckTensorNames(seen);
   }
 
-  Model Import(Report& report) const {
+  Model Import(Report& report, const TiedSizes& ties = {}) const {
     const Names inputs = ChosenInputs();
     NameSet given = initializers_;
     given.insert(inputs.begin(), inputs.end());
@@ -49,7 +52,7 @@ class MainGraph {
     Scope scope(state, source_);
     const bool is_cut = !options_.inputs.empty() || !options_.outputs.empty();
     for (const std::string_view name : inputs) {
-      if (!is_cut || schedule.used.contains(name)) AddInput(name, scope, model);
+      if (!is_cut || schedule.used.contains(name)) AddInput(name, ties, scope, model);
     }
     scope.Import(schedule);
     Values results;
@@ -158,12 +161,15 @@ class MainGraph {
     return port;
   }
 
-  // Each size that varies is an unknown of its own, even where two share a name: files often give one name, such as
-  // "?" or "sequence", to sizes that differ.
-  void AddInput(std::string_view name, Scope& scope, Model& model) const {
+  void AddInput(std::string_view name, const TiedSizes& ties, Scope& scope, Model& model) const {
     Port port = Within([&] { return "input " + Quoted(name); }, [&] { return InputPort(name); });
     if (const auto frozen = options_.input_values.find(port.name); frozen != options_.input_values.end()) {
       return scope.Bind(name, GivenValue(frozen->second, port));
+    }
+    if (std::optional<Sizes>& shape = port.type.shape) {
+      for (size_t axis = 0; axis < shape->size(); ++axis) {
+        if (!(*shape)[axis].is_static()) (*shape)[axis] = ties.SizeOf(name, axis);
+      }
     }
     scope.Bind(name, model.graph->inputs.emplace_back(port.type));
     model.interface.inputs.push_back(std::move(port));
@@ -194,7 +200,10 @@ class MainGraph {
 Model Import(const std::string& path, const Options& options, Report& report) {
   ModelFile file(path);
   try {
-    Model model = MainGraph(file, options).Import(report);
+    const MainGraph main(file, options);
+    TiedSizes ties;
+    Model model = main.Import(report, ties);
+    for (int imports = 1; imports < kMaxImports && ties.Learn(model); ++imports) model = main.Import(report, ties);
     for (const onnx::Entry& entry : file.model().metadata_props())
       model.interface.metadata.emplace_back(entry.key(), entry.value());
     return model;

@@ -8,6 +8,9 @@ namespace {
 // Loop bodies are imported again until their shapes settle, which nesting could make endless.
 constexpr int64_t kMaxImportedNodes = 4 * kMaxSourceNodes;
 
+// How far past an If a rehearsal looks. A wrong rank is refused within a few nodes, or never.
+constexpr size_t kRehearsedNodes = 128;
+
 const onnx::AttributeProto* FindAttribute(const std::vector<OnnxNode::NamedAttribute>& attributes,
                                           std::string_view name) {
   const auto found = std::ranges::find(attributes, name, &OnnxNode::NamedAttribute::name);
@@ -50,16 +53,49 @@ Value Scope::Find(std::string_view name) const {
   return outer_->Find(name);
 }
 
-void Scope::Import(const Schedule& schedule) {
-  for (const onnx::NodeProto* node : schedule.nodes) {
+void Scope::Import(Nodes nodes) {
+  for (; !nodes.empty(); nodes = nodes.subspan(1)) {
+    const onnx::NodeProto* node = nodes.front();
     if (++state_.imported_nodes > kMaxImportedNodes)
       Unsupported("its loops nest too deeply for their shapes to settle");
     state_.on_node();
     const auto source = std::make_shared<SourceNode>(SourceOf(*node));
     if (call_) source->name = StrCat(call_->name, "/", source->name);
     const Cursor cursor(Cursor::Current().next, {{source}});
-    Within([&] { return ToString(*source); }, [&] { ImportNode(*node, source->name); });
+    Within([&] { return ToString(*source); },
+           [&] { BindOutputs(*node, WithoutImpossibleBranch(ImportNode(*node, source->name), nodes)); });
   }
+}
+
+// PyTorch exports squeeze(axis) as an If whose branches differ in rank, though what follows takes only one of them.
+// Without the other, ranks stay known.
+Values Scope::WithoutImpossibleBranch(const Values& outputs, Nodes nodes) const {
+  Node* choice = outputs.empty() || !outputs[0] ? nullptr : outputs[0]->producer;
+  if (state_.is_rehearsal || !choice || choice->type != PrimType_If || choice->outputs != outputs) return outputs;
+  // An If that another node made has readers already.
+  const bool is_new = !Cursor::Current().inserted.empty() && Cursor::Current().inserted.back() == choice;
+  if (!is_new || std::ranges::all_of(outputs, &Value::has_rank)) return outputs;
+  const std::optional<Failure> yes = Rehearse(choice->bodies[0]->outputs(), nodes),
+                               no = Rehearse(choice->bodies[1]->outputs(), nodes);
+  if (yes && !no) return KeepBranch(*choice, 1, *yes);
+  return no && !yes ? KeepBranch(*choice, 0, *no) : outputs;
+}
+
+std::optional<Failure> Scope::Rehearse(const Values& outputs, Nodes nodes) const {
+  Graph scratch;
+  const Cursor cursor(scratch.result(), {});
+  Scope scope(state_, this);
+  for (const Value& output : outputs) scratch.inputs.emplace_back(output.type());
+  std::optional<Failure> problem;
+  state_.is_rehearsal = true;
+  try {
+    scope.BindOutputs(*nodes.front(), scratch.inputs);
+    scope.Import(nodes.subspan(1, std::min(nodes.size() - 1, kRehearsedNodes)));
+  } catch (const Failure& failure) {
+    if (failure.code == Code::kInvalidModel) problem = failure;
+  }
+  state_.is_rehearsal = false;
+  return problem;
 }
 
 Values Scope::ImportBody(const onnx::GraphProto& body, const Values& arguments) const {
@@ -111,7 +147,7 @@ Values Scope::Inline(const Call& given, const Values& arguments) const {
   return outputs;
 }
 
-void Scope::ImportNode(const onnx::NodeProto& node, const std::string& name) {
+Values Scope::ImportNode(const onnx::NodeProto& node, const std::string& name) {
   Values inputs, outputs;
   for (const std::string& input : node.input()) inputs.push_back(input.empty() ? Value() : Find(input));
   if (const onnx::FunctionProto* function = state_.library.FindFunction(node)) {
@@ -126,6 +162,10 @@ void Scope::ImportNode(const onnx::NodeProto& node, const std::string& name) {
     outputs = importer->one ? Values{importer->one(view)} : importer->many(view);
     view.CheckAllAttributesRead();
   }
+  return outputs;
+}
+
+void Scope::BindOutputs(const onnx::NodeProto& node, const Values& outputs) {
   for (int i = 0; i < node.output_size(); ++i) {
     if (node.output(i).empty()) continue;
     if (i >= std::ssize(outputs) || !outputs[i])

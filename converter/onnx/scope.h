@@ -19,6 +19,7 @@ struct ImportState {
   std::unordered_map<const void*, Value> constants;
   std::vector<std::string> notes;
   int64_t imported_nodes = 0;
+  bool is_rehearsal = false;
   std::function<void()> on_node = [] {};
 };
 
@@ -34,7 +35,7 @@ class Scope {
   Value Find(std::string_view name) const;
 
   // These two build at the cursor.
-  void Import(const Schedule& schedule);
+  void Import(const Schedule& schedule) { Import(schedule.nodes); }
   Values ImportBody(const onnx::GraphProto& body, const Values& arguments) const;
 
   // `tensor` is dense or sparse.
@@ -54,7 +55,17 @@ class Scope {
 
   Scope(ImportState& state, const Call& call) : state_(state), call_(&call) {}
 
-  void ImportNode(const onnx::NodeProto& node, const std::string& name);
+  using Nodes = std::span<const onnx::NodeProto* const>;
+
+  Scope(ImportState& state, const Scope* outer) : state_(state), outer_(outer), call_(outer->call_) {}
+
+  void Import(Nodes nodes);
+  Values ImportNode(const onnx::NodeProto& node, const std::string& name);
+  void BindOutputs(const onnx::NodeProto& node, const Values& outputs);
+  // `nodes` begins with the If that gave these outputs.
+  Values WithoutImpossibleBranch(const Values& outputs, Nodes nodes) const;
+  // Why the rest of `nodes` could not run if the first gave values like these.
+  std::optional<Failure> Rehearse(const Values& outputs, Nodes nodes) const;
   Values Inline(const Call& call, const Values& arguments) const;
   AttributeList AttributesOf(const onnx::NodeProto& node) const;
 

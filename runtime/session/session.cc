@@ -1,5 +1,7 @@
 #include "runtime/session/session.h"
 
+#include <unordered_map>
+
 namespace linnet {
 namespace {
 
@@ -14,6 +16,15 @@ Session::Session(std::shared_ptr<const Model> model, const SessionOptions& optio
     : model_(std::move(model)), context_(*model_, options, kernels), executor_(context_, model_->graphs[0]) {
   for (const linnet_value_info& declared : model_->inputs) inputs_.emplace_back(declared, context_.allocator);
   for (size_t i = 0; i < model_->outputs.size(); ++i) passed_through_.emplace_back(context_.allocator);
+  // Axes that share an entry of the file's symbols share the address of its text.
+  std::unordered_map<const char*, InputAxis> firsts;
+  for (size_t i = 0; i < model_->inputs.size(); ++i) {
+    for (int axis = 0; axis < model_->inputs[i].rank; ++axis) {
+      const char* symbol = model_->inputs[i].symbols[axis];
+      const auto [first, is_new] = firsts.try_emplace(symbol, InputAxis{i, axis});
+      if (symbol && !is_new) tied_axes_.emplace_back(first->second, InputAxis{i, axis});
+    }
+  }
 }
 
 Status Session::SetInput(size_t index, const linnet_tensor& tensor) {
@@ -44,6 +55,13 @@ Result<linnet_tensor> Session::Output(size_t index) const {
 Status Session::RunGraph() {
   for (size_t i = 0; i < inputs_.size(); ++i) {
     LINNET_ASSIGN(executor_.input(i), inputs_[i].Get(context_));
+  }
+  for (const auto& [a, b] : tied_axes_) {
+    const int64_t first = executor_.input(a.input).dim(a.axis), second = executor_.input(b.input).dim(b.axis);
+    if (first == second) continue;
+    return Error(Code::kInvalidInput, "the size ", Quoted(model_->inputs[a.input].symbols[a.axis]), " is ", first,
+                 " in input ", Quoted(model_->inputs[a.input].name), ", but ", second, " in input ",
+                 Quoted(model_->inputs[b.input].name));
   }
   return executor_.Run();
 }

@@ -18,6 +18,11 @@ class Session {
   const Context& context() const { return context_; }
 
  private:
+  struct InputAxis {
+    size_t input;
+    int axis;
+  };
+
   Status RunGraph();
   Status CollectOutputs();
 
@@ -25,6 +30,8 @@ class Session {
   Context context_;
   Executor executor_;
   std::vector<Input> inputs_;
+  // The converter relied on these being equal.
+  std::vector<std::pair<InputAxis, InputAxis>> tied_axes_;
   // Empty unless the latest run succeeded.
   std::vector<linnet_tensor> outputs_;
   // For outputs that the graph merely passes through, since the caller may free an input after the run.
