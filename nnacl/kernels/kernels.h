@@ -1,20 +1,198 @@
-// The microkernels of one tier. They never allocate, start threads or fail.
+// The microkernels of one tier, on float32. They never allocate, start threads or fail, and touch nothing beyond their
+// operands. Strides count elements. No result depends on how a caller cuts its work into calls.
 #ifndef NNACL_KERNELS_KERNELS_H_
 #define NNACL_KERNELS_KERNELS_H_
 
 #include <cstdint>
 
+#include "nnacl/activation.h"
+
 namespace nnacl {
+
+struct Matrix {
+  const float* data = nullptr;
+  int64_t row_stride = 0;
+  int64_t column_stride = 1;
+};
+
+// A matrix to write, whose columns are neighbours.
+struct Block {
+  float* data;
+  int64_t row_stride, rows, columns;
+};
+
+// Columns of weights in panels of 16, with one more row after the last panel.
+struct Panels {
+  const float* data;
+  int64_t panel_stride;
+  int64_t first_column = 0;
+};
+
+// Turns a sum into activation(bias + residual + sum). The bias and the residual start at the first column that is
+// written. The residual's columns are neighbours, and it may be the very block that is written.
+struct Finish {
+  const float* bias = nullptr;
+  Matrix residual;
+  Activation activation;
+};
+
+// c = finish(a b). With tables, `a` is gathered as it is read, so a convolution needs no im2col buffer.
+struct Gemm {
+  Block c;
+  int64_t depth;
+  // Element (m, k) is a[(row_offsets ? row_offsets[m] : m * a_stride) + (depth_offsets ? depth_offsets[k] : k)].
+  const float* a;
+  int64_t a_stride;
+  Panels b;
+  Finish finish;
+  const int32_t* row_offsets = nullptr;
+  const int32_t* depth_offsets = nullptr;
+  // Memory to fetch meanwhile, as much as one panel of `b`. Without it, each part of `b` is fetched ahead of its turn.
+  const float* upcoming = nullptr;
+};
+
+// One row of pixels of a depthwise convolution or a pool.
+struct Slide {
+  enum class Kind : uint8_t { kWeigh, kSum, kMax };
+
+  Kind kind;
+  // A row a pixel, and a column a channel.
+  Block y;
+  // The rows of the input that lie under the window, each from the first channel that is written.
+  const float* const* rows;
+  int64_t row_count;
+  int64_t input_width, pixel_stride;
+  int64_t kernel_width, stride, dilation;
+  // The input pixel under the first tap of the first output. Those outside the input are left out.
+  int64_t first_pixel;
+  // From the first tap of the first of `rows`, and from a channel that starts a panel.
+  Panels weights;
+  Finish finish;
+};
+
+// Winograd's F(4 x 4, 3 x 3) turns a convolution into 36 independent products, one for each point of a 6 x 6 tile.
+inline constexpr int kWinogradOutputs = 4, kWinogradInputs = 6, kWinogradPoints = 36;
+
+// A run of tiles of an image [height, width, channels], counted in row-major order.
+struct WinogradTiles {
+  int64_t first, count, tiles_a_row;
+  int64_t height, width, pixel_stride, channels;
+  // Where the first tile's corner lies outside the image.
+  int64_t top = 0, left = 0;
+  // The transformed tiles are [36][count][channels], with these strides, and room for whole vectors.
+  float* points;
+  int64_t point_stride, tile_stride;
+};
+
+enum class Function : uint8_t {
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kMaximum,
+  kMinimum,
+  kPRelu,
+  // y + a * b
+  kAccumulate,
+  // Those of one operand.
+  kAbs,
+  kNegate,
+  kSquare,
+  kSqrt,
+  kRsqrt,
+  kReciprocal,
+  kExp,
+  kLog,
+  kErf,
+};
+
+enum class Reduction : uint8_t { kSum, kMax, kMin };
+
+// One block of keys in an attention whose softmax is computed as the keys go by.
+struct ScoreBlock {
+  // Comes in as q k', and leaves as weights that are yet to be divided by `totals`.
+  Block scores;
+  float scale;
+  // Added to the scores, if it has data. Its columns are neighbours.
+  Matrix mask;
+  // Row i sees the first visible + i columns.
+  int64_t visible;
+  // For each row: the largest score so far, the sum of the weights, and the weighted values. All three are brought up to
+  // date with the new largest score.
+  float *peaks, *totals;
+  Block sums;
+};
+
+// One step of recurrent cells with the usual functions, a row a sequence. Gates are in ONNX's order.
+struct CellStep {
+  Block h;
+  // The projected input, and the projected state before this step.
+  const float *from_input, *from_state;
+  const float* previous_h;
+  // Updated in place.
+  float* c;
+};
+
+// A row of an interpolation: the rows at these two offsets, with `weight` on the second.
+struct Blend {
+  int64_t low, high;
+  float weight;
+};
 
 struct Kernels {
   const char* name;
-  // Of float32 in a vector.
   int lanes;
+  // The widest GEMM tile. Work is best cut at multiples of these.
+  int tile_rows, tile_columns;
+
+  void (*gemm)(const Gemm& gemm);
+  void (*slide)(const Slide& slide);
+
+  // Reads `depth` input channels of weights [N, 3, 3, channels], for the panels of `columns`. Writes them as
+  // [36][panels][depth][16], with the given stride between points.
+  void (*winograd_weights)(Panels weights, int64_t channels, int64_t depth, int64_t columns, float* points,
+                           int64_t point_stride);
+  void (*winograd_input)(const float* image, const WinogradTiles& tiles);
+  // The residual's row stride is not read: it is laid out as the image is.
+  void (*winograd_output)(const WinogradTiles& tiles, const Finish& finish, float* image);
+
+  // Column strides are 0 or 1, and `y` may be an operand.
+  void (*map)(Function function, const Matrix& a, const Matrix& b, const Block& y);
+  void (*activate)(const Activation& activation, const Matrix& x, const Block& y);
+  // Takes any strides, and keeps every bit, so it serves all types of four bytes.
+  void (*copy)(const Matrix& x, const Block& y);
+  // One blend for each row of `y`. A weight of zero copies.
+  void (*interpolate)(const float* x, const Blend* blends, const Block& y);
+
+  // The columns of `x` are neighbours in all of these. The first two scale their results.
+  void (*reduce_each_row)(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, float* y);
+  void (*reduce_each_column)(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, float* y);
+  void (*softmax)(const Matrix& x, const Block& y, bool logarithm);
+  void (*weigh_scores)(const ScoreBlock& block);
+  // Layer norm, or without `centre` RMS norm. The scale and the bias may be null.
+  void (*normalize)(const Matrix& x, const Block& y, const float* scale, const float* bias, float epsilon, bool centre);
+
+  void (*lstm_step)(const CellStep& step);
+  // With the reset gate applied after the recurrent weights.
+  void (*gru_step)(const CellStep& step);
+
   // Multiplies and adds as fast as the core can, and returns how many operations that was.
   double (*burn_flops)(int64_t iterations);
 };
 
-extern const Kernels kBaselineKernels, kAvx2Kernels, kAvx512Kernels, kNeonKernels;
+// A build has the baseline, and the tiers of its architecture.
+namespace baseline {
+extern const Kernels kKernels;
+}
+namespace avx2 {
+extern const Kernels kKernels;
+}
+namespace avx512 {
+extern const Kernels kKernels;
+}
+namespace neon {
+extern const Kernels kKernels;
+}
 
 }  // namespace nnacl
 

@@ -63,11 +63,7 @@ Status MaxPool(const Call& call) {
 
 double Divisor(const Window& window, const int64_t* place, bool count_padding) {
   double taps = 1;
-  for (int i = 0; i < window.rank; ++i) {
-    const WindowAxis& axis = window.axes[i];
-    const int64_t begin = count_padding ? -axis.pad_begin : 0, end = axis.input + (count_padding ? axis.pad_end : 0);
-    taps *= static_cast<double>(axis.FirstTapFrom(place[i], end) - axis.FirstTapFrom(place[i], begin));
-  }
+  for (int i = 0; i < window.rank; ++i) taps *= static_cast<double>(window.axes[i].CountedTaps(place[i], count_padding));
   return std::max(taps, 1.0);
 }
 

@@ -42,6 +42,10 @@ struct WindowAxis {
   int64_t FirstTapFrom(int64_t o, int64_t position) const {
     return std::min(kernel, CeilDiv(std::max<int64_t>(position + pad_begin - o * stride, 0), dilation));
   }
+  // How many taps of output `o` an average counts.
+  int64_t CountedTaps(int64_t o, bool count_padding) const {
+    return FirstTapFrom(o, input + (count_padding ? pad_end : 0)) - FirstTapFrom(o, count_padding ? -pad_begin : 0);
+  }
 };
 
 struct Window {

@@ -18,16 +18,16 @@ struct Tier {
 
 // cpuinfo fails in some containers, and its getters then abort.
 constexpr std::array kTiers {
-  Tier{&nnacl::kBaselineKernels, [] { return true; }},
+  Tier{&nnacl::baseline::kKernels, [] { return true; }},
 #if defined(__x86_64__)
-      Tier{&nnacl::kAvx2Kernels,
+      Tier{&nnacl::avx2::kKernels,
            [] { return cpuinfo_initialize() && cpuinfo_has_x86_avx2() && cpuinfo_has_x86_fma3(); }},
-      Tier{&nnacl::kAvx512Kernels, [] {
+      Tier{&nnacl::avx512::kKernels, [] {
              return cpuinfo_initialize() && cpuinfo_has_x86_avx512f() && cpuinfo_has_x86_avx512vl() &&
                     cpuinfo_has_x86_avx512dq() && cpuinfo_has_x86_avx512bw();
            }},
 #elif defined(__aarch64__)
-      Tier{&nnacl::kNeonKernels, [] { return true; }},
+      Tier{&nnacl::neon::kKernels, [] { return true; }},
 #endif
 };
 

@@ -1,0 +1,75 @@
+// Copies, fills, transposes and interpolations.
+#include "nnacl/kernels/tier.h"
+
+namespace nnacl::NNACL_TIER {
+namespace {
+
+// At most kLanes by kLanes. The rows of `y` lie side by side in `x`.
+NNACL_INLINE void TransposeSquare(const float* x, int64_t x_stride, float* y, int64_t y_stride, int64_t rows, int64_t columns) {
+  const Part row_part(rows), column_part(columns);
+  Vec square[kLanes];
+  NNACL_UNROLL for (int i = 0; i < kLanes; ++i, x += x_stride) square[i] = i < columns ? Load(x, row_part) : Vec{};
+  Transpose(square);
+  NNACL_UNROLL for (int i = 0; i < kLanes; ++i, y += y_stride) {
+    if (i < rows) Store(y, square[i], column_part);
+  }
+}
+
+[[gnu::noinline]] void TransposeBlock(const Matrix x, const Block y) {
+  // Both sides of a band use whole cache lines while they are still in L1.
+  constexpr int64_t kBand = 64;
+  for (int64_t band = 0; band < y.columns; band += kBand) {
+    for (int64_t row = 0; row < y.rows; row += kLanes) {
+      for (int64_t column = band; column < Min(band + kBand, y.columns); column += kLanes) {
+        TransposeSquare(x.data + column * x.column_stride + row, x.column_stride, y.data + row * y.row_stride + column,
+                        y.row_stride, y.rows - row, y.columns - column);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void Copy(const Matrix& source, const Block& target) {
+  const Matrix x = source;
+  const Block y = target;
+  // A square costs as much as moving a fifth of its elements one by one.
+  const bool fills_squares = 5 * Min(y.rows, kLanes) * Min(y.columns, kLanes) > kLanes * kLanes;
+  if (x.row_stride == 1 && x.column_stride != 1 && x.column_stride != 0 && fills_squares) return TransposeBlock(x, y);
+  for (int64_t row = 0; row < y.rows; ++row) {
+    const float* from = x.data + row * x.row_stride;
+    float* to = y.data + row * y.row_stride;
+    if (x.column_stride == 1) {
+      ForEachVector(y.columns, [&](int64_t i, auto part) {
+        Vec value = Load(from + i, part);
+        // Keeps the loop from becoming a call of memcpy, which costs more than a short row.
+        asm("" ::: "memory");
+        Store(to + i, value, part);
+      });
+    } else if (x.column_stride == 0) {
+      uint32_t bits = 0;
+      __builtin_memcpy(&bits, from, sizeof bits);
+      ForEachVector(y.columns, [&](int64_t i, auto part) { Store(to + i, FromBits(Bits{} + bits), part); });
+    } else {
+      for (int64_t i = 0; i < y.columns; ++i) __builtin_memcpy(to + i, from + i * x.column_stride, sizeof(float));
+    }
+  }
+}
+
+void Interpolate(const float* x, const Blend* blends, const Block& target) {
+  const Block y = target;
+  for (int64_t row = 0; row < y.rows; ++row) {
+    const float *low = x + blends[row].low, *high = x + blends[row].high, weight = blends[row].weight;
+    float* to = y.data + row * y.row_stride;
+    if (y.columns == 1) {
+      *to = weight == 0 ? *low : *low * (1 - weight) + *high * weight;
+      continue;
+    }
+    ForEachVector(y.columns, [&](int64_t i, auto part) {
+      const Vec first = Load(low + i, part);
+      Store(to + i, weight == 0 ? first : first * (1 - weight) + Load(high + i, part) * weight, part);
+    });
+  }
+}
+
+}  // namespace nnacl::NNACL_TIER

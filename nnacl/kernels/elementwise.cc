@@ -1,0 +1,114 @@
+// Functions of each element of a block.
+#include "nnacl/kernels/tier.h"
+#include "nnacl/simd/math.h"
+
+namespace nnacl::NNACL_TIER {
+namespace {
+
+// Reads a row of an operand. A broadcast one is read over and over from a vector in memory, so one loop serves both.
+class RowReader {
+ public:
+  RowReader(const Matrix& matrix, int64_t row) : data_(matrix.data + row * matrix.row_stride), index_mask_(-matrix.column_stride) {
+    if (index_mask_ != 0) return;
+    Store(repeated_, Splat(*data_));
+    data_ = repeated_;
+  }
+  Vec At(int64_t index, auto part) const { return Load(data_ + (index & index_mask_), part); }
+
+ private:
+  alignas(Vec) float repeated_[kLanes];
+  const float* data_;
+  int64_t index_mask_;
+};
+
+// Rows that follow one another in every operand are one long row.
+Block Flattened(Block y, const Matrix& a, const Matrix& b) {
+  const auto follows = [&](const Matrix& matrix) { return matrix.row_stride == y.columns * matrix.column_stride; };
+  if (y.row_stride == y.columns && follows(a) && follows(b)) y = {y.data, 0, 1, y.rows * y.columns};
+  return y;
+}
+
+template <typename Formula>
+[[gnu::noinline]] void MapOne(const Matrix& x, const Block& whole, Formula formula) {
+  if (x.column_stride == 0) {
+    Copy(x, whole);
+    return MapOne({whole.data, whole.row_stride}, whole, formula);
+  }
+  const Block y = Flattened(whole, x, x);
+  const int64_t x_stride = x.row_stride;
+  const float* from = x.data;
+  for (int64_t row = 0; row < y.rows; ++row, from += x_stride) {
+    float* to = y.data + row * y.row_stride;
+    ForEachVector(y.columns, [&](int64_t i, auto part) { Store(to + i, formula(Load(from + i, part)), part); });
+  }
+}
+
+// A formula of three takes the old `y` last.
+template <typename Formula>
+[[gnu::noinline]] void MapTwo(const Matrix& a, const Matrix& b, const Block& whole, Formula formula) {
+  const Block y = Flattened(whole, a, b);
+  for (int64_t row = 0; row < y.rows; ++row) {
+    const RowReader left(a, row), right(b, row);
+    float* to = y.data + row * y.row_stride;
+    ForEachVector(y.columns, [&](int64_t i, auto part) {
+      if constexpr (std::is_invocable_v<Formula, Vec, Vec>) {
+        Store(to + i, formula(left.At(i, part), right.At(i, part)), part);
+      } else {
+        Store(to + i, formula(left.At(i, part), right.At(i, part), Load(to + i, part)), part);
+      }
+    });
+  }
+}
+
+}  // namespace
+
+#define NNACL_OF_ONE(x_operand, formula) return MapOne(x_operand, y, [=](Vec x) { return formula; })
+#define NNACL_OF_TWO(formula) return MapTwo(left, right, y, [](Vec a, Vec b) { return formula; })
+
+void Map(Function function, const Matrix& left, const Matrix& right, const Block& y) {
+  // clang-format off
+  switch (function) {
+    case Function::kAdd:        NNACL_OF_TWO(a + b);
+    case Function::kSubtract:   NNACL_OF_TWO(a - b);
+    case Function::kMultiply:   NNACL_OF_TWO(a * b);
+    case Function::kDivide:     NNACL_OF_TWO(a / b);
+    case Function::kMaximum:    NNACL_OF_TWO(Larger(a, b));
+    case Function::kMinimum:    NNACL_OF_TWO(Smaller(a, b));
+    case Function::kPRelu:      NNACL_OF_TWO(a < 0 ? a * b : a);
+    case Function::kAccumulate: return MapTwo(left, right, y, [](Vec a, Vec b, Vec sum) { return Fma(a, b, sum); });
+    case Function::kAbs:        NNACL_OF_ONE(left, Abs(x));
+    case Function::kNegate:     NNACL_OF_ONE(left, -x);
+    case Function::kSquare:     NNACL_OF_ONE(left, x * x);
+    case Function::kSqrt:       NNACL_OF_ONE(left, Sqrt(x));
+    case Function::kRsqrt:      NNACL_OF_ONE(left, 1 / Sqrt(x));
+    case Function::kReciprocal: NNACL_OF_ONE(left, 1 / x);
+    case Function::kExp:        NNACL_OF_ONE(left, Exp(x));
+    case Function::kLog:        NNACL_OF_ONE(left, Log(x));
+    case Function::kErf:        NNACL_OF_ONE(left, Erf(x));
+  }
+  // clang-format on
+}
+
+void Activate(const Activation& activation, const Matrix& input, const Block& y) {
+  using enum ActivationKind;
+  const Vec alpha = Splat(activation.alpha), beta = Splat(activation.beta);
+  // clang-format off
+  switch (activation.kind) {
+    case kNone:        return Copy(input, y);
+    case kClamp:       NNACL_OF_ONE(input, Clamp(x, alpha, beta));
+    case kLeakyRelu:   NNACL_OF_ONE(input, x < 0 ? alpha * x : x);
+    case kHardSigmoid: NNACL_OF_ONE(input, Clamp(Fma(alpha, x, beta), 0, 1));
+    case kHardSwish:   NNACL_OF_ONE(input, x * Clamp(Fma(alpha, x, beta), 0, 1));
+    case kSigmoid:     NNACL_OF_ONE(input, Sigmoid(x));
+    case kSwish:       NNACL_OF_ONE(input, TimesSigmoid(x, x * (alpha * kLog2E)));
+    case kTanh:        NNACL_OF_ONE(input, Tanh(x));
+    case kGelu:        NNACL_OF_ONE(input, Gelu(x));
+    case kGeluTanh:    NNACL_OF_ONE(input, GeluTanh(x));
+    case kElu:         NNACL_OF_ONE(input, beta * (x < 0 ? alpha * Expm1(Min(Vec{}, x)) : x));
+    case kSoftplus:    NNACL_OF_ONE(input, Softplus(x));
+    case kMish:        NNACL_OF_ONE(input, Mish(x));
+  }
+  // clang-format on
+}
+
+}  // namespace nnacl::NNACL_TIER

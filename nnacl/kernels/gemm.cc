@@ -1,0 +1,198 @@
+// The one matrix product. A strip of weights, one tile wide, stays in cache while the rows of `a` go by.
+#include "nnacl/kernels/tier.h"
+
+namespace nnacl::NNACL_TIER {
+namespace {
+
+// A deeper product goes in passes, so that a strip and the next one fit in a small part of L2.
+constexpr int64_t kPassDepth = 512;
+
+struct InOrder {
+  constexpr InOrder() {
+    for (int32_t k = 0; k < kPassDepth; ++k) offsets[k] = k;
+  }
+  int32_t offsets[kPassDepth]{};
+};
+constexpr InOrder kInOrder;
+
+constexpr int kPanelsAStrip = (kTileVectors * kLanes + kPanel - 1) / kPanel;
+constexpr int64_t kPanelRowBytes = kPanel * sizeof(float);
+
+// Weights come from far away, once. So the tiles of a strip share the work of fetching the next strip, panel by panel.
+struct Lookahead {
+  void NextTile() {
+    if (--tiles_left > 0) return;
+    tiles_left = tiles_a_panel;
+    at = panel += panel_bytes;
+  }
+
+  uintptr_t panel, panel_bytes;
+  int64_t tiles_a_panel, step;
+  uintptr_t at;
+  int64_t tiles_left;
+};
+
+// One pass over one strip. Its pointers start at the strip's first column.
+struct Strip {
+  const float* a;
+  int64_t a_stride;
+  const int32_t *row_offsets, *depth_offsets;
+  int64_t depth;
+  const float* b;
+  int64_t panel_stride;
+  float* c;
+  int64_t c_stride, last_lanes;
+  Finish finish;
+  Lookahead ahead;
+};
+
+// Sums start from the bias and the residual, so a product in passes adds in the same order as a whole one.
+template <int kRows, int kVectors>
+NNACL_INLINE void Tile(Strip& strip, int64_t row) {
+  const Part last(strip.last_lanes);
+  const auto load = [&](const float* from, int v) { return v + 1 < kVectors ? Load(from + v * kLanes) : Load(from + v * kLanes, last); };
+
+  Vec sums[kRows][kVectors];
+  NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
+    const Vec bias = strip.finish.bias ? load(strip.finish.bias, v) : Vec{};
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
+  }
+  if (const Matrix& residual = strip.finish.residual; residual.data) {
+    const float* from = residual.data + row * residual.row_stride;
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r, from += residual.row_stride) {
+      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load(from, v);
+    }
+  }
+
+  const float* a[kRows];
+  if (strip.row_offsets) {
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) a[r] = strip.a + strip.row_offsets[row + r];
+  } else {
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) a[r] = strip.a + (row + r) * strip.a_stride;
+  }
+  // Otherwise the compiler folds the rows back into a base and offsets, and adds them up in the loop.
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r) asm("" : "+r"(a[r]));
+
+  const float* b = strip.b;
+  uintptr_t ahead = strip.ahead.at;
+  const int32_t *offset = strip.depth_offsets, *const end = offset + strip.depth;
+  do {
+    Vec weights[kVectors];
+    NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
+      weights[v] = Load(b + v * kLanes / kPanel * strip.panel_stride + v * kLanes % kPanel);
+    }
+    b += kPanel;
+    if constexpr (kVectors > 1) {
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+      ahead += strip.ahead.step;
+    }
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
+      const Vec x = Splat(a[r][*offset]);
+      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Fma(x, weights[v], sums[r][v]);
+    }
+  } while (++offset != end);
+  strip.ahead.at = ahead;
+  strip.ahead.NextTile();
+
+  if (const Activation& activation = strip.finish.activation; IsClamp(activation)) {
+    const Vec low = Splat(activation.alpha), high = Splat(activation.beta);
+    NNACL_UNROLL for (auto& sums_of_row : sums) {
+      NNACL_UNROLL for (Vec& sum : sums_of_row) sum = Clamp(sum, low, high);
+    }
+  }
+  const int64_t c_stride = strip.c_stride;
+  float* c = strip.c + row * c_stride;
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r, c += c_stride) {
+    NNACL_UNROLL for (int v = 0; v + 1 < kVectors; ++v) Store(c + v * kLanes, sums[r][v]);
+    Store(c + (kVectors - 1) * kLanes, sums[r][kVectors - 1], last);
+  }
+}
+
+template <int kRows, int kVectors>
+[[gnu::noinline]] void Tiles(Strip& strip, int64_t row, int64_t end) {
+  for (; row < end; row += kRows) Tile<kRows, kVectors>(strip, row);
+}
+
+template <int kVectors, int kRows = TileRows(kVectors)>
+NNACL_INLINE void OneTile(Strip& strip, int64_t row, int64_t end) {
+  if (end - row == kRows) return Tiles<kRows, kVectors>(strip, row, end);
+  if constexpr (kRows > 1) OneTile<kVectors, kRows - 1>(strip, row, end);
+}
+
+template <int kVectors>
+void MultiplyStrip(Strip& strip, int64_t rows) {
+  constexpr int64_t kRows = TileRows(kVectors);
+  const auto activate = [&](int64_t row, int64_t end) {
+    ActivateAfterwards(strip.finish.activation, {strip.c + row * strip.c_stride, strip.c_stride, end - row,
+                                                 (kVectors - 1) * kLanes + strip.last_lanes});
+  };
+  // A tile of a few rows cannot hide the latency of its sums, so the last two share what is left.
+  const int64_t whole = rows % kRows == 0 ? rows : Max(rows / kRows - 1, 0) * kRows;
+  const int64_t batch = RunsAfterwards(strip.finish.activation) ? 4 * kRows : whole;
+  for (int64_t row = 0; row < whole; row += batch) {
+    Tiles<kRows, kVectors>(strip, row, Min(row + batch, whole));
+    activate(row, Min(row + batch, whole));
+  }
+  if (whole == rows) return;
+  const int64_t middle = rows > kRows ? (whole + rows) / 2 : whole;
+  if (middle > whole) OneTile<kVectors>(strip, whole, middle);
+  OneTile<kVectors>(strip, middle, rows);
+  activate(whole, rows);
+}
+
+template <int kVectors = kTileVectors>
+NNACL_INLINE void MultiplyStrip(Strip& strip, int64_t rows, int64_t columns) {
+  if (columns > (kVectors - 1) * kLanes) {
+    strip.last_lanes = columns - (kVectors - 1) * kLanes;
+    return MultiplyStrip<kVectors>(strip, rows);
+  }
+  if constexpr (kVectors > 1) MultiplyStrip<kVectors - 1>(strip, rows, columns);
+}
+
+// A strip that starts inside a panel ends with it. As with rows, the last two strips share what is left.
+int64_t StripWidth(uint64_t first_column, int64_t columns_left) {
+  constexpr int64_t kWidest = kTileVectors * kLanes;
+  if (first_column % kPanel != 0) return Min(Min(columns_left, kWidest), kPanel - first_column % kPanel);
+  if (kPanelsAStrip == 1 || columns_left <= kWidest || columns_left > 2 * kWidest) return Min(columns_left, kWidest);
+  return (columns_left + 2 * kPanel - 1) / (2 * kPanel) * kPanel;
+}
+
+}  // namespace
+
+void Multiply(const Gemm& gemm) {
+  const Block& c = gemm.c;
+  const Finish& finish = gemm.finish;
+  const int64_t tiles = (c.rows + TileRows(kTileVectors) - 1) / TileRows(kTileVectors);
+  const int64_t tiles_a_panel = Min(gemm.upcoming ? tiles : Max(tiles / kPanelsAStrip, 1), kPanelRowBytes);
+  const int64_t step = tiles_a_panel == 1 ? kPanelRowBytes : (kPanelRowBytes + tiles_a_panel - 1) / tiles_a_panel;
+  const int64_t passes = (gemm.depth + kPassDepth - 1) / kPassDepth;
+  const int64_t pass_depth = passes == 1 ? gemm.depth : (gemm.depth + passes - 1) / passes;
+
+  Strip strip;
+  strip.a_stride = gemm.a_stride;
+  strip.row_offsets = gemm.row_offsets;
+  strip.panel_stride = gemm.b.panel_stride;
+  strip.c_stride = c.row_stride;
+  for (int64_t k = 0; k < gemm.depth; k += pass_depth) {
+    strip.depth = Min(pass_depth, gemm.depth - k);
+    strip.a = gemm.depth_offsets ? gemm.a : gemm.a + k;
+    strip.depth_offsets = gemm.depth_offsets ? gemm.depth_offsets + k : kInOrder.offsets;
+    const bool is_last = k + pass_depth >= gemm.depth;
+    strip.finish.activation = is_last ? finish.activation : Activation{};
+    for (int64_t n = 0, width = 0; n < c.columns; n += width) {
+      width = StripWidth(gemm.b.first_column + n, c.columns - n);
+      strip.b = ColumnOf(gemm.b, n) + k * kPanel;
+      strip.c = c.data + n;
+      strip.finish.bias = k == 0 && finish.bias ? finish.bias + n : nullptr;
+      strip.finish.residual = k > 0 ? Matrix{strip.c, c.row_stride}
+                                    : Matrix{finish.residual.data ? finish.residual.data + n : nullptr, finish.residual.row_stride};
+      const float* next = n + width < c.columns || is_last ? ColumnOf(gemm.b, n + width) + k * kPanel
+                                                           : ColumnOf(gemm.b, 0) + (k + pass_depth) * kPanel;
+      const auto ahead = reinterpret_cast<uintptr_t>(gemm.upcoming ? gemm.upcoming : next);
+      strip.ahead = {ahead, gemm.b.panel_stride * sizeof(float), tiles_a_panel, step, ahead, tiles_a_panel};
+      MultiplyStrip(strip, c.rows, width);
+    }
+  }
+}
+
+}  // namespace nnacl::NNACL_TIER

@@ -1,0 +1,49 @@
+#include "nnacl/kernels/tier.h"
+
+#define NNACL_QUOTE(tier) #tier
+#define NNACL_NAME_OF(tier) NNACL_QUOTE(tier)
+
+namespace nnacl::NNACL_TIER {
+namespace {
+
+double BurnFlops(int64_t iterations) {
+  // Enough independent sums to hide the latency of any core.
+  constexpr int kSums = 12;
+  volatile float opaque = 0.5F;
+  const Vec half = Splat(opaque);
+  Vec sums[kSums];
+  NNACL_UNROLL for (Vec& sum : sums) sum = Splat(opaque);
+  for (int64_t i = 0; i < iterations; ++i) {
+    NNACL_UNROLL for (Vec& sum : sums) sum = Fma(sum, half, half);
+  }
+  NNACL_UNROLL for (const Vec& sum : sums) opaque = SumOfLanes(sum)[0];
+  return 2.0 * kSums * kLanes * static_cast<double>(iterations);
+}
+
+}  // namespace
+
+constinit const Kernels kKernels{
+    .name = NNACL_NAME_OF(NNACL_TIER),
+    .lanes = kLanes,
+    .tile_rows = TileRows(kTileVectors),
+    .tile_columns = kTileVectors * kLanes,
+    .gemm = Multiply,
+    .slide = SlideWindow,
+    .winograd_weights = TransformWeights,
+    .winograd_input = TransformInput,
+    .winograd_output = TransformOutput,
+    .map = Map,
+    .activate = Activate,
+    .copy = Copy,
+    .interpolate = Interpolate,
+    .reduce_each_row = ReduceEachRow,
+    .reduce_each_column = ReduceEachColumn,
+    .softmax = Softmax,
+    .weigh_scores = WeighScores,
+    .normalize = Normalize,
+    .lstm_step = StepLstm,
+    .gru_step = StepGru,
+    .burn_flops = BurnFlops,
+};
+
+}  // namespace nnacl::NNACL_TIER

@@ -1,0 +1,50 @@
+// What the files of one tier's microkernels share.
+#ifndef NNACL_KERNELS_TIER_H_
+#define NNACL_KERNELS_TIER_H_
+
+#include <type_traits>
+
+#include "nnacl/kernels/kernels.h"
+#include "nnacl/simd/simd.h"
+
+namespace nnacl::NNACL_TIER {
+
+#define NNACL_DECLARE(member, Name) std::remove_pointer_t<decltype(Kernels::member)> Name
+NNACL_DECLARE(gemm, Multiply);
+NNACL_DECLARE(slide, SlideWindow);
+NNACL_DECLARE(winograd_weights, TransformWeights);
+NNACL_DECLARE(winograd_input, TransformInput);
+NNACL_DECLARE(winograd_output, TransformOutput);
+NNACL_DECLARE(map, Map);
+NNACL_DECLARE(activate, Activate);
+NNACL_DECLARE(copy, Copy);
+NNACL_DECLARE(interpolate, Interpolate);
+NNACL_DECLARE(reduce_each_row, ReduceEachRow);
+NNACL_DECLARE(reduce_each_column, ReduceEachColumn);
+NNACL_DECLARE(softmax, Softmax);
+NNACL_DECLARE(weigh_scores, WeighScores);
+NNACL_DECLARE(normalize, Normalize);
+NNACL_DECLARE(lstm_step, StepLstm);
+NNACL_DECLARE(gru_step, StepGru);
+#undef NNACL_DECLARE
+
+// The width of a panel of weights.
+inline constexpr int kPanel = 16;
+
+// Where a column's weights start.
+inline const float* ColumnOf(const Panels& panels, uint64_t column) {
+  column += panels.first_column;
+  return panels.data + column / kPanel * panels.panel_stride + column % kPanel;
+}
+
+// A clamp is applied in registers. Any other activation runs over the results while they are still in L1, so that no
+// tile has to hold the code of them all.
+inline bool IsClamp(const Activation& activation) { return activation.kind == ActivationKind::kClamp; }
+inline bool RunsAfterwards(const Activation& activation) { return activation.kind > ActivationKind::kClamp; }
+inline void ActivateAfterwards(const Activation& activation, const Block& y) {
+  if (RunsAfterwards(activation)) Activate(activation, {y.data, y.row_stride}, y);
+}
+
+}  // namespace nnacl::NNACL_TIER
+
+#endif  // NNACL_KERNELS_TIER_H_

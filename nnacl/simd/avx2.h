@@ -1,0 +1,41 @@
+// The SIMD layer on AVX2 with FMA: 16 registers of 8 lanes. simd.h describes these functions.
+#ifndef NNACL_SIMD_AVX2_H_
+#define NNACL_SIMD_AVX2_H_
+
+#include <immintrin.h>
+
+#include <cstdint>
+
+namespace nnacl::NNACL_TIER {
+
+inline constexpr int kLanes = 8;
+using Vec = float __attribute__((vector_size(32)));
+
+// 6 x 2 accumulators, two weight vectors and one broadcast take 15 registers.
+inline constexpr int kTileVectors = 2;
+constexpr int TileRows(int vectors) { return vectors == 2 ? 6 : 8; }
+
+inline Vec Fma(Vec a, Vec b, Vec c) { return _mm256_fmadd_ps(a, b, c); }
+inline Vec Max(Vec a, Vec b) { return _mm256_max_ps(a, b); }
+inline Vec Min(Vec a, Vec b) { return _mm256_min_ps(a, b); }
+inline Vec Sqrt(Vec x) { return _mm256_sqrt_ps(x); }
+inline Vec Round(Vec x) { return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC); }
+
+// Masked moves are slow on some cores, so whole vectors avoid them.
+struct Part {
+  explicit Part(int64_t lanes) : lanes(lanes) {}
+  __m256i Mask() const {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(lanes)), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+  }
+  int64_t lanes;
+};
+inline Vec Load(const float* from, Part part) {
+  return part.lanes >= kLanes ? _mm256_loadu_ps(from) : _mm256_maskload_ps(from, part.Mask());
+}
+inline void Store(float* to, Vec x, Part part) {
+  part.lanes >= kLanes ? _mm256_storeu_ps(to, x) : _mm256_maskstore_ps(to, part.Mask(), x);
+}
+
+}  // namespace nnacl::NNACL_TIER
+
+#endif  // NNACL_SIMD_AVX2_H_

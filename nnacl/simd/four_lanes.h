@@ -1,0 +1,40 @@
+// Vectors of four lanes, and their partial loads and stores, for instruction sets without masks.
+#ifndef NNACL_SIMD_FOUR_LANES_H_
+#define NNACL_SIMD_FOUR_LANES_H_
+
+#include <cstdint>
+
+namespace nnacl::NNACL_TIER {
+
+inline constexpr int kLanes = 4;
+using Vec = float __attribute__((vector_size(16)));
+
+struct Part {
+  explicit Part(int64_t lanes) : lanes(lanes) {}
+  int64_t lanes;
+};
+
+// These two stay out of line, or every tile would hold several copies.
+[[gnu::noinline]] inline Vec LoadFew(const float* from, int64_t lanes) {
+  return Vec{from[0], lanes > 1 ? from[1] : 0, lanes > 2 ? from[2] : 0, 0};
+}
+[[gnu::noinline]] inline void StoreFew(float* to, Vec x, int64_t lanes) {
+  to[0] = x[0];
+  if (lanes > 1) to[1] = x[1];
+  if (lanes > 2) to[2] = x[2];
+}
+
+inline Vec Load(const float* from, Part part) {
+  if (part.lanes < kLanes) [[unlikely]] return LoadFew(from, part.lanes);
+  Vec x;
+  __builtin_memcpy(&x, from, sizeof x);
+  return x;
+}
+inline void Store(float* to, Vec x, Part part) {
+  if (part.lanes < kLanes) [[unlikely]] return StoreFew(to, x, part.lanes);
+  __builtin_memcpy(to, &x, sizeof x);
+}
+
+}  // namespace nnacl::NNACL_TIER
+
+#endif  // NNACL_SIMD_FOUR_LANES_H_

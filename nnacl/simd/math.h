@@ -1,0 +1,114 @@
+// Elementary functions of vectors. The polynomials are minimax fits. Each function is within 8 units in the last place
+// unless it says otherwise, and keeps NaN.
+#ifndef NNACL_SIMD_MATH_H_
+#define NNACL_SIMD_MATH_H_
+
+#include "nnacl/simd/simd.h"
+
+namespace nnacl::NNACL_TIER {
+
+inline constexpr float kLog2E = 1.44269504F;
+// The first part of ln 2 is short enough that its product with an exponent is exact.
+inline constexpr float kLn2High = 0.693359375F, kLn2Low = -2.12194440e-4F;
+
+// The coefficients go from the constant up.
+template <typename... Higher>
+NNACL_INLINE Vec Polynomial(Vec x, float constant, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return Splat(constant);
+  } else {
+    return Fma(Polynomial(x, higher...), x, Splat(constant));
+  }
+}
+
+// 2^x, for x from -125 to 129.
+NNACL_INLINE Vec Exp2(Vec x) {
+  const Vec whole = Round(x);
+  return Scale(Polynomial(x - whole, 1.0F, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967151299F, 0.00132647273F),
+               whole);
+}
+
+// exp(x) is (1 + fraction) * 2^exponent.
+struct Exponential {
+  NNACL_INLINE explicit Exponential(Vec x) : exponent(Round(x * kLog2E)) {
+    const Vec r = Fma(exponent, Splat(-kLn2Low), Fma(exponent, Splat(-kLn2High), x));
+    fraction = Fma(r * r, Polynomial(r, 0.49999997F, 0.166665435F, 0.0416672006F, 0.00836658012F, 0.00138825097F), r);
+  }
+  Vec exponent, fraction;
+};
+
+// Results below 2^-125 become zero, since subnormal numbers slow some cores a hundredfold.
+inline constexpr float kLeastExponent = -86.6F;
+
+NNACL_INLINE Vec Exp(Vec x) {
+  const Exponential e(Clamp(x, kLeastExponent, 89));
+  return x < kLeastExponent ? Vec{} : Scale(e.fraction + 1, e.exponent);
+}
+
+// exp(x) - 1, for x up to 88.
+NNACL_INLINE Vec Expm1(Vec x) {
+  const Exponential e(Max(Splat(-20), x));
+  const Vec power = Scale(Splat(1), e.exponent);
+  return Fma(e.fraction, power, power - 1);
+}
+
+// exp(x) for x up to 0, to 2e-7 of its largest value. That is all that a softmax needs.
+NNACL_INLINE Vec Decay(Vec x) { return x < kLeastExponent ? Vec{} : Exp2(x * kLog2E); }
+
+NNACL_INLINE Vec Log(Vec x) {
+  const auto is_tiny = x < 0x1p-126F;
+  // x = mantissa * 2^exponent, with the mantissa between the roots of 1/2 and 2.
+  const Bits bits = BitsOf(is_tiny ? x * 0x1p23F : x) + (0x3F80'0000U - 0x3F35'04F3U);
+  const Vec mantissa = FromBits((bits & 0x007F'FFFFU) + 0x3F35'04F3U);
+  const Vec exponent = FromBits(bits >> 23 | 0x4B00'0000U) - (is_tiny ? Splat(0x1p23F + 150) : Splat(0x1p23F + 127));
+  const Vec s = (mantissa - 1) / (mantissa + 1);
+  const Vec series = s * Polynomial(s * s, 2.0F, 0.666667759F, 0.399774432F, 0.29874596F);
+  const Vec result = Fma(exponent, Splat(kLn2High), Fma(exponent, Splat(kLn2Low), series));
+  return x > 0 ? (x < kInfinity ? result : x) : (x == 0 ? Splat(-kInfinity) : Splat(__builtin_nanf("")));
+}
+
+// factor * sigmoid(x ln 2). Its error grows with -x, to 1e-5 of the result where that is about to vanish.
+NNACL_INLINE Vec TimesSigmoid(Vec factor, Vec x) { return factor / (1 + Exp2(Clamp(-x, -125, 129))); }
+NNACL_INLINE Vec Sigmoid(Vec x) { return TimesSigmoid(Splat(1), x * kLog2E); }
+
+NNACL_INLINE Vec Tanh(Vec x) {
+  const Vec e = Expm1(Min(Splat(20), x + x));
+  return e / (e + 2);
+}
+
+NNACL_INLINE Vec Erf(Vec x) {
+  const Vec t = Min(Splat(4), Abs(x));
+  const Vec log_erfc = t * Polynomial(t, -1.12837923F, -0.636616468F, -0.102814503F, 0.0193221271F, -0.000206496115F,
+                                      -0.00125103199F, 0.000380691694F, -4.06576146e-05F);
+  return WithSignOf(Abs(Expm1(log_erfc)), x);
+}
+
+// x P(X < x) for a standard normal X. Below zero it is within 1e-7 in absolute terms.
+NNACL_INLINE Vec Gelu(Vec x) {
+  const Vec t = Min(Splat(6), Abs(x));
+  const Vec tail = Exp2(Polynomial(t, -0.999999881F, -1.15111101F, -0.459156007F, -0.0526675396F, 0.00732761715F,
+                                   -0.000348920323F, -9.55837822e-05F, 1.99416008e-05F, -1.19867946e-06F));
+  return Fma(-t, tail, Max(Vec{}, x));
+}
+
+// (1 + tanh(u)) / 2 is sigmoid(2u), here with u = sqrt(2 / pi) (x + 0.044715 x^3).
+NNACL_INLINE Vec GeluTanh(Vec x) {
+  constexpr float kGain = 1.59576912F * kLog2E;
+  return TimesSigmoid(x, x * Polynomial(x * x, kGain, 0.044715F * kGain));
+}
+
+// tanh(log(1 + e)) is n / (n + 2), with n = e (e + 2).
+NNACL_INLINE Vec Mish(Vec x) {
+  const Vec e = Exp(Min(Splat(20), x)), n = e * (e + 2);
+  return x * (n / (n + 2));
+}
+
+NNACL_INLINE Vec Softplus(Vec x) {
+  // The last term puts back what rounding 1 + e has lost.
+  const Vec e = Exp(-Abs(x)), sum = 1 + e;
+  return Max(Vec{}, x) + (Log(sum) + (e - (sum - 1)) / sum);
+}
+
+}  // namespace nnacl::NNACL_TIER
+
+#endif  // NNACL_SIMD_MATH_H_

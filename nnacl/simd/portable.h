@@ -1,0 +1,24 @@
+// The SIMD layer on any CPU, through the compiler's vector extensions alone. simd.h describes these functions.
+#ifndef NNACL_SIMD_PORTABLE_H_
+#define NNACL_SIMD_PORTABLE_H_
+
+#include "nnacl/simd/four_lanes.h"
+
+namespace nnacl::NNACL_TIER {
+
+// Without fused multiply-add, products need registers too. This fits SSE2's 16.
+inline constexpr int kTileVectors = 2;
+constexpr int TileRows(int /*vectors*/) { return 4; }
+
+inline Vec Fma(Vec a, Vec b, Vec c) { return a * b + c; }
+inline Vec Max(Vec a, Vec b) { return a > b ? a : b; }
+inline Vec Min(Vec a, Vec b) { return a < b ? a : b; }
+inline Vec Sqrt(Vec x) {
+  return Vec{__builtin_sqrtf(x[0]), __builtin_sqrtf(x[1]), __builtin_sqrtf(x[2]), __builtin_sqrtf(x[3])};
+}
+// The sum has no bits left for a fraction.
+inline Vec Round(Vec x) { return x + 0x1.8p23F - 0x1.8p23F; }
+
+}  // namespace nnacl::NNACL_TIER
+
+#endif  // NNACL_SIMD_PORTABLE_H_

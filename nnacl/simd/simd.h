@@ -1,0 +1,121 @@
+// What microkernels are written against. Everything lives in the namespace of the tier that is being compiled, and uses
+// no function of the standard library: the linker would keep one copy of that, perhaps with another tier's instructions.
+//
+// An instruction set's header gives:
+//   Vec, kLanes                a vector of floats, with the compiler's arithmetic, comparisons and ?:
+//   kTileVectors, TileRows     the shape of the GEMM tile
+//   Fma(a, b, c)               a * b + c
+//   Max(a, b), Min(a, b)       NaN if b is
+//   Sqrt(x), Round(x)          to the nearest integer, for |x| < 2^22
+//   Part(lanes)                the first lanes of a vector: at least one, and all from kLanes up
+//   Load, Store with a Part    touch no memory beyond it; the other lanes load as zero
+#ifndef NNACL_SIMD_SIMD_H_
+#define NNACL_SIMD_SIMD_H_
+
+#include <utility>
+
+#if defined(NNACL_PORTABLE)
+#include "nnacl/simd/portable.h"
+#elif defined(__AVX512F__)
+#include "nnacl/simd/avx512.h"
+#elif defined(__AVX2__)
+#include "nnacl/simd/avx2.h"
+#else
+#include "nnacl/simd/neon.h"
+#endif
+
+// Arrays of vectors stay in registers only if every loop over them is unrolled.
+#define NNACL_UNROLL _Pragma("GCC unroll 36")
+#define NNACL_INLINE [[gnu::always_inline]] inline
+
+namespace nnacl::NNACL_TIER {
+
+using Bits = uint32_t __attribute__((vector_size(sizeof(Vec))));
+
+inline constexpr float kInfinity = __builtin_inff();
+
+inline int64_t Min(int64_t a, int64_t b) { return a < b ? a : b; }
+inline int64_t Max(int64_t a, int64_t b) { return a > b ? a : b; }
+
+inline Vec Splat(float x) { return x - Vec{}; }
+inline Bits BitsOf(Vec x) { return __builtin_bit_cast(Bits, x); }
+inline Vec FromBits(Bits bits) { return __builtin_bit_cast(Vec, bits); }
+
+// Stands in for a Part where a vector is known to be whole.
+struct Whole {};
+
+inline Vec Load(const float* from, Whole /*all*/ = {}) {
+  Vec x;
+  __builtin_memcpy(&x, from, sizeof x);
+  return x;
+}
+inline void Store(float* to, Vec x, Whole /*all*/ = {}) { __builtin_memcpy(to, &x, sizeof x); }
+
+// Calls `visit(index, part)` for each vector of `count` floats.
+template <typename Visit>
+NNACL_INLINE void ForEachVector(int64_t count, const Visit& visit) {
+  int64_t index = 0;
+  for (; index + kLanes <= count; index += kLanes) visit(index, Whole{});
+  if (index < count) visit(index, Part(count - index));
+}
+
+inline Vec Abs(Vec x) { return FromBits(BitsOf(x) & 0x7FFF'FFFFU); }
+// For a magnitude that is not negative.
+inline Vec WithSignOf(Vec magnitude, Vec sign) { return FromBits(BitsOf(magnitude) | (BitsOf(sign) & 0x8000'0000U)); }
+// NaN stays NaN.
+inline Vec Clamp(Vec x, Vec low, Vec high) { return Min(high, Max(low, x)); }
+inline Vec Clamp(Vec x, float low, float high) { return Clamp(x, Splat(low), Splat(high)); }
+// NaN if either is.
+inline Vec Larger(Vec a, Vec b) { return a == a ? Max(a, b) : a; }
+inline Vec Smaller(Vec a, Vec b) { return a == a ? Min(a, b) : a; }
+
+#ifndef NNACL_SIMD_HAS_SCALE
+// x * 2^exponent, for a whole exponent from -126 to 129. At -126 it may give zero.
+inline Vec Scale(Vec x, Vec exponent) { return (x + x) * FromBits(BitsOf(exponent + (0x1.8p23F + 126)) << 23); }
+#endif
+
+// `x` within the part, and `other` beyond it.
+inline Vec Keep(Vec x, Whole /*all*/, Vec /*other*/) { return x; }
+inline Vec Keep(Vec x, Part part, Vec other) {
+  static constexpr float kOnes[]{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+  return Load(kOnes, part) > 0 ? x : other;
+}
+
+inline constexpr auto kEachLane = std::make_integer_sequence<int, kLanes>();
+
+template <int kDistance, int... kLane>
+NNACL_INLINE Vec SwapLanes(Vec x, std::integer_sequence<int, kLane...> /*lanes*/) {
+  return __builtin_shufflevector(x, x, (kLane ^ kDistance)...);
+}
+
+// Combines all the lanes, and leaves the result in each.
+template <int kDistance = kLanes / 2, typename Combine>
+NNACL_INLINE Vec AcrossLanes(Vec x, const Combine& combine) {
+  x = combine(x, SwapLanes<kDistance>(x, kEachLane));
+  if constexpr (kDistance > 1) return AcrossLanes<kDistance / 2>(x, combine);
+  return x;
+}
+
+inline Vec SumOfLanes(Vec x) {
+  return AcrossLanes(x, [](Vec a, Vec b) { return a + b; });
+}
+
+template <int kDistance, int... kLane>
+NNACL_INLINE void SwapCorners(Vec& upper, Vec& lower, std::integer_sequence<int, kLane...> /*lanes*/) {
+  const Vec a = upper, b = lower;
+  upper = __builtin_shufflevector(a, b, (kLane & kDistance ? kLanes + kLane - kDistance : kLane)...);
+  lower = __builtin_shufflevector(a, b, (kLane & kDistance ? kLanes + kLane : kLane + kDistance)...);
+}
+
+// Swaps the corners off the diagonal of ever smaller squares.
+template <int kDistance = kLanes / 2>
+NNACL_INLINE void Transpose(Vec (&rows)[kLanes]) {
+  NNACL_UNROLL for (int i = 0; i < kLanes; ++i) {
+    if ((i & kDistance) == 0) SwapCorners<kDistance>(rows[i], rows[i | kDistance], kEachLane);
+  }
+  if constexpr (kDistance > 1) Transpose<kDistance / 2>(rows);
+}
+
+}  // namespace nnacl::NNACL_TIER
+
+#endif  // NNACL_SIMD_SIMD_H_

@@ -1,0 +1,62 @@
+#include "runtime/native/geometry.h"
+
+#include <cstdlib>
+
+#include "nnacl/strided.h"
+
+namespace linnet::native {
+namespace {
+
+std::optional<Geometry> GeometryOfMatrix(const nnacl::Call& call) {
+  const Tensor& x = call.input(0);
+  Shape rows = nnacl::ShapeOf(x).first(x.rank() - 1), strides = nnacl::StridesOf(x).first(x.rank() - 1);
+  nnacl::Coalesce(rows, {&strides, 1});
+  const int64_t channel_stride = x.dim(-1) == 1 ? 1 : x.stride(-1);
+  if (rows.size() > 2) return std::nullopt;
+  return Geometry{rows.size() == 2 ? rows[0] : 1, PlainAxis(rows.back()), PlainAxis(1), x.dim(-1), call.output().dim(-1), 1, strides[0],
+                  {strides.back(), strides.back(), channel_stride}};
+}
+
+std::optional<Geometry> GeometryOfWindow(const nnacl::Call& call) {
+  const Tensor& x = call.input(0);
+  const bool is_conv = call.type() == PrimType_Conv2DFusion;
+  nnacl::Window window;
+  if ((is_conv ? ConvWindow(call, window) : PoolWindow(call, window)) != NNACL_OK) return std::nullopt;
+  Geometry geometry{x.dim(0), PlainAxis(1), PlainAxis(1), x.dim(-1), call.output().dim(-1), is_conv ? call.Get(nnacl::kGroups) : x.dim(-1),
+                    x.stride(0), {x.dim(-1), x.dim(-1), x.dim(-1) == 1 ? 1 : x.stride(-1)}};
+  int axes = 0;
+  for (int i = 0; i < window.rank; ++i) {
+    if (IsPlain(window.axes[i]) && window.axes[i].input == 1) continue;
+    if (++axes > 2) return std::nullopt;
+    (axes == 1 ? geometry.y : geometry.x) = window.axes[i];
+    geometry.strides.pixel = x.stride(i + 1);
+    if (axes == 1) geometry.strides.row = x.stride(i + 1);
+  }
+  return geometry;
+}
+
+bool FitsOffsets(const Geometry& g) {
+  const auto padded = [](const WindowAxis& axis) { return static_cast<double>(axis.input + axis.pad_begin + axis.pad_end + axis.stride); };
+  const auto channels = static_cast<double>(g.in_channels);
+  const double reach = padded(g.y) * std::abs(g.strides.row) + padded(g.x) * std::abs(g.strides.pixel) + channels * std::abs(g.strides.channel);
+  return (g.is_pointwise() && g.is_even()) || std::max(reach, padded(g.y) * padded(g.x) * channels) < INT32_MAX;
+}
+
+}  // namespace
+
+std::optional<Geometry> GeometryOf(const nnacl::Call& call) {
+  const auto geometry = call.type() == PrimType_FullConnection ? GeometryOfMatrix(call) : GeometryOfWindow(call);
+  return geometry && FitsOffsets(*geometry) ? geometry : std::nullopt;
+}
+
+Geometry Flattened(const Geometry& geometry) {
+  if (!geometry.is_pointwise() || !geometry.is_even()) return geometry;
+  Geometry flat = geometry;
+  if (geometry.batch_stride == geometry.pixels() * geometry.strides.pixel) flat.batch = 1;
+  flat.y = PlainAxis(geometry.batch / flat.batch * geometry.pixels());
+  flat.x = PlainAxis(1);
+  flat.strides.row = flat.strides.pixel;
+  return flat;
+}
+
+}  // namespace linnet::native

@@ -1,0 +1,55 @@
+// Convolutions, pools and fully connected layers, all seen as a window over a batch of images.
+#ifndef RUNTIME_NATIVE_GEOMETRY_H_
+#define RUNTIME_NATIVE_GEOMETRY_H_
+
+#include <optional>
+
+#include "nnacl/ops/window.h"
+#include "runtime/native/native.h"
+
+namespace linnet::native {
+
+using nnacl::WindowAxis;
+
+// An axis of `size` that a window leaves alone.
+inline WindowAxis PlainAxis(int64_t size) { return {size, size, 1, 1, 1, 0, 0}; }
+inline bool IsPlain(const WindowAxis& axis) { return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.input == axis.output; }
+
+// The input place under the first tap of an output.
+inline int64_t FirstInput(const WindowAxis& axis, int64_t output) { return output * axis.stride - axis.pad_begin; }
+// How many input places, padding included, lie under a run of outputs.
+inline int64_t InputsUnder(const WindowAxis& axis, int64_t outputs) { return (outputs - 1) * axis.stride + axis.extent(); }
+
+struct ImageStrides {
+  int64_t row, pixel, channel;
+
+  bool operator==(const ImageStrides&) const = default;
+};
+
+// A sequence is an image one pixel wide, so that work can always be cut by rows.
+struct Geometry {
+  int64_t batch;
+  WindowAxis y, x;
+  int64_t in_channels, out_channels, groups;
+  // Of the input.
+  int64_t batch_stride;
+  ImageStrides strides;
+
+  int64_t taps() const { return y.kernel * x.kernel; }
+  int64_t pixels() const { return y.output * x.output; }
+  int64_t out_row_size() const { return x.output * out_channels; }
+  bool is_depthwise() const { return groups == in_channels && groups == out_channels && (groups > 1 || taps() > 1); }
+  bool is_pointwise() const { return IsPlain(y) && IsPlain(x); }
+  // Whether the pixels of an image are evenly spaced, and their channels are neighbours.
+  bool is_even() const { return strides.channel == 1 && strides.row == x.input * strides.pixel; }
+};
+
+// Empty for more than two spatial axes, or an image too large for offsets of 32 bits.
+std::optional<Geometry> GeometryOf(const nnacl::Call& call);
+
+// A pointwise layer with evenly spaced pixels, as one long sequence. Any other stays as it is.
+Geometry Flattened(const Geometry& geometry);
+
+}  // namespace linnet::native
+
+#endif  // RUNTIME_NATIVE_GEOMETRY_H_
