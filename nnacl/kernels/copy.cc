@@ -5,7 +5,8 @@ namespace nnacl::NNACL_TIER {
 namespace {
 
 // At most kLanes by kLanes. The rows of `y` lie side by side in `x`.
-NNACL_INLINE void TransposeSquare(const float* x, int64_t x_stride, float* y, int64_t y_stride, int64_t rows, int64_t columns) {
+NNACL_INLINE void TransposeSquare(const float* x, int64_t x_stride, float* y, int64_t y_stride, int64_t rows,
+                                  int64_t columns) {
   const Part row_part(rows), column_part(columns);
   Vec square[kLanes];
   NNACL_UNROLL for (int i = 0; i < kLanes; ++i, x += x_stride) square[i] = i < columns ? Load(x, row_part) : Vec{};

@@ -8,7 +8,8 @@ namespace {
 // Reads a row of an operand. A broadcast one is read over and over from a vector in memory, so one loop serves both.
 class RowReader {
  public:
-  RowReader(const Matrix& matrix, int64_t row) : data_(matrix.data + row * matrix.row_stride), index_mask_(-matrix.column_stride) {
+  RowReader(const Matrix& matrix, int64_t row)
+      : data_(matrix.data + row * matrix.row_stride), index_mask_(-matrix.column_stride) {
     if (index_mask_ != 0) return;
     Store(repeated_, Splat(*data_));
     data_ = repeated_;

@@ -50,7 +50,9 @@ struct Strip {
 template <int kRows, int kVectors>
 NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   const Part last(strip.last_lanes);
-  const auto load = [&](const float* from, int v) { return v + 1 < kVectors ? Load(from + v * kLanes) : Load(from + v * kLanes, last); };
+  const auto load = [&](const float* from, int v) {
+    return v + 1 < kVectors ? Load(from + v * kLanes) : Load(from + v * kLanes, last);
+  };
 
   Vec sums[kRows][kVectors];
   NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
@@ -184,8 +186,9 @@ void Multiply(const Gemm& gemm) {
       strip.b = ColumnOf(gemm.b, n) + k * kPanel;
       strip.c = c.data + n;
       strip.finish.bias = k == 0 && finish.bias ? finish.bias + n : nullptr;
-      strip.finish.residual = k > 0 ? Matrix{strip.c, c.row_stride}
-                                    : Matrix{finish.residual.data ? finish.residual.data + n : nullptr, finish.residual.row_stride};
+      strip.finish.residual =
+          k > 0 ? Matrix{strip.c, c.row_stride}
+                : Matrix{finish.residual.data ? finish.residual.data + n : nullptr, finish.residual.row_stride};
       const float* next = n + width < c.columns || is_last ? ColumnOf(gemm.b, n + width) + k * kPanel
                                                            : ColumnOf(gemm.b, 0) + (k + pass_depth) * kPanel;
       const auto ahead = reinterpret_cast<uintptr_t>(gemm.upcoming ? gemm.upcoming : next);

@@ -117,8 +117,8 @@ struct ScoreBlock {
   Matrix mask;
   // Row i sees the first visible + i columns.
   int64_t visible;
-  // For each row: the largest score so far, the sum of the weights, and the weighted values. All three are brought up to
-  // date with the new largest score.
+  // For each row: the largest score so far, the sum of the weights, and the weighted values. All three are brought up
+  // to date with the new largest score.
   float *peaks, *totals;
   Block sums;
 };
@@ -166,7 +166,8 @@ struct Kernels {
 
   // The columns of `x` are neighbours in all of these. The first two scale their results.
   void (*reduce_each_row)(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, float* y);
-  void (*reduce_each_column)(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, float* y);
+  void (*reduce_each_column)(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale,
+                             float* y);
   void (*softmax)(const Matrix& x, const Block& y, bool logarithm);
   void (*weigh_scores)(const ScoreBlock& block);
   // Layer norm, or without `centre` RMS norm. The scale and the bias may be null.

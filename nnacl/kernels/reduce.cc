@@ -61,7 +61,8 @@ void Normalize(const Matrix& x, const Block& y, const float* scale, const float*
   for (int64_t row = 0; row < y.rows; ++row) {
     const float* from = x.data + row * x.row_stride;
     float* to = y.data + row * y.row_stride;
-    const Vec mean = centre ? Fold<Adding>(columns, [&](int64_t i, auto part) { return Load(from + i, part); }) / count : Vec{};
+    const Vec mean =
+        centre ? Fold<Adding>(columns, [&](int64_t i, auto part) { return Load(from + i, part); }) / count : Vec{};
     const Vec squares = Fold<Adding>(columns, [&](int64_t i, auto part) {
       const Vec offset = Load(from + i, part) - mean;
       return offset * offset;

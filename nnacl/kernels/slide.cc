@@ -86,16 +86,20 @@ template <Kind kKind>
   const int64_t pixel_step = slide.stride * slide.pixel_stride, tap_step = slide.dilation * slide.pixel_stride;
   for (int64_t x = 0; x < slide.y.rows; x += kPixels) {
     const int64_t first = slide.first_pixel + x * slide.stride, taps = slide.kernel_width;
-    const bool all_inside = first >= 0 && first + (kPixels - 1) * slide.stride + (taps - 1) * slide.dilation < slide.input_width;
+    const bool all_inside =
+        first >= 0 && first + (kPixels - 1) * slide.stride + (taps - 1) * slide.dilation < slide.input_width;
     const auto add_row = [&](Vec(&sums)[kPixels], int64_t row, const float* input, int64_t channel, Part part) {
       for (int64_t k = 0; k < taps; ++k, input += tap_step) {
         const uint32_t inside = all_inside ? ~0U : InsideMask(slide, first + k * slide.dilation, slide.stride, kPixels);
         Vec weight{};
-        if constexpr (kKind == Kind::kWeigh) weight = Load(ColumnOf(slide.weights, channel) + (row * taps + k) * kPanel);
+        if constexpr (kKind == Kind::kWeigh)
+          weight = Load(ColumnOf(slide.weights, channel) + (row * taps + k) * kPanel);
         NNACL_UNROLL for (int i = 0; i < kPixels; ++i) {
           if ((inside >> i & 1) == 0) continue;
           const Vec value = Load(input + i * pixel_step, part);
-          sums[i] = kKind == Kind::kWeigh ? Fma(value, weight, sums[i]) : kKind == Kind::kSum ? sums[i] + value : Larger(value, sums[i]);
+          sums[i] = kKind == Kind::kWeigh ? Fma(value, weight, sums[i])
+                    : kKind == Kind::kSum ? sums[i] + value
+                                          : Larger(value, sums[i]);
         }
       }
     };
@@ -108,7 +112,9 @@ template <Kind kKind>
 void SlideWindow(const Slide& slide) {
   if (slide.kind == Kind::kMax) return SlideAny<Kind::kMax>(slide);
   if (slide.kind == Kind::kSum) return SlideAny<Kind::kSum>(slide);
-  const auto is = [&](int64_t width, int64_t stride) { return slide.kernel_width == width && slide.stride == stride && slide.dilation == 1; };
+  const auto is = [&](int64_t width, int64_t stride) {
+    return slide.kernel_width == width && slide.stride == stride && slide.dilation == 1;
+  };
   if (is(3, 1)) return SlideOverlapping<3, 1>(slide);
   if (is(3, 2)) return SlideOverlapping<3, 2>(slide);
   if (is(5, 1)) return SlideOverlapping<5, 1>(slide);

@@ -61,13 +61,15 @@ struct PointWriter {
 
 }  // namespace
 
-void TransformWeights(Panels weights, int64_t channels, int64_t depth, int64_t columns, float* points, int64_t point_stride) {
+void TransformWeights(Panels weights, int64_t channels, int64_t depth, int64_t columns, float* points,
+                      int64_t point_stride) {
   const int64_t tap_stride = channels * kPanel;
   for (int64_t n = 0; n < columns; n += kPanel, points += depth * kPanel) {
     const float* panel = ColumnOf(weights, n);
     for (int64_t at = 0; at < depth * kPanel; at += kLanes) {
-      TransformSquare<kTaps, kIn, SpreadWeights>([&](int i, int j) { return Load(panel + (i * kTaps + j) * tap_stride + at); },
-                                                 PointWriter{points + at, point_stride});
+      TransformSquare<kTaps, kIn, SpreadWeights>(
+          [&](int i, int j) { return Load(panel + (i * kTaps + j) * tap_stride + at); },
+          PointWriter{points + at, point_stride});
     }
   }
 }
@@ -85,9 +87,12 @@ void TransformInput(const float* image, const WinogradTiles& given) {
     for (int64_t c = 0; c < tiles.channels; c += kLanes) {
       const Part part(tiles.channels - c);
       const auto load = [&](int i, int j) {
-        return __builtin_expect(inside >> (i * kIn + j) & 1, 1) ? Load(corner + c + i * row_stride + j * tiles.pixel_stride, part) : Vec{};
+        return __builtin_expect(inside >> (i * kIn + j) & 1, 1)
+                   ? Load(corner + c + i * row_stride + j * tiles.pixel_stride, part)
+                   : Vec{};
       };
-      TransformSquare<kIn, kIn, SpreadInput>(load, PointWriter{tiles.points + t * tiles.tile_stride + c, tiles.point_stride});
+      TransformSquare<kIn, kIn, SpreadInput>(load,
+                                             PointWriter{tiles.points + t * tiles.tile_stride + c, tiles.point_stride});
     }
   }
 }
@@ -96,10 +101,12 @@ void TransformOutput(const WinogradTiles& given, const Finish& finish, float* im
   const WinogradTiles tiles = given;
   const int64_t row_stride = tiles.width * tiles.pixel_stride;
   const bool clamps = IsClamp(finish.activation);
-  const Vec low = Splat(clamps ? finish.activation.alpha : -kInfinity), high = Splat(clamps ? finish.activation.beta : kInfinity);
+  const Vec low = Splat(clamps ? finish.activation.alpha : -kInfinity),
+            high = Splat(clamps ? finish.activation.beta : kInfinity);
   const float* residual = finish.residual.data;
   for (int64_t t = 0; t < tiles.count; ++t) {
-    const int64_t top = (tiles.first + t) / tiles.tiles_a_row * kOut, left = (tiles.first + t) % tiles.tiles_a_row * kOut;
+    const int64_t top = (tiles.first + t) / tiles.tiles_a_row * kOut,
+                  left = (tiles.first + t) % tiles.tiles_a_row * kOut;
     const int64_t rows = Min(kOut, tiles.height - top), columns = Min(kOut, tiles.width - left);
     const int64_t corner = top * row_stride + left * tiles.pixel_stride;
     for (int64_t c = 0; c < tiles.channels; c += kLanes) {
@@ -111,10 +118,12 @@ void TransformOutput(const WinogradTiles& given, const Finish& finish, float* im
         const int64_t at = corner + i * row_stride + j * tiles.pixel_stride + c;
         Store(image + at, Clamp(value + (residual ? bias + Load(residual + at, part) : bias), low, high), part);
       };
-      TransformSquare<kIn, kOut, Gather>([&](int i, int j) { return Load(points + (i * kIn + j) * tiles.point_stride, part); }, store);
+      TransformSquare<kIn, kOut, Gather>(
+          [&](int i, int j) { return Load(points + (i * kIn + j) * tiles.point_stride, part); }, store);
     }
     for (int64_t i = 0; i < rows; ++i) {
-      ActivateAfterwards(finish.activation, {image + corner + i * row_stride, tiles.pixel_stride, columns, tiles.channels});
+      ActivateAfterwards(finish.activation,
+                         {image + corner + i * row_stride, tiles.pixel_stride, columns, tiles.channels});
     }
   }
 }

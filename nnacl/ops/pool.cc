@@ -63,7 +63,8 @@ Status MaxPool(const Call& call) {
 
 double Divisor(const Window& window, const int64_t* place, bool count_padding) {
   double taps = 1;
-  for (int i = 0; i < window.rank; ++i) taps *= static_cast<double>(window.axes[i].CountedTaps(place[i], count_padding));
+  for (int i = 0; i < window.rank; ++i)
+    taps *= static_cast<double>(window.axes[i].CountedTaps(place[i], count_padding));
   return std::max(taps, 1.0);
 }
 

@@ -25,13 +25,15 @@ struct Part {
 }
 
 inline Vec Load(const float* from, Part part) {
-  if (part.lanes < kLanes) [[unlikely]] return LoadFew(from, part.lanes);
+  if (part.lanes < kLanes) [[unlikely]]
+    return LoadFew(from, part.lanes);
   Vec x;
   __builtin_memcpy(&x, from, sizeof x);
   return x;
 }
 inline void Store(float* to, Vec x, Part part) {
-  if (part.lanes < kLanes) [[unlikely]] return StoreFew(to, x, part.lanes);
+  if (part.lanes < kLanes) [[unlikely]]
+    return StoreFew(to, x, part.lanes);
   __builtin_memcpy(to, &x, sizeof x);
 }
 

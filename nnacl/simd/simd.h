@@ -1,5 +1,6 @@
 // What microkernels are written against. Everything lives in the namespace of the tier that is being compiled, and uses
-// no function of the standard library: the linker would keep one copy of that, perhaps with another tier's instructions.
+// no function of the standard library: the linker would keep one copy of that, perhaps with another tier's
+// instructions.
 //
 // An instruction set's header gives:
 //   Vec, kLanes                a vector of floats, with the compiler's arithmetic, comparisons and ?:

@@ -11,11 +11,8 @@ namespace linnet {
 
 // Work is counted in cycles of one vector lane, as in Operator::cycles. A multiply-add is one.
 inline int ThreadsFor(double work, const Target& target) {
-  // Handing over a task and hearing back moves a few cache lines between cores, and the task's operands follow them. A
-  // thread repays that with about 4 microseconds of work.
-  constexpr double kCyclesPerThread = 12'000;
   const double cycles = work / target.kernels->lanes;
-  return static_cast<int>(std::clamp<double>(cycles / kCyclesPerThread, 1, target.threads));
+  return static_cast<int>(std::clamp<double>(cycles / target.cycles_a_thread, 1, target.threads));
 }
 
 // Cuts a range into nearly equal parts, at multiples of `grain`.

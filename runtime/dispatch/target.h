@@ -41,6 +41,9 @@ struct Target {
   Caches caches;
   int threads;
   ThreadPool* pool;
+  // Handing over a task and hearing back moves a few cache lines between cores, and the task's operands follow them. A
+  // thread repays that with about 3 microseconds of work.
+  double cycles_a_thread = 12'000;
 };
 
 }  // namespace linnet

@@ -48,7 +48,6 @@ void ThreadPool::Run(bool enlist, Callback<> inference) {
   enlisted_ = std::exchange(shared_, false) && enlist;
   if (enlisted_) {
     open_job_ = kNoJob;
-    // The caller always gets item 0: a worker takes another's item only after its own, which outlasts item 0.
     const auto take_part = [&](int thread) {
       if (thread != 0) return StandBy(thread);
       run();
@@ -108,9 +107,20 @@ void ThreadPool::StandBy(int thread) {
   }
 }
 
+// pthreadpool's caller spins for milliseconds until every worker has reported, and so starves a worker that shares its
+// CPU. So the caller first waits here, where it yields, and no worker leaves in time to take over another's item.
 void ThreadPool::OnEveryThread(Callback<int> function, uint32_t flags) {
-  const auto call = [](void* erased, size_t item) { (*static_cast<Callback<int>*>(erased))(static_cast<int>(item)); };
-  pthreadpool_parallelize_1d(pool_, call, &function, ranges_.size(), flags);
+  const size_t workers = ranges_.size() - 1;
+  std::atomic<size_t> arrived = 0, left = 0;
+  const auto take_part = [&](size_t thread) {
+    ++arrived;
+    function(static_cast<int>(thread));
+    Await([&] { return thread == 0 ? left == workers : arrived > workers; });
+    ++left;
+  };
+  Callback<size_t> erased = take_part;
+  const auto call = [](void* callback, size_t item) { (*static_cast<Callback<size_t>*>(callback))(item); };
+  pthreadpool_parallelize_1d(pool_, call, &erased, ranges_.size(), flags);
 }
 
 }  // namespace linnet

@@ -10,11 +10,15 @@
 namespace linnet::native {
 namespace {
 
-int64_t Knob(const char* name, int64_t value) { const char* v = getenv(name); return v ? atoi(v) : value; }
+int64_t Knob(const char* name, int64_t value) {
+  const char* v = getenv(name);
+  return v ? atoi(v) : value;
+}
 
 class Attention final : public NativeKernel {
  public:
-  Attention(const Step& step, const Target& target) : NativeKernel("attention", target, ProductsOf(step) / 2), call_(step.call()) {
+  Attention(const Step& step, const Target& target)
+      : NativeKernel("attention", target, ProductsOf(step) / 2), call_(step.call()) {
     flops = 2 * ProductsOf(step);
     if (mask_) mask_strides_ = nnacl::BroadcastStrides(*mask_, 4);
     query_block_ = CeilDiv(queries_, CeilDiv(queries_, Knob("AQ", 48)));
@@ -38,8 +42,10 @@ class Attention final : public NativeKernel {
     return ForEach(workspace, q_.dim(0) * groups * parts, [&](int64_t task, float* scratch) {
       const int64_t item = task / parts / groups, group = task / parts % groups, end = query_parts_.end(task % parts);
       const Head head{
-          Pack(kernels_, {Start(k_, item, group), k_.stride(3), k_.stride(2)}, q_.dim(3), keys_, scratch + packed_keys_),
-          Pack(kernels_, {Start(v_, item, group), v_.stride(2), v_.stride(3)}, keys_, width_, scratch + packed_values_), item, scratch};
+          Pack(kernels_, {Start(k_, item, group), k_.stride(3), k_.stride(2)}, q_.dim(3), keys_,
+               scratch + packed_keys_),
+          Pack(kernels_, {Start(v_, item, group), v_.stride(2), v_.stride(3)}, keys_, width_, scratch + packed_values_),
+          item, scratch};
       for (int64_t index = group * heads_a_group; index < (group + 1) * heads_a_group; ++index) {
         for (int64_t query = query_parts_.begin(task % parts); query < end; query += query_block_) {
           Attend(head, index, query, std::min(query_block_, end - query));
@@ -70,13 +76,16 @@ class Attention final : public NativeKernel {
   Matrix MaskOf(const Head& head, int64_t index, int64_t query, int64_t key, const Block& scores) const {
     if (!mask_) return {};
     const Shape& strides = mask_strides_;
-    const float* start = FloatsOf(mask_) + head.item * strides[0] + index * strides[1] + query * strides[2] + key * strides[3];
-    return WithAdjacentColumns(kernels_, {start, strides[2], strides[3]}, scores.rows, scores.columns, head.scratch + spare_mask_);
+    const float* start =
+        FloatsOf(mask_) + head.item * strides[0] + index * strides[1] + query * strides[2] + key * strides[3];
+    return WithAdjacentColumns(kernels_, {start, strides[2], strides[3]}, scores.rows, scores.columns,
+                               head.scratch + spare_mask_);
   }
 
   void Attend(const Head& head, int64_t index, int64_t query, int64_t rows) const {
-    const Matrix q = WithAdjacentColumns(kernels_, {Start(q_, head.item, index) + query * q_.stride(2), q_.stride(2), q_.stride(3)},
-                                         rows, q_.dim(3), head.scratch + spare_queries_);
+    const Matrix q =
+        WithAdjacentColumns(kernels_, {Start(q_, head.item, index) + query * q_.stride(2), q_.stride(2), q_.stride(3)},
+                            rows, q_.dim(3), head.scratch + spare_queries_);
     const Block sums{head.scratch + sums_, width_, rows, width_};
     float *peaks = head.scratch + peaks_, *totals = head.scratch + totals_;
     std::fill_n(sums.data, rows * width_, 0.0F);
@@ -86,10 +95,19 @@ class Attention final : public NativeKernel {
     const int64_t visible = causal_ ? query + keys_ - queries_ + 1 : keys_, end = std::min(keys_, visible + rows - 1);
     for (int64_t key = 0; key < end; key += key_block_) {
       const Block scores{head.scratch + scores_, ScoreStride(), rows, std::min(key_block_, end - key)};
-      kernels_.gemm({.c = scores, .depth = q_.dim(3), .a = q.data, .a_stride = q.row_stride, .b = {head.keys.data, head.keys.panel_stride, key}});
-      kernels_.weigh_scores({scores, scale_, MaskOf(head, index, query, key, scores), visible - key, peaks, totals, sums});
-      kernels_.gemm({.c = sums, .depth = scores.columns, .a = scores.data, .a_stride = scores.row_stride,
-                     .b = {head.values.data + key * kPanelWidth, head.values.panel_stride}, .finish = {.residual = {sums.data, width_}}});
+      kernels_.gemm({.c = scores,
+                     .depth = q_.dim(3),
+                     .a = q.data,
+                     .a_stride = q.row_stride,
+                     .b = {head.keys.data, head.keys.panel_stride, key}});
+      kernels_.weigh_scores(
+          {scores, scale_, MaskOf(head, index, query, key, scores), visible - key, peaks, totals, sums});
+      kernels_.gemm({.c = sums,
+                     .depth = scores.columns,
+                     .a = scores.data,
+                     .a_stride = scores.row_stride,
+                     .b = {head.values.data + key * kPanelWidth, head.values.panel_stride},
+                     .finish = {.residual = {sums.data, width_}}});
     }
     if (zero_masked_rows_) std::replace(totals, totals + rows, 0.0F, 1.0F);
     const int64_t pitch = q_.dim(1) * width_;

@@ -31,7 +31,9 @@ double WorkOf(Layers layers, int64_t rows = INT64_MAX) {
 int64_t WeightCount(const Layer& layer) { return layer.depth() * layer.geometry.out_channels; }
 
 // The rows of the ring that feeds bands of `rows`.
-int64_t RingRows(const Layer& reader, int64_t rows) { return std::min(InputsUnder(reader.geometry.y, rows), reader.geometry.y.input); }
+int64_t RingRows(const Layer& reader, int64_t rows) {
+  return std::min(InputsUnder(reader.geometry.y, rows), reader.geometry.y.input);
+}
 
 // The tallest band of the last layer whose rows, in every layer, fit in a part of L2 together. The rest is for weights.
 int64_t BandRows(Layers layers, const Target& target) {
@@ -66,7 +68,8 @@ constexpr int64_t kPixelsToRepayWeights = 96;
 class Chain final : public NativeKernel {
  public:
   Chain(std::vector<std::unique_ptr<Layer>> layers, const Target& target)
-      : NativeKernel("", target, WorkOf(layers) + kMoveWork * static_cast<double>(WeightCount(*layers[0]))), layers_(std::move(layers)) {
+      : NativeKernel("", target, WorkOf(layers) + kMoveWork * static_cast<double>(WeightCount(*layers[0]))),
+        layers_(std::move(layers)) {
     steps = layers_.size();
     for (const auto& layer : layers_) {
       label_ += label_.empty() ? layer->name : std::string("+") + layer->name;
@@ -83,7 +86,8 @@ class Chain final : public NativeKernel {
     const int64_t tasks_an_image = rows_.parts() * channels_.parts();
     return ForEach(workspace, last().geometry.batch * tasks_an_image, [&](int64_t task, float* scratch) {
       const int64_t part = task % tasks_an_image;
-      Walk(*this, task / tasks_an_image, part / rows_.parts(), scratch).Run(rows_.begin(part % rows_.parts()), rows_.end(part % rows_.parts()));
+      Walk(*this, task / tasks_an_image, part / rows_.parts(), scratch)
+          .Run(rows_.begin(part % rows_.parts()), rows_.end(part % rows_.parts()));
     });
   }
 
@@ -103,14 +107,16 @@ class Chain final : public NativeKernel {
       for (size_t i = 0; i < count; ++i) {
         const Geometry& geometry = chain.layers_[i]->geometry;
         const Stage& stage = chain.stages_[i];
-        rows_[i] = i > 0 ? Rows{scratch + stage.ring_offset, geometry.strides, stage.ring_rows}
-                         : Rows{const_cast<float*>(FloatsOf(chain.layers_[0]->step.inputs[0])) + image * geometry.batch_stride,
-                                geometry.strides, geometry.y.input};
+        rows_[i] =
+            i > 0 ? Rows{scratch + stage.ring_offset, geometry.strides, stage.ring_rows}
+                  : Rows{const_cast<float*>(FloatsOf(chain.layers_[0]->step.inputs[0])) + image * geometry.batch_stride,
+                         geometry.strides, geometry.y.input};
         done_[i] = 0;
       }
       const Geometry& last = chain.last().geometry;
       rows_[count] = {chain.last().step.outputs[0]->data<float>() + image * last.y.output * last.out_row_size(),
-                      {last.out_row_size()}, last.y.output};
+                      {last.out_row_size()},
+                      last.y.output};
     }
 
     void Run(int64_t begin, int64_t end) { Produce(chain_.layers_.size() - 1, begin, end); }
@@ -133,7 +139,8 @@ class Chain final : public NativeKernel {
         const int64_t stop = output.EndOfRun(row, std::min(end, row + chain_.stages_[index].band_rows));
         if (index > 0) {
           const int64_t first = FirstInput(geometry.y, row);
-          Produce(index - 1, std::max<int64_t>(first, 0), std::min(first + InputsUnder(geometry.y, stop - row), geometry.y.input));
+          Produce(index - 1, std::max<int64_t>(first, 0),
+                  std::min(first + InputsUnder(geometry.y, stop - row), geometry.y.input));
         }
         const int64_t pixel = (image_ * geometry.y.output + row) * geometry.x.output;
         layer.Compute({rows_[index], row, stop, first_channel, end_channel, output[row] + first_channel,
@@ -197,7 +204,8 @@ bool ChainsWell(Layers layers, const Target& target) {
   if (band_rows == 0) return false;
   int64_t weights = 0;
   for (const auto& layer : layers) weights += WeightCount(*layer);
-  const int64_t least_pixels = weights * kFloatSize <= target.caches.l2 / 4 ? 2 * target.kernels->tile_rows : kPixelsToRepayWeights;
+  const int64_t least_pixels =
+      weights * kFloatSize <= target.caches.l2 / 4 ? 2 * target.kernels->tile_rows : kPixelsToRepayWeights;
   bool repays = true;
   ForEachNeed(layers, band_rows, false, [&](size_t i, int64_t rows) {
     repays = repays && (!layers[i]->multiplies || rows * layers[i]->geometry.x.output >= least_pixels);

@@ -25,7 +25,8 @@ class ConvTranspose final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     return ForEach(workspace, step_.inputs[0]->dim(0) * y_.output * runs_.parts(), [&](int64_t task, float*) {
-      const int64_t row = task / runs_.parts(), begin = runs_.begin(task % runs_.parts()), end = runs_.end(task % runs_.parts());
+      const int64_t row = task / runs_.parts(), begin = runs_.begin(task % runs_.parts()),
+                    end = runs_.end(task % runs_.parts());
       float* output = step_.outputs[0]->data<float>() + row * x_.output * out_channels_;
       const Block run{output + begin * out_channels_, out_channels_, end - begin, out_channels_};
       const nnacl::Finish finish = epilogue_.At(0, 0);
@@ -33,21 +34,27 @@ class ConvTranspose final : public NativeKernel {
       for (int64_t ky = 0; ky < y_.kernel; ++ky) {
         const int64_t start = row % y_.output + y_.pad_begin - ky * y_.dilation;
         if (start < 0 || start % y_.stride != 0 || start / y_.stride >= y_.input) continue;
-        const float* input = FloatsOf(step_.inputs[0]) + (row / y_.output * y_.input + start / y_.stride) * x_.input * in_channels_;
-        for (int64_t kx = 0; kx < x_.kernel; ++kx) AddTap(input, ky * x_.kernel + kx, kx * x_.dilation - x_.pad_begin, output, begin, end);
+        const float* input =
+            FloatsOf(step_.inputs[0]) + (row / y_.output * y_.input + start / y_.stride) * x_.input * in_channels_;
+        for (int64_t kx = 0; kx < x_.kernel; ++kx)
+          AddTap(input, ky * x_.kernel + kx, kx * x_.dilation - x_.pad_begin, output, begin, end);
       }
-      if (finish.activation.kind != nnacl::ActivationKind::kNone) kernels_.activate(finish.activation, {run.data, run.row_stride}, run);
+      if (finish.activation.kind != nnacl::ActivationKind::kNone)
+        kernels_.activate(finish.activation, {run.data, run.row_stride}, run);
     });
   }
 
  private:
   static double ProductsOf(const Step& step) {
-    return static_cast<double>(step.inputs[0]->count(0, step.inputs[0]->rank() - 1)) * static_cast<double>(step.inputs[1]->count());
+    return static_cast<double>(step.inputs[0]->count(0, step.inputs[0]->rank() - 1)) *
+           static_cast<double>(step.inputs[1]->count());
   }
 
   // The tap takes input pixel i to output pixel i * stride + shift. Only those from `begin` up to `end` are written.
   void AddTap(const float* input, int64_t tap, int64_t shift, float* output, int64_t begin, int64_t end) const {
-    const auto first_from = [&](int64_t pixel) { return std::min(CeilDiv(std::max<int64_t>(pixel - shift, 0), x_.stride), x_.input); };
+    const auto first_from = [&](int64_t pixel) {
+      return std::min(CeilDiv(std::max<int64_t>(pixel - shift, 0), x_.stride), x_.input);
+    };
     const int64_t first = first_from(begin), count = first_from(end) - first;
     if (count == 0) return;
     const int64_t depth = in_channels_ / groups_, filters = out_channels_ / groups_;
@@ -57,14 +64,19 @@ class ConvTranspose final : public NativeKernel {
     const int64_t c_stride = x_.stride * out_channels_;
     if (depth == 1 && filters == 1) {
       for (int64_t n = 0; n < groups_; n += kPanelWidth) {
-        kernels_.map(nnacl::Function::kAccumulate, {a + n, in_channels_}, {b + n / kPanelWidth * weights.panel_stride, 0},
+        kernels_.map(nnacl::Function::kAccumulate, {a + n, in_channels_},
+                     {b + n / kPanelWidth * weights.panel_stride, 0},
                      {c + n, c_stride, count, std::min(kPanelWidth, groups_ - n)});
       }
       return;
     }
     for (int64_t group = 0; group < groups_; ++group, a += depth, c += filters) {
-      kernels_.gemm({.c = {c, c_stride, count, filters}, .depth = depth, .a = a, .a_stride = in_channels_,
-                     .b = {b, weights.panel_stride, group * filters}, .finish = {.residual = {c, c_stride}}});
+      kernels_.gemm({.c = {c, c_stride, count, filters},
+                     .depth = depth,
+                     .a = a,
+                     .a_stride = in_channels_,
+                     .b = {b, weights.panel_stride, group * filters},
+                     .finish = {.residual = {c, c_stride}}});
     }
   }
 

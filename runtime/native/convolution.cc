@@ -12,7 +12,8 @@ bool Slides(const nnacl::Call& call, const Geometry& geometry) {
 // Empty unless the step can be a layer.
 std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
   const bool has_weights = call.type() == PrimType_Conv2DFusion || call.type() == PrimType_FullConnection;
-  const bool pools = call.type() == PrimType_AvgPoolFusion || (call.type() == PrimType_MaxPoolFusion && !call.optional_output(1));
+  const bool pools =
+      call.type() == PrimType_AvgPoolFusion || (call.type() == PrimType_MaxPoolFusion && !call.optional_output(1));
   if (has_weights ? call.input(1).format_ != Format_Panels || call.input(1).count() == 0 : !pools) return std::nullopt;
   return call.input(0).dtype() == DataType_Float32 ? GeometryOf(call) : std::nullopt;
 }
@@ -24,13 +25,15 @@ std::unique_ptr<Layer> MakeLayer(const Step& step, const Geometry& geometry, con
 // The layer of `step`, if that alone reads the output of `writer`, and if that is too large to stay in L2 anyway.
 std::unique_ptr<Layer> MakeFollower(const Layer& writer, const Step& step, const Target& target) {
   const Tensor* between = writer.step.outputs[0];
-  if (writer.step.last_reader != step.index || step.inputs[0] != between || writer.epilogue.needs_output()) return nullptr;
+  if (writer.step.last_reader != step.index || step.inputs[0] != between || writer.epilogue.needs_output())
+    return nullptr;
   if (std::ranges::count(step.writers, writer.step.index) != 1) return nullptr;
   if (between->count() * kFloatSize <= target.caches.l2 / 4) return nullptr;
   const std::optional<Geometry> geometry = LayerGeometry(step.call());
   if (!geometry || PaysToUseWinograd(*geometry, target)) return nullptr;
   const Geometry& before = writer.geometry;
-  if (geometry->batch != before.batch || geometry->y.input != before.y.output || geometry->x.input != before.x.output) return nullptr;
+  if (geometry->batch != before.batch || geometry->y.input != before.y.output || geometry->x.input != before.x.output)
+    return nullptr;
   std::unique_ptr<Layer> layer = MakeLayer(step, *geometry, target);
   return layer->can_read_ring ? std::move(layer) : nullptr;
 }
@@ -38,7 +41,8 @@ std::unique_ptr<Layer> MakeFollower(const Layer& writer, const Step& step, const
 std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& target) {
   const std::optional<Geometry> geometry = LayerGeometry(steps[0].call());
   if (!geometry) return nullptr;
-  if (PaysToUseWinograd(*geometry, target) && nnacl::IsContiguous(*steps[0].inputs[0])) return MakeWinograd(steps[0], *geometry, target);
+  if (PaysToUseWinograd(*geometry, target) && nnacl::IsContiguous(*steps[0].inputs[0]))
+    return MakeWinograd(steps[0], *geometry, target);
 
   std::vector<std::unique_ptr<Layer>> layers;
   layers.push_back(MakeLayer(steps[0], *geometry, target));
@@ -52,7 +56,8 @@ std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& ta
       layers.resize(narrowest + 1);
       break;
     }
-    if (steps[layers.size() - 1].outputs[0]->count() <= steps[narrowest].outputs[0]->count()) narrowest = layers.size() - 1;
+    if (steps[layers.size() - 1].outputs[0]->count() <= steps[narrowest].outputs[0]->count())
+      narrowest = layers.size() - 1;
   }
   if (layers.size() == 1) layers[0] = MakeLayer(steps[0], Flattened(*geometry), target);
   return MakeChain(std::move(layers), target);

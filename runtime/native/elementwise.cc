@@ -121,7 +121,9 @@ class ElementwisePass final : public NativeKernel {
     grid_ = Grid(shape, kElementsABlock, gathers ? kFloatsALine : 1);
   }
 
-  static bool NeedsGathering(const Value& value) { return value.tensor && value.strides.back() != 0 && value.strides.back() != 1; }
+  static bool NeedsGathering(const Value& value) {
+    return value.tensor && value.strides.back() != 0 && value.strides.back() != 1;
+  }
 
   size_t AddScratch(const Tensor* name) {
     values_.push_back({nullptr, {}, Reserve(grid_.rows() * grid_.columns())});
@@ -148,7 +150,8 @@ class ElementwisePass final : public NativeKernel {
   void RunBlock(const Grid::Cell& cell, float* scratch) const {
     const auto place = [&](size_t index) {
       const Value& value = values_[index];
-      return value.tensor ? cell.MatrixIn(FloatsOf(value.tensor), value.strides) : Matrix{scratch + value.scratch_offset, cell.columns};
+      return value.tensor ? cell.MatrixIn(FloatsOf(value.tensor), value.strides)
+                          : Matrix{scratch + value.scratch_offset, cell.columns};
     };
     for (const Instruction& instruction : program_) {
       const Matrix a = place(instruction.a), result = place(instruction.y);
@@ -158,7 +161,8 @@ class ElementwisePass final : public NativeKernel {
         continue;
       }
       kernels_.map(*instruction.function, a, place(instruction.b), y);
-      if (instruction.activation.kind != nnacl::ActivationKind::kNone) kernels_.activate(instruction.activation, result, y);
+      if (instruction.activation.kind != nnacl::ActivationKind::kNone)
+        kernels_.activate(instruction.activation, result, y);
     }
   }
 
@@ -177,7 +181,8 @@ std::unique_ptr<Kernel> BindElementwise(std::span<const Step> steps, const Targe
 
 bool Always(const nnacl::Call& /*call*/, size_t /*input*/) { return true; }
 
-#define LINNET_REGISTER(name, function) LINNET_KERNEL(kNative, name, DataType_Float32, Format_Plain, BindElementwise, Always);
+#define LINNET_REGISTER(name, function) \
+  LINNET_KERNEL(kNative, name, DataType_Float32, Format_Plain, BindElementwise, Always);
 LINNET_EACH_FUNCTION(LINNET_REGISTER)
 LINNET_REGISTER(Activation, )
 

@@ -11,10 +11,14 @@ namespace linnet::native {
 class Epilogue {
  public:
   explicit Epilogue(const nnacl::Call& call)
-      : bias_(call.optional_input(2)), residual_(call.optional_input(3)), y_(call.output()), channels_(y_.dim(-1)),
+      : bias_(call.optional_input(2)),
+        residual_(call.optional_input(3)),
+        y_(call.output()),
+        channels_(y_.dim(-1)),
         activation_(nnacl::ActivationOf(call)) {
     if (!residual_ || residual_->count() == y_.count()) return;
-    spread_ = std::make_unique<StridedCopy>(nnacl::ShapeOf(y_), nnacl::BroadcastStrides(*residual_, y_.rank()), nnacl::StridesOf(y_));
+    spread_ = std::make_unique<StridedCopy>(nnacl::ShapeOf(y_), nnacl::BroadcastStrides(*residual_, y_.rank()),
+                                            nnacl::StridesOf(y_));
   }
 
   // A residual that broadcasts is first spread over the output, which therefore has to be in memory.
@@ -26,7 +30,9 @@ class Epilogue {
   // For the outputs from a pixel, counted through the whole batch, and from a channel on.
   nnacl::Finish At(int64_t pixel, int64_t channel) const {
     const float* residual = FloatsOf(spread_ ? &y_ : residual_);
-    return {bias_ ? FloatsOf(bias_) + channel : nullptr, {residual ? residual + pixel * channels_ + channel : nullptr, channels_}, activation_};
+    return {bias_ ? FloatsOf(bias_) + channel : nullptr,
+            {residual ? residual + pixel * channels_ + channel : nullptr, channels_},
+            activation_};
   }
 
   // Lets the output take over the residual's memory, unless one of the kernel's steps reads that otherwise too.

@@ -15,12 +15,15 @@ class GemmLayer final : public Layer {
     if (IsMatrix()) return 0;
     const auto& [batch, y, x, channels, out_channels, groups, batch_stride, strides] = geometry;
     right_pad_ = std::max<int64_t>(InputsUnder(x, x.output) - x.pad_begin - x.input, 0);
-    const bool pads_rows = y.pad_begin > 0 || InputsUnder(y, y.output) > y.input, pads_columns = x.pad_begin + right_pad_ > 0;
+    const bool pads_rows = y.pad_begin > 0 || InputsUnder(y, y.output) > y.input,
+               pads_columns = x.pad_begin + right_pad_ > 0;
     const bool copies = from_ring || pads_rows || pads_columns;
     // A planar image stays planar, since whole lines copy faster than a few channels interleave.
     const int64_t width = x.pad_begin + x.input + right_pad_;
     is_planar_ = strides.channel != 1 && width > channels;
-    layout_ = !copies ? strides : is_planar_ ? ImageStrides{width * channels, 1, width} : ImageStrides{width * channels, channels, 1};
+    layout_ = !copies      ? strides
+              : is_planar_ ? ImageStrides{width * channels, 1, width}
+                           : ImageStrides{width * channels, channels, 1};
     reads_in_place_ = !from_ring && !pads_columns && layout_ == strides;
 
     row_offsets_.reserve(rows * x.output);
@@ -32,7 +35,8 @@ class GemmLayer final : public Layer {
     depth_offsets_.reserve(depth());
     for (int64_t tap = 0; tap < geometry.taps(); ++tap) {
       const int64_t pixel = tap / x.kernel * y.dilation * layout_.row + tap % x.kernel * x.dilation * layout_.pixel;
-      for (int64_t c = 0; c < channels / groups; ++c) depth_offsets_.push_back(static_cast<int32_t>(pixel + c * layout_.channel));
+      for (int64_t c = 0; c < channels / groups; ++c)
+        depth_offsets_.push_back(static_cast<int32_t>(pixel + c * layout_.channel));
     }
     return copies ? InputsUnder(y, rows) * layout_.row : 0;
   }
@@ -45,8 +49,10 @@ class GemmLayer final : public Layer {
       }
       return;
     }
-    const int64_t first = FirstInput(geometry.y, band.begin), end = first + InputsUnder(geometry.y, band.end - band.begin);
-    if (reads_in_place_ && first >= 0 && end <= geometry.y.input) return Multiply(band, band.input[first], band.begin, band.end);
+    const int64_t first = FirstInput(geometry.y, band.begin),
+                  end = first + InputsUnder(geometry.y, band.end - band.begin);
+    if (reads_in_place_ && first >= 0 && end <= geometry.y.input)
+      return Multiply(band, band.input[first], band.begin, band.end);
     CopyPadded(band.input, first, end, band.scratch);
     Multiply(band, band.scratch, band.begin, band.end);
   }
@@ -75,7 +81,8 @@ class GemmLayer final : public Layer {
       next = is_sequence ? input.EndOfRun(row, bottom) : row + 1;
       float* inside = place(row) + x.pad_begin * layout_.pixel;
       CopyPixels(&kZero, 0, 0, place(row), x.pad_begin);
-      CopyPixels(input[row], is_sequence ? input.strides.row : input.strides.pixel, input.strides.channel, inside, (next - row) * x.input);
+      CopyPixels(input[row], is_sequence ? input.strides.row : input.strides.pixel, input.strides.channel, inside,
+                 (next - row) * x.input);
       CopyPixels(&kZero, 0, 0, inside + x.input * layout_.pixel, right_pad_);
     }
   }

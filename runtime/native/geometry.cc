@@ -13,7 +13,13 @@ std::optional<Geometry> GeometryOfMatrix(const nnacl::Call& call) {
   nnacl::Coalesce(rows, {&strides, 1});
   const int64_t channel_stride = x.dim(-1) == 1 ? 1 : x.stride(-1);
   if (rows.size() > 2) return std::nullopt;
-  return Geometry{rows.size() == 2 ? rows[0] : 1, PlainAxis(rows.back()), PlainAxis(1), x.dim(-1), call.output().dim(-1), 1, strides[0],
+  return Geometry{rows.size() == 2 ? rows[0] : 1,
+                  PlainAxis(rows.back()),
+                  PlainAxis(1),
+                  x.dim(-1),
+                  call.output().dim(-1),
+                  1,
+                  strides[0],
                   {strides.back(), strides.back(), channel_stride}};
 }
 
@@ -22,8 +28,14 @@ std::optional<Geometry> GeometryOfWindow(const nnacl::Call& call) {
   const bool is_conv = call.type() == PrimType_Conv2DFusion;
   nnacl::Window window;
   if ((is_conv ? ConvWindow(call, window) : PoolWindow(call, window)) != NNACL_OK) return std::nullopt;
-  Geometry geometry{x.dim(0), PlainAxis(1), PlainAxis(1), x.dim(-1), call.output().dim(-1), is_conv ? call.Get(nnacl::kGroups) : x.dim(-1),
-                    x.stride(0), {x.dim(-1), x.dim(-1), x.dim(-1) == 1 ? 1 : x.stride(-1)}};
+  Geometry geometry{x.dim(0),
+                    PlainAxis(1),
+                    PlainAxis(1),
+                    x.dim(-1),
+                    call.output().dim(-1),
+                    is_conv ? call.Get(nnacl::kGroups) : x.dim(-1),
+                    x.stride(0),
+                    {x.dim(-1), x.dim(-1), x.dim(-1) == 1 ? 1 : x.stride(-1)}};
   int axes = 0;
   for (int i = 0; i < window.rank; ++i) {
     if (IsPlain(window.axes[i]) && window.axes[i].input == 1) continue;
@@ -36,9 +48,12 @@ std::optional<Geometry> GeometryOfWindow(const nnacl::Call& call) {
 }
 
 bool FitsOffsets(const Geometry& g) {
-  const auto padded = [](const WindowAxis& axis) { return static_cast<double>(axis.input + axis.pad_begin + axis.pad_end + axis.stride); };
+  const auto padded = [](const WindowAxis& axis) {
+    return static_cast<double>(axis.input + axis.pad_begin + axis.pad_end + axis.stride);
+  };
   const auto channels = static_cast<double>(g.in_channels);
-  const double reach = padded(g.y) * std::abs(g.strides.row) + padded(g.x) * std::abs(g.strides.pixel) + channels * std::abs(g.strides.channel);
+  const double reach = padded(g.y) * std::abs(g.strides.row) + padded(g.x) * std::abs(g.strides.pixel) +
+                       channels * std::abs(g.strides.channel);
   return (g.is_pointwise() && g.is_even()) || std::max(reach, padded(g.y) * padded(g.x) * channels) < INT32_MAX;
 }
 

@@ -13,12 +13,16 @@ using nnacl::WindowAxis;
 
 // An axis of `size` that a window leaves alone.
 inline WindowAxis PlainAxis(int64_t size) { return {size, size, 1, 1, 1, 0, 0}; }
-inline bool IsPlain(const WindowAxis& axis) { return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.input == axis.output; }
+inline bool IsPlain(const WindowAxis& axis) {
+  return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.input == axis.output;
+}
 
 // The input place under the first tap of an output.
 inline int64_t FirstInput(const WindowAxis& axis, int64_t output) { return output * axis.stride - axis.pad_begin; }
 // How many input places, padding included, lie under a run of outputs.
-inline int64_t InputsUnder(const WindowAxis& axis, int64_t outputs) { return (outputs - 1) * axis.stride + axis.extent(); }
+inline int64_t InputsUnder(const WindowAxis& axis, int64_t outputs) {
+  return (outputs - 1) * axis.stride + axis.extent();
+}
 
 struct ImageStrides {
   int64_t row, pixel, channel;

@@ -44,7 +44,8 @@ class Grid {
       cell.rows = std::min(block_[last - 1], shape_[last - 1] - cell.corner[last - 1]);
       cell.columns = std::min(block_[last], shape_[last] - cell.corner[last]);
       visit(cell);
-      for (int axis = last; axis >= 0 && (cell.corner[axis] += block_[axis]) >= shape_[axis]; --axis) cell.corner[axis] = 0;
+      for (int axis = last; axis >= 0 && (cell.corner[axis] += block_[axis]) >= shape_[axis]; --axis)
+        cell.corner[axis] = 0;
     }
   }
 
@@ -65,7 +66,8 @@ class StridedCopy {
 
   int64_t cells() const { return grid_.cells(); }
   void Run(const nnacl::Kernels& kernels, const float* from, float* to, int64_t begin, int64_t end) const {
-    grid_.ForEach(begin, end, [&](const Grid::Cell& cell) { kernels.copy(cell.MatrixIn(from, from_), cell.BlockIn(to, to_)); });
+    grid_.ForEach(begin, end,
+                  [&](const Grid::Cell& cell) { kernels.copy(cell.MatrixIn(from, from_), cell.BlockIn(to, to_)); });
   }
   void Run(const nnacl::Kernels& kernels, const float* from, float* to) const { Run(kernels, from, to, 0, cells()); }
 

@@ -1,4 +1,5 @@
-// Products of two activations. A task packs a few columns of the right one, and takes all the left one's rows past them.
+// Products of two activations. A task packs a few columns of the right one, and takes all the left one's rows past
+// them.
 #include "nnacl/strided.h"
 #include "runtime/native/grid.h"
 #include "runtime/native/pack.h"
@@ -11,7 +12,10 @@ class MatMul final : public NativeKernel {
   static bool Accepts(const nnacl::Call& call) { return call.input(0).rank() >= 2 && call.input(1).rank() >= 2; }
 
   MatMul(const Step& step, const Target& target)
-      : NativeKernel("matmul", target, ProductsOf(step) / 2), a_(*step.inputs[0]), b_(*step.inputs[1]), y_(*step.outputs[0]) {
+      : NativeKernel("matmul", target, ProductsOf(step) / 2),
+        a_(*step.inputs[0]),
+        b_(*step.inputs[1]),
+        y_(*step.outputs[0]) {
     flops = 2 * ProductsOf(step);
     const int rank = y_.rank();
     a_strides_ = nnacl::BroadcastStrides(a_, rank);
@@ -48,11 +52,17 @@ class MatMul final : public NativeKernel {
   void Multiply(const float* a, const float* b, float* y, int64_t part, float* scratch) const {
     const int64_t depth = a_.dim(-1), width = y_.dim(-1), row_part = part % rows_.parts();
     const int64_t column = columns_.begin(part / rows_.parts()), columns = columns_.end(part / rows_.parts()) - column;
-    const Panels panels = Pack(kernels_, {b + column * b_.stride(-1), b_.stride(-2), b_.stride(-1)}, depth, columns, scratch);
+    const Panels panels =
+        Pack(kernels_, {b + column * b_.stride(-1), b_.stride(-2), b_.stride(-1)}, depth, columns, scratch);
     for (int64_t row = rows_.begin(row_part); row < rows_.end(row_part); row += band_) {
       const int64_t rows = std::min(band_, rows_.end(row_part) - row);
-      const Matrix left = WithAdjacentColumns(kernels_, {a + row * a_.stride(-2), a_.stride(-2), a_.stride(-1)}, rows, depth, scratch + spare_);
-      kernels_.gemm({.c = {y + row * width + column, width, rows, columns}, .depth = depth, .a = left.data, .a_stride = left.row_stride, .b = panels});
+      const Matrix left = WithAdjacentColumns(kernels_, {a + row * a_.stride(-2), a_.stride(-2), a_.stride(-1)}, rows,
+                                              depth, scratch + spare_);
+      kernels_.gemm({.c = {y + row * width + column, width, rows, columns},
+                     .depth = depth,
+                     .a = left.data,
+                     .a_stride = left.row_stride,
+                     .b = panels});
     }
   }
 

@@ -67,7 +67,8 @@ std::unique_ptr<Kernel> BindConcat(std::span<const Step> steps, const Target& ta
 
 bool PadsWithConstant(const nnacl::Call& call, size_t /*input*/ = 0) {
   const Shape pads = nnacl::IndicesOf(call.input(1));
-  return call.Get(nnacl::kPadFill) == nnacl::PadFill::kConstant && std::ranges::all_of(pads, [](int64_t pad) { return pad >= 0; });
+  return call.Get(nnacl::kPadFill) == nnacl::PadFill::kConstant &&
+         std::ranges::all_of(pads, [](int64_t pad) { return pad >= 0; });
 }
 
 // Peels the border off one axis after another, and what remains is the input.

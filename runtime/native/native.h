@@ -54,7 +54,8 @@ class NativeKernel : public Kernel {
       return NNACL_OK;
     }
     const Partition ranges = Partition::ForThreads(size, threads);
-    return ForEach(workspace, ranges.parts(), [&](int64_t part, float* scratch) { task(ranges.begin(part), ranges.end(part), scratch); });
+    return ForEach(workspace, ranges.parts(),
+                   [&](int64_t part, float* scratch) { task(ranges.begin(part), ranges.end(part), scratch); });
   }
 
   const nnacl::Kernels& kernels_;

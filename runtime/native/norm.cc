@@ -13,7 +13,8 @@ using nnacl::Function, nnacl::Reduction;
 class Norm : public NativeKernel {
  protected:
   Norm(const char* kernel_name, const Step& step, const Target& target)
-      : NativeKernel(kernel_name, target, (kMoveWork + step.op->cycles) * static_cast<double>(step.inputs[0]->count())), call_(step.call()) {
+      : NativeKernel(kernel_name, target, (kMoveWork + step.op->cycles) * static_cast<double>(step.inputs[0]->count())),
+        call_(step.call()) {
     if (std::ranges::count(step.inputs, &x_) == 1) overwritable.push_back(&x_);
   }
 
@@ -32,7 +33,8 @@ class LayerNorm final : public Norm {
 
   nnacl::Status Run(const Workspace& workspace) override {
     return ForRanges(workspace, rows_, [&](int64_t begin, int64_t end, float*) {
-      kernels_.normalize({FloatsOf(&x_) + begin * length_, length_}, {call_.output().data<float>() + begin * length_, length_, end - begin, length_},
+      kernels_.normalize({FloatsOf(&x_) + begin * length_, length_},
+                         {call_.output().data<float>() + begin * length_, length_, end - begin, length_},
                          FloatsOf(scale_), FloatsOf(bias_), epsilon_, call_.type() != PrimType_RmsNorm);
     });
   }
@@ -62,7 +64,8 @@ class GroupNorm final : public Norm {
  private:
   void AverageWithinGroups(float* values, int64_t count) const {
     for (float* group = values; group < values + count; group += group_) {
-      std::fill_n(group, group_, static_cast<float>(std::accumulate(group, group + group_, 0.0) / static_cast<double>(group_)));
+      std::fill_n(group, group_,
+                  static_cast<float>(std::accumulate(group, group + group_, 0.0) / static_cast<double>(group_)));
     }
   }
 
@@ -81,7 +84,8 @@ class GroupNorm final : public Norm {
       kernels_.map(Function::kAdd, {gains, 0}, {band_sums, 0}, {gains, 0, 1, count});
     }
     AverageWithinGroups(gains, count);
-    for (int64_t c = 0; c < count; ++c) gains[c] = (scale_ ? FloatsOf(scale_)[first + c] : 1) / std::sqrt(gains[c] + epsilon_);
+    for (int64_t c = 0; c < count; ++c)
+      gains[c] = (scale_ ? FloatsOf(scale_)[first + c] : 1) / std::sqrt(gains[c] + epsilon_);
 
     for (int64_t row = 0; row < places_; row += band_) {
       const Block band{y + row * channels_, channels_, std::min(band_, places_ - row), count};
@@ -91,7 +95,8 @@ class GroupNorm final : public Norm {
     }
   }
 
-  const int64_t channels_ = x_.dim(-1), places_ = x_.count(1, x_.rank() - 1), group_ = channels_ / call_.Get(nnacl::kGroups);
+  const int64_t channels_ = x_.dim(-1), places_ = x_.count(1, x_.rank() - 1),
+                group_ = channels_ / call_.Get(nnacl::kGroups);
   const Partition parts_;
   const int64_t band_;
 };

@@ -14,13 +14,15 @@ inline Panels Pack(const nnacl::Kernels& kernels, const Matrix& b, int64_t depth
     float* panel = panels + n * depth;
     // Stale lanes would do no harm to the result, but a subnormal among them might to the speed.
     if (columns - n < kPanelWidth) std::fill_n(panel, depth * kPanelWidth, 0.0F);
-    kernels.copy({b.data + n * b.column_stride, b.row_stride, b.column_stride}, {panel, kPanelWidth, depth, std::min(kPanelWidth, columns - n)});
+    kernels.copy({b.data + n * b.column_stride, b.row_stride, b.column_stride},
+                 {panel, kPanelWidth, depth, std::min(kPanelWidth, columns - n)});
   }
   return {panels, depth * kPanelWidth};
 }
 
 // The matrix itself if its columns are neighbours, or else a copy in `spare`.
-inline Matrix WithAdjacentColumns(const nnacl::Kernels& kernels, const Matrix& a, int64_t rows, int64_t columns, float* spare) {
+inline Matrix WithAdjacentColumns(const nnacl::Kernels& kernels, const Matrix& a, int64_t rows, int64_t columns,
+                                  float* spare) {
   if (a.column_stride == 1) return a;
   kernels.copy(a, {spare, columns, rows, columns});
   return {spare, columns};

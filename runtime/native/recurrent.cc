@@ -10,13 +10,15 @@ namespace {
 class Recurrent final : public NativeKernel {
  public:
   static bool Accepts(const nnacl::Call& call) {
-    const bool is_plain = call.type() == PrimType_LSTM ? !call.Get(nnacl::kCoupledGates) : call.Get(nnacl::kLinearBeforeReset);
+    const bool is_plain =
+        call.type() == PrimType_LSTM ? !call.Get(nnacl::kCoupledGates) : call.Get(nnacl::kLinearBeforeReset);
     constexpr size_t kLengths = 4, kPeepholes = 5;
-    return is_plain && !call.Has(nnacl::kGateFunctions) && !call.Has(nnacl::kGateClip) && !call.optional_input(kLengths) &&
-           !call.optional_input(kPeepholes);
+    return is_plain && !call.Has(nnacl::kGateFunctions) && !call.Has(nnacl::kGateClip) &&
+           !call.optional_input(kLengths) && !call.optional_input(kPeepholes);
   }
 
-  Recurrent(const Step& step, const Target& target) : NativeKernel("recurrent", target, ProductsOf(step) / 2), call_(step.call()) {
+  Recurrent(const Step& step, const Target& target)
+      : NativeKernel("recurrent", target, ProductsOf(step) / 2), call_(step.call()) {
     flops = 2 * ProductsOf(step);
     sequences_ = Partition(batch_, threads);
     Reserve(sequences_.largest() * gates_);
@@ -37,7 +39,8 @@ class Recurrent final : public NativeKernel {
   }
 
   void Start(const Tensor* given, int64_t first, int64_t count, float* state) const {
-    given ? std::copy_n(FloatsOf(given) + first * size_, count * size_, state) : std::fill_n(state, count * size_, 0.0F);
+    given ? std::copy_n(FloatsOf(given) + first * size_, count * size_, state)
+          : std::fill_n(state, count * size_, 0.0F);
   }
 
   void Recur(int64_t first, int64_t count, float* scratch) const {
@@ -49,14 +52,19 @@ class Recurrent final : public NativeKernel {
       bias = scratch + bias_;
       std::copy_n(FloatsOf(hidden_bias), size_, std::fill_n(bias, 2 * size_, 0.0F));
     }
-    nnacl::Gemm gemm{.c = {scratch, gates_, count, gates_}, .depth = size_, .a = scratch + state_, .a_stride = size_,
-                     .b = PanelsOf(call_.input(1)), .finish = {.bias = bias}};
+    nnacl::Gemm gemm{.c = {scratch, gates_, count, gates_},
+                     .depth = size_,
+                     .a = scratch + state_,
+                     .a_stride = size_,
+                     .b = PanelsOf(call_.input(1)),
+                     .finish = {.bias = bias}};
     const int64_t length = call_.input(0).dim(0);
     for (int64_t step = 0; step < length; ++step) {
       const int64_t row = (reverse_ ? length - 1 - step : step) * batch_ + first;
       float* h = call_.output().data<float>() + row * size_;
       kernels_.gemm(gemm);
-      (is_lstm_ ? kernels_.lstm_step : kernels_.gru_step)({{h, size_, count, size_}, FloatsOf(call_.inputs[0]) + row * gates_, scratch, gemm.a, cells});
+      (is_lstm_ ? kernels_.lstm_step : kernels_.gru_step)(
+          {{h, size_, count, size_}, FloatsOf(call_.inputs[0]) + row * gates_, scratch, gemm.a, cells});
       gemm.a = h;
     }
     if (Tensor* h = call_.optional_output(1)) std::copy_n(gemm.a, count * size_, h->data<float>() + first * size_);

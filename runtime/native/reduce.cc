@@ -13,11 +13,17 @@ class Reduce final : public NativeKernel {
  public:
   Reduce(const Step& step, int64_t length, int64_t inner, const Target& target)
       : NativeKernel("reduce", target, kMoveWork * static_cast<double>(step.inputs[0]->count())),
-        x_(*step.inputs[0]), y_(*step.outputs[0]), outer_(y_.count() / inner), length_(length), inner_(inner),
+        x_(*step.inputs[0]),
+        y_(*step.outputs[0]),
+        outer_(y_.count() / inner),
+        length_(length),
+        inner_(inner),
         columns_(inner, CeilDiv<int64_t>(threads, outer_), kFloatsALine) {
     flops = static_cast<double>(x_.count());
     const ReduceMode mode = step.call().Get(nnacl::kReduceMode);
-    reduction_ = mode == ReduceMode::kMax ? Reduction::kMax : mode == ReduceMode::kMin ? Reduction::kMin : Reduction::kSum;
+    reduction_ = mode == ReduceMode::kMax   ? Reduction::kMax
+                 : mode == ReduceMode::kMin ? Reduction::kMin
+                                            : Reduction::kSum;
     scale_ = mode == ReduceMode::kMean ? 1 / static_cast<float>(length) : 1;
   }
 
@@ -32,8 +38,8 @@ class Reduce final : public NativeKernel {
     return ForRanges(workspace, outer_ * columns_.parts(), [&](int64_t begin, int64_t end, float*) {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t item = task / columns_.parts(), part = task % columns_.parts(), column = columns_.begin(part);
-        kernels_.reduce_each_column(reduction_, {x + item * length_ * inner_ + column, inner_}, length_, columns_.end(part) - column, scale_,
-                                    y + item * inner_ + column);
+        kernels_.reduce_each_column(reduction_, {x + item * length_ * inner_ + column, inner_}, length_,
+                                    columns_.end(part) - column, scale_, y + item * inner_ + column);
       }
     });
   }
@@ -51,7 +57,8 @@ std::unique_ptr<Kernel> BindReduce(std::span<const Step> steps, const Target& ta
   const nnacl::Call call = steps.front().call();
   const ReduceMode mode = call.Get(nnacl::kReduceMode);
   nnacl::AxisSet reduced{};
-  if (mode == ReduceMode::kProd || mode == ReduceMode::kLogSumExp || ReducedAxes(call, reduced) != NNACL_OK) return nullptr;
+  if (mode == ReduceMode::kProd || mode == ReduceMode::kLogSumExp || ReducedAxes(call, reduced) != NNACL_OK)
+    return nullptr;
   const Tensor& x = call.input(0);
   int64_t length = 1, inner = 1;
   for (int axis = 0; axis < x.rank(); ++axis) {

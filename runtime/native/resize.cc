@@ -25,7 +25,8 @@ std::vector<Blend> BlendsOf(const nnacl::Call& call, int index, int64_t step) {
     }
     const double source = std::fmin(std::fmax(axis.Source(i), 0), static_cast<double>(axis.input - 1));
     const auto low = static_cast<int64_t>(source);
-    blends.push_back({low * step, std::min(low + 1, axis.input - 1) * step, static_cast<float>(source - std::floor(source))});
+    blends.push_back(
+        {low * step, std::min(low + 1, axis.input - 1) * step, static_cast<float>(source - std::floor(source))});
   }
   return blends;
 }
@@ -35,9 +36,14 @@ class Resize final : public NativeKernel {
  public:
   Resize(const Step& step, int axis, const Target& target)
       : NativeKernel("resize", target, kMoveWork * static_cast<double>(step.outputs[0]->count())),
-        x_(*step.inputs[0]), y_(*step.outputs[0]), outer_(x_.count(0, axis)), inner_(x_.count(axis + 2, x_.rank())),
-        line_(x_.dim(axis + 1) * inner_), image_(x_.dim(axis) * line_),
-        down_(BlendsOf(step.call(), axis, line_)), across_(BlendsOf(step.call(), axis + 1, inner_)) {
+        x_(*step.inputs[0]),
+        y_(*step.outputs[0]),
+        outer_(x_.count(0, axis)),
+        inner_(x_.count(axis + 2, x_.rank())),
+        line_(x_.dim(axis + 1) * inner_),
+        image_(x_.dim(axis) * line_),
+        down_(BlendsOf(step.call(), axis, line_)),
+        across_(BlendsOf(step.call(), axis + 1, inner_)) {
     Reserve(line_);
   }
 

@@ -13,12 +13,14 @@ class Rotary final : public NativeKernel {
   }
 
   Rotary(const Step& step, const Target& target)
-      : NativeKernel("rotary", target, 2 * kMoveWork * static_cast<double>(step.inputs[0]->count())), call_(step.call()) {
+      : NativeKernel("rotary", target, 2 * kMoveWork * static_cast<double>(step.inputs[0]->count())),
+        call_(step.call()) {
     const Tensor& x = call_.input(0);
     const int64_t rotated = call_.Get(nnacl::kRotatedWidth);
     half_ = (rotated == 0 ? x.dim(-1) : rotated) / 2;
     angle_gap_ = call_.input(1).dim(-1) == half_ ? 0 : half_;
-    strides_ = {nnacl::StridesOf(call_.output()), nnacl::StridesOf(x), nnacl::BroadcastStrides(call_.input(1), x.rank())};
+    strides_ = {nnacl::StridesOf(call_.output()), nnacl::StridesOf(x),
+                nnacl::BroadcastStrides(call_.input(1), x.rank())};
     // The grid's cells are whole rows: its last axis stands for all of one.
     Shape shape = nnacl::ShapeOf(x);
     shape.back() = 1;

@@ -76,7 +76,9 @@ class SlideLayer final : public Layer {
   }
 
  private:
-  void Scale(const Block& y, const Matrix& shares) const { kernels_.map(nnacl::Function::kMultiply, {y.data, y.row_stride}, shares, y); }
+  void Scale(const Block& y, const Matrix& shares) const {
+    kernels_.map(nnacl::Function::kMultiply, {y.data, y.row_stride}, shares, y);
+  }
 
   const Kind kind_ = KindOf(step);
   // Then the window slides down the rows, as if they were the pixels of one row.

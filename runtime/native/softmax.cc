@@ -12,7 +12,10 @@ class Softmax final : public NativeKernel {
  public:
   Softmax(const Step& step, const Target& target)
       : NativeKernel("softmax", target, step.op->cycles * static_cast<double>(step.inputs[0]->count())),
-        x_(*step.inputs[0]), y_(*step.outputs[0]), lines_(x_, step.call().Get(nnacl::kAxis)), logarithm_(step.op->type == PrimType_LogSoftmax) {
+        x_(*step.inputs[0]),
+        y_(*step.outputs[0]),
+        lines_(x_, step.call().Get(nnacl::kAxis)),
+        logarithm_(step.op->type == PrimType_LogSoftmax) {
     overwritable.push_back(&x_);
     if (ByRows()) return;
     const int64_t side_by_side = lines_.step == 1 ? lines_.count : lines_.step;
@@ -49,7 +52,9 @@ class Softmax final : public NativeKernel {
 
  private:
   // Many rows that are much shorter than a vector go side by side instead.
-  bool ByRows() const { return lines_.step == 1 && (2 * lines_.length > kernels_.lanes || lines_.count < kernels_.lanes); }
+  bool ByRows() const {
+    return lines_.step == 1 && (2 * lines_.length > kernels_.lanes || lines_.count < kernels_.lanes);
+  }
 
   void OfColumns(const Matrix& x, const Block& y, float* scratch) const {
     const Matrix each_column{scratch, 0}, result{y.data, y.row_stride}, weights{scratch + weights_, y.columns};

@@ -9,7 +9,10 @@ using nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
 
 constexpr int64_t kTaps = 9;
 
-int64_t Knob(const char* name, int64_t value) { const char* v = getenv(name); return v ? atoi(v) : value; }
+int64_t Knob(const char* name, int64_t value) {
+  const char* v = getenv(name);
+  return v ? atoi(v) : value;
+}
 
 int64_t TileCount(const Geometry& geometry) {
   return CeilDiv(geometry.y.output, kWinogradOutputs) * CeilDiv(geometry.x.output, kWinogradOutputs);
@@ -20,14 +23,17 @@ double WorkOf(const Geometry& geometry, const Target& target) {
   const auto tiles = static_cast<double>(TileCount(geometry)), inputs = static_cast<double>(geometry.in_channels);
   const auto outputs = static_cast<double>(RoundUp(geometry.out_channels, target.kernels->lanes));
   constexpr double kTileTransform = 120, kWeightTransform = 50;
-  return tiles * (kWinogradPoints * inputs * outputs / 2 + kTileTransform * (inputs + outputs)) + kWeightTransform * inputs * outputs;
+  return tiles * (kWinogradPoints * inputs * outputs / 2 + kTileTransform * (inputs + outputs)) +
+         kWeightTransform * inputs * outputs;
 }
 
 class Winograd final : public NativeKernel {
  public:
   Winograd(const Step& step, const Geometry& geometry, const Target& target)
       : NativeKernel("winograd", target, static_cast<double>(geometry.batch) * WorkOf(geometry, target)),
-        step_(step), geometry_(geometry), epilogue_(step.call()) {
+        step_(step),
+        geometry_(geometry),
+        epilogue_(step.call()) {
     flops = 2.0 * kTaps * static_cast<double>(geometry.in_channels) * static_cast<double>(step.outputs[0]->count());
     epilogue_.OfferResidual({&step, 1}, *this);
 
@@ -61,7 +67,8 @@ class Winograd final : public NativeKernel {
  private:
   void RunBlock(int64_t image, int64_t block, int64_t column_part, float* scratch) const {
     const auto& [batch, y, x, channels, out_channels, groups, batch_stride, strides] = geometry_;
-    const int64_t first = tiles_.begin(block), count = tiles_.end(block) - first, tiles_a_row = CeilDiv(x.output, kWinogradOutputs);
+    const int64_t first = tiles_.begin(block), count = tiles_.end(block) - first,
+                  tiles_a_row = CeilDiv(x.output, kWinogradOutputs);
     kernels_.winograd_input(FloatsOf(step_.inputs[0]) + image * batch_stride,
                             {first, count, tiles_a_row, y.input, x.input, channels, channels, y.pad_begin, x.pad_begin,
                              scratch + inputs_, input_stride_, tile_stride_});
@@ -69,8 +76,10 @@ class Winograd final : public NativeKernel {
     for (int64_t column = columns_.begin(column_part); column < columns_.end(column_part); column += strip_) {
       const int64_t width = std::min(strip_, out_channels - column);
       for (int64_t k = 0; k < channels; k += depth_) Multiply(count, column, width, k, scratch);
-      kernels_.winograd_output({first, count, tiles_a_row, y.output, x.output, out_channels, width, 0, 0, scratch + products_, product_stride_, strip_},
-                               epilogue_.At(pixel, column), step_.outputs[0]->data<float>() + pixel * out_channels + column);
+      kernels_.winograd_output({first, count, tiles_a_row, y.output, x.output, out_channels, width, 0, 0,
+                                scratch + products_, product_stride_, strip_},
+                               epilogue_.At(pixel, column),
+                               step_.outputs[0]->data<float>() + pixel * out_channels + column);
     }
   }
 
@@ -78,7 +87,8 @@ class Winograd final : public NativeKernel {
   void Multiply(int64_t tiles, int64_t column, int64_t width, int64_t k, float* scratch) const {
     const int64_t channels = geometry_.in_channels, depth = std::min(depth_, channels - k);
     const Panels all = PanelsOf(*step_.inputs[1]);
-    kernels_.winograd_weights({all.data + k * kPanelWidth, all.panel_stride, column}, channels, depth, width, scratch + weights_, weight_stride_);
+    kernels_.winograd_weights({all.data + k * kPanelWidth, all.panel_stride, column}, channels, depth, width,
+                              scratch + weights_, weight_stride_);
 
     // Each product fetches one tap of one panel of the weights that come next.
     const bool ends_strip = k + depth == channels;
@@ -93,7 +103,9 @@ class Winograd final : public NativeKernel {
                      .a_stride = tile_stride_,
                      .b = {scratch + weights_ + point * weight_stride_, depth * kPanelWidth},
                      .finish = {.residual = {k > 0 ? products : nullptr, strip_}},
-                     .upcoming = has_next ? all.data + panel * all.panel_stride + (point % kTaps * channels + next_k) * kPanelWidth : nullptr});
+                     .upcoming = has_next ? all.data + panel * all.panel_stride +
+                                                (point % kTaps * channels + next_k) * kPanelWidth
+                                          : nullptr});
     }
   }
 
@@ -115,7 +127,8 @@ bool FitsWinograd(const Geometry& geometry) {
 }
 
 bool PaysToUseWinograd(const Geometry& geometry, const Target& target) {
-  const int64_t products = geometry.pixels() * kTaps * geometry.in_channels * RoundUp(geometry.out_channels, target.kernels->lanes);
+  const int64_t products =
+      geometry.pixels() * kTaps * geometry.in_channels * RoundUp(geometry.out_channels, target.kernels->lanes);
   constexpr double kEfficiency = 0.8;
   return FitsWinograd(geometry) && WorkOf(geometry, target) < kEfficiency * static_cast<double>(products) / 2;
 }

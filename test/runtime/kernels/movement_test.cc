@@ -1,0 +1,61 @@
+#include <catch2/catch.hpp>
+
+#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/resize.h"
+#include "nnacl/ops/transpose.h"
+#include "runtime/kernels/net.h"
+
+namespace linnet::test {
+namespace {
+
+using Values = std::vector<int32_t>;
+
+Shape RandomShape(Net& net) {
+  return {net.Draw(1, 3), net.Pick({1, 2, 17, 70}), net.Draw(1, 9), net.Pick({1, 2, 3, 16, 37, 130})};
+}
+
+TEST_CASE("Transposes match the reference", "[kernels]") {
+  CheckSeeds(150, " copy ", [](Net& net) {
+    std::vector<int64_t> perm{0, 1, 2, 3};
+    for (int64_t turns = net.Draw(1, 23); turns > 0; --turns) std::next_permutation(perm.begin(), perm.end());
+    return Values{net.Add(PrimType_Transpose, {net.View(RandomShape(net))}, {{nnacl::kPerm, perm}})};
+  });
+}
+
+TEST_CASE("Concatenations match the reference", "[kernels]") {
+  CheckSeeds(100, " concat ", [](Net& net) {
+    Shape shape = RandomShape(net);
+    const int64_t axis = net.Draw(0, 3);
+    Values parts;
+    for (int64_t count = net.Draw(1, 3); count > 0; --count) {
+      shape[axis] = net.Pick({1, 2, 5, 18});
+      parts.push_back(net.View(shape));
+    }
+    return Values{net.Add(PrimType_Concat, parts, {{nnacl::kAxis, axis - net.Pick({0, 4})}})};
+  });
+}
+
+TEST_CASE("Constant padding matches the reference", "[kernels]") {
+  CheckSeeds(100, " pad ", [](Net& net) {
+    std::vector<int64_t> pads(8);
+    for (int64_t& pad : pads) pad = net.Pick({0, 0, 1, 3});
+    return Values{net.Add(PrimType_PadFusion, {net.View(RandomShape(net)), net.Indices(pads), net.Maybe({})})};
+  });
+}
+
+TEST_CASE("Nearest and linear resizing match the reference", "[kernels]") {
+  CheckSeeds(150, " resize ", [](Net& net) {
+    const Shape shape{net.Draw(1, 2), net.Draw(1, 9), net.Draw(1, 9), net.Draw(1, 35)};
+    std::vector<int64_t> sizes(shape.begin(), shape.end());
+    const int64_t axis = net.Draw(0, 2);
+    sizes[axis] = net.Draw(1, 20);
+    if (!net.OneIn(4)) sizes[axis + 1] = net.Draw(1, 40);
+    const Settings settings{{nnacl::kInterpolation, net.Draw(0, 1)},
+                            {nnacl::kCoordinates, net.Draw(0, 5)},
+                            {nnacl::kNearestMode, net.Draw(0, 3)}};
+    return Values{net.Add(PrimType_Resize, {net.Input(shape), kAbsent, kAbsent, net.Indices(sizes)}, settings)};
+  });
+}
+
+}  // namespace
+}  // namespace linnet::test

@@ -1,0 +1,211 @@
+#include "runtime/kernels/net.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "nnacl/ops/activation.h"
+#include "nnacl/ops/transpose.h"
+#include "runtime/plan/plan.h"
+
+namespace linnet::test {
+namespace {
+
+// The largest error as a share of what is allowed. Infinities and NaNs have to match.
+double WorstError(const std::vector<float>& actual, const std::vector<float>& expected, double tolerance,
+                  double floor) {
+  const float *got = actual.data(), *want = expected.data();
+  const size_t count = expected.size();
+  double largest = 0, worst = 0;
+  for (size_t i = 0; i < count; ++i) {
+    if (__builtin_isfinite(want[i]) && __builtin_fabs(want[i]) > largest) largest = __builtin_fabs(want[i]);
+  }
+  for (size_t i = 0; i < count; ++i) {
+    if (got[i] == want[i] || (__builtin_isnan(got[i]) && __builtin_isnan(want[i]))) continue;
+    const double error =
+        __builtin_fabs(double{got[i]} - want[i]) / (tolerance * (__builtin_fabs(want[i]) + floor * largest));
+    if (__builtin_isnan(error)) return INFINITY;
+    if (error > worst) worst = error;
+  }
+  return worst;
+}
+
+}  // namespace
+
+Guarded::Guarded(size_t size, bool at_end) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t usable = nnacl::RoundUp(size, page);
+  mapped_ = usable + 2 * page;
+  mapping_ = static_cast<std::byte*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  REQUIRE(mprotect(mapping_ + page, usable, PROT_READ | PROT_WRITE) == 0);
+  std::memset(mapping_ + page, 0xFF, usable);
+  data_ = mapping_ + page + (at_end ? usable - size : 0);
+}
+
+Guarded::~Guarded() { munmap(mapping_, mapped_); }
+
+Settings Net::Activated(Settings settings) {
+  using Kind = nnacl::ActivationKind;
+  const Kind kind = Pick({Kind::kNone, Kind::kClamp, Kind::kHardSwish, Kind::kGelu});
+  settings.insert(
+      settings.end(),
+      {{nnacl::kActivation, kind}, {nnacl::kAlpha, kind == Kind::kClamp ? -1.5 : 0.2}, {nnacl::kBeta, 0.9}});
+  return settings;
+}
+
+std::vector<float> Net::RandomElements(int64_t count, float scale) {
+  std::vector<float> elements(count);
+  uint64_t state = random_();
+  for (float *element = elements.data(), *end = element + count; element != end; ++element) {
+    state = state * 6364136223846793005U + 1;
+    *element = static_cast<float>(static_cast<int32_t>(state >> 32)) * 0x1p-31F * scale;
+  }
+  return elements;
+}
+
+int32_t Net::AddValue(Tensor tensor, const void* data, bool is_constant) {
+  if (data) {
+    tensor.data_ = memory_.emplace_back(nnacl::ByteSize(tensor), seed_ % 4 != 0).data();
+    std::memcpy(tensor.data_, data, nnacl::ByteSize(tensor));
+  }
+  graph_.values.push_back({"", tensor, is_constant});
+  return static_cast<int32_t>(graph_.values.size()) - 1;
+}
+
+int32_t Net::Input(const Shape& shape) {
+  return Input(shape, RandomElements(nnacl::MakeTensor(DataType_Float32, shape).count(), 1));
+}
+
+int32_t Net::Input(const Shape& shape, const std::vector<float>& elements) {
+  return inputs_.emplace_back(AddValue(nnacl::MakeTensor(DataType_Float32, shape), elements.data(), false));
+}
+
+int32_t Net::View(const Shape& shape) {
+  if (OneIn(2)) return Input(shape);
+  const int axis = static_cast<int>(Draw(0, shape.size() - 1));
+  Shape source = shape;
+  if (OneIn(2)) {
+    const int64_t start = Draw(0, 3);
+    source[axis] += start + Draw(0, 2);
+    return Add(PrimType_StridedSlice,
+               {Input(source), Indices({start}), Indices({start + shape[axis]}), Indices({axis})});
+  }
+  // The last axis comes from further in front, as the channels of an image do.
+  source.insert(axis, shape.back());
+  source.erase(shape.size());
+  std::vector<int64_t> perm(shape.size());
+  std::iota(perm.begin(), perm.end(), 0);
+  std::rotate(perm.begin() + axis, perm.begin() + axis + 1, perm.end());
+  return Add(PrimType_Transpose, {Input(source)}, {{nnacl::kPerm, perm}});
+}
+
+int32_t Net::Weights(const Shape& shape) {
+  const Tensor tensor = nnacl::MakeTensor(DataType_Float32, shape, nullptr, Format_Panels);
+  const int64_t depth = tensor.count(1, tensor.rank());
+  // The lanes that pad the last panel are random too, since no result may depend on them.
+  const auto count = static_cast<int64_t>(nnacl::ByteSize(tensor) / sizeof(float));
+  return AddValue(tensor, RandomElements(count, 2 / std::sqrt(static_cast<float>(depth))).data(), true);
+}
+
+int32_t Net::Indices(const std::vector<int64_t>& elements) {
+  return AddValue(nnacl::MakeTensor(DataType_Int64, Shape{std::ssize(elements)}), elements.data(), true);
+}
+
+int32_t Net::Add(PrimType type, std::vector<int32_t> inputs, const Settings& settings, size_t outputs) {
+  Node node{nnacl::FindOperator(type), "node", operands_.emplace_back(std::move(inputs))};
+  for (const Setting& given : settings) {
+    const Setting& kept = settings_.emplace_back(given);
+    const NnaclAttributeKind kind = kept.attribute->kind();
+    node.attributes.push_back({kept.attribute->key, kind,
+                               kind == NNACL_INTS ? static_cast<const void*>(kept.ints.data()) : &kept.number,
+                               kept.ints.size()});
+  }
+  std::vector<const Tensor*> operands;
+  for (const int32_t value : node.inputs) operands.push_back(value == kAbsent ? nullptr : &graph_.values[value].tensor);
+  std::vector<Tensor> results(outputs);
+  std::vector<Tensor*> pointers;
+  for (Tensor& result : results) pointers.push_back(&result);
+  std::array<char, NNACL_MESSAGE_SIZE> message{};
+  OpParameter parameter = node.Parameter(message.data());
+  const nnacl::Call call{operands, pointers, &parameter};
+  if (nnacl::CheckDeclaration(*node.op, call) != NNACL_OK || nnacl::Infer(*node.op, call) != NNACL_OK)
+    FAIL(message.data());
+
+  std::vector<int32_t>& values = operands_.emplace_back();
+  for (const Tensor& result : results) values.push_back(AddValue(result, nullptr, false));
+  node.outputs = values;
+  graph_.nodes.push_back(std::move(node));
+  return values.front();
+}
+
+Net::Results Net::Run(const Target& target, std::string& kernels) {
+  const Stretch stretch = CutIntoStretches(graph_).at(0);
+  std::vector<const Tensor*> inputs;
+  for (const Stretch::Input& input : stretch.inputs) inputs.push_back(&graph_.values[input.value].tensor);
+  Allocator allocator;
+  NnaclContext context{};
+  std::array<char, NNACL_MESSAGE_SIZE> message{};
+  auto made = MakePlan({graph_, stretch, inputs, target, allocator, context, message.data(), false});
+  REQUIRE(made.ok());
+  Plan& plan = **made;
+
+  std::deque<Guarded> memory;
+  const auto place = [&](Region& region) { region.MoveTo(memory.emplace_back(region.size, seed_ % 4 != 0).data()); };
+  place(plan.arena);
+  for (Plan::Output& output : plan.outputs) place(output.region);
+  for (size_t i = 0; i < inputs.size(); ++i) plan.inputs[i].region.MoveTo(inputs[i]->data_);
+  for (const BoundCall& call : plan.calls) {
+    REQUIRE(call.kernel->Run({*target.pool, plan.arena.base + call.scratch_offset, context}) == NNACL_OK);
+    kernels += std::string(" ") + call.kernel->name + " ";
+  }
+  Results results;
+  for (const Plan::Output& output : plan.outputs)
+    results.emplace_back(output.tensor->data<float>(), output.tensor->data<float>() + output.tensor->count());
+  return results;
+}
+
+std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, double floor) {
+  graph_.inputs = inputs_;
+  graph_.outputs = outputs;
+  constexpr int kThreads = 3;
+  static ThreadPool pool(kThreads);
+  Target target{Provider::kReference, AvailableTiers().front(), {4 << 10, (8 << 10) << seed_ % 5}, 1, &pool};
+  // So that even the smallest call is shared.
+  target.cycles_a_thread = 1;
+  std::string kernels;
+  const Results expected = Run(target, kernels);
+  kernels.clear();
+  target.provider = Provider::kNative;
+  for (const nnacl::Kernels* tier : AvailableTiers()) {
+    target.kernels = tier;
+    target.threads = 1;
+    const Results alone = Run(target, kernels);
+    target.threads = kThreads;
+    Results shared;
+    pool.Run(true, [&] { shared = Run(target, kernels); });
+    for (size_t i = 0; i < expected.size(); ++i) {
+      INFO("seed " << seed_ << ", " << tier->name << ", output " << i << ", kernels:" << kernels);
+      REQUIRE(WorstError(alone[i], expected[i], tolerance, floor) <= 1);
+      REQUIRE(std::memcmp(alone[i].data(), shared[i].data(), alone[i].size() * sizeof(float)) == 0);
+    }
+  }
+  return kernels;
+}
+
+void CheckSeeds(uint32_t seeds, const std::string& kernel, std::vector<int32_t> (*build)(Net& net), double tolerance) {
+  uint32_t reached = 0;
+  for (uint32_t seed = 0; seed < seeds; ++seed) {
+    Net net(seed);
+    const std::string kernels = net.Check(build(net), tolerance);
+    INFO("seed " << seed);
+    REQUIRE_THAT(kernels, !Catch::Contains("reference"));
+    reached += kernels.find(kernel) != std::string::npos;
+  }
+  CHECK(reached >= seeds / 4);
+}
+
+}  // namespace linnet::test

@@ -1,0 +1,96 @@
+// A small graph with random data, which is planned for each tier and compared with the reference kernels. Every operand
+// and the arena lie against a guard page, and the caches are made small, so that small shapes are cut into blocks.
+#ifndef TEST_RUNTIME_KERNELS_NET_H_
+#define TEST_RUNTIME_KERNELS_NET_H_
+
+#include <deque>
+#include <random>
+#include <string>
+
+#include "runtime/dispatch/target.h"
+#include "runtime/model/model.h"
+
+namespace linnet::test {
+
+using nnacl::Shape;
+
+// Memory that starts or ends at a page that may not be touched. It starts as NaNs.
+class Guarded {
+ public:
+  Guarded(size_t size, bool at_end);
+  Guarded(const Guarded&) = delete;
+  Guarded& operator=(const Guarded&) = delete;
+  ~Guarded();
+  std::byte* data() const { return data_; }
+
+ private:
+  std::byte *mapping_, *data_;
+  size_t mapped_;
+};
+
+struct Setting {
+  Setting(const nnacl::Attribute& attribute, std::vector<int64_t> values)
+      : attribute(&attribute), ints(std::move(values)) {}
+  template <typename Scalar>
+  requires std::is_scalar_v<Scalar> Setting(const nnacl::Attribute& attribute, Scalar value)
+      : attribute(&attribute), ints{static_cast<int64_t>(value)}, number(static_cast<float>(value)) {}
+
+  const nnacl::Attribute* attribute;
+  std::vector<int64_t> ints;
+  float number = 0;
+};
+using Settings = std::vector<Setting>;
+
+class Net {
+ public:
+  explicit Net(uint32_t seed) : seed_(seed), random_(seed) {}
+
+  // From `low` to `high`, both included.
+  int64_t Draw(int64_t low, int64_t high) { return low + static_cast<int64_t>(random_() % (high - low + 1)); }
+  bool OneIn(int64_t times) { return Draw(1, times) == 1; }
+  template <typename T>
+  T Pick(std::initializer_list<T> choices) {
+    return choices.begin()[Draw(0, std::ssize(choices) - 1)];
+  }
+  // Adds a random activation to the settings, or none.
+  Settings Activated(Settings settings = {});
+
+  // These return the numbers of new values. Random elements lie between -1 and 1.
+  int32_t Input(const Shape& shape);
+  int32_t Input(const Shape& shape, const std::vector<float>& elements);
+  // An input, or now and then a slice or a transpose of one.
+  int32_t View(const Shape& shape);
+  int32_t Weights(const Shape& shape);
+  int32_t Indices(const std::vector<int64_t>& elements);
+  int32_t Maybe(const Shape& shape) { return OneIn(2) ? Input(shape) : kAbsent; }
+  // Returns the first output.
+  int32_t Add(PrimType type, std::vector<int32_t> inputs, const Settings& settings = {}, size_t outputs = 1);
+  Shape ShapeOf(int32_t value) const { return nnacl::ShapeOf(graph_.values[value].tensor); }
+
+  // Checks these outputs on every tier, and that one and three threads give the same bits. Returns the names of the
+  // kernels that ran. An error counts against the element, plus `floor` times the largest element.
+  std::string Check(const std::vector<int32_t>& outputs, double tolerance = 1e-5, double floor = 1);
+
+ private:
+  using Results = std::vector<std::vector<float>>;
+
+  std::vector<float> RandomElements(int64_t count, float scale);
+  int32_t AddValue(Tensor tensor, const void* data, bool is_constant);
+  Results Run(const Target& target, std::string& kernels);
+
+  uint32_t seed_;
+  std::mt19937 random_;
+  Graph graph_;
+  std::vector<int32_t> inputs_;
+  std::deque<Guarded> memory_;
+  std::deque<std::vector<int32_t>> operands_;
+  std::deque<Setting> settings_;
+};
+
+// Checks the nets that `build(net)` makes from that many seeds, and that some of them ran on `kernel`.
+void CheckSeeds(uint32_t seeds, const std::string& kernel, std::vector<int32_t> (*build)(Net& net),
+                double tolerance = 1e-5);
+
+}  // namespace linnet::test
+
+#endif  // TEST_RUNTIME_KERNELS_NET_H_

@@ -1,0 +1,74 @@
+#include <catch2/catch.hpp>
+#include <cmath>
+
+#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/reduce.h"
+#include "runtime/kernels/net.h"
+
+namespace linnet::test {
+namespace {
+
+using nnacl::ReduceMode;
+using Values = std::vector<int32_t>;
+
+Shape RandomShape(Net& net) { return {net.Draw(1, 3), net.Pick({1, 2, 7, 150}), net.Pick({1, 2, 5, 16, 33, 200})}; }
+
+TEST_CASE("Reductions match the reference", "[kernels]") {
+  CheckSeeds(150, " reduce ", [](Net& net) {
+    const int64_t first = net.Draw(0, 2);
+    const int32_t axes = first < 2 && net.OneIn(2) ? net.Indices({first, first + 1}) : net.Indices({first});
+    const ReduceMode mode = net.Pick({ReduceMode::kSum, ReduceMode::kMean, ReduceMode::kMax, ReduceMode::kMin});
+    // Magnitudes, since a sum that cancels has no relative accuracy to check.
+    return Values{net.Add(PrimType_ReduceFusion, {net.Add(PrimType_Abs, {net.Input(RandomShape(net))}), axes},
+                          {{nnacl::kReduceMode, mode}})};
+  });
+}
+
+TEST_CASE("Long sums do not drift", "[kernels]") {
+  Net net(1);
+  const int32_t x = net.Input({1 << 20, 2}, std::vector<float>(2 << 20, 0.1F));
+  CHECK_THAT(net.Check({net.Add(PrimType_ReduceFusion, {x}), net.Add(PrimType_ReduceFusion, {x, net.Indices({0})})}),
+             Catch::Contains("reduce"));
+}
+
+TEST_CASE("Softmax matches the reference along any axis", "[kernels]") {
+  CheckSeeds(150, " softmax ", [](Net& net) {
+    const int32_t x =
+        net.Add(PrimType_MulFusion, {net.Input(RandomShape(net)), net.Input({}, {net.Pick({1.0F, 10.0F, 200.0F})})});
+    return Values{net.Add(net.Pick({PrimType_Softmax, PrimType_LogSoftmax}), {x}, {{nnacl::kAxis, net.Draw(-1, 2)}})};
+  });
+}
+
+TEST_CASE("Infinities and NaN go through reductions as through the reference", "[kernels]") {
+  Net net(1);
+  const int32_t x = net.Input({4, 3}, {-INFINITY, 0, 1, -INFINITY, -INFINITY, -INFINITY, 1, NAN, 2, INFINITY, 1, 2});
+  Values outputs;
+  for (const int64_t axis : {0, 1}) {
+    outputs.push_back(net.Add(PrimType_Softmax, {x}, {{nnacl::kAxis, axis}}));
+    for (const ReduceMode mode : {ReduceMode::kMax, ReduceMode::kMin}) {
+      outputs.push_back(net.Add(PrimType_ReduceFusion, {x, net.Indices({axis})}, {{nnacl::kReduceMode, mode}}));
+    }
+  }
+  CHECK_THAT(net.Check(outputs), !Catch::Contains("reference"));
+}
+
+TEST_CASE("Layer and RMS norm match the reference", "[kernels]") {
+  CheckSeeds(100, " normalize ", [](Net& net) {
+    const Shape shape{net.Draw(1, 9), net.Draw(4, 200)};
+    const int32_t x = net.Input(shape), scale = net.Maybe({shape[1]});
+    return Values{net.Add(PrimType_LayerNormFusion, {x, scale, net.Maybe({shape[1]})}, {{nnacl::kAxis, -1}}),
+                  net.Add(PrimType_RmsNorm, {x, scale}, {{nnacl::kAxis, 1}})};
+  });
+}
+
+TEST_CASE("Group norm matches the reference", "[kernels]") {
+  CheckSeeds(100, " group_norm ", [](Net& net) {
+    const int64_t groups = net.Draw(1, 20), channels = groups * net.Draw(1, 8);
+    const Values inputs{net.Input({net.Draw(1, 2), net.Draw(4, 90), channels}), net.Maybe({channels}),
+                        net.Maybe({channels})};
+    return Values{net.Add(PrimType_GroupNormFusion, inputs, {{nnacl::kGroups, groups}})};
+  });
+}
+
+}  // namespace
+}  // namespace linnet::test

@@ -1,0 +1,78 @@
+#include <catch2/catch.hpp>
+#include <cmath>
+
+#include "nnacl/ops/attention.h"
+#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/recurrent.h"
+#include "runtime/kernels/net.h"
+
+namespace linnet::test {
+namespace {
+
+using Values = std::vector<int32_t>;
+
+TEST_CASE("Products of activations match the reference", "[kernels]") {
+  CheckSeeds(150, " matmul ", [](Net& net) {
+    const int64_t depth = net.Draw(1, 40);
+    const int32_t a = net.View({net.Pick({1, 2}), net.Pick({1, 3}), net.Draw(1, 90), depth});
+    return Values{net.Add(PrimType_MatMulFusion, {a, net.View({net.Pick({1, 3}), depth, net.Draw(1, 150)})})};
+  });
+}
+
+TEST_CASE("Attention matches the reference", "[kernels]") {
+  CheckSeeds(120, " attention ", [](Net& net) {
+    const int64_t batch = net.Draw(1, 2), groups = net.Draw(1, 2), heads = groups * net.Draw(1, 2),
+                  depth = net.Draw(1, 20);
+    const int64_t keys = net.OneIn(8) ? net.Draw(513, 700) : net.Draw(1, 70),
+                  queries = net.Draw(1, keys > 512 ? 9 : 70);
+    Values inputs{net.View({batch, heads, queries, depth}), net.View({batch, groups, keys, depth}),
+                  net.View({batch, groups, keys, net.Draw(1, 20)})};
+    if (net.OneIn(2))
+      inputs.push_back(net.View({net.OneIn(2) ? 1 : heads, net.OneIn(2) ? 1 : queries, net.OneIn(8) ? 1 : keys}));
+    const Settings settings{
+        {nnacl::kScale, 0.7}, {nnacl::kCausal, net.OneIn(2)}, {nnacl::kZeroMaskedRows, net.OneIn(2)}};
+    return Values{net.Add(PrimType_ScaledAttention, inputs, settings)};
+  });
+}
+
+TEST_CASE("Attention copes with keys that are masked out, up to all of them", "[kernels]") {
+  const float masked = GENERATE(-INFINITY, -3.4e38F);
+  const bool zero_masked_rows = GENERATE(false, true);
+  constexpr int64_t kKeys = 1100;
+  // The first query sees only the last keys, the second only the first ones, and the third none.
+  std::vector<float> mask(3 * kKeys, masked);
+  std::fill_n(mask.begin() + kKeys - 5, 10, 0);
+  Net net(1);
+  const Values inputs{net.Input({1, 1, 3, 4}), net.Input({1, 1, kKeys, 4}), net.Input({1, 1, kKeys, 4}),
+                      net.Input({3, kKeys}, mask)};
+  CHECK_THAT(net.Check({net.Add(PrimType_ScaledAttention, inputs, {{nnacl::kZeroMaskedRows, zero_masked_rows}})}),
+             Catch::Contains("attention"));
+}
+
+TEST_CASE("Rotary embedding matches the reference", "[kernels]") {
+  CheckSeeds(80, " rotary ", [](Net& net) {
+    const int64_t pairs = net.Draw(1, 20), places = net.Draw(1, 40);
+    const Shape angles{net.OneIn(2) ? 1 : places, pairs * net.Draw(1, 2)};
+    const Values inputs{net.Input({net.Draw(1, 3), places, 2 * pairs + net.Pick({0, 3})}), net.Input(angles),
+                        net.Input(angles)};
+    return Values{net.Add(PrimType_RotaryEmbedding, inputs, {{nnacl::kRotatedWidth, 2 * pairs}})};
+  });
+}
+
+TEST_CASE("LSTM and GRU match the reference", "[kernels]") {
+  CheckSeeds(100, " recurrent ", [](Net& net) {
+    const int64_t steps = net.Draw(1, 6), batch = net.Draw(1, 9), size = net.Draw(1, 40);
+    const bool reverse = net.OneIn(2);
+    const Values lstm_inputs{net.Input({steps, batch, 4 * size}), net.Weights({4 * size, size}),
+                             net.Maybe({batch, size}), net.Maybe({batch, size})};
+    const Values gru_inputs{net.Input({steps, batch, 3 * size}), net.Weights({3 * size, size}), net.Maybe({size}),
+                            net.Maybe({batch, size})};
+    const int32_t lstm = net.Add(PrimType_LSTM, lstm_inputs, {{nnacl::kReverse, reverse}}, 3);
+    const int32_t gru =
+        net.Add(PrimType_GRU, gru_inputs, {{nnacl::kReverse, reverse}, {nnacl::kLinearBeforeReset, true}}, 2);
+    return Values{lstm, lstm + 1, lstm + 2, gru, gru + 1};
+  });
+}
+
+}  // namespace
+}  // namespace linnet::test

@@ -1,0 +1,147 @@
+#include "nnacl/ops/window.h"
+
+#include <catch2/catch.hpp>
+
+#include "runtime/kernels/net.h"
+
+namespace linnet::test {
+namespace {
+
+using Values = std::vector<int32_t>;
+
+// A window and an image that it fits in. An axis is often of size 1, as in models that treat sequences as images.
+struct RandomWindow {
+  RandomWindow(Net& net, int64_t largest_kernel) : image{net.Draw(1, 2)} {
+    std::vector<int64_t> strides, dilations, pads, end_pads;
+    for (int64_t axes = net.Draw(1, 2); axes > 0; --axes) {
+      const bool is_flat = net.OneIn(6);
+      kernel.push_back(is_flat ? 1 : net.Draw(1, largest_kernel));
+      strides.push_back(is_flat ? 1 : net.Pick({1, 1, 2, 2, 3}));
+      dilations.push_back(net.Pick({1, 1, 1, 2}));
+      const int64_t extent = (kernel.back() - 1) * dilations.back() + 1;
+      pads.push_back(net.Draw(0, kernel.back() - 1));
+      end_pads.push_back(net.Draw(0, kernel.back() - 1));
+      image.push_back(is_flat ? 1 : std::max<int64_t>(extent - pads.back() - end_pads.back(), 1) + net.Draw(0, 19));
+    }
+    pads.insert(pads.end(), end_pads.begin(), end_pads.end());
+    settings = {{nnacl::kStrides, strides}, {nnacl::kDilations, dilations}, {nnacl::kPads, pads}};
+  }
+
+  Shape Image(int64_t channels) const {
+    Shape shape = image;
+    shape.push_back(channels);
+    return shape;
+  }
+  Shape Weights(int64_t filters, int64_t depth) const {
+    Shape shape{filters};
+    shape.append(kernel);
+    shape.push_back(depth);
+    return shape;
+  }
+
+  Shape image;
+  std::vector<int64_t> kernel;
+  Settings settings;
+};
+
+// Adds the step twice: once to learn its shape, and once with a bias and a residual, which may broadcast.
+Values WithEpilogue(Net& net, PrimType type, int32_t x, int32_t weights, const Settings& settings) {
+  const int32_t plain = net.Add(type, {x, weights}, settings);
+  Shape shape = net.ShapeOf(plain);
+  const int32_t bias = net.Maybe({shape.back()});
+  if (net.OneIn(3)) shape[net.Draw(0, shape.size() - 1)] = 1;
+  return {plain, net.Add(type, {x, weights, bias, net.Maybe(shape)}, net.Activated(settings))};
+}
+
+Values Convolution(Net& net, int64_t largest_kernel, int64_t groups, int64_t depth, int64_t filters) {
+  RandomWindow window(net, largest_kernel);
+  window.settings.emplace_back(nnacl::kGroups, groups);
+  return WithEpilogue(net, PrimType_Conv2DFusion, net.View(window.Image(groups * depth)),
+                      net.Weights(window.Weights(groups * filters, depth)), window.settings);
+}
+
+TEST_CASE("Fully connected layers match the reference", "[kernels]") {
+  CheckSeeds(150, " gemm ", [](Net& net) {
+    const int64_t depth = net.OneIn(8) ? net.Draw(513, 1100) : net.Draw(1, 40);
+    const int32_t x = net.View({net.Draw(1, 2), net.Draw(1, depth > 512 ? 9 : 60), depth});
+    return WithEpilogue(net, PrimType_FullConnection, x, net.Weights({net.Draw(1, 150), depth}), {});
+  });
+}
+
+TEST_CASE("Convolutions match the reference", "[kernels]") {
+  CheckSeeds(200, " conv ", [](Net& net) { return Convolution(net, 4, 1, net.Draw(1, 12), net.Draw(1, 70)); });
+}
+
+TEST_CASE("Grouped convolutions match the reference", "[kernels]") {
+  CheckSeeds(150, " conv ", [](Net& net) {
+    return Convolution(net, 3, net.Draw(2, 6), net.Pick({1, 3, 4, 8, 8, 16}), net.Pick({2, 4, 8, 8, 13, 24}));
+  });
+}
+
+TEST_CASE("Depthwise convolutions match the reference", "[kernels]") {
+  CheckSeeds(300, " depthwise ", [](Net& net) { return Convolution(net, 7, net.Draw(1, 50), 1, 1); });
+}
+
+TEST_CASE("Winograd convolutions match the reference", "[kernels]") {
+  const auto build = [](Net& net) {
+    const int64_t channels = net.Draw(24, 70);
+    const Settings settings{{nnacl::kPads, {net.Draw(0, 2), net.Draw(0, 2), net.Draw(0, 2), net.Draw(0, 2)}}};
+    const int32_t x = net.Input({net.Draw(1, 2), net.Draw(5, 18), net.Draw(5, 18), channels});
+    return WithEpilogue(net, PrimType_Conv2DFusion, x, net.Weights({net.Draw(20, 100), 3, 3, channels}), settings);
+  };
+  CheckSeeds(25, " winograd ", build, 2e-5);
+}
+
+TEST_CASE("Transposed convolutions match the reference", "[kernels]") {
+  CheckSeeds(150, " conv_transpose ", [](Net& net) {
+    const bool is_depthwise = net.OneIn(4);
+    const int64_t groups = net.Draw(1, is_depthwise ? 40 : 2), depth = is_depthwise ? 1 : net.Draw(1, 9),
+                  filters = is_depthwise ? 1 : net.Draw(1, 20);
+    RandomWindow window(net, 4);
+    for (int axis = 1; axis < window.image.size(); ++axis) window.image[axis] += window.kernel[axis - 1] - 1;
+    window.settings.emplace_back(nnacl::kGroups, groups);
+    const Values inputs{net.Input(window.Image(groups * depth)), net.Weights(window.Weights(groups * filters, depth)),
+                        net.Maybe({groups * filters})};
+    return Values{net.Add(PrimType_Conv2dTransposeFusion, inputs, net.Activated(window.settings))};
+  });
+}
+
+TEST_CASE("Pools match the reference", "[kernels]") {
+  CheckSeeds(150, " pool ", [](Net& net) {
+    RandomWindow window(net, 4);
+    window.settings.insert(window.settings.end(), {{nnacl::kKernel, window.kernel}, {nnacl::kCeilMode, net.OneIn(2)}});
+    const int32_t x = net.View(window.Image(net.Draw(1, 40))),
+                  largest = net.Add(PrimType_MaxPoolFusion, {x}, window.settings);
+    window.settings.emplace_back(nnacl::kCountPadding, net.OneIn(2));
+    return Values{largest, net.Add(PrimType_AvgPoolFusion, {x}, window.settings)};
+  });
+}
+
+TEST_CASE("Layers that run depth-first match the reference", "[kernels]") {
+  CheckSeeds(150, "+", [](Net& net) {
+    int32_t x = net.View({net.Draw(1, 2), net.Draw(30, 60), net.Draw(10, 24), net.Draw(3, 12)});
+    for (int64_t layers = net.Draw(2, 6); layers > 0; --layers) {
+      const Shape shape = net.ShapeOf(x);
+      const int64_t kind = net.Draw(0, 3), size = kind == 0 ? 1 : net.Pick({1, 2, 3, 3, 5}),
+                    stride = net.Pick({1, 1, 1, 2});
+      Settings settings{{nnacl::kStrides, {stride, 1}}, {nnacl::kPads, {size / 2, size / 2, size / 2, (size - 1) / 2}}};
+      if (kind == 3) {
+        settings.push_back({nnacl::kKernel, {size, size}});
+        x = net.Add(net.Pick({PrimType_MaxPoolFusion, PrimType_AvgPoolFusion}), {x}, settings);
+        continue;
+      }
+      const int64_t groups = kind == 2 ? shape.back() : 1,
+                    filters = kind == 2 ? groups : net.Draw(4, kind == 0 ? 24 : 8);
+      settings.emplace_back(nnacl::kGroups, groups);
+      const bool keeps_shape = stride == 1 && size % 2 == 1;
+      const int32_t residual = keeps_shape ? net.Maybe({shape[0], shape[1], shape[2], filters}) : kAbsent;
+      x = net.Add(PrimType_Conv2DFusion,
+                  {x, net.Weights({filters, size, size, shape.back() / groups}), net.Maybe({filters}), residual},
+                  net.Activated(settings));
+    }
+    return Values{x};
+  });
+}
+
+}  // namespace
+}  // namespace linnet::test
