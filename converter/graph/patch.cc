@@ -79,12 +79,12 @@ bool Apply(const Rule& rule, Node& node, std::string_view pass, std::vector<Node
   const bool fits = Fits(patch);
   std::vector<Node*> replaced;
   for (size_t i = 0; fits && i < patch.before.size(); ++i) {
-    replaced.insert(replaced.begin(), patch.before[i]->producer);
+    replaced.push_back(patch.before[i]->producer);
     InheritShape(patch.after[i], patch.before[i].shape(), made);
     ReplaceUses(patch.before[i], patch.after[i]);
   }
   EraseUnused(made);
-  const std::vector<Erased> erased = EraseUnused(std::move(replaced));
+  const std::vector<Erased> erased = EraseUnused({replaced.rbegin(), replaced.rend()});
   std::erase_if(made, std::mem_fn(&Node::erased));
   for (Node* fresh : made) RecordOrigin(*fresh, erased);
   return fits;

@@ -84,6 +84,13 @@ std::optional<Scores> TraceScores(const Value& value, int steps = kMaxSteps) {
     std::optional<Scores> scores = TraceScores(node.input(0), steps - 1);
     return scores && Regroup(*scores, value) ? scores : std::nullopt;
   }
+  // Keras multiplies the keys by the queries.
+  if (node.type == PrimType_Transpose && value.rank() >= 2 &&
+      PermOf(node) == MovingLast(value.rank() - 2, value.rank())) {
+    const Node* product = HasOneUse(node.input(0)) ? MadeBy(node.input(0), PrimType_MatMulFusion) : nullptr;
+    if (!product || product->input(0).rank() < 2 || product->input(1).rank() < 2) return std::nullopt;
+    return Scores{TransposedMatrices(product->input(1)), TransposedMatrices(product->input(0)), value.shape()};
+  }
   double factor = 1;
   if (const Value inner = Unscaled(value, factor); inner != value) {
     std::optional<Scores> scores = TraceScores(inner, steps - 1);
@@ -199,7 +206,7 @@ Value FuseProducts(const Node& node) {
 
   const Value q = Unscaled(scores->q, scores->scale);
   Value k = Unscaled(scores->transposed_k, scores->scale);
-  k = Unscaled(Transposed(k, MovingLast(k.rank() - 2, k.rank())), scores->scale);
+  k = Unscaled(TransposedMatrices(k), scores->scale);
   const Attributes attributes{{nnacl::kScale, scores->scale}, {nnacl::kZeroMaskedRows, is_guarded}};
   const int rank = y.rank();
   if (rank != 4 || scores->was_reshaped) {

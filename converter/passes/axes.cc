@@ -139,6 +139,8 @@ Value Transposed(const Value& x, const Integers& perm) {
   return inner ? Transpose(inner->input(0), Permuted(PermOf(*inner), perm)) : Transpose(x, perm);
 }
 
+Value TransposedMatrices(const Value& x) { return Transposed(x, MovingLast(x.rank() - 2, x.rank())); }
+
 Value MergeTransposes(const Node& node) {
   if (node.type != PrimType_Transpose || !MadeBy(node.input(0), PrimType_Transpose)) return {};
   return Transposed(node.input(0), PermOf(node));

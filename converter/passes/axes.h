@@ -27,7 +27,9 @@ Integers WindowList(const Node& node, const nnacl::Ints& list, int size, int64_t
 
 // Transpose(x, perm), merged with a Transpose that makes `x`.
 Value Transposed(const Value& x, const Integers& perm);
-// The rule that does so.
+// The same for the last two axes.
+Value TransposedMatrices(const Value& x);
+// The rule that merges two transposes.
 Value MergeTransposes(const Node& node);
 
 // `x` in a shape that has as many elements. Sizes that vary come from the shape of `x` or from the elements of `sizes`,

@@ -86,6 +86,17 @@ Value AddResidual(const Node& layer, const Value& residual) {
   return Covers(sum, residual) ? sum : Value();
 }
 
+// PerChannel, for an operand of a result whose channels have been reshaped into the last axes of `shape`.
+Value PerSplitChannel(const Value& operand, const Sizes& shape, const Dim& channels) {
+  if (operand.scalar()) return PerChannel(operand, {channels});
+  for (auto first = shape.end(); first != shape.begin();) {
+    const Sizes last(--first, shape.end());
+    const Value spread = Product(last) == channels ? PerChannel(operand, last) : Value();
+    if (spread) return Reshaped(spread, {channels});
+  }
+  return {};
+}
+
 // Lets a layer meet an operator from which a reshape separates it.
 Value ReshapeLater(const Node& node) {
   const bool adds = node.type == PrimType_AddFusion;
@@ -100,8 +111,7 @@ Value ReshapeLater(const Node& node) {
     inputs[i] = y;
     if (inputs.size() == 2) {
       const Value& other = node.input(1 - i);
-      const bool keeps_channels = reshaped.rank() > 0 && (reshaped.dim(-1) == y.dim(-1) || other.scalar());
-      Value moved = keeps_channels ? PerChannel(other, {y.dim(-1)}) : Value();
+      Value moved = PerSplitChannel(other, reshaped.shape(), y.dim(-1));
       if (!moved && adds && other.shape() == reshaped.shape()) moved = Reshaped(other, y.shape());
       if (!moved) continue;
       inputs[1 - i] = moved;

@@ -19,8 +19,7 @@ Value ProductWithConstant(const Node& node) {
   if (const Value weight = AsMatrix(b, a)) return Emit(PrimType_FullConnection, {a, Transpose(weight, {1, 0})});
   const Value weight = b.rank() >= 2 ? AsMatrix(a, b) : Value();
   if (!weight) return {};
-  const Integers swap = MovingLast(b.rank() - 2, b.rank());
-  return Transposed(Emit(PrimType_FullConnection, {Transposed(b, swap), weight}), swap);
+  return TransposedMatrices(Emit(PrimType_FullConnection, {TransposedMatrices(b), weight}));
 }
 
 // With a stride of 1 it is a convolution with the kernel reversed. What it cropped from its result becomes less

@@ -25,6 +25,8 @@ void SimplifyShapes(Graph& graph);
 // Folds nodes whose inputs have become constants, and merges equal constants and equal nodes.
 void MergeDuplicates(Graph& graph);
 
+// Keeps float16 and narrower results in float32 from one operator to the next.
+void KeepFloatsWide(Graph& graph);
 // Merges chains of reshapes and transposes, and drops those that do nothing.
 void SimplifyViews(Graph& graph);
 // Turns gathers and scatters at constant places into slices and joins, and slices joined tensors at their source.
@@ -46,8 +48,8 @@ void ChooseLayers(Graph& graph);
 void FusePadding(Graph& graph);
 // Folds constant scales and shifts, such as batch norms and biases, into the weights before them.
 void FoldScales(Graph& graph);
-// Makes one FullConnection of those for queries, keys and values, or for the two halves of a gated unit.
-void MergeProjections(Graph& graph);
+// Makes one layer of several with the same input: projections for attention, a gated unit's halves, narrow heads.
+void MergeSiblings(Graph& graph);
 // Moves residual sums and activations into the node before them.
 void FuseEpilogues(Graph& graph);
 

@@ -11,6 +11,7 @@ constexpr Pass kSlices{"simplify slices", SimplifySlices};
 constexpr Pass kScales{"fold scales", FoldScales};
 
 constexpr Pass kPipeline[] = {
+    {"keep floats wide", KeepFloatsWide},
     kShapes,
     kDuplicates,
     kViews,
@@ -36,7 +37,7 @@ constexpr Pass kPipeline[] = {
     // With the transposes gone, layers meet what follows them.
     {"fuse padding", FusePadding},
     kScales,
-    {"merge projections", MergeProjections},
+    {"merge siblings", MergeSiblings},
     {"fuse epilogues", FuseEpilogues},
     kViews,
     kShapes,

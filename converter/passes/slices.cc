@@ -47,7 +47,7 @@ Value FlattenJoins(const Node& node) {
   for (const Value& part : node.inputs()) {
     if (const Node* inner = HasOneUse(part) ? JoinAlong(part, axis) : nullptr) {
       parts.insert(parts.end(), inner->inputs().begin(), inner->inputs().end());
-    } else if (part.dim(axis) != 0) {
+    } else if (part.static_shape() != Integers{0} && part.dim(axis) != 0) {
       parts.push_back(part);
     }
   }

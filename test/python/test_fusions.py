@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 import pytest
+from onnx import helper
 
-from harness import noise
-from tracing import conv, linear, op, steps, weights
+from harness import calls, check, declare, make_model, node, noise, oracle
+from tracing import conv, linear, op, steps, trace, weights
 
 ROOT_2, SLOPE, CUBIC = math.sqrt(2), math.sqrt(2 / math.pi), 0.044715
 
@@ -171,6 +172,34 @@ def test_a_residual_may_turn_out_larger_than_the_layer():
     )
 
 
+@pytest.mark.parametrize(("last_size", "convolutions"), [(3, 2), (5, 4)])
+def test_narrow_heads_share_their_convolutions_if_their_windows_agree(last_size, convolutions):
+    def heads(x):
+        x = x.transpose(0, 3, 1, 2)
+        return tuple(
+            conv(conv(x, 6, width, 1, seed=width), width, width, size, group=width).transpose(0, 2, 3, 1)
+            for width, size in [(1, 3), (4, 3), (10, last_size)]
+        )
+
+    assert steps(heads, (2, 5, 4, 6), varying=[0, 1]).count("Conv2D") == convolutions
+
+
+def test_a_float16_net_is_cast_only_at_its_ends():
+    def net(x, dtype):
+        first, second = (weights(4, 4, 1, 1, seed=seed).astype(np.float16).astype(dtype) for seed in range(2))
+        return op.Conv(
+            op.Concat(*op.Split(op.Relu(op.Conv(x, first)), [1, 3], axis=1, outputs=2)[::-1], axis=1), second
+        )
+
+    feed = {"x": noise(1, 1, 3, 4, dtype=np.float16)}
+    wide_feed = {"x": feed["x"].astype(np.float32)}
+    model = trace(channels_last(lambda x: net(x, np.float16)), feed)
+    (exact,) = oracle(trace(channels_last(lambda x: net(x, np.float32)), wide_feed)).run(None, wide_feed)
+    # One rounding to float16 may differ.
+    check(model, feed, [exact.astype(np.float16)], rtol=2**-10)
+    assert [call.op for call in calls(model, feed)].count("Cast") == 2
+
+
 def test_a_layer_fuses_across_a_reshape():
     def block(x):
         rows = op.Gemm(x.reshape(-1, 4), weights(4, 4), noise(4), alpha=0.5)
@@ -205,3 +234,27 @@ def test_small_powers(exponent, expected):
 def test_neutral_operands_are_dropped_unless_they_broadcast():
     assert steps(lambda x: op.Exp(x * 1.0 + np.zeros(4, np.float32)), (3, 4)) == "Exp"
     assert steps(lambda x: op.Exp(x + np.zeros((3, 4), np.float32)), (1, 4), varying=[0]) == "Add Exp"
+
+
+def test_a_loop_body_is_fused_but_takes_over_no_layer_from_outside():
+    def declared(**values):
+        return [declare(name, value) for name, value in values.items()]
+
+    x, going = noise(2, 4), np.array(True)
+    inside = [
+        node("Relu", "outer", "a"),
+        node("MatMul", "h w", "b"),
+        node("Add", "b a", "c"),
+        node("Relu", "c", "next"),
+    ]
+    body = helper.make_graph(
+        [*inside, node("Identity", "going", "still")],
+        "body",
+        declared(i=0, going=going, h=x),
+        declared(still=going, next=x),
+    )
+    nodes = [node("MatMul", "x w", "outer"), node("Loop", "trips _ x", body=body)]
+    model = make_model(nodes, {"x": x}, constants={"w": weights(4, 4), "trips": 2})
+    check(model, {"x": x})
+    found = [call.op for call in calls(model, {"x": x}, provider="reference")]
+    assert found == ["FullConnection", *["Activation", "FullConnection"] * 2]

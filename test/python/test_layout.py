@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from harness import noise
-from tracing import conv, linear, op, steps
+from harness import check, noise
+from tracing import conv, linear, op, steps, trace
 
 
 def squeeze_excite(x):
@@ -74,6 +74,22 @@ def test_a_sum_works_in_the_order_that_its_readers_need():
 
 def test_a_flatten_after_a_convolution_keeps_the_channels_first():
     assert steps(lambda x: linear(op.Flatten(conv(x, 1, 4)), 36, 5), (2, 1, 3, 3)) == "Conv2D Transpose FullConnection"
+
+
+def test_cutting_an_image_into_patches_copies_once():
+    def model(x):
+        cells = conv(x.transpose(0, 3, 1, 2), 3, 8).reshape(-1, 2, 3, 2).transpose(0, 2, 1, 3)
+        return linear(cells.reshape(-1, 8, 6, 4).transpose(0, 3, 2, 1).reshape(-1, 6, 8), 8, 5)
+
+    assert steps(model, (2, 4, 6, 3), varying=[0]) == "Conv2D Transpose FullConnection"
+
+
+def test_an_empty_vector_joins_tensors_of_any_rank():
+    def model(x):
+        return op.Concat(np.zeros(0, np.float32), x.transpose(0, 2, 1), x, axis=2)
+
+    feed = {"x": noise(2, 3, 3)}
+    check(trace(model, feed), feed, [np.concatenate([feed["x"].transpose(0, 2, 1), feed["x"]], 2)])
 
 
 def test_updates_of_a_cache_become_one_join():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from harness import noise
-from tracing import linear, op, steps
+from tracing import linear, op, steps, weights
 
 LOWEST = float(np.finfo(np.float32).min)
 HEADS = (2, 4, 5, 8)
@@ -96,6 +96,17 @@ def test_attention_without_heads():
         return attend(op.MatMul(q, k.transpose(0, 2, 1)) + mask, v)
 
     assert steps(form, (2, 3, 8), (2, 5, 8), (2, 5, 6), (2, 3, 5), varying=[0, 1]) == "ScaledAttention"
+
+
+@pytest.mark.parametrize("varying", [(), (0, 1)], ids=["fixed", "varying"])
+def test_attention_as_keras_writes_it(varying):
+    def block(x):
+        q, k, v = (op.Einsum(x, weights(16, 2, 8, seed=i), equation="abc,cde->abde") + noise(2, 8) for i in range(3))
+        logits = op.Einsum(k, q * 0.35, equation="aecd,abcd->acbe")
+        heads = op.Einsum(op.Softmax(logits), v, equation="acbe,aecd->abcd")
+        return x + (op.Einsum(heads, weights(2, 8, 16), equation="abcd,cde->abe") + noise(16))
+
+    assert steps(block, (2, 5, 16), varying=varying) == "FullConnection ScaledAttention FullConnection"
 
 
 def halves(x, cos, sin, half=4):
