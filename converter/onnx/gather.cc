@@ -69,32 +69,34 @@ Value ImportTensorScatter(OnnxNode& node) {
   return Emit(PrimType_ScatterElements, {cache, Expand(positions, ShapeOf(update)), update}, {{nnacl::kAxis, axis}});
 }
 
+// The offset of every point of a grid, with `steps` between neighbours along each axis.
+Value GridOffsets(const Value& sizes, const Value& steps) {
+  const Value points = Emit(PrimType_NonZero, {Expand(Scalar(DataType_Bool, 1), sizes)});
+  return Reduce(ReduceMode::kSum, points * Unsqueeze(steps, {1}), {0});
+}
+
 // Adds each element of the columns to its pixel in the padded image, and then crops that.
 Value ImportCol2Im(OnnxNode& node) {
   const Value columns = WithRank(node.input(0), 3), &image = node.input(1), &block = node.input(2);
-  const int64_t rank = image.static_dim(0).value_or(block.static_dim(0).value_or(-1));
-  if (rank < 0) Unsupported("the number of spatial axes must be known");
-  if (rank > nnacl::kMaxRank - 2) Unsupported("it has ", rank, " spatial axes");
-  const OnnxWindow window(node, static_cast<int>(rank));
-  const Integers begins(window.pads.begin(), window.pads.begin() + rank);
-  const Value padded = image + Constant(begins) + Constant(Integers(window.pads.begin() + rank, window.pads.end()));
+  // Without any of these lists, the defaults of one axis broadcast to all.
+  const auto listed = static_cast<int>(
+      std::max({node.Ints("strides").size(), node.Ints("dilations").size(), node.Ints("pads").size() / 2, size_t{1}}));
+  const OnnxWindow window(node, listed);
+  const Value pads = Reshape(Constant(window.pads), {2, -1}), begins = Expand(Gather(pads, 0), ShapeOf(image));
+  const Value padded = image + begins + Gather(pads, 1), dilations = Constant(window.dilations),
+              strides = Constant(window.strides);
+  const Value pitches = Emit(PrimType_CumProd, {padded, 0}, {{nnacl::kExclusive, true}, {nnacl::kFromEnd, true}});
+  const Value taps = GridOffsets(block, pitches * dilations);
+  const Value corners = GridOffsets((padded - (block - 1) * dilations - 1 + strides) / strides, pitches * strides);
 
-  // The pixel of each tap within a block, and of each block's corner.
-  Value taps = Constant(Integers{0}), corners = taps, pixels = Scalar(DataType_Int64, 1);
-  for (int64_t axis = 0; axis < rank; ++axis) {
-    const Value size = Gather(padded, axis), offsets = Range(0, Gather(block, axis)) * window.dilations[axis];
-    const Value starts = Range(0, size - (Gather(block, axis) - 1) * window.dilations[axis], window.strides[axis]);
-    taps = Reshape(Unsqueeze(taps, {1}) * size + offsets, {-1});
-    corners = Reshape(Unsqueeze(corners, {1}) * size + starts, {-1});
-    pixels = pixels * size;
-  }
   const Value n = SizeOf(columns, 0), channels = SizeOf(columns, 1) / SizeOf(taps, 0);
   const Value updates = ReshapeExactly(columns, {n, channels, SizeOf(taps, 0), SizeOf(corners, 0)});
-  const Value sums = Scatter(PrimType_ScatterNd, Expand(Zero(columns.dtype()), {pixels, n, channels}),
-                             Unsqueeze(Unsqueeze(taps, {1}) + corners, {2}), Transpose(updates, {2, 3, 0, 1}),
-                             {{nnacl::kScatterMode, ScatterMode::kAdd}});
-  return Slice(ReshapeExactly(Transpose(sums, {1, 2, 0}), {n, channels, padded}), begins, image + Constant(begins),
-               AxisRange(2, rank + 2));
+  const Value sums =
+      Scatter(PrimType_ScatterNd, Expand(Zero(columns.dtype()), {Reduce(ReduceMode::kProd, padded), n, channels}),
+              Unsqueeze(Unsqueeze(taps, {1}) + corners, {2}), Transpose(updates, {2, 3, 0, 1}),
+              {{nnacl::kScatterMode, ScatterMode::kAdd}});
+  return Slice(ReshapeExactly(Transpose(sums, {1, 2, 0}), {n, channels, padded}), begins, image + begins,
+               IndicesAlong(image, 0) + 2);
 }
 
 const Importers kImporters{"",

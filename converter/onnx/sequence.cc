@@ -9,8 +9,8 @@
 namespace linnet::converter {
 namespace {
 
-// A tensor is split into more pieces than this by a loop, and not by a node for each.
-constexpr int64_t kMaxUnrolledPieces = 1024;
+// Longer lists are left to the device: each element takes nodes of its own, and each reader walks them all.
+constexpr int64_t kMaxKnownLength = 1024;
 
 const Value& List(const Value& x) {
   if (x.dtype() != DataType_Handle) Fail("an operand is ", ToString(x.type()), ", and not a sequence");
@@ -47,7 +47,8 @@ std::optional<Values> KnownBoxes(const Value& list) {
     const PrimType maker = part->producer ? part->producer->type : PrimType_NONE;
     if (maker == PrimType_Box) {
       boxes.push_back(part);
-    } else if (maker == PrimType_Concat) {
+    } else if (maker == PrimType_Concat &&
+               std::ssize(boxes) + std::ssize(pending) + std::ssize(part->producer->inputs()) <= kMaxKnownLength) {
       pending.insert(pending.end(), part->producer->inputs().rbegin(), part->producer->inputs().rend());
     } else if (!part.is_constant()) {
       return std::nullopt;
@@ -122,7 +123,7 @@ Value ImportSplitToSequence(OnnxNode& node) {
   const int64_t axis = node.Int("axis", 0);
   const bool squeezes = !node.Flag("keepdims", true) && !split;
   const Value whole = OnlyElement(SizeOf(x, axis)), sizes = PieceSizes(split, whole);
-  if (const int64_t count = sizes.static_dim(0).value_or(0); count > 0 && count <= kMaxUnrolledPieces) {
+  if (const int64_t count = sizes.static_dim(0).value_or(0); count > 0 && count <= kMaxKnownLength) {
     Values pieces = EmitMany(PrimType_Split, {x, sizes}, {{nnacl::kAxis, axis}}, count);
     for (Value& piece : pieces) piece = squeezes ? Squeeze(piece, {axis}) : piece;
     return ListOf(pieces, x.dtype());

@@ -27,20 +27,28 @@ Value ImportGridSample(OnnxNode& node) {
 }
 
 // Each point is the offset, plus a column of theta for each axis times the position along that axis.
-Value ImportAffineGrid(OnnxNode& node) {
-  const Value theta = Widened(WithRank(node.input(0), 3)), &size = node.input(1);
-  const int64_t rank = theta.static_dim(1).value_or(size.static_dim(0).value_or(2) - 2);
-  if (rank != 2 && rank != 3) Unsupported("it needs 2 or 3 spatial axes, whose number is known at conversion");
+Value AffineGrid(const Value& theta, const Value& size, int64_t rank, bool align_corners) {
   const auto column = [&](int64_t index) { return Unsqueeze(Gather(theta, index, 2), AxisRange(1, rank + 1)); };
   Value grid = column(rank);
   for (int64_t axis = 0; axis < rank; ++axis) {
     const Value length = Cast(Gather(size, axis + 2), theta.dtype());
     const Value steps = Cast(Range(0, Gather(size, axis + 2)), theta.dtype());
-    const Value positions =
-        (node.Flag("align_corners") ? steps * 2 / Max(length - 1, 1) : (steps * 2 + 1) / length) - 1;
+    const Value positions = (align_corners ? steps * 2 / Max(length - 1, 1) : (steps * 2 + 1) / length) - 1;
     grid = grid + column(rank - 1 - axis) * AlignedAt(positions, grid, axis + 1);
   }
-  return Cast(grid, node.input(0).dtype());
+  return grid;
+}
+
+Value ImportAffineGrid(OnnxNode& node) {
+  const Value theta = Widened(WithRank(node.input(0), 3)), &size = node.input(1);
+  const auto of_rank = [&](int64_t rank) -> Values {
+    return {AffineGrid(ReshapeExactly(theta, {SizeOf(theta, 0), rank, rank + 1}), Reshape(size, {rank + 2}), rank,
+                       node.Flag("align_corners"))};
+  };
+  const Value is_flat = size.static_dim(0) ? Equal(SizeOf(size, 0), 4) : Equal(SizeOf(theta, 1), 2);
+  return Cast(If(
+                  is_flat, [&] { return of_rank(2); }, [&] { return of_rank(3); })[0],
+              node.input(0).dtype());
 }
 
 Value PoolRegions(PrimType type, const OnnxNode& node, const Attributes& attributes) {

@@ -203,7 +203,7 @@ float ResizeAxis::Source(int64_t index) const {
     case Coordinates::kHalfPixel:
       break;
     case Coordinates::kHalfPixelSymmetric:
-      return from / 2 * (1 - to / (scale * from)) + half_pixel;
+      return (at + 0.5F - to / 2) / scale + (from - 1) / 2;
     case Coordinates::kPytorchHalfPixel:
       return output > 1 ? half_pixel : 0;
     case Coordinates::kAlignCorners:

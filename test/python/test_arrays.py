@@ -3,9 +3,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from forms import by_onnx, check_forms, single_node
 
 import linnet
-from forms import by_onnx, check_forms, single_node
 from harness import check, make_model, node, noise, run
 
 X = noise(3, 4, 5)
@@ -53,7 +53,7 @@ def test_elements_of_every_type_move(op, operands, attributes, formula, dtype):
         ("DepthToSpace", [noise(2, 18, 2, 3)], {"blocksize": 3}),
         ("DepthToSpace", [noise(2, 12, 2, 3)], {"blocksize": 2, "mode": "CRD"}),
         ("SpaceToDepth", [noise(2, 3, 4, 6)], {"blocksize": 2}),
-        ("CenterCropPad", [X, np.int32([8, 2])], {"axes": [-1, 0]}),
+        ("CenterCropPad", [X, [8, 2]], {"axes": [-1, 0]}),
         ("Pad", [X, np.int64([2, -1, 0, 3]), np.float32(9), np.int32([-1, 0])], {}),
         ("Flatten", [X], {"axis": 3}),
         ("Compress", [X, integers(0, 2, 40, dtype=bool)], {}),
@@ -92,7 +92,7 @@ def test_unique_puts_one_nan_last():
 
 def test_col2im_adds_up_overlapping_blocks():
     operands = [noise(2, 12, 12), [5, 7], [2, 3]]
-    check_forms("Col2Im", operands, weights=[1, 2], strides=[1, 2], dilations=[2, 1], pads=[1, 0, 0, 1])
+    check_forms("Col2Im", operands, strides=[1, 2], dilations=[2, 1], pads=[1, 0, 0, 1])
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ test_fusions.py, subgraphs in test_control_flow.py, and recurrent layers in test
 import numpy as np
 import onnx
 import pytest
+from forms import check_forms, single_node
 from onnx import numpy_helper
 
 import linnet
-from forms import check_forms, single_node
 from harness import PROVIDERS, ROOT, check, convert, make_model, node, noise
 
 CASES = sorted(path.parent.name for path in (ROOT.parent / "shared" / "cases").glob("*/model.onnx"))

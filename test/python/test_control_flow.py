@@ -75,7 +75,10 @@ def test_slices_of_changing_shape_are_refused():
     inner = loop_body([node("Range", "zero i one", "slice")], {}, {"slice": INT})
     feed = {"trips": np.array(3)}
     with pytest.raises(linnet.Error, match=r"counter.*shape \[1\], after slices of shape \[0\]"):
-        run(make_model([node("Loop", "trips _", name="counter", body=inner)], feed, constants={"zero": 0, "one": 1}), feed)
+        run(
+            make_model([node("Loop", "trips _", name="counter", body=inner)], feed, constants={"zero": 0, "one": 1}),
+            feed,
+        )
 
 
 SCAN_BODY = body(
@@ -121,7 +124,12 @@ def test_a_loop_collects_a_sequence_whose_rank_stays_known(attributes):
     step = [node("Add", "total x", "sum"), node("SequenceInsert", "list sum", "longer")]
     nodes = [
         node("SequenceEmpty", "", "empty"),
-        node("Loop", "trips _ x empty", "last all", body=loop_body(step, {"total": FLOAT, "list": LIST}, {"sum": FLOAT, "longer": LIST})),
+        node(
+            "Loop",
+            "trips _ x empty",
+            "last all",
+            body=loop_body(step, {"total": FLOAT, "list": LIST}, {"sum": FLOAT, "longer": LIST}),
+        ),
         node("ConcatFromSequence", "all", "y", **attributes),
     ]
     feeds = [{"x": X, "trips": np.array(trips)} for trips in (40, 1)]
@@ -209,7 +217,21 @@ def test_the_element_of_an_empty_optional_is_refused():
 
 def test_a_branch_may_return_an_empty_optional():
     kind = helper.make_optional_type_proto(FLOAT)
-    choice = branches("flag", "y", node("Optional", "", "nothing", type=FLOAT), node("Optional", "x", "something"), kind)
+    choice = branches(
+        "flag", "y", node("Optional", "", "nothing", type=FLOAT), node("Optional", "x", "something"), kind
+    )
     model = make_model([choice], {"x": X, "flag": True}, [onnx.ValueInfoProto(name="y", type=kind)])
     check(model, {"x": X, "flag": np.array(True)}, [None])
     check(model, {"x": X, "flag": np.array(False)}, [X])
+
+
+@pytest.mark.parametrize("start", [None, X])
+def test_a_loop_may_return_the_element_of_the_optional_that_it_carries(start):
+    step = [
+        node("OptionalHasElement", "state", "present"),
+        branches("present", "old", node("OptionalGetElement", "state", "given"), node("Neg", "x", "fallback")),
+        node("Add", "old x", "new"),
+    ]
+    inner = loop_body(step, {"state": MAYBE["maybe"].type}, {"new": FLOAT})
+    model = make_model([node("Loop", "trips _ maybe", body=inner)], {**MAYBE, "x": X}, constants={"trips": 3})
+    check(model, {"maybe": start, "x": X}, [X * (2 if start is None else 4)])

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from forms import by_onnx, check_forms, single_node
 
 import linnet
-from forms import by_onnx, check_forms, single_node
 from harness import check, noise, run
 
 IMAGE = noise(2, 3, 7, 10)
@@ -79,7 +79,7 @@ def test_a_point_that_is_not_finite_lies_outside():
 @pytest.mark.parametrize("size", [[2, 1, 3, 4], [2, 1, 2, 3, 5]])
 def test_affine_grid(size, align_corners):
     theta = noise(2, len(size) - 2, len(size) - 1)
-    check_forms("AffineGrid", [theta, size], judge=by_onnx, weights=[1], align_corners=align_corners)
+    check_forms("AffineGrid", [theta, size], judge=by_onnx, align_corners=align_corners)
 
 
 REGIONS = np.float32([[1, 2, 15, 9], [-6, -5, 4, 3], [12, 8, 30, 25], [5, 5, 5.2, 5.1], [0, 0, 19, 13]])

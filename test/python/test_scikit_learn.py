@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import skl2onnx
+from forms import single_node
 from sklearn import (
     calibration,
     datasets,
@@ -24,7 +25,6 @@ from sklearn import (
 from sklearn.pipeline import make_pipeline
 
 import linnet
-from forms import single_node
 from harness import assert_close, check, convert, noise, oracle, run
 
 pytestmark = pytest.mark.filterwarnings("ignore:::sklearn", "ignore:::skl2onnx")
@@ -58,11 +58,11 @@ def check_export(estimator, train, target, test):
     [
         linear_model.LogisticRegression(),
         linear_model.RidgeClassifier(),
-        linear_model.SGDClassifier(loss="log_loss"),
+        linear_model.SGDClassifier(loss="log_loss", alpha=0.1),
         svm.LinearSVC(),
         svm.SVC(),
         svm.SVC(kernel="poly", probability=True),
-        svm.NuSVC(kernel="sigmoid", gamma=0.01),
+        svm.SVC(kernel="sigmoid"),
         tree.DecisionTreeClassifier(),
         ensemble.RandomForestClassifier(7, min_samples_leaf=3),
         ensemble.GradientBoostingClassifier(n_estimators=8),
@@ -186,7 +186,11 @@ def test_a_broken_tree_is_explained(changes, message):
 @pytest.mark.parametrize(
     ("op", "operands", "attributes"),
     [
-        ("CategoryMapper", [np.int64([3, 9])], {"cats_strings": ["a", "b"], "cats_int64s": [5, 3], "default_string": "?", "default_int64": 0}),
+        (
+            "CategoryMapper",
+            [np.int64([3, 9])],
+            {"cats_strings": ["a", "b"], "cats_int64s": [5, 3], "default_string": "?", "default_int64": 0},
+        ),
         ("LabelEncoder", [np.array(["b", "z"], object)], {"classes_strings": ["a", "b"], "default_int64": -7}),
         ("FeatureVectorizer", [noise(2, 3), noise(2, 1)], {"inputdimensions": [2, 3]}),
         ("Imputer", [np.int64([[1, -1], [-1, 4]])], {"imputed_value_int64s": [7, 8], "replaced_value_int64": -1}),

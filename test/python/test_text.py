@@ -6,9 +6,9 @@ import re
 
 import numpy as np
 import pytest
+from forms import MICROSOFT, check_forms, single_node
 
 import linnet
-from forms import MICROSOFT, check_forms, single_node
 from harness import check, convert
 
 

@@ -4,10 +4,10 @@ import ml_dtypes
 import numpy as np
 import onnx
 import pytest
+from forms import single_node
 from onnx import helper
 
 import linnet
-from forms import single_node
 from harness import make_model, node, noise
 from linnet import _verify
 from linnet._difference import measure

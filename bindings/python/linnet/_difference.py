@@ -40,7 +40,9 @@ def measure(got: Any, want: Any, floor: float = 0.0) -> Difference:
             return Difference(math.inf, _contrast("its length", len(got), len(want)))
         return max(map(measure, got, want), default=Difference())
     if (got.dtype, got.shape) != (want.dtype, want.shape):
-        return Difference(math.inf, _contrast("it", f"{got.dtype} {list(got.shape)}", f"{want.dtype} {list(want.shape)}"))
+        return Difference(
+            math.inf, _contrast("it", f"{got.dtype} {list(got.shape)}", f"{want.dtype} {list(want.shape)}")
+        )
     unequal = (got != want) & ((got == got) | (want == want))  # NaN matches NaN.
     if not unequal.any():
         return Difference()

@@ -102,7 +102,9 @@ def _make_up(inputs: list[ValueInfo]) -> dict[str, Any]:
     for info in inputs:
         if info.shape is None or info.containers or info.dtype == "string":
             raise Error(f'input "{info.name}" is no numeric tensor of a known rank, so it cannot be made up: give it')
-        shape = [size if isinstance(size, int) else _MADE_UP_SIZE if axis else 1 for axis, size in enumerate(info.shape)]
+        shape = [
+            size if isinstance(size, int) else _MADE_UP_SIZE if axis else 1 for axis, size in enumerate(info.shape)
+        ]
         values = random.random(shape) if "float" in info.dtype else random.integers(2, size=shape)
         feed[info.name] = np.asarray(values).astype(info.dtype)
     return feed
