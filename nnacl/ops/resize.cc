@@ -42,10 +42,17 @@ Shape Passes(const Call& call) {
   return passes;
 }
 
-// The scratch memory is two buffers of this many bytes for the passes, then the taps.
-int64_t BufferSize(const Call& call) {
-  const auto bytes = static_cast<int64_t>(std::max(ByteSize(call.input(kX)), ByteSize(call.output())));
-  return RoundUp(bytes, sizeof(Tap));
+// The scratch memory is two buffers, which take turns to hold what lies between passes, and then the taps. This gives
+// where the second buffer and the taps start.
+std::array<int64_t, 2> ScratchOffsets(const Call& call) {
+  const Shape passes = Passes(call);
+  std::array<int64_t, 2> sizes{};
+  Tensor between = call.input(kX);
+  for (int i = 0; i + 1 < passes.size(); ++i) {
+    between.shape_[passes[i]] = call.output().shape_[passes[i]];
+    sizes[i % 2] = std::max(sizes[i % 2], RoundUp(static_cast<int64_t>(ByteSize(between)), sizeof(Tap)));
+  }
+  return {sizes[0], sizes[0] + sizes[1]};
 }
 
 Status CheckList(const Call& call, Input index, const char* name, int64_t length) {
@@ -89,7 +96,7 @@ Status InferResize(const Call& call) {
     NNACL_TRY(call.ReserveScratch({shape[axis], taps, sizeof(Tap)}));
     table_size = std::max(table_size, static_cast<int64_t>(call.parameter->scratch_size_));
   }
-  return call.ReserveScratch({2 * BufferSize(call) + table_size});
+  return call.ReserveScratch({ScratchOffsets(call)[1] + table_size});
 }
 
 void ComputeTaps(const Call& call, const ResizeAxis& axis, int64_t count, Tap* table) {
@@ -157,8 +164,8 @@ struct Pass {
 
 Status Resize(const Call& call) {
   const Shape passes = Passes(call);
-  const int64_t buffer_size = BufferSize(call);
-  auto* table = reinterpret_cast<Tap*>(call.scratch<std::byte>() + 2 * buffer_size);
+  const auto [second_buffer, table_offset] = ScratchOffsets(call);
+  auto* table = reinterpret_cast<Tap*>(call.scratch<std::byte>() + table_offset);
   Tensor from = call.input(kX);
   if (passes.empty()) std::memcpy(call.output().data_, from.data_, ByteSize(from));
   for (int i = 0; i < passes.size(); ++i) {
@@ -169,7 +176,7 @@ Status Resize(const Call& call) {
     ComputeTaps(call, axis, pass.tap_count, table);
     Tensor to = from;
     to.shape_[index] = axis.output;
-    to.data_ = i + 1 == passes.size() ? call.output().data_ : call.scratch<std::byte>() + i % 2 * buffer_size;
+    to.data_ = i + 1 == passes.size() ? call.output().data_ : call.scratch<std::byte>() + i % 2 * second_buffer;
     if (pass.tap_count == 1 && axis.coordinates != Coordinates::kTfCropAndResize) {
       WithElementSize(from.dtype(), [&]<typename T>(T) { pass.Pick(from.data<T>(), to.data<T>()); });
     } else {
@@ -203,7 +210,8 @@ float ResizeAxis::Source(int64_t index) const {
     case Coordinates::kHalfPixel:
       break;
     case Coordinates::kHalfPixelSymmetric:
-      return (at + 0.5F - to / 2) / scale + (from - 1) / 2;
+      // Rounded as in ONNX Runtime, since the middle of the axis is an exact tie.
+      return static_cast<float>(from / 2 * (1 - to / (scale * from)) + (at + 0.5) / scale - 0.5);
     case Coordinates::kPytorchHalfPixel:
       return output > 1 ? half_pixel : 0;
     case Coordinates::kAlignCorners:

@@ -41,6 +41,10 @@ def test_resize_on_some_axes_may_keep_the_aspect_ratio(policy):
     check_forms("Resize", [IMAGE, None, None, [6, 9]], mode="linear", axes=[3, 2], keep_aspect_ratio_policy=policy)
 
 
+def test_every_axis_may_change():
+    check_forms("Resize", [noise(2, 3, 4, 5), None, None, [3, 2, 7, 6]], judge=by_onnx, mode="linear")
+
+
 @pytest.mark.parametrize("mode", ["linear", "cubic"])
 def test_antialiasing_widens_the_filter(mode):
     check_forms("Resize", [IMAGE[:1, :1], None, None, [1, 1, 3, 4]], judge=by_onnx, mode=mode, antialias=1)
