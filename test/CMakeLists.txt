@@ -28,6 +28,9 @@ foreach(library linnet linnet_static)
 endforeach()
 
 if(LINNET_CONVERTER)
+  linnet_test(converter linnet_converter linnet_runtime)
+  target_include_directories(converter_test SYSTEM PRIVATE ${LINNET_GENERATED_DIR}/protobuf)
+
   set(page ${PROJECT_SOURCE_DIR}/docs/operators.md)
   add_executable(operator_page docs/operator_page.cc)
   target_link_libraries(operator_page PRIVATE linnet_converter)

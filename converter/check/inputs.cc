@@ -17,7 +17,9 @@ struct InputGuesses::Recipe {
 
 namespace {
 
-constexpr int64_t kMaxMadeUpElements = int64_t{1} << 26;
+constexpr int64_t kMaxElements = int64_t{1} << 26;
+// A guess that makes an input this much larger than its fixed sizes has taken channels or heads for lengths.
+constexpr int64_t kMaxGuessedFactor = int64_t{1} << 17;
 
 bool Mentions(const std::string& symbol, std::string_view word) { return symbol.find(word) != std::string::npos; }
 
@@ -70,6 +72,7 @@ std::optional<std::vector<Integers>> InputGuesses::Shapes(const Recipe& recipe) 
     if (given_.contains(port.name)) continue;
     if (!port.type.shape) return std::nullopt;
     const Sizes& declared = *port.type.shape;
+    double guessed_factor = 1;
     for (size_t axis = 0; axis < declared.size(); ++axis) {
       const std::string symbol = axis < port.symbols.size() ? port.symbols[axis] : "";
       int64_t size = recipe.only_last && axis + 1 < declared.size() ? 1 : recipe.length;
@@ -79,9 +82,11 @@ std::optional<std::vector<Integers>> InputGuesses::Shapes(const Recipe& recipe) 
       if (!declared[axis].is_static() && !symbol.empty() && symbol != "?")
         size = named.emplace(symbol, size).first->second;
       shape.push_back(declared[axis].is_static() ? declared[axis].value() : size);
+      if (!declared[axis].is_static()) guessed_factor *= size;
     }
     if (port.type.dtype == DataType_Handle) shape = {0};
-    if (!nnacl::IsValidShape(shape) || nnacl::MakeTensor(port.type.dtype, shape).count() > kMaxMadeUpElements)
+    if (guessed_factor > kMaxGuessedFactor || !nnacl::IsValidShape(shape) ||
+        nnacl::MakeTensor(port.type.dtype, shape).count() > kMaxElements)
       return std::nullopt;
   }
   return shapes;

@@ -11,7 +11,14 @@ Bytes BytesOf(const Value& constant) { return Array{constant.tensor()}.bytes(); 
 
 }  // namespace
 
-size_t BytesHash::operator()(Bytes bytes) const { return HashBytes(bytes.data(), bytes.size()); }
+// Weights are hashed again by each pass that merges, so only spots of a large one are read.
+size_t BytesHash::operator()(Bytes bytes) const {
+  constexpr size_t kSpot = 64, kSpots = 1024;
+  if (bytes.size() <= kSpot * kSpots) return HashBytes(bytes.data(), bytes.size());
+  uint64_t hash = bytes.size();
+  for (size_t i = 0; i < kSpots; ++i) hash = Mix(hash, HashBytes(bytes.data() + i * (bytes.size() / kSpots), kSpot));
+  return hash;
+}
 
 bool SameBytes::operator()(Bytes a, Bytes b) const {
   return a.size() == b.size() && (a.empty() || a.data() == b.data() || std::memcmp(a.data(), b.data(), a.size()) == 0);

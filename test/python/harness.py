@@ -60,6 +60,12 @@ def make_model(nodes, inputs, outputs=None, *, constants=None, shapes=None, opse
     return helper.make_model(graph, opset_imports=opsets, functions=list(functions), ir_version=10)
 
 
+def subgraph(nodes, inputs="", outputs=None):
+    """A body without declared types. Its output is by default the last node's."""
+    names = inputs.split(), nodes[-1].output if outputs is None else outputs.split()
+    return helper.make_graph(nodes, "body", *([onnx.ValueInfoProto(name=name) for name in part] for part in names))
+
+
 def convert(model, **options):
     """The bytes of the .lnt file for a ModelProto or a path. The options are those of linnet.convert."""
     with tempfile.TemporaryDirectory() as folder:

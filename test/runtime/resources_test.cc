@@ -1,37 +1,11 @@
 // What a session takes from its host: memory, threads and idle time.
-#include <atomic>
 #include <catch2/catch.hpp>
-#include <cstdlib>
 #include <cstring>
 #include <ctime>
 #include <thread>
 
 #include "models.h"
-
-namespace {
-
-std::atomic<int64_t> allocations;
-
-void* Allocate(size_t size, size_t alignment) {
-  ++allocations;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, alignment, size) != 0) throw std::bad_alloc();
-  return memory;
-}
-
-}  // namespace
-
-// The array forms call these.
-void* operator new(size_t size) { return Allocate(size, alignof(std::max_align_t)); }
-void* operator new(size_t size, std::align_val_t alignment) { return Allocate(size, static_cast<size_t>(alignment)); }
-void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
-  ++allocations;
-  return std::malloc(size);
-}
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
-void operator delete(void* memory, size_t /*size*/, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+#include "support/allocations.h"
 
 namespace linnet::test {
 namespace {
@@ -41,9 +15,9 @@ const Integers kImage{1, 37, 41, 8};
 const std::vector<float> kPixels = Noise(37 * 41 * 8);
 
 int64_t AllocationsOfRun(Runner& runner, const TensorView& x) {
-  const int64_t before = allocations;
-  const bool ran = runner->SetInput(0, x) && runner->Run() && runner->Output(0);
-  const int64_t count = allocations - before;
+  bool ran = false;
+  const int64_t count =
+      AllocationsOf([&] { ran = runner->SetInput(0, x) && runner->Run() && runner->Output(0); }).count;
   REQUIRE(ran);
   return count;
 }

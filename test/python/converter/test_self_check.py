@@ -1,0 +1,63 @@
+"""The self-check raises no false alarm, and says what it left out. test/converter has the true alarms."""
+
+import numpy as np
+import pytest
+from onnx import TensorProto
+
+from harness import make_model, node, noise, subgraph
+from tracing import conv, linear, op, trace
+
+WIDE = {"x": noise(512, 256)}
+
+TOUCHY = {
+    "rounding": lambda x: op.Round(op.Sigmoid(x) * 1e5),
+    "threshold": lambda x: op.Cast(op.Tanh(x) * 1e5, to=TensorProto.INT64),
+    "ranking": lambda x: tuple(op.TopK(op.Softmax(linear(x * 1e-5, 256, 64)), [8], outputs=2)),
+    "cancellation": lambda x: (op.Exp(x * 1e-3) - 1.0) * 1e6,
+    "random": lambda x: op.Tanh(x + op.RandomNormalLike(x)),
+    "float16": lambda x: op.Sigmoid(op.MatMul(op.Cast(x, to=TensorProto.FLOAT16), noise(256, 8, dtype=np.float16))),
+}
+
+
+@pytest.mark.parametrize("name", TOUCHY)
+def test_what_rounding_or_chance_decides_raises_no_alarm(report, name):
+    check = report(trace(TOUCHY[name], WIDE)).check
+    assert check.compared == check.comparable > 0
+
+
+def test_nan_from_made_up_inputs_raises_no_alarm(report):
+    assert report(trace(lambda x: op.Relu(linear(op.Log(x), 256, 8)), WIDE)).check.compared > 0
+
+
+def test_a_small_budget_checks_a_part_and_says_so(report):
+    def layers(x):
+        for seed in range(12):
+            x = op.Sin(conv(x, 16, 16, seed=seed))
+        return x
+
+    model = trace(layers, {"x": noise(1, 16, 16, 16)})
+    whole, part, none = (report(model, check_budget=budget).check for budget in (3, 0.002, 1e-6))
+    assert whole.compared == whole.comparable == part.comparable > part.compared > none.compared == 0
+    assert ["--check-budget" in check.summary for check in (whole, part, none)] == [False, True, True]
+
+
+def test_it_asks_for_inputs_that_it_cannot_make_up(report):
+    feed = {"x": noise(77)}
+    model = trace(lambda x: op.Sin(x.reshape(7, 11)), feed, {"x": ["n"]})
+    guessed = report(model).check
+    assert guessed.compared == 0
+    assert "cannot reshape" in guessed.summary
+    assert "--check-input" in guessed.summary
+    assert report(model, check_inputs=feed).check.compared > 0
+
+
+def test_it_says_that_a_branch_was_left_out(report):
+    yes, no = subgraph([node("Sin", "x", "a")]), subgraph([node("Cos", "x", "b")])
+    model = make_model([node("If", "c", then_branch=yes, else_branch=no)], {**WIDE, "c": True})
+    assert "left out 1 of its branches" in report(model).check.summary
+
+
+def test_a_loop_that_never_ends_does_not_hold_it_up(report):
+    forever = subgraph([node("Sin", "v", "next")], "i go v", "go next")
+    model = make_model([node("Loop", "_ c x", body=forever)], {"x": noise(4), "c": True})
+    assert "did not end" in report(model, check_budget=0.01).check.summary
