@@ -36,7 +36,7 @@ def array(g):
 def generate(seed):
     """Linnet's model, ONNX Runtime's, and their feeds."""
     g = Graph(seed)
-    x, blocks = g.choices([small_image, large_image, sequence, array], [50, 10, 25, 15])[0](g)
+    x, blocks = g.choices([small_image, large_image, sequence, array], [47, 16, 25, 12])[0](g)
     for _ in range(g.randint(1, 5)):
         x = g.choice(g.choices([blocks, elementwise.BLOCKS, views.BLOCKS], [65, 13, 22])[0])(g, x)
         if x.size > (2_000_000 if blocks is images.LARGE_BLOCKS else 50_000):

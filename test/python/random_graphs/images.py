@@ -124,8 +124,29 @@ def usual_layer(g, x):
     return finished(g, usual_conv(g, x))
 
 
+def stack(g, x):
+    """Layers that each have one reader, so that they can run strip by strip together."""
+
+    def pointwise(g, x):
+        return plain_conv(g, x, g.choice([12, 16, 24, 40, 48]))
+
+    start = x
+    for _ in range(g.randint(2, 7)):
+        x = g.choice([pointwise, pointwise, pointwise, usual_conv, usual_conv, conv, conv, pool, plain_pool])(g, x)
+        if g.nodes[-1].op_type == "Conv":
+            x = x + start if x.shape == start.shape and g.chance(0.5) else x
+            x = x.op(g.choice(["Relu", "Relu", "HardSigmoid", "Tanh"])) if g.chance(0.6) else x
+    return x
+
+
 # These keep a map large enough to run strip by strip, or by Winograd's algorithm.
-LARGE_BLOCKS = [bottleneck] * 3 + [usual_layer] * 3 + [residual_block, plain_pool, squeeze_excite, branches, pooled]
+LARGE_BLOCKS = [bottleneck, stack, stack, usual_layer] * 2 + [
+    residual_block,
+    plain_pool,
+    squeeze_excite,
+    branches,
+    pooled,
+]
 BLOCKS = [
     *LARGE_BLOCKS,
     *[layer] * 8,

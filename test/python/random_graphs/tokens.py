@@ -136,9 +136,24 @@ def attention(g, x):
     return x + linear(g, joined, x.shape[-1]) if g.chance(0.7) else joined
 
 
+def recurrent(g, x):
+    op_type, gates = g.choice([("LSTM", 4), ("LSTM", 4), ("GRU", 3), ("GRU", 3), ("RNN", 1)])
+    size, direction = g.choice(WIDTHS), g.choice(["forward", "reverse", "bidirectional"])
+    ways = 2 if direction == "bidirectional" else 1
+    # Small recurrent weights forget rounding errors. Large ones would be chaotic.
+    weights = [g.noise(ways, gates * size, depth, scale=0.6 * depth**-0.5) for depth in (x.shape[2], size)]
+    bias = g.noise(ways, 2 * gates * size, scale=0.3) if g.chance(0.7) else None
+    state = g.input(ways, size) if g.chance(0.4) else None
+    options = {"linear_before_reset": int(g.chance(0.7))} if op_type == "GRU" else {}
+    with g.scratch():
+        operands = x.transpose(1, 0, 2), *weights, bias, None, state and state.transpose(1, 0, 2)
+        y = g.add(op_type, *operands, hidden_size=size, direction=direction, **options)
+    return g.publish(y.transpose(2, 0, 1, 3)).reshape(x.shape[1], ways * size)
+
+
 def product(g, x):
     other = g.like(x).transpose(0, 2, 1) if g.chance(0.5) else g.input(x.shape[-1], g.choice(WIDTHS))
     return x @ other * x.shape[-1] ** -0.5
 
 
-BLOCKS = [dense, dense, norm, norm, feed_forward, attention, attention, attention, product, mixed_tokens]
+BLOCKS = [dense, dense, norm, norm, feed_forward, attention, attention, attention, product, mixed_tokens, recurrent]
