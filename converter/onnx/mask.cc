@@ -25,7 +25,7 @@ Value ImportOneHot(OnnxNode& node) {
   const int64_t axis = node.Int("axis", -1);
   Value indices = Unsqueeze(Cast(node.input(0), DataType_Int64), {axis});
   if (node.opset() >= 11) indices = Select(Less(indices, 0), indices + depth, indices);
-  const int64_t later_axes = axis < 0 ? -1 - axis : indices.rank() - 1 - axis;
+  const int64_t later_axes = axis < 0 ? std::min<int64_t>(-1 - axis, nnacl::kMaxRank) : indices.rank() - 1 - axis;
   const Value classes = ReshapeExactly(Range(0, depth), {depth, Constant(Integers(later_axes, 1))});
   return Select(Equal(indices, classes), Gather(values, 1), Gather(values, 0));
 }

@@ -1,6 +1,6 @@
 """Models that other runtimes got wrong, and the kinds of fault that they stand for.
 
-Window arithmetic is in test_windows.py and test_random_graphs.py, fusions that are only nearly right in
+Window arithmetic is in test_windows.py and test_random_graphs.py, more fusions that are only nearly right in
 test_fusions.py, subgraphs in test_control_flow.py, and recurrent layers in test_recurrent.py.
 """
 
@@ -168,3 +168,35 @@ def test_a_large_index_is_not_narrowed_into_range(index):
     model, feed = single_node("Gather", [X, np.int64([index])])
     with pytest.raises(linnet.Error, match=f"index {index} is out of range"):
         linnet.Session(convert(model)).run(None, feed)
+
+
+def fusible_chain(suffix=""):
+    """Nodes that make one convolution, unless something else needs a part of them, and their constants."""
+    a, b, c, d, e = (name + suffix for name in ("padded", "convolved", "normal", "sum", "y"))
+    nodes = [
+        node("Pad", "x pads", a),
+        node("Conv", f"{a} w bias", b),
+        node("BatchNormalization", f"{b} scale{suffix} bias bias variance", c),
+        node("Add", f"{c} x", d),
+        node("LeakyRelu", d, e, alpha=0.3),
+    ]
+    constants = {"pads": [0, 0, 1, 1] * 2, "w": noise(4, 4, 3, 3), "bias": noise(4), "variance": noise(4) ** 2 + 1}
+    return nodes, {**constants, "scale" + suffix: noise(4, seed=1 + len(suffix))}
+
+
+IMAGE = {"x": noise(1, 4, 4, 4)}
+
+
+@pytest.mark.parametrize("inner", ["padded", "convolved", "normal", "sum"])
+@pytest.mark.parametrize("reader", [None, "Neg"])
+def test_a_value_inside_a_fusion_may_be_an_output_or_have_another_reader(inner, reader):
+    nodes, constants = fusible_chain()
+    readers = [node(reader, inner, "z")] if reader else []
+    model = make_model(nodes + readers, IMAGE, ["y", "z" if reader else inner], constants=constants)
+    check(model, IMAGE, providers=PROVIDERS)
+
+
+def test_folding_into_a_shared_weight_leaves_its_other_readers_alone():
+    (first, constants), (second, more) = fusible_chain(), fusible_chain("2")
+    model = make_model(first + second, IMAGE, ["y", "y2", "w"], constants=constants | more)
+    check(model, IMAGE, providers=PROVIDERS)
