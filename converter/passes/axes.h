@@ -25,6 +25,9 @@ std::optional<Integers> ReducedAxesOf(const Node& reduce);
 // A list of a convolution or a pool, with `size` times `fallback` in place of an empty one.
 Integers WindowList(const Node& node, const nnacl::Ints& list, int size, int64_t fallback);
 
+// Whether it is a convolution, with no groups and no residual, that maps each pixel to one pixel.
+bool IsPointwise(const Node& node);
+
 // Transpose(x, perm), merged with a Transpose that makes `x`.
 Value Transposed(const Value& x, const Integers& perm);
 // The same for the last two axes.

@@ -65,12 +65,7 @@ Value Shift(const Node& layer, const Value& operand) {
 
 // The axes along which broadcasting a layer's input is the same as broadcasting its result.
 Integers PassiveAxes(const Node& layer) {
-  const int rank = layer.output().rank();
-  const Sizes& weight = layer.input(kWeight).shape();
-  const bool is_pointwise =
-      std::count(weight.begin() + 1, weight.end() - 1, 1) == std::ssize(weight) - 2 &&
-      std::equal(layer.output().shape().begin(), layer.output().shape().end() - 1, layer.input(0).shape().begin());
-  return Iota(is_pointwise ? rank - 1 : 1);
+  return Iota(layer.type == PrimType_FullConnection || IsPointwise(layer) ? layer.output().rank() - 1 : 1);
 }
 
 Value AddResidual(const Node& layer, const Value& residual) {

@@ -56,8 +56,45 @@ Value TransposedConvAsConv(const Node& node) {
               {{nnacl::kDilations, dilations}, {nnacl::kPads, pads}, {nnacl::kGroups, node.Get(nnacl::kGroups)}});
 }
 
+// Whether the indices [taps, places] are those of a sliding window. If so, this adds its stride and dilation.
+bool ReadWindow(const Node& gather, int axis, Integers& strides, Integers& dilations) {
+  const Value& indices = gather.input(1);
+  if (gather.Get(nnacl::kAxis) != axis || !indices.is_constant() || indices.rank() != 2) return false;
+  const Integers places = indices.integers();
+  const int64_t count = indices.dim(1).value(), size = gather.input(0).static_dim(axis).value_or(0);
+  if (places.empty() || std::ranges::min(places) != 0 || std::ranges::max(places) >= size) return false;
+  strides.push_back(count > 1 ? places[1] : 1);
+  dilations.push_back(std::ssize(places) > count ? places[count] : 1);
+  for (int64_t i = 0; i < std::ssize(places); ++i) {
+    if (places[i] != i / count * dilations.back() + i % count * strides.back()) return false;
+  }
+  return strides.back() > 0 && dilations.back() > 0;
+}
+
+// PyTorch's Unfold gathers the taps of each window into channels. A pointwise convolution of those is a plain one.
+Value UnfoldAsConv(const Node& node) {
+  const Node* channels_last = IsPointwise(node) ? MadeBy(node.input(0), PrimType_Transpose) : nullptr;
+  if (!channels_last || PermOf(*channels_last) != Integers{0, 2, 3, 1}) return {};
+  Value taps = channels_last->input(0);
+  for (int i = 0; i < 2 && IsReshape(taps->producer); ++i) taps = taps->producer->input(0);
+  const Node* taps_first = MadeBy(taps, PrimType_Transpose);
+  const Node* across = taps_first ? MadeBy(taps_first->input(0), PrimType_Gather) : nullptr;
+  const Node* down = across ? MadeBy(across->input(0), PrimType_Gather) : nullptr;
+  Integers strides, dilations;
+  if (!down || down->input(0).rank() != 4 || PermOf(*taps_first) != Integers{0, 1, 2, 4, 3, 5} ||
+      !ReadWindow(*down, 2, strides, dilations) || !ReadWindow(*across, 4, strides, dilations)) {
+    return {};
+  }
+  const Value& weight = node.input(1);
+  const Sizes kernel{weight.dim(0), taps.dim(1), taps.dim(2), taps.dim(3)};
+  if (!StaticValues(kernel) || Product(kernel) != Product(weight.shape())) return {};
+  const Value y = RebuildWith(node, {{0, ChannelsLast(down->input(0))}, {1, ChannelsLast(Reshaped(weight, kernel))}},
+                              {{nnacl::kStrides, strides}, {nnacl::kDilations, dilations}});
+  return y.dim(1) == taps.dim(4) && y.dim(2) == taps.dim(5) && y.shape() == node.output().shape() ? y : Value();
+}
+
 }  // namespace
 
-void ChooseLayers(Graph& graph) { Rewrite(graph, {ProductWithConstant, TransposedConvAsConv}); }
+void ChooseLayers(Graph& graph) { Rewrite(graph, {ProductWithConstant, TransposedConvAsConv, UnfoldAsConv}); }
 
 }  // namespace linnet::converter

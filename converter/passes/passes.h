@@ -43,11 +43,13 @@ void FuseAttention(Graph& graph);
 // transposes around channels-last operators meet and cancel.
 void ChooseLayouts(Graph& graph);
 
-// Turns products with constants into FullConnection, and transposed convolutions of stride 1 into plain ones.
+// Turns products with constants into FullConnection, and finds plain convolutions in other guises.
 void ChooseLayers(Graph& graph);
 void FusePadding(Graph& graph);
 // Folds constant scales and shifts, such as batch norms and biases, into the weights before them.
 void FoldScales(Graph& graph);
+// Swaps a pointwise convolution with an upsampling before it or an average after it, so that it has fewer pixels.
+void MixAtLowResolution(Graph& graph);
 // Makes one layer of several with the same input: projections for attention, a gated unit's halves, narrow heads.
 void MergeSiblings(Graph& graph);
 // Moves residual sums and activations into the node before them.

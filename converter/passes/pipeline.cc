@@ -14,6 +14,7 @@ constexpr Pass kPipeline[] = {
     {"keep floats wide", KeepFloatsWide},
     kShapes,
     kDuplicates,
+    {"choose layers", ChooseLayers},
     kViews,
     kSlices,
     {"simplify arithmetic", SimplifyArithmetic},
@@ -23,7 +24,6 @@ constexpr Pass kPipeline[] = {
     // Formulas are matched in the order of axes that the exporter wrote them in.
     {"fuse activations", FuseActivations},
     {"fuse norms", FuseNorms},
-    {"choose layers", ChooseLayers},
     kScales,
     {"fuse rotary embeddings", FuseRotaryEmbeddings},
     {"fuse attention", FuseAttention},
@@ -37,6 +37,7 @@ constexpr Pass kPipeline[] = {
     // With the transposes gone, layers meet what follows them.
     {"fuse padding", FusePadding},
     kScales,
+    {"mix at low resolution", MixAtLowResolution},
     {"merge siblings", MergeSiblings},
     {"fuse epilogues", FuseEpilogues},
     kViews,

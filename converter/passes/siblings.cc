@@ -11,8 +11,6 @@ using Layers = std::vector<const Node*>;
 
 // Exporters put a reshape, a transpose and perhaps a slice between a projection and its heads.
 constexpr int kMaxViews = 4;
-// A tensor with more readers than this is searched no further, which keeps the pass linear.
-constexpr size_t kMaxReaders = 64;
 
 int64_t WidthOf(const Node& layer) { return layer.input(1).dim(0).value(); }
 
@@ -35,7 +33,7 @@ bool AreAlike(const Node& a, const Node& b) {
 // along already.
 Layers SiblingsThat(const Node& node, bool (*test)(const Node&)) {
   Layers group{&node};
-  if (!test(node) || node.input(0)->uses.size() > kMaxReaders) return group;
+  if (!IsPlainLayer(node) || !test(node)) return group;
   for (const Use& use : node.input(0)->uses) {
     if (use.node != &node && use.index == 0 && AreAlike(node, *use.node) && test(*use.node)) group.push_back(use.node);
   }
@@ -91,7 +89,7 @@ Patch MergeGatedUnit(const Node& node) {
 
 // The heads of a detector. A layer with one channel takes as long as one with a whole panel of them.
 Patch MergeNarrowLayers(const Node& node) {
-  if (node.type != PrimType_Conv2DFusion || !IsPlainLayer(node)) return {};
+  if (node.type != PrimType_Conv2DFusion) return {};
   const Layers layers = SiblingsThat(
       node, [](const Node& layer) { return layer.Get(nnacl::kGroups) == 1 && WidthOf(layer) < nnacl::kPanelWidth; });
   int64_t width = 0;

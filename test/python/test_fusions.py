@@ -115,6 +115,13 @@ def shared(x):
     return op.Relu(y) * y
 
 
+def unfolded(x, first=0):
+    """As PyTorch exports Unfold, for a window of 2 x 3 taps."""
+    rows, columns = np.add.outer([0, 2], np.arange(5)), np.add.outer([0, 1, 2], [first, 2])
+    taps = op.Gather(op.Gather(x, rows, axis=2), columns, axis=4).transpose(0, 1, 2, 4, 3, 5)
+    return taps.reshape(0, 36, -1).reshape(0, 36, 5, 2)
+
+
 IMAGE_CASES = {
     "batch norm": (lambda x: op.Relu(batch_norm(conv(x, 6, 6, group=2))), "Conv2D"),
     "scale and shift": (lambda x: (conv(x, 6, 4) - noise(4, 1, 1)) / (noise(1, 4, 1, 1) + 4) * 2.0, "Conv2D"),
@@ -158,6 +165,34 @@ IMAGE_CASES = {
 @pytest.mark.parametrize(("function", "expected"), IMAGE_CASES.values(), ids=IMAGE_CASES.keys())
 def test_steps_around_a_window(function, expected, varying):
     assert steps(channels_last(function), (2, 7, 6, 6), varying=varying) == expected
+
+
+def test_a_pointwise_convolution_of_unfolded_windows_is_a_convolution():
+    assert steps(channels_last(lambda x: conv(unfolded(x), 36, 4, 1)), (2, 7, 6, 6)) == "Conv2D"
+    assert "Gather" in steps(channels_last(lambda x: conv(unfolded(x, first=1), 36, 4, 1)), (2, 7, 6, 6))
+
+
+def doubled(x, **attributes):
+    return op.Resize(x, None, np.float32([1, 1, 2, 2]), **attributes)
+
+
+def averaged(x, **attributes):
+    return op.AveragePool(x, kernel_shape=[2, 2], strides=[2, 2], pads=[1, 0, 0, 1], **attributes)
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (lambda x: conv(doubled(x, mode="linear"), 6, 4, 1), "Conv2D Resize"),
+        (lambda x: conv(doubled(x), 6, 4, 3), "Resize Conv2D"),
+        (lambda x: conv(op.Resize(x, None, np.float32([1, 2, 2, 2])), 12, 4, 1), "Resize Conv2D"),
+        (lambda x: averaged(conv(x, 6, 4, 1)), "AvgPool Conv2D"),
+        (lambda x: averaged(conv(x, 6, 4, 1), count_include_pad=1), "Conv2D AvgPool"),
+        (lambda x: averaged(op.Relu(conv(x, 6, 4, 1))), "Conv2D AvgPool"),
+    ],
+)
+def test_a_pointwise_convolution_works_on_the_smaller_image(function, expected):
+    assert steps(channels_last(function), (2, 7, 6, 6), varying=[0, 1]) == expected
 
 
 def test_an_instance_norm_with_its_own_scale_is_not_a_plain_group_norm():
