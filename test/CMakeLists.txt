@@ -21,6 +21,9 @@ linnet_test(nnacl)
 linnet_test(runtime linnet_runtime)
 target_compile_definitions(runtime_test PRIVATE LINNET_XNNPACK=$<BOOL:${LINNET_XNNPACK}>)
 
+add_executable(layer_benchmark benchmark/layer_benchmark.cc)
+target_link_libraries(layer_benchmark PRIVATE linnet_runtime)
+
 foreach(library linnet linnet_static)
   add_executable(${library}_abi_test abi/reg_infer_test.c)
   target_link_libraries(${library}_abi_test PRIVATE ${library})
