@@ -29,11 +29,23 @@ NNACL_INLINE void TransposeSquare(const float* x, int64_t x_stride, float* y, in
   }
 }
 
+// Two lines become a line of pairs, as in a channel shuffle or for complex numbers.
+void Interleave(const float* first, const float* second, int64_t count, float* y) {
+  ForEachVector(count, [&](int64_t i, auto part) {
+    const Vec a = Load(first + i, part), b = Load(second + i, part);
+    const int64_t left = 2 * (count - i);
+    Store(y + 2 * i, Zip<0>(a, b, kEachLane), Part(left));
+    if (left > kLanes) Store(y + 2 * i + kLanes, Zip<kLanes / 2>(a, b, kEachLane), Part(left - kLanes));
+  });
+}
+
 }  // namespace
 
 void Copy(const Matrix& source, const Block& target) {
   const Matrix x = source;
   const Block y = target;
+  if (x.row_stride == 1 && y.columns == 2 && y.row_stride == 2)
+    return Interleave(x.data, x.data + x.column_stride, y.rows, y.data);
   // A square costs as much as moving a fifth of its elements one by one.
   const bool fills_squares = 5 * Min(y.rows, kLanes) * Min(y.columns, kLanes) > kLanes * kLanes;
   if (x.row_stride == 1 && x.column_stride != 1 && x.column_stride != 0 && fills_squares) return TransposeBlock(x, y);

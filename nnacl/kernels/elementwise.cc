@@ -5,23 +5,6 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
-// Reads a row of an operand. A broadcast one is read over and over from a vector in memory, so one loop serves both.
-class RowReader {
- public:
-  RowReader(const Matrix& matrix, int64_t row)
-      : data_(matrix.data + row * matrix.row_stride), index_mask_(-matrix.column_stride) {
-    if (index_mask_ != 0) return;
-    Store(repeated_, Splat(*data_));
-    data_ = repeated_;
-  }
-  Vec At(int64_t index, auto part) const { return Load(data_ + (index & index_mask_), part); }
-
- private:
-  alignas(Vec) float repeated_[kLanes];
-  const float* data_;
-  int64_t index_mask_;
-};
-
 // Rows that follow one another in every operand are one long row.
 Block Flattened(Block y, const Matrix& a, const Matrix& b) {
   const auto follows = [&](const Matrix& matrix) { return matrix.row_stride == y.columns * matrix.column_stride; };
@@ -45,20 +28,28 @@ template <typename Formula>
 }
 
 // A formula of three takes the old `y` last.
-template <typename Formula>
-[[gnu::noinline]] void MapTwo(const Matrix& a, const Matrix& b, const Block& whole, Formula formula) {
-  const Block y = Flattened(whole, a, b);
-  for (int64_t row = 0; row < y.rows; ++row) {
-    const RowReader left(a, row), right(b, row);
-    float* to = y.data + row * y.row_stride;
+template <bool kRepeatsA, bool kRepeatsB, typename Formula>
+NNACL_INLINE void MapRows(Matrix a, Matrix b, Block y, Formula formula) {
+  for (; y.rows > 0; --y.rows, a.data += a.row_stride, b.data += b.row_stride, y.data += y.row_stride) {
+    const Vec first_a = Splat(*a.data), first_b = Splat(*b.data);
     ForEachVector(y.columns, [&](int64_t i, auto part) {
+      const Vec left = kRepeatsA ? first_a : Load(a.data + i, part),
+                right = kRepeatsB ? first_b : Load(b.data + i, part);
       if constexpr (std::is_invocable_v<Formula, Vec, Vec>) {
-        Store(to + i, formula(left.At(i, part), right.At(i, part)), part);
+        Store(y.data + i, formula(left, right), part);
       } else {
-        Store(to + i, formula(left.At(i, part), right.At(i, part), Load(to + i, part)), part);
+        Store(y.data + i, formula(left, right, Load(y.data + i, part)), part);
       }
     });
   }
+}
+
+template <typename Formula>
+[[gnu::noinline]] void MapTwo(const Matrix& a, const Matrix& b, const Block& whole, Formula formula) {
+  const Block y = Flattened(whole, a, b);
+  if (a.column_stride != 0)
+    return b.column_stride != 0 ? MapRows<false, false>(a, b, y, formula) : MapRows<false, true>(a, b, y, formula);
+  b.column_stride != 0 ? MapRows<true, false>(a, b, y, formula) : MapRows<true, true>(a, b, y, formula);
 }
 
 }  // namespace

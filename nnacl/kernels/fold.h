@@ -1,4 +1,4 @@
-// Combines all the elements of a row.
+// Combines all the elements of a row, or of each column.
 #ifndef NNACL_KERNELS_FOLD_H_
 #define NNACL_KERNELS_FOLD_H_
 
@@ -46,11 +46,26 @@ NNACL_INLINE Vec Fold(int64_t count, const Term& term) {
     }
     total = kCombine(total, kCombine(kCombine(chains[0], chains[1]), kCombine(chains[2], chains[3])));
   }
-  for (; index < count; index += kLanes) {
-    const Part part(count - index);
-    total = kCombine(total, Keep(term(index, part), part, start));
-  }
+  for (; index + kLanes <= count; index += kLanes) total = kCombine(total, term(index, Whole{}));
+  if (const Part part(count - index); index < count) total = kCombine(total, Keep(term(index, part), part, start));
   return AcrossLanes(total, kCombine);
+}
+
+// One vector of columns. Its rows take turns among a few chains, so that none waits for the one before.
+template <typename Combine>
+NNACL_INLINE Vec FoldColumns(const float* x, int64_t stride, int64_t rows, auto part) {
+  constexpr Combine kCombine;
+  constexpr int kChains = 4;
+  const Vec start = Splat(Combine::kStart);
+  Vec chains[kChains]{start, start, start, start};
+  for (; rows >= kChains; rows -= kChains) {
+    NNACL_UNROLL for (Vec& chain : chains) {
+      chain = kCombine(chain, Load(x, part));
+      x += stride;
+    }
+  }
+  for (; rows > 0; --rows, x += stride) chains[0] = kCombine(chains[0], Load(x, part));
+  return kCombine(kCombine(chains[0], chains[1]), kCombine(chains[2], chains[3]));
 }
 
 }  // namespace nnacl::NNACL_TIER

@@ -39,14 +39,13 @@ struct Strip {
   const int32_t *row_offsets, *depth_offsets;
   int64_t depth;
   const float* b;
-  int64_t panel_stride;
+  int64_t panel_stride, b_stride;
   float* c;
   int64_t c_stride, last_lanes;
   Finish finish;
   Lookahead ahead;
 };
 
-// Sums start from the bias and the residual, so a product in passes adds in the same order as a whole one.
 template <int kRows, int kVectors>
 NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   const Part last(strip.last_lanes);
@@ -58,12 +57,6 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
     const Vec bias = strip.finish.bias ? load(strip.finish.bias, v) : Vec{};
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
-  }
-  if (const Matrix& residual = strip.finish.residual; residual.data) {
-    const float* from = residual.data + row * residual.row_stride;
-    NNACL_UNROLL for (int r = 0; r < kRows; ++r, from += residual.row_stride) {
-      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load(from, v);
-    }
   }
 
   const float* a[kRows];
@@ -83,11 +76,12 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
     NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
       weights[v] = Load(b + v * kLanes / kPanel * strip.panel_stride + v * kLanes % kPanel);
     }
-    b += kPanel;
-    if constexpr (kVectors > 1) {
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-      ahead += strip.ahead.step;
+    b += strip.b_stride;
+    // So few rows are the only tile of their strip, and wait on memory alone. A narrow tile has no load to spare.
+    NNACL_UNROLL for (int panel = 0; panel < (kRows <= 2 ? kPanelsAStrip : kVectors > 1); ++panel) {
+      __builtin_prefetch(reinterpret_cast<const float*>(ahead) + panel * strip.panel_stride, 0, 2);
     }
+    ahead += strip.ahead.step;
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
       const Vec x = Splat(a[r][*offset]);
       NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Fma(x, weights[v], sums[r][v]);
@@ -96,6 +90,13 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   strip.ahead.at = ahead;
   strip.ahead.NextTile();
 
+  // Added last, since a large residual would round away the low bits of every product.
+  if (const Matrix& residual = strip.finish.residual; residual.data) {
+    const float* from = residual.data + row * residual.row_stride;
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r, from += residual.row_stride) {
+      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load(from, v);
+    }
+  }
   if (const Activation& activation = strip.finish.activation; IsClamp(activation)) {
     const Vec low = Splat(activation.alpha), high = Splat(activation.beta);
     NNACL_UNROLL for (auto& sums_of_row : sums) {
@@ -175,25 +176,32 @@ void Multiply(const Gemm& gemm) {
   strip.row_offsets = gemm.row_offsets;
   strip.panel_stride = gemm.b.panel_stride;
   strip.c_stride = c.row_stride;
-  for (int64_t k = 0; k < gemm.depth; k += pass_depth) {
+  strip.b_stride = gemm.b.row_stride;
+  const auto multiply = [&](int64_t k, int64_t n, int64_t width, int64_t next_k, int64_t next_n) {
     strip.depth = Min(pass_depth, gemm.depth - k);
     strip.a = gemm.depth_offsets ? gemm.a : gemm.a + k;
     strip.depth_offsets = gemm.depth_offsets ? gemm.depth_offsets + k : kInOrder.offsets;
-    const bool is_last = k + pass_depth >= gemm.depth;
-    strip.finish.activation = is_last ? finish.activation : Activation{};
+    strip.b = ColumnOf(gemm.b, n) + k * strip.b_stride;
+    strip.c = c.data + n;
+    const Matrix residual{finish.residual.data ? finish.residual.data + n : nullptr, finish.residual.row_stride};
+    strip.finish = {k == 0 && finish.bias ? finish.bias + n : nullptr,
+                    k == 0 ? residual : Matrix{strip.c, c.row_stride},
+                    k + pass_depth >= gemm.depth ? finish.activation : Activation{}};
+    const auto ahead =
+        reinterpret_cast<uintptr_t>(gemm.upcoming ? gemm.upcoming : ColumnOf(gemm.b, next_n) + next_k * strip.b_stride);
+    strip.ahead = {ahead, gemm.b.panel_stride * sizeof(float), tiles_a_panel, step, ahead, tiles_a_panel};
+    MultiplyStrip(strip, c.rows, width);
+  };
+  // A few rows stay in cache whole, and then the weights are best read in the order in which they are stored.
+  const int64_t sweep_depth = tiles <= 2 ? gemm.depth : pass_depth;
+  for (int64_t top = 0; top < gemm.depth; top += sweep_depth) {
+    const int64_t bottom = Min(top + sweep_depth, gemm.depth);
     for (int64_t n = 0, width = 0; n < c.columns; n += width) {
       width = StripWidth(gemm.b.first_column + n, c.columns - n);
-      strip.b = ColumnOf(gemm.b, n) + k * kPanel;
-      strip.c = c.data + n;
-      strip.finish.bias = k == 0 && finish.bias ? finish.bias + n : nullptr;
-      strip.finish.residual =
-          k > 0 ? Matrix{strip.c, c.row_stride}
-                : Matrix{finish.residual.data ? finish.residual.data + n : nullptr, finish.residual.row_stride};
-      const float* next = n + width < c.columns || is_last ? ColumnOf(gemm.b, n + width) + k * kPanel
-                                                           : ColumnOf(gemm.b, 0) + (k + pass_depth) * kPanel;
-      const auto ahead = reinterpret_cast<uintptr_t>(gemm.upcoming ? gemm.upcoming : next);
-      strip.ahead = {ahead, gemm.b.panel_stride * sizeof(float), tiles_a_panel, step, ahead, tiles_a_panel};
-      MultiplyStrip(strip, c.rows, width);
+      for (int64_t k = top; k < bottom; k += pass_depth) {
+        const bool wraps = n + width == c.columns && bottom < gemm.depth;
+        multiply(k, n, width, wraps ? bottom : k, wraps ? 0 : n + width);
+      }
     }
   }
 }

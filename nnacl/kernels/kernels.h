@@ -21,11 +21,13 @@ struct Block {
   int64_t row_stride, rows, columns;
 };
 
-// Columns of weights in panels of 16, with one more row after the last panel.
+// Columns of weights in panels of 16, which are read in whole vectors. With a panel stride of 16 and a row stride of
+// its own, this is a row-major matrix.
 struct Panels {
   const float* data;
   int64_t panel_stride;
   int64_t first_column = 0;
+  int64_t row_stride = 16;
 };
 
 // Turns a sum into activation(bias + residual + sum). The bias and the residual start at the first column that is
@@ -51,7 +53,7 @@ struct Gemm {
   const float* upcoming = nullptr;
 };
 
-// One row of pixels of a depthwise convolution or a pool.
+// One row of pixels of a pool, or of a convolution whose groups are narrower than a vector.
 struct Slide {
   enum class Kind : uint8_t { kWeigh, kSum, kMax };
 
@@ -68,6 +70,8 @@ struct Slide {
   // From the first tap of the first of `rows`, and from a channel that starts a panel.
   Panels weights;
   Finish finish;
+  // The channels of a group, in the input and in the output alike: 1, or a power of two below the lanes of a vector.
+  int64_t group = 1;
 };
 
 // Winograd's F(4 x 4, 3 x 3) turns a convolution into 36 independent products, one for each point of a 6 x 6 tile.
@@ -108,16 +112,14 @@ enum class Function : uint8_t {
 
 enum class Reduction : uint8_t { kSum, kMax, kMin };
 
-// One block of keys in an attention whose softmax is computed as the keys go by.
+// One block of keys in an attention whose softmax is computed as the keys go by. A query is a column, so nothing is
+// ever combined across lanes. The columns come in whole vectors.
 struct ScoreBlock {
-  // Comes in as q k', and leaves as weights that are yet to be divided by `totals`.
+  // A row a key. It comes in as scores, and leaves as weights that are yet to be divided by `totals`.
   Block scores;
-  float scale;
-  // Added to the scores, if it has data. Its columns are neighbours.
+  // Added to the scores, if it has data. Its column stride is 0 or 1.
   Matrix mask;
-  // Row i sees the first visible + i columns.
-  int64_t visible;
-  // For each row: the largest score so far, the sum of the weights, and the weighted values. All three are brought up
+  // For each query: the largest score so far, the sum of the weights, and the weighted values. All three are brought up
   // to date with the new largest score.
   float *peaks, *totals;
   Block sums;

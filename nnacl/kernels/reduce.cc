@@ -11,23 +11,6 @@ NNACL_INLINE void WithCombine(Reduction reduction, const Visit& visit) {
   reduction == Reduction::kMax ? visit(KeepingLarger{}) : visit(KeepingSmaller{});
 }
 
-// One vector of columns. Its rows take turns among a few chains, so that none waits for the one before.
-template <typename Combine>
-NNACL_INLINE Vec FoldColumns(const float* x, int64_t stride, int64_t rows, Part part) {
-  constexpr Combine kCombine;
-  constexpr int kChains = 4;
-  const Vec start = Splat(Combine::kStart);
-  Vec chains[kChains]{start, start, start, start};
-  for (; rows >= kChains; rows -= kChains) {
-    NNACL_UNROLL for (Vec& chain : chains) {
-      chain = kCombine(chain, Load(x, part));
-      x += stride;
-    }
-  }
-  for (; rows > 0; --rows, x += stride) chains[0] = kCombine(chains[0], Load(x, part));
-  return kCombine(kCombine(chains[0], chains[1]), kCombine(chains[2], chains[3]));
-}
-
 }  // namespace
 
 void ReduceEachRow(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, float* y) {
@@ -58,20 +41,30 @@ void ReduceEachColumn(Reduction reduction, const Matrix& x, int64_t rows, int64_
 void Normalize(const Matrix& x, const Block& y, const float* scale, const float* bias, float epsilon, bool centre) {
   const int64_t columns = y.columns;
   const auto count = static_cast<float>(columns);
-  for (int64_t row = 0; row < y.rows; ++row) {
-    const float* from = x.data + row * x.row_stride;
-    float* to = y.data + row * y.row_stride;
-    const Vec mean =
-        centre ? Fold<Adding>(columns, [&](int64_t i, auto part) { return Load(from + i, part); }) / count : Vec{};
-    const Vec squares = Fold<Adding>(columns, [&](int64_t i, auto part) {
-      const Vec offset = Load(from + i, part) - mean;
-      return offset * offset;
-    });
-    const Vec gain = Splat(1 / __builtin_sqrtf(squares[0] / count + epsilon));
-    ForEachVector(columns, [&](int64_t i, auto part) {
-      const Vec unit = (Load(from + i, part) - mean) * gain;
-      Store(to + i, Fma(unit, scale ? Load(scale + i, part) : Splat(1), bias ? Load(bias + i, part) : Vec{}), part);
-    });
+  // Each pass over a short row waits for the one before it, so a few rows go through each pass together.
+  constexpr int64_t kMostRows = 8;
+  const int64_t batch = columns < 1024 ? kMostRows : 1;
+  for (int64_t first = 0; first < y.rows; first += batch) {
+    const int64_t rows = Min(batch, y.rows - first);
+    const Matrix band{x.data + first * x.row_stride, x.row_stride};
+    float means[kMostRows]{}, gains[kMostRows];
+    if (centre) ReduceEachRow(Reduction::kSum, band, rows, columns, 1, means);
+    for (int64_t row = 0; row < rows; ++row) {
+      const float *from = band.data + row * band.row_stride, mean = means[row] /= count;
+      const Vec squares = Fold<Adding>(columns, [&](int64_t i, auto part) {
+        const Vec offset = Load(from + i, part) - mean;
+        return offset * offset;
+      });
+      gains[row] = 1 / __builtin_sqrtf(squares[0] / count + epsilon);
+    }
+    for (int64_t row = 0; row < rows; ++row) {
+      const float *from = band.data + row * band.row_stride, mean = means[row], gain = gains[row];
+      float* to = y.data + (first + row) * y.row_stride;
+      ForEachVector(columns, [&](int64_t i, auto part) {
+        const Vec unit = (Load(from + i, part) - mean) * gain;
+        Store(to + i, Fma(unit, scale ? Load(scale + i, part) : Splat(1), bias ? Load(bias + i, part) : Vec{}), part);
+      });
+    }
   }
 }
 

@@ -6,17 +6,13 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
-void MultiplyRow(float* row, int64_t count, Vec factor) {
-  ForEachVector(count, [&](int64_t i, auto part) { Store(row + i, Load(row + i, part) * factor, part); });
-}
-
-// Scales and masks a row of scores in place, and returns the largest.
-NNACL_INLINE float PrepareScores(float* scores, int64_t count, float scale, const float* mask) {
-  return Fold<KeepingPeak>(count, [&](int64_t i, auto part) {
-    const Vec score = Fma(Load(scores + i, part), Splat(scale), mask ? Load(mask + i, part) : Vec{});
-    Store(scores + i, score, part);
-    return score;
-  })[0];
+// Adds the mask to one vector of columns.
+void MaskScores(const Block& scores, const Matrix& mask, int64_t column) {
+  float* score = scores.data + column;
+  const float* bias = mask.data + column * mask.column_stride;
+  for (int64_t key = 0; key < scores.rows; ++key, score += scores.row_stride, bias += mask.row_stride) {
+    Store(score, Load(score) + (mask.column_stride == 0 ? Splat(*bias) : Load(bias)));
+  }
 }
 
 }  // namespace
@@ -36,29 +32,32 @@ void Softmax(const Matrix& x, const Block& y, bool logarithm) {
       const Vec shift = Log(total);
       ForEachVector(columns, [&](int64_t i, auto part) { Store(to + i, Load(to + i, part) - shift, part); });
     } else {
-      MultiplyRow(to, columns, 1 / total);
+      const Vec share = 1 / total;
+      ForEachVector(columns, [&](int64_t i, auto part) { Store(to + i, Load(to + i, part) * share, part); });
     }
   }
 }
 
-void WeighScores(const ScoreBlock& block) {
-  for (int64_t row = 0; row < block.scores.rows; ++row) {
-    float* scores = block.scores.data + row * block.scores.row_stride;
-    const int64_t seen = Min(Max(block.visible + row, 0), block.scores.columns);
-    const float* mask = block.mask.data ? block.mask.data + row * block.mask.row_stride : nullptr;
-    const float old_peak = block.peaks[row], new_peak = PrepareScores(scores, seen, block.scale, mask);
-    const float peak = block.peaks[row] = new_peak > old_peak ? new_peak : old_peak;
+void WeighScores(const ScoreBlock& given) {
+  const auto [scores, mask, peaks, totals, sums] = given;
+  for (int64_t column = 0; column < scores.columns; column += kLanes) {
+    if (mask.data) MaskScores(scores, mask, column);
+    const Vec old_peak = Load(peaks + column);
+    const Vec peak =
+        Max(FoldColumns<KeepingPeak>(scores.data + column, scores.row_stride, scores.rows, Whole{}), old_peak);
+    Store(peaks + column, peak);
     // While every score is masked out, the weights are to be zero and not NaN.
-    const Vec origin = Splat(peak == -kInfinity ? 0 : peak);
-    const Vec total = Fold<Adding>(seen, [&](int64_t i, auto part) {
-      const Vec weight = Decay(Load(scores + i, part) - origin);
-      Store(scores + i, weight, part);
-      return weight;
-    });
-    ForEachVector(block.scores.columns - seen, [&](int64_t i, auto part) { Store(scores + seen + i, Vec{}, part); });
-    const Vec fade = Decay(old_peak - origin);
-    block.totals[row] = block.totals[row] * fade[0] + total[0];
-    MultiplyRow(block.sums.data + row * block.sums.row_stride, block.sums.columns, fade);
+    const Vec origin = peak == -kInfinity ? Vec{} : peak, fade = Decay(old_peak - origin);
+    Vec total{};
+    float* score = scores.data + column;
+    _Pragma("GCC unroll 4") for (int64_t key = 0; key < scores.rows; ++key, score += scores.row_stride) {
+      const Vec weight = Decay(Load(score) - origin);
+      Store(score, weight);
+      total += weight;
+    }
+    Store(totals + column, Fma(Load(totals + column), fade, total));
+    float* sum = sums.data + column;
+    for (int64_t row = 0; row < sums.rows; ++row, sum += sums.row_stride) Store(sum, Load(sum) * fade);
   }
 }
 

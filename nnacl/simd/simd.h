@@ -76,7 +76,6 @@ inline Vec Scale(Vec x, Vec exponent) { return (x + x) * FromBits(BitsOf(exponen
 #endif
 
 // `x` within the part, and `other` beyond it.
-inline Vec Keep(Vec x, Whole /*all*/, Vec /*other*/) { return x; }
 inline Vec Keep(Vec x, Part part, Vec other) {
   static constexpr float kOnes[]{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
   return Load(kOnes, part) > 0 ? x : other;
@@ -99,6 +98,18 @@ NNACL_INLINE Vec AcrossLanes(Vec x, const Combine& combine) {
 
 inline Vec SumOfLanes(Vec x) {
   return AcrossLanes(x, [](Vec a, Vec b) { return a + b; });
+}
+
+// The lanes of `a` and `b` by turns, from lane kFirst of each.
+template <int kFirst, int... kLane>
+NNACL_INLINE Vec Zip(Vec a, Vec b, std::integer_sequence<int, kLane...> /*lanes*/) {
+  return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * kLanes)...);
+}
+
+// Each run of kGroup lanes is filled with its lane kMember.
+template <int kGroup, int kMember, int... kLane>
+NNACL_INLINE Vec RepeatWithinGroups(Vec x, std::integer_sequence<int, kLane...> /*lanes*/) {
+  return __builtin_shufflevector(x, x, (kLane / kGroup * kGroup + kMember)...);
 }
 
 template <int kDistance, int... kLane>

@@ -1,64 +1,77 @@
 // Attention by blocks of queries and keys, with the softmax brought up to date as the keys go by. No thread holds more
 // than one block of scores, so memory grows linearly with the length.
+//
+// Both products are computed transposed, with the queries as columns. So keys and values are read where they lie, and
+// the softmax works down the lanes.
 #include "nnacl/ops/attention.h"
 
+#include <cstdlib>
 #include <limits>
 
 #include "nnacl/strided.h"
-#include "runtime/native/pack.h"
+#include "runtime/native/native.h"
 
 namespace linnet::native {
 namespace {
 
-int64_t Knob(const char* name, int64_t value) {
-  const char* v = getenv(name);
-  return v ? atoi(v) : value;
+constexpr float kMaskedOut = -std::numeric_limits<float>::infinity();
+
+// Their scores about fill L1.
+constexpr int64_t kKeysABlock = 144;
+
+std::vector<int32_t> Multiples(int64_t count, int64_t step) {
+  std::vector<int32_t> multiples(count);
+  for (int64_t i = 0; i < count; ++i) multiples[i] = static_cast<int32_t>(i * step);
+  return multiples;
 }
 
 class Attention final : public NativeKernel {
  public:
+  // The offsets within a block have 32 bits.
+  static bool Accepts(const nnacl::Call& call) {
+    const Tensor &k = call.input(1), &v = call.input(2);
+    return std::abs(k.stride(3)) <= INT32_MAX / k.dim(3) && std::abs(v.stride(2)) <= INT32_MAX / kKeysABlock;
+  }
+
   Attention(const Step& step, const Target& target)
       : NativeKernel("attention", target, ProductsOf(step) / 2), call_(step.call()) {
     flops = 2 * ProductsOf(step);
     if (mask_) mask_strides_ = nnacl::BroadcastStrides(*mask_, 4);
-    query_block_ = CeilDiv(queries_, CeilDiv(queries_, Knob("AQ", 48)));
-    key_block_ = RoundUp(CeilDiv(keys_, CeilDiv(keys_, Knob("AK", 512))), kernels_.tile_columns);
-    // Each task packs its keys and values, so the queries of a head are shared out only where heads do not go round.
-    const int64_t groups = k_.dim(1) * q_.dim(0);
-    query_parts_ = Partition(queries_, groups % threads == 0 || groups > 4 * threads ? 1 : threads);
-
-    packed_keys_ = Reserve(PackedSize(q_.dim(3), keys_));
-    packed_values_ = Reserve(PackedSize(keys_, width_));
-    scores_ = Reserve(query_block_ * ScoreStride());
-    sums_ = Reserve(query_block_ * width_);
-    peaks_ = Reserve(query_block_);
-    totals_ = Reserve(query_block_);
-    spare_queries_ = Reserve(q_.stride(3) == 1 ? 0 : query_block_ * q_.dim(3));
-    spare_mask_ = Reserve(!mask_ || mask_strides_[3] == 1 ? 0 : query_block_ * key_block_);
+    pitch_ = std::max(kernels_.tile_columns, 32);
+    query_blocks_ = Partition(queries_, CeilDiv(queries_, pitch_), kernels_.lanes);
+    // The heads that share their keys go side by side where there are few queries, as in decoding.
+    head_blocks_ = Partition(heads_a_group_, CeilDiv(heads_a_group_, std::max<int64_t>(pitch_ / queries_, 1)));
+    key_block_ = CeilDiv(keys_, CeilDiv(keys_, kKeysABlock));
+    key_offsets_ = Multiples(depth_, k_.stride(3));
+    value_offsets_ = Multiples(key_block_, v_.stride(2));
+    scaled_queries_ = Reserve(depth_ * pitch_);
+    scores_ = Reserve(key_block_ * pitch_);
+    masks_ = Reserve(mask_ ? key_block_ * pitch_ : 0);
+    sums_ = Reserve(width_ * pitch_);
+    peaks_ = Reserve(pitch_);
+    totals_ = Reserve(pitch_);
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
-    const int64_t groups = k_.dim(1), parts = query_parts_.parts(), heads_a_group = q_.dim(1) / groups;
-    return ForEach(workspace, q_.dim(0) * groups * parts, [&](int64_t task, float* scratch) {
-      const int64_t item = task / parts / groups, group = task / parts % groups, end = query_parts_.end(task % parts);
-      const Head head{
-          Pack(kernels_, {Start(k_, item, group), k_.stride(3), k_.stride(2)}, q_.dim(3), keys_,
-               scratch + packed_keys_),
-          Pack(kernels_, {Start(v_, item, group), v_.stride(2), v_.stride(3)}, keys_, width_, scratch + packed_values_),
-          item, scratch};
-      for (int64_t index = group * heads_a_group; index < (group + 1) * heads_a_group; ++index) {
-        for (int64_t query = query_parts_.begin(task % parts); query < end; query += query_block_) {
-          Attend(head, index, query, std::min(query_block_, end - query));
-        }
-      }
+    const int64_t groups = k_.dim(1), blocks = head_blocks_.parts() * query_blocks_.parts();
+    return ForEach(workspace, q_.dim(0) * groups * blocks, [&](int64_t task, float* scratch) {
+      const int64_t item = task / blocks / groups, group = task / blocks % groups;
+      const int64_t heads = task % blocks / query_blocks_.parts(), part = task % query_blocks_.parts();
+      const int64_t first_head = head_blocks_.begin(heads), first = query_blocks_.begin(part);
+      const Queries queries{item, group * heads_a_group_ + first_head, head_blocks_.end(heads) - first_head, first,
+                            query_blocks_.end(part) - first};
+      Attend(queries, RowsOf(k_, item, group), RowsOf(v_, item, group), scratch);
     });
   }
 
  private:
-  struct Head {
-    Panels keys, values;
-    int64_t item;
-    float* scratch;
+  // The columns of a block: some queries of one head after another.
+  struct Queries {
+    int64_t OffsetIn(nnacl::Dims strides, int64_t head) const {
+      return item * strides[0] + (first_head + head) * strides[1] + first * strides[2];
+    }
+
+    int64_t item, first_head, heads, first, count;
   };
 
   static double ProductsOf(const Step& step) {
@@ -66,68 +79,93 @@ class Attention final : public NativeKernel {
     return static_cast<double>(q.count(0, 3)) * static_cast<double>(v.dim(2) * (q.dim(3) + v.dim(3)));
   }
 
-  static const float* Start(const Tensor& x, int64_t item, int64_t head) {
-    return FloatsOf(&x) + (x.dim(0) == 1 ? 0 : item) * x.stride(0) + head * x.stride(1);
+  static Matrix RowsOf(const Tensor& x, int64_t item, int64_t group) {
+    return {FloatsOf(&x) + (x.dim(0) == 1 ? 0 : item) * x.stride(0) + group * x.stride(1), x.stride(2), x.stride(3)};
   }
 
-  // The extra line keeps the rows out of one another's cache sets.
-  int64_t ScoreStride() const { return key_block_ + kFloatsALine; }
+  // Copies a part of the last axis of q or the mask, as the rows of a block.
+  void Gather(const Queries& queries, const float* data, nnacl::Dims strides, int64_t rows, float* block) const {
+    for (int64_t head = 0; head < queries.heads; ++head) {
+      kernels_.copy({data + queries.OffsetIn(strides, head), strides[3], strides[2]},
+                    {block + head * queries.count, pitch_, rows, queries.count});
+    }
+  }
 
-  Matrix MaskOf(const Head& head, int64_t index, int64_t query, int64_t key, const Block& scores) const {
+  Matrix MaskOf(const Queries& queries, int64_t key, int64_t keys, float* block) const {
     if (!mask_) return {};
     const Shape& strides = mask_strides_;
-    const float* start =
-        FloatsOf(mask_) + head.item * strides[0] + index * strides[1] + query * strides[2] + key * strides[3];
-    return WithAdjacentColumns(kernels_, {start, strides[2], strides[3]}, scores.rows, scores.columns,
-                               head.scratch + spare_mask_);
+    const float* data = FloatsOf(mask_) + key * strides[3];
+    if (strides[2] == 0 && (strides[1] == 0 || queries.heads == 1))
+      return {data + queries.OffsetIn(strides, 0), strides[3], 0};
+    Gather(queries, data, strides, keys, block);
+    return {block, pitch_};
   }
 
-  void Attend(const Head& head, int64_t index, int64_t query, int64_t rows) const {
-    const Matrix q =
-        WithAdjacentColumns(kernels_, {Start(q_, head.item, index) + query * q_.stride(2), q_.stride(2), q_.stride(3)},
-                            rows, q_.dim(3), head.scratch + spare_queries_);
-    const Block sums{head.scratch + sums_, width_, rows, width_};
-    float *peaks = head.scratch + peaks_, *totals = head.scratch + totals_;
-    std::fill_n(sums.data, rows * width_, 0.0F);
-    std::fill_n(peaks, rows, -std::numeric_limits<float>::infinity());
-    std::fill_n(totals, rows, 0.0F);
-
-    const int64_t visible = causal_ ? query + keys_ - queries_ + 1 : keys_, end = std::min(keys_, visible + rows - 1);
-    for (int64_t key = 0; key < end; key += key_block_) {
-      const Block scores{head.scratch + scores_, ScoreStride(), rows, std::min(key_block_, end - key)};
-      kernels_.gemm({.c = scores,
-                     .depth = q_.dim(3),
-                     .a = q.data,
-                     .a_stride = q.row_stride,
-                     .b = {head.keys.data, head.keys.panel_stride, key}});
-      kernels_.weigh_scores(
-          {scores, scale_, MaskOf(head, index, query, key, scores), visible - key, peaks, totals, sums});
-      kernels_.gemm({.c = sums,
-                     .depth = scores.columns,
-                     .a = scores.data,
-                     .a_stride = scores.row_stride,
-                     .b = {head.values.data + key * kPanelWidth, head.values.panel_stride},
-                     .finish = {.residual = {sums.data, width_}}});
+  void HideFuture(const Queries& queries, int64_t key, const Block& scores) const {
+    for (int64_t row = 0; row < scores.rows; ++row) {
+      const int64_t hidden = std::min(key + row - (queries.first + keys_ - queries_), queries.count);
+      for (int64_t head = 0; hidden > 0 && head < queries.heads; ++head)
+        std::fill_n(scores.data + row * pitch_ + head * queries.count, hidden, kMaskedOut);
     }
-    if (zero_masked_rows_) std::replace(totals, totals + rows, 0.0F, 1.0F);
-    const int64_t pitch = q_.dim(1) * width_;
-    float* y = call_.output().data<float>() + (head.item * queries_ + query) * pitch + index * width_;
-    kernels_.map(nnacl::Function::kDivide, {sums.data, width_}, {totals, 1, 0}, {y, pitch, rows, width_});
+  }
+
+  void Attend(const Queries& queries, const Matrix& keys, const Matrix& values, float* scratch) const {
+    const int64_t columns = RoundUp(queries.heads * queries.count, kernels_.lanes);
+    const Block q{scratch + scaled_queries_, pitch_, depth_, columns}, sums{scratch + sums_, pitch_, width_, columns};
+    float *peaks = scratch + peaks_, *totals = scratch + totals_;
+    if (columns > queries.heads * queries.count) Fill(kernels_, 0, q);
+    Gather(queries, FloatsOf(&q_), nnacl::StridesOf(q_), depth_, q.data);
+    kernels_.map(nnacl::Function::kMultiply, {q.data, pitch_}, {&scale_, 0, 0}, q);
+    Fill(kernels_, 0, sums);
+    std::fill_n(peaks, columns, kMaskedOut);
+    std::fill_n(totals, columns, 0.0F);
+
+    const int64_t end = causal_ ? queries.first + queries.count + keys_ - queries_ : keys_;
+    for (int64_t key = 0; key < end; key += key_block_) {
+      const Block scores{scratch + scores_, pitch_, std::min(key_block_, end - key), columns};
+      kernels_.gemm({.c = scores,
+                     .depth = depth_,
+                     .a = keys.data + key * keys.row_stride,
+                     .a_stride = keys.row_stride,
+                     .b = {q.data, kPanelWidth, 0, pitch_},
+                     .depth_offsets = key_offsets_.data()});
+      if (causal_) HideFuture(queries, key, scores);
+      kernels_.weigh_scores({scores, MaskOf(queries, key, scores.rows, scratch + masks_), peaks, totals, sums});
+      kernels_.gemm({.c = sums,
+                     .depth = scores.rows,
+                     .a = values.data + key * values.row_stride,
+                     .a_stride = values.column_stride,
+                     .b = {scores.data, kPanelWidth, 0, pitch_},
+                     .finish = {.residual = {sums.data, pitch_}},
+                     .depth_offsets = value_offsets_.data()});
+    }
+
+    if (zero_masked_rows_) std::replace(totals, totals + columns, 0.0F, 1.0F);
+    kernels_.map(nnacl::Function::kReciprocal, {totals}, {}, {totals, 0, 1, columns});
+    kernels_.map(nnacl::Function::kMultiply, {sums.data, pitch_}, {totals, 0}, sums);
+    Tensor& y = call_.output();
+    for (int64_t head = 0; head < queries.heads; ++head) {
+      float* start = y.data<float>() + queries.OffsetIn(std::array{y.stride(0), y.stride(2), y.stride(1)}, head);
+      kernels_.copy({sums.data + head * queries.count, 1, pitch_}, {start, y.stride(1), queries.count, width_});
+    }
   }
 
   const nnacl::Call call_;
   const Tensor &q_ = call_.input(0), &k_ = call_.input(1), &v_ = call_.input(2), *mask_ = call_.optional_input(3);
-  const int64_t queries_ = q_.dim(2), keys_ = k_.dim(2), width_ = v_.dim(3);
+  const int64_t queries_ = q_.dim(2), keys_ = k_.dim(2), depth_ = q_.dim(3), width_ = v_.dim(3),
+                heads_a_group_ = q_.dim(1) / k_.dim(1);
   const float scale_ = call_.Get(nnacl::kScale);
   const bool causal_ = call_.Get(nnacl::kCausal), zero_masked_rows_ = call_.Get(nnacl::kZeroMaskedRows);
   Shape mask_strides_;
-  int64_t query_block_, key_block_;
-  Partition query_parts_;
+  // The columns and the keys of a block.
+  int64_t pitch_, key_block_;
+  Partition query_blocks_, head_blocks_;
+  std::vector<int32_t> key_offsets_, value_offsets_;
   // Places in scratch memory.
-  int64_t packed_keys_, packed_values_, scores_, sums_, peaks_, totals_, spare_queries_, spare_mask_;
+  int64_t scaled_queries_, scores_, masks_, sums_, peaks_, totals_;
 };
 
-LINNET_KERNEL(kNative, ScaledAttention, DataType_Float32, Format_Plain, BindAlways<Attention>);
+LINNET_KERNEL(kNative, ScaledAttention, DataType_Float32, Format_Plain, BindIfAccepted<Attention>);
 
 }  // namespace
 }  // namespace linnet::native

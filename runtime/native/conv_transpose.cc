@@ -39,8 +39,7 @@ class ConvTranspose final : public NativeKernel {
         for (int64_t kx = 0; kx < x_.kernel; ++kx)
           AddTap(input, ky * x_.kernel + kx, kx * x_.dilation - x_.pad_begin, output, begin, end);
       }
-      if (finish.activation.kind != nnacl::ActivationKind::kNone)
-        kernels_.activate(finish.activation, {run.data, run.row_stride}, run);
+      ActivateInPlace(kernels_, finish.activation, run);
     });
   }
 

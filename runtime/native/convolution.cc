@@ -1,41 +1,65 @@
 // Chooses how convolutions, pools and fully connected steps run: by Winograd, as a chain, or as one layer.
+#include <bit>
+
 #include "runtime/native/chain.h"
 #include "runtime/native/winograd.h"
 
 namespace linnet::native {
 namespace {
 
-bool Slides(const nnacl::Call& call, const Geometry& geometry) {
-  return call.type() == PrimType_Conv2DFusion ? geometry.is_depthwise() : call.type() != PrimType_FullConnection;
+bool HasWeights(const nnacl::Call& call) {
+  return call.type() == PrimType_Conv2DFusion || call.type() == PrimType_FullConnection;
 }
 
 // Empty unless the step can be a layer.
 std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
-  const bool has_weights = call.type() == PrimType_Conv2DFusion || call.type() == PrimType_FullConnection;
   const bool pools =
       call.type() == PrimType_AvgPoolFusion || (call.type() == PrimType_MaxPoolFusion && !call.optional_output(1));
-  if (has_weights ? call.input(1).format_ != Format_Panels || call.input(1).count() == 0 : !pools) return std::nullopt;
+  if (HasWeights(call) ? call.input(1).format_ != Format_Panels || call.input(1).count() == 0 : !pools)
+    return std::nullopt;
   return call.input(0).dtype() == DataType_Float32 ? GeometryOf(call) : std::nullopt;
 }
 
-std::unique_ptr<Layer> MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
-  return (Slides(step.call(), geometry) ? MakeSlideLayer : MakeGemmLayer)(step, geometry, target);
+// As matrix products, such groups would leave most lanes idle.
+bool HasNarrowGroups(const Geometry& geometry, int lanes) {
+  const auto group = static_cast<uint64_t>(geometry.in_channels / geometry.groups);
+  return geometry.in_channels == geometry.out_channels && std::has_single_bit(group) && std::cmp_less(group, lanes) &&
+         (geometry.groups > 1 || (group == 1 && geometry.taps() > 1));
 }
 
-// The layer of `step`, if that alone reads the output of `writer`, and if that is too large to stay in L2 anyway.
-std::unique_ptr<Layer> MakeFollower(const Layer& writer, const Step& step, const Target& target) {
-  const Tensor* between = writer.step.outputs[0];
-  if (writer.step.last_reader != step.index || step.inputs[0] != between || writer.epilogue.needs_output())
-    return nullptr;
-  if (std::ranges::count(step.writers, writer.step.index) != 1) return nullptr;
-  if (between->count() * kFloatSize <= target.caches.l2 / 4) return nullptr;
-  const std::optional<Geometry> geometry = LayerGeometry(step.call());
-  if (!geometry || PaysToUseWinograd(*geometry, target)) return nullptr;
-  const Geometry& before = writer.geometry;
-  if (geometry->batch != before.batch || geometry->y.input != before.y.output || geometry->x.input != before.x.output)
-    return nullptr;
-  std::unique_ptr<Layer> layer = MakeLayer(step, *geometry, target);
-  return layer->can_read_ring ? std::move(layer) : nullptr;
+std::unique_ptr<Layer> MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
+  if (geometry.strides.channel != 1) return MakeGemmLayer(step, geometry, target);
+  if (!HasWeights(step.call()) || HasNarrowGroups(geometry, target.kernels->lanes))
+    return MakeSlideLayer(step, geometry, target);
+  return (IsMostlyPadding(geometry) ? MakeTapLayer : MakeGemmLayer)(step, geometry, target);
+}
+
+// Whether `step` alone reads the output of `writer`, pixel for pixel, and that is too large to stay in L2 anyway.
+bool TakesOver(const Layer& writer, const Step& step, const Target& target) {
+  if (writer.step.last_reader != step.index || step.writers[0] != writer.step.index) return false;
+  const Tensor &written = *writer.step.outputs[0], &read = *step.inputs[0];
+  return std::ranges::count(step.writers, writer.step.index) == 1 && read.count() == written.count() &&
+         read.dim(-1) == written.dim(-1) && nnacl::IsContiguous(read) && !writer.epilogue.needs_output() &&
+         written.count() * kFloatSize > target.caches.l2 / 4;
+}
+
+// Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.
+bool Extend(std::vector<std::unique_ptr<Layer>>& layers, const Step& step, const Target& target) {
+  std::optional<Geometry> own = TakesOver(*layers.back(), step, target) ? LayerGeometry(step.call()) : std::nullopt;
+  if (!own || PaysToUseWinograd(*own, target)) return false;
+  const Geometry before = layers.back()->geometry;
+  const Geometry geometry = Reshaped(*own, before.batch, before.y.output, before.x.output).value_or(*own);
+  std::unique_ptr<Layer> follower = MakeLayer(step, geometry, target);
+  if (!follower->can_read_ring) return false;
+  if (geometry.batch != before.batch || geometry.y.input != before.y.output) {
+    const auto reshaped = [&](const auto& layer) {
+      return Reshaped(layer->geometry, geometry.batch, geometry.y.input, geometry.x.input);
+    };
+    if (!std::ranges::all_of(layers, [&](const auto& layer) { return reshaped(layer).has_value(); })) return false;
+    for (auto& layer : layers) layer = MakeLayer(layer->step, *reshaped(layer), target);
+  }
+  layers.push_back(std::move(follower));
+  return true;
 }
 
 std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& target) {
@@ -47,10 +71,7 @@ std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& ta
   std::vector<std::unique_ptr<Layer>> layers;
   layers.push_back(MakeLayer(steps[0], *geometry, target));
   size_t narrowest = 0;
-  while (layers.size() < steps.size()) {
-    std::unique_ptr<Layer> follower = MakeFollower(*layers.back(), steps[layers.size()], target);
-    if (!follower) break;
-    layers.push_back(std::move(follower));
+  while (layers.size() < steps.size() && Extend(layers, steps[layers.size()], target)) {
     if (layers.size() > kLongestChain || !ChainsWell(layers, target)) {
       // The chain has to be cut somewhere, and the tensor at the cut goes to memory.
       layers.resize(narrowest + 1);
@@ -67,7 +88,7 @@ std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& ta
 bool TakesStridedImage(const nnacl::Call& call, size_t input) {
   const std::optional<Geometry> geometry = input == 0 ? LayerGeometry(call) : std::nullopt;
   if (!geometry) return false;
-  if (Slides(call, *geometry)) return geometry->strides.channel == 1;
+  if (!HasWeights(call) || geometry->groups > 1) return geometry->strides.channel == 1;
   constexpr int64_t kFewChannels = 8, kSmallImage = 4 << 10;
   if (geometry->in_channels <= kFewChannels || call.input(0).count() <= kSmallImage) return true;
   return geometry->strides.channel == 1 && !FitsWinograd(*geometry);

@@ -161,8 +161,7 @@ class ElementwisePass final : public NativeKernel {
         continue;
       }
       kernels_.map(*instruction.function, a, place(instruction.b), y);
-      if (instruction.activation.kind != nnacl::ActivationKind::kNone)
-        kernels_.activate(instruction.activation, result, y);
+      ActivateInPlace(kernels_, instruction.activation, y);
     }
   }
 

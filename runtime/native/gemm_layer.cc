@@ -60,7 +60,7 @@ class GemmLayer final : public Layer {
  private:
   bool IsMatrix() const { return geometry.is_pointwise() && geometry.is_even(); }
 
-  // `count` pixels, which are `step` apart, to or from a place in the copy.
+  // Writes `count` pixels, which lie `step` apart, at a place in the padded copy.
   void CopyPixels(const float* from, int64_t step, int64_t channel_step, float* to, int64_t count) const {
     if (count == 0) return;
     const int64_t channels = geometry.in_channels;

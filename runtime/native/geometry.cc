@@ -64,14 +64,21 @@ std::optional<Geometry> GeometryOf(const nnacl::Call& call) {
   return geometry && FitsOffsets(*geometry) ? geometry : std::nullopt;
 }
 
+std::optional<Geometry> Reshaped(const Geometry& geometry, int64_t batch, int64_t height, int64_t width) {
+  const int64_t step = geometry.strides.pixel;
+  const bool can_regroup = geometry.batch == 1 || geometry.batch_stride == geometry.pixels() * step;
+  if (!geometry.is_pointwise() || !geometry.is_even() || (batch != geometry.batch && !can_regroup)) return std::nullopt;
+  Geometry reshaped = geometry;
+  reshaped.y = PlainAxis(height);
+  reshaped.x = PlainAxis(width);
+  reshaped.strides.row = width * step;
+  if (std::exchange(reshaped.batch, batch) != batch) reshaped.batch_stride = height * width * step;
+  return reshaped;
+}
+
 Geometry Flattened(const Geometry& geometry) {
-  if (!geometry.is_pointwise() || !geometry.is_even()) return geometry;
-  Geometry flat = geometry;
-  if (geometry.batch_stride == geometry.pixels() * geometry.strides.pixel) flat.batch = 1;
-  flat.y = PlainAxis(geometry.batch / flat.batch * geometry.pixels());
-  flat.x = PlainAxis(1);
-  flat.strides.row = flat.strides.pixel;
-  return flat;
+  if (const auto one = Reshaped(geometry, 1, geometry.batch * geometry.pixels(), 1)) return *one;
+  return Reshaped(geometry, geometry.batch, geometry.pixels(), 1).value_or(geometry);
 }
 
 }  // namespace linnet::native

@@ -42,7 +42,6 @@ struct Geometry {
   int64_t taps() const { return y.kernel * x.kernel; }
   int64_t pixels() const { return y.output * x.output; }
   int64_t out_row_size() const { return x.output * out_channels; }
-  bool is_depthwise() const { return groups == in_channels && groups == out_channels && (groups > 1 || taps() > 1); }
   bool is_pointwise() const { return IsPlain(y) && IsPlain(x); }
   // Whether the pixels of an image are evenly spaced, and their channels are neighbours.
   bool is_even() const { return strides.channel == 1 && strides.row == x.input * strides.pixel; }
@@ -51,7 +50,10 @@ struct Geometry {
 // Empty for more than two spatial axes, or an image too large for offsets of 32 bits.
 std::optional<Geometry> GeometryOf(const nnacl::Call& call);
 
-// A pointwise layer with evenly spaced pixels, as one long sequence. Any other stays as it is.
+// A pointwise layer takes its pixels as images of any shape, if they are evenly spaced. Empty for any other layer.
+std::optional<Geometry> Reshaped(const Geometry& geometry, int64_t batch, int64_t height, int64_t width);
+
+// As few and as long sequences as the layer allows.
 Geometry Flattened(const Geometry& geometry);
 
 }  // namespace linnet::native

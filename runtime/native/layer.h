@@ -55,10 +55,14 @@ class Layer {
   const nnacl::Kernels& kernels_;
 };
 
-// Any convolution that is not depthwise, and fully connected layers.
+// Any convolution, and fully connected layers.
 std::unique_ptr<Layer> MakeGemmLayer(const Step& step, const Geometry& geometry, const Target& target);
 
-// Depthwise convolutions and pools. The channels of the input are neighbours.
+// A convolution of one group whose windows lie largely in the padding. The channels of the input are neighbours.
+bool IsMostlyPadding(const Geometry& geometry);
+std::unique_ptr<Layer> MakeTapLayer(const Step& step, const Geometry& geometry, const Target& target);
+
+// Pools, and convolutions whose groups are narrower than a vector. The channels of the input are neighbours.
 std::unique_ptr<Layer> MakeSlideLayer(const Step& step, const Geometry& geometry, const Target& target);
 
 }  // namespace linnet::native

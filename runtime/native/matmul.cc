@@ -2,10 +2,31 @@
 // them.
 #include "nnacl/strided.h"
 #include "runtime/native/grid.h"
-#include "runtime/native/pack.h"
 
 namespace linnet::native {
 namespace {
+
+int64_t PackedSize(int64_t depth, int64_t columns) { return depth * RoundUp(columns, kPanelWidth); }
+
+// Writes a matrix [depth, columns] of any strides as panels.
+Panels Pack(const nnacl::Kernels& kernels, const Matrix& b, int64_t depth, int64_t columns, float* panels) {
+  for (int64_t n = 0; n < columns; n += kPanelWidth) {
+    float* panel = panels + n * depth;
+    // Stale lanes would do no harm to the result, but a subnormal among them might to the speed.
+    if (columns - n < kPanelWidth) std::fill_n(panel, depth * kPanelWidth, 0.0F);
+    kernels.copy({b.data + n * b.column_stride, b.row_stride, b.column_stride},
+                 {panel, kPanelWidth, depth, std::min(kPanelWidth, columns - n)});
+  }
+  return {panels, depth * kPanelWidth};
+}
+
+// The matrix itself if its columns are neighbours, or else a copy in `spare`.
+Matrix WithAdjacentColumns(const nnacl::Kernels& kernels, const Matrix& a, int64_t rows, int64_t columns,
+                           float* spare) {
+  if (a.column_stride == 1) return a;
+  kernels.copy(a, {spare, columns, rows, columns});
+  return {spare, columns};
+}
 
 class MatMul final : public NativeKernel {
  public:

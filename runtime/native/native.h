@@ -23,6 +23,10 @@ inline Panels PanelsOf(const Tensor& weight, int64_t first_column = 0) {
 
 inline void Fill(const nnacl::Kernels& kernels, float value, const Block& y) { kernels.copy({&value, 0, 0}, y); }
 
+inline void ActivateInPlace(const nnacl::Kernels& kernels, const nnacl::Activation& activation, const Block& y) {
+  if (activation.kind != nnacl::ActivationKind::kNone) kernels.activate(activation, {y.data, y.row_stride}, y);
+}
+
 class NativeKernel : public Kernel {
  protected:
   NativeKernel(const char* kernel_name, const Target& target, double work) : kernels_(*target.kernels) {

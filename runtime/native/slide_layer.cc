@@ -1,4 +1,4 @@
-// Depthwise convolutions and pools, which read their rows where they lie and need no padded copy.
+// Pools and convolutions of narrow groups, which read their rows where they lie and need no padded copy.
 #include "runtime/native/layer.h"
 
 namespace linnet::native {
@@ -24,7 +24,7 @@ std::vector<float> Shares(const WindowAxis& axis, bool count_padding) {
 class SlideLayer final : public Layer {
  public:
   SlideLayer(const Step& step, const Geometry& geometry, const Target& target) : Layer(step, geometry, target) {
-    name = kind_ == Kind::kWeigh ? "depthwise" : "pool";
+    name = kind_ != Kind::kWeigh ? "pool" : group_ == 1 ? "depthwise" : "grouped";
     can_read_ring = !is_sequence_;
     if (kind_ != Kind::kSum) return;
     row_shares_ = Shares(geometry.y, step.call().Get(nnacl::kCountPadding));
@@ -49,8 +49,9 @@ class SlideLayer final : public Layer {
                        .stride = along.stride,
                        .dilation = along.dilation,
                        .first_pixel = FirstInput(along, is_sequence_ ? band.begin : 0),
-                       .weights = {weights, geometry.taps() * kPanelWidth, band.first_channel},
-                       .finish = band.finish};
+                       .weights = {weights, geometry.taps() * group_ * kPanelWidth, band.first_channel},
+                       .finish = band.finish,
+                       .group = group_};
     if (is_sequence_) {
       rows[0] = band.input[0] + band.first_channel;
       slide.y.rows = band.end - band.begin;
@@ -64,7 +65,7 @@ class SlideLayer final : public Layer {
       for (int64_t i = 0; i < slide.row_count; ++i) {
         rows[i] = band.input[FirstInput(y, row) + (first_tap + i) * y.dilation] + band.first_channel;
       }
-      if (weights) slide.weights.data = weights + first_tap * along.kernel * kPanelWidth;
+      if (weights) slide.weights.data = weights + first_tap * along.kernel * group_ * kPanelWidth;
       kernels_.slide(slide);
       if (kind_ == Kind::kSum) {
         Scale(slide.y, {column_shares_.data(), 1, 0});
@@ -81,6 +82,7 @@ class SlideLayer final : public Layer {
   }
 
   const Kind kind_ = KindOf(step);
+  const int64_t group_ = geometry.in_channels / geometry.groups;
   // Then the window slides down the rows, as if they were the pixels of one row.
   const bool is_sequence_ = IsPlain(geometry.x) && geometry.x.input == 1;
   std::vector<float> row_shares_, column_shares_;

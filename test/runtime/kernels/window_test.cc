@@ -82,6 +82,38 @@ TEST_CASE("Depthwise convolutions match the reference", "[kernels]") {
   CheckSeeds(300, " depthwise ", [](Net& net) { return Convolution(net, 7, net.Draw(1, 50), 1, 1); });
 }
 
+TEST_CASE("Convolutions of narrow groups match the reference", "[kernels]") {
+  CheckSeeds(100, " grouped ", [](Net& net) {
+    const int64_t group = net.Pick({2, 2, 4, 8});
+    return Convolution(net, 3, net.Draw(2, 7), group, group);
+  });
+}
+
+TEST_CASE("Convolutions that lie largely in their padding match the reference", "[kernels]") {
+  CheckSeeds(60, " conv_taps ", [](Net& net) {
+    const int64_t channels = net.Draw(20, 40), gap = net.Draw(2, 9);
+    const Settings settings{{nnacl::kDilations, {gap, gap}},
+                            {nnacl::kPads, {gap, gap, gap, gap}},
+                            {nnacl::kStrides, {net.Draw(1, 2), net.Draw(1, 2)}}};
+    const int32_t x = net.View({net.Draw(1, 2), net.Draw(1, 14), net.Draw(1, 14), channels});
+    return WithEpilogue(net, PrimType_Conv2DFusion, x, net.Weights({net.Draw(1, 70), 3, 3, channels}), settings);
+  });
+}
+
+TEST_CASE("Layers run depth-first across a reshape between tokens and an image", "[kernels]") {
+  CheckSeeds(30, "gemm+depthwise+gemm", [](Net& net) {
+    const int64_t batch = net.Draw(1, 2), height = net.Draw(50, 70), width = net.Draw(12, 16),
+                  channels = net.Draw(10, 20);
+    const int32_t wide =
+        net.Add(PrimType_FullConnection, {net.View({batch, height * width, 5}), net.Weights({channels, 5})});
+    const int32_t image = net.Add(PrimType_Reshape, {wide, net.Indices({batch, height, width, channels})});
+    const int32_t mixed =
+        net.Add(PrimType_Conv2DFusion, {image, net.Weights({channels, 3, 3, 1})}, {{nnacl::kGroups, channels}});
+    const int32_t tokens = net.Add(PrimType_Reshape, {mixed, net.Indices({batch, -1, channels})});
+    return Values{net.Add(PrimType_FullConnection, {tokens, net.Weights({7, channels})})};
+  });
+}
+
 TEST_CASE("Winograd convolutions match the reference", "[kernels]") {
   const auto build = [](Net& net) {
     const int64_t channels = net.Draw(24, 70);
