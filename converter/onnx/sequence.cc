@@ -62,7 +62,7 @@ Value Length(const Value& list) { return Emit(PrimType_Size, {List(list)}); }
 // A position from the start. It may also name the end of the list if `beyond` is 1.
 Value Resolve(const Value& list, const Value& position, int beyond = 0) {
   const Value given = OnlyElement(position), length = Length(list);
-  const Value resolved = Select(Less(given, 0), given + length, given);
+  Value resolved = Select(Less(given, 0), given + length, given);
   Require(And(Greater(resolved, -1), Less(resolved, length + beyond)), "the position is outside the sequence");
   return resolved;
 }
