@@ -29,6 +29,10 @@ NNACL_INLINE void TransposeSquare(const float* x, int64_t x_stride, float* y, in
   }
 }
 
+void CopyOneByOne(const float* from, int64_t from_step, float* to, int64_t to_step, int64_t count) {
+  for (; count > 0; --count, from += from_step, to += to_step) __builtin_memcpy(to, from, sizeof(float));
+}
+
 // Two lines become a line of pairs, as in a channel shuffle or for complex numbers.
 void Interleave(const float* first, const float* second, int64_t count, float* y) {
   ForEachVector(count, [&](int64_t i, auto part) {
@@ -49,6 +53,7 @@ void Copy(const Matrix& source, const Block& target) {
   // A square costs as much as moving a fifth of its elements one by one.
   const bool fills_squares = 5 * Min(y.rows, kLanes) * Min(y.columns, kLanes) > kLanes * kLanes;
   if (x.row_stride == 1 && x.column_stride != 1 && x.column_stride != 0 && fills_squares) return TransposeBlock(x, y);
+  if (y.columns == 1) return CopyOneByOne(x.data, x.row_stride, y.data, y.row_stride, y.rows);
   for (int64_t row = 0; row < y.rows; ++row) {
     const float* from = x.data + row * x.row_stride;
     float* to = y.data + row * y.row_stride;
@@ -64,7 +69,7 @@ void Copy(const Matrix& source, const Block& target) {
       __builtin_memcpy(&bits, from, sizeof bits);
       ForEachVector(y.columns, [&](int64_t i, auto part) { Store(to + i, FromBits(Bits{} + bits), part); });
     } else {
-      for (int64_t i = 0; i < y.columns; ++i) __builtin_memcpy(to + i, from + i * x.column_stride, sizeof(float));
+      CopyOneByOne(from, x.column_stride, to, 1, y.columns);
     }
   }
 }

@@ -83,9 +83,9 @@ struct WinogradTiles {
   int64_t height, width, pixel_stride, channels;
   // Where the first tile's corner lies outside the image.
   int64_t top = 0, left = 0;
-  // The transformed tiles are [36][count][channels], with these strides, and room for whole vectors.
+  // The transformed tiles have room for whole vectors. These strides lie between points, tiles and runs of 16 channels.
   float* points;
-  int64_t point_stride, tile_stride;
+  int64_t point_stride, tile_stride, panel_stride = 16;
 };
 
 enum class Function : uint8_t {
@@ -146,6 +146,8 @@ struct Kernels {
   int lanes;
   // The widest GEMM tile. Work is best cut at multiples of these.
   int tile_rows, tile_columns;
+  // The tiles that winograd_products takes at once.
+  int winograd_bunch;
 
   void (*gemm)(const Gemm& gemm);
   void (*slide)(const Slide& slide);
@@ -154,6 +156,9 @@ struct Kernels {
   // [36][panels][depth][16], with the given stride between points.
   void (*winograd_weights)(Panels weights, int64_t channels, int64_t depth, int64_t columns, float* points,
                            int64_t point_stride);
+  // Transforms one panel of weights in registers, and multiplies it with bunches of tiles on the spot. A bunch is
+  // [channels / 16][36][tiles][16]. `products` says how many tiles there are, and has room for whole bunches.
+  void (*winograd_products)(Panels weights, int64_t channels, const float* bunches, const WinogradTiles& products);
   void (*winograd_input)(const float* image, const WinogradTiles& tiles);
   // The residual's row stride is not read: it is laid out as the image is.
   void (*winograd_output)(const WinogradTiles& tiles, const Finish& finish, float* image);

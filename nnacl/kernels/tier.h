@@ -13,6 +13,7 @@ namespace nnacl::NNACL_TIER {
 NNACL_DECLARE(gemm, Multiply);
 NNACL_DECLARE(slide, SlideWindow);
 NNACL_DECLARE(winograd_weights, TransformWeights);
+NNACL_DECLARE(winograd_products, MultiplyTiles);
 NNACL_DECLARE(winograd_input, TransformInput);
 NNACL_DECLARE(winograd_output, TransformOutput);
 NNACL_DECLARE(map, Map);
@@ -30,6 +31,9 @@ NNACL_DECLARE(gru_step, StepGru);
 
 // The width of a panel of weights.
 inline constexpr int kPanel = 16;
+
+// Each tile takes six accumulators, so there are as many as the GEMM tile has vectors.
+inline constexpr int kWinogradBunch = kTileVectors;
 
 // Where a column's weights start.
 inline const float* ColumnOf(const Panels& panels, uint64_t column) {

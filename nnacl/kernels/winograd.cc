@@ -59,7 +59,54 @@ struct PointWriter {
   int64_t stride;
 };
 
+constexpr int kBunchPanel = kWinogradPoints * kWinogradBunch * kPanel;
+
+// One row of the 6 x 6 points and the rows after it, for one vector of columns. It fetches the next panel meanwhile.
+template <int kRow = 0>
+NNACL_INLINE void MultiplyBunch(const float* weights, int64_t channels, const float* bunch, float* products,
+                                const WinogradTiles& layout, const float*& ahead, int64_t ahead_step) {
+  const int64_t tap_stride = channels * kPanel;
+  Vec sums[kIn][kWinogradBunch]{};
+  for (int64_t first = 0; first < channels; first += kPanel) {
+    const float *taps = weights + first * kPanel,
+                *inputs = bunch + first / kPanel * kBunchPanel + kRow * kIn * kWinogradBunch * kPanel;
+    for (const float* end = inputs + Min(kPanel, channels - first); inputs != end;
+         ++inputs, taps += kPanel, ahead += ahead_step) {
+      __builtin_prefetch(ahead, 0, 2);
+      __builtin_prefetch(ahead + kPanel, 0, 2);
+      Line<kTaps> row;
+      NNACL_UNROLL for (int j = 0; j < kTaps; ++j) {
+        const auto tap = [&](int i) { return Load(taps + (i * kTaps + j) * tap_stride); };
+        row.at[j] = SpreadWeights({{tap(0), tap(1), tap(2)}}).at[kRow];
+      }
+      const Line<kIn> points = SpreadWeights(row);
+      NNACL_UNROLL for (int j = 0; j < kIn; ++j) {
+        NNACL_UNROLL for (int t = 0; t < kWinogradBunch; ++t) sums[j][t] =
+            Fma(Splat(inputs[(j * kWinogradBunch + t) * kPanel]), points.at[j], sums[j][t]);
+      }
+    }
+  }
+  NNACL_UNROLL for (int j = 0; j < kIn; ++j) {
+    NNACL_UNROLL for (int t = 0; t < kWinogradBunch; ++t)
+        Store(products + (kRow * kIn + j) * layout.point_stride + t * layout.tile_stride, sums[j][t]);
+  }
+  if constexpr (kRow + 1 < kIn) MultiplyBunch<kRow + 1>(weights, channels, bunch, products, layout, ahead, ahead_step);
+}
+
 }  // namespace
+
+void MultiplyTiles(Panels weights, int64_t channels, const float* bunches, const WinogradTiles& products) {
+  const int64_t count = (products.count + kWinogradBunch - 1) / kWinogradBunch,
+                bunch_size = (channels + kPanel - 1) / kPanel * kBunchPanel;
+  const int64_t passes = count * kIn * (kPanel / kLanes), ahead_step = (kTaps * kTaps * kPanel + passes - 1) / passes;
+  const float* ahead = ColumnOf(weights, kPanel);
+  for (int64_t bunch = 0; bunch < count; ++bunch) {
+    for (int64_t n = 0; n < products.channels; n += kLanes) {
+      MultiplyBunch(ColumnOf(weights, n), channels, bunches + bunch * bunch_size,
+                    products.points + bunch * kWinogradBunch * products.tile_stride + n, products, ahead, ahead_step);
+    }
+  }
+}
 
 void TransformWeights(Panels weights, int64_t channels, int64_t depth, int64_t columns, float* points,
                       int64_t point_stride) {
@@ -91,8 +138,9 @@ void TransformInput(const float* image, const WinogradTiles& given) {
                    ? Load(corner + c + i * row_stride + j * tiles.pixel_stride, part)
                    : Vec{};
       };
-      TransformSquare<kIn, kIn, SpreadInput>(load,
-                                             PointWriter{tiles.points + t * tiles.tile_stride + c, tiles.point_stride});
+      TransformSquare<kIn, kIn, SpreadInput>(
+          load, PointWriter{tiles.points + t * tiles.tile_stride + c / kPanel * tiles.panel_stride + c % kPanel,
+                            tiles.point_stride});
     }
   }
 }

@@ -15,6 +15,9 @@ inline int ThreadsFor(double work, const Target& target) {
   return static_cast<int>(std::clamp<double>(cycles / target.cycles_a_thread, 1, target.threads));
 }
 
+// Waking the workers and seeing them off again costs about as much as ten handovers.
+inline bool RepaysWaking(double shared_work, const Target& target) { return ThreadsFor(shared_work / 10, target) > 1; }
+
 // Cuts a range into nearly equal parts, at multiples of `grain`.
 class Partition {
  public:

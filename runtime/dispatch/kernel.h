@@ -54,6 +54,8 @@ class Kernel {
   // How many steps it does.
   size_t steps = 1;
   int threads = 1;
+  // In the units of ThreadsFor, if the kernel can also run on fewer threads than it was sized for.
+  double work = 0;
   size_t scratch_size = 0;
   // Of the direct algorithm. The dispatcher fills in one for each output element if this is left at 0.
   double flops = 0;

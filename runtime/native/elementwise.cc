@@ -64,6 +64,8 @@ class ElementwisePass final : public NativeKernel {
     flops = static_cast<double>(y.count()) * static_cast<double>(steps);
     LayOut(run);
     for (const Step& step : run) Compile(step);
+    // The partial store that ends a row would hold up the load that starts the next.
+    if (grid_.rows() > 1 && grid_.columns() % kernels_.lanes != 0) return;
     for (const Value& value : values_) {
       const Tensor* x = value.tensor;
       if (x && x != &y && x->count() == y.count() && nnacl::IsContiguous(*x)) overwritable.push_back(x);

@@ -29,8 +29,9 @@ inline void ActivateInPlace(const nnacl::Kernels& kernels, const nnacl::Activati
 
 class NativeKernel : public Kernel {
  protected:
-  NativeKernel(const char* kernel_name, const Target& target, double work) : kernels_(*target.kernels) {
+  NativeKernel(const char* kernel_name, const Target& target, double kernel_work) : kernels_(*target.kernels) {
     name = kernel_name;
+    work = kernel_work;
     threads = ThreadsFor(work, target);
   }
 

@@ -5,26 +5,34 @@
 namespace linnet::native {
 namespace {
 
-using nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
+using nnacl::WinogradTiles, nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
 
 constexpr int64_t kTaps = 9;
 
-int64_t Knob(const char* name, int64_t value) {
-  const char* v = getenv(name);
-  return v ? atoi(v) : value;
-}
+// Enough to repay the transform of the weights, which each block of tiles does again.
+constexpr int64_t kTilesABlock = 32;
 
 int64_t TileCount(const Geometry& geometry) {
   return CeilDiv(geometry.y.output, kWinogradOutputs) * CeilDiv(geometry.x.output, kWinogradOutputs);
 }
 
-// For one image, in the units of ThreadsFor. The transforms are bound by their 36 loads or stores.
+// With few tiles, storing the transformed weights costs more than using them. Then this many go at once; otherwise 0.
+int64_t BunchOf(const Geometry& geometry, const Target& target) {
+  const int64_t bunch = target.kernels->winograd_bunch;
+  return TileCount(geometry) <= bunch * (bunch - 1) ? bunch : 0;
+}
+
+// For one image, in the units of ThreadsFor.
 double WorkOf(const Geometry& geometry, const Target& target) {
-  const auto tiles = static_cast<double>(TileCount(geometry)), inputs = static_cast<double>(geometry.in_channels);
-  const auto outputs = static_cast<double>(RoundUp(geometry.out_channels, target.kernels->lanes));
-  constexpr double kTileTransform = 120, kWeightTransform = 50;
-  return tiles * (kWinogradPoints * inputs * outputs / 2 + kTileTransform * (inputs + outputs)) +
-         kWeightTransform * inputs * outputs;
+  // Measured cycles for one vector. Each transform is bound by moving its 36 points to or from L2.
+  constexpr int64_t kTileTransform = 160, kWeightTransform = 140, kTileProducts = 20, kBunchProducts = 120;
+  const int64_t tiles = TileCount(geometry), bunch = BunchOf(geometry, target), lanes = target.kernels->lanes;
+  const int64_t a_weight = bunch > 0 ? CeilDiv(tiles, bunch) * kBunchProducts
+                                     : tiles * kTileProducts + CeilDiv(tiles, kTilesABlock) * kWeightTransform;
+  const int64_t outputs = RoundUp(geometry.out_channels, lanes);
+  return static_cast<double>(a_weight) * static_cast<double>(geometry.in_channels * outputs) +
+         static_cast<double>(tiles * kTileTransform) *
+             static_cast<double>(RoundUp(geometry.in_channels, lanes) + outputs);
 }
 
 class Winograd final : public NativeKernel {
@@ -33,26 +41,32 @@ class Winograd final : public NativeKernel {
       : NativeKernel("winograd", target, static_cast<double>(geometry.batch) * WorkOf(geometry, target)),
         step_(step),
         geometry_(geometry),
-        epilogue_(step.call()) {
+        epilogue_(step.call()),
+        bunch_(BunchOf(geometry, target)) {
     flops = 2.0 * kTaps * static_cast<double>(geometry.in_channels) * static_cast<double>(step.outputs[0]->count());
     epilogue_.OfferResidual({&step, 1}, *this);
 
-    strip_ = std::min(Knob("WS", 64), RoundUp(geometry.out_channels, kPanelWidth));
-    depth_ = CeilDiv(geometry.in_channels, CeilDiv(geometry.in_channels, Knob("WK", 32)));
-    const int64_t tiles = TileCount(geometry), ways = CeilDiv<int64_t>(threads, geometry.batch);
-    const int64_t blocks = CeilDiv(tiles, Knob("WT", 32));
+    const int64_t tiles = TileCount(geometry), ways = CeilDiv<int64_t>(threads, geometry.batch),
+                  channels = geometry.in_channels;
+    // A block of weights takes a third of L2. A narrower one is better if it can then hold all the input channels.
+    const int64_t weights = target.caches.l2 / 3 / kFloatSize / kWinogradPoints, wide = 4 * kPanelWidth;
+    const int64_t strip = channels * wide > weights && channels * wide / 2 <= weights ? wide / 2 : wide;
+    strip_ = bunch_ > 0 ? kPanelWidth : std::min(strip, RoundUp(geometry.out_channels, kPanelWidth));
+    depth_ = CeilDiv(channels, CeilDiv(channels, std::max(weights / strip_, kPanelWidth)));
+    const int64_t blocks = CeilDiv(tiles, kTilesABlock);
     const bool cuts_columns = blocks % ways != 0 && blocks < 2 * ways && geometry.out_channels >= ways * strip_;
     tiles_ = Partition(tiles, cuts_columns ? blocks : RoundUp(blocks, ways));
     columns_ = Partition(geometry.out_channels, cuts_columns ? ways : 1, strip_);
 
     // An odd number of lines apart, the 36 points fall into different sets of the cache.
     const auto spread = [](int64_t floats) { return (CeilDiv(floats, kFloatsALine) | 1) * kFloatsALine; };
-    tile_stride_ = spread(geometry.in_channels);
-    input_stride_ = spread(tiles_.largest() * tile_stride_);
+    const int64_t room = RoundUp(tiles_.largest(), std::max<int64_t>(bunch_, 1));
+    tile_stride_ = spread(channels);
+    input_stride_ = spread(room * tile_stride_);
     weight_stride_ = spread(depth_ * strip_);
-    product_stride_ = spread(tiles_.largest() * strip_);
+    product_stride_ = spread(room * strip_);
     inputs_ = Reserve(kWinogradPoints * input_stride_);
-    weights_ = Reserve(kWinogradPoints * weight_stride_);
+    weights_ = Reserve(bunch_ > 0 ? 0 : kWinogradPoints * weight_stride_);
     products_ = Reserve(kWinogradPoints * product_stride_);
   }
 
@@ -69,17 +83,35 @@ class Winograd final : public NativeKernel {
     const auto& [batch, y, x, channels, out_channels, groups, batch_stride, strides] = geometry_;
     const int64_t first = tiles_.begin(block), count = tiles_.end(block) - first,
                   tiles_a_row = CeilDiv(x.output, kWinogradOutputs);
-    kernels_.winograd_input(FloatsOf(step_.inputs[0]) + image * batch_stride,
-                            {first, count, tiles_a_row, y.input, x.input, channels, channels, y.pad_begin, x.pad_begin,
-                             scratch + inputs_, input_stride_, tile_stride_});
+    TransformInput(FloatsOf(step_.inputs[0]) + image * batch_stride,
+                   {first, count, tiles_a_row, y.input, x.input, channels, channels, y.pad_begin, x.pad_begin,
+                    scratch + inputs_, input_stride_, tile_stride_});
     const int64_t pixel = image * geometry_.pixels();
     for (int64_t column = columns_.begin(column_part); column < columns_.end(column_part); column += strip_) {
       const int64_t width = std::min(strip_, out_channels - column);
-      for (int64_t k = 0; k < channels; k += depth_) Multiply(count, column, width, k, scratch);
-      kernels_.winograd_output({first, count, tiles_a_row, y.output, x.output, out_channels, width, 0, 0,
-                                scratch + products_, product_stride_, strip_},
-                               epilogue_.At(pixel, column),
+      const WinogradTiles products{first, count, tiles_a_row,         y.output,        x.output, out_channels, width,
+                                   0,     0,     scratch + products_, product_stride_, strip_};
+      if (bunch_ > 0) {
+        kernels_.winograd_products(PanelsOf(*step_.inputs[1], column), channels, scratch + inputs_, products);
+      } else {
+        for (int64_t k = 0; k < channels; k += depth_) Multiply(count, column, width, k, scratch);
+      }
+      kernels_.winograd_output(products, epilogue_.At(pixel, column),
                                step_.outputs[0]->data<float>() + pixel * out_channels + column);
+    }
+  }
+
+  void TransformInput(const float* image, WinogradTiles tiles) const {
+    if (bunch_ == 0) return kernels_.winograd_input(image, tiles);
+    tiles.tile_stride = kPanelWidth;
+    tiles.point_stride = bunch_ * kPanelWidth;
+    tiles.panel_stride = kWinogradPoints * tiles.point_stride;
+    const int64_t size = CeilDiv(tiles.channels, kPanelWidth) * tiles.panel_stride;
+    for (const int64_t end = tiles.first + tiles.count; tiles.first < end;
+         tiles.first += bunch_, tiles.points += size) {
+      tiles.count = std::min(bunch_, end - tiles.first);
+      if (tiles.count < bunch_) std::fill_n(tiles.points, size, 0.0F);
+      kernels_.winograd_input(image, tiles);
     }
   }
 
@@ -112,6 +144,7 @@ class Winograd final : public NativeKernel {
   const Step& step_;
   const Geometry geometry_;
   const Epilogue epilogue_;
+  const int64_t bunch_;
   // The output and input channels of a block of weights.
   int64_t strip_, depth_;
   Partition tiles_, columns_;
@@ -127,10 +160,12 @@ bool FitsWinograd(const Geometry& geometry) {
 }
 
 bool PaysToUseWinograd(const Geometry& geometry, const Target& target) {
-  const int64_t products =
-      geometry.pixels() * kTaps * geometry.in_channels * RoundUp(geometry.out_channels, target.kernels->lanes);
-  constexpr double kEfficiency = 0.8;
-  return FitsWinograd(geometry) && WorkOf(geometry, target) < kEfficiency * static_cast<double>(products) / 2;
+  const int64_t outputs = RoundUp(geometry.out_channels, target.kernels->lanes);
+  const double products =
+      static_cast<double>(geometry.pixels() * kTaps) * static_cast<double>(geometry.in_channels * outputs);
+  // A core does two multiply-adds a cycle, though not in a tile that is one vector wide.
+  const double cycles_each = outputs > target.kernels->lanes ? 0.5 : 0.7;
+  return FitsWinograd(geometry) && WorkOf(geometry, target) < 0.9 * cycles_each * products;
 }
 
 std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry, const Target& target) {

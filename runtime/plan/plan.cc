@@ -1,5 +1,6 @@
 #include "runtime/plan/plan.h"
 
+#include "runtime/dispatch/cost_model.h"
 #include "runtime/dispatch/dispatcher.h"
 #include "runtime/plan/arena.h"
 #include "runtime/plan/draft.h"
@@ -35,6 +36,15 @@ void WriteInPlace(Draft& draft, std::span<const Step> steps, const Kernel& kerne
     if (std::ranges::any_of(steps, sees_it_otherwise)) continue;
     output->heir_of = block;
     return;
+  }
+}
+
+void KeepSmallPlanOnOneThread(Plan& plan, const Target& target) {
+  double shared_work = 0;
+  for (const BoundCall& call : plan.calls) shared_work += call.kernel->threads > 1 ? call.kernel->work : 0;
+  if (RepaysWaking(shared_work, target)) return;
+  for (const BoundCall& call : plan.calls) {
+    if (call.kernel->work > 0) call.kernel->threads = 1;
   }
 }
 
@@ -108,6 +118,7 @@ Result<std::unique_ptr<Plan>> MakePlan(const PlanRequest& request) {
   Draft draft{request, *plan};
   LINNET_TRY(ListSteps(draft));
   BindSteps(draft);
+  KeepSmallPlanOnOneThread(*plan, request.target);
   PlaceTensors(draft);
   OrderSights(draft);
   return plan;

@@ -58,6 +58,7 @@ class PythonSession {
     const SessionOptions options{threads, std::move(provider), profiling, observer_ ? Observe : nullptr, this};
     session_ = Take(Session::Create(Load(source), options));
     for (size_t i = 0; i < model().input_count(); ++i) input_names_.push_back(ToText(model().input(i).name));
+    storages_.resize(model().output_count());
     const nb::dict metadata = Metadata();
     for (size_t i = 0; i < model().output_count(); ++i) {
       const nb::object json = metadata.attr("get")(ToText(StrCat("linnet.labels.", model().output(i).name)));
@@ -75,7 +76,8 @@ class PythonSession {
     nb::list results;
     for (size_t i = 0; i < (chosen.empty() ? model().output_count() : chosen.size()); ++i) {
       const size_t index = chosen.empty() ? i : chosen[i];
-      const nb::object result = ToPython(Take(session_.Output(index)), ContainersOf(model().output(index)));
+      const nb::object result =
+          ToPython(Take(session_.Output(index)), ContainersOf(model().output(index)), &storages_[index]);
       results.append(labels_[index].is_none() ? result : Labelled(result, labels_[index]));
     }
     return results;
@@ -182,6 +184,8 @@ class PythonSession {
   std::vector<nb::object> input_names_;
   // For each output: None, or the labels of its columns.
   std::vector<nb::object> labels_;
+  // The memory of the latest large results.
+  std::vector<nb::object> storages_;
   Loans loans_;
   std::atomic<bool> busy_ = false;
 };

@@ -82,6 +82,21 @@ std::span<PyObject*> ObjectsOf(PyArrayObject* array) {
   return {static_cast<PyObject**>(PyArray_DATA(array)), static_cast<size_t>(PyArray_SIZE(array))};
 }
 
+// Fresh pages cost more than the copy into them, and malloc gives large blocks back to the system.
+constexpr size_t kLeastRecycledSize = 32 << 10;
+
+// An array over `storage`, which is replaced unless it has the right size and no earlier array still refers to it.
+nb::object Recycled(const TensorView& tensor, const npy_intp* shape, nb::object& storage) {
+  auto size = static_cast<npy_intp>(tensor.size);
+  if (!storage || Py_REFCNT(storage.ptr()) > 1 || PyArray_SIZE(AsArray(storage)) != size) {
+    storage = Steal(PyArray_SimpleNew(1, &size, NPY_UINT8));
+  }
+  nb::object array = Steal(PyArray_NewFromDescr(&PyArray_Type, NewReference(DescrOf(tensor.dtype)), tensor.rank, shape,
+                                                nullptr, PyArray_DATA(AsArray(storage)), NPY_ARRAY_CARRAY, nullptr));
+  if (PyArray_SetBaseObject(AsArray(array), storage.inc_ref().ptr()) < 0) throw nb::python_error();
+  return array;
+}
+
 }  // namespace
 
 void ImportNumPy() {
@@ -134,7 +149,7 @@ TensorView Loans::LendStrings(nb::handle array, const linnet_value_info& info) {
   return ViewOf(AsArray(array), LINNET_STRING, strings.data());
 }
 
-nb::object ToPython(const TensorView& tensor, Containers containers) {
+nb::object ToPython(const TensorView& tensor, Containers containers, nb::object* storage) {
   if (tensor.dtype == LINNET_LIST) {
     const Containers inner = containers.empty() ? containers : containers.subspan(1);
     nb::list items;
@@ -144,7 +159,9 @@ nb::object ToPython(const TensorView& tensor, Containers containers) {
   }
   std::array<npy_intp, LINNET_MAX_RANK> shape{};
   std::copy_n(tensor.shape, tensor.rank, shape.begin());
-  nb::object array = Steal(PyArray_Empty(tensor.rank, shape.data(), NewReference(DescrOf(tensor.dtype)), 0));
+  nb::object array = storage != nullptr && tensor.size >= kLeastRecycledSize && tensor.dtype != LINNET_STRING
+                         ? Recycled(tensor, shape.data(), *storage)
+                         : Steal(PyArray_Empty(tensor.rank, shape.data(), NewReference(DescrOf(tensor.dtype)), 0));
   if (tensor.dtype == LINNET_STRING) {
     const linnet_string* string = tensor.values<linnet_string>().data();
     for (PyObject*& element : ObjectsOf(AsArray(array))) {

@@ -36,7 +36,8 @@ class Loans {
 };
 
 // A copy: an array, a list, or None for an empty optional.
-nb::object ToPython(const TensorView& tensor, Containers containers = {});
+// With `storage`, a large array takes the memory of the one made before it, if that one is gone.
+nb::object ToPython(const TensorView& tensor, Containers containers = {}, nb::object* storage = nullptr);
 
 }  // namespace linnet::python
 

@@ -118,10 +118,10 @@ TEST_CASE("Winograd convolutions match the reference", "[kernels]") {
   const auto build = [](Net& net) {
     const int64_t channels = net.Draw(24, 70);
     const Settings settings{{nnacl::kPads, {net.Draw(0, 2), net.Draw(0, 2), net.Draw(0, 2), net.Draw(0, 2)}}};
-    const int32_t x = net.Input({net.Draw(1, 2), net.Draw(5, 18), net.Draw(5, 18), channels});
+    const int32_t x = net.Input({net.Draw(1, 2), net.Draw(4, 24), net.Draw(4, 24), channels});
     return WithEpilogue(net, PrimType_Conv2DFusion, x, net.Weights({net.Draw(20, 100), 3, 3, channels}), settings);
   };
-  CheckSeeds(25, " winograd ", build, 2e-5);
+  CheckSeeds(40, " winograd ", build, 2e-5);
 }
 
 TEST_CASE("Transposed convolutions match the reference", "[kernels]") {
