@@ -64,7 +64,9 @@ def rewriting_backend(rewrites):
             feed = {declared.name: value for declared, value in zip(model.graph.input, inputs, strict=True)}
             for rewrite in rewrites:
                 rewrite(model.graph, feed)
-            return linnet.backend.run_model(model, feed)
+            # Sizes that are made up for unrelated symbols would leave the converter's own check little to compare.
+            tensors = {each.name: feed[each.name] for each in model.graph.input if each.type.HasField("tensor_type")}
+            return linnet.backend.run_model(model, feed, check_inputs=tensors)
 
     return Rewriting
 
