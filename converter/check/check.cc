@@ -9,8 +9,6 @@ namespace linnet::converter {
 namespace {
 
 constexpr double kBillion = 1e9;
-// Roughly how much faster the tuned kernels are than the reference kernels.
-constexpr double kTunedSpeedup = 50;
 constexpr std::string_view kRaiseBudget = "raise --check-budget";
 constexpr std::string_view kGiveInputs = "give real inputs with --check-input";
 
@@ -99,14 +97,19 @@ CheckReport SelfCheck::Run() const {
   if (options_.progress) options_.progress("check", 0);
   InputGuesses guesses(model_.interface.inputs, options_.check_inputs);
   Budget budget(options_.check_budget * kBillion);
-  if (LeastWork(*model_.graph) > kTunedSpeedup * budget.left())
-    return NotChecked("one run of the model is beyond the work budget", kRaiseBudget);
 
   const History history{*plain_, passes_, *model_.graph};
-  TunedRun tuned(*model_.graph, model_.interface);
+  std::optional<TunedRun> tuned;
   const bool may_not_end = HasLoop(*plain_);
   Status first_failure;
+  bool was_too_costly = false;
   while (const std::optional<Arrays> inputs = guesses.Next()) {
+    const double work = TunedWork(*model_.graph, *inputs);
+    if (work > budget.left()) {
+      was_too_costly = true;
+      continue;
+    }
+    budget.Spend(work);
     // A session cannot be stopped, so a loop must first be seen to end.
     Status status = may_not_end ? TryReference(*plain_, *inputs, budget) : Status();
     if (status.code() == Code::kUnsupported) {
@@ -114,7 +117,8 @@ CheckReport SelfCheck::Run() const {
                         StrCat(kRaiseBudget, " or ", kGiveInputs));
     }
     if (status.ok()) {
-      Result<Observations> observations = tuned.Run(*inputs);
+      if (!tuned) tuned.emplace(*model_.graph, model_.interface);
+      Result<Observations> observations = tuned->Run(*inputs);
       if (observations.ok()) {
         const size_t dropped = observations->dropped;
         Judge judge(history, *inputs, std::move(*observations));
@@ -125,6 +129,8 @@ CheckReport SelfCheck::Run() const {
     }
     if (first_failure.ok()) first_failure = status;
   }
+  if (first_failure.ok() && was_too_costly)
+    return NotChecked("one run of the model is beyond the work budget", kRaiseBudget);
   if (first_failure.ok()) return NotChecked("an input has an unknown rank, or is too large to make up", kGiveInputs);
   if (!options_.check_inputs.empty() && guesses.all_given())
     BadOption("the model refuses the inputs for the check: ", first_failure.message());

@@ -23,6 +23,8 @@ class Interpreter {
 
   // The tensor itself, or those in a list. Fails as a run would, and throws OverBudget.
   Arrays Compute(const Value& target);
+  // A constant, or a value that has been computed.
+  const Array& Get(const Value& value) const;
   // Runs every node of a main graph.
   void RunAll(const Graph& graph);
 
@@ -35,7 +37,7 @@ class Interpreter {
 
  private:
   bool IsAvailable(const Value& value);
-  const Array& Get(const Value& value) const;
+
   Array Operand(const Value& value);
   void Run(const Node& node);
   Arrays RunKernel(const Node& node);

@@ -200,6 +200,11 @@ Verdict Judge::Examine(const Subject& subject, Budget& budget) {
     return Verdict::kUndecided;
   }
   if (reference.met_random()) return Verdict::kRandom;
+  // Shape arithmetic is gone from the finished graph, so later subjects would have to follow it back to the inputs.
+  for (const Node* node : reference.nodes()) {
+    if (node->type != PrimType_Shape) continue;
+    observations_.sightings.try_emplace(IdOf(node->output()).value_or(0), Sighting{{}, reference.Get(node->output())});
+  }
   const double tolerance = reference.met_narrow_float() ? kNarrowTolerance : kTolerance;
   double error = expectation.ErrorOf(subject.results);
   if (error > tolerance) {

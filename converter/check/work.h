@@ -3,14 +3,16 @@
 #define CONVERTER_CHECK_WORK_H_
 
 #include "converter/graph/graph.h"
+#include "converter/graph/invocation.h"
 
 namespace linnet::converter {
 
 // Of a call whose rule has run.
 double WorkOf(const nnacl::Call& call);
 
-// Of one run of a graph, if every size that varies is 1.
-double LeastWork(Graph& graph);
+// The same measure for one run of a graph on the tuned kernels. A size that depends on data counts as 1, and a body
+// once.
+double TunedWork(Graph& graph, const Arrays& inputs);
 
 // Thrown in place of work that the budget does not cover.
 struct OverBudget {};

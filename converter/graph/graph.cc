@@ -13,6 +13,7 @@ namespace {
 constexpr size_t kMaxSources = 16;
 
 thread_local Cursor* current_cursor = nullptr;
+thread_local uint64_t edit_count = 0;
 
 using Copies = std::unordered_map<const ValueInfo*, Value>;
 
@@ -97,6 +98,7 @@ const Value& Node::input(size_t index) const {
 }
 
 void Node::SetInput(size_t index, const Value& value) {
+  ++edit_count;
   if (index >= inputs_.size()) {
     inputs_.resize(index + 1);
     use_slots_.resize(index + 1);
@@ -178,7 +180,10 @@ void ReplaceUses(const Value& from, const Value& to) {
   if (old->twin) InheritTwin(fresh, *old->twin);
 }
 
+uint64_t EditCount() { return edit_count; }
+
 Values CapturesOf(const Node& node) {
+  if (node.bodies.empty()) return {};
   std::unordered_set<const ValueInfo*> seen;
   Values captures;
   for (const auto& body : node.bodies) CollectCaptures(*body, seen, captures);

@@ -108,6 +108,9 @@ void ForEachNode(Graph& graph, const std::function<void(Node&)>& visit);
 // Makes all that read `from` read `to`, which equals it in every run. `to` inherits a name and a twin if it has none.
 void ReplaceUses(const Value& from, const Value& to);
 
+// It grows whenever this thread changes what a node reads.
+uint64_t EditCount();
+
 // The values that a node's bodies read from outside, constants excepted, in the order of first use.
 Values CapturesOf(const Node& node);
 

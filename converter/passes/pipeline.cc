@@ -52,9 +52,11 @@ constexpr Pass kPipeline[] = {
 std::span<const Pass> Pipeline() { return kPipeline; }
 
 void RunPass(const Pass& pass, Graph& graph) {
+  const uint64_t edits = EditCount();
   const Cursor cursor(graph.result(), {.pass = pass.name});
   Within([&] { return "the pass " + Quoted(pass.name); }, [&] { pass.run(graph); });
-  RemoveDeadCode(graph);
+  // A walk over a large graph costs a cache miss a node.
+  if (EditCount() != edits) RemoveDeadCode(graph);
 }
 
 }  // namespace linnet::converter
