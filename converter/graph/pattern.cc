@@ -128,6 +128,10 @@ bool IsAbout(double number, double wanted) {
   return std::abs(number - wanted) <= kTolerance * std::abs(wanted);
 }
 
+bool IsFilledWith(const Value& value, double number) {
+  return value.is_constant() && std::ranges::count(value.numbers(), number) == value.tensor().count();
+}
+
 nnacl::Activation ActivationOf(const Node& node) {
   if (!node.attributes.Has(nnacl::kActivation)) return {};
   return {node.Get(nnacl::kActivation), node.Get(nnacl::kAlpha), node.Get(nnacl::kBeta)};

@@ -62,6 +62,9 @@ class Match {
 // Whether two constants of a formula agree as closely as exporters write them.
 bool IsAbout(double number, double wanted);
 
+// Whether it is a constant whose elements all equal `number`.
+bool IsFilledWith(const Value& value, double number);
+
 // The activation that a node applies, as its whole work or on the way out.
 nnacl::Activation ActivationOf(const Node& node);
 

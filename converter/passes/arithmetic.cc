@@ -25,7 +25,7 @@ Value BroadcastLast(const Node& node) {
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     const Node* broadcast = MadeBy(node.input(i), PrimType_BroadcastTo);
     if (!broadcast) continue;
-    const Value y = RebuildWith(node, {{i, broadcast->input(0)}});
+    Value y = RebuildWith(node, {{i, broadcast->input(0)}});
     if (y.shape() == node.output().shape()) return y;
     const auto is_small = [](const Value& operand) {
       return operand.scalar() || MadeBy(operand, PrimType_BroadcastTo);

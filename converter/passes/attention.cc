@@ -168,7 +168,7 @@ bool IsCausal(const Value& mask, const Value& q, const Value& k) {
   return keys >= queries;
 }
 
-Value Attend(Value q, Value k, Value v, Value mask, Attributes attributes) {
+Value Attend(Value q, Value k, Value v, const Value& mask, Attributes attributes) {
   if (k.dim(1) != v.dim(1) || (k.dim(1) != q.dim(1) && k.dim(1) != 1)) return {};
   if (Value keys = DistinctHeads(k), values = DistinctHeads(v); keys.dim(1) == values.dim(1)) {
     k = std::move(keys);
@@ -210,7 +210,7 @@ Value FuseProducts(const Node& node) {
   const Attributes attributes{{nnacl::kScale, scores->scale}, {nnacl::kZeroMaskedRows, is_guarded}};
   const int rank = y.rank();
   if (rank != 4 || scores->was_reshaped) {
-    const Value result = AttendRegrouped(*scores, {q, k, v}, y, attributes);
+    Value result = AttendRegrouped(*scores, {q, k, v}, y, attributes);
     if (result || rank > 4 || scores->was_reshaped) return result;
   }
   const auto heads = [&](const Value& x) { return WithHeadAxis(x, rank); };

@@ -2,7 +2,6 @@
 
 #include "nnacl/ops/attributes.h"
 #include "nnacl/ops/transpose.h"
-#include "nnacl/ops/window.h"
 
 namespace linnet::converter {
 namespace {
@@ -109,10 +108,6 @@ Integers PermOf(const Node& transpose) {
   return {axes.rbegin(), axes.rend()};
 }
 
-bool IsFilledWith(const Value& value, double number) {
-  return value.is_constant() && std::ranges::count(value.numbers(), number) == value.tensor().count();
-}
-
 std::optional<Integers> ConstantAxes(const Value& axes, const Value& x) {
   if (!axes.is_constant()) return std::nullopt;
   Integers resolved = axes.integers();
@@ -127,21 +122,6 @@ std::optional<Integers> ReducedAxesOf(const Node& reduce) {
   std::ranges::sort(*axes);
   axes->erase(std::unique(axes->begin(), axes->end()), axes->end());
   return axes;
-}
-
-Integers WindowList(const Node& node, const nnacl::Ints& list, int size, int64_t fallback) {
-  const auto given = node.Get(list);
-  return std::ssize(given) == size ? Integers(given.begin(), given.end()) : Integers(size, fallback);
-}
-
-bool IsPointwise(const Node& node) {
-  if (node.type != PrimType_Conv2DFusion || node.Get(nnacl::kGroups) != 1 || node.input(3)) return false;
-  const Sizes& weight = node.input(1).shape();
-  const int rank = node.input(1).rank() - 2;
-  return std::count(weight.begin() + 1, weight.end() - 1, 1) == rank &&
-         node.Get(nnacl::kPadMode) == nnacl::PadMode::kExplicit &&
-         WindowList(node, nnacl::kStrides, rank, 1) == Integers(rank, 1) &&
-         WindowList(node, nnacl::kPads, 2 * rank, 0) == Integers(2 * rank, 0);
 }
 
 Value Transposed(const Value& x, const Integers& perm) {

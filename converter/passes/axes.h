@@ -13,20 +13,11 @@ bool IsReshape(const Node* node);
 
 Integers PermOf(const Node& transpose);
 
-// Whether it is a constant whose elements all equal `number`.
-bool IsFilledWith(const Value& value, double number);
-
 // The constant operand `axes`, counted from the front of `x`. Empty if it is not a constant.
 std::optional<Integers> ConstantAxes(const Value& axes, const Value& x);
 
 // The axes that a ReduceFusion node reduces, in order. Empty unless they are constant.
 std::optional<Integers> ReducedAxesOf(const Node& reduce);
-
-// A list of a convolution or a pool, with `size` times `fallback` in place of an empty one.
-Integers WindowList(const Node& node, const nnacl::Ints& list, int size, int64_t fallback);
-
-// Whether it is a convolution, with no groups and no residual, that maps each pixel to one pixel.
-bool IsPointwise(const Node& node);
 
 // Transpose(x, perm), merged with a Transpose that makes `x`.
 Value Transposed(const Value& x, const Integers& perm);

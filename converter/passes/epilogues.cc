@@ -3,6 +3,7 @@
 
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/windows.h"
 #include "nnacl/ops/activation.h"
 #include "nnacl/ops/attributes.h"
 

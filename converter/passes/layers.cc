@@ -1,7 +1,7 @@
 // Gives each linear layer the primitive that has the best kernels.
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/window.h"
+#include "converter/passes/windows.h"
 
 namespace linnet::converter {
 namespace {

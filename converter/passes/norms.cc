@@ -17,7 +17,8 @@ Value Normalize(PrimType type, const Value& x, const Node& mean, const Node& mea
   const std::optional<Integers> axes = ReducedAxesOf(mean);
   if (x.dtype() != DataType_Float32 || !axes || axes->empty() || axes != ReducedAxesOf(mean_square)) return {};
   Integers perm = Iota(x.rank());
-  std::ranges::stable_partition(perm, [&](int64_t axis) { return !std::ranges::binary_search(*axes, axis); });
+  std::stable_partition(perm.begin(), perm.end(),
+                        [&](int64_t axis) { return !std::ranges::binary_search(*axes, axis); });
   const Value y = Emit(type, {Transposed(x, perm)}, {{nnacl::kAxis, -std::ssize(*axes)}, {nnacl::kEpsilon, epsilon}});
   return Transposed(y, Inverse(perm));
 }

@@ -3,8 +3,8 @@
 
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/windows.h"
 #include "nnacl/ops/pad.h"
-#include "nnacl/ops/window.h"
 
 namespace linnet::converter {
 namespace {

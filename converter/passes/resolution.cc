@@ -2,8 +2,8 @@
 // bias included.
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/windows.h"
 #include "nnacl/ops/resize.h"
-#include "nnacl/ops/window.h"
 
 namespace linnet::converter {
 namespace {
