@@ -88,6 +88,18 @@ struct WinogradTiles {
   int64_t point_stride, tile_stride, panel_stride = 16;
 };
 
+// A run of tiles of a sequence [length, channels], for F(4, 3). A tile's outputs lie `spacing` apart, so that many
+// tiles interleave.
+struct WinogradLine {
+  int64_t first, count, spacing;
+  // The place in the sequence that goes with output i is i * stride + origin.
+  int64_t stride, origin;
+  int64_t length, pixel_stride, channels;
+  // The transformed tiles are [6][count][channels], with these strides.
+  float* points;
+  int64_t point_stride, tile_stride;
+};
+
 enum class Function : uint8_t {
   kAdd,
   kSubtract,
@@ -162,6 +174,11 @@ struct Kernels {
   void (*winograd_input)(const float* image, const WinogradTiles& tiles);
   // The residual's row stride is not read: it is laid out as the image is.
   void (*winograd_output)(const WinogradTiles& tiles, const Finish& finish, float* image);
+
+  // Transforms `count` floats, in whole vectors, from each of three taps. A null tap is zero.
+  void (*winograd_line_weights)(const float* const* taps, int64_t count, float* points, int64_t point_stride);
+  void (*winograd_line_input)(const float* sequence, const WinogradLine& tiles);
+  void (*winograd_line_output)(const WinogradLine& tiles, const Finish& finish, float* sequence);
 
   // Column strides are 0 or 1, and `y` may be an operand.
   void (*map)(Function function, const Matrix& a, const Matrix& b, const Block& y);

@@ -15,9 +15,7 @@ template <int kWidth, int kStride, int kRows>
   // A step takes the last kStride columns of one output, and this many outputs are under way.
   constexpr int kOpen = (kWidth + kStride - 1) / kStride;
   constexpr int kFirstNewTap = kWidth - kStride;
-  const Activation& activation = slide.finish.activation;
-  const Vec low = Splat(IsClamp(activation) ? activation.alpha : -kInfinity);
-  const Vec high = Splat(IsClamp(activation) ? activation.beta : kInfinity);
+  const Bounds bounds(slide.finish.activation);
   const int64_t pixel_stride = slide.pixel_stride, y_stride = slide.y.row_stride, count = slide.y.rows;
   const auto width = static_cast<uint64_t>(slide.input_width);
   const float* rows[kRows];
@@ -49,7 +47,7 @@ template <int kWidth, int kStride, int kRows>
           }
         }
         if (x >= 0) [[likely]] {
-          Store(y, Clamp(sums[oldest], low, high), part);
+          Store(y, bounds.Apply(sums[oldest]), part);
           y += y_stride;
         }
         sums[oldest] = bias;

@@ -16,6 +16,9 @@ NNACL_DECLARE(winograd_weights, TransformWeights);
 NNACL_DECLARE(winograd_products, MultiplyTiles);
 NNACL_DECLARE(winograd_input, TransformInput);
 NNACL_DECLARE(winograd_output, TransformOutput);
+NNACL_DECLARE(winograd_line_weights, TransformLineWeights);
+NNACL_DECLARE(winograd_line_input, TransformLineInput);
+NNACL_DECLARE(winograd_line_output, TransformLineOutput);
 NNACL_DECLARE(map, Map);
 NNACL_DECLARE(activate, Activate);
 NNACL_DECLARE(copy, Copy);
@@ -44,6 +47,14 @@ inline const float* ColumnOf(const Panels& panels, uint64_t column) {
 // A clamp is applied in registers. Any other activation runs over the results while they are still in L1, so that no
 // tile has to hold the code of them all.
 inline bool IsClamp(const Activation& activation) { return activation.kind == ActivationKind::kClamp; }
+// For loops that clamp in any case, rather than branch.
+struct Bounds {
+  explicit Bounds(const Activation& activation)
+      : low(Splat(IsClamp(activation) ? activation.alpha : -kInfinity)),
+        high(Splat(IsClamp(activation) ? activation.beta : kInfinity)) {}
+  Vec Apply(Vec x) const { return Clamp(x, low, high); }
+  Vec low, high;
+};
 inline bool RunsAfterwards(const Activation& activation) { return activation.kind > ActivationKind::kClamp; }
 inline void ActivateAfterwards(const Activation& activation, const Block& y) {
   if (RunsAfterwards(activation)) Activate(activation, {y.data, y.row_stride}, y);

@@ -1,36 +1,8 @@
-// The three transforms of Winograd's F(4 x 4, 3 x 3), at the points 0, 1, -1, 2, -2 and infinity. The weights are
-// transformed in every run, so their transform is the cheap one: its fractions have moved into that of the output.
-#include "nnacl/kernels/tier.h"
+// Winograd's transforms over images.
+#include "nnacl/kernels/winograd.h"
 
 namespace nnacl::NNACL_TIER {
 namespace {
-
-constexpr int kIn = kWinogradInputs, kOut = kWinogradOutputs, kTaps = 3;
-
-template <int kSize>
-struct Line {
-  Vec at[kSize];
-};
-
-NNACL_INLINE Line<kIn> SpreadWeights(const Line<kTaps>& line) {
-  const auto& [g0, g1, g2] = line.at;
-  const Vec even1 = g0 + g2, even2 = Fma(g2, Splat(4), g0);
-  return {{g0, even1 + g1, even1 - g1, Fma(g1, Splat(2), even2), Fma(g1, Splat(-2), even2), g2}};
-}
-
-NNACL_INLINE Line<kIn> SpreadInput(const Line<kIn>& line) {
-  const auto& [d0, d1, d2, d3, d4, d5] = line.at;
-  const Vec even1 = Fma(d2, Splat(-4), d4), odd1 = Fma(d1, Splat(-4), d3), even2 = d4 - d2, odd2 = d3 - d1;
-  return {{Fma(d0 - d2, Splat(4), even2), even1 + odd1, even1 - odd1, Fma(odd2, Splat(2), even2),
-           Fma(odd2, Splat(-2), even2), Fma(odd2, Splat(-4), d5 - d3)}};
-}
-
-NNACL_INLINE Line<kOut> Gather(const Line<kIn>& line) {
-  const auto& [m0, m1, m2, m3, m4, m5] = line.at;
-  const Vec even1 = (m1 + m2) * (-1.0F / 6), odd1 = (m1 - m2) * (-1.0F / 6), even2 = m3 + m4, odd2 = m3 - m4;
-  return {{Fma(m0, Splat(0.25F), Fma(even2, Splat(1.0F / 24), even1)), Fma(odd2, Splat(1.0F / 12), odd1),
-           Fma(even2, Splat(1.0F / 6), even1), Fma(odd2, Splat(1.0F / 3), odd1) + m5}};
-}
 
 // Transforms the columns of a square that `load(row, column)` reads, then its rows, for `store(row, column, value)`.
 template <int kFrom, int kTo, Line<kTo> (*kTransform)(const Line<kFrom>&), typename Loader, typename Storer>
@@ -148,9 +120,7 @@ void TransformInput(const float* image, const WinogradTiles& given) {
 void TransformOutput(const WinogradTiles& given, const Finish& finish, float* image) {
   const WinogradTiles tiles = given;
   const int64_t row_stride = tiles.width * tiles.pixel_stride;
-  const bool clamps = IsClamp(finish.activation);
-  const Vec low = Splat(clamps ? finish.activation.alpha : -kInfinity),
-            high = Splat(clamps ? finish.activation.beta : kInfinity);
+  const Bounds bounds(finish.activation);
   const float* residual = finish.residual.data;
   for (int64_t t = 0; t < tiles.count; ++t) {
     const int64_t top = (tiles.first + t) / tiles.tiles_a_row * kOut,
@@ -164,7 +134,7 @@ void TransformOutput(const WinogradTiles& given, const Finish& finish, float* im
       const auto store = [&](int i, int j, Vec value) {
         if (i >= rows || j >= columns) return;
         const int64_t at = corner + i * row_stride + j * tiles.pixel_stride + c;
-        Store(image + at, Clamp(value + (residual ? bias + Load(residual + at, part) : bias), low, high), part);
+        Store(image + at, bounds.Apply(value + (residual ? bias + Load(residual + at, part) : bias)), part);
       };
       TransformSquare<kIn, kOut, Gather>(
           [&](int i, int j) { return Load(points + (i * kIn + j) * tiles.point_stride, part); }, store);

@@ -22,7 +22,7 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
 
 // As matrix products, such groups would leave most lanes idle.
 bool HasNarrowGroups(const Geometry& geometry, int lanes) {
-  const auto group = static_cast<uint64_t>(geometry.in_channels / geometry.groups);
+  const auto group = static_cast<uint64_t>(geometry.group_channels());
   return geometry.in_channels == geometry.out_channels && std::has_single_bit(group) && std::cmp_less(group, lanes) &&
          (geometry.groups > 1 || (group == 1 && geometry.taps() > 1));
 }
@@ -46,7 +46,7 @@ bool TakesOver(const Layer& writer, const Step& step, const Target& target) {
 // Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.
 bool Extend(std::vector<std::unique_ptr<Layer>>& layers, const Step& step, const Target& target) {
   std::optional<Geometry> own = TakesOver(*layers.back(), step, target) ? LayerGeometry(step.call()) : std::nullopt;
-  if (!own || PaysToUseWinograd(*own, target)) return false;
+  if (!own || PaysToUseWinograd(*own, target) || PaysToUseLineWinograd(*own, target)) return false;
   const Geometry before = layers.back()->geometry;
   const Geometry geometry = Reshaped(*own, before.batch, before.y.output, before.x.output).value_or(*own);
   std::unique_ptr<Layer> follower = MakeLayer(step, geometry, target);
@@ -68,6 +68,8 @@ std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& ta
   if (PaysToUseWinograd(*geometry, target) && nnacl::IsContiguous(*steps[0].inputs[0]))
     return MakeWinograd(steps[0], *geometry, target);
 
+  if (PaysToUseLineWinograd(*geometry, target)) return MakeLineWinograd(steps[0], *geometry, target);
+
   std::vector<std::unique_ptr<Layer>> layers;
   layers.push_back(MakeLayer(steps[0], *geometry, target));
   size_t narrowest = 0;
@@ -88,10 +90,10 @@ std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& ta
 bool TakesStridedImage(const nnacl::Call& call, size_t input) {
   const std::optional<Geometry> geometry = input == 0 ? LayerGeometry(call) : std::nullopt;
   if (!geometry) return false;
-  if (!HasWeights(call) || geometry->groups > 1) return geometry->strides.channel == 1;
+  const bool follows_slice = geometry->strides.channel == 1 && (!HasWeights(call) || !FitsWinograd(*geometry));
+  if (!HasWeights(call) || geometry->groups > 1) return follows_slice;
   constexpr int64_t kFewChannels = 8, kSmallImage = 4 << 10;
-  if (geometry->in_channels <= kFewChannels || call.input(0).count() <= kSmallImage) return true;
-  return geometry->strides.channel == 1 && !FitsWinograd(*geometry);
+  return follows_slice || geometry->in_channels <= kFewChannels || call.input(0).count() <= kSmallImage;
 }
 
 LINNET_KERNEL(kNative, Conv2DFusion, DataType_Float32, Format_Panels, BindLayers, TakesStridedImage);

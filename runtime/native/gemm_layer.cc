@@ -89,7 +89,7 @@ class GemmLayer final : public Layer {
 
   void Multiply(const Band& band, const float* input, int64_t begin, int64_t end) const {
     const int64_t channels = geometry.out_channels, skipped = (begin - band.begin) * geometry.out_row_size();
-    const int64_t group_stride = geometry.in_channels / geometry.groups * layout_.channel;
+    const int64_t group_stride = geometry.group_channels() * layout_.channel;
     nnacl::Gemm gemm{.depth = depth_, .a_stride = geometry.strides.pixel, .finish = band.finish};
     if (!IsMatrix()) {
       gemm.row_offsets = row_offsets_.data();
@@ -107,7 +107,7 @@ class GemmLayer final : public Layer {
     }
   }
 
-  const int64_t depth_ = depth(), filters_ = geometry.out_channels / geometry.groups;
+  const int64_t depth_ = depth(), filters_ = geometry.filters();
   // Of what the offsets point into: the input, or a copy of a band with its padding.
   ImageStrides layout_ = geometry.strides;
   bool is_planar_ = false, reads_in_place_ = false;

@@ -40,6 +40,10 @@ struct Geometry {
   ImageStrides strides;
 
   int64_t taps() const { return y.kernel * x.kernel; }
+  // The input and the output channels of a group.
+  int64_t group_channels() const { return in_channels / groups; }
+  int64_t filters() const { return out_channels / groups; }
+  bool is_sequence() const { return IsPlain(x) && x.input == 1; }
   int64_t pixels() const { return y.output * x.output; }
   int64_t out_row_size() const { return x.output * out_channels; }
   bool is_pointwise() const { return IsPlain(y) && IsPlain(x); }

@@ -41,7 +41,7 @@ class Layer {
   virtual void Compute(const Band& band) const = 0;
 
   // Multiply-adds for each output element.
-  int64_t depth() const { return geometry.taps() * geometry.in_channels / geometry.groups; }
+  int64_t depth() const { return geometry.taps() * geometry.group_channels(); }
 
   const Step& step;
   const Geometry geometry;

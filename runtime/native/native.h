@@ -15,6 +15,9 @@ inline constexpr int64_t kFloatsALine = kBufferAlignment / sizeof(float);
 // What it costs to move an element through the caches, in the units of ThreadsFor.
 inline constexpr double kMoveWork = 4;
 
+// A stride of at least that many floats. An odd number of lines apart, rows fall into different sets of a cache.
+inline int64_t SpreadStride(int64_t floats) { return (CeilDiv(floats, kFloatsALine) | 1) * kFloatsALine; }
+
 inline const float* FloatsOf(const Tensor* tensor) { return tensor ? tensor->data<float>() : nullptr; }
 
 inline Panels PanelsOf(const Tensor& weight, int64_t first_column = 0) {

@@ -82,9 +82,9 @@ class SlideLayer final : public Layer {
   }
 
   const Kind kind_ = KindOf(step);
-  const int64_t group_ = geometry.in_channels / geometry.groups;
+  const int64_t group_ = geometry.group_channels();
   // Then the window slides down the rows, as if they were the pixels of one row.
-  const bool is_sequence_ = IsPlain(geometry.x) && geometry.x.input == 1;
+  const bool is_sequence_ = geometry.is_sequence();
   std::vector<float> row_shares_, column_shares_;
 };
 

@@ -16,10 +16,12 @@ int64_t TileCount(const Geometry& geometry) {
   return CeilDiv(geometry.y.output, kWinogradOutputs) * CeilDiv(geometry.x.output, kWinogradOutputs);
 }
 
-// With few tiles, storing the transformed weights costs more than using them. Then this many go at once; otherwise 0.
+// With few tiles, storing the transformed weights costs more than using them, and with few filters the products are too
+// small for the GEMM. Then this many tiles go at once; otherwise 0.
 int64_t BunchOf(const Geometry& geometry, const Target& target) {
   const int64_t bunch = target.kernels->winograd_bunch;
-  return TileCount(geometry) <= bunch * (bunch - 1) ? bunch : 0;
+  const bool is_narrow = geometry.filters() <= target.kernels->lanes && bunch > 2;
+  return TileCount(geometry) <= bunch * (bunch - 1) || is_narrow ? bunch : 0;
 }
 
 // For one image, in the units of ThreadsFor.
@@ -30,7 +32,7 @@ double WorkOf(const Geometry& geometry, const Target& target) {
   const int64_t a_weight = bunch > 0 ? CeilDiv(tiles, bunch) * kBunchProducts
                                      : tiles * kTileProducts + CeilDiv(tiles, kTilesABlock) * kWeightTransform;
   const int64_t outputs = RoundUp(geometry.out_channels, lanes);
-  return static_cast<double>(a_weight) * static_cast<double>(geometry.in_channels * outputs) +
+  return static_cast<double>(a_weight) * static_cast<double>(geometry.group_channels() * outputs) +
          static_cast<double>(tiles * kTileTransform) *
              static_cast<double>(RoundUp(geometry.in_channels, lanes) + outputs);
 }
@@ -43,28 +45,27 @@ class Winograd final : public NativeKernel {
         geometry_(geometry),
         epilogue_(step.call()),
         bunch_(BunchOf(geometry, target)) {
-    flops = 2.0 * kTaps * static_cast<double>(geometry.in_channels) * static_cast<double>(step.outputs[0]->count());
+    flops =
+        2.0 * kTaps * static_cast<double>(geometry.group_channels()) * static_cast<double>(step.outputs[0]->count());
     epilogue_.OfferResidual({&step, 1}, *this);
 
-    const int64_t tiles = TileCount(geometry), ways = CeilDiv<int64_t>(threads, geometry.batch),
-                  channels = geometry.in_channels;
+    const int64_t tiles = TileCount(geometry), ways = CeilDiv<int64_t>(threads, geometry.batch * geometry.groups),
+                  channels = geometry.group_channels();
     // A block of weights takes a third of L2. A narrower one is better if it can then hold all the input channels.
     const int64_t weights = target.caches.l2 / 3 / kFloatSize / kWinogradPoints, wide = 4 * kPanelWidth;
     const int64_t strip = channels * wide > weights && channels * wide / 2 <= weights ? wide / 2 : wide;
-    strip_ = bunch_ > 0 ? kPanelWidth : std::min(strip, RoundUp(geometry.out_channels, kPanelWidth));
+    strip_ = bunch_ > 0 ? kPanelWidth : std::min(strip, RoundUp(geometry.filters(), kPanelWidth));
     depth_ = CeilDiv(channels, CeilDiv(channels, std::max(weights / strip_, kPanelWidth)));
     const int64_t blocks = CeilDiv(tiles, kTilesABlock);
-    const bool cuts_columns = blocks % ways != 0 && blocks < 2 * ways && geometry.out_channels >= ways * strip_;
+    const bool cuts_columns = blocks % ways != 0 && blocks < 2 * ways && geometry.filters() >= ways * strip_;
     tiles_ = Partition(tiles, cuts_columns ? blocks : RoundUp(blocks, ways));
-    columns_ = Partition(geometry.out_channels, cuts_columns ? ways : 1, strip_);
+    columns_ = Partition(geometry.filters(), cuts_columns ? ways : 1, strip_);
 
-    // An odd number of lines apart, the 36 points fall into different sets of the cache.
-    const auto spread = [](int64_t floats) { return (CeilDiv(floats, kFloatsALine) | 1) * kFloatsALine; };
     const int64_t room = RoundUp(tiles_.largest(), std::max<int64_t>(bunch_, 1));
-    tile_stride_ = spread(channels);
-    input_stride_ = spread(room * tile_stride_);
-    weight_stride_ = spread(depth_ * strip_);
-    product_stride_ = spread(room * strip_);
+    tile_stride_ = SpreadStride(channels);
+    input_stride_ = SpreadStride(room * tile_stride_);
+    weight_stride_ = SpreadStride(depth_ * strip_);
+    product_stride_ = SpreadStride(room * strip_);
     inputs_ = Reserve(kWinogradPoints * input_stride_);
     weights_ = Reserve(bunch_ > 0 ? 0 : kWinogradPoints * weight_stride_);
     products_ = Reserve(kWinogradPoints * product_stride_);
@@ -72,23 +73,27 @@ class Winograd final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     epilogue_.Begin(kernels_);
-    const int64_t blocks = tiles_.parts(), tasks_an_image = blocks * columns_.parts();
+    const int64_t blocks = tiles_.parts(), groups = geometry_.groups,
+                  tasks_an_image = blocks * groups * columns_.parts();
     return ForEach(workspace, geometry_.batch * tasks_an_image, [&](int64_t task, float* scratch) {
-      RunBlock(task / tasks_an_image, task % blocks, task % tasks_an_image / blocks, scratch);
+      RunBlock(task / tasks_an_image, task / groups % blocks, task % groups, task % tasks_an_image / groups / blocks,
+               scratch);
     });
   }
 
  private:
-  void RunBlock(int64_t image, int64_t block, int64_t column_part, float* scratch) const {
-    const auto& [batch, y, x, channels, out_channels, groups, batch_stride, strides] = geometry_;
+  void RunBlock(int64_t image, int64_t block, int64_t group, int64_t column_part, float* scratch) const {
+    const auto& [batch, y, x, in_channels, out_channels, groups, batch_stride, strides] = geometry_;
+    const int64_t channels = geometry_.group_channels(), first_filter = group * geometry_.filters();
     const int64_t first = tiles_.begin(block), count = tiles_.end(block) - first,
                   tiles_a_row = CeilDiv(x.output, kWinogradOutputs);
-    TransformInput(FloatsOf(step_.inputs[0]) + image * batch_stride,
-                   {first, count, tiles_a_row, y.input, x.input, channels, channels, y.pad_begin, x.pad_begin,
+    TransformInput(FloatsOf(step_.inputs[0]) + image * batch_stride + group * channels,
+                   {first, count, tiles_a_row, y.input, x.input, in_channels, channels, y.pad_begin, x.pad_begin,
                     scratch + inputs_, input_stride_, tile_stride_});
     const int64_t pixel = image * geometry_.pixels();
-    for (int64_t column = columns_.begin(column_part); column < columns_.end(column_part); column += strip_) {
-      const int64_t width = std::min(strip_, out_channels - column);
+    const int64_t end = first_filter + columns_.end(column_part);
+    for (int64_t column = first_filter + columns_.begin(column_part); column < end; column += strip_) {
+      const int64_t width = std::min(strip_, end - column);
       const WinogradTiles products{first, count, tiles_a_row,         y.output,        x.output, out_channels, width,
                                    0,     0,     scratch + products_, product_stride_, strip_};
       if (bunch_ > 0) {
@@ -117,7 +122,7 @@ class Winograd final : public NativeKernel {
 
   // Adds the share of the input channels from `k` on to the products of a strip.
   void Multiply(int64_t tiles, int64_t column, int64_t width, int64_t k, float* scratch) const {
-    const int64_t channels = geometry_.in_channels, depth = std::min(depth_, channels - k);
+    const int64_t channels = geometry_.group_channels(), depth = std::min(depth_, channels - k);
     const Panels all = PanelsOf(*step_.inputs[1]);
     kernels_.winograd_weights({all.data + k * kPanelWidth, all.panel_stride, column}, channels, depth, width,
                               scratch + weights_, weight_stride_);
@@ -156,16 +161,20 @@ class Winograd final : public NativeKernel {
 
 bool FitsWinograd(const Geometry& geometry) {
   const auto fits = [](const WindowAxis& axis) { return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1; };
-  return geometry.groups == 1 && fits(geometry.y) && fits(geometry.x);
+  return (geometry.groups == 1 || geometry.filters() % kPanelWidth == 0) && fits(geometry.y) && fits(geometry.x);
+}
+
+bool PaysOverDirect(double work, const Geometry& geometry, const Target& target) {
+  const int64_t outputs = RoundUp(geometry.out_channels, target.kernels->lanes);
+  const double products = static_cast<double>(geometry.pixels() * geometry.taps()) *
+                          static_cast<double>(geometry.group_channels() * outputs);
+  // A core does two multiply-adds a cycle, though not in a tile that is one vector wide.
+  const double cycles_each = geometry.filters() > target.kernels->lanes ? 0.53 : 0.75;
+  return work < 0.92 * cycles_each * products;
 }
 
 bool PaysToUseWinograd(const Geometry& geometry, const Target& target) {
-  const int64_t outputs = RoundUp(geometry.out_channels, target.kernels->lanes);
-  const double products =
-      static_cast<double>(geometry.pixels() * kTaps) * static_cast<double>(geometry.in_channels * outputs);
-  // A core does two multiply-adds a cycle, though not in a tile that is one vector wide.
-  const double cycles_each = outputs > target.kernels->lanes ? 0.5 : 0.7;
-  return FitsWinograd(geometry) && WorkOf(geometry, target) < 0.9 * cycles_each * products;
+  return FitsWinograd(geometry) && PaysOverDirect(WorkOf(geometry, target), geometry, target);
 }
 
 std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry, const Target& target) {

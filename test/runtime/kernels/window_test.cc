@@ -124,6 +124,29 @@ TEST_CASE("Winograd convolutions match the reference", "[kernels]") {
   CheckSeeds(40, " winograd ", build, 2e-5);
 }
 
+TEST_CASE("Grouped Winograd convolutions match the reference", "[kernels]") {
+  const auto build = [](Net& net) {
+    const int64_t groups = net.Draw(2, 3), channels = net.Pick({16, 24, 32, 40});
+    const int32_t x = net.Input({net.Draw(1, 2), net.Draw(7, 30), net.Pick({8, 15, 16}), groups * channels});
+    const Settings settings{{nnacl::kPads, {1, 1, 1, 1}}, {nnacl::kGroups, groups}};
+    return WithEpilogue(net, PrimType_Conv2DFusion, x, net.Weights({groups * net.Pick({16, 32, 48}), 3, 3, channels}),
+                        settings);
+  };
+  CheckSeeds(25, " winograd ", build, 2e-5);
+}
+
+TEST_CASE("Winograd convolutions of sequences match the reference", "[kernels]") {
+  const auto build = [](Net& net) {
+    const int64_t channels = net.Draw(20, 50), size = net.Draw(2, 11), stride = net.Pick({1, 1, 1, 2, 3});
+    const Settings settings{{nnacl::kStrides, std::vector{stride}},
+                            {nnacl::kDilations, std::vector{net.Draw(1, 4)}},
+                            {nnacl::kPads, {net.Draw(0, 9), net.Draw(0, 9)}}};
+    const int32_t x = net.View({net.Draw(1, 2), stride * net.Draw(150, 500), channels});
+    return WithEpilogue(net, PrimType_Conv2DFusion, x, net.Weights({net.Draw(25, 80), size, channels}), settings);
+  };
+  CheckSeeds(50, " winograd_1d ", build, 2e-5);
+}
+
 TEST_CASE("Transposed convolutions match the reference", "[kernels]") {
   CheckSeeds(150, " conv_transpose ", [](Net& net) {
     const bool is_depthwise = net.OneIn(4);
