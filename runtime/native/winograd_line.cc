@@ -10,9 +10,7 @@ namespace {
 
 using nnacl::kWinogradInputs, nnacl::kWinogradOutputs;
 
-constexpr int64_t kTaps = 3;
-// Enough to repay the transform of the weights, which each block of tiles does again.
-constexpr int64_t kTilesABlock = 96;
+constexpr int64_t kTaps = 3, kWidestStrip = 4 * kPanelWidth;
 
 // The first point needs the first of the three taps, and the last point the last. So a lone tap goes in the middle, and
 // then no chunk takes more multiplications than it would without the transform.
@@ -45,6 +43,11 @@ struct Decomposition {
   std::array<int64_t, kWinogradInputs> chunks_at;
 };
 
+// Few tiles stay in cache, and many repay the transform of the weights, which a wide layer does again for each block.
+int64_t BlocksOf(const Decomposition& parts, const Geometry& geometry) {
+  return CeilDiv(parts.tiles, geometry.out_channels > kWidestStrip ? 192 : 48);
+}
+
 // For one sequence, in the units of ThreadsFor.
 double WorkOf(const Geometry& geometry, const Target& target) {
   // Measured cycles for one vector.
@@ -54,7 +57,7 @@ double WorkOf(const Geometry& geometry, const Target& target) {
   const auto inputs = static_cast<double>(geometry.in_channels),
              outputs = static_cast<double>(RoundUp(geometry.out_channels, target.kernels->lanes));
   const double products = tiles * std::accumulate(parts.chunks_at.begin(), parts.chunks_at.end(), 0.0);
-  const auto blocks = static_cast<double>(CeilDiv(parts.tiles, kTilesABlock));
+  const auto blocks = static_cast<double>(geometry.out_channels > kWidestStrip ? BlocksOf(parts, geometry) : 1);
   return (kProduct * products + kWeightTransform * blocks * chunks) * inputs * outputs +
          kTileTransform * tiles * (chunks * inputs + outputs);
 }
@@ -71,8 +74,8 @@ class LineWinograd final : public NativeKernel {
             static_cast<double>(step.outputs[0]->count());
     epilogue_.OfferResidual({&step, 1}, *this);
 
-    const int64_t ways = CeilDiv<int64_t>(threads, geometry.batch), blocks = CeilDiv(parts_.tiles, kTilesABlock);
-    strip_ = std::min(4 * kPanelWidth, RoundUp(geometry.out_channels, kPanelWidth));
+    const int64_t ways = CeilDiv<int64_t>(threads, geometry.batch), blocks = BlocksOf(parts_, geometry);
+    strip_ = std::min(kWidestStrip, RoundUp(geometry.out_channels, kPanelWidth));
     // A block of weights takes a third of L2.
     depth_ = CeilDiv(whole_depth_,
                      CeilDiv(whole_depth_, CeilDiv(target.caches.l2 / 3 / kFloatSize / kWinogradInputs, strip_)));
