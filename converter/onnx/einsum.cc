@@ -133,7 +133,7 @@ Term Contract(Term a, Term b, const Labels& needed) {
   const Labels columns = Those(b.labels, [&](char label) { return !Has(a.labels, label); });
 
   const Value left = AsMatrices(a, batch, rows, inner), right = AsMatrices(b, batch, inner, columns);
-  const Term product{inner.empty() ? left * right : MatMul(left, right), batch + rows + columns};
+  Term product{inner.empty() ? left * right : MatMul(left, right), batch + rows + columns};
   if (rows.size() == 1 && columns.size() == 1) return product;
   const Values shape = SizesOf(b, columns, SizesOf(a, rows, SizesOf(product, batch, {Constant(Integers{})})));
   return {ReshapeExactly(product.value, Concat(shape, 0)), product.labels};
