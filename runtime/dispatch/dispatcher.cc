@@ -43,7 +43,9 @@ std::unique_ptr<Kernel> Choose(std::span<const Step> steps, const Target& target
   const Step& step = steps.front();
   for (const KernelEntry* entry = entries[step.op->type]; (entry = NextCandidate(entry, step, target));
        entry = entry->next) {
-    if (std::unique_ptr<Kernel> kernel = entry->bind(steps, target)) {
+    // A provider that only stands in for this step must not take the next ones from the session's own.
+    const std::span<const Step> offered = entry->provider == target.provider ? steps : steps.first(1);
+    if (std::unique_ptr<Kernel> kernel = entry->bind(offered, target)) {
       kernel->provider = entry->provider;
       return kernel;
     }

@@ -80,6 +80,22 @@ def test_it_quietly_declines_a_step_that_it_cannot(op, operands, attributes, cap
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize(("op", "inputs"), [("Softmax", "x"), ("Div", "x x")])
+def test_it_declines_a_step_in_whose_result_the_model_looks_for_nan(op, inputs):
+    feed = {"x": np.array([[1, 2, 3], [-np.inf] * 3], np.float32)}
+    nodes = [node(op, inputs, "a"), node("IsNaN", "a", "bad"), node("Where", "bad zero a")]
+    check(make_model(nodes, feed, constants={"zero": np.float32(0)}), feed, providers=["xnnpack"])
+
+
+def test_it_keeps_the_steps_after_one_that_it_declines():
+    model = make_model([node("Tanh", "x", "a"), node("Abs", "a", "b"), node("Sqrt", "b")], {"x": IMAGE})
+    assert [call.provider for call in calls(model, {"x": IMAGE}, provider="xnnpack")] == [
+        "native",
+        "xnnpack",
+        "xnnpack",
+    ]
+
+
 def test_it_declines_weights_that_are_computed():
     model, feed = single_node("Conv", [IMAGE, noise(5, 6, 3, 3)])
     check(model, feed, providers=["xnnpack"])
