@@ -13,6 +13,8 @@ struct InputGuesses::Recipe {
   bool only_last = false;
   // Whether floats are positive and integers are all 1. Otherwise floats have signs, and integers are 0 or 1.
   bool tame = false;
+  // Whether what is shaped like a decoder's cache is empty, whatever its axes are called.
+  bool empty_cache = false;
 };
 
 namespace {
@@ -22,6 +24,9 @@ constexpr int64_t kMaxElements = int64_t{1} << 26;
 constexpr int64_t kMaxGuessedFactor = int64_t{1} << 17;
 
 bool Mentions(const std::string& symbol, std::string_view word) { return symbol.find(word) != std::string::npos; }
+
+// [batch, heads, length, depth]
+bool IsLikeCache(const Sizes& shape) { return shape.size() == 4 && shape[1].is_static() && shape[3].is_static(); }
 
 Array MakeUp(DataType dtype, const Integers& shape, bool tame, std::minstd_rand& random) {
   Array array = Array::Allocate(dtype, shape);
@@ -79,6 +84,7 @@ std::optional<std::vector<Integers>> InputGuesses::Shapes(const Recipe& recipe) 
       if ((axis == 0 && declared.size() > 1) || Mentions(symbol, "batch")) size = recipe.batch;
       // With an empty cache, a decoder's total length is that of its new tokens.
       if (Mentions(symbol, "past") && !Mentions(symbol, "+")) size = 0;
+      if (recipe.empty_cache && axis == 2 && IsLikeCache(declared)) size = 0;
       if (!declared[axis].is_static() && !symbol.empty() && symbol != "?")
         size = named.emplace(symbol, size).first->second;
       shape.push_back(declared[axis].is_static() ? declared[axis].value() : size);
@@ -94,8 +100,10 @@ std::optional<std::vector<Integers>> InputGuesses::Shapes(const Recipe& recipe) 
 
 std::optional<Arrays> InputGuesses::Next() {
   // A batch of 2 shows faults that 1 hides. Images are often halved five times, or flattened at 224.
-  constexpr Recipe kRecipes[] = {{2, 32},        {1, 32, false, true}, {1, 224},           {1, 512, true},
-                                 {1, 256, true}, {1, 16000, true},     {1, 1, false, true}};
+  // Lines of text are 48 high.
+  constexpr Recipe kRecipes[] = {
+      {2, 32},        {1, 32, false, true}, {2, 32, false, true, true}, {1, 48}, {1, 224}, {1, 512, true},
+      {1, 256, true}, {1, 16000, true},     {1, 1, false, true}};
   while (next_recipe_ < std::size(kRecipes)) {
     const Recipe& recipe = kRecipes[next_recipe_++];
     const std::optional<std::vector<Integers>> shapes = Shapes(recipe);

@@ -51,6 +51,23 @@ def test_it_asks_for_inputs_that_it_cannot_make_up(report):
     assert report(model, check_inputs=feed).check.compared > 0
 
 
+def test_it_guesses_an_empty_cache_whatever_its_axes_are_called(report):
+    feed = {"cache": noise(1, 2, 3, 4), "new": noise(1, 2, 5), "mask": noise(1, 8)}
+    shapes = {"cache": ["b", 2, "p", 4], "new": ["b", 2, "n"], "mask": ["b", "t"]}
+
+    def decoder(cache, new, mask):
+        return op.Concat(op.ReduceSum(cache, [3], keepdims=0), new, axis=2) * op.Unsqueeze(mask, [1])
+
+    assert report(trace(decoder, feed, shapes)).check.compared > 0
+
+
+def test_it_guesses_the_height_of_a_line_of_text(report):
+    def recogniser(x):
+        return op.Sin(op.Squeeze(op.MaxPool(x, kernel_shape=[48, 2], strides=[48, 2]), [2]))
+
+    assert report(trace(recogniser, {"x": noise(1, 3, 48, 9)}, {"x": ["?", 3, "?", "?"]})).check.compared > 0
+
+
 def test_it_says_that_a_branch_was_left_out(report):
     yes, no = subgraph([node("Sin", "x", "a")]), subgraph([node("Cos", "x", "b")])
     model = make_model([node("If", "c", then_branch=yes, else_branch=no)], {**WIDE, "c": True})
