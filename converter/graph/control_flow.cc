@@ -68,6 +68,37 @@ std::unique_ptr<Graph> BuildLoopBody(std::vector<Type>& types, const std::functi
   return body;
 }
 
+// The indices of the carried values that a body does not just hand on.
+std::vector<size_t> ChangedBy(const Graph& body) {
+  std::vector<size_t> changed;
+  for (size_t i = 0; i + 2 < body.inputs.size(); ++i) {
+    if (body.outputs()[i + 1] != body.inputs[i + 2]) changed.push_back(i);
+  }
+  return changed;
+}
+
+// A loop that carries only the `changed` values, and reads the others from outside. TensorFlow carries its weights,
+// which would otherwise be copied on each trip, and never be packed.
+Values LoopOver(const std::vector<size_t>& changed, const Value& trips, const Value& condition, const Values& all,
+                const std::function<Values(const Values&)>& body) {
+  // These two map a list with `lead` values before its carried ones, and any number after them.
+  const auto narrowed = [&](const Values& wide, int lead) {
+    Values narrow(wide.begin(), wide.begin() + lead);
+    for (const size_t i : changed) narrow.push_back(wide[lead + i]);
+    narrow.insert(narrow.end(), wide.begin() + lead + std::ssize(all), wide.end());
+    return narrow;
+  };
+  const auto widened = [&](const Values& narrow, int lead) {
+    Values wide(narrow.begin(), narrow.begin() + lead);
+    wide.insert(wide.end(), all.begin(), all.end());
+    for (size_t i = 0; i < changed.size(); ++i) wide[lead + changed[i]] = narrow[lead + i];
+    wide.insert(wide.end(), narrow.begin() + lead + std::ssize(changed), narrow.end());
+    return wide;
+  };
+  const auto narrow_body = [&](const Values& arguments) { return narrowed(body(widened(arguments, 2)), 1); };
+  return widened(Loop(trips, condition, narrowed(all, 0), narrow_body), 0);
+}
+
 }  // namespace
 
 Values If(const Value& condition, const std::function<Values()>& then_branch,
@@ -110,6 +141,10 @@ Values Loop(const Value& trips, const Value& condition, const Values& carried,
     guess = types;
     built = BuildLoopBody(types, body);
   } while (types != guess);
+  if (const std::vector<size_t> changed = ChangedBy(*built); changed.size() < carried.size()) {
+    built.reset();
+    return LoopOver(changed, trips, condition, carried, body);
+  }
 
   Node& node = Cursor::Current().Insert(PrimType_Loop, inputs, {{nnacl::kCarriedCount, std::ssize(carried)}});
   for (const Type& type : types) node.AddOutput(Value(type));

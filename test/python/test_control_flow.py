@@ -235,3 +235,19 @@ def test_a_loop_may_return_the_element_of_the_optional_that_it_carries(start):
     inner = loop_body(step, {"state": MAYBE["maybe"].type}, {"new": FLOAT})
     model = make_model([node("Loop", "trips _ maybe", body=inner)], {**MAYBE, "x": X}, constants={"trips": 3})
     check(model, {"maybe": start, "x": X}, [X * (2 if start is None else 4)])
+
+
+def test_weights_that_a_loop_only_hands_on_are_constants_inside_it():
+    nodes = [node("MatMul", "state weight", "next"), node("Identity", "weight", "same"), node("Neg", "next", "slice")]
+    step = loop_body(nodes, {"weight": FLOAT, "state": FLOAT}, {"same": FLOAT, "next": FLOAT, "slice": FLOAT})
+    feeds = [{"n": np.array(trips), "x": X} for trips in (3, 1)]
+    loop = node("Loop", "n go_on w x", "kept last all", body=step)
+    model = make_model([loop], feeds[0], ["kept", "last", "all"], constants={"w": noise(4, 4), "go_on": True})
+    check_runs(model, feeds)
+    assert [call.op for call in calls(model, feeds[0])].count("FullConnection") == 3
+
+
+def test_a_loop_that_changes_nothing_gives_its_input():
+    step = loop_body([node("Identity", "state", "same")], {"state": FLOAT}, {"same": FLOAT})
+    feed = {"n": np.array(2), "x": X}
+    check(make_model([node("Loop", "n _ x", body=step)], feed), feed, [X])
