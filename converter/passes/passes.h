@@ -54,6 +54,8 @@ void MixAtLowResolution(Graph& graph);
 void MergeSiblings(Graph& graph);
 // Moves residual sums and activations into the node before them.
 void FuseEpilogues(Graph& graph);
+// Builds convolutions and pools over three axes from those over two.
+void SplitVolumes(Graph& graph);
 
 // Puts each node just before its only reader, because the planner fuses consecutive nodes.
 void OrderDepthFirst(Graph& graph);

@@ -40,6 +40,7 @@ constexpr Pass kPipeline[] = {
     {"mix at low resolution", MixAtLowResolution},
     {"merge siblings", MergeSiblings},
     {"fuse epilogues", FuseEpilogues},
+    {"split volumes", SplitVolumes},
     kViews,
     kShapes,
     kDuplicates,
