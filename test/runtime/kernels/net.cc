@@ -38,7 +38,8 @@ double WorstError(const std::vector<float>& actual, const std::vector<float>& ex
 
 Guarded::Guarded(size_t size, bool at_end) {
   const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t usable = nnacl::RoundUp(size, page);
+  // At least a page, since qemu refuses to protect an empty range.
+  const size_t usable = nnacl::RoundUp(std::max<size_t>(size, 1), page);
   mapped_ = usable + 2 * page;
   mapping_ = static_cast<std::byte*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   REQUIRE(mprotect(mapping_ + page, usable, PROT_READ | PROT_WRITE) == 0);
