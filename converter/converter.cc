@@ -1,5 +1,7 @@
 #include "converter/converter.h"
 
+#include <filesystem>
+
 #include "converter/check/check.h"
 #include "converter/conversion.h"
 #include "converter/onnx/import.h"
@@ -9,6 +11,9 @@ namespace linnet::converter {
 namespace {
 
 Report Run(std::span<const Pass> passes, const std::string& source, const std::string& target, const Options& options) {
+  if (std::error_code missing; std::filesystem::equivalent(source, target, missing)) {
+    BadOption(target, " is the source model; give the result another name");
+  }
   const UnknownsScope unknowns;
   Report report;
   Model model = Import(source, options, report);
@@ -45,6 +50,8 @@ Result<Report> ConvertWith(std::span<const Pass> passes, const std::string& sour
     return Error(Code::kOutOfMemory, "out of memory while converting ", source);
   } catch (const std::exception& exception) {
     return Error(Code::kInternal, "converting ", source, " failed: ", exception.what());
+  } catch (...) {
+    return Error(Code::kInternal, "converting ", source, " failed: the progress function threw");
   }
 }
 

@@ -54,8 +54,8 @@ InputGuesses::InputGuesses(const std::vector<Port>& ports, const NamedTensors& g
   for (const auto& [name, tensor] : given) {
     const auto port = std::ranges::find(ports, name, &Port::name);
     if (port == ports.end()) {
-      std::vector<std::string_view> names;
-      for (const Port& other : ports) names.push_back(other.name);
+      std::vector<std::string_view> names(ports.size());
+      std::ranges::transform(ports, names.begin(), &Port::name);
       BadOption("the model has no input ", Quoted(name), " to check it with; its inputs are ", QuotedList(names));
     }
     given_[name] = Samples({GivenValue(tensor, *port)})[0];

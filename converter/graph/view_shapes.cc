@@ -184,7 +184,7 @@ Sizes Resized(const Draft& draft) {
   Sizes shape = x.shape();
   for (int axis = 0; axis < x.rank(); ++axis) {
     const float scale = scales.tensor().data<float>()[axis];
-    if (!(scale > 0 && scale < kOpenEnd)) Fail("a scale is ", scale);
+    if (!(scale > 0 && scale < double{kOpenEnd})) Fail("a scale is ", scale);
     if (scale == 1) continue;
     // In float32, as the operator's own rule has it.
     shape[axis] = shape[axis].is_static()

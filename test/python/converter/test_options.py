@@ -78,3 +78,11 @@ def test_one_number_fills_a_frozen_input():
 def test_options_that_do_not_fit_are_refused(options, cause):
     with pytest.raises(linnet.Error, match=cause):
         convert(make_model([node("Gather", "x i")], {"x": X, "i": 0}, shapes={"x": ["n", 4]}), **options)
+
+
+def test_the_source_is_never_the_target(tmp_path):
+    source, content = tmp_path / "model.onnx", chain().SerializeToString()
+    source.write_bytes(content)
+    with pytest.raises(linnet.Error, match="is the source model"):
+        linnet.convert(source, tmp_path / ".." / tmp_path.name / "model.onnx")
+    assert source.read_bytes() == content
