@@ -92,16 +92,19 @@ bool Time(const Layer& layer, const Target& target) {
   Step step{nnacl::FindOperator(layer.type)};
   for (const Shape& shape : layer.inputs) {
     const bool is_packed = (step.op->input(step.inputs.size()).flags & nnacl::kPanels) != 0;
-    Tensor& tensor = tensors.emplace_back(nnacl::MakeTensor(DataType_Float32, shape, nullptr, is_packed ? Format_Panels : Format_Plain));
+    Tensor& tensor = tensors.emplace_back(
+        nnacl::MakeTensor(DataType_Float32, shape, nullptr, is_packed ? Format_Panels : Format_Plain));
     tensor.data_ = allocate(nnacl::ByteSize(tensor));
     step.inputs.push_back(&tensor);
   }
   Tensor& y = *step.outputs.emplace_back(&tensors.emplace_back());
   const std::array strides{layer.stride, layer.stride};
-  const int64_t groups = tensors[0].dim(-1) / tensors[1].dim(-1), padding = static_cast<int64_t>(nnacl::PadMode::kSameUpper);
-  const std::array<NnaclAttribute, 3> window{{{nnacl::kStrides.key, NNACL_INTS, strides.data(), tensors[0].shape_size_ - 2},
-                                              {nnacl::kGroups.key, NNACL_INTS, &groups, 1},
-                                              {nnacl::kPadMode.key, NNACL_INTS, &padding, 1}}};
+  const int64_t groups = tensors[0].dim(-1) / tensors[1].dim(-1),
+                padding = static_cast<int64_t>(nnacl::PadMode::kSameUpper);
+  const std::array<NnaclAttribute, 3> window{
+      {{nnacl::kStrides.key, NNACL_INTS, strides.data(), tensors[0].shape_size_ - 2},
+       {nnacl::kGroups.key, NNACL_INTS, &groups, 1},
+       {nnacl::kPadMode.key, NNACL_INTS, &padding, 1}}};
   step.parameter = {layer.type, window.data(), layer.type == PrimType_Conv2DFusion ? window.size() : 0};
   if (nnacl::Infer(*step.op, step.call()) != NNACL_OK) return false;
   y.data_ = allocate(nnacl::ByteSize(y));
@@ -118,7 +121,8 @@ bool Time(const Layer& layer, const Target& target) {
     shares.push_back(kernel->flops / times.back() / (burnt / burn_time));
   }
   const double time = Median(times);
-  std::printf("%-24s %-10s %10.1f %8.1f %7.0f\n", layer.name, kernel->name, time * 1e6, kernel->flops / time / 1e9, 100 * Median(shares));
+  std::printf("%-24s %-10s %10.1f %8.1f %7.0f\n", layer.name, kernel->name, time * 1e6, kernel->flops / time / 1e9,
+              100 * Median(shares));
   return true;
 }
 

@@ -17,7 +17,8 @@
 #include "linnet/linnet.h"
 
 // The inline namespace keeps these symbols apart from the library's own in a static link.
-namespace linnet::inline api {
+namespace linnet {
+inline namespace api {
 
 // Success, or a failure with its message.
 class [[nodiscard]] Outcome {
@@ -215,6 +216,7 @@ class Session {
   std::unique_ptr<linnet_session, Free> handle_;
 };
 
-}  // namespace linnet::inline api
+}  // namespace api
+}  // namespace linnet
 
 #endif  // LINNET_LINNET_HPP_

@@ -1,6 +1,7 @@
 """Real models against ONNX Runtime: the small ones of the shared folder, and the benchmark's zoo where it is built."""
 
 import functools
+import json
 import os
 import tempfile
 from pathlib import Path
@@ -11,7 +12,7 @@ import onnx
 import pytest
 
 import linnet
-from harness import node, noise, oracle, relative_error
+from harness import command, node, noise, oracle, relative_error
 
 ZOO = Path(os.environ.get("LINNET_ZOO", Path.home() / ".cache/linnet-yardstick/zoo"))
 TOLERANCE = 1e-4
@@ -133,8 +134,9 @@ def test_xnnpack_runs_every_convolution(load, name):
     case = load(name)
     session = linnet.Session(case.converted, provider="xnnpack", profiling=True)
     session.run(None, case.feed)
-    convolutions = [source for source in onnx.load(case.source).graph.node if source.op_type == "Conv"]
-    assert [call.provider for call in session.profile if call.op == "Conv2DFusion"] == ["xnnpack"] * len(convolutions)
+    # The converter merges some siblings, so the count is that of the converted file.
+    count = json.loads(command("linnet", "inspect", case.converted, "--json").stdout)["operators"]["Conv2DFusion"]
+    assert [call.provider for call in session.profile if call.op == "Conv2DFusion"] == ["xnnpack"] * count
 
 
 def test_one_yunet_takes_any_image_size(load):
