@@ -54,7 +54,7 @@ void MixAtLowResolution(Graph& graph);
 void MergeSiblings(Graph& graph);
 // Moves residual sums and activations into the node before them.
 void FuseEpilogues(Graph& graph);
-// Builds convolutions and pools over three axes from those over two.
+// Builds convolutions, pools and resizes over three axes from those over two.
 void SplitVolumes(Graph& graph);
 
 // Puts each node just before its only reader, because the planner fuses consecutive nodes.

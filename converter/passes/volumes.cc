@@ -4,6 +4,7 @@
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
 #include "nnacl/ops/assert.h"
+#include "nnacl/ops/resize.h"
 
 namespace linnet::converter {
 namespace {
@@ -121,8 +122,24 @@ Value PoolPlanes(const Node& node) {
   return ReshapeExactly(y, {ShapeOf(y, 0, 2), ShapeOf(images, 1)});
 }
 
+// Interpolation is separable too. Wherever the channels are, no half of the axes has more than two that are spatial.
+Value ResizeHalves(const Node& node) {
+  if (!MakesVolume(node, PrimType_Resize) || node.input(1)) return {};
+  if (node.Get(nnacl::kCoordinates) == nnacl::Coordinates::kTfHalfPixelForNn) return {};
+  constexpr int64_t kFront = 3;
+  const auto joined = [](const Value& front, const Value& back) {
+    return front && back ? Concat({Slice(front, {0}, {kFront}), Slice(back, {kFront}, {kVolumeRank})}, 0) : Value();
+  };
+  const Value &x = node.input(0), &scales = node.input(2), ones = Expand(Scalar(DataType_Float32, 1), {kVolumeRank});
+  const Value sizes = node.input(3) ? Cast(node.input(3), DataType_Int64) : Value();
+  const Value half = RebuildWith(node, {{2, joined(scales, ones)}, {3, joined(sizes, ShapeOf(x))}});
+  return RebuildWith(node, {{0, half}, {2, joined(ones, scales)}});
+}
+
 }  // namespace
 
-void SplitVolumes(Graph& graph) { Rewrite(graph, {ConvolvePlanes, SpreadPlanes, PoolPlanes}, Revisit::kNo); }
+void SplitVolumes(Graph& graph) {
+  Rewrite(graph, {ConvolvePlanes, SpreadPlanes, PoolPlanes, ResizeHalves}, Revisit::kNo);
+}
 
 }  // namespace linnet::converter

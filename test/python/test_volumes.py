@@ -1,5 +1,7 @@
 """Windows over three axes run on the tuned kernels for two."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -12,10 +14,8 @@ def check_tuned(function, shape, varying):
     feed = {"x": noise(*shape)}
     model = trace(function, feed, {"x": [None, shape[1], None, None, None] if varying else shape})
     check(model, feed)
-    providers = {
-        call.provider for call in calls(model, feed, provider="native") if "Conv" in call.op or "Pool" in call.op
-    }
-    assert providers == {"native"}
+    tuned = [call for call in calls(model, feed, provider="native") if re.search("Conv|Pool|Resize", call.op)]
+    assert {call.provider for call in tuned} == {"native"}
 
 
 def draw(seed):
@@ -61,6 +61,18 @@ def test_pools(seed):
         window["count_include_pad"] = seed % 3 - 1
     pool = op.AveragePool if seed % 3 else op.MaxPool
     check_tuned(lambda x: pool(x, **window), (2, 4, *ints(4, 7)), seed % 2)
+
+
+@pytest.mark.parametrize("mode", ["nearest", "linear"])
+@pytest.mark.parametrize("coordinates", ["half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"])
+@pytest.mark.parametrize("target", [(np.float32([1, 1, 2, 1.5, 2]),), (None, [2, 4, 7, 1, 9])])
+@pytest.mark.parametrize("channels_last", [False, True])
+def test_resizes(mode, coordinates, target, channels_last):
+    def resize(x):
+        x = conv(x, 4, 4, axes=3) if channels_last else x
+        return op.Resize(x, None, *target, mode=mode, coordinate_transformation_mode=coordinates)
+
+    check_tuned(resize, (2, 4, 3, 4, 5), varying=mode == "linear")
 
 
 def test_a_volume_thinner_than_the_kernel_is_refused():
