@@ -72,8 +72,9 @@ CLI::App* DeclareInspect(CLI::App& parent, InspectArguments& arguments) {
   app.add_option("model", arguments.model, "The .lnt file")->required();
   CLI::Option* json = app.add_flag("--json", arguments.json, "Print JSON");
   app.add_flag("--graphviz,--dot", arguments.graphviz, "Print the graph for Graphviz")->excludes(json);
-  AddAssignments(app, "--input-shape", arguments.input_shapes, "NAME=1,3,224,224",
-                 "A shape for the run that measures arithmetic and memory; open sizes are otherwise 1");
+  AddAssignments(
+      app, "--input-shape", arguments.input_shapes, "NAME=1,3,224,224",
+      "A shape for the run that measures arithmetic and memory; open sizes are otherwise 1, or 224 in an image");
   app.add_flag("--no-run", arguments.no_run, "Leave that run out");
   return &app;
 }

@@ -6,13 +6,28 @@
 #include "common/failure.h"
 
 namespace linnet::tools {
+namespace {
+
+// Most networks for images of any size fail on a single pixel.
+int64_t UsualSize(const linnet_value_info& input, int axis) {
+  constexpr int64_t kMostChannels = 4, kImageSize = 224;
+  if (input.rank != 4 || axis == 0) return 1;
+  const auto is_image = [&](int channels, int height) {
+    return input.shape[channels] > 0 && input.shape[channels] <= kMostChannels && input.shape[height] < 0 &&
+           input.shape[height + 1] < 0;
+  };
+  return is_image(1, 2) || is_image(3, 1) ? kImageSize : 1;
+}
+
+}  // namespace
 
 Shape ChooseShape(const linnet_value_info& input, const std::optional<Shape>& given) {
   if (input.container_count > 0) return {0};
   if (!given && input.rank < 0) Fail("the model does not declare the shape of input ", Quoted(input.name));
   Shape shape = given ? *given : Shape(input.rank, -1);
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    if (shape[axis] < 0) shape[axis] = axis < input.rank && input.shape[axis] >= 0 ? input.shape[axis] : 1;
+    if (shape[axis] < 0)
+      shape[axis] = axis < input.rank && input.shape[axis] >= 0 ? input.shape[axis] : UsualSize(input, axis);
   }
   return shape;
 }

@@ -12,7 +12,7 @@ struct ValueRange {
   double high;
 };
 
-// `given`, or else the declared shape. A size that neither fixes is 1.
+// `given`, or else the declared shape. A size that neither fixes is 1, or for an image 224.
 Shape ChooseShape(const linnet_value_info& input, const std::optional<Shape>& given);
 
 // The same values on every call. Without a range, floats lie between -0.5 and 0.5, and integers are 1, which is valid

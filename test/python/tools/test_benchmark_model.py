@@ -93,6 +93,15 @@ def test_takes_shapes_ranges_and_files_for_names_with_colons(save):
     assert "77" in refusal("benchmark_model", *BRIEFLY, *shape, "--input_layer_value_files=ids:0:ids.bin")
 
 
+@pytest.mark.parametrize(
+    ("declared", "chosen"),
+    [(["n", 3, "h", "w"], "1,3,224,224"), (["n", "h", "w", 3], "1,224,224,3"), (["n", 3, "past", 3], "1,3,1,3")],
+)
+def test_only_an_image_gets_open_sizes_above_one(save, declared, chosen):
+    save(make_model([node("Relu", "x")], {"x": noise(1, 3, 3, 3)}, shapes={"x": declared}))
+    assert f"has shape [{chosen}]" in benchmark()
+
+
 def test_the_profile_agrees_with_the_arithmetic(save):
     name = '=HYPERLINK("a,b")'
     save(make_model([node("MatMul", "x w", name=name)], {"x": noise(64, 256)}, constants={"w": noise(256, 128)}))
