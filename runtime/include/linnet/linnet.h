@@ -158,8 +158,8 @@ LINNET_API void linnet_options_free(linnet_options* options);
  * process may use. Results do not depend on it. */
 LINNET_API linnet_status linnet_options_set_threads(linnet_options* options, int threads);
 
-/* "native" (the default), "xnnpack" or "reference". What XNNPACK cannot run goes to native, and what native cannot run
- * goes to reference. */
+/* "native", "xnnpack" or "reference". What XNNPACK cannot run goes to native, and what native cannot run goes to
+ * reference. The default is native on x86-64 and AArch64, and XNNPACK elsewhere. */
 LINNET_API linnet_status linnet_options_set_provider(linnet_options* options, const char* provider);
 
 /* Times each call of a run: see linnet_session_profile. */
