@@ -7,6 +7,7 @@ option(LINNET_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(LINNET_TESTS "Build the tests; needs Catch2" OFF)
 option(LINNET_PYTHON "Build the Python module; needs nanobind" OFF)
 option(LINNET_XNNPACK "Build the XNNPACK provider" ON)
+option(LINNET_FARMHASH "Build LshProjection and CustomExtractFeatures; needs FarmHash" ON)
 option(LINNET_FETCH "Download a dependency that is not found" ON)
 option(LINNET_WERROR "Treat warnings as errors" OFF)
 

@@ -51,7 +51,13 @@ function(linnet_dependency name header repository revision)
   endif()
   linnet_fetch(${name} ${repository} ${revision})
   if(arg_LIBRARY)
-    linnet_add_fetched(${arg_UNPARSED_ARGUMENTS})
+    if(EXISTS ${source_dir}/CMakeLists.txt)
+      linnet_add_fetched(${arg_UNPARSED_ARGUMENTS})
+    else() # It is one source file.
+      add_library(${name} STATIC ${source_dir}/src/${name}.cc)
+      set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+      target_include_directories(${name} SYSTEM PUBLIC ${source_dir}/src)
+    endif()
     target_link_libraries(linnet_${name} INTERFACE ${name})
     return()
   endif()
@@ -80,6 +86,10 @@ linnet_dependency(pthreadpool pthreadpool.h Maratyszcza/pthreadpool 1787867f6183
 if(LINNET_XNNPACK)
   linnet_dependency(XNNPACK xnnpack.h google/XNNPACK ae108ef49aa5623b896fc93d4298c49d1750d9ba LIBRARY
                     XNNPACK_BUILD_TESTS=OFF XNNPACK_BUILD_BENCHMARKS=OFF)
+endif()
+
+if(LINNET_FARMHASH)
+  linnet_dependency(farmhash farmhash.h google/farmhash 0d859a811870d10f53a594927d0d0b97573ad06d LIBRARY)
 endif()
 
 if(LINNET_CONVERTER)

@@ -4,7 +4,7 @@ include(GNUInstallDirs)
 
 install(TARGETS linnet linnet_static)
 install(DIRECTORY runtime/include/linnet TYPE INCLUDE)
-install(FILES nnacl/infer_register.h nnacl/op_base.h nnacl/tensor_c.h ${LINNET_GENERATED_DIR}/include/nnacl/enums.h
+install(FILES nnacl/custom_register.h nnacl/infer_register.h nnacl/op_base.h nnacl/tensor_c.h ${LINNET_GENERATED_DIR}/include/nnacl/enums.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nnacl)
 install(FILES LICENSE NOTICE TYPE DOC)
 foreach(program linnet_cli benchmark_model)
@@ -15,7 +15,7 @@ endforeach()
 
 # What the static library leaves to the application's link, dependents first. Those that were built here go along.
 set(static_needs "")
-foreach(name XNNPACK pthreadpool cpuinfo clog)
+foreach(name XNNPACK pthreadpool cpuinfo clog farmhash)
   string(TOUPPER ${name} upper)
   if(TARGET ${name})
     install(FILES $<TARGET_FILE:${name}> DESTINATION ${CMAKE_INSTALL_LIBDIR}/linnet)

@@ -7,8 +7,15 @@ add_custom_command(
   DEPENDS onnx/onnx.proto
   VERBATIM)
 
+set(ms_header ${LINNET_GENERATED_DIR}/flatbuffers/converter/ms/ms_generated.h)
+add_custom_command(
+  OUTPUT ${ms_header}
+  COMMAND ${FLATC_PROGRAM} --cpp -o ${LINNET_GENERATED_DIR}/flatbuffers/converter/ms ${CMAKE_CURRENT_SOURCE_DIR}/ms/ms.fbs
+  DEPENDS ms/ms.fbs
+  VERBATIM)
+
 linnet_sources(sources *.cc */*.cc)
-linnet_layer(linnet_converter SOURCES ${sources} ${generated}/onnx.pb.cc ${generated}/onnx.pb.h
+linnet_layer(linnet_converter SOURCES ${sources} ${generated}/onnx.pb.cc ${generated}/onnx.pb.h ${ms_header}
              USES linnet_runtime linnet_schema linnet_nnacl linnet_json protobuf::libprotobuf-lite)
 target_include_directories(linnet_converter SYSTEM PRIVATE ${LINNET_GENERATED_DIR}/protobuf)
 # Its time goes to nnacl's kernels and to protobuf, so more optimisation would only slow the build.

@@ -4,20 +4,21 @@
 
 #include "converter/check/check.h"
 #include "converter/conversion.h"
+#include "converter/ms/import.h"
 #include "converter/onnx/import.h"
 #include "converter/writer.h"
 
 namespace linnet::converter {
 namespace {
 
-Report Run(std::span<const Pass> passes, const std::string& source, const std::string& target, const Options& options) {
-  if (std::error_code missing; std::filesystem::equivalent(source, target, missing)) {
-    BadOption(target, " is the source model; give the result another name");
-  }
+using Sink = std::function<void(std::span<const Bytes> pieces)>;
+
+Report Run(std::span<const Pass> passes, const std::string& source, const Sink& write, const Options& options) {
   const UnknownsScope unknowns;
   Report report;
-  Model model = Import(source, options, report);
+  Model model = ms::IsMeantAsModel(source) ? ms::Import(source, options, report) : Import(source, options, report);
   RemoveDeadCode(*model.graph);
+  if (!options.optimize) passes = {};
   std::optional<SelfCheck> check;
   if (options.check) check.emplace(model, passes, options);
   for (size_t i = 0; i < passes.size(); ++i) {
@@ -28,10 +29,24 @@ Report Run(std::span<const Pass> passes, const std::string& source, const std::s
   check.reset();
   if (options.progress) options.progress("write", 0);
   const FileImage file(*model.graph, model.interface);
-  OrThrow(ReplaceFile(target, file.pieces()));
+  write(file.pieces());
   report.nodes = file.node_count();
   report.file_size = file.size();
   return report;
+}
+
+Result<Report> Guarded(const std::string& source, const std::function<Report()>& convert) {
+  try {
+    return convert();
+  } catch (const Failure& failure) {
+    return Status(failure.code, failure.message);
+  } catch (const std::bad_alloc&) {
+    return Error(Code::kOutOfMemory, "out of memory while converting ", source);
+  } catch (const std::exception& exception) {
+    return Error(Code::kInternal, "converting ", source, " failed: ", exception.what());
+  } catch (...) {
+    return Error(Code::kInternal, "converting ", source, " failed: the progress function threw");
+  }
 }
 
 }  // namespace
@@ -42,17 +57,21 @@ Result<Report> Convert(const std::string& source, const std::string& target, con
 
 Result<Report> ConvertWith(std::span<const Pass> passes, const std::string& source, const std::string& target,
                            const Options& options) {
-  try {
-    return Run(passes, source, target, options);
-  } catch (const Failure& failure) {
-    return Status(failure.code, failure.message);
-  } catch (const std::bad_alloc&) {
-    return Error(Code::kOutOfMemory, "out of memory while converting ", source);
-  } catch (const std::exception& exception) {
-    return Error(Code::kInternal, "converting ", source, " failed: ", exception.what());
-  } catch (...) {
-    return Error(Code::kInternal, "converting ", source, " failed: the progress function threw");
-  }
+  return Guarded(source, [&] {
+    if (std::error_code missing; std::filesystem::equivalent(source, target, missing)) {
+      BadOption(target, " is the source model; give the result another name");
+    }
+    return Run(
+        passes, source, [&](std::span<const Bytes> pieces) { OrThrow(ReplaceFile(target, pieces)); }, options);
+  });
+}
+
+Result<Report> ConvertToMemory(const std::string& source, std::string& file, const Options& options) {
+  const auto append = [&](std::span<const Bytes> pieces) {
+    file.clear();
+    for (const Bytes piece : pieces) file.append(reinterpret_cast<const char*>(piece.data()), piece.size());
+  };
+  return Guarded(source, [&] { return Run(Pipeline(), source, append, options); });
 }
 
 }  // namespace linnet::converter

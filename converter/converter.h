@@ -1,4 +1,4 @@
-// Converts an ONNX model to a Linnet file. This is the converter's only entry point.
+// Converts an ONNX or a MindSpore Lite model to a Linnet file. This is the converter's only entry point.
 #ifndef CONVERTER_CONVERTER_H_
 #define CONVERTER_CONVERTER_H_
 
@@ -30,6 +30,11 @@ struct Options {
   std::vector<std::string> extra_outputs;
   // So does every tensor that a node of the main graph computes, which leaves little to fuse.
   bool expose_all = false;
+
+  // Keeps each unknown operator as a custom one. Those that are registered by now are kept in any case.
+  bool custom_ops = false;
+  // Without this, no pass runs: the file holds the nodes as they were imported, and is slow.
+  bool optimize = true;
 
   // Compares the finished file on the tuned kernels with the imported graph on the reference kernels.
   bool check = true;
@@ -64,6 +69,9 @@ struct Report {
 // After a failure, an existing file at `target` is as it was.
 Result<Report> Convert(const std::string& source, const std::string& target, const Options& options = {});
 
+// The same, but `file` gets the bytes.
+Result<Report> ConvertToMemory(const std::string& source, std::string& file, const Options& options = {});
+
 struct OnnxOperator {
   // Empty for the standard operators.
   std::string domain;
@@ -75,6 +83,24 @@ struct OnnxOperator {
 
 // The ONNX operators that the converter knows, sorted by domain and name.
 std::vector<OnnxOperator> OnnxOperators();
+
+struct Primitive {
+  struct Kernel {
+    std::string provider, dtype, format;
+  };
+
+  std::string name;
+  int number;
+  bool shape_rule;
+  std::vector<Kernel> kernels;
+  // What the converter builds it from, if it has no kernel.
+  std::vector<std::string> lowered_to;
+  // The values of T, with the 16-bit floats that the converter computes in float32; and those alone.
+  std::vector<std::string> dtypes, widened;
+};
+
+// MindSpore Lite's first 201 and all others that are declared, by number.
+std::vector<Primitive> Primitives();
 
 }  // namespace linnet::converter
 

@@ -50,6 +50,15 @@ bool Fits(const Integers& shape, const Type& type) {
   return !type.shape || std::ranges::equal(shape, *type.shape, fits);
 }
 
+void CheckInputNames(const Options& options, const std::vector<std::string_view>& inputs) {
+  const auto check = [&](const std::string& name) {
+    if (std::ranges::count(inputs, name) == 0)
+      BadOption("it has no input ", Quoted(name), "; its inputs are ", QuotedList(inputs));
+  };
+  for (const auto& entry : options.input_shapes) check(entry.first);
+  for (const auto& entry : options.input_values) check(entry.first);
+}
+
 std::string QuotedList(const std::vector<std::string_view>& names) {
   constexpr size_t kShown = 12;
   std::string list;

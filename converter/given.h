@@ -2,8 +2,8 @@
 #ifndef CONVERTER_GIVEN_H_
 #define CONVERTER_GIVEN_H_
 
+#include "converter/converter.h"
 #include "converter/graph/model.h"
-#include "linnet/linnet.h"
 
 namespace linnet::converter {
 
@@ -13,6 +13,9 @@ Value GivenValue(const linnet_tensor& given, const Port& input);
 
 // Whether `shape` has the rank and the fixed sizes of `type`. A size of -1 fits any.
 bool Fits(const Integers& shape, const Type& type);
+
+// Fails if the options give a shape or a value for something that is none of these inputs.
+void CheckInputNames(const Options& options, const std::vector<std::string_view>& inputs);
 
 // "a", "b", "c", cut short after a few.
 std::string QuotedList(const std::vector<std::string_view>& names);

@@ -56,6 +56,12 @@ class FileImage::GraphWriter {
       stored_.inputs.push_back(IndexOf(graph.inputs[i]));
       Publish(stored_.inputs.back(), interface.inputs[i]);
     }
+    auto input = stored_.inputs.end() - std::ssize(interface.variables);
+    for (const Value& initial : interface.variables) {
+      schema::TensorT& tensor = *stored_.tensors[*input++];
+      tensor.storage = schema::Storage::Variable;
+      std::tie(tensor.offset, tensor.size) = file_.Store(initial.tensor());
+    }
     WriteNodes(graph);
     for (size_t i = 0; i < graph.outputs().size(); ++i) {
       const Value& output = graph.outputs()[i];

@@ -11,3 +11,7 @@ target_link_libraries(classify PRIVATE Linnet::linnet)
 add_executable(detect_speech detect_speech.cc)
 target_compile_features(detect_speech PRIVATE cxx_std_20)
 target_link_libraries(detect_speech PRIVATE Linnet::static)
+
+# A plug-in needs the headers, and links nothing.
+add_library(median_filter MODULE median_filter.c)
+target_include_directories(median_filter PRIVATE $<TARGET_PROPERTY:Linnet::linnet,INTERFACE_INCLUDE_DIRECTORIES>)

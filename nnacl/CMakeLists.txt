@@ -1,5 +1,8 @@
 linnet_sources(sources *.cc ops/*.cc)
-linnet_layer(linnet_nnacl SOURCES ${sources})
+if(NOT LINNET_FARMHASH)
+  list(FILTER sources EXCLUDE REGEX "/hashing.cc$")
+endif()
+linnet_layer(linnet_nnacl SOURCES ${sources} USES $<TARGET_NAME_IF_EXISTS:linnet_farmhash>)
 target_include_directories(linnet_nnacl PUBLIC ${LINNET_GENERATED_DIR}/include)
 target_compile_options(linnet_nnacl PRIVATE -fno-exceptions -fno-rtti -fno-math-errno)
 # Nothing is contracted into a fused multiply-add unasked. So reference kernels give the same bits on every CPU, and a

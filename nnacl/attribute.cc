@@ -1,16 +1,12 @@
 #include "nnacl/attribute.h"
 
 #include <algorithm>
-#include <cstring>
-
-const NnaclAttribute* NnaclFindAttribute(const OpParameter* parameter, const char* key) {
-  for (const NnaclAttribute& attribute : std::span(parameter->attributes_, parameter->attributes_size_)) {
-    if (std::strcmp(attribute.key, key) == 0) return &attribute;
-  }
-  return nullptr;
-}
 
 namespace nnacl {
+
+const NnaclAttribute* FindAttribute(const OpParameter& parameter, const char* key) {
+  return NnaclFindAttribute(&parameter, key);
+}
 
 std::string_view ChoiceName(const Attribute& choice, int64_t value) {
   std::string_view rest = choice.choices;

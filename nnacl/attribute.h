@@ -70,6 +70,9 @@ struct Choice : Attribute {
   }
 };
 
+// NnaclFindAttribute, compiled once.
+const NnaclAttribute* FindAttribute(const OpParameter& parameter, const char* key);
+
 // The name of a choice's value; empty if it has no such value.
 std::string_view ChoiceName(const Attribute& choice, int64_t value);
 

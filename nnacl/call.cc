@@ -1,5 +1,7 @@
 #include "nnacl/call.h"
 
+#include "nnacl/operator.h"
+
 namespace nnacl {
 
 Status Call::SetShape(Dims shape, size_t output) const {
@@ -22,7 +24,11 @@ Status Call::NeedValues(std::initializer_list<size_t> indices) const {
 }
 
 Status Call::ResolveAxis(int64_t axis, int rank, int& resolved) const {
-  if (axis < -rank || axis >= rank) return Fail("axis {} is out of range for rank {}", axis, rank);
+  if (axis < -rank || axis >= rank) {
+    const Status status = Fail("axis {} is out of range for rank {}", axis, rank);
+    AppendDeclaration(parameter->message_, *FindOperator(type()));
+    return status;
+  }
   resolved = static_cast<int>(axis < 0 ? axis + rank : axis);
   return NNACL_OK;
 }
@@ -38,6 +44,11 @@ Status Call::AllocateOutput(Dims shape, size_t output) const {
   NNACL_TRY(SetShape(shape, output));
   if (!optional_output(output)) return NNACL_OK;
   return context->allocate_output_(context, output) ? NNACL_OK : NNACL_OUT_OF_MEMORY;
+}
+
+Status Call::AllocateBytes(size_t size, char*& bytes) const {
+  bytes = static_cast<char*>(context->allocate_(context, size + 1));
+  return bytes ? NNACL_OK : NNACL_OUT_OF_MEMORY;
 }
 
 Status Call::FailWith(const char* format, std::initializer_list<Printable> arguments) const {

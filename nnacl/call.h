@@ -31,9 +31,9 @@ struct Call {
 
   template <typename Declared>
   auto Get(const Declared& attribute) const {
-    return attribute.Read(NnaclFindAttribute(parameter, attribute.key));
+    return attribute.Read(FindAttribute(*parameter, attribute.key));
   }
-  bool Has(const Attribute& attribute) const { return NnaclFindAttribute(parameter, attribute.key) != nullptr; }
+  bool Has(const Attribute& attribute) const { return FindAttribute(*parameter, attribute.key) != nullptr; }
 
   // return call.Fail("cannot multiply {} by {}", a, b);  Whoever runs the node adds its name and its operator.
   template <typename... Arguments>
@@ -64,6 +64,8 @@ struct Call {
 
   // In the kernel of an operator with a data-dependent shape: sets an output's shape and gives it memory.
   Status AllocateOutput(Dims shape, size_t output = 0) const;
+  // In a kernel: memory that lasts until the next run begins.
+  Status AllocateBytes(size_t size, char*& bytes) const;
 
  private:
   Status FailWith(const char* format, std::initializer_list<Printable> arguments) const;

@@ -2,6 +2,8 @@
 #ifndef NNACL_OP_BASE_H_
 #define NNACL_OP_BASE_H_
 
+#include <string.h>
+
 #include "nnacl/tensor_c.h"
 
 #define NNACL_API __attribute__((visibility("default")))
@@ -40,6 +42,8 @@ typedef struct OpParameter {
   size_t scratch_size_;
   /* NNACL_MESSAGE_SIZE bytes for the reason of a failure, or null. */
   char* message_;
+  /* What a custom operator was registered with. */
+  void* user_data_;
 } OpParameter;
 
 /* What a kernel may ask of whoever runs it. Each function returns null when it fails. */
@@ -56,6 +60,8 @@ typedef struct NnaclContext {
   const TensorC* (*unbox_)(struct NnaclContext* context, int64_t handle);
   /* The state of the random operators' generator. It lasts from run to run. */
   uint64_t random_state_;
+  /* Shows a tensor to the application, and returns an NnaclStatus. Null if the application does not listen. */
+  int (*print_)(struct NnaclContext* context, NnaclString message, const TensorC* tensor);
 } NnaclContext;
 
 /* An optional operand that is left out is null, or missing from the end. Both return an NnaclStatus. */
@@ -64,8 +70,13 @@ typedef int (*InferShape)(const TensorC* const* inputs, size_t inputs_size, Tens
 typedef int (*NnaclKernel)(const TensorC* const* inputs, size_t inputs_size, TensorC** outputs, size_t outputs_size,
                            OpParameter* parameter, NnaclContext* context);
 
-/* Null if the node does not set that attribute. */
-NNACL_API const NnaclAttribute* NnaclFindAttribute(const OpParameter* parameter, const char* key);
+/* Null if the node does not set that attribute. It is inline, so that a plug-in needs no symbol of its host. */
+static inline const NnaclAttribute* NnaclFindAttribute(const OpParameter* parameter, const char* key) {
+  for (size_t i = 0; i < parameter->attributes_size_; ++i) {
+    if (strcmp(parameter->attributes_[i].key, key) == 0) return &parameter->attributes_[i];
+  }
+  return NULL; /* NOLINT(modernize-use-nullptr): this is C. */
+}
 
 #ifdef __cplusplus
 }

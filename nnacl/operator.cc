@@ -13,8 +13,8 @@ Status CheckPresence(const Call& call, const char* role, std::initializer_list<O
   for (size_t i = 0; i < std::max(given.size(), declared.size()); ++i) {
     const Operand& operand = declared.begin()[std::min(i, declared.size() - 1)];
     // A variadic operand may be missing altogether, but has no gaps.
-    const bool may_be_absent =
-        (operand.flags & kOptional) != 0 && (i >= given.size() || (operand.flags & kVariadic) == 0);
+    const bool may_have_gaps = (operand.flags & kVariadic) == 0 || call.type() == PrimType_Custom;
+    const bool may_be_absent = (operand.flags & kOptional) != 0 && (i >= given.size() || may_have_gaps);
     if (!may_be_absent && (i >= given.size() || !given[i])) return call.Fail("{} {} is missing", role, operand.name);
   }
   return NNACL_OK;
@@ -45,9 +45,9 @@ Status CheckInputTypes(const Operator& op, const Call& call) {
 Status CheckAttributes(const Operator& op, const Call& call) {
   for (const NnaclAttribute& given : std::span(call.parameter->attributes_, call.parameter->attributes_size_)) {
     const Attribute* declared = op.FindAttribute(given.key);
+    if (!declared && op.type == PrimType_Custom) continue;
     if (!declared) return call.Fail("attribute {} is unknown", given.key);
-    if (NnaclFindAttribute(call.parameter, given.key) != &given)
-      return call.Fail("attribute {} is set twice", given.key);
+    if (FindAttribute(*call.parameter, given.key) != &given) return call.Fail("attribute {} is set twice", given.key);
     if (given.kind != declared->kind() || (declared->is_scalar() && given.size != 1)) {
       return call.Fail("attribute {} has the wrong type", given.key);
     }
@@ -100,10 +100,7 @@ Status CheckDeclaration(const Operator& op, const Call& call) {
   if (status == NNACL_OK) status = CheckPresence(call, "output", op.outputs, call.outputs);
   if (status == NNACL_OK) status = CheckInputTypes(op, call);
   if (status == NNACL_OK) status = CheckAttributes(op, call);
-  if (status != NNACL_OK && call.parameter->message_) {
-    AppendMessage(call.parameter->message_, "; the operator is ");
-    AppendDeclaration(call.parameter->message_, op);
-  }
+  if (status != NNACL_OK) AppendDeclaration(call.parameter->message_, op);
   return status;
 }
 
@@ -133,7 +130,8 @@ Status RunReference(const Operator& op, const Call& call) {
 }
 
 void AppendDeclaration(char* message, const Operator& op) {
-  AppendMessage(message, "{}(", {NameOf(op.type)});
+  if (!message) return;
+  AppendMessage(message, "; the operator is {}(", {NameOf(op.type)});
   AppendOperands(message, op.inputs);
   AppendMessage(message, ") -> ");
   AppendOperands(message, op.outputs);

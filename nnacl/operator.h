@@ -43,6 +43,7 @@ struct View {
 
 struct Operator {
   PrimType type;
+  // Null for one that the converter lowers onto others, and that no file holds.
   NnaclKernel reference;
   // One sentence, for the reference page.
   const char* summary;
@@ -54,13 +55,18 @@ struct Operator {
   Fusion fusion = Fusion::kOpaque;
   // Roughly what an output element costs in a tuned kernel, in cycles of one vector lane.
   float cycles = 1;
+  // For a function of one element: on any tier, a float32 result is at most this many floats from the correctly rounded
+  // one. Infinities, NaN and the signs of zeros are exact.
+  int max_ulps = 0;
   // For operators that only rearrange input 0: describes an output as a view of it, after the rule has run. It may
   // refuse a strided input, never a contiguous one.
   bool (*view)(const Call& call, size_t output, View& view) = nullptr;
-  // The rule always returns NNACL_INFER_INVALID, and the kernel calls AllocateOutput.
+  // The rule runs with all data at hand. If it still returns NNACL_INFER_INVALID, the kernel calls AllocateOutput.
   bool data_dependent_shape = false;
   // It must run each time, and is never folded or merged: it is random, makes or reads handles, or has an effect.
   bool impure = false;
+  // It runs even if nothing reads its results.
+  bool has_effect = false;
 
   // The declaration of an operand, counting on into a variadic one.
   const Operand& input(size_t index) const { return inputs.begin()[std::min(index, inputs.size() - 1)]; }
@@ -89,7 +95,7 @@ Status Infer(const Operator& op, const Call& call);
 // Runs the reference kernel. Callers skip it when every output is empty and has no data-dependent shape.
 Status RunReference(const Operator& op, const Call& call);
 
-// Appends "Softmax(x) -> y {axis}; T is float32 or float64" to a message.
+// Appends "; the operator is Softmax(x) -> y {axis} on float32 or float64" to a message, which may be null.
 void AppendDeclaration(char* message, const Operator& op);
 
 template <Status (*kRule)(const Call&)>
@@ -111,9 +117,13 @@ Status InferLikeInput(const Call& call);
 
 // Declares and registers PrimType_##name. `rule` and `kernel` are functions from a Call to a Status, and the rest
 // initialises an Operator from `summary` on.
-#define NNACL_OPERATOR(name, rule, kernel, ...)                                                               \
-  constexpr ::nnacl::Operator k##name##Operator{                                                              \
-      .type = PrimType_##name, .reference = ::nnacl::AsKernel<kernel>, __VA_ARGS__};                          \
+#define NNACL_OPERATOR(name, rule, kernel, ...) \
+  NNACL_DECLARE_OPERATOR(name, rule, ::nnacl::AsKernel<kernel>, __VA_ARGS__)
+// The same for an operator that has a lowering in converter/primitives, and no kernel.
+#define NNACL_LOWERED_OPERATOR(name, rule, ...) NNACL_DECLARE_OPERATOR(name, rule, nullptr, __VA_ARGS__)
+
+#define NNACL_DECLARE_OPERATOR(name, rule, kernel, ...)                                                       \
+  constexpr ::nnacl::Operator k##name##Operator{.type = PrimType_##name, .reference = kernel, __VA_ARGS__};   \
   REG_INFER(name, PrimType_##name, ::nnacl::Enabled(PrimType_##name) ? ::nnacl::AsInferShape<rule> : nullptr) \
   __attribute__((constructor(102))) static void Reg##name##Operator() {                                       \
     if constexpr (::nnacl::Enabled(PrimType_##name)) ::nnacl::RegisterOperator(k##name##Operator);            \

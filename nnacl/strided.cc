@@ -66,6 +66,13 @@ void CopyStrided(DataType dtype, Dims shape, const void* from, Dims from_strides
   });
 }
 
+Status CopyInput(const Call& call) {
+  const Tensor& x = call.input(0);
+  const Tensor packed = MakeTensor(x.dtype(), ShapeOf(x));
+  CopyStrided(x.dtype(), ShapeOf(x), x.data_, StridesOf(x), call.output().data_, StridesOf(packed));
+  return NNACL_OK;
+}
+
 Status CopyViews(const Call& call) {
   const Tensor& x = call.input(0);
   for (size_t i = 0; i < call.outputs.size(); ++i) {

@@ -49,6 +49,9 @@ void CopyStrided(DataType dtype, Dims shape, const void* from, Dims from_strides
 // The reference kernel of every operator that declares a view.
 Status CopyViews(const Call& call);
 
+// The kernel of an operator whose output has the elements of input 0, in their order.
+Status CopyInput(const Call& call);
+
 }  // namespace nnacl
 
 #endif  // NNACL_STRIDED_H_

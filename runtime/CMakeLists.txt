@@ -1,5 +1,5 @@
 linnet_sources(sources *.cc api/*.cc dispatch/*.cc model/*.cc native/*.cc plan/*.cc session/*.cc)
-set(libraries linnet_cpuinfo linnet_pthreadpool Threads::Threads)
+set(libraries linnet_cpuinfo linnet_pthreadpool $<TARGET_NAME_IF_EXISTS:linnet_farmhash> Threads::Threads ${CMAKE_DL_LIBS})
 if(LINNET_XNNPACK)
   linnet_sources(provider xnnpack/*.cc)
   list(APPEND sources ${provider})

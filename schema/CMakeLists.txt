@@ -8,7 +8,7 @@ add_custom_command(
   VERBATIM)
 
 linnet_sources(sources *.cc)
-linnet_layer(linnet_schema SOURCES ${sources} ${generated} USES linnet_flatbuffers)
+linnet_layer(linnet_schema SOURCES ${sources} ${generated} USES linnet_flatbuffers ${CMAKE_DL_LIBS})
 target_include_directories(linnet_schema SYSTEM PUBLIC ${LINNET_GENERATED_DIR}/flatbuffers)
 
 # nnacl knows no FlatBuffers, so it gets the same enums as plain C.

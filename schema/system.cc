@@ -1,5 +1,6 @@
 #include "schema/system.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -79,6 +80,13 @@ Status ReplaceFile(const std::string& path, std::span<const Bytes> pieces) {
   Status failure = SystemError("write", path);
   unlink(draft.c_str());
   return failure;
+}
+
+Result<void*> LoadSymbol(const std::string& path, const char* name) {
+  void* library = dlopen((path.find('/') == std::string::npos ? "./" + path : path).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library) return Error(Code::kFile, "cannot load the library ", dlerror());
+  if (void* symbol = dlsym(library, name)) return symbol;
+  return Error(Code::kFile, "the library ", path, " does not define ", name);
 }
 
 int UsableCpuCount() {

@@ -25,6 +25,9 @@ Result<SharedBytes> MapFile(const std::string& path);
 // Writes the pieces beside `path` and renames them over it, so that a failure leaves an existing file as it was.
 Status ReplaceFile(const std::string& path, std::span<const Bytes> pieces);
 
+// Loads a shared library for good, and finds a symbol in it. A path without a folder is in the current one.
+Result<void*> LoadSymbol(const std::string& path, const char* name);
+
 // How many CPUs this process may run on.
 int UsableCpuCount();
 

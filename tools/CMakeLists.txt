@@ -8,7 +8,8 @@ target_link_libraries(linnet_tools PUBLIC linnet_runtime linnet_json)
 
 linnet_sources(sources benchmark_model/*.cc)
 add_executable(benchmark_model ${sources})
-target_link_libraries(benchmark_model PRIVATE linnet_tools linnet_CLI11)
+target_link_libraries(benchmark_model PRIVATE linnet_tools linnet_CLI11 $<TARGET_NAME_IF_EXISTS:linnet_converter>)
+target_compile_definitions(benchmark_model PRIVATE LINNET_CONVERTER=$<BOOL:${LINNET_CONVERTER}>)
 
 if(TARGET linnet_converter)
   linnet_sources(sources cli/*.cc cli/*.c)

@@ -4,6 +4,8 @@
 
 #include "converter/check/inputs.h"
 #include "converter/check/judge.h"
+#include "nnacl/custom_register.h"
+#include "nnacl/ops/custom.h"
 
 namespace linnet::converter {
 namespace {
@@ -20,6 +22,16 @@ bool HasLoop(Graph& graph) {
   bool found = false;
   ForEachNode(graph, [&](const Node& node) { found = found || node.type == PrimType_Loop; });
   return found;
+}
+
+// The name of a custom operator that is not registered, or nothing.
+std::string MissingOperator(Graph& graph) {
+  std::string missing;
+  ForEachNode(graph, [&](const Node& node) {
+    const std::string_view name = node.Get(nnacl::kCustomName);
+    if (node.type == PrimType_Custom && !NnaclFindCustom(name.data(), name.size())) missing = Quoted(name);
+  });
+  return missing;
 }
 
 // Whether a whole graph runs on the reference kernels. It gets half of what is left, and kUnsupported if that is short.
@@ -95,6 +107,9 @@ SelfCheck::SelfCheck(Model& imported, std::span<const Pass> passes, const Option
 
 CheckReport SelfCheck::Run() const {
   if (options_.progress) options_.progress("check", 0);
+  if (const std::string missing = MissingOperator(*plain_); !missing.empty()) {
+    return NotChecked(StrCat("the custom operator ", missing, " is not registered"), "load it with --plugin");
+  }
   InputGuesses guesses(model_.interface.inputs, options_.check_inputs);
   Budget budget(options_.check_budget * kBillion);
 

@@ -117,7 +117,8 @@ void Interpreter::Run(const Node& node) {
 }
 
 Arrays Interpreter::RunKernel(const Node& node) {
-  met_random_ = met_random_ || node.op().FindAttribute(nnacl::kSeed.key);
+  // Nothing says that a custom operator gives the same result twice.
+  met_random_ = met_random_ || node.type == PrimType_Custom || node.op().FindAttribute(nnacl::kSeed.key);
   Arrays inputs;
   for (const Value& input : node.inputs()) inputs.push_back(Operand(input));
   Invocation invocation(node.type, std::move(inputs), node.attributes, node.outputs.size());

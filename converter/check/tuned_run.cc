@@ -32,7 +32,8 @@ Array AsImported(const Array& array, const Twin& twin) { return Transposed(array
 
 // The observer sees only tensors with names, so this copy of the file differs from the real one in those alone.
 TunedRun::TunedRun(const Graph& finished, const Interface& interface) {
-  const FileImage image(finished, interface, [&](const Value& value) {
+  // Variables are plain inputs and outputs here.
+  const FileImage image(finished, {interface.inputs, interface.outputs}, [&](const Value& value) {
     // No output has a name that begins so.
     return value->twin ? watched_.emplace(StrCat("\x01", watched_.size()), value).first->first : "";
   });

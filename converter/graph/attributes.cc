@@ -5,9 +5,9 @@
 namespace linnet::converter {
 
 NnaclAttribute Attribute::view() const {
-  if (kind == NNACL_INTS) return {key.data(), kind, ints.data(), ints.size()};
-  if (kind == NNACL_FLOATS) return {key.data(), kind, floats.data(), floats.size()};
-  return {key.data(), kind, text.data(), text.size()};
+  if (kind == NNACL_INTS) return {key.c_str(), kind, ints.data(), ints.size()};
+  if (kind == NNACL_FLOATS) return {key.c_str(), kind, floats.data(), floats.size()};
+  return {key.c_str(), kind, text.data(), text.size()};
 }
 
 Attributes::Attributes(std::initializer_list<Attribute> attributes) {

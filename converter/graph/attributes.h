@@ -23,12 +23,14 @@ struct Attribute {
     ints = {static_cast<int64_t>(value)};
   }
 
+  // Without a declaration, and as yet without a value.
+  Attribute(std::string key, NnaclAttributeKind kind) : key(std::move(key)), kind(kind) {}
+
   bool operator==(const Attribute& other) const = default;
   // It points into this object.
   NnaclAttribute view() const;
 
-  // A zero follows it.
-  std::string_view key;
+  std::string key;
   NnaclAttributeKind kind;
   std::vector<int64_t> ints;
   std::vector<float> floats;

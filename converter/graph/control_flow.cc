@@ -3,7 +3,7 @@
 
 #include "converter/graph/builder.h"
 #include "converter/graph/graph.h"
-#include "nnacl/ops/assert.h"
+#include "nnacl/ops/effects.h"
 
 namespace linnet::converter {
 namespace {

@@ -3,6 +3,8 @@
 #include "converter/graph/graph.h"
 #include "converter/graph/inference.h"
 #include "converter/graph/invocation.h"
+#include "converter/graph/lowering.h"
+#include "nnacl/ops/box.h"
 
 namespace linnet::converter {
 namespace {
@@ -62,12 +64,12 @@ Values EmitWidened(const nnacl::Operator& op, const Draft& draft) {
   }
   if (inputs == draft.inputs) return {};
 
-  // A rule sets its types first, so it tells which outputs have the narrow type.
+  Values outputs = EmitMany(draft.type, std::move(inputs), draft.attributes, draft.output_count);
+  // The operands have passed their checks now. A rule sets its types first, so it tells which outputs are narrow.
   Arrays samples = Samples(draft.inputs);
   for (Array& sample : samples) sample.tensor.data_ = nullptr;
   Invocation narrow(draft.type, std::move(samples), draft.attributes, draft.output_count);
   narrow.Infer();
-  Values outputs = EmitMany(draft.type, std::move(inputs), draft.attributes, draft.output_count);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i].dtype() == narrow.output(i).dtype()) continue;
     outputs[i] = Cast(outputs[i], narrow.output(i).dtype());
@@ -91,16 +93,36 @@ bool WorthFolding(const Draft& draft, const Invocation& invocation) {
   return growth <= kMaxFoldingGrowth;
 }
 
+// The type of a list that holds such an item.
+Type ListOf(Type item) {
+  // In a loop, one symbol stands for another size on each trip.
+  if (item.shape) std::ranges::replace_if(*item.shape, std::not_fn(&Dim::is_static), Varying());
+  return {.dtype = DataType_Handle, .element = std::make_shared<const Type>(std::move(item))};
+}
+
+Type ReservedItem(const Draft& draft) {
+  Type item{static_cast<DataType>(draft.Get(nnacl::kBoxedType))};
+  const Value& shape = draft.inputs[0];
+  const Integers sizes = shape.is_constant() ? shape.integers() : Integers{-1};
+  item.is_placeholder = std::ranges::count(sizes, -1) > 0;
+  if (!item.is_placeholder) item.shape = Sizes(sizes.begin(), sizes.end());
+  return item;
+}
+
 // What the handles among a node's results refer to.
 void DescribeHandles(const Draft& draft, Type& type) {
-  if (draft.type == PrimType_Box) {
-    Type element = draft.inputs[0].type();
-    // In a loop, one symbol stands for another size on each trip.
-    if (element.shape) std::ranges::replace_if(*element.shape, std::not_fn(&Dim::is_static), Varying());
-    type.element = std::make_shared<const Type>(std::move(element));
-  } else if (draft.type == PrimType_Unbox) {
+  if (draft.type == PrimType_Box || draft.type == PrimType_TensorListFromTensor) {
+    Type item = draft.inputs[0].type();
+    if (draft.type != PrimType_Box && item.shape && !item.shape->empty()) item.shape->erase(item.shape->begin());
+    type.element = ListOf(std::move(item)).element;
+  } else if (draft.type == PrimType_TensorListReserve) {
+    type.element = ListOf(ReservedItem(draft)).element;
+  } else if (draft.type == PrimType_TensorListSetItem) {
+    type.element = Join(ListOf(draft.inputs[2].type()), draft.inputs[0].type()).element;
+  } else if (draft.type == PrimType_Unbox || draft.type == PrimType_TensorListGetItem) {
     const auto& element = draft.inputs[0].type().element;
     if (element && element->dtype == type.dtype) type = *element;
+    if (draft.type != PrimType_Unbox) type.is_placeholder = false;
   } else if (type.dtype == DataType_Handle) {
     for (const Value& input : draft.inputs) {
       if (input && input.dtype() == DataType_Handle) type.element = Join(type, input.type()).element;
@@ -110,8 +132,8 @@ void DescribeHandles(const Draft& draft, Type& type) {
 
 // Ranks alone, from the operator's own rule on made-up sizes. That would mislead where the rank depends on a size.
 std::vector<Sizes> ProbedShapes(const Draft& draft) {
-  const bool rank_varies =
-      draft.type == PrimType_Squeeze || draft.type == PrimType_GatherNd || draft.type == PrimType_Concat;
+  const bool rank_varies = draft.type == PrimType_Squeeze || draft.type == PrimType_GatherNd ||
+                           draft.type == PrimType_Concat || draft.type == PrimType_SparseToDense;
   if (rank_varies || !AllPresent(draft.inputs, std::mem_fn(&Value::has_rank))) return {};
   for (const int64_t stand_in : {1, 12}) {
     Invocation probe(draft.type, Samples(draft.inputs, stand_in), draft.attributes, draft.output_count);
@@ -140,6 +162,13 @@ Values InferOutputs(const Draft& draft, const Invocation& invocation, bool shape
   return outputs;
 }
 
+Values Lowered(const Draft& draft) {
+  Values outputs = FindLowering(draft.type)->lower(draft);
+  if (outputs.size() < draft.output_count) Fail("it has ", draft.output_count, " outputs, but gives ", outputs.size());
+  outputs.resize(draft.output_count);
+  return outputs;
+}
+
 // Empty unless shapes alone decide all the elements.
 Value AsConstant(const Value& value) {
   const std::optional<Integers> elements = value->elements ? StaticValues(*value->elements) : std::nullopt;
@@ -161,6 +190,7 @@ Values EmitMany(PrimType type, Values inputs, Attributes attributes, size_t outp
   const NnaclStatus status = invocation.Infer();
   const bool is_static = AllPresent(draft.inputs, [](const Value& input) { return input.static_shape().has_value(); });
   if (is_static && status == NNACL_ERR) invocation.FailWithMessage();
+  if (!op.reference) return Lowered(draft);
   Values outputs = InferOutputs(draft, invocation, is_static && status == NNACL_OK);
 
   if (!op.impure && AllPresent(draft.inputs, std::mem_fn(&Value::is_constant)) && WorthFolding(draft, invocation)) {

@@ -16,7 +16,7 @@ template <typename Function>
 auto NullOnFailure(Function function) -> decltype(function()) {
   try {
     return function();
-  } catch (const std::bad_alloc&) {
+  } catch (const std::exception&) {
     return nullptr;
   }
 }
@@ -81,10 +81,14 @@ void Invocation::CheckDeclaration() {
   if (nnacl::CheckDeclaration(op_, call_) != NNACL_OK) FailWithMessage();
 }
 
-NnaclStatus Invocation::Infer() { return nnacl::Infer(op_, call_); }
+NnaclStatus Invocation::Infer() {
+  const NnaclStatus status = nnacl::Infer(op_, call_);
+  has_shapes_ = status == NNACL_OK;
+  return status;
+}
 
 Arrays Invocation::Run(Boxes* boxes) {
-  if (!op_.data_dependent_shape) {
+  if (has_shapes_) {
     std::ranges::for_each(outputs_, AllocateData);
     const auto is_empty = [](const Array& output) { return output.tensor.count() == 0; };
     if (std::ranges::all_of(outputs_, is_empty)) return outputs_;

@@ -37,6 +37,7 @@ class Invocation {
 
  private:
   const nnacl::Operator& op_;
+  bool has_shapes_ = false;
   Arrays inputs_, outputs_;
   std::vector<const nnacl::Tensor*> input_pointers_;
   std::vector<nnacl::Tensor*> output_pointers_;

@@ -18,6 +18,9 @@ struct Interface {
   // In the order of the graph's.
   std::vector<Port> inputs, outputs;
   std::vector<std::pair<std::string, std::string>> metadata;
+  // The first values of the variables. As many of the last inputs are those variables, and of the last outputs their
+  // next values.
+  Values variables;
 };
 
 struct Model {

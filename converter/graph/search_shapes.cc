@@ -3,6 +3,7 @@
 #include "nnacl/ops/attributes.h"
 #include "nnacl/ops/box.h"
 #include "nnacl/ops/detection.h"
+#include "nnacl/ops/parts.h"
 #include "nnacl/ops/trees.h"
 
 namespace linnet::converter {
@@ -13,7 +14,7 @@ MaybeSizes StackedShape(const Draft& draft) {
   if (!element || !element->shape) return std::nullopt;
   Sizes shape = *element->shape;
   const bool new_axis = draft.Get(nnacl::kNewAxis);
-  const std::vector<bool> is_axis = AxesMask({draft.Get(nnacl::kAxis)}, std::ssize(shape) + (new_axis ? 1 : 0));
+  const std::vector<bool> is_axis = AxesMask({draft.Get(nnacl::kFirstAxis)}, std::ssize(shape) + (new_axis ? 1 : 0));
   const auto place = shape.begin() + (std::find(is_axis.begin(), is_axis.end(), true) - is_axis.begin());
   *(new_axis ? shape.emplace(place) : place) = Dim::Unknown();
   return shape;

@@ -97,20 +97,22 @@ MaybeSizes ComputedShape(const Draft& draft) {
     case PrimType_GatherNd:
       return GatheredNd(x, other, draft.Get(nnacl::kBatchDims));
     case PrimType_ReduceFusion:
+    case PrimType_All:
+    case PrimType_Any:
+    case PrimType_ReduceJoin:
       return ReducedShape(x, other, draft.Get(nnacl::kKeepDims));
     case PrimType_ArgMaxFusion:
     case PrimType_ArgMinFusion:
+    case PrimType_ArgMaxWithValue:
       return Reduced(x, AxesMask({draft.Get(nnacl::kAxis)}, x.rank()), draft.Get(nnacl::kKeepDims));
     case PrimType_TopKFusion:
       return With(x, draft.Get(nnacl::kAxis), CountIn(other).is_never_negative() ? CountIn(other) : Dim::Unknown());
     case PrimType_StringConcat:
       return BroadcastShape(draft.inputs);
-    case PrimType_UniformReal:
-    case PrimType_RandomStandardNormal: {
-      MaybeSizes shape = ElementsOf(x);
-      if (shape) std::ranges::transform(*shape, shape->begin(), AsSize);
-      return shape;
-    }
+    case PrimType_TensorListFromTensor:
+      return Sizes{x.dim(0)};
+    case PrimType_TensorListReserve:
+      return Sizes{AsSize(CountIn(other))};
     case PrimType_Range:
       return Sizes{RangeLength(draft.inputs)};
     case PrimType_Shape:
@@ -122,12 +124,39 @@ MaybeSizes ComputedShape(const Draft& draft) {
 }
 
 bool KeepsShape(PrimType type) {
-  constexpr PrimType kKeepers[] = {
-      PrimType_Softmax,       PrimType_LogSoftmax,      PrimType_LayerNormFusion, PrimType_RmsNorm,
-      PrimType_LRN,           PrimType_GroupNormFusion, PrimType_RotaryEmbedding, PrimType_CumSum,
-      PrimType_CumProd,       PrimType_PackPanels,      PrimType_Quantize,        PrimType_Dequantize,
-      PrimType_Assert,        PrimType_ScatterElements, PrimType_ScatterNd,       PrimType_StringNormalize,
-      PrimType_MatchAutomaton};
+  constexpr PrimType kKeepers[] = {PrimType_Softmax,
+                                   PrimType_LogSoftmax,
+                                   PrimType_LayerNormFusion,
+                                   PrimType_RmsNorm,
+                                   PrimType_LRN,
+                                   PrimType_GroupNormFusion,
+                                   PrimType_RotaryEmbedding,
+                                   PrimType_CumSum,
+                                   PrimType_CumProd,
+                                   PrimType_PackPanels,
+                                   PrimType_Quantize,
+                                   PrimType_Dequantize,
+                                   PrimType_Assert,
+                                   PrimType_ScatterElements,
+                                   PrimType_ScatterNd,
+                                   PrimType_StringNormalize,
+                                   PrimType_MatchAutomaton,
+                                   PrimType_Print,
+                                   PrimType_Depend,
+                                   PrimType_Dropout,
+                                   PrimType_Assign,
+                                   PrimType_AssignAdd,
+                                   PrimType_AssignSub,
+                                   PrimType_ZerosLike,
+                                   PrimType_OnesLike,
+                                   PrimType_ReverseV2,
+                                   PrimType_ReverseSequence,
+                                   PrimType_ScatterNdUpdate,
+                                   PrimType_InplaceAdd,
+                                   PrimType_InplaceSub,
+                                   PrimType_TensorListSetItem,
+                                   PrimType_FakeQuantWithMinMaxVars,
+                                   PrimType_FakeQuantWithMinMaxVarsPerChannel};
   return std::ranges::count(kKeepers, type) > 0;
 }
 

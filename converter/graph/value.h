@@ -3,6 +3,7 @@
 #define CONVERTER_GRAPH_VALUE_H_
 
 #include <concepts>
+#include <functional>
 
 #include "converter/graph/dim.h"
 #include "converter/graph/failure.h"
@@ -12,6 +13,9 @@
 namespace linnet::converter {
 
 class Node;
+class Value;
+struct Variable;
+using Values = std::vector<Value>;
 using Integers = std::vector<int64_t>;
 
 enum class Container : uint8_t { kList, kOptional };
@@ -80,6 +84,10 @@ struct ValueInfo {
   std::optional<Twin> twin;
   // For a matrix that stands for a sequence of maps: their keys, as a JSON array with an entry for each column.
   std::string column_labels;
+  // These two hold only while a model is imported. The first builds a function's body at the cursor, on its last
+  // arguments. The second is the variable of which this is one value.
+  std::function<Values(const Values&)> function;
+  Variable* variable = nullptr;
 };
 
 // A shared reference to a tensor of a graph. An empty one is an optional operand that is left out.
@@ -123,8 +131,6 @@ class Value {
 
   std::shared_ptr<ValueInfo> info_;
 };
-
-using Values = std::vector<Value>;
 
 // Constants belong to no graph. All of these copy the data.
 Value Constant(DataType dtype, const Integers& shape, const void* data);

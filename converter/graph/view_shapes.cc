@@ -208,12 +208,17 @@ MaybeSizes RearrangedShape(const Draft& draft) {
     case PrimType_Squeeze:
       return Squeezed(x, list);
     case PrimType_Unsqueeze:
+    case PrimType_ExpandDims:
       return Unsqueezed(x, list);
     case PrimType_StridedSlice:
       return Sliced(draft);
     case PrimType_UniformReal:
     case PrimType_RandomStandardNormal:
+    case PrimType_ConstantOfShape:
       return Expanded(0, x);
+    case PrimType_Fill:
+    case PrimType_SparseToDense:
+      return Expanded(0, list);
     case PrimType_BroadcastTo:
       return Expanded(x, list);
     case PrimType_TileFusion:

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 #include "converter/onnx/importer.h"
 
 namespace linnet::converter {

@@ -1,6 +1,7 @@
 // Operators that run the graphs in their attributes.
+#include "converter/graph/operands.h"
 #include "converter/graph/shorthand.h"
-#include "converter/onnx/operands.h"
+#include "converter/onnx/importer.h"
 #include "converter/onnx/sequence.h"
 
 namespace linnet::converter {

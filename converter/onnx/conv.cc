@@ -1,6 +1,6 @@
 // Convolutions. ONNX has the channels first, so each is a channels-last primitive between two transposes.
+#include "converter/graph/formulas.h"
 #include "converter/graph/shorthand.h"
-#include "converter/onnx/formulas.h"
 #include "converter/onnx/fused_activation.h"
 #include "converter/onnx/window.h"
 

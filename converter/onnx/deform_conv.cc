@@ -1,6 +1,6 @@
 // DeformConv: gathers the interpolated taps of every window, and convolves them as a [places, taps] image.
+#include "converter/graph/formulas.h"
 #include "converter/graph/shorthand.h"
-#include "converter/onnx/formulas.h"
 #include "converter/onnx/window.h"
 
 namespace linnet::converter {

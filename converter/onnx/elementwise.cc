@@ -1,7 +1,7 @@
 // Elementary functions, arithmetic, comparisons and logic.
 #include <limits>
 
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 #include "converter/onnx/importer.h"
 
 namespace linnet::converter {

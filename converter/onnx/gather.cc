@@ -1,9 +1,10 @@
 // Operators that read or update the parts of a tensor that indices name.
 #include "nnacl/ops/gather.h"
 
+#include "converter/graph/formulas.h"
+#include "converter/graph/operands.h"
 #include "converter/graph/shorthand.h"
-#include "converter/onnx/formulas.h"
-#include "converter/onnx/operands.h"
+#include "converter/onnx/importer.h"
 #include "converter/onnx/window.h"
 #include "nnacl/ops/elementwise.h"
 #include "nnacl/ops/scatter.h"

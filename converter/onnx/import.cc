@@ -1,9 +1,11 @@
 #include "converter/onnx/import.h"
 
 #include "converter/given.h"
+#include "converter/onnx/primitives.h"
 #include "converter/onnx/scope.h"
 #include "converter/onnx/tensors.h"
 #include "converter/onnx/tied_sizes.h"
+#include "converter/primitives/variables.h"
 
 namespace linnet::converter {
 namespace {
@@ -20,12 +22,8 @@ void AppendNew(Names& names, NameSet& seen, std::string_view name) {
 // Imports the main graph, between the inputs and the outputs that the options choose.
 class MainGraph {
  public:
-  MainGraph(ModelFile& file, const Options& options) : file_(file), source_(file.model().graph()), options_(options) {
-    for (const auto* values : {&source_.input(), &source_.output(), &source_.value_info()}) {
-      for (const onnx::ValueInfoProto& value : *values) {
-        if (value.has_type()) declared_.emplace(value.name(), &value.type());
-      }
-    }
+  MainGraph(ModelFile& file, const Options& options)
+      : file_(file), source_(file.model().graph()), options_(options), declared_(DeclaredTypes(source_)) {
     for (const std::string_view name : InitializerNames(source_)) initializers_.insert(name);
     // An initializer that is also listed as an input is a constant.
     NameSet seen = initializers_;
@@ -37,7 +35,7 @@ class MainGraph {
     const Names inputs = ChosenInputs();
     NameSet given = initializers_;
     given.insert(inputs.begin(), inputs.end());
-    ImportState state(file_);
+    ImportState state(file_, options_);
     const Names outputs = ChosenOutputs(state, given);
     const Schedule schedule = state.scheduler.Make(source_.node(), given, outputs);
     schedule.CheckClosed();
@@ -54,6 +52,13 @@ class MainGraph {
     for (const std::string_view name : inputs) {
       if (!is_cut || schedule.used.contains(name)) AddInput(name, ties, scope, model);
     }
+    Variables variables;
+    for (const onnx::NodeProto* node : schedule.nodes) {
+      if (!IsAssignment(PrimitiveOf(*node).value_or(PrimType_NONE)) || node->input().empty()) continue;
+      const std::string& name = node->input(0);
+      if (initializers_.contains(name) && scope.Find(name).is_constant())
+        scope.Bind(name, variables.Declare(name, scope.Find(name)));
+    }
     scope.Import(schedule);
     Values results;
     for (const std::string_view name : outputs) {
@@ -65,6 +70,7 @@ class MainGraph {
       }
     }
     model.graph->SetOutputs(results);
+    variables.AddTo(model);
     report.source_nodes = total;
     report.notes = std::move(state.notes);
     if (const int opset = total > 0 && HasStandardNodes() ? state.library.Opset("") : 0; opset > kNewestOpset) {
@@ -102,11 +108,7 @@ class MainGraph {
     NameSet seen;
     for (const std::string& name : options_.inputs) AppendNew(inputs, seen, name);
     for (const std::string_view name : inputs_) AppendNew(inputs, seen, name);
-    const auto check = [&](const std::string& name) {
-      if (!seen.contains(name)) BadOption("it has no input ", Quoted(name), "; its inputs are ", QuotedList(inputs));
-    };
-    for (const auto& entry : options_.input_shapes) check(entry.first);
-    for (const auto& entry : options_.input_values) check(entry.first);
+    CheckInputNames(options_, inputs);
     return inputs;
   }
 
@@ -133,7 +135,7 @@ class MainGraph {
   // Of an inner tensor at which the graph is cut. What computes it may well be what Linnet cannot convert.
   Type CutType(std::string_view name) const {
     try {
-      const Options before{.outputs = {std::string(name)}};
+      const Options before{.outputs = {std::string(name)}, .custom_ops = options_.custom_ops};
       Report unused;
       return MainGraph(file_, before).Import(unused).interface.outputs[0].type;
     } catch (const Failure& failure) {
@@ -177,6 +179,7 @@ class MainGraph {
 
   // Declared shapes are often stale, so only the names of their sizes are kept.
   Port OutputPort(std::string_view name, const Value& value) const {
+    if (value.type().format != Format_Plain) Fail("it is in panels, which only layers read");
     const onnx::TypeProto& declared = Declaration(name);
     Port port{std::string(name), value.type(), ReadSymbols(declared)};
     if (value.dtype() == DataType_Handle && (declared.has_sequence_type() || declared.has_optional_type())) {

@@ -23,14 +23,19 @@ std::string KindName(int kind) { return Proto::Kind_IsValid(kind) ? Proto::Kind_
 
 }  // namespace
 
-OnnxNode::OnnxNode(Scope& scope, std::string_view op_type, int opset, Values inputs, std::vector<bool> wanted_outputs,
+OnnxNode::OnnxNode(Scope& scope, const onnx::NodeProto& proto, int opset, Values inputs,
                    std::vector<NamedAttribute> attributes)
-    : scope_(scope),
-      op_type_(op_type),
-      opset_(opset),
-      inputs_(std::move(inputs)),
-      wanted_outputs_(std::move(wanted_outputs)),
-      attributes_(std::move(attributes)) {}
+    : scope_(scope), proto_(proto), opset_(opset), inputs_(std::move(inputs)), attributes_(std::move(attributes)) {}
+
+std::string_view OnnxNode::domain() const { return DomainOf(proto_); }
+
+std::string_view OnnxNode::op_type() const { return proto_.op_type(); }
+
+size_t OnnxNode::output_count() const { return proto_.output_size(); }
+
+bool OnnxNode::wants_output(size_t index) const {
+  return index < output_count() && !proto_.output(static_cast<int>(index)).empty();
+}
 
 const Value& OnnxNode::input(size_t index) const {
   if (!optional_input(index)) Fail("input ", index, " is missing");
@@ -120,6 +125,49 @@ Values OnnxNode::Body(std::string_view name, const Values& arguments) {
   return scope_.ImportBody(Read(name, Proto::GRAPH, true)->g(), arguments);
 }
 
+std::function<Values(const Values&)> OnnxNode::Function(std::string_view name) {
+  return [&body = Read(name, Proto::GRAPH, true)->g(), scope = scope_.WhileAlive()](const Values& arguments) {
+    if (scope.expired()) Unsupported("it calls a function outside the graph that made it");
+    return (*scope.lock())->ImportBody(body, arguments);
+  };
+}
+
+std::vector<Attribute> OnnxNode::PlainAttributes() {
+  std::vector<Attribute> all;
+  for (const NamedAttribute& named : attributes_) {
+    const std::string_view name = named.name;
+    const auto add = [&](NnaclAttributeKind kind) -> Attribute& { return all.emplace_back(std::string(name), kind); };
+    const int kind = KindOf(*named.proto);
+    if (kind == Proto::INT || kind == Proto::INTS)
+      add(NNACL_INTS).ints = kind == Proto::INT ? Integers{Int(name)} : Ints(name);
+    if (kind == Proto::FLOAT || kind == Proto::FLOATS)
+      add(NNACL_FLOATS).floats = kind == Proto::FLOAT ? std::vector{Float(name)} : Floats(name);
+    if (kind == Proto::STRING) add(NNACL_TEXT).text = String(name);
+    if (kind == Proto::STRINGS) {
+      std::string& text = add(NNACL_TEXT).text;
+      for (const std::string& part : Strings(name)) text.append(part).push_back('\0');
+    }
+    if (const Value tensor = kind == Proto::TENSOR ? Tensor(name) : Value(); tensor && IsFloat(tensor.dtype())) {
+      const std::vector<double> numbers = tensor.numbers();
+      add(NNACL_FLOATS).floats.assign(numbers.begin(), numbers.end());
+    } else if (tensor) {
+      add(NNACL_INTS).ints = tensor.integers();
+    }
+  }
+  return all;
+}
+
+Type OnnxNode::DeclaredOutput(size_t index) const {
+  const onnx::TypeProto* declared = scope_.Declaration(proto_.output(static_cast<int>(index)));
+  if (!declared || declared->tensor_type().elem_type() == 0) return {};
+  Type type = ReadType(*declared);
+  // Declared sizes are often stale.
+  if (type.shape) std::ranges::fill(*type.shape, Varying());
+  return type;
+}
+
+const Options& OnnxNode::options() const { return scope_.state().options; }
+
 void OnnxNode::Note(const std::string& sentence) {
   std::vector<std::string>& notes = scope_.state().notes;
   if (std::ranges::count(notes, sentence) == 0) notes.push_back(sentence);
@@ -129,6 +177,17 @@ void OnnxNode::CheckAllAttributesRead() const {
   const auto unread = std::ranges::find(attributes_, false, &NamedAttribute::read);
   if (unread != attributes_.end())
     Unsupported("Linnet does not understand its attribute ", Quoted(unread->name), " in opset ", opset_);
+}
+
+Value NonEmptyInput(const OnnxNode& node, size_t index) {
+  const Value input = node.optional_input(index);
+  return input && input.has_rank() && Product(input.shape()) == 0 ? Value() : input;
+}
+
+Value ListOperand(OnnxNode& node, const char* name, int since, size_t index) {
+  if (node.opset() >= since) return node.optional_input(index);
+  const Integers list = node.Ints(name);
+  return list.empty() ? Value() : Constant(list);
 }
 
 }  // namespace linnet::converter

@@ -7,11 +7,13 @@
 
 namespace linnet::onnx {
 class AttributeProto;
-}
+class NodeProto;
+}  // namespace linnet::onnx
 
 namespace linnet::converter {
 
 class Scope;
+struct Options;
 
 // One node of the source model. Reading an attribute marks it as understood, and one that is never read is an error.
 // Fail and Unsupported (failure.h) refuse the node; their messages get its name and operator.
@@ -23,10 +25,11 @@ class OnnxNode {
     bool read = false;
   };
 
-  OnnxNode(Scope& scope, std::string_view op_type, int opset, Values inputs, std::vector<bool> wanted_outputs,
+  OnnxNode(Scope& scope, const onnx::NodeProto& proto, int opset, Values inputs,
            std::vector<NamedAttribute> attributes);
 
-  std::string_view op_type() const { return op_type_; }
+  std::string_view domain() const;
+  std::string_view op_type() const;
   // The version of the node's own domain that the model imports.
   int opset() const { return opset_; }
 
@@ -36,8 +39,8 @@ class OnnxNode {
   Value optional_input(size_t index) const;
   // Those that are left out are empty.
   const Values& inputs() const { return inputs_; }
-  size_t output_count() const { return wanted_outputs_.size(); }
-  bool wants_output(size_t index) const { return index < output_count() && wanted_outputs_[index]; }
+  size_t output_count() const;
+  bool wants_output(size_t index) const;
 
   bool Has(std::string_view name) const;
   // Without a fallback, the attribute is required.
@@ -66,6 +69,16 @@ class OnnxNode {
   //   If(node.input(0), [&] { return node.Body("then_branch"); }, [&] { return node.Body("else_branch"); })
   Values Body(std::string_view name, const Values& arguments = {});
 
+  // The same, for later. It fails once the graph that holds this node has been imported.
+  std::function<Values(const Values&)> Function(std::string_view name);
+
+  // All attributes but graphs, without declarations. A tensor gives its elements, and each of several strings ends with
+  // a zero.
+  std::vector<Attribute> PlainAttributes();
+  // The type and rank that the model declares for an output, as far as it does.
+  Type DeclaredOutput(size_t index) const;
+  const Options& options() const;
+
   // Tells the user something about the converted model.
   void Note(const std::string& sentence);
 
@@ -77,12 +90,17 @@ class OnnxNode {
   int ChoiceIndex(std::string_view name, const char* choices);
 
   Scope& scope_;
-  std::string_view op_type_;
+  const onnx::NodeProto& proto_;
   int opset_;
   Values inputs_;
-  std::vector<bool> wanted_outputs_;
   std::vector<NamedAttribute> attributes_;
 };
+
+// An optional input, which also counts as left out if it is known to have no elements.
+Value NonEmptyInput(const OnnxNode& node, size_t index);
+
+// A list that was the attribute `name` before opset `since`, and is input `index` from then on. Empty if left out.
+Value ListOperand(OnnxNode& node, const char* name, int since, size_t index);
 
 struct Importer {
   // `note` states the limits, for the reference page. Outputs that the node does not want may be empty or missing.

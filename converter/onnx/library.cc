@@ -1,5 +1,8 @@
 #include "converter/onnx/library.h"
 
+#include "converter/onnx/primitives.h"
+#include "nnacl/custom_register.h"
+
 namespace linnet::converter {
 namespace {
 
@@ -9,7 +12,7 @@ std::string_view Canonical(std::string_view domain) { return domain == "ai.onnx"
 
 std::string_view DomainOf(const onnx::NodeProto& node) { return Canonical(node.domain()); }
 
-Library::Library(const onnx::ModelProto& model) : model_(model) {
+Library::Library(const onnx::ModelProto& model, bool keeps_unknown) : model_(model), keeps_unknown_(keeps_unknown) {
   for (const onnx::FunctionProto& function : model.functions()) {
     if (!functions_.try_emplace({Canonical(function.domain()), function.name(), function.overload()}, &function)
              .second) {
@@ -21,6 +24,14 @@ Library::Library(const onnx::ModelProto& model) : model_(model) {
 const onnx::FunctionProto* Library::FindFunction(const onnx::NodeProto& node) const {
   const auto found = functions_.find({DomainOf(node), node.op_type(), node.overload()});
   return found == functions_.end() ? nullptr : found->second;
+}
+
+const Importer* Library::ImporterOf(const onnx::NodeProto& node) const {
+  if (node.domain() == kPrimitiveDomain) return &PrimitiveImporter(node);
+  const Importer* importer = FindImporter(DomainOf(node), node.op_type());
+  if (importer && importer->supported()) return importer;
+  const std::string name = CustomName(DomainOf(node), node.op_type());
+  return keeps_unknown_ || NnaclFindCustom(name.data(), name.size()) ? &CustomImporter() : importer;
 }
 
 int Library::Opset(std::string_view domain, const onnx::FunctionProto* function) const {

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "converter/onnx/importer.h"
 #include "converter/onnx/schedule.h"
 
 namespace linnet::converter {
@@ -18,15 +19,18 @@ std::string_view DomainOf(const onnx::NodeProto& node);
 
 class Library {
  public:
-  explicit Library(const onnx::ModelProto& model);
+  Library(const onnx::ModelProto& model, bool keeps_unknown);
 
   // Null unless the node calls one of the model's functions.
   const onnx::FunctionProto* FindFunction(const onnx::NodeProto& node) const;
+  // Null for an operator that is unknown, and is not kept as a custom one.
+  const Importer* ImporterOf(const onnx::NodeProto& node) const;
   // The version of a domain, within a function or, for null, outside of all.
   int Opset(std::string_view domain, const onnx::FunctionProto* function = nullptr) const;
 
  private:
   const onnx::ModelProto& model_;
+  bool keeps_unknown_;
   // By domain, name and overload.
   std::map<std::array<std::string_view, 3>, const onnx::FunctionProto*> functions_;
 };

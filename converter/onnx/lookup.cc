@@ -1,6 +1,6 @@
 #include "converter/onnx/lookup.h"
 
-#include "converter/onnx/operands.h"
+#include "converter/graph/operands.h"
 
 namespace linnet::converter {
 

@@ -1,24 +1,19 @@
 // Operators that make masks, or select and search by them.
+#include "converter/graph/formulas.h"
+#include "converter/graph/operands.h"
 #include "converter/graph/shorthand.h"
-#include "converter/onnx/operands.h"
+#include "converter/onnx/importer.h"
 #include "nnacl/ops/search.h"
 
 namespace linnet::converter {
 namespace {
-
-// Which diagonal each element of a matrix is on: its column less its row.
-Value Diagonals(const Value& x) { return IndicesAlong(x, -1) - Unsqueeze(IndicesAlong(x, -2), {1}); }
 
 Value ImportEyeLike(OnnxNode& node) {
   const Value x = WithRank(node.input(0), 2);
   return Cast(Equal(Diagonals(x), node.Int("k", 0)), node.Dtype("dtype", x.dtype()));
 }
 
-Value ImportTrilu(OnnxNode& node) {
-  const Value& x = node.input(0);
-  const Value k = node.optional_input(1) ? OnlyElement(node.input(1)) : Zero(DataType_Int64);
-  return Select((node.Flag("upper", true) ? Less : Greater)(Diagonals(x), k), Zero(x.dtype()), x);
-}
+Value ImportTrilu(OnnxNode& node) { return Triangle(node.input(0), node.optional_input(1), node.Flag("upper", true)); }
 
 Value ImportOneHot(OnnxNode& node) {
   const Value depth = OnlyElement(node.input(1)), values = Reshape(node.input(2), {2});

@@ -1,6 +1,6 @@
 // The operators that ONNX Runtime's quantiser and optimiser write. Each is its float operator between a Dequantize and
 // a Quantize.
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 #include "converter/onnx/quantize.h"
 #include "converter/onnx/window.h"
 #include "nnacl/ops/attributes.h"

@@ -1,9 +1,10 @@
 // The operators of ai.onnx.ml that prepare features.
 #include <cmath>
 
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
+#include "converter/graph/operands.h"
+#include "converter/onnx/importer.h"
 #include "converter/onnx/lookup.h"
-#include "converter/onnx/operands.h"
 
 namespace linnet::converter {
 namespace {

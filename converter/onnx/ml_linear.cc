@@ -1,7 +1,8 @@
 // The linear models and support vector machines of ai.onnx.ml.
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
+#include "converter/graph/operands.h"
+#include "converter/onnx/importer.h"
 #include "converter/onnx/ml_scores.h"
-#include "converter/onnx/operands.h"
 #include "nnacl/ops/scatter.h"
 
 namespace linnet::converter {

@@ -3,7 +3,7 @@
 #include <limits>
 #include <numbers>
 
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 
 namespace linnet::converter {
 namespace {

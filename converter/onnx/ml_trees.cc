@@ -2,7 +2,7 @@
 #include <cmath>
 #include <map>
 
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 #include "converter/onnx/ml_scores.h"
 #include "nnacl/ops/trees.h"
 

@@ -1,8 +1,9 @@
 // TfIdfVectorizer. Its n-grams become a trie, which all positions of the input walk down together, a lookup a level.
 #include <map>
 
+#include "converter/graph/operands.h"
+#include "converter/onnx/importer.h"
 #include "converter/onnx/lookup.h"
-#include "converter/onnx/operands.h"
 #include "nnacl/ops/attributes.h"
 #include "nnacl/ops/scatter.h"
 

@@ -1,8 +1,9 @@
 // Normalisations.
 #include "nnacl/ops/norm.h"
 
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 #include "converter/onnx/importer.h"
+#include "nnacl/ops/layers.h"
 
 namespace linnet::converter {
 namespace {
@@ -10,16 +11,6 @@ namespace {
 float EpsilonOf(OnnxNode& node) { return node.Float("epsilon", 1e-5F); }
 
 Value CastIfPresent(const Value& x, DataType dtype) { return x ? Cast(x, dtype) : x; }
-
-struct Moments {
-  Moments(const Value& x, const Integers& axes, bool keep_dims) {
-    const Value center = Reduce(ReduceMode::kMean, x, axes, /*keep_dims=*/true);
-    mean = keep_dims ? center : Squeeze(center, axes);
-    variance = Reduce(ReduceMode::kMean, Square(x - center), axes, keep_dims);
-  }
-
-  Value mean, variance;
-};
 
 bool IsTraining(OnnxNode& node) {
   if (node.opset() >= 14) return node.Flag("training_mode");
@@ -43,7 +34,8 @@ Values ImportBatchNormalization(OnnxNode& node) {
   if (IsTraining(node)) {
     Integers axes = AxisRange(2, spatial ? x.rank() : 2);
     axes.push_back(0);
-    const Moments batch(Cast(x, DataType_Float64), axes, /*keep_dims=*/false);
+    Moments batch(Cast(x, DataType_Float64), axes);
+    for (Value* statistic : {&batch.mean, &batch.variance}) *statistic = Squeeze(*statistic, axes);
     for (const Value& statistic : {mean * momentum + batch.mean * (1 - momentum),
                                    variance * momentum + batch.variance * (1 - momentum), batch.mean, batch.variance}) {
       outputs.push_back(Cast(statistic, node.input(3).dtype()));
@@ -109,7 +101,7 @@ Values ImportLayerNormalization(OnnxNode& node) {
   const Value y = Cast(NormalizeLayer(PrimType_LayerNormFusion, node), x.dtype());
   const DataType stash = node.Dtype("stash_type", DataType_Float32);
   if (!node.wants_output(1) && !node.wants_output(2)) return {y};
-  const Moments moments(Widened(x), AxisRange(x.axis(node.Int("axis", -1)), x.rank()), /*keep_dims=*/true);
+  const Moments moments(Widened(x), AxisRange(x.axis(node.Int("axis", -1)), x.rank()));
   return {y, Cast(moments.mean, stash), Cast(Emit(PrimType_Rsqrt, {moments.variance + EpsilonOf(node)}), stash)};
 }
 
@@ -119,11 +111,8 @@ Value ImportRmsNormalization(OnnxNode& node) {
 }
 
 Value ImportLpNormalization(OnnxNode& node) {
-  const Value x = Widened(node.input(0));
-  const int64_t p = node.Int("p", 2);
-  if (p != 1 && p != 2) Fail("p is ", p, ", and must be 1 or 2");
-  const Value sum = Reduce(ReduceMode::kSum, p == 1 ? Abs(x) : Square(x), {node.Int("axis", -1)}, /*keep_dims=*/true);
-  return Cast(x / Select(Equal(sum, 0), 1, p == 1 ? sum : Sqrt(sum)), node.input(0).dtype());
+  return Emit(PrimType_LpNormalization, {node.input(0)},
+              {{nnacl::kLastAxis, node.Int("axis", -1)}, {nnacl::kNormOrder, node.Int("p", 2)}});
 }
 
 Value ImportMeanVarianceNormalization(OnnxNode& node) {
@@ -131,7 +120,7 @@ Value ImportMeanVarianceNormalization(OnnxNode& node) {
   const Value x = Widened(node.input(0));
   Integers axes = node.Has("axes") ? node.Ints("axes") : Integers{0, 2, 3};
   if (axes.empty()) axes = AxisRange(0, x.rank());
-  const Moments moments(x, axes, /*keep_dims=*/true);
+  const Moments moments(x, axes);
   return Cast((x - moments.mean) / (Sqrt(moments.variance) + kGuard), node.input(0).dtype());
 }
 

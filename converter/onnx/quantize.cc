@@ -1,7 +1,7 @@
 // Quantisation. Products of quantised tensors are lowered onto float arithmetic on the integers.
 #include "converter/onnx/quantize.h"
 
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 #include "converter/onnx/window.h"
 #include "nnacl/ops/quantize.h"
 

@@ -1,7 +1,7 @@
 // Random operators, and Dropout.
 #include "nnacl/ops/random.h"
 
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 #include "converter/onnx/importer.h"
 
 namespace linnet::converter {

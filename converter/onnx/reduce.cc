@@ -1,5 +1,5 @@
 // Operators that work along axes: reductions, searches, running totals and the softmax family.
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 #include "converter/onnx/importer.h"
 #include "nnacl/ops/number.h"
 

@@ -1,8 +1,9 @@
 // Resize in each of its versions, and Upsample before it.
 #include "nnacl/ops/resize.h"
 
+#include "converter/graph/operands.h"
 #include "converter/graph/shorthand.h"
-#include "converter/onnx/operands.h"
+#include "converter/onnx/importer.h"
 #include "nnacl/ops/number.h"
 
 namespace linnet::converter {

@@ -1,5 +1,7 @@
 #include "converter/onnx/schedule.h"
 
+#include "converter/onnx/primitives.h"
+
 namespace linnet::converter {
 namespace {
 
@@ -66,6 +68,16 @@ Names InitializerNames(const onnx::GraphProto& graph) {
   return names;
 }
 
+std::unordered_map<std::string_view, const onnx::TypeProto*> DeclaredTypes(const onnx::GraphProto& graph) {
+  std::unordered_map<std::string_view, const onnx::TypeProto*> types;
+  for (const auto* values : {&graph.input(), &graph.output(), &graph.value_info()}) {
+    for (const onnx::ValueInfoProto& value : *values) {
+      if (value.has_type()) types.emplace(value.name(), &value.type());
+    }
+  }
+  return types;
+}
+
 void Schedule::CheckClosed() const {
   if (captures.empty()) return;
   const auto [name, reader] = captures.front();
@@ -103,6 +115,9 @@ Schedule Scheduler::Make(const NodeProtos& nodes, const NameSet& given, const Na
     return sources;
   };
   Dependencies dependencies(nodes.size());
+  for (int i = 0; i < nodes.size(); ++i) {
+    if (HasEffect(nodes[i])) pending.push_back(i);
+  }
   for (resolve(outputs, nullptr); !pending.empty();) {
     const int node = pending.back();
     pending.pop_back();

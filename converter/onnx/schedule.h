@@ -20,6 +20,8 @@ SourceNode SourceOf(const onnx::NodeProto& node);
 Names NamesOf(const google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>& values);
 // Of the dense ones and the sparse ones.
 Names InitializerNames(const onnx::GraphProto& graph);
+// Of the inputs, the outputs and the inner tensors that have one.
+std::unordered_map<std::string_view, const onnx::TypeProto*> DeclaredTypes(const onnx::GraphProto& graph);
 
 struct Schedule {
   struct Read {
@@ -41,7 +43,8 @@ struct Schedule {
 // Remembers the schedules of bodies and functions, which are imported many times.
 class Scheduler {
  public:
-  // Keeps the file's order where it is valid. Nothing is computed for the `given` names. Fails on a cycle.
+  // Keeps the file's order where it is valid, and the nodes that have an effect. Nothing is computed for the `given`
+  // names. Fails on a cycle.
   Schedule Make(const NodeProtos& nodes, const NameSet& given, const Names& outputs);
   const Schedule& Of(const onnx::GraphProto& body);
   const Schedule& Of(const onnx::FunctionProto& function);

@@ -29,7 +29,7 @@ template Value Scope::ConstantOf(const onnx::TensorProto&) const;
 template Value Scope::ConstantOf(const onnx::SparseTensorProto&) const;
 
 Scope::Scope(ImportState& state, const onnx::GraphProto& graph, const Scope* outer)
-    : state_(state), outer_(outer), call_(outer ? outer->call_ : nullptr) {
+    : state_(state), outer_(outer), call_(outer ? outer->call_ : nullptr), graph_(&graph) {
   const auto declare = [this](const std::string& name, const auto& tensor) {
     initializers_[name] = [this, &name, &tensor] {
       Value constant = Within([&] { return "initializer " + Quoted(name); }, [&] { return ConstantOf(tensor); });
@@ -51,6 +51,12 @@ Value Scope::Find(std::string_view name) const {
   if (const auto found = initializers_.find(name); found != initializers_.end()) return found->second();
   if (!outer_) Fail("it reads ", Quoted(name), ", which nothing computes");
   return outer_->Find(name);
+}
+
+const onnx::TypeProto* Scope::Declaration(std::string_view name) const {
+  if (graph_ && declarations_.empty()) declarations_ = DeclaredTypes(*graph_);
+  const auto found = declarations_.find(name);
+  return found == declarations_.end() ? nullptr : found->second;
 }
 
 void Scope::Import(Nodes nodes) {
@@ -153,12 +159,10 @@ Values Scope::ImportNode(const onnx::NodeProto& node, const std::string& name) {
   if (const onnx::FunctionProto* function = state_.library.FindFunction(node)) {
     outputs = Inline({*function, AttributesOf(node), name}, inputs);
   } else {
-    const Importer* importer = FindImporter(DomainOf(node), node.op_type());
+    const Importer* importer = state_.library.ImporterOf(node);
     if (!importer || !importer->supported()) Unsupported("Linnet cannot convert this operator");
-    std::vector<bool> wanted;
-    for (const std::string& output : node.output()) wanted.push_back(!output.empty());
     const int opset = state_.library.Opset(DomainOf(node), call_ ? &call_->function : nullptr);
-    OnnxNode view(*this, node.op_type(), opset, std::move(inputs), std::move(wanted), AttributesOf(node));
+    OnnxNode view(*this, node, opset, std::move(inputs), AttributesOf(node));
     outputs = importer->one ? Values{importer->one(view)} : importer->many(view);
     view.CheckAllAttributesRead();
   }

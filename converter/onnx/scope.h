@@ -2,6 +2,7 @@
 #ifndef CONVERTER_ONNX_SCOPE_H_
 #define CONVERTER_ONNX_SCOPE_H_
 
+#include "converter/converter.h"
 #include "converter/onnx/importer.h"
 #include "converter/onnx/library.h"
 #include "converter/onnx/model_file.h"
@@ -10,9 +11,11 @@ namespace linnet::converter {
 
 // What all scopes of one import share.
 struct ImportState {
-  explicit ImportState(ModelFile& file) : file(file), library(file.model()) {}
+  ImportState(ModelFile& file, const Options& options)
+      : file(file), options(options), library(file.model(), options.custom_ops) {}
 
   ModelFile& file;
+  const Options& options;
   Library library;
   Scheduler scheduler;
   // A body or a function that is imported again gets the same constants.
@@ -33,6 +36,9 @@ class Scope {
   void Bind(std::string_view name, const Value& value);
   // Empty for a function's input that the call leaves out.
   Value Find(std::string_view name) const;
+  // The type that the graph declares for a tensor, or null.
+  const onnx::TypeProto* Declaration(std::string_view name) const;
+  std::weak_ptr<const Scope*> WhileAlive() const { return self_; }
 
   // These two build at the cursor.
   void Import(const Schedule& schedule) { Import(schedule.nodes); }
@@ -72,6 +78,10 @@ class Scope {
   ImportState& state_;
   const Scope* outer_ = nullptr;
   const Call* call_ = nullptr;
+  const std::shared_ptr<const Scope*> self_ = std::make_shared<const Scope*>(this);
+  const onnx::GraphProto* graph_ = nullptr;
+  // Filled on first use, since few nodes ask.
+  mutable std::unordered_map<std::string_view, const onnx::TypeProto*> declarations_;
   std::unordered_map<std::string_view, Value> values_;
   // Initializers are read when they are first needed.
   std::unordered_map<std::string_view, std::function<Value()>> initializers_;

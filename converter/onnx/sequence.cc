@@ -2,8 +2,9 @@
 #include "converter/onnx/sequence.h"
 
 #include "converter/graph/graph.h"
+#include "converter/graph/operands.h"
 #include "converter/graph/shorthand.h"
-#include "converter/onnx/operands.h"
+#include "converter/onnx/importer.h"
 #include "nnacl/ops/box.h"
 
 namespace linnet::converter {

@@ -1,6 +1,7 @@
 // Operators that measure a tensor, give it another shape, or fill a shape.
+#include "converter/graph/operands.h"
 #include "converter/graph/shorthand.h"
-#include "converter/onnx/operands.h"
+#include "converter/onnx/importer.h"
 #include "nnacl/ops/attributes.h"
 
 namespace linnet::converter {

@@ -1,6 +1,7 @@
 // Operators that join, cut, crop or pad along axes.
+#include "converter/graph/operands.h"
 #include "converter/graph/shorthand.h"
-#include "converter/onnx/operands.h"
+#include "converter/onnx/importer.h"
 #include "nnacl/ops/attributes.h"
 #include "nnacl/ops/pad.h"
 
@@ -41,7 +42,7 @@ Value ImportPad(OnnxNode& node) {
     const Values halves = EmitMany(PrimType_Split, {pads}, {{nnacl::kAxis, 0}}, 2);
     pads = PadsOfAllAxes(x, axes, halves[0], halves[1]);
   }
-  const auto fill = node.Choice<nnacl::PadFill>("mode", nnacl::kPadFill.choices);
+  const auto fill = node.Choice<nnacl::PadFill>("mode", "constant reflect edge wrap");
   return Emit(PrimType_PadFusion, {x, pads, fill == nnacl::PadFill::kConstant ? value : Value()},
               {{nnacl::kPadFill, fill}});
 }

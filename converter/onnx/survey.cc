@@ -80,13 +80,14 @@ class Surveyor {
   void Look(const onnx::NodeProto& node, const onnx::FunctionProto* function) {
     const std::string_view domain = DomainOf(node);
     const int opset = library_.Opset(domain, function);
-    const Importer* importer = FindImporter(domain, node.op_type());
+    const Importer* importer = library_.ImporterOf(node);
     if (importer && importer->supported()) return;
     const std::string quoted =
         Quoted(domain.empty() ? StrCat(node.op_type(), " (", opset, ")") : StrCat(domain, ".", node.op_type()));
     const std::string name = quoted.substr(1, quoted.size() - 2);
     const char* advice =
-        importer ? importer->note : "export the model without it, or cut it off with --inputs or --outputs";
+        importer ? importer->note
+                 : "keep it as a custom operator with --custom-ops, or cut it off with --inputs or --outputs";
     ++missing_.try_emplace(name, Missing{SourceOf(node).name, advice}).first->second.count;
   }
 

@@ -1,10 +1,11 @@
 // Operators that join, clean, split or match strings.
 #include "nnacl/ops/text.h"
 
+#include "converter/graph/operands.h"
 #include "converter/graph/shorthand.h"
 #include "converter/onnx/automaton.h"
+#include "converter/onnx/importer.h"
 #include "converter/onnx/lookup.h"
-#include "converter/onnx/operands.h"
 
 namespace linnet::converter {
 namespace {

@@ -1,5 +1,5 @@
 // Losses, and the optimisers of ai.onnx.preview.training.
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 #include "converter/onnx/importer.h"
 
 namespace linnet::converter {

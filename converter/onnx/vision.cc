@@ -1,6 +1,7 @@
 // Operators that sample images on grids or in regions, and that choose among boxes.
-#include "converter/onnx/formulas.h"
-#include "converter/onnx/operands.h"
+#include "converter/graph/formulas.h"
+#include "converter/graph/operands.h"
+#include "converter/onnx/importer.h"
 #include "nnacl/ops/detection.h"
 #include "nnacl/ops/grid_sample.h"
 

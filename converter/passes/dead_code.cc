@@ -5,7 +5,7 @@ namespace {
 
 bool IsNeeded(const Node& node) {
   if (node.erased()) return false;
-  return node.type == PrimType_NONE || node.type == PrimType_Assert ||
+  return node.type == PrimType_NONE || node.op().has_effect ||
          std::ranges::any_of(node.outputs, [](const Value& output) { return !output->uses.empty(); });
 }
 

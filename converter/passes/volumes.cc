@@ -3,7 +3,7 @@
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
-#include "nnacl/ops/assert.h"
+#include "nnacl/ops/effects.h"
 #include "nnacl/ops/resize.h"
 
 namespace linnet::converter {

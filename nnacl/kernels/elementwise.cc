@@ -1,6 +1,6 @@
 // Functions of each element of a block.
 #include "nnacl/kernels/tier.h"
-#include "nnacl/simd/math.h"
+#include "nnacl/simd/elementary.h"
 
 namespace nnacl::NNACL_TIER {
 namespace {
@@ -68,15 +68,8 @@ void Map(Function function, const Matrix& left, const Matrix& right, const Block
     case Function::kMinimum:    NNACL_OF_TWO(Smaller(a, b));
     case Function::kPRelu:      NNACL_OF_TWO(a < 0 ? a * b : a);
     case Function::kAccumulate: return MapTwo(left, right, y, [](Vec a, Vec b, Vec sum) { return Fma(a, b, sum); });
-    case Function::kAbs:        NNACL_OF_ONE(left, Abs(x));
-    case Function::kNegate:     NNACL_OF_ONE(left, -x);
-    case Function::kSquare:     NNACL_OF_ONE(left, x * x);
-    case Function::kSqrt:       NNACL_OF_ONE(left, Sqrt(x));
-    case Function::kRsqrt:      NNACL_OF_ONE(left, 1 / Sqrt(x));
-    case Function::kReciprocal: NNACL_OF_ONE(left, 1 / x);
-    case Function::kExp:        NNACL_OF_ONE(left, Exp(x));
-    case Function::kLog:        NNACL_OF_ONE(left, Log(x));
-    case Function::kErf:        NNACL_OF_ONE(left, Erf(x));
+#define NNACL_CASE(name, formula) case Function::k##name: NNACL_OF_ONE(left, formula);
+    NNACL_EACH_UNARY_FUNCTION(NNACL_CASE)
   }
   // clang-format on
 }

@@ -21,6 +21,15 @@ struct KeepingSmaller {
   Vec operator()(Vec a, Vec b) const { return Smaller(a, b); }
 };
 
+struct Multiplying {
+  static constexpr float kStart = 1;
+  Vec operator()(Vec a, Vec b) const { return a * b; }
+};
+
+struct AsItIs {
+  Vec operator()(Vec x) const { return x; }
+};
+
 // Quicker, for callers to whom a NaN shows itself later anyway.
 struct KeepingPeak {
   static constexpr float kStart = -kInfinity;
@@ -52,19 +61,19 @@ NNACL_INLINE Vec Fold(int64_t count, const Term& term) {
 }
 
 // One vector of columns. Its rows take turns among a few chains, so that none waits for the one before.
-template <typename Combine>
-NNACL_INLINE Vec FoldColumns(const float* x, int64_t stride, int64_t rows, auto part) {
+template <typename Combine, typename Term = AsItIs>
+NNACL_INLINE Vec FoldColumns(const float* x, int64_t stride, int64_t rows, auto part, Term term = {}) {
   constexpr Combine kCombine;
   constexpr int kChains = 4;
   const Vec start = Splat(Combine::kStart);
   Vec chains[kChains]{start, start, start, start};
   for (; rows >= kChains; rows -= kChains) {
     NNACL_UNROLL for (Vec& chain : chains) {
-      chain = kCombine(chain, Load(x, part));
+      chain = kCombine(chain, term(Load(x, part)));
       x += stride;
     }
   }
-  for (; rows > 0; --rows, x += stride) chains[0] = kCombine(chains[0], Load(x, part));
+  for (; rows > 0; --rows, x += stride) chains[0] = kCombine(chains[0], term(Load(x, part)));
   return kCombine(kCombine(chains[0], chains[1]), kCombine(chains[2], chains[3]));
 }
 

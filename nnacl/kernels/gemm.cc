@@ -32,6 +32,9 @@ struct Lookahead {
   int64_t tiles_left;
 };
 
+// How the widest tile takes kDepthRun steps at once: each at its own offset, or all from the first one on.
+enum class Unrolling : uint8_t { kNone, kScattered, kRuns };
+
 // One pass over one strip. Its pointers start at the strip's first column.
 struct Strip {
   const float* a;
@@ -44,9 +47,10 @@ struct Strip {
   int64_t c_stride, last_lanes;
   Finish finish;
   Lookahead ahead;
+  Unrolling unrolling;
 };
 
-template <int kRows, int kVectors>
+template <int kRows, int kVectors, Unrolling kUnrolling>
 NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   const Part last(strip.last_lanes);
   const auto load = [&](const float* from, int v) {
@@ -69,24 +73,36 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   NNACL_UNROLL for (int r = 0; r < kRows; ++r) asm("" : "+r"(a[r]));
 
   const float* b = strip.b;
-  uintptr_t ahead = strip.ahead.at;
-  const int32_t *offset = strip.depth_offsets, *const end = offset + strip.depth;
-  do {
+  const auto add_products = [&](int64_t at) __attribute__((always_inline)) {
     Vec weights[kVectors];
     NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
       weights[v] = Load(b + v * kLanes / kPanel * strip.panel_stride + v * kLanes % kPanel);
     }
     b += strip.b_stride;
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
+      const Vec x = Splat(a[r][at]);
+      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Fma(x, weights[v], sums[r][v]);
+    }
+  };
+  uintptr_t ahead = strip.ahead.at;
+  const int32_t *offset = strip.depth_offsets, *const end = offset + strip.depth;
+  // A core that is shared with another thread runs out of instructions a cycle before it runs out of multipliers.
+  if constexpr (kUnrolling != Unrolling::kNone) {
+    for (const int32_t* const stop = end - strip.depth % kDepthRun; offset != stop; offset += kDepthRun) {
+      __builtin_prefetch(reinterpret_cast<const float*>(ahead), 0, 2);
+      ahead += kDepthRun * strip.ahead.step;
+      NNACL_UNROLL for (int64_t k = 0; k < kDepthRun; ++k)
+          add_products(kUnrolling == Unrolling::kRuns ? *offset + k : offset[k]);
+    }
+  }
+  for (; offset != end; ++offset) {
     // So few rows are the only tile of their strip, and wait on memory alone. A narrow tile has no load to spare.
     NNACL_UNROLL for (int panel = 0; panel < (kRows <= 2 ? kPanelsAStrip : kVectors > 1); ++panel) {
       __builtin_prefetch(reinterpret_cast<const float*>(ahead) + panel * strip.panel_stride, 0, 2);
     }
     ahead += strip.ahead.step;
-    NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
-      const Vec x = Splat(a[r][*offset]);
-      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Fma(x, weights[v], sums[r][v]);
-    }
-  } while (++offset != end);
+    add_products(*offset);
+  }
   strip.ahead.at = ahead;
   strip.ahead.NextTile();
 
@@ -111,9 +127,19 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   }
 }
 
-template <int kRows, int kVectors>
+template <int kRows, int kVectors, Unrolling kUnrolling = Unrolling::kNone>
 [[gnu::noinline]] void Tiles(Strip& strip, int64_t row, int64_t end) {
-  for (; row < end; row += kRows) Tile<kRows, kVectors>(strip, row);
+  for (; row < end; row += kRows) Tile<kRows, kVectors, kUnrolling>(strip, row);
+}
+
+template <int kVectors>
+NNACL_INLINE void WholeTiles(Strip& strip, int64_t row, int64_t end) {
+  constexpr int kRows = TileRows(kVectors);
+  if constexpr (kVectors == kTileVectors) {
+    if (strip.unrolling == Unrolling::kRuns) return Tiles<kRows, kVectors, Unrolling::kRuns>(strip, row, end);
+    if (strip.unrolling == Unrolling::kScattered) return Tiles<kRows, kVectors, Unrolling::kScattered>(strip, row, end);
+  }
+  Tiles<kRows, kVectors>(strip, row, end);
 }
 
 template <int kVectors, int kRows = TileRows(kVectors)>
@@ -133,7 +159,7 @@ void MultiplyStrip(Strip& strip, int64_t rows) {
   const int64_t whole = rows % kRows == 0 ? rows : Max(rows / kRows - 1, 0) * kRows;
   const int64_t batch = RunsAfterwards(strip.finish.activation) ? 4 * kRows : whole;
   for (int64_t row = 0; row < whole; row += batch) {
-    Tiles<kRows, kVectors>(strip, row, Min(row + batch, whole));
+    WholeTiles<kVectors>(strip, row, Min(row + batch, whole));
     activate(row, Min(row + batch, whole));
   }
   if (whole == rows) return;
@@ -169,7 +195,7 @@ void Multiply(const Gemm& gemm) {
   const int64_t tiles_a_panel = Min(gemm.upcoming ? tiles : Max(tiles / kPanelsAStrip, 1), kPanelRowBytes);
   const int64_t step = tiles_a_panel == 1 ? kPanelRowBytes : (kPanelRowBytes + tiles_a_panel - 1) / tiles_a_panel;
   const int64_t passes = (gemm.depth + kPassDepth - 1) / kPassDepth;
-  const int64_t pass_depth = passes == 1 ? gemm.depth : (gemm.depth + passes - 1) / passes;
+  const int64_t pass_depth = passes == 1 ? gemm.depth : ((gemm.depth - 1) / passes / kDepthRun + 1) * kDepthRun;
 
   Strip strip;
   strip.a_stride = gemm.a_stride;
@@ -177,6 +203,10 @@ void Multiply(const Gemm& gemm) {
   strip.panel_stride = gemm.b.panel_stride;
   strip.c_stride = c.row_stride;
   strip.b_stride = gemm.b.row_stride;
+  // An unrolled tile fetches one line ahead for all its steps.
+  strip.unrolling = kDepthRun * step > kPanelRowBytes      ? Unrolling::kNone
+                    : gemm.has_runs || !gemm.depth_offsets ? Unrolling::kRuns
+                                                           : Unrolling::kScattered;
   const auto multiply = [&](int64_t k, int64_t n, int64_t width, int64_t next_k, int64_t next_n) {
     strip.depth = Min(pass_depth, gemm.depth - k);
     strip.a = gemm.depth_offsets ? gemm.a : gemm.a + k;

@@ -38,6 +38,8 @@ struct Finish {
   Activation activation;
 };
 
+inline constexpr int64_t kDepthRun = 4;
+
 // c = finish(a b). With tables, `a` is gathered as it is read, so a convolution needs no im2col buffer.
 struct Gemm {
   Block c;
@@ -51,6 +53,8 @@ struct Gemm {
   const int32_t* depth_offsets = nullptr;
   // Memory to fetch meanwhile, as much as one panel of `b`. Without it, each part of `b` is fetched ahead of its turn.
   const float* upcoming = nullptr;
+  // Whether the depth offsets come in runs of kDepthRun neighbours.
+  bool has_runs = false;
 };
 
 // One row of pixels of a pool, or of a convolution whose groups are narrower than a vector.
@@ -100,6 +104,41 @@ struct WinogradLine {
   int64_t point_stride, tile_stride;
 };
 
+// Each primitive of one element, with its formula over the SIMD layer.
+// clang-format off
+#define NNACL_EACH_UNARY_FUNCTION(X) \
+  X(Abs,        Abs(x)) \
+  X(Neg,        -x) \
+  X(Square,     x * x) \
+  X(Sqrt,       Sqrt(x)) \
+  X(Rsqrt,      1 / Sqrt(x)) \
+  X(Reciprocal, 1 / x) \
+  X(Sign,       Sign(x)) \
+  X(Floor,      Floor(x)) \
+  X(Ceil,       Ceil(x)) \
+  X(Trunc,      Trunc(x)) \
+  X(Round,      RoundToEven(x)) \
+  X(ExpFusion,  GradualExp(x)) \
+  X(Expm1,      WideExpm1(x)) \
+  X(Log,        Log(x)) \
+  X(Log1p,      Log1p(x)) \
+  X(Sin,        Sin(x)) \
+  X(Cos,        Cos(x)) \
+  X(Tan,        Tan(x)) \
+  X(Asin,       Asin(x)) \
+  X(Acos,       Acos(x)) \
+  X(Atan,       Atan(x)) \
+  X(Sinh,       Sinh(x)) \
+  X(Cosh,       Cosh(x)) \
+  X(Asinh,      Asinh(x)) \
+  X(Acosh,      Acosh(x)) \
+  X(Atanh,      Atanh(x)) \
+  X(Erf,        Erf(x)) \
+  X(Erfc,       Erfc(x)) \
+  X(BesselI0e,  BesselI0e(x)) \
+  X(BesselI1e,  BesselI1e(x))
+// clang-format on
+
 enum class Function : uint8_t {
   kAdd,
   kSubtract,
@@ -110,19 +149,12 @@ enum class Function : uint8_t {
   kPRelu,
   // y + a * b
   kAccumulate,
-  // Those of one operand.
-  kAbs,
-  kNegate,
-  kSquare,
-  kSqrt,
-  kRsqrt,
-  kReciprocal,
-  kExp,
-  kLog,
-  kErf,
+#define NNACL_NAME_FUNCTION(name, formula) k##name,
+  NNACL_EACH_UNARY_FUNCTION(NNACL_NAME_FUNCTION)
+#undef NNACL_NAME_FUNCTION
 };
 
-enum class Reduction : uint8_t { kSum, kMax, kMin };
+enum class Reduction : uint8_t { kSum, kMax, kMin, kProduct, kSumSquares, kAbsSum };
 
 // One block of keys in an attention whose softmax is computed as the keys go by. A query is a column, so nothing is
 // ever combined across lanes. The columns come in whole vectors.
@@ -196,6 +228,10 @@ struct Kernels {
   void (*weigh_scores)(const ScoreBlock& block);
   // Layer norm, or without `centre` RMS norm. The scale and the bias may be null.
   void (*normalize)(const Matrix& x, const Block& y, const float* scale, const float* bias, float epsilon, bool centre);
+
+  // Flags are bytes of 0 or 1. For each column, the first finds whether any or all of its rows are set.
+  void (*reduce_flags)(bool any, const uint8_t* x, int64_t row_stride, int64_t rows, int64_t columns, uint8_t* y);
+  void (*invert_flags)(const uint8_t* x, int64_t count, uint8_t* y);
 
   void (*lstm_step)(const CellStep& step);
   // With the reset gate applied after the recurrent weights.

@@ -46,6 +46,8 @@ constinit const Kernels kKernels{
     .softmax = Softmax,
     .weigh_scores = WeighScores,
     .normalize = Normalize,
+    .reduce_flags = ReduceFlags,
+    .invert_flags = InvertFlags,
     .lstm_step = StepLstm,
     .gru_step = StepGru,
     .burn_flops = BurnFlops,

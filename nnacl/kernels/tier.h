@@ -28,6 +28,8 @@ NNACL_DECLARE(reduce_each_column, ReduceEachColumn);
 NNACL_DECLARE(softmax, Softmax);
 NNACL_DECLARE(weigh_scores, WeighScores);
 NNACL_DECLARE(normalize, Normalize);
+NNACL_DECLARE(reduce_flags, ReduceFlags);
+NNACL_DECLARE(invert_flags, InvertFlags);
 NNACL_DECLARE(lstm_step, StepLstm);
 NNACL_DECLARE(gru_step, StepGru);
 #undef NNACL_DECLARE

@@ -3,6 +3,8 @@
 
 #include "nnacl/ops/activation.h"
 #include "nnacl/ops/elementwise.h"
+#include "nnacl/ops/number.h"
+#include "nnacl/strided.h"
 
 namespace nnacl {
 namespace {
@@ -35,6 +37,12 @@ template <typename T>
 T FlooredRemainder(T a, T b) {
   const T remainder = Remainder(a, b);
   return remainder != 0 && (remainder > 0) != (b > 0) ? remainder + b : remainder;
+}
+
+template <typename T>
+T FlooredQuotient(T a, T b) {
+  if constexpr (std::is_integral_v<T>) return Quotient(a, b) - (Remainder(a, b) == FlooredRemainder(a, b) ? 0 : 1);
+  return static_cast<T>(std::floor(Quotient(a, b)));
 }
 
 template <typename T>
@@ -87,11 +95,35 @@ NNACL_ACTIVATED_BINARY(DivFusion, kOrdered, Quotient(a, b),
 NNACL_BINARY(Mod, InferBroadcast, kOrdered, Remainder(a, b), "The remainder of a / b, with the sign of a.", 16);
 NNACL_BINARY(FloorMod, InferBroadcast, kOrdered, FlooredRemainder(a, b), "The remainder of a / b, with the sign of b.",
              16);
+NNACL_BINARY(FloorDiv, InferBroadcast, kOrdered, FlooredQuotient(a, b), "a / b, rounded down.", 16);
 NNACL_BINARY(PowFusion, InferBroadcast, kNumbers, Power(a, b), "a to the power of b.", 24);
 NNACL_BINARY(Maximum, InferBroadcast, kOrdered, Larger(a, b), "The larger of a and b; NaN if either is.", 1);
 NNACL_BINARY(Minimum, InferBroadcast, kOrdered, Smaller(a, b), "The smaller of a and b; NaN if either is.", 1);
 NNACL_BINARY(PReLUFusion, InferBroadcast, kNumbers, a < 0 ? Wrap(a) * Wrap(b) : Wrap(a),
              "a * b where a is negative, and a elsewhere.", 2);
+
+Status InferAssignment(const Call& call) {
+  const Tensor &variable = call.input(0), &value = call.input(1);
+  return BroadcastsTo(ShapeOf(value), ShapeOf(variable))
+             ? InferLikeInput(call)
+             : call.Fail("a value of shape {} does not fit a variable of shape {}", value, variable);
+}
+
+Status Assign(const Call& call) {
+  Tensor& y = call.output();
+  CopyStrided(y.dtype(), ShapeOf(y), call.input(1).data_, BroadcastStrides(call.input(1), y.rank()), y.data_,
+              StridesOf(y));
+  return NNACL_OK;
+}
+
+// These only compute the next value. The session stores it once the whole run has succeeded.
+#define NNACL_ASSIGNMENT(name, kernel, type_set, sentence)                                  \
+  NNACL_OPERATOR(name, InferAssignment, kernel, .summary = (sentence), .types = (type_set), \
+                 .inputs = {{"variable"}, {"value"}}, .outputs = {{"next"}})
+
+NNACL_ASSIGNMENT(Assign, Assign, kNumeric, "Sets a [variable](primitives.md#state) to a value.");
+NNACL_ASSIGNMENT(AssignAdd, ApplyAddFusion, kNumbers, "Adds a value to a variable.");
+NNACL_ASSIGNMENT(AssignSub, ApplySubFusion, kNumbers, "Subtracts a value from a variable.");
 
 Status Clip(const Call& call) {
   return WithType<kOrdered>(call.input(0).dtype(), [&]<typename T>(T) {

@@ -1,4 +1,4 @@
-// The attributes of Unbox and TensorListStack.
+// The attributes of the operators on lists.
 #ifndef NNACL_OPS_BOX_H_
 #define NNACL_OPS_BOX_H_
 
@@ -6,10 +6,12 @@
 
 namespace nnacl {
 
-// The DataType of the boxed tensor.
+// The DataType of the boxed tensors.
 inline constexpr Int kBoxedType{"dtype", kRequired};
-// Whether the tensors are joined along an axis that they do not have yet.
-inline constexpr Flag kNewAxis{"new_axis", false};
+// TensorListStack: whether the tensors are joined along an axis that they do not have yet.
+inline constexpr Flag kNewAxis{"new_axis", true};
+// TensorArray: the shape of an item that was never written.
+inline constexpr Ints kElementShape{"element_shape"};
 
 }  // namespace nnacl
 

@@ -5,6 +5,7 @@
 
 #include "nnacl/ops/attributes.h"
 #include "nnacl/ops/indices.h"
+#include "nnacl/ops/parts.h"
 #include "nnacl/strided.h"
 
 namespace nnacl {
@@ -53,6 +54,35 @@ namespace {
 
 NNACL_OPERATOR(Concat, InferConcat, Concatenate, .summary = "Joins tensors along an axis.", .types = kAnyType,
                .inputs = {{"parts", kVariadic | kStrided}}, .outputs = {{"y"}}, .attributes = {kAxis});
+
+Status InferStack(const Call& call) {
+  const Tensor& first = call.input(0);
+  for (const Tensor* x : call.inputs) {
+    if (!SameShape(*x, first)) return call.Fail("cannot stack {} and {}", first, *x);
+  }
+  int axis = 0;
+  NNACL_TRY(call.ResolveAxis(call.Get(kFirstAxis), first.rank() + 1, axis));
+  Shape shape = ShapeOf(first);
+  shape.insert(axis, std::ssize(call.inputs));
+  return call.SetShape(shape);
+}
+
+Status Stack(const Call& call) {
+  Tensor& y = call.output();
+  int axis = 0;
+  NNACL_TRY(call.ResolveAxis(call.Get(kFirstAxis), y.rank(), axis));
+  Shape strides = StridesOf(y);
+  strides.erase(axis);
+  auto* target = y.data<std::byte>();
+  for (const Tensor* x : call.inputs) {
+    CopyStrided(y.dtype(), ShapeOf(*x), x->data_, StridesOf(*x), target, strides);
+    target += y.stride(axis) * SizeOf(y.dtype());
+  }
+  return NNACL_OK;
+}
+
+NNACL_OPERATOR(Stack, InferStack, Stack, .summary = "Joins tensors of one shape along a new axis.", .types = kAnyType,
+               .inputs = {{"parts", kVariadic | kStrided}}, .outputs = {{"y"}}, .attributes = {kFirstAxis});
 
 Status InferBroadcastTo(const Call& call) {
   Shape requested, shape = ShapeOf(call.input(0));

@@ -1,4 +1,4 @@
-// Concat's rule and kernel, for operators that find the parts elsewhere. Both read kAxis.
+// Concat's rule and kernel, for operators that find the parts elsewhere. Both read kAxis, and take 0 without it.
 #ifndef NNACL_OPS_CONCAT_H_
 #define NNACL_OPS_CONCAT_H_
 

@@ -1,4 +1,4 @@
-// The two operators that run other graphs. Whoever runs a graph supplies their kernels.
+// The operators that run other graphs. Whoever runs a graph supplies the kernels of If and Loop.
 #ifndef NNACL_OPS_CONTROL_FLOW_H_
 #define NNACL_OPS_CONTROL_FLOW_H_
 
@@ -18,6 +18,9 @@ inline constexpr Body kElseBody{"else", kRequired};
 // condition input, the body's condition is passed on but does not end the loop.
 inline constexpr Body kLoopBody{"body", kRequired};
 inline constexpr Int kCarriedCount{"carried", kRequired};
+
+// PartialFusion(arguments...) -> function. The body takes those arguments, and then those of the Call.
+inline constexpr Body kPartialBody{"body", kRequired};
 
 }  // namespace nnacl
 

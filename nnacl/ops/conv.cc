@@ -1,4 +1,6 @@
 // Convolutions and their transposes, over any number of spatial axes.
+#include <cmath>
+
 #include "nnacl/ops/linear.h"
 #include "nnacl/ops/window.h"
 #include "nnacl/strided.h"
@@ -37,6 +39,30 @@ void ForEachTransposedTap(std::span<const WindowAxis> axes, const int64_t* place
   }
 }
 
+// AddProducts for AdderFusion, whose weight is plain.
+template <typename T>
+void SubtractDistances(const T* x, const Tensor& weight, IndexRange rows, IndexRange columns, double* sums) {
+  for (int64_t n = rows.first; n < rows.first + rows.size; ++n) {
+    const T* row = weight.data<T>() + n * weight.stride(0) + columns.first;
+    for (int64_t k = 0; k < columns.size; ++k) sums[n] -= std::abs(double{x[k]} - row[k]);
+  }
+}
+
+// The padding is zero, and so lies at a distance from the weights too.
+template <typename T>
+void SubtractPadding(const Tensor& weight, std::span<const WindowAxis> axes, const int64_t* place, double* sums) {
+  const int64_t depth = weight.dim(-1), taps = weight.count(1, weight.rank() - 1);
+  int64_t next = 0;
+  const auto skip_to = [&](int64_t tap, int64_t /*pixel*/) {
+    for (int64_t n = 0; n < weight.dim(0); ++n) {
+      for (int64_t k = next * depth; k < tap * depth; ++k) sums[n] -= std::abs(weight.data<T>()[n * taps * depth + k]);
+    }
+    next = tap + 1;
+  };
+  ForEachTap(axes, place, 0, skip_to);
+  skip_to(taps, 0);
+}
+
 Status Convolve(const Call& call) {
   const Tensor &x = call.input(0), &weight = call.input(1);
   Window window;
@@ -45,10 +71,11 @@ Status Convolve(const Call& call) {
   const int64_t groups = call.Get(kGroups), depth = weight.dim(-1), filters = weight.dim(0) / groups;
   Epilogue epilogue(call);
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
+    const auto accumulate = call.type() == PrimType_AdderFusion ? SubtractDistances<T> : AddProducts<T>;
     const auto add_tap = [&](int64_t tap, int64_t pixel) {
       for (int64_t group = 0; group < groups; ++group) {
-        AddProducts(x.data<T>() + (pixel * groups + group) * depth, weight, {group * filters, filters},
-                    {tap * depth, depth}, epilogue.sums());
+        accumulate(x.data<T>() + (pixel * groups + group) * depth, weight, {group * filters, filters},
+                   {tap * depth, depth}, epilogue.sums());
       }
     };
     ForEachIndex(ShapeOf(call.output()).first(window.rank + 1), [&](const Shape& index) {
@@ -57,6 +84,7 @@ Status Convolve(const Call& call) {
       } else if (x.count() > 0) {
         ForEachTap(axes, index.begin() + 1, index[0], add_tap);
       }
+      if (call.type() == PrimType_AdderFusion) SubtractPadding<T>(weight, axes, index.begin() + 1, epilogue.sums());
       epilogue.FinishRow<T>();
     });
     return NNACL_OK;
@@ -69,6 +97,10 @@ NNACL_OPERATOR(Conv2DFusion, InferConv, Convolve,
                    "the residual, and applies an activation.",
                .types = kFloats, .inputs = {{"x"}, {"weight", kPanels}, {"bias", kOptional}, {"residual", kOptional}},
                .outputs = {{"y"}},
+               .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kActivation, kAlpha, kBeta});
+
+NNACL_OPERATOR(AdderFusion, InferConv, Convolve, .summary = "Conv2DFusion with -abs(x - w) in the place of x * w.",
+               .types = kFloats, .inputs = {{"x"}, {"weight"}, {"bias", kOptional}}, .outputs = {{"y"}},
                .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kActivation, kAlpha, kBeta});
 
 NNACL_OPERATOR(Conv2dTransposeFusion, InferConv, Convolve,

@@ -19,6 +19,28 @@ inline constexpr Flag kHalfPixel{"half_pixel", false};
 // Takes the largest weighted pixel of any sample, in place of the mean of the samples.
 inline constexpr Flag kTakeLargest{"largest", false};
 
+// PriorBox. Sizes and steps are in pixels of the image. An image size of 0 is that of input 1, and a step of 0 spreads
+// the cells over the image.
+inline constexpr Floats kMinSizes{"min_sizes", kRequired};
+inline constexpr Floats kMaxSizes{"max_sizes"};
+inline constexpr Floats kAspectRatios{"aspect_ratios"};
+// One for all coordinates, or one for each. The default is 0.1.
+inline constexpr Floats kVariances{"variances"};
+inline constexpr Float kImageWidth{"image_size_w", 0};
+inline constexpr Float kImageHeight{"image_size_h", 0};
+inline constexpr Float kStepWidth{"step_w", 0};
+inline constexpr Float kStepHeight{"step_h", 0};
+inline constexpr Flag kClipBoxes{"clip", false};
+// Adds the inverse of each aspect ratio.
+inline constexpr Flag kFlip{"flip", true};
+// Of a box's centre within its cell.
+inline constexpr Float kCellOffset{"offset", 0.5F};
+
+// CropAndResize.
+enum class CropMethod { kBilinear, kNearest };
+inline constexpr Choice<CropMethod> kCropMethod{"method", "bilinear nearest"};
+inline constexpr Float kOutsideValue{"extrapolation_value", 0};
+
 // NonMaxSuppression: boxes are (x, y, width, height) around a centre, and not two opposite corners.
 inline constexpr Flag kCentredBoxes{"centred", false};
 

@@ -1,88 +1,10 @@
 #include "nnacl/ops/dft.h"
 
-#include <bit>
-#include <complex>
-#include <numbers>
-
 #include "nnacl/operator.h"
+#include "nnacl/ops/fft.h"
 
 namespace nnacl {
 namespace {
-
-using Complex = std::complex<double>;
-
-// The operator of std::complex calls into the compiler's library, to sort out infinities.
-Complex Times(Complex a, Complex b) {
-  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
-}
-
-// exp(-2 pi i numerator / denominator)
-Complex Root(int64_t numerator, int64_t denominator) {
-  return std::polar(1.0, -2 * std::numbers::pi * static_cast<double>(numerator) / static_cast<double>(denominator));
-}
-
-// The forward transform of any length in O(n log n). A length that is no power of two becomes a convolution with a
-// chirp, of a length that is one (Bluestein's algorithm).
-class Fft {
- public:
-  static int64_t PaddedLength(int64_t length) {
-    const auto n = static_cast<uint64_t>(length);
-    return static_cast<int64_t>(std::has_single_bit(n) ? n : std::bit_ceil(2 * n));
-  }
-  // Of the padded length each.
-  static constexpr int64_t kBuffers = 3;
-
-  Fft(int64_t length, Complex* memory)
-      : length_(length),
-        padded_(PaddedLength(length)),
-        data_(memory),
-        filter_(data_ + padded_),
-        roots_(filter_ + padded_),
-        chirp_(roots_ + padded_ / 2) {
-    for (int64_t k = 0; k < padded_ / 2; ++k) roots_[k] = Root(k, padded_);
-    if (padded_ == length_) return;
-    std::fill_n(filter_, padded_, Complex());
-    for (int64_t k = 0, square = 0; k < length_; square = (square + 2 * k++ + 1) % (2 * length_)) {
-      chirp_[k] = Root(square, 2 * length_);
-      filter_[k] = filter_[(padded_ - k) % padded_] = std::conj(chirp_[k]) / static_cast<double>(padded_);
-    }
-    Radix2(filter_);
-  }
-
-  // The signal before Transform, and the spectrum after it.
-  Complex& operator[](int64_t k) const { return data_[k]; }
-
-  void Transform() const {
-    if (padded_ == length_) return Radix2(data_);
-    for (int64_t k = 0; k < padded_; ++k) data_[k] = k < length_ ? Times(data_[k], chirp_[k]) : Complex();
-    Radix2(data_);
-    for (int64_t k = 0; k < padded_; ++k) data_[k] = std::conj(Times(data_[k], filter_[k]));
-    Radix2(data_);
-    for (int64_t k = 0; k < length_; ++k) data_[k] = Times(std::conj(data_[k]), chirp_[k]);
-  }
-
- private:
-  void Radix2(Complex* x) const {
-    for (int64_t i = 1, reversed = 0; i < padded_; ++i) {
-      int64_t bit = padded_ / 2;
-      for (; (reversed & bit) != 0; bit /= 2) reversed ^= bit;
-      reversed |= bit;
-      if (i < reversed) std::swap(x[i], x[reversed]);
-    }
-    for (int64_t half = 1, step = padded_ / 2; half < padded_; half *= 2, step /= 2) {
-      for (Complex* block = x; block < x + padded_; block += 2 * half) {
-        for (int64_t k = 0; k < half; ++k) {
-          const Complex odd = Times(block[half + k], roots_[k * step]);
-          block[half + k] = block[k] - odd;
-          block[k] += odd;
-        }
-      }
-    }
-  }
-
-  int64_t length_, padded_;
-  Complex *data_, *filter_, *roots_, *chirp_;
-};
 
 Status ReadScalar(const Call& call, size_t input, int64_t& value) {
   const Tensor* tensor = call.optional_input(input);
@@ -114,7 +36,7 @@ Status InferDft(const Call& call) {
   shape[axis] = one_sided && !inverse ? length / 2 + 1 : length;
   shape.back() = one_sided && inverse ? 1 : 2;
   NNACL_TRY(call.SetShape(shape));
-  return call.ReserveScratch({Fft::kBuffers, Fft::PaddedLength(length), sizeof(Complex)});
+  return Fft::Reserve(call, length);
 }
 
 Status Dft(const Call& call) {
@@ -127,7 +49,7 @@ Status Dft(const Call& call) {
   // The inverse is the conjugate of the transform of the conjugate.
   const double sign = inverse ? -1 : 1, scale = inverse ? 1 / static_cast<double>(length) : 1;
   const int64_t inner = x.count(axis + 1, x.rank() - 1);
-  const Fft fft(length, call.scratch<Complex>());
+  const Fft fft(call, length);
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     for (int64_t signal = 0; signal < x.count(0, axis) * inner; ++signal) {
       const auto offset = [&](const Tensor& tensor, int64_t k) {
@@ -161,6 +83,20 @@ NNACL_OPERATOR(Dft, InferDft, Dft,
                .types = kFloats,
                .inputs = {{"x"}, {"length", kOptional | kValue, kIndices}, {"axis", kOptional | kValue, kIndices}},
                .outputs = {{"y"}}, .attributes = {kInverse, kOneSided}, .cycles = 16);
+
+Status InferRfft(const Call& call) {
+  Shape shape = ShapeOf(call.input(0));
+  const int64_t length = call.Get(kFftLength);
+  if (shape.empty() || length < 1) return call.Fail("cannot transform {} with length {}", shape, length);
+  shape.back() = length / 2 + 1;
+  shape.push_back(2);
+  return call.SetShape(shape);
+}
+
+NNACL_LOWERED_OPERATOR(
+    Rfft, InferRfft,
+    .summary = "The spectrum of the real last axis, cut or padded to fft_length, as [fft_length / 2 + 1, 2].",
+    .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y"}}, .attributes = {kFftLength});
 
 }  // namespace
 }  // namespace nnacl

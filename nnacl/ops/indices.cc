@@ -14,6 +14,16 @@ Status ReadList(const Call& call, size_t index, Shape& values) {
   return NNACL_OK;
 }
 
+Status CheckSingle(const Call& call, std::initializer_list<size_t> indices) {
+  for (const size_t index : indices) {
+    if (const Tensor* input = call.optional_input(index); input && input->count() != 1) {
+      return call.Fail("input {} has shape {}, but must be one element", FindOperator(call.type())->input(index).name,
+                       *input);
+    }
+  }
+  return NNACL_OK;
+}
+
 Status ResolveAxes(const Call& call, int rank, Shape& axes) {
   for (int64_t& axis : axes) {
     int resolved = 0;

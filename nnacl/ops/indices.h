@@ -9,6 +9,9 @@ namespace nnacl {
 // Reads input `index`, a kValue list with an entry or two an axis. Leaves `values` as it is if the input is left out.
 Status ReadList(const Call& call, size_t index, Shape& values);
 
+// Checks that each of these inputs has one element, unless it is left out.
+Status CheckSingle(const Call& call, std::initializer_list<size_t> indices);
+
 // Checks that `axes` are distinct axes of a tensor of that rank, and counts negative ones from the end.
 Status ResolveAxes(const Call& call, int rank, Shape& axes);
 

@@ -37,9 +37,10 @@ Status InferPad(const Call& call) {
 // The element of an axis of `size` that stands at `index`, which lies outside it.
 int64_t Mirrored(PadFill fill, int64_t index, int64_t size) {
   if (fill == PadFill::kEdge || size == 1) return index < 0 ? 0 : size - 1;
-  const int64_t period = fill == PadFill::kWrap ? size : 2 * size - 2;
+  const int64_t repeats_edge = fill == PadFill::kSymmetric ? 1 : 0;
+  const int64_t period = fill == PadFill::kWrap ? size : 2 * (size - 1 + repeats_edge);
   const int64_t phase = (index % period + period) % period;
-  return phase < size ? phase : period - phase;
+  return phase < size ? phase : period - repeats_edge - phase;
 }
 
 template <typename T>

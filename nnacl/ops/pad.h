@@ -6,10 +6,10 @@
 
 namespace nnacl {
 
-enum class PadFill { kConstant, kReflect, kEdge, kWrap };
+enum class PadFill { kConstant, kReflect, kEdge, kWrap, kSymmetric };
 
-// What the new elements hold. Negative pads crop first, so the last three see only what is kept.
-inline constexpr Choice<PadFill> kPadFill{"fill", "constant reflect edge wrap"};
+// What the new elements hold, by NumPy's names. Negative pads crop first, so a fill sees only what is kept.
+inline constexpr Choice<PadFill> kPadFill{"fill", "constant reflect edge wrap symmetric"};
 
 }  // namespace nnacl
 

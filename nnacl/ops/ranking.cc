@@ -17,6 +17,7 @@ Status InferArgExtreme(const Call& call) {
   Shape shape = ShapeOf(x);
   shape[axis] = 1;
   if (!call.Get(kKeepDims)) shape.erase(axis);
+  NNACL_TRY(call.SetShape(shape, 1));
   return call.SetShape(shape);
 }
 
@@ -34,6 +35,7 @@ Status ArgExtreme(const Call& call) {
         if (last ? !beats(values[best], values[i]) : beats(values[i], values[best])) best = i;
       }
       call.output().data<int64_t>()[line] = best;
+      if (Tensor* extremes = call.optional_output(1)) extremes->data<T>()[line] = values[best];
     }
     return NNACL_OK;
   });
@@ -45,6 +47,11 @@ NNACL_OPERATOR(ArgMaxFusion, InferArgExtreme, ArgExtreme, .summary = "The index 
 NNACL_OPERATOR(ArgMinFusion, InferArgExtreme, ArgExtreme, .summary = "The index of the smallest element along an axis.",
                .types = kOrdered, .inputs = {{"x"}}, .outputs = {{"indices"}},
                .attributes = {kAxis, kKeepDims, kLastIndex}, .fusion = Fusion::kReduction);
+
+NNACL_OPERATOR(ArgMaxWithValue, InferArgExtreme, ArgExtreme,
+               .summary = "The largest element along an axis, with its index.", .types = kOrdered, .inputs = {{"x"}},
+               .outputs = {{"indices"}, {"values"}}, .attributes = {kAxis, kKeepDims, kLastIndex},
+               .fusion = Fusion::kReduction);
 
 Status InferTopK(const Call& call) {
   call.SetType(DataType_Int64, 1);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "nnacl/ops/elementwise.h"
 #include "nnacl/ops/lines.h"
@@ -10,6 +11,8 @@
 
 namespace nnacl {
 namespace {
+
+constexpr Operand kAxes{"axes", kOptional | kValue, kIndices};
 
 double LogAddExp(double a, double b) {
   const double larger = Larger(a, b);
@@ -46,6 +49,12 @@ class Total {
       case ReduceMode::kMin:
         total_ = Smaller(total_, value);
         break;
+      case ReduceMode::kSumSquares:
+        total_ = static_cast<Wide>(Wrap(total_) + Wrap(value) * Wrap(value));
+        break;
+      case ReduceMode::kAbsSum:
+        total_ = static_cast<Wide>(Wrap(total_) + (value > 0 ? Wrap(value) : -Wrap(value)));
+        break;
       case ReduceMode::kLogSumExp:
         if constexpr (kIsFloat) total_ = LogAddExp(total_, value);
         break;
@@ -70,45 +79,72 @@ Status InferReduce(const Call& call) {
   if (call.Get(kReduceMode) == ReduceMode::kLogSumExp && !kFloats.contains(x.dtype())) {
     return call.Fail("log_sum_exp cannot be applied to {}", x.dtype());
   }
-  NNACL_TRY(call.NeedValues({1}));
-  AxisSet reduced;
-  NNACL_TRY(ReducedAxes(call, reduced));
-  Shape shape;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (!reduced[axis] || call.Get(kKeepDims)) shape.push_back(reduced[axis] ? 1 : x.dim(axis));
-  }
-  return call.SetShape(shape);
+  return InferReduced(call);
 }
 
 Status Reduce(const Call& call) {
-  const Tensor& x = call.input(0);
-  AxisSet reduced;
-  NNACL_TRY(ReducedAxes(call, reduced));
-  Shape kept = ShapeOf(x), rows = ShapeOf(x), row_strides = StridesOf(x);
-  for (int axis = 0; axis < x.rank(); ++axis) (reduced[axis] ? kept : rows)[axis] = 1;
-  Coalesce(rows, {&row_strides, 1});
-  const int64_t length = rows.back(), step = row_strides.back();
-  rows.back() = 1;
-
+  const ReducedGroups groups(call);
   const ReduceMode mode = call.Get(kReduceMode);
-  return WithType<kOrdered>(x.dtype(), [&]<typename T>(T) {
-    T* y = call.output().data<T>();
-    ForEachIndex(kept, [&](const Shape& place) {
+  Tensor& y = call.output();
+  return WithType<kOrdered>(y.dtype(), [&]<typename T>(T) {
+    const T* x = call.input(0).data<T>();
+    for (int64_t i = 0; i < y.count(); ++i) {
       Total<T> total(mode);
-      ForEachIndex(rows, [&](const Shape& row) {
-        const int64_t start = OffsetOf(place, StridesOf(x)) + OffsetOf(row, row_strides);
-        for (int64_t i = 0; i < length; ++i) total.Add(x.data<T>()[start + i * step]);
-      });
-      *y++ = total.result();
-    });
+      groups.ForEachElement(i, [&](int64_t offset) { total.Add(x[offset]); });
+      y.data<T>()[i] = total.result();
+    }
     return NNACL_OK;
   });
 }
 
 NNACL_OPERATOR(ReduceFusion, InferReduce, Reduce,
                .summary = "Reduces the given axes: all of them if the list is left out, and none if it is empty.",
-               .types = kOrdered, .inputs = {{"x"}, {"axes", kOptional | kValue, kIndices}}, .outputs = {{"y"}},
-               .attributes = {kReduceMode, kKeepDims}, .fusion = Fusion::kReduction);
+               .types = kOrdered, .inputs = {{"x"}, kAxes}, .outputs = {{"y"}}, .attributes = {kReduceMode, kKeepDims},
+               .fusion = Fusion::kReduction);
+
+Status ReduceFlags(const Call& call) {
+  const ReducedGroups groups(call);
+  const bool decisive = call.type() == PrimType_Any;
+  for (int64_t i = 0; i < call.output().count(); ++i) {
+    bool found = false;
+    groups.ForEachElement(i,
+                          [&](int64_t offset) { found |= (call.input(0).data<uint8_t>()[offset] != 0) == decisive; });
+    call.output().data<uint8_t>()[i] = found == decisive ? 1 : 0;
+  }
+  return NNACL_OK;
+}
+
+NNACL_OPERATOR(All, InferReduced, ReduceFlags, .summary = "Whether all elements along the axes are true.",
+               .types = DataType_Bool, .inputs = {{"x"}, kAxes}, .outputs = {{"y"}}, .attributes = {kKeepDims},
+               .fusion = Fusion::kReduction);
+NNACL_OPERATOR(Any, InferReduced, ReduceFlags, .summary = "Whether any element along the axes is true.",
+               .types = DataType_Bool, .inputs = {{"x"}, kAxes}, .outputs = {{"y"}}, .attributes = {kKeepDims},
+               .fusion = Fusion::kReduction);
+
+NNACL_LOWERED_OPERATOR(EuclideanNorm, InferReduced, .summary = "The root of the sum of squares along the axes.",
+                       .types = kFloats, .inputs = {{"x"}, kAxes}, .outputs = {{"y"}}, .attributes = {kKeepDims});
+NNACL_LOWERED_OPERATOR(ReduceMeanVariance, InferReduced, .summary = "The mean and the variance along the axes.",
+                       .types = kFloats, .inputs = {{"x"}, kAxes}, .outputs = {{"mean"}, {"variance"}},
+                       .attributes = {kKeepDims});
+NNACL_LOWERED_OPERATOR(ReduceStd, InferReduced, .summary = "The standard deviation and the mean along the axes.",
+                       .types = kFloats, .inputs = {{"x"}, kAxes}, .outputs = {{"deviation"}, {"mean", kOptional}},
+                       .attributes = {kKeepDims, kUnbiased});
+NNACL_LOWERED_OPERATOR(ReduceStdWithMean, InferReduced,
+                       .summary = "The standard deviation about a mean, which broadcasts to x or lacks the axes.",
+                       .types = kFloats, .inputs = {{"x"}, {"mean"}, kAxes}, .outputs = {{"deviation"}},
+                       .attributes = {kKeepDims, kUnbiased, kInvert, kEpsilon});
+
+Status InferCaffeReduction(const Call& call) {
+  int axis = 0;
+  NNACL_TRY(call.ResolveAxis(call.Get(kFirstReducedAxis), call.input(0).rank(), axis));
+  return call.SetShape(ShapeOf(call.input(0)).first(axis));
+}
+
+NNACL_LOWERED_OPERATOR(
+    Reduction, InferCaffeReduction,
+    .summary = "coeff times the sum (1), absolute sum (2), sum of squares (3) or mean (4) of the axes from `axis` on.",
+    .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y"}},
+    .attributes = {kCaffeReduction, kFirstReducedAxis, kCoefficient});
 
 Status InferRunningTotal(const Call& call) {
   if (call.input(1).count() != 1) return call.Fail("the axis has shape {}, and not one element", call.input(1));
@@ -146,7 +182,9 @@ NNACL_OPERATOR(CumProd, InferRunningTotal, RunningTotal, .summary = "The running
 }  // namespace
 
 Status ReducedAxes(const Call& call, AxisSet& reduced) {
-  const Tensor* axes = call.optional_input(1);
+  const size_t index = FindOperator(call.type())->inputs.size() - 1;
+  NNACL_TRY(call.NeedValues({index}));
+  const Tensor* axes = call.optional_input(index);
   reduced.fill(axes == nullptr);
   for (int64_t i = 0; axes && i < axes->count(); ++i) {
     int axis = 0;
@@ -154,6 +192,27 @@ Status ReducedAxes(const Call& call, AxisSet& reduced) {
     reduced[axis] = true;
   }
   return NNACL_OK;
+}
+
+Status InferReduced(const Call& call) {
+  const Tensor& x = call.input(0);
+  AxisSet reduced;
+  NNACL_TRY(ReducedAxes(call, reduced));
+  Shape shape;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (!reduced[axis] || call.Get(kKeepDims)) shape.push_back(reduced[axis] ? 1 : x.dim(axis));
+  }
+  for (size_t i = 0; i < call.outputs.size(); ++i) NNACL_TRY(call.SetShape(shape, i));
+  return NNACL_OK;
+}
+
+ReducedGroups::ReducedGroups(const Call& call)
+    : kept_(ShapeOf(call.input(0))), strides_(StridesOf(call.input(0))), rows_(kept_), row_strides_(strides_) {
+  AxisSet reduced{};
+  ReducedAxes(call, reduced);
+  for (int axis = 0; axis < kept_.size(); ++axis) (reduced[axis] ? kept_ : rows_)[axis] = 1;
+  Coalesce(rows_, {&row_strides_, 1});
+  length_ = std::exchange(rows_.back(), 1);
 }
 
 }  // namespace nnacl

@@ -26,13 +26,6 @@ bool ViewReshaped(const Call& call, size_t /*output*/, View& view) {
   return true;
 }
 
-Status CopyReshaped(const Call& call) {
-  const Tensor& x = call.input(0);
-  const Tensor packed = MakeTensor(x.dtype(), ShapeOf(x));
-  CopyStrided(x.dtype(), ShapeOf(x), x.data_, StridesOf(x), call.output().data_, StridesOf(packed));
-  return NNACL_OK;
-}
-
 Status InferReshape(const Call& call) {
   const Tensor& x = call.input(0);
   Shape requested;
@@ -55,7 +48,7 @@ Status InferReshape(const Call& call) {
   return call.output().count() == x.count() ? NNACL_OK : mismatch();
 }
 
-NNACL_OPERATOR(Reshape, InferReshape, CopyReshaped, .summary = "Sets the shape; one size may be -1, for what is left.",
+NNACL_OPERATOR(Reshape, InferReshape, CopyInput, .summary = "Sets the shape; one size may be -1, for what is left.",
                .types = kAnyType, .inputs = {{"x", kStrided}, {"shape", kValue, kIndices}}, .outputs = {{"y"}},
                .attributes = {kAllowZero}, .view = ViewReshaped);
 
@@ -66,7 +59,7 @@ Status InferFlatten(const Call& call) {
   return call.SetShape({x.count(0, axis), x.count(axis, x.rank())});
 }
 
-NNACL_OPERATOR(Flatten, InferFlatten, CopyReshaped,
+NNACL_OPERATOR(Flatten, InferFlatten, CopyInput,
                .summary = "Makes a matrix, whose columns are the axes from the given one on.", .types = kAnyType,
                .inputs = {{"x", kStrided}}, .outputs = {{"y"}}, .attributes = {kAxis}, .view = ViewReshaped);
 
@@ -83,7 +76,7 @@ Status InferSqueeze(const Call& call) {
   return call.SetShape(shape);
 }
 
-NNACL_OPERATOR(Squeeze, InferSqueeze, CopyReshaped, .summary = "Drops the given axes of size 1, or all of them.",
+NNACL_OPERATOR(Squeeze, InferSqueeze, CopyInput, .summary = "Drops the given axes of size 1, or all of them.",
                .types = kAnyType, .inputs = {{"x", kStrided}, {"axes", kOptional | kValue, kIndices}},
                .outputs = {{"y"}}, .view = ViewReshaped);
 
@@ -99,8 +92,12 @@ Status InferUnsqueeze(const Call& call) {
   return call.SetShape(shape);
 }
 
-NNACL_OPERATOR(Unsqueeze, InferUnsqueeze, CopyReshaped, .summary = "Adds axes of size 1, at places in the result.",
+NNACL_OPERATOR(Unsqueeze, InferUnsqueeze, CopyInput, .summary = "Adds axes of size 1, at places in the result.",
                .types = kAnyType, .inputs = {{"x", kStrided}, {"axes", kValue, kIndices}}, .outputs = {{"y"}},
+               .view = ViewReshaped);
+
+NNACL_OPERATOR(ExpandDims, InferUnsqueeze, CopyInput, .summary = "Adds an axis of size 1, as Unsqueeze does.",
+               .types = kAnyType, .inputs = {{"x", kStrided}, {"axis", kValue, kIndices}}, .outputs = {{"y"}},
                .view = ViewReshaped);
 
 }  // namespace

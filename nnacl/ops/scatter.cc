@@ -14,7 +14,8 @@ Status InferScatter(const Call& call) {
     return call.Fail("it cannot combine updates of {}", data.dtype());
   }
   Shape picked;
-  NNACL_TRY(call.type() == PrimType_ScatterNd ? CheckSliceIndices(call, picked) : CheckElementIndices(call, picked));
+  NNACL_TRY(call.type() == PrimType_ScatterElements ? CheckElementIndices(call, picked)
+                                                    : CheckSliceIndices(call, picked));
   if (picked != ShapeOf(updates)) return call.Fail("the updates are {}, but the indices pick {}", updates, picked);
   return InferLikeInput(call);
 }
@@ -28,7 +29,7 @@ T Combine(ScatterMode mode, T old, T update) {
 
 Status Scatter(const Call& call) {
   Picks picks;
-  NNACL_TRY(call.type() == PrimType_ScatterNd ? FindSlices(call, picks) : FindElements(call, picks));
+  NNACL_TRY(call.type() == PrimType_ScatterElements ? FindElements(call, picks) : FindSlices(call, picks));
   Tensor& y = call.output();
   std::copy_n(call.input(0).data<std::byte>(), ByteSize(y), y.data<std::byte>());
   const ScatterMode mode = call.Get(kScatterMode);
@@ -57,6 +58,9 @@ NNACL_OPERATOR(ScatterElements, InferScatter, Scatter, .summary = "Updates the e
 NNACL_OPERATOR(ScatterNd, InferScatter, Scatter, .summary = "Updates the slices that GatherNd would take.",
                .types = kAnyType, .inputs = {{"data"}, {"indices", 0, kIndices}, {"updates"}}, .outputs = {{"y"}},
                .attributes = {kScatterMode});
+
+NNACL_OPERATOR(ScatterNdUpdate, InferScatter, Scatter, .summary = "ScatterNd without a reduction.", .types = kAnyType,
+               .inputs = {{"data"}, {"indices", 0, kIndices}, {"updates"}}, .outputs = {{"y"}});
 
 }  // namespace
 }  // namespace nnacl

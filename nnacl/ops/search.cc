@@ -59,6 +59,18 @@ Status NonZero(const Call& call) {
 NNACL_OPERATOR(NonZero, InferNonZero, NonZero, .summary = "Gives the coordinates of each true element, as a column.",
                .types = DataType_Bool, .inputs = {{"x"}}, .outputs = {{"coordinates"}}, .data_dependent_shape = true);
 
+Status InferWhere(const Call& call) {
+  if (call.optional_input(1) && call.optional_input(2)) return InferBroadcast(call);
+  return call.optional_input(1) || call.optional_input(2) ? call.Fail("it needs both a and b, or neither")
+                                                          : InferNonZero(call);
+}
+
+NNACL_LOWERED_OPERATOR(
+    Where, InferWhere,
+    .summary = "Select; or with the condition alone, the coordinates of each true element, as a row.",
+    .types = kAnyType, .inputs = {{"condition", 0, DataType_Bool}, {"a", kOptional}, {"b", kOptional}},
+    .outputs = {{"y"}});
+
 Status InferUnique(const Call& call) {
   for (size_t i = 0; i < call.outputs.size(); ++i) call.SetType(DataType_Int64, i);
   const Tensor& x = call.input(0);

@@ -1,4 +1,5 @@
-// Non-maximum suppression: keeps the best of each cluster of overlapping boxes.
+#include "nnacl/ops/suppression.h"
+
 #include <cmath>
 
 #include "nnacl/operator.h"
@@ -49,27 +50,18 @@ Status Suppress(const Call& call) {
   const int64_t limit = call.optional_input(kLimit) ? IndexAt(call.input(kLimit), 0) : 0;
   const float max_overlap = call.optional_input(kMaxOverlap) ? *call.input(kMaxOverlap).data<float>() : 0;
   if (!(max_overlap >= 0 && max_overlap <= 1)) return call.Fail("iou_threshold is {}, not from 0 to 1", max_overlap);
-  const bool centred = call.Get(kCentredBoxes);
   const int64_t classes = scores.dim(1), count = scores.dim(2);
-  // Both hold positions within the scores.
-  int64_t *const heap = call.scratch<int64_t>(), *const kept = heap + count, *kept_end = kept;
-  const float* score = scores.data<float>();
-  const auto is_worse = [&](int64_t a, int64_t b) { return score[a] < score[b] || (score[a] == score[b] && a > b); };
-
+  // `kept` ends up with positions within the scores.
+  int64_t *const candidates = call.scratch<int64_t>(), *const kept = candidates + count, *kept_end = kept;
   for (int64_t first = 0; first < scores.count(); first += count) {
-    const float* boxes = call.input(kBoxes).data<float>() + first / (classes * count) * count * 4;
-    const auto extent_of = [&](int64_t position) { return Extent(boxes + (position - first) * 4, centred); };
-    int64_t* heap_end = heap;
-    for (int64_t i = first; i < first + count; ++i) {
-      if (min_score ? score[i] > *min_score->data<float>() : !std::isnan(score[i])) *heap_end++ = i;
+    const float *boxes = call.input(kBoxes).data<float>() + first / (classes * count) * count * 4,
+                *score = scores.data<float>() + first;
+    int64_t* end = candidates;
+    for (int64_t i = 0; i < count; ++i) {
+      if (min_score ? score[i] > *min_score->data<float>() : !std::isnan(score[i])) *end++ = i;
     }
-    std::make_heap(heap, heap_end, is_worse);
-    for (int64_t* const rivals = kept_end; heap != heap_end && kept_end - rivals < limit;) {
-      std::pop_heap(heap, heap_end--, is_worse);
-      const Extent best = extent_of(*heap_end);
-      const auto covers = [&](int64_t rival) { return best.Overlap(extent_of(rival)) > max_overlap; };
-      if (std::none_of(rivals, kept_end, covers)) *kept_end++ = *heap_end;
-    }
+    end = Suppression{boxes, call.Get(kCentredBoxes), score, 1, max_overlap, limit}.Run({candidates, end}, kept_end);
+    for (; kept_end != end; ++kept_end) *kept_end += first;
   }
   NNACL_TRY(call.AllocateOutput(Shape{kept_end - kept, 3}));
   auto* y = call.output().data<int64_t>();
@@ -92,4 +84,21 @@ NNACL_OPERATOR(NonMaxSuppression, InferSuppression, Suppress,
                .outputs = {{"kept"}}, .attributes = {kCentredBoxes}, .data_dependent_shape = true);
 
 }  // namespace
+
+int64_t* Suppression::Run(std::span<int64_t> candidates, int64_t* kept) const {
+  const auto is_worse = [&](int64_t a, int64_t b) {
+    const float first = scores[a * score_stride], second = scores[b * score_stride];
+    return first < second || (first == second && a > b);
+  };
+  std::ranges::make_heap(candidates, is_worse);
+  int64_t* kept_end = kept;
+  for (auto end = candidates.end(); end != candidates.begin() && kept_end - kept < limit;) {
+    std::pop_heap(candidates.begin(), end--, is_worse);
+    const Extent best(boxes + *end * 4, centred);
+    const auto covers = [&](int64_t rival) { return best.Overlap({boxes + rival * 4, centred}) > max_overlap; };
+    if (std::none_of(kept, kept_end, covers)) *kept_end++ = *end;
+  }
+  return kept_end;
+}
+
 }  // namespace nnacl

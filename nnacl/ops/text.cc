@@ -4,33 +4,14 @@
 #include <bit>
 
 #include "nnacl/ops/elementwise.h"
+#include "nnacl/ops/reduce.h"
+#include "nnacl/ops/strings.h"
 #include "nnacl/strided.h"
 
 namespace nnacl {
 namespace {
 
 constexpr size_t kNoMatch = std::string_view::npos;
-
-std::string_view TextAt(const Tensor& tensor, int64_t index) {
-  const NnaclString string = tensor.data<NnaclString>()[index];
-  return {string.data, string.size};
-}
-
-// `write(index, put)` hands over the pieces of one result. It runs twice: to measure, and to copy.
-template <typename Write>
-Status WriteStrings(const Call& call, const Write& write) {
-  const std::span results(call.output().data<NnaclString>(), call.output().count());
-  size_t total = 0;
-  for (int64_t i = 0; i < std::ssize(results); ++i) write(i, [&](std::string_view piece) { total += piece.size(); });
-  auto* next = static_cast<char*>(call.context->allocate_(call.context, total + 1));
-  if (!next) return NNACL_OUT_OF_MEMORY;
-  for (int64_t i = 0; i < std::ssize(results); ++i) {
-    results[i].data = next;
-    write(i, [&](std::string_view piece) { next = std::ranges::copy(piece, next).out; });
-    results[i].size = next - results[i].data;
-  }
-  return NNACL_OK;
-}
 
 Status JoinPairs(const Call& call) {
   const Tensor& y = call.output();
@@ -45,6 +26,25 @@ Status JoinPairs(const Call& call) {
 
 NNACL_OPERATOR(StringConcat, InferBroadcast, JoinPairs, .summary = "a followed by b.", .types = DataType_String,
                .inputs = {{"a"}, {"b"}}, .outputs = {{"y"}}, .cycles = 256);
+
+constexpr Text kSeparator{"separator"};
+
+Status JoinAlongAxes(const Call& call) {
+  const ReducedGroups groups(call);
+  return WriteStrings(call, [&](int64_t output, const auto& put) {
+    std::string_view between;
+    groups.ForEachElement(output, [&](int64_t offset) {
+      put(between);
+      put(TextAt(call.input(0), offset));
+      between = call.Get(kSeparator);
+    });
+  });
+}
+
+NNACL_OPERATOR(ReduceJoin, InferReduced, JoinAlongAxes,
+               .summary = "Joins the strings along the axes, in row-major order.", .types = DataType_String,
+               .inputs = {{"x"}, {"axes", kOptional | kValue, kIndices}}, .outputs = {{"y"}},
+               .attributes = {kKeepDims, kSeparator}, .cycles = 256);
 
 std::string_view Encode(uint32_t code, std::array<char, 4>& bytes) {
   const size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
@@ -116,16 +116,15 @@ Status WriteParts(const Call& call) {
 }
 
 void CutAtDelimiters(const Call& call, std::string_view text, Parts& parts) {
-  constexpr std::string_view kSpaces = " \t\n\v\f\r";
   const std::string_view delimiter = call.Get(kDelimiter);
-  const auto skip_spaces = [&] { text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size())); };
+  const auto skip_spaces = [&] { text.remove_prefix(std::min(text.find_first_not_of(kWhiteSpace), text.size())); };
   if (delimiter.empty()) {
     skip_spaces();
     if (text.empty()) return;
-    text.remove_suffix(text.size() - 1 - text.find_last_not_of(kSpaces));
+    text.remove_suffix(text.size() - 1 - text.find_last_not_of(kWhiteSpace));
   }
   for (const int64_t limit = call.Get(kMaxSplits); parts.count != limit;) {
-    const size_t end = delimiter.empty() ? text.find_first_of(kSpaces) : text.find(delimiter);
+    const size_t end = delimiter.empty() ? text.find_first_of(kWhiteSpace) : text.find(delimiter);
     if (end == kNoMatch) break;
     parts.Add({text.data(), end});
     text.remove_prefix(end + delimiter.size());

@@ -1,5 +1,5 @@
-// Elementary functions of vectors. The polynomials are minimax fits. Each function is within 8 units in the last place
-// unless it says otherwise, and keeps NaN.
+// The functions of vectors that activations and softmax are made of. The polynomials are minimax fits. Each function is
+// within 8 units in the last place unless it says otherwise, and keeps NaN.
 #ifndef NNACL_SIMD_MATH_H_
 #define NNACL_SIMD_MATH_H_
 
@@ -30,10 +30,21 @@ NNACL_INLINE Vec Exp2(Vec x) {
 
 // exp(x) is (1 + fraction) * 2^exponent.
 struct Exponential {
-  NNACL_INLINE explicit Exponential(Vec x) : exponent(Round(x * kLog2E)) {
-    const Vec r = Fma(exponent, Splat(-kLn2Low), Fma(exponent, Splat(-kLn2High), x));
-    fraction = Fma(r * r, Polynomial(r, 0.49999997F, 0.166665435F, 0.0416672006F, 0.00836658012F, 0.00138825097F), r);
+  NNACL_INLINE explicit Exponential(Vec x) : exponent(Round(x * kLog2E)), fraction(Fraction(Rest(x))) {}
+  // Of x + tail, a sum that is too long for one float.
+  NNACL_INLINE Exponential(Vec x, Vec tail)
+      : exponent(Round((x + tail) * kLog2E)), fraction(Fraction(Rest(x) + tail)) {}
+
+  NNACL_INLINE Vec Rest(Vec x) const { return Fma(exponent, Splat(-kLn2Low), Fma(exponent, Splat(-kLn2High), x)); }
+  NNACL_INLINE static Vec Fraction(Vec r) {
+    return Fma(r * r, Polynomial(r, 0.49999997F, 0.166665435F, 0.0416672006F, 0.00836658012F, 0.00138825097F), r);
   }
+  // For x from -80 to 88.
+  NNACL_INLINE Vec MinusOne() const {
+    const Vec power = Scale(Splat(1), exponent);
+    return Fma(fraction, power, power - 1);
+  }
+
   Vec exponent, fraction;
 };
 
@@ -46,11 +57,7 @@ NNACL_INLINE Vec Exp(Vec x) {
 }
 
 // exp(x) - 1, for x up to 88.
-NNACL_INLINE Vec Expm1(Vec x) {
-  const Exponential e(Max(Splat(-20), x));
-  const Vec power = Scale(Splat(1), e.exponent);
-  return Fma(e.fraction, power, power - 1);
-}
+NNACL_INLINE Vec Expm1(Vec x) { return Exponential(Max(Splat(-20), x)).MinusOne(); }
 
 // exp(x) for x up to 0, to 2e-7 of its largest value. That is all that a softmax needs.
 NNACL_INLINE Vec Decay(Vec x) { return x < kLeastExponent ? Vec{} : Exp2(x * kLog2E); }

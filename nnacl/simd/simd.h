@@ -67,8 +67,8 @@ inline Vec WithSignOf(Vec magnitude, Vec sign) { return FromBits(BitsOf(magnitud
 inline Vec Clamp(Vec x, Vec low, Vec high) { return Min(high, Max(low, x)); }
 inline Vec Clamp(Vec x, float low, float high) { return Clamp(x, Splat(low), Splat(high)); }
 // NaN if either is.
-inline Vec Larger(Vec a, Vec b) { return a == a ? Max(a, b) : a; }
-inline Vec Smaller(Vec a, Vec b) { return a == a ? Min(a, b) : a; }
+inline Vec Larger(Vec a, Vec b) { return a >= -kInfinity ? Max(a, b) : a; }
+inline Vec Smaller(Vec a, Vec b) { return a >= -kInfinity ? Min(a, b) : a; }
 
 #ifndef NNACL_SIMD_HAS_SCALE
 // x * 2^exponent, for a whole exponent from -126 to 129. At -126 it may give zero.

@@ -1,6 +1,7 @@
 // The functions of the C API that take no handle.
 #include <chrono>
 
+#include "nnacl/custom_register.h"
 #include "runtime/api/boundary.h"
 #include "runtime/dispatch/target.h"
 
@@ -42,6 +43,20 @@ const char* linnet_version(void) { return LINNET_VERSION; }
 const char* linnet_isa(void) {
   const nnacl::Kernels* kernels = linnet::CurrentTier();
   return kernels ? kernels->name : nullptr;
+}
+
+linnet_status linnet_load_plugin(const char* path) {
+  using namespace linnet;
+  return Guard(__func__, {path}, [&]() -> Status {
+    LINNET_ASSIGN(void* const entry, LoadSymbol(path, "NnaclPluginOperators"));
+    for (const auto* op = reinterpret_cast<decltype(&NnaclPluginOperators)>(entry)(); op && op->name_; ++op) {
+      const int status = NnaclRegisterCustom(op);
+      if (status == NNACL_OK) continue;
+      return Error(Code::kInvalidArgument, "cannot register ", Quoted(op->name_), " of ", path,
+                   status == NNACL_ERR ? ": it lacks a shape rule or a kernel" : ": the registry is full");
+    }
+    return {};
+  });
 }
 
 const char* linnet_dtype_name(linnet_dtype dtype) { return nnacl::NameOf(linnet::ToDataType(dtype)); }

@@ -55,10 +55,19 @@ linnet_status linnet_options_set_observer(linnet_options* options, linnet_observ
   });
 }
 
+linnet_status linnet_options_set_printer(linnet_options* options, linnet_observer printer, void* user_data) {
+  return Guard(__func__, {options}, [&] {
+    options->printer = printer;
+    options->printer_data = user_data;
+    return Status();
+  });
+}
+
 linnet_status linnet_session_create(const linnet_model* model, const linnet_options* options,
                                     linnet_session** session) {
   if (session) *session = nullptr;
   return Guard(__func__, {model, session}, [&]() -> Status {
+    LINNET_TRY(linnet::CheckCustomOperators(*model->model));
     LINNET_ASSIGN(const nnacl::Kernels* kernels, linnet::ChooseTier());
     *session = new linnet_session(model->model, options ? *options : linnet_options(), *kernels);
     return {};
@@ -79,6 +88,13 @@ linnet_status linnet_session_output(const linnet_session* session, size_t index,
   return Guard(__func__, {session, tensor}, [&]() -> Status {
     LINNET_ASSIGN(*tensor, session->Output(index));
     return {};
+  });
+}
+
+linnet_status linnet_session_reset_state(linnet_session* session) {
+  return Guard(__func__, {session}, [&] {
+    session->ResetState();
+    return Status();
   });
 }
 

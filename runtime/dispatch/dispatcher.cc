@@ -61,6 +61,8 @@ void RegisterKernel(KernelEntry& entry) {
   entry.next = std::exchange(*link, &entry);
 }
 
+const KernelEntry* FirstKernel(PrimType type) { return entries[type]; }
+
 bool TakesStrided(const Step& step, size_t input, const Target& target) {
   if ((step.op->input(input).flags & (nnacl::kStrided | nnacl::kShapeOnly)) != 0) return true;
   const KernelEntry* entry = NextCandidate(entries[step.op->type], step, target);

@@ -25,6 +25,8 @@ struct KernelEntry {
 
 // `entry` lives for ever. Among the entries of one provider and key, at most one accepts any step.
 void RegisterKernel(KernelEntry& entry);
+// The head of the list of a type's entries, or null.
+const KernelEntry* FirstKernel(PrimType type);
 
 // Whether the kernel that will get this step can read that input where it lies.
 bool TakesStrided(const Step& step, size_t input, const Target& target);

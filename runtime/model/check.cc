@@ -96,6 +96,19 @@ Status CheckGraph(const Graph& graph) {
   return {};
 }
 
+Result<size_t> CountVariables(std::span<const Graph> graphs) {
+  size_t count = 0;
+  for (const Graph& graph : graphs) count += std::ranges::count(graph.values, true, &Value::is_variable);
+  const Graph& main = graphs[0];
+  const auto is_variable = [&](int32_t index) { return main.values[index].is_variable; };
+  if (count <= std::min(main.inputs.size(), main.outputs.size()) &&
+      std::ranges::all_of(main.inputs.last(count), is_variable) &&
+      TypesOf(main, main.inputs.last(count)) == TypesOf(main, main.outputs.last(count))) {
+    return count;
+  }
+  return Error(Code::kInvalidModel, "its variables do not match the last inputs and outputs");
+}
+
 Status CheckBodies(std::span<const Graph> graphs) {
   // 0 until a node claims the graph as its body.
   std::vector<int> depth(graphs.size());

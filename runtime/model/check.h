@@ -12,6 +12,9 @@ Status CheckGraph(const Graph& graph);
 // The bodies form a tree of bounded depth, and each fits the node that runs it.
 Status CheckBodies(std::span<const Graph> graphs);
 
+// Checks that the variables are the last inputs of the main graph, and that its last outputs have their types.
+Result<size_t> CountVariables(std::span<const Graph> graphs);
+
 }  // namespace linnet
 
 #endif  // RUNTIME_MODEL_CHECK_H_

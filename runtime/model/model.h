@@ -23,6 +23,8 @@ struct Value {
   // A constant is whole. Of other values this has the type, and the declared shape with negative unknown sizes.
   Tensor tensor;
   bool is_constant;
+  // Then `tensor` is its first value.
+  bool is_variable = false;
 };
 
 struct Node {
@@ -36,7 +38,7 @@ struct Node {
   template <typename Declared>
   auto Get(const Declared& attribute) const {
     const OpParameter parameter = Parameter(nullptr);
-    return attribute.Read(NnaclFindAttribute(&parameter, attribute.key));
+    return attribute.Read(nnacl::FindAttribute(parameter, attribute.key));
   }
   // Turns what a rule or a kernel reported into an error that names the node.
   Status Failure(nnacl::Status status, const char* message, Code code = Code::kInvalidInput) const;
@@ -53,6 +55,7 @@ struct Model {
   SharedBytes file;
   // The first is the main one.
   std::vector<Graph> graphs;
+  // The main graph has one more of each for every variable.
   std::vector<linnet_value_info> inputs;
   std::vector<linnet_value_info> outputs;
   std::vector<std::pair<const char*, const char*>> metadata;

@@ -1,5 +1,7 @@
 #include "runtime/model/read.h"
 
+#include "runtime/model/check.h"
+
 namespace linnet {
 namespace {
 
@@ -86,7 +88,7 @@ Result<Value> ReadValue(const schema::Contents& contents, const schema::Tensor& 
   if (dtype >= DataType_END || nnacl::SizeOf(static_cast<DataType>(dtype)) == 0)
     return Error(Code::kUnsupported, "data type ", dtype);
   if (format >= Format_END) return Error(Code::kUnsupported, "tensor format ", format);
-  if (stored.storage() > schema::Storage::Constant) {
+  if (stored.storage() > schema::Storage::Variable) {
     return Error(Code::kUnsupported, "tensors of storage class ", static_cast<int>(stored.storage()));
   }
   if (!IsAligned(stored.shape())) return Invalid(stored, "has a misaligned shape");
@@ -103,17 +105,24 @@ Result<Value> ReadValue(const schema::Contents& contents, const schema::Tensor& 
   Value value{
       TextOf(stored.name()),
       {.data_type_ = static_cast<DataType>(dtype), .format_ = static_cast<Format>(format), .shape_size_ = shape.size()},
-      stored.storage() == schema::Storage::Constant};
+      stored.storage() == schema::Storage::Constant,
+      stored.storage() == schema::Storage::Variable};
   std::ranges::copy(shape, value.tensor.shape_);
-  if (value.is_constant) LINNET_TRY(ReadConstant(stored, contents.weights, value.tensor, budget, model));
+  if (value.is_variable && (dtype == DataType_String || dtype == DataType_Handle))
+    return Invalid(stored, "is a variable that holds no numbers");
+  if (value.is_constant || value.is_variable)
+    LINNET_TRY(ReadConstant(stored, contents.weights, value.tensor, budget, model));
   return value;
 }
 
-// The declaration says which of the stored values counts. CheckGraph refuses an attribute that it does not know.
+// The declaration says which of the stored values counts. Only a custom operator may have others.
 NnaclAttribute ReadAttribute(const schema::Attribute& stored, const nnacl::Operator& op) {
   const char* key = stored.key()->c_str();
   const nnacl::Attribute* declared = op.FindAttribute(key);
-  const NnaclAttributeKind kind = declared ? declared->kind() : NNACL_TEXT;
+  const NnaclAttributeKind kind = declared          ? declared->kind()
+                                  : stored.ints()   ? NNACL_INTS
+                                  : stored.floats() ? NNACL_FLOATS
+                                                    : NNACL_TEXT;
   if (kind == NNACL_INTS) return {key, kind, SpanOf(stored.ints()).data(), SpanOf(stored.ints()).size()};
   if (kind == NNACL_FLOATS) return {key, kind, SpanOf(stored.floats()).data(), SpanOf(stored.floats()).size()};
   return {key, kind, TextOf(stored.text()), stored.text() ? stored.text()->size() : 0};
@@ -126,6 +135,7 @@ Result<Node> ReadNode(const schema::Node& stored, WorkBudget& budget) {
     const char* name = type < PrimType_END ? nnacl::NameOf(static_cast<PrimType>(type)) : nullptr;
     return Error(Code::kUnsupported, "the operator ", name ? name : StrCat("number ", type));
   }
+  if (!node.op->reference) return node.Failure(NNACL_ERR, "the converter should have lowered it", Code::kInvalidModel);
   const size_t attribute_count = flatbuffers::VectorLength(stored.attributes());
   LINNET_TRY(budget.Spend(node.inputs.size() + node.outputs.size() + attribute_count));
   node.attributes.reserve(attribute_count);
@@ -187,8 +197,9 @@ Status ReadGraph(const schema::Contents& contents, const schema::Graph& stored, 
 
 Status ReadInterface(const schema::Model& stored, WorkBudget& budget, Model& model) {
   const Graph& main = model.graphs[0];
+  LINNET_ASSIGN(const size_t variables, CountVariables(model.graphs));
   for (auto [indices, infos] : {std::pair(main.inputs, &model.inputs), std::pair(main.outputs, &model.outputs)}) {
-    for (const int32_t index : indices) {
+    for (const int32_t index : indices.first(indices.size() - variables)) {
       LINNET_ASSIGN(const linnet_value_info info, ReadValueInfo(stored, index, model));
       LINNET_TRY(budget.Spend(info.container_count));
       infos->push_back(info);

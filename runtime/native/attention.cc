@@ -42,25 +42,46 @@ class Attention final : public NativeKernel {
     // The heads that share their keys go side by side where there are few queries, as in decoding.
     head_blocks_ = Partition(heads_a_group_, CeilDiv(heads_a_group_, std::max<int64_t>(pitch_ / queries_, 1)));
     key_block_ = CeilDiv(keys_, CeilDiv(keys_, kKeysABlock));
+    // A task takes several blocks of queries past each block of keys, as many as keep their state in a part of L2.
+    state_size_ = RoundUp((depth_ + width_ + 2) * pitch_, kFloatsALine);
+    const int64_t others = q_.dim(0) * k_.dim(1) * head_blocks_.parts(),
+                  fitting = target.caches.l2 / 4 / kFloatSize / state_size_;
+    spans_ = Partition(query_blocks_.parts(), std::max(CeilDiv(query_blocks_.parts(), std::max<int64_t>(fitting, 1)),
+                                                       CeilDiv(threads > 1 ? 4 * int64_t{threads} : 1, others)));
+    // The product walks down the values, whose rows may all fall into a few sets of L1 where they lie.
+    value_pitch_ = spans_.largest() > 2 ? SpreadStride(width_) : 0;
     key_offsets_ = Multiples(depth_, k_.stride(3));
-    value_offsets_ = Multiples(key_block_, v_.stride(2));
-    scaled_queries_ = Reserve(depth_ * pitch_);
+    value_offsets_ = Multiples(key_block_, value_pitch_ > 0 ? value_pitch_ : v_.stride(2));
+    states_ = Reserve(spans_.largest() * state_size_);
     scores_ = Reserve(key_block_ * pitch_);
     masks_ = Reserve(mask_ ? key_block_ * pitch_ : 0);
-    sums_ = Reserve(width_ * pitch_);
-    peaks_ = Reserve(pitch_);
-    totals_ = Reserve(pitch_);
+    values_ = Reserve(key_block_ * value_pitch_);
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
-    const int64_t groups = k_.dim(1), blocks = head_blocks_.parts() * query_blocks_.parts();
+    const int64_t groups = k_.dim(1), blocks = head_blocks_.parts() * spans_.parts();
     return ForEach(workspace, q_.dim(0) * groups * blocks, [&](int64_t task, float* scratch) {
       const int64_t item = task / blocks / groups, group = task / blocks % groups;
-      const int64_t heads = task % blocks / query_blocks_.parts(), part = task % query_blocks_.parts();
-      const int64_t first_head = head_blocks_.begin(heads), first = query_blocks_.begin(part);
-      const Queries queries{item, group * heads_a_group_ + first_head, head_blocks_.end(heads) - first_head, first,
-                            query_blocks_.end(part) - first};
-      Attend(queries, RowsOf(k_, item, group), RowsOf(v_, item, group), scratch);
+      const int64_t heads = task % blocks / spans_.parts(), span = task % spans_.parts(),
+                    first_head = head_blocks_.begin(heads);
+      const auto for_each_block = [&](const auto& visit) {
+        float* state = scratch + states_;
+        for (int64_t part = spans_.begin(span); part < spans_.end(span); ++part, state += state_size_) {
+          const int64_t first = query_blocks_.begin(part);
+          const Queries queries{item, group * heads_a_group_ + first_head, head_blocks_.end(heads) - first_head, first,
+                                query_blocks_.end(part) - first};
+          visit(queries, StateAt(state, queries));
+        }
+      };
+      for_each_block([&](const Queries& queries, const State& state) { Begin(queries, state); });
+      const int64_t end = KeysSeenBefore(query_blocks_.end(spans_.end(span) - 1));
+      for (int64_t key = 0; key < end; key += key_block_) {
+        const Matrix keys = RowsOf(k_, item, group, key),
+                     values = Spread(RowsOf(v_, item, group, key), std::min(key_block_, end - key), scratch);
+        for_each_block(
+            [&](const Queries& queries, const State& state) { Absorb(queries, state, key, keys, values, scratch); });
+      }
+      for_each_block([&](const Queries& queries, const State& state) { Finish(queries, state); });
     });
   }
 
@@ -74,13 +95,20 @@ class Attention final : public NativeKernel {
     int64_t item, first_head, heads, first, count;
   };
 
+  // What a block of queries carries from one block of keys to the next. ScoreBlock describes the last three.
+  struct State {
+    Block q, sums;
+    float *peaks, *totals;
+  };
+
   static double ProductsOf(const Step& step) {
     const Tensor &q = *step.inputs[0], &v = *step.inputs[2];
     return static_cast<double>(q.count(0, 3)) * static_cast<double>(v.dim(2) * (q.dim(3) + v.dim(3)));
   }
 
-  static Matrix RowsOf(const Tensor& x, int64_t item, int64_t group) {
-    return {FloatsOf(&x) + (x.dim(0) == 1 ? 0 : item) * x.stride(0) + group * x.stride(1), x.stride(2), x.stride(3)};
+  static Matrix RowsOf(const Tensor& x, int64_t item, int64_t group, int64_t first) {
+    return {FloatsOf(&x) + (x.dim(0) == 1 ? 0 : item) * x.stride(0) + group * x.stride(1) + first * x.stride(2),
+            x.stride(2), x.stride(3)};
   }
 
   // Copies a part of the last axis of q or the mask, as the rows of a block.
@@ -109,39 +137,59 @@ class Attention final : public NativeKernel {
     }
   }
 
-  void Attend(const Queries& queries, const Matrix& keys, const Matrix& values, float* scratch) const {
+  State StateAt(float* memory, const Queries& queries) const {
     const int64_t columns = RoundUp(queries.heads * queries.count, kernels_.lanes);
-    const Block q{scratch + scaled_queries_, pitch_, depth_, columns}, sums{scratch + sums_, pitch_, width_, columns};
-    float *peaks = scratch + peaks_, *totals = scratch + totals_;
-    if (columns > queries.heads * queries.count) Fill(kernels_, 0, q);
+    float *sums = memory + depth_ * pitch_, *peaks = sums + width_ * pitch_;
+    return {{memory, pitch_, depth_, columns}, {sums, pitch_, width_, columns}, peaks, peaks + pitch_};
+  }
+
+  int64_t KeysSeenBefore(int64_t query) const { return causal_ ? query + keys_ - queries_ : keys_; }
+
+  Matrix Spread(const Matrix& values, int64_t rows, float* scratch) const {
+    if (value_pitch_ == 0) return values;
+    kernels_.copy(values, {scratch + values_, value_pitch_, rows, width_});
+    return {scratch + values_, value_pitch_};
+  }
+
+  void Begin(const Queries& queries, const State& state) const {
+    const Block& q = state.q;
+    if (q.columns > queries.heads * queries.count) Fill(kernels_, 0, q);
     Gather(queries, FloatsOf(&q_), nnacl::StridesOf(q_), depth_, q.data);
     kernels_.map(nnacl::Function::kMultiply, {q.data, pitch_}, {&scale_, 0, 0}, q);
-    Fill(kernels_, 0, sums);
-    std::fill_n(peaks, columns, kMaskedOut);
-    std::fill_n(totals, columns, 0.0F);
+    Fill(kernels_, 0, state.sums);
+    std::fill_n(state.peaks, q.columns, kMaskedOut);
+    std::fill_n(state.totals, q.columns, 0.0F);
+  }
 
-    const int64_t end = causal_ ? queries.first + queries.count + keys_ - queries_ : keys_;
-    for (int64_t key = 0; key < end; key += key_block_) {
-      const Block scores{scratch + scores_, pitch_, std::min(key_block_, end - key), columns};
-      kernels_.gemm({.c = scores,
-                     .depth = depth_,
-                     .a = keys.data + key * keys.row_stride,
-                     .a_stride = keys.row_stride,
-                     .b = {q.data, kPanelWidth, 0, pitch_},
-                     .depth_offsets = key_offsets_.data()});
-      if (causal_) HideFuture(queries, key, scores);
-      kernels_.weigh_scores({scores, MaskOf(queries, key, scores.rows, scratch + masks_), peaks, totals, sums});
-      kernels_.gemm({.c = sums,
-                     .depth = scores.rows,
-                     .a = values.data + key * values.row_stride,
-                     .a_stride = values.column_stride,
-                     .b = {scores.data, kPanelWidth, 0, pitch_},
-                     .finish = {.residual = {sums.data, pitch_}},
-                     .depth_offsets = value_offsets_.data()});
-    }
+  // Takes in the block of keys and values that starts at `key`.
+  void Absorb(const Queries& queries, const State& state, int64_t key, const Matrix& keys, const Matrix& values,
+              float* scratch) const {
+    const Block scores{scratch + scores_, pitch_,
+                       std::min(key_block_, KeysSeenBefore(queries.first + queries.count) - key), state.q.columns};
+    if (scores.rows <= 0) return;
+    kernels_.gemm({.c = scores,
+                   .depth = depth_,
+                   .a = keys.data,
+                   .a_stride = keys.row_stride,
+                   .b = {state.q.data, kPanelWidth, 0, pitch_},
+                   .depth_offsets = key_offsets_.data(),
+                   .has_runs = keys.column_stride == 1});
+    if (causal_) HideFuture(queries, key, scores);
+    kernels_.weigh_scores(
+        {scores, MaskOf(queries, key, scores.rows, scratch + masks_), state.peaks, state.totals, state.sums});
+    kernels_.gemm({.c = state.sums,
+                   .depth = scores.rows,
+                   .a = values.data,
+                   .a_stride = values.column_stride,
+                   .b = {scores.data, kPanelWidth, 0, pitch_},
+                   .finish = {.residual = {state.sums.data, pitch_}},
+                   .depth_offsets = value_offsets_.data()});
+  }
 
-    if (zero_masked_rows_) std::replace(totals, totals + columns, 0.0F, 1.0F);
-    kernels_.map(nnacl::Function::kReciprocal, {totals}, {}, {totals, 0, 1, columns});
+  void Finish(const Queries& queries, const State& state) const {
+    const auto& [q, sums, peaks, totals] = state;
+    if (zero_masked_rows_) std::replace(totals, totals + q.columns, 0.0F, 1.0F);
+    kernels_.map(nnacl::Function::kReciprocal, {totals}, {}, {totals, 0, 1, q.columns});
     kernels_.map(nnacl::Function::kMultiply, {sums.data, pitch_}, {totals, 0}, sums);
     Tensor& y = call_.output();
     for (int64_t head = 0; head < queries.heads; ++head) {
@@ -159,10 +207,12 @@ class Attention final : public NativeKernel {
   Shape mask_strides_;
   // The columns and the keys of a block.
   int64_t pitch_, key_block_;
-  Partition query_blocks_, head_blocks_;
+  // Of a copy of the values, or 0 if they are read where they lie.
+  int64_t value_pitch_;
+  Partition query_blocks_, head_blocks_, spans_;
   std::vector<int32_t> key_offsets_, value_offsets_;
-  // Places in scratch memory.
-  int64_t scaled_queries_, scores_, masks_, sums_, peaks_, totals_;
+  // The size of a State, and places in scratch memory.
+  int64_t state_size_, states_, scores_, masks_, values_;
 };
 
 LINNET_KERNEL(kNative, ScaledAttention, DataType_Float32, Format_Plain, BindIfAccepted<Attention>);

@@ -5,24 +5,16 @@
 #include "nnacl/strided.h"
 #include "runtime/native/grid.h"
 
-// Every operator of the fusion class kElementwise that has a vector function.
-#define LINNET_EACH_FUNCTION(X) \
-  X(AddFusion, kAdd)            \
-  X(SubFusion, kSubtract)       \
-  X(MulFusion, kMultiply)       \
-  X(DivFusion, kDivide)         \
-  X(Maximum, kMaximum)          \
-  X(Minimum, kMinimum)          \
-  X(PReLUFusion, kPRelu)        \
-  X(Abs, kAbs)                  \
-  X(Neg, kNegate)               \
-  X(Square, kSquare)            \
-  X(Sqrt, kSqrt)                \
-  X(Rsqrt, kRsqrt)              \
-  X(Reciprocal, kReciprocal)    \
-  X(ExpFusion, kExp)            \
-  X(Log, kLog)                  \
-  X(Erf, kErf)
+#define LINNET_EACH_BINARY_FUNCTION(X) \
+  X(AddFusion, kAdd)                   \
+  X(SubFusion, kSubtract)              \
+  X(MulFusion, kMultiply)              \
+  X(DivFusion, kDivide)                \
+  X(Maximum, kMaximum)                 \
+  X(Minimum, kMinimum)                 \
+  X(PReLUFusion, kPRelu)               \
+  X(AssignAdd, kAdd)                   \
+  X(AssignSub, kSubtract)
 
 namespace linnet::native {
 namespace {
@@ -36,8 +28,9 @@ constexpr int64_t kElementsABlock = 1024;
 std::optional<Function> FunctionOf(PrimType type) {
 #define LINNET_MATCH(name, function) \
   if (type == PrimType_##name) return Function::function;
-  LINNET_EACH_FUNCTION(LINNET_MATCH)
-#undef LINNET_MATCH
+#define LINNET_MATCH_UNARY(name, formula) LINNET_MATCH(name, k##name)
+  LINNET_EACH_BINARY_FUNCTION(LINNET_MATCH)
+  NNACL_EACH_UNARY_FUNCTION(LINNET_MATCH_UNARY)
   return std::nullopt;
 }
 
@@ -111,6 +104,7 @@ class ElementwisePass final : public NativeKernel {
       add(step.outputs[0]);
     }
     std::vector<Shape> strides;
+    strides.reserve(tensors.size());
     for (const Tensor* tensor : tensors) strides.push_back(nnacl::BroadcastStrides(*tensor, y.rank()));
     Shape shape = nnacl::ShapeOf(y);
     ToMatrices(shape, strides);
@@ -184,8 +178,29 @@ bool Always(const nnacl::Call& /*call*/, size_t /*input*/) { return true; }
 
 #define LINNET_REGISTER(name, function) \
   LINNET_KERNEL(kNative, name, DataType_Float32, Format_Plain, BindElementwise, Always);
-LINNET_EACH_FUNCTION(LINNET_REGISTER)
+LINNET_EACH_BINARY_FUNCTION(LINNET_REGISTER)
+NNACL_EACH_UNARY_FUNCTION(LINNET_REGISTER)
 LINNET_REGISTER(Activation, )
+
+class Inversion final : public NativeKernel {
+ public:
+  Inversion(const Step& step, const Target& target)
+      : NativeKernel("invert", target, kMoveWork / kFloatSize * static_cast<double>(step.inputs[0]->count())),
+        x_(*step.inputs[0]),
+        y_(*step.outputs[0]) {}
+
+  nnacl::Status Run(const Workspace& workspace) override {
+    return ForRanges(workspace, y_.count(), [&](int64_t begin, int64_t end, float*) {
+      kernels_.invert_flags(x_.data<uint8_t>() + begin, end - begin, y_.data<uint8_t>() + begin);
+    });
+  }
+
+ private:
+  const Tensor& x_;
+  Tensor& y_;
+};
+
+LINNET_KERNEL(kNative, LogicalNot, DataType_Bool, Format_Plain, BindAlways<Inversion>);
 
 }  // namespace
 }  // namespace linnet::native

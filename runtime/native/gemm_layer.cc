@@ -94,6 +94,7 @@ class GemmLayer final : public Layer {
     if (!IsMatrix()) {
       gemm.row_offsets = row_offsets_.data();
       gemm.depth_offsets = depth_offsets_.data();
+      gemm.has_runs = layout_.channel == 1 && geometry.group_channels() % nnacl::kDepthRun == 0;
     }
     for (int64_t channel = band.first_channel, next = 0; channel < band.end_channel; channel = next) {
       const int64_t group = channel / filters_, column = channel - band.first_channel;

@@ -50,7 +50,7 @@ class GroupNorm final : public Norm {
       : Norm("group_norm", step, target),
         parts_(channels_, CeilDiv<int64_t>(threads, x_.dim(0)), std::lcm(group_, kFloatsALine)),
         band_(CeilDiv(target.caches.l1 / 4 / kFloatSize, channels_)) {
-    Reserve((3 + band_) * channels_);
+    Reserve((4 + band_) * channels_);
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
@@ -70,28 +70,35 @@ class GroupNorm final : public Norm {
   }
 
   void Normalize(const float* x, float* y, int64_t first, int64_t count, float* scratch) const {
-    float *means = scratch, *gains = means + count, *band_sums = gains + count, *offsets = band_sums + count;
+    float *means = scratch, *gains = means + count, *shifts = gains + count, *band_sums = shifts + count,
+          *offsets = band_sums + count;
     const float share = 1 / static_cast<float>(places_);
     kernels_.reduce_each_column(Reduction::kSum, {x, channels_}, places_, count, share, means);
     AverageWithinGroups(means, count);
 
-    std::fill_n(gains, count, 0.0F);
+    // The mean of the offsets is what rounding took from the first mean.
+    std::fill_n(gains, 2 * count, 0.0F);
     for (int64_t row = 0; row < places_; row += band_) {
       const Block band{offsets, count, std::min(band_, places_ - row), count};
       kernels_.map(Function::kSubtract, {x + row * channels_, channels_}, {means, 0}, band);
-      kernels_.map(Function::kSquare, {offsets, count}, {}, band);
-      kernels_.reduce_each_column(Reduction::kSum, {offsets, count}, band.rows, count, share, band_sums);
-      kernels_.map(Function::kAdd, {gains, 0}, {band_sums, 0}, {gains, 0, 1, count});
+      for (const auto& [reduction, totals] :
+           {std::pair(Reduction::kSumSquares, gains), std::pair(Reduction::kSum, shifts)}) {
+        kernels_.reduce_each_column(reduction, {offsets, count}, band.rows, count, share, band_sums);
+        kernels_.map(Function::kAdd, {totals, 0}, {band_sums, 0}, {totals, 0, 1, count});
+      }
     }
-    AverageWithinGroups(gains, count);
-    for (int64_t c = 0; c < count; ++c)
-      gains[c] = (scale_ ? FloatsOf(scale_)[first + c] : 1) / std::sqrt(gains[c] + epsilon_);
+    AverageWithinGroups(gains, 2 * count);
+    for (int64_t c = 0; c < count; ++c) {
+      gains[c] = (scale_ ? FloatsOf(scale_)[first + c] : 1) /
+                 std::sqrt(std::max(gains[c] - shifts[c] * shifts[c], 0.0F) + epsilon_);
+      shifts[c] = (bias_ ? FloatsOf(bias_)[first + c] : 0) - shifts[c] * gains[c];
+    }
 
     for (int64_t row = 0; row < places_; row += band_) {
       const Block band{y + row * channels_, channels_, std::min(band_, places_ - row), count};
       kernels_.map(Function::kSubtract, {x + row * channels_, channels_}, {means, 0}, band);
       kernels_.map(Function::kMultiply, {band.data, channels_}, {gains, 0}, band);
-      if (bias_) kernels_.map(Function::kAdd, {band.data, channels_}, {FloatsOf(bias_) + first, 0}, band);
+      kernels_.map(Function::kAdd, {band.data, channels_}, {shifts, 0}, band);
     }
   }
 

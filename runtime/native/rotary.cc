@@ -46,7 +46,7 @@ class Rotary final : public NativeKernel {
     const Block y = cell.BlockIn(call_.output().data<float>(), strides_[0]);
     const Block first{y.data, y.row_stride, y.rows, half_}, second{y.data + half_, y.row_stride, y.rows, half_};
     kernels_.map(Function::kMultiply, x(half_), sin(0), first);
-    kernels_.map(Function::kNegate, {y.data, y.row_stride}, {}, first);
+    kernels_.map(Function::kNeg, {y.data, y.row_stride}, {}, first);
     kernels_.map(Function::kAccumulate, x(0), cos(0), first);
     kernels_.map(Function::kMultiply, x(0), sin(angle_gap_), second);
     kernels_.map(Function::kAccumulate, x(half_), cos(angle_gap_), second);

@@ -60,7 +60,7 @@ class Softmax final : public NativeKernel {
     const Matrix each_column{scratch, 0}, result{y.data, y.row_stride}, weights{scratch + weights_, y.columns};
     kernels_.reduce_each_column(Reduction::kMax, x, y.rows, y.columns, 1, scratch);
     kernels_.map(Function::kSubtract, x, each_column, y);
-    kernels_.map(Function::kExp, result, {}, {scratch + weights_, y.columns, y.rows, y.columns});
+    kernels_.map(Function::kExpFusion, result, {}, {scratch + weights_, y.columns, y.rows, y.columns});
     kernels_.reduce_each_column(Reduction::kSum, weights, y.rows, y.columns, 1, scratch);
     if (!logarithm_) return kernels_.map(Function::kDivide, weights, each_column, y);
     kernels_.map(Function::kLog, each_column, {}, {scratch, 0, 1, y.columns});

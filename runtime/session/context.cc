@@ -38,11 +38,7 @@ Context::Context(const Model& model, const SessionOptions& options, const nnacl:
       target{options.provider.value_or(DefaultProvider()), &kernels, DetectCaches(), options.threads, &pool},
       run_memory_(allocator) {
   allocate_output_ = [](NnaclContext* context, size_t index) {
-    return OrNull(context, [&](Context& self) -> void* {
-      if (index >= self.eager_outputs.size() || !self.eager_outputs[index]) return nullptr;
-      Slot& slot = *self.eager_outputs[index];
-      return slot.tensor.data_ = slot.storage.Reserve(nnacl::ByteSize(slot.tensor));
-    });
+    return OrNull(context, [&](Context& self) { return self.AllocateOutput(index); });
   };
   allocate_ = [](NnaclContext* context, size_t size) {
     return OrNull(context, [&](Context& self) -> void* { return self.run_memory_.Allocate(size); });
@@ -51,6 +47,27 @@ Context::Context(const Model& model, const SessionOptions& options, const nnacl:
     return OrNull(context, [&](Context& self) { return self.Unbox(*handle = self.Box(*tensor)); });
   };
   unbox_ = [](NnaclContext* context, int64_t handle) { return static_cast<Context*>(context)->Unbox(handle); };
+  if (!options.printer) return;
+  print_ = [](NnaclContext* context, NnaclString label, const Tensor* tensor) -> int {
+    Context& self = *static_cast<Context*>(context);
+    try {
+      if (Result<linnet_tensor> exported = self.Export(*tensor); exported.ok()) {
+        self.options.printer(self.options.printer_data, std::string(label.data, label.size).c_str(), &*exported);
+      }
+      return NNACL_OK;
+    } catch (...) {
+      std::ranges::copy("the printer failed", self.message.begin());
+      return NNACL_ERR;
+    }
+  };
+}
+
+void* Context::AllocateOutput(size_t index) {
+  if (index >= eager_outputs.size() || !eager_outputs[index]) return nullptr;
+  Tensor& tensor = eager_outputs[index]->tensor;
+  if (tensor.shape_size_ > nnacl::kMaxRank || !nnacl::IsValidShape(nnacl::ShapeOf(tensor))) return nullptr;
+  nnacl::AssignShape(tensor, nnacl::Shape(nnacl::ShapeOf(tensor)));
+  return tensor.data_ = eager_outputs[index]->storage.Reserve(nnacl::ByteSize(tensor));
 }
 
 void Context::BeginRun() {

@@ -16,6 +16,8 @@ struct SessionOptions {
   bool profiling = false;
   linnet_observer observer = nullptr;
   void* observer_data = nullptr;
+  linnet_observer printer = nullptr;
+  void* printer_data = nullptr;
 };
 
 // A value that outlives the stretch that makes it. The tensor is row-major, and may lie elsewhere than in `storage`.
@@ -46,6 +48,8 @@ class Context : public NnaclContext {
   Result<linnet_tensor> Export(const Tensor& tensor, int depth = 0);
   void Observe(const char* name, const Tensor& tensor);
   void Record(const Node& node, linnet_profile_entry entry, Clock::time_point start);
+  // Null if the shape that the output has been given is not valid.
+  void* AllocateOutput(size_t index);
 
   const Model& model;
   const SessionOptions options;

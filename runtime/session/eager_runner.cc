@@ -26,6 +26,7 @@ class EagerRunner final : public StretchRunner {
     call.context = &context;
     context.scratch_ = executor_.arena().Reserve(parameter.scratch_size_);
     context.eager_outputs = output_slots_;
+    for (size_t i = 0; status == NNACL_OK && i < outputs_.size(); ++i) context.AllocateOutput(i);
     status = nnacl::RunReference(*node_.op, call);
     context.eager_outputs = {};
     if (status != NNACL_OK) return node_.Failure(status, parameter.message_);

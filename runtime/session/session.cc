@@ -1,6 +1,10 @@
 #include "runtime/session/session.h"
 
+#include <set>
 #include <unordered_map>
+
+#include "nnacl/custom_register.h"
+#include "nnacl/ops/custom.h"
 
 namespace linnet {
 namespace {
@@ -12,8 +16,27 @@ Status CheckIndex(const char* role, size_t index, size_t count) {
 
 }  // namespace
 
+Status CheckCustomOperators(const Model& model) {
+  std::set<std::string_view> missing;
+  for (const Graph& graph : model.graphs) {
+    for (const Node& node : graph.nodes) {
+      if (node.op->type != PrimType_Custom) continue;
+      if (const std::string_view name = node.Get(nnacl::kCustomName); !NnaclFindCustom(name.data(), name.size()))
+        missing.insert(name);
+    }
+  }
+  std::string names;
+  for (const std::string_view name : missing) names += StrCat(names.empty() ? "" : ", ", Quoted(name));
+  if (names.empty()) return {};
+  return Error(Code::kUnsupported, "the model needs custom operators that are not registered: ", names,
+               "; register them, or load their plug-in, before making a session");
+}
+
 Session::Session(std::shared_ptr<const Model> model, const SessionOptions& options, const nnacl::Kernels& kernels)
-    : model_(std::move(model)), context_(*model_, options, kernels), executor_(context_, model_->graphs[0]) {
+    : model_(std::move(model)),
+      context_(*model_, options, kernels),
+      executor_(context_, model_->graphs[0]),
+      state_(executor_) {
   for (const linnet_value_info& declared : model_->inputs) inputs_.emplace_back(declared, context_.allocator);
   for (size_t i = 0; i < model_->outputs.size(); ++i) passed_through_.emplace_back(context_.allocator);
   // Axes that share an entry of the file's symbols share the address of its text.
@@ -42,6 +65,8 @@ Status Session::Run() {
   // XNNPACK drives the pool itself, and a nested call would deadlock.
   context_.pool.Run(context_.target.provider == Provider::kNative, [&] { status = RunGraph(); });
   if (status.ok()) status = CollectOutputs();
+  if (status.ok()) status = state_.Commit();
+  if (!status.ok()) outputs_.clear();
   return status;
 }
 
@@ -63,6 +88,7 @@ Status Session::RunGraph() {
                  " in input ", Quoted(model_->inputs[a.input].name), ", but ", second, " in input ",
                  Quoted(model_->inputs[b.input].name));
   }
+  state_.Provide();
   return executor_.Run();
 }
 

@@ -4,8 +4,12 @@
 
 #include "runtime/session/executor.h"
 #include "runtime/session/input.h"
+#include "runtime/session/state.h"
 
 namespace linnet {
+
+// Fails with the names of the custom operators that the model needs and nobody has registered.
+Status CheckCustomOperators(const Model& model);
 
 class Session {
  public:
@@ -14,6 +18,7 @@ class Session {
   Status SetInput(size_t index, const linnet_tensor& tensor);
   Status Run();
   Result<linnet_tensor> Output(size_t index) const;
+  void ResetState() { state_.Reset(); }
 
   const Context& context() const { return context_; }
 
@@ -29,6 +34,7 @@ class Session {
   std::shared_ptr<const Model> model_;
   Context context_;
   Executor executor_;
+  State state_;
   std::vector<Input> inputs_;
   // The converter relied on these being equal.
   std::vector<std::pair<InputAxis, InputAxis>> tied_axes_;

@@ -1,13 +1,12 @@
 // Times the tuned kernels on the layer shapes of real models, on one thread, against the core's measured peak.
 //   layer_benchmark [WORD]     runs the layers whose names hold that word; LINNET_ISA picks the tier
-#include <chrono>
-#include <cstdio>
 #include <deque>
 #include <string_view>
 
 #include "nnacl/ops/activation.h"
 #include "nnacl/ops/window.h"
 #include "runtime/dispatch/dispatcher.h"
+#include "timing.h"
 
 namespace linnet {
 namespace {
@@ -67,18 +66,6 @@ std::vector<Layer> Layers() {
   };
 }
 
-template <typename Work>
-double Seconds(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double Median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
-
 bool Time(const Layer& layer, const Target& target) {
   Allocator allocator;
   std::deque<Buffer> buffers;
@@ -112,17 +99,9 @@ bool Time(const Layer& layer, const Target& target) {
   const std::unique_ptr<Kernel> kernel = Bind({&step, 1}, target);
   NnaclContext context{};
   const Workspace workspace{*target.pool, reinterpret_cast<std::byte*>(allocate(kernel->scratch_size)), context};
-  // The peak is taken beside each run, since a shared machine's speed drifts.
-  std::vector<double> times, shares;
-  for (double spent = 0; spent < 0.1 || times.size() < 9; spent += times.back()) {
-    double burnt = 0;
-    const double burn_time = Seconds([&] { burnt = target.kernels->burn_flops(20'000); });
-    times.push_back(Seconds([&] { kernel->Run(workspace); }));
-    shares.push_back(kernel->flops / times.back() / (burnt / burn_time));
-  }
-  const double time = Median(times);
-  std::printf("%-24s %-10s %10.1f %8.1f %7.0f\n", layer.name, kernel->name, time * 1e6, kernel->flops / time / 1e9,
-              100 * Median(shares));
+  const auto [seconds, peak_flops] = Measure(*target.kernels, [&] { kernel->Run(workspace); });
+  std::printf("%-24s %-10s %10.1f %8.1f %7.0f\n", layer.name, kernel->name, seconds * 1e6,
+              kernel->flops / seconds / 1e9, 100 * kernel->flops / peak_flops);
   return true;
 }
 
@@ -131,13 +110,8 @@ bool Time(const Layer& layer, const Target& target) {
 
 int main(int count, char** arguments) {
   using namespace linnet;
-  auto tier = ChooseTier();
-  if (!tier.ok()) {
-    std::fprintf(stderr, "error: %s\n", tier.status().message().c_str());
-    return 2;
-  }
   ThreadPool pool(1);
-  const Target target{Provider::kNative, *tier, DetectCaches(), 1, &pool};
+  const Target target{Provider::kNative, &TierOrExit(), DetectCaches(), 1, &pool};
   std::printf("%-24s %-10s %10s %8s %7s\n", target.kernels->name, "kernel", "us", "GFLOP/s", "% peak");
   for (const Layer& layer : Layers()) {
     if (count > 1 && std::string_view(layer.name).find(arguments[1]) == std::string_view::npos) continue;

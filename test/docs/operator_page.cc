@@ -75,6 +75,11 @@ std::string DescribeAttribute(const Attribute& attribute) {
   return text.str();
 }
 
+std::string DescribeResult(const nnacl::Operator& op) {
+  return StrCat(op.summary, op.max_ulps > 0 ? StrCat(" Within ", op.max_ulps, " ULP.") : "",
+                op.reference ? "" : " Lowered.");
+}
+
 void PrintPrimitives() {
   // The values of each choice, with the primitives that have it.
   std::map<std::pair<std::string, std::string>, std::vector<std::string>> choices;
@@ -82,7 +87,7 @@ void PrintPrimitives() {
   for (int type = 0; type < PrimType_END; ++type) {
     const nnacl::Operator* op = nnacl::FindOperator(type);
     if (!op) continue;
-    PrintRow({StrCat(type), nnacl::NameOf(op->type), op->summary, Listed(op->inputs, DescribeOperand),
+    PrintRow({StrCat(type), nnacl::NameOf(op->type), DescribeResult(*op), Listed(op->inputs, DescribeOperand),
               Listed(op->outputs, DescribeOperand), Listed(op->attributes, DescribeAttribute),
               DescribeTypes(op->types)});
     for (const Attribute& attribute : op->attributes) {
@@ -116,8 +121,9 @@ suite that Linnet fails, with the reasons.
   std::cout << R"(
 ## Primitives
 
-These are the nodes of a converted model. `?` marks an optional operand, and `...` one that repeats. Inputs without a
-type of their own share the type T. A list attribute defaults to empty.
+These are the nodes of a converted model, but for the lowered ones, which the converter builds from others. An ONNX model
+can [name any of them](primitives.md). `?` marks an optional operand, and `...` one that repeats. Inputs without a type
+of their own share the type T. A list attribute defaults to empty.
 )";
   PrintPrimitives();
 }

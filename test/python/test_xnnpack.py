@@ -32,7 +32,7 @@ TAKEN = [
     ("elementwise", "Relu", [noise()], {}),
 ]  # fmt: skip
 DECLINED = [
-    ("Conv", [noise(1, 2, 3, 4, 5), noise(3, 2, 2, 2, 2)], {}),
+    ("Conv", [noise(1, 2, 3, 4, 5, 3), noise(3, 2, 2, 2, 2, 2)], {}),
     ("MaxPool", [IMAGE], {"kernel_shape": [1, 1], "strides": [2, 2]}),
     ("MaxPool", [IMAGE], {"kernel_shape": [2, 2], "dilations": [2, 1], "pads": [0, 1, 0, 1]}),
     ("AveragePool", [IMAGE], {"kernel_shape": [3, 3], "pads": [1, 1, 1, 1], "count_include_pad": 1}),

@@ -92,7 +92,8 @@ def trace(function, feed, shapes=None):
 
     results = function(*inputs)
     outputs = [name_of(result) for result in (results if isinstance(results, tuple) else [results])]
-    return make_model(nodes, feed, outputs, constants=constants, shapes=shapes)
+    domains = {each.domain: 1 for each in nodes if each.domain}
+    return make_model(nodes, feed, outputs, constants=constants, shapes=shapes, domains=domains)
 
 
 def steps(function, *inputs, varying=()):

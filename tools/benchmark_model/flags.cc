@@ -21,7 +21,8 @@ struct Requests {
 };
 
 void DeclareTensorFlowFlags(CLI::App& app, Flags& flags, Requests& requests) {
-  app.add_option("--graph", flags.model, "The .lnt file");
+  app.add_option("--graph", flags.model, "The .lnt file, or an .onnx or .ms file to convert first");
+  app.add_option("--plugin", flags.plugins, "Libraries of custom operators: path,path");
   app.add_option("--num_threads", requests.threads, "The most threads of a run; below 1 means 1");
   app.add_option("--num_runs", flags.measured.runs, "The least number of measured runs [50]");
   app.add_option("--min_secs", flags.measured.min_seconds, "The least time of the measured runs [1]");
@@ -48,7 +49,7 @@ void DeclareTensorFlowFlags(CLI::App& app, Flags& flags, Requests& requests) {
 
 void DeclareMindSporeFlags(CLI::App& app, Flags& flags, Requests& requests) {
   app.option_defaults()->group(kMindSpore);
-  app.add_option("--modelFile", flags.model, "The .lnt file; selects these defaults and that tool's lines");
+  app.add_option("--modelFile", flags.model, "The model; selects these defaults and that tool's lines");
   app.add_option("--inDataFile", flags.input_files, "Files of raw bytes, one an input: path,path");
   app.add_option("--inputShapes", flags.input_shapes, "A shape for each input: 1,32:1,8");
   app.add_option("--loopCount", flags.measured.runs, "The number of measured runs [10]");

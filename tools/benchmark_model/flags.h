@@ -17,6 +17,8 @@ struct Duration {
 
 struct Flags {
   std::string model;
+  // Paths between commas.
+  std::string plugins;
   // Called with --modelFile: that tool's defaults apply, and its lines are printed too.
   bool mindspore = false;
   SessionOptions session;

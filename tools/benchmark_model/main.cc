@@ -5,6 +5,7 @@
 #include "benchmark_model/accuracy.h"
 #include "benchmark_model/inputs.h"
 #include "benchmark_model/profile.h"
+#include "benchmark_model/source.h"
 #include "common/files.h"
 
 namespace linnet::tools {
@@ -29,7 +30,7 @@ void PrintSamples(const Samples& times) {
 
 class Benchmark {
  public:
-  explicit Benchmark(Flags flags) : flags_(std::move(flags)) {}
+  explicit Benchmark(Flags flags) : flags_(std::move(flags)), source_(flags_.model) {}
 
   void Run() {
     if (!flags_.name.empty()) std::printf("Benchmark name: [%s]\n", flags_.name.c_str());
@@ -55,11 +56,10 @@ class Benchmark {
   std::string file_name() const { return flags_.model.substr(flags_.model.rfind('/') + 1); }
 
   void Initialize() {
-    const size_t file_size = InputFile(flags_.model).bytes().size();
     const double start = Now();
-    session_ = Take(Session::Create(Take(Model::Load(flags_.model)), flags_.session));
+    session_ = Take(Session::Create(source_.Load(), flags_.session));
     init_seconds_ = Now() - start;
-    std::printf("The input model file size (MB): %.6f\n", file_size / 1e6);
+    std::printf("The input model file size (MB): %.6f\n", source_.file_size() / 1e6);
     std::printf("Initialized session in %.3fms.\n", 1e3 * init_seconds_);
     if (flags_.mindspore) std::printf("PrepareTime = %.3f ms\n", 1e3 * init_seconds_);
   }
@@ -124,6 +124,7 @@ class Benchmark {
   }
 
   Flags flags_;
+  ModelSource source_;
   Session session_;
   std::vector<Array> inputs_;
   double init_seconds_ = 0;
@@ -138,6 +139,9 @@ class Benchmark {
 int main(int argc, char** argv) {
   using namespace linnet::tools;
   return RunProgram([&] {
-    if (std::optional<Flags> flags = ParseFlags(argc, argv)) Benchmark(std::move(*flags)).Run();
+    std::optional<Flags> flags = ParseFlags(argc, argv);
+    if (!flags) return;
+    for (const std::string& plugin : Split(flags->plugins, ',')) Check(linnet::LoadPlugin(plugin));
+    Benchmark(std::move(*flags)).Run();
   });
 }

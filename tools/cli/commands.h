@@ -49,6 +49,7 @@ struct InspectArguments {
 void ConvertCommand(const ConvertArguments& arguments);
 void RunCommand(const RunArguments& arguments);
 void InspectCommand(const InspectArguments& arguments);
+void OpsCommand(bool as_json);
 
 }  // namespace linnet::tools
 

@@ -14,9 +14,9 @@ CLI::Option* AddAssignments(CLI::App& app, const char* flag, Words& words, const
 }
 
 CLI::App* DeclareConvert(CLI::App& parent, ConvertArguments& arguments) {
-  CLI::App& app = *parent.add_subcommand("convert", "Convert an ONNX model to a .lnt file");
+  CLI::App& app = *parent.add_subcommand("convert", "Convert an ONNX or a MindSpore Lite model to a .lnt file");
   converter::Options& options = arguments.options;
-  app.add_option("model", arguments.source, "The .onnx file")->required();
+  app.add_option("model", arguments.source, "The .onnx or .ms file")->required();
   app.add_option("-o,--output", arguments.target, "The file to write; by default the model's name with .lnt");
   AddAssignments(app, "--input-shape", arguments.input_shapes, "NAME=1,3,224,224", "Fix a shape; -1 keeps a size open");
   AddAssignments(app, "--input-value", arguments.input_values, "NAME=VALUE",
@@ -25,6 +25,8 @@ CLI::App* DeclareConvert(CLI::App& parent, ConvertArguments& arguments) {
   AddNames(app, "--outputs", options.outputs, "Cut the model so that these tensors are the outputs");
   AddNames(app, "--extra-outputs", options.extra_outputs, "Make these tensors outputs too");
   app.add_flag("--expose-all", options.expose_all, "Make every tensor an output");
+  app.add_flag("--custom-ops", options.custom_ops, "Keep unknown operators as custom ones");
+  app.add_flag("--optimize,!--no-optimize", options.optimize, "Run the passes, or keep the nodes as they are imported");
   app.add_flag("--check,!--no-check", options.check, "Compare the result with the source graph, or do not");
   AddAssignments(app, "--check-input", arguments.check_inputs, "NAME=FILE.npy", "An input for that check");
   app.add_option("--check-budget", options.check_budget, "The check's work, in billions of operations")
@@ -85,10 +87,22 @@ void Main(Words words) {
   ConvertArguments convert;
   RunArguments run;
   InspectArguments inspect;
-  const CLI::App* converts = DeclareConvert(app, convert);
-  const CLI::App* runs = DeclareRun(app, run);
-  const CLI::App* inspects = DeclareInspect(app, inspect);
+  CLI::App* converts = DeclareConvert(app, convert);
+  CLI::App* runs = DeclareRun(app, run);
+  CLI::App* inspects = DeclareInspect(app, inspect);
+  Words plugins;
+  for (CLI::App* command : {converts, runs, inspects}) {
+    command->add_option("--plugin", plugins, "A library of custom operators")
+        ->type_name("FILE")
+        ->allow_extra_args(false)
+        ->group("Options");
+  }
+  bool ops_as_json = false;
+  CLI::App* lists = app.add_subcommand("ops", "List the primitives, with their kernels");
+  lists->add_flag("--json", ops_as_json, "Print JSON");
   if (!ParseCommandLine(app, std::move(words))) return;
+  for (const std::string& plugin : plugins) Check(LoadPlugin(plugin));
+  if (lists->parsed()) OpsCommand(ops_as_json);
   if (converts->parsed()) ConvertCommand(convert);
   if (runs->parsed()) RunCommand(run);
   if (inspects->parsed()) InspectCommand(inspect);

@@ -58,6 +58,11 @@ std::string FirstValues(const TensorView& tensor) {
   return count > kShown ? text + " ..." : text;
 }
 
+std::string Summary(const char* name, const TensorView& tensor) {
+  return StrCat(Visible(name), ": ", linnet_dtype_name(tensor.dtype), " ", ShapeText(tensor.dims()),
+                FirstValues(tensor));
+}
+
 // A vector of scores, whatever axes of size 1 surround it.
 bool HoldsScores(const TensorView& tensor) {
   const auto dims = tensor.dims();
@@ -95,8 +100,7 @@ void ReportOutputs(const Session& session, const RunArguments& arguments, size_t
     const char* name = session.model().output(i).name;
     const TensorView output = Take(session.Output(i));
     const std::string place = folder ? " -> " + Visible(folder->Write(name, output)) : "";
-    std::printf("%s: %s %s%s%s\n", Visible(name).c_str(), linnet_dtype_name(output.dtype),
-                ShapeText(output.dims()).c_str(), FirstValues(output).c_str(), place.c_str());
+    std::puts((Summary(name, output) + place).c_str());
     if (!HoldsScores(output)) continue;
     const bool labelled = labels.size() == CountOf(output.dims());
     labels_used = labels_used || labelled;
@@ -115,6 +119,9 @@ void RunCommand(const RunArguments& arguments) {
   const RunInputs inputs = ReadInputs(model, arguments);
   const Words labels = ReadLabels(arguments.labels);
   SessionOptions options = arguments.session;
+  options.printer = [](void*, const char* message, const linnet_tensor* tensor) {
+    std::puts(Summary(message, *tensor).c_str());
+  };
   std::optional<Dumper> dumper;
   if (!arguments.dump_dir.empty()) {
     options.observer = Dumper::Observe;

@@ -7,7 +7,7 @@ outputs = linnet.Session("model.lnt").run(None, {"image": array})
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from linnet._core import Session, __version__, convert, isa, onnx_operators
+from linnet._core import Session, __version__, convert, isa, load_plugin, onnx_operators
 from linnet._records import CheckReport, Error, OnnxOperator, ProfileEntry, Report, ValueInfo
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ __all__ = [
     "__version__",
     "convert",
     "isa",
+    "load_plugin",
     "onnx_operators",
 ]
 

@@ -24,8 +24,9 @@ converter::NamedTensors LendAll(nb::handle mapping, Loans& loans) {
 }
 
 nb::object Convert(nb::handle source, nb::handle target, const Shapes& input_shapes, nb::handle input_values,
-                   const Names& inputs, const Names& outputs, const Names& extra_outputs, bool expose_all, bool check,
-                   nb::handle check_inputs, double check_budget, nb::object progress) {
+                   const Names& inputs, const Names& outputs, const Names& extra_outputs, bool expose_all,
+                   bool custom_ops, bool optimize, bool check, nb::handle check_inputs, double check_budget,
+                   nb::object progress) {
   Loans loans;
   Callback listener(std::move(progress));
   converter::Options options{.input_shapes = input_shapes.value_or(Shapes::value_type()),
@@ -34,6 +35,8 @@ nb::object Convert(nb::handle source, nb::handle target, const Shapes& input_sha
                              .outputs = outputs.value_or(Names::value_type()),
                              .extra_outputs = extra_outputs.value_or(Names::value_type()),
                              .expose_all = expose_all,
+                             .custom_ops = custom_ops,
+                             .optimize = optimize,
                              .check = check,
                              .check_inputs = LendAll(check_inputs, loans),
                              .check_budget = check_budget};
@@ -72,9 +75,10 @@ void BindConverter(nb::module_& module) {
       "convert", Convert, nb::arg("source"), nb::arg("target"), nb::kw_only(), nb::arg("input_shapes") = nb::none(),
       nb::arg("input_values") = nb::none(), nb::arg("inputs") = nb::none(), nb::arg("outputs") = nb::none(),
       nb::arg("extra_outputs") = nb::none(), nb::arg("expose_all") = defaults.expose_all,
+      nb::arg("custom_ops") = defaults.custom_ops, nb::arg("optimize") = defaults.optimize,
       nb::arg("check") = defaults.check, nb::arg("check_inputs") = nb::none(),
       nb::arg("check_budget") = defaults.check_budget, nb::arg("progress") = nb::none(),
-      "Converts an ONNX file to a .lnt file, and returns a Report. A failure leaves an existing target as it was.");
+      "Converts an .onnx or .ms file to .lnt, and returns a Report. A failure leaves an existing target as it was.");
   module.def("onnx_operators", OnnxOperators, "The ONNX operators that the converter knows.");
 }
 

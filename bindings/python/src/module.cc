@@ -9,6 +9,9 @@ NB_MODULE(_core, module) {
   ImportNumPy();
   module.attr("__version__") = linnet_version();
   module.def("isa", linnet_isa, "The tier of vector kernels that a new session uses. LINNET_ISA caps it.");
+  module.def(
+      "load_plugin", [](nb::handle path) { Check(linnet::LoadPlugin(FromPath(path))); }, nb::arg("path"),
+      "Loads a shared library, and registers its custom operators for the rest of the process.");
   BindSession(module);
   BindConverter(module);
 }

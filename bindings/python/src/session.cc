@@ -53,9 +53,10 @@ nb::object Labelled(nb::handle matrix, nb::handle labels) {
 class PythonSession {
  public:
   PythonSession(nb::handle source, int threads, std::optional<std::string> provider, bool profiling,
-                nb::object observer)
-      : observer_(std::move(observer)) {
-    const SessionOptions options{threads, std::move(provider), profiling, observer_ ? Observe : nullptr, this};
+                nb::object observer, nb::object printer)
+      : observer_(std::move(observer)), printer_(std::move(printer)) {
+    const SessionOptions options{threads,    std::move(provider),       profiling, observer_ ? Show : nullptr,
+                                 &observer_, printer_ ? Show : nullptr, &printer_};
     session_ = Take(Session::Create(Load(source), options));
     for (size_t i = 0; i < model().input_count(); ++i) input_names_.push_back(ToText(model().input(i).name));
     storages_.resize(model().output_count());
@@ -72,6 +73,7 @@ class PythonSession {
     SetInputs(AsDict(feed));
     const Outcome outcome = WithoutGil([this] { return session_.Run(); });
     observer_.Rethrow();
+    printer_.Rethrow();
     Check(outcome);
     nb::list results;
     for (size_t i = 0; i < (chosen.empty() ? model().output_count() : chosen.size()); ++i) {
@@ -111,6 +113,11 @@ class PythonSession {
                          call.flops, call.bytes, call.threads));
     }
     return calls;
+  }
+
+  void ResetState() {
+    const Turn turn(*this);
+    Check(session_.ResetState());
   }
 
   size_t Memory() {
@@ -174,12 +181,13 @@ class PythonSession {
     }
   }
 
-  static void Observe(void* self, const char* name, const linnet_tensor* tensor) {
-    static_cast<PythonSession*>(self)->observer_.With([&](nb::handle call) { call(ToText(name), ToPython(*tensor)); });
+  static void Show(void* callback, const char* name, const linnet_tensor* tensor) {
+    static_cast<Callback*>(callback)->With([&](nb::handle call) { call(ToText(name), ToPython(*tensor)); });
   }
 
   nb::bytes buffer_;
   Callback observer_;
+  Callback printer_;
   Session session_;
   std::vector<nb::object> input_names_;
   // For each output: None, or the labels of its columns.
@@ -194,11 +202,13 @@ class PythonSession {
 
 void BindSession(nb::module_& module) {
   nb::class_<PythonSession>(module, "Session", "A loaded .lnt model, ready to run on one thread at a time.")
-      .def(nb::init<nb::handle, int, std::optional<std::string>, bool, nb::object>(), nb::arg("model"),
+      .def(nb::init<nb::handle, int, std::optional<std::string>, bool, nb::object, nb::object>(), nb::arg("model"),
            nb::arg("threads") = 1, nb::arg("provider") = nb::none(), nb::kw_only(), nb::arg("profiling") = false,
-           nb::arg("observer") = nb::none(), "Loads a model from a path, or from its bytes.")
+           nb::arg("observer") = nb::none(), nb::arg("printer") = nb::none(),
+           "Loads a model from a path, or from its bytes.")
       .def("run", &PythonSession::Run, nb::arg("output_names").none(), nb::arg("input_feed"),
            "Runs the model on a mapping from names to arrays. Returns the named outputs, or for None all of them.")
+      .def("reset_state", &PythonSession::ResetState, "Gives the model's variables their first values again.")
       .def_prop_ro("inputs", &PythonSession::Inputs, "What the model declares of its inputs.")
       .def_prop_ro("outputs", &PythonSession::Outputs, "What the model declares of its outputs.")
       .def_prop_ro("metadata", &PythonSession::Metadata, "The model's metadata.")

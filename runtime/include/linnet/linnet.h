@@ -43,6 +43,10 @@ LINNET_API const char* linnet_version(void);
  * variable LINNET_ISA caps it; the result is null if that names no tier of this build. */
 LINNET_API const char* linnet_isa(void);
 
+/* Loads a shared library and registers its custom operators (nnacl/custom_register.h), for the rest of the process.
+ * That runs the library's code, so trust it as you do the application. */
+LINNET_API linnet_status linnet_load_plugin(const char* path);
+
 /* ---- Tensors ---- */
 
 /* ONNX's numbers. Types narrower than a byte take one byte an element, in its low bits, and the high bits are zero. */
@@ -171,11 +175,14 @@ typedef void (*linnet_observer)(void* user_data, const char* name, const linnet_
 LINNET_API linnet_status linnet_options_set_observer(linnet_options* options, linnet_observer observer,
                                                      void* user_data);
 
+/* Gets the message and the tensor of each Print node, in the same way. Without a printer those nodes do nothing. */
+LINNET_API linnet_status linnet_options_set_printer(linnet_options* options, linnet_observer printer, void* user_data);
+
 /* ---- Sessions ---- */
 
 typedef struct linnet_session linnet_session;
 
-/* `options` may be null, and is not kept. */
+/* `options` may be null, and is not kept. It fails if the model has a custom operator that is not registered. */
 LINNET_API linnet_status linnet_session_create(const linnet_model* model, const linnet_options* options,
                                                linnet_session** session);
 LINNET_API void linnet_session_free(linnet_session* session);
@@ -192,6 +199,9 @@ LINNET_API linnet_status linnet_session_run(linnet_session* session);
 /* An output of the latest run. The session owns its data, which is valid until the next run begins, and may be an input
  * of that run. */
 LINNET_API linnet_status linnet_session_output(const linnet_session* session, size_t index, linnet_tensor* tensor);
+
+/* Gives the model's variables their first values again. Only a run that succeeds changes them. */
+LINNET_API linnet_status linnet_session_reset_state(linnet_session* session);
 
 /* The bytes that the session holds for tensors and scratch memory. The model's weights are not among them. */
 LINNET_API size_t linnet_session_memory(const linnet_session* session);

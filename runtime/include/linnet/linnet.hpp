@@ -93,6 +93,8 @@ struct TensorView : linnet_tensor {
   }
 };
 
+inline Outcome LoadPlugin(const std::string& path) { return linnet_load_plugin(path.c_str()); }
+
 // Immutable. Copies share one model, and so do its sessions, which may outlive it.
 class Model {
  public:
@@ -150,6 +152,8 @@ struct SessionOptions {
   bool profiling = false;
   linnet_observer observer = nullptr;
   void* observer_data = nullptr;
+  linnet_observer printer = nullptr;
+  void* printer_data = nullptr;
 };
 
 // Belongs to one thread at a time.
@@ -164,9 +168,8 @@ class Session {
       status = linnet_options_set_provider(settings, options.provider->c_str());
     }
     if (status == LINNET_OK) status = linnet_options_set_profiling(settings, options.profiling ? 1 : 0);
-    if (status == LINNET_OK && options.observer != nullptr) {
-      status = linnet_options_set_observer(settings, options.observer, options.observer_data);
-    }
+    if (status == LINNET_OK) status = linnet_options_set_observer(settings, options.observer, options.observer_data);
+    if (status == LINNET_OK) status = linnet_options_set_printer(settings, options.printer, options.printer_data);
     linnet_session* handle = nullptr;
     if (status == LINNET_OK) status = linnet_session_create(model.get(), settings, &handle);
     return {status, Session(model, handle)};
@@ -184,6 +187,7 @@ class Session {
   }
 
   Outcome Run() { return linnet_session_run(get()); }
+  Outcome ResetState() { return linnet_session_reset_state(get()); }
 
   // The data is valid until the next run begins.
   Expected<TensorView> Output(size_t index) const {

@@ -1,5 +1,8 @@
+#include <bit>
 #include <catch2/catch.hpp>
+#include <cfloat>
 #include <cmath>
+#include <numbers>
 
 #include "nnacl/ops/activation.h"
 #include "runtime/kernels/net.h"
@@ -22,16 +25,25 @@ int32_t Sweep(Net& net, double least, double most, std::vector<float> elements =
 
 constexpr double kEightUnits = 8 * 0x1p-23;
 
-TEST_CASE("Vector functions are within eight units in the last place", "[kernels]") {
+// The reference kernels round the C library's float64 results.
+TEST_CASE("Each elementary function is within its declared error", "[kernels]") {
+#define LINNET_TYPE(name, formula) PrimType_##name,
+  const PrimType type = GENERATE(values({NNACL_EACH_UNARY_FUNCTION(LINNET_TYPE)}));
+  CAPTURE(nnacl::NameOf(type));
+  // Spread over all bit patterns, and crowded where the functions change most, or change their method.
+  std::vector<float> spread{NAN, INFINITY, -INFINITY, 0.0F, -0.0F, FLT_TRUE_MIN, -FLT_TRUE_MIN, FLT_MAX, -FLT_MAX};
+  for (uint64_t bits = 0; bits >> 32 == 0; bits += 200'003)
+    spread.push_back(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+  for (int i = -11'000; i <= 11'000; ++i)
+    spread.insert(spread.end(), {i / 5000.0F, i / 100.0F, i * 11 * std::numbers::pi_v<float> / 2});
   Net net(1);
-  const int32_t wide = Sweep(net, 1e-30, 1e30, {INFINITY, -INFINITY}),
-                moderate = Sweep(net, 1e-30, 86, {88.7F, 89, 1e9F, -1e9F, INFINITY, -INFINITY});
-  std::vector<int32_t> outputs{net.Add(PrimType_ExpFusion, {moderate}),
-                               net.Add(PrimType_Log, {Sweep(net, 1e-44, 1e38, {INFINITY})})};
-  for (const PrimType type :
-       {PrimType_Abs, PrimType_Neg, PrimType_Sqrt, PrimType_Rsqrt, PrimType_Reciprocal, PrimType_Erf}) {
-    outputs.push_back(net.Add(type, {wide}));
-  }
+  CHECK(net.WorstUlps(net.Add(type, {net.Input({std::ssize(spread)}, spread)})) <= nnacl::FindOperator(type)->max_ulps);
+}
+
+TEST_CASE("Activations are within eight units in the last place", "[kernels]") {
+  Net net(1);
+  const int32_t moderate = Sweep(net, 1e-30, 86, {88.7F, 89, 1e9F, -1e9F, INFINITY, -INFINITY});
+  std::vector<int32_t> outputs;
   for (const Kind kind : {Kind::kClamp, Kind::kLeakyRelu, Kind::kTanh, Kind::kElu, Kind::kSoftplus}) {
     outputs.push_back(net.Add(PrimType_Activation, {moderate},
                               {{nnacl::kActivation, kind}, {nnacl::kAlpha, 0.25}, {nnacl::kBeta, 1.5}}));

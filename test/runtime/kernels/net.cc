@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <bit>
 #include <catch2/catch.hpp>
 #include <cmath>
 #include <cstring>
@@ -129,6 +130,7 @@ int32_t Net::Add(PrimType type, std::vector<int32_t> inputs, const Settings& set
   for (const int32_t value : node.inputs) operands.push_back(value == kAbsent ? nullptr : &graph_.values[value].tensor);
   std::vector<Tensor> results(outputs);
   std::vector<Tensor*> pointers;
+  pointers.reserve(outputs);
   for (Tensor& result : results) pointers.push_back(&result);
   std::array<char, NNACL_MESSAGE_SIZE> message{};
   OpParameter parameter = node.Parameter(message.data());
@@ -195,6 +197,30 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
     }
   }
   return kernels;
+}
+
+int64_t Net::WorstUlps(int32_t output) {
+  graph_.inputs = inputs_;
+  graph_.outputs = {output};
+  ThreadPool pool(1);
+  Target target{Provider::kReference, AvailableTiers().front(), DetectCaches(), 1, &pool};
+  std::string kernels;
+  const std::vector<float> expected = Run(target, kernels)[0];
+  int64_t worst = 0;
+  target.provider = Provider::kNative;
+  for (const nnacl::Kernels* tier : AvailableTiers()) {
+    target.kernels = tier;
+    kernels.clear();
+    const std::vector<float> results = Run(target, kernels)[0];
+    REQUIRE(kernels == " elementwise ");
+    for (size_t i = 0; i < expected.size(); ++i) {
+      if (std::isnan(results[i]) && std::isnan(expected[i])) continue;
+      const int64_t apart =
+          std::abs(int64_t{std::bit_cast<uint32_t>(results[i])} - std::bit_cast<uint32_t>(expected[i]));
+      worst = std::max(worst, std::isfinite(results[i]) == std::isfinite(expected[i]) ? apart : INT32_MAX);
+    }
+  }
+  return worst;
 }
 
 void CheckSeeds(uint32_t seeds, const std::string& kernel, std::vector<int32_t> (*build)(Net& net), double tolerance) {

@@ -70,6 +70,9 @@ class Net {
   // Checks these outputs on every tier, and that one and three threads give the same bits. Returns the names of the
   // kernels that ran. An error counts against the element, plus `floor` times the largest element.
   std::string Check(const std::vector<int32_t>& outputs, double tolerance = 1e-5, double floor = 1);
+  // The most floats by which one output is from the reference's, on any tier. Where that is NaN, infinite or zero, only
+  // the same counts as near, or for a zero a subnormal number of its sign.
+  int64_t WorstUlps(int32_t output);
 
  private:
   using Results = std::vector<std::vector<float>>;

@@ -17,11 +17,52 @@ TEST_CASE("Reductions match the reference", "[kernels]") {
   CheckSeeds(150, " reduce ", [](Net& net) {
     const int64_t first = net.Draw(0, 2);
     const int32_t axes = first < 2 && net.OneIn(2) ? net.Indices({first, first + 1}) : net.Indices({first});
-    const ReduceMode mode = net.Pick({ReduceMode::kSum, ReduceMode::kMean, ReduceMode::kMax, ReduceMode::kMin});
+    const ReduceMode mode = net.Pick({ReduceMode::kSum, ReduceMode::kMean, ReduceMode::kMax, ReduceMode::kMin,
+                                      ReduceMode::kSumSquares, ReduceMode::kAbsSum});
     // Magnitudes, since a sum that cancels has no relative accuracy to check.
     return Values{net.Add(PrimType_ReduceFusion, {net.Add(PrimType_Abs, {net.Input(RandomShape(net))}), axes},
                           {{nnacl::kReduceMode, mode}})};
   });
+}
+
+TEST_CASE("Reductions over scattered axes match the reference", "[kernels]") {
+  CheckSeeds(
+      100, " reduce ",
+      [](Net& net) {
+        Shape shape;
+        std::vector<int64_t> axes;
+        for (int64_t axis = 0; axis < nnacl::kMaxRank; ++axis) {
+          shape.push_back(net.Draw(1, axis == 7 ? 20 : 3));
+          if (net.OneIn(2)) axes.push_back(axis);
+        }
+        // Near 1, so that a product neither vanishes nor overflows.
+        const int32_t x =
+            net.Add(PrimType_ExpFusion, {net.Add(PrimType_MulFusion, {net.Input(shape), net.Input({}, {0.125F})})});
+        const ReduceMode mode =
+            net.Pick({ReduceMode::kMean, ReduceMode::kProd, ReduceMode::kMin, ReduceMode::kSumSquares});
+        return Values{net.Add(PrimType_ReduceFusion, {x, axes.empty() ? kAbsent : net.Indices(axes)},
+                              {{nnacl::kReduceMode, mode}})};
+      },
+      1e-4);
+}
+
+TEST_CASE("Logic on flags matches a plain loop", "[kernels]") {
+  const int64_t rows = GENERATE(1, 3, 150), columns = GENERATE(1, 7, 64, 131);
+  const bool any = GENERATE(false, true);
+  CAPTURE(rows, columns, any);
+  const Guarded input(rows * columns, true), output(rows * columns, true);
+  auto *x = reinterpret_cast<uint8_t*>(input.data()), *y = reinterpret_cast<uint8_t*>(output.data());
+  for (const nnacl::Kernels* tier : AvailableTiers()) {
+    // One flag differs from the others, or none does.
+    for (int64_t odd = rows * columns; odd >= 0; odd -= 1 + odd / 3) {
+      for (int64_t i = 0; i < rows * columns; ++i) x[i] = (i == odd) == any ? 1 : 0;
+      tier->reduce_flags(any, x, columns, rows, columns, y);
+      const int64_t differing = std::count(y, y + columns, any ? 1 : 0);
+      REQUIRE((odd < rows * columns ? differing == 1 && y[odd % columns] == x[odd] : differing == 0));
+      tier->invert_flags(x, rows * columns, y);
+      REQUIRE(std::equal(x, x + rows * columns, y, [](int flag, int inverse) { return inverse == 1 - flag; }));
+    }
+  }
 }
 
 TEST_CASE("Long sums do not drift", "[kernels]") {

@@ -1,23 +1,12 @@
-#include "converter/onnx/operands.h"
+#include "converter/graph/operands.h"
 
 #include <numeric>
 
 #include "converter/graph/shorthand.h"
-#include "nnacl/ops/assert.h"
 #include "nnacl/ops/attributes.h"
+#include "nnacl/ops/effects.h"
 
 namespace linnet::converter {
-
-Value NonEmptyInput(const OnnxNode& node, size_t index) {
-  const Value input = node.optional_input(index);
-  return input && input.has_rank() && Product(input.shape()) == 0 ? Value() : input;
-}
-
-Value ListOperand(OnnxNode& node, const char* name, int since, size_t index) {
-  if (node.opset() >= since) return node.optional_input(index);
-  const Integers list = node.Ints(name);
-  return list.empty() ? Value() : Constant(list);
-}
 
 Value OnlyElement(const Value& x, DataType dtype) {
   return Cast(x.has_rank() && x.rank() == 0 ? x : Reshape(x, Integers{}), dtype);

@@ -1,16 +1,10 @@
 // Reading and reshaping of the small operands that say where and how much: axes, sizes and counts.
-#ifndef CONVERTER_ONNX_OPERANDS_H_
-#define CONVERTER_ONNX_OPERANDS_H_
+#ifndef CONVERTER_GRAPH_OPERANDS_H_
+#define CONVERTER_GRAPH_OPERANDS_H_
 
-#include "converter/onnx/importer.h"
+#include "converter/graph/builder.h"
 
 namespace linnet::converter {
-
-// An optional input, which also counts as left out if it is known to have no elements.
-Value NonEmptyInput(const OnnxNode& node, size_t index);
-
-// A list that was the attribute `name` before opset `since`, and is input `index` from then on. Empty if left out.
-Value ListOperand(OnnxNode& node, const char* name, int since, size_t index);
 
 // The one element of `x`, as a scalar of that type.
 Value OnlyElement(const Value& x, DataType dtype = DataType_Int64);
@@ -41,4 +35,4 @@ void Require(const Value& condition, const std::string& problem);
 
 }  // namespace linnet::converter
 
-#endif  // CONVERTER_ONNX_OPERANDS_H_
+#endif  // CONVERTER_GRAPH_OPERANDS_H_

@@ -1,7 +1,8 @@
-#include "converter/onnx/formulas.h"
+#include "converter/graph/formulas.h"
 
 #include <numeric>
 
+#include "converter/graph/operands.h"
 #include "nnacl/ops/minifloat.h"
 
 namespace linnet::converter {
@@ -25,6 +26,21 @@ Value AlignedAt(const Value& operand, const Value& x, int64_t axis) {
   if (operand.rank() > rank)
     Fail(ToString(operand.type()), " does not fit ", ToString(x.type()), " from axis ", axis, " on");
   return operand.rank() == rank || operand.rank() == 0 ? operand : Unsqueeze(operand, AxisRange(operand.rank(), rank));
+}
+
+Value Diagonals(const Value& x) { return IndicesAlong(x, -1) - Unsqueeze(IndicesAlong(x, -2), {1}); }
+
+Value Triangle(const Value& x, const Value& diagonal, bool keeps_upper) {
+  const Value k = diagonal ? OnlyElement(diagonal) : Zero(DataType_Int64);
+  return Select((keeps_upper ? Less : Greater)(Diagonals(x), k), Zero(x.dtype()), x);
+}
+
+// The mean of the offsets is what rounding took from the first mean, which matters where that is far from zero.
+Moments::Moments(const Value& x, const IntVector& axes) {
+  const auto mean_of = [&](const Value& terms) { return Reduce(ReduceMode::kMean, terms, axes, /*keep_dims=*/true); };
+  const Value rough = mean_of(x), offsets = x - rough, correction = mean_of(offsets);
+  mean = rough + correction;
+  variance = mean_of(Square(offsets - correction));
 }
 
 Value AlongTrailingAxes(Value (*along)(const Value& x, int64_t axis), const Value& x, int64_t axis) {

@@ -1,0 +1,97 @@
+#include "converter/primitives/primitive.h"
+
+#include "converter/graph/invocation.h"
+#include "converter/primitives/functions.h"
+#include "converter/primitives/variables.h"
+#include "nnacl/custom_register.h"
+#include "nnacl/ops/box.h"
+#include "nnacl/ops/custom.h"
+
+namespace linnet::converter {
+namespace {
+
+Values EmitAssignment(PrimType type, Values inputs, const Attributes& attributes, size_t output_count) {
+  Variable* variable = !inputs.empty() && inputs[0] ? inputs[0]->variable : nullptr;
+  if (!variable) return EmitMany(type, std::move(inputs), attributes, output_count);
+  if (variable->graph != &Cursor::Current().next.graph())
+    Unsupported("it assigns to ", Quoted(variable->name), " within a branch or a loop");
+  inputs[0] = variable->latest;
+  Values outputs = EmitMany(type, std::move(inputs), attributes, output_count);
+  variable->latest = outputs[0];
+  outputs[0]->variable = variable;
+  return outputs;
+}
+
+bool PicksHalf(const Values& inputs, size_t output_count) {
+  if (inputs.size() != 1 + 2 * output_count || std::ranges::count(inputs, Value()) > 0 ||
+      inputs[0].dtype() != DataType_Bool)
+    return false;
+  return output_count > 1 || (inputs[0].has_rank() && inputs[0].rank() == 0);
+}
+
+}  // namespace
+
+Values WithDeclaration(PrimType type, const std::function<Values()>& action) {
+  try {
+    return action();
+  } catch (Failure& failure) {
+    std::array<char, NNACL_MESSAGE_SIZE> declaration{};
+    nnacl::AppendDeclaration(declaration.data(), OperatorOf(type));
+    if (!failure.located && !failure.message.ends_with(declaration.data())) failure.message += declaration.data();
+    throw;
+  }
+}
+
+Values EmitPrimitive(PrimType type, Values inputs, Attributes attributes, size_t output_count) {
+  const nnacl::Operator& op = OperatorOf(type);
+  for (const Value& list : inputs) {
+    const bool lacks_type = op.FindAttribute(nnacl::kBoxedType.key) && !attributes.Has(nnacl::kBoxedType);
+    if (lacks_type && list && list.type().element) attributes.Set({nnacl::kBoxedType, list.type().element->dtype});
+  }
+  return WithDeclaration(type, [&] {
+    if (IsAssignment(type)) return EmitAssignment(type, inputs, attributes, output_count);
+    if (type != PrimType_Select || !PicksHalf(inputs, output_count) || attributes != Attributes())
+      return EmitMany(type, inputs, attributes, output_count);
+    return Choose(inputs[0], 2, [&](int64_t half) {
+      const auto first = inputs.begin() + 1 + half * static_cast<int64_t>(output_count);
+      return Values(first, first + static_cast<int64_t>(output_count));
+    });
+  });
+}
+
+const char* ReasonForAbsence(PrimType type) {
+  if (type == PrimType_GenOP)
+    return "it disguises a node of an obfuscated model, and computes nothing; convert the model without obfuscation";
+  return type == PrimType_NONE ? "it is no operator"
+                               : "Linnet has no such kernel; it runs inference, not training or collectives";
+}
+
+Values EmitCustom(const std::string& name, const Values& inputs, Attributes attributes, std::vector<Type> declared) {
+  attributes.Set({nnacl::kCustomName, name});
+  Invocation probe(PrimType_Custom, Samples(inputs), attributes, declared.size());
+  probe.CheckDeclaration();
+  if (NnaclFindCustom(name.data(), name.size())) {
+    const NnaclStatus status = probe.Infer();
+    const bool is_static =
+        std::ranges::all_of(inputs, [](const Value& input) { return !input || input.static_shape(); });
+    const bool has_ranks = std::ranges::all_of(inputs, [](const Value& input) { return !input || input.has_rank(); });
+    if (is_static && status == NNACL_ERR) probe.FailWithMessage();
+    for (size_t i = 0; i < declared.size() && status != NNACL_ERR; ++i) {
+      const nnacl::Tensor& output = probe.output(i);
+      if (!nnacl::kAnyType.contains(output.dtype())) Fail("its shape rule gives output ", i, " no type");
+      declared[i].dtype = output.dtype();
+      if (status != NNACL_OK || !has_ranks) continue;
+      declared[i].shape = is_static ? Sizes(output.shape_, output.shape_ + output.rank()) : UnknownSizes(output.rank());
+    }
+  }
+  Node& node = Cursor::Current().Insert(PrimType_Custom, inputs, std::move(attributes));
+  for (Type& type : declared) {
+    // A guess is safe, since a run checks it against the rule.
+    if (type.dtype == DataType_Undefined)
+      type.dtype = !inputs.empty() && inputs[0] ? inputs[0].dtype() : DataType_Float32;
+    node.AddOutput(Value(std::move(type)));
+  }
+  return node.outputs;
+}
+
+}  // namespace linnet::converter

@@ -1,0 +1,33 @@
+// The tensors that a session keeps from run to run.
+#ifndef CONVERTER_PRIMITIVES_VARIABLES_H_
+#define CONVERTER_PRIMITIVES_VARIABLES_H_
+
+#include <deque>
+
+#include "converter/graph/model.h"
+
+namespace linnet::converter {
+
+struct Variable {
+  std::string name;
+  // A constant; the value as a run begins; and the value after the assignments so far.
+  Value initial, first, latest;
+  const Graph* graph;
+};
+
+bool IsAssignment(PrimType type);
+
+class Variables {
+ public:
+  // Returns the variable's value as a run begins. The cursor is in the main graph.
+  Value Declare(std::string name, const Value& initial);
+  // Adds the variables and their last values to a graph whose own inputs and outputs are complete.
+  void AddTo(Model& model) const;
+
+ private:
+  std::deque<Variable> variables_;
+};
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_PRIMITIVES_VARIABLES_H_
