@@ -104,6 +104,13 @@ int AsInferShape(const TensorC* const* inputs, size_t inputs_size, TensorC** out
   return kRule({{inputs, inputs_size}, {outputs, outputs_size}, parameter});
 }
 
+// In a static link, an application's REG_INFER may have run first, and its rule still replaces the library's.
+template <Status (*kRule)(const Call&)>
+InferShape OwnRule(PrimType type) {
+  const InferShape given = GetInferFunc(type);
+  return given ? given : AsInferShape<kRule>;
+}
+
 template <Status (*kKernel)(const Call&)>
 int AsKernel(const TensorC* const* inputs, size_t inputs_size, TensorC** outputs, size_t outputs_size,
              OpParameter* parameter, NnaclContext* context) {
@@ -122,12 +129,13 @@ Status InferLikeInput(const Call& call);
 // The same for an operator that has a lowering in converter/primitives, and no kernel.
 #define NNACL_LOWERED_OPERATOR(name, rule, ...) NNACL_DECLARE_OPERATOR(name, rule, nullptr, __VA_ARGS__)
 
-#define NNACL_DECLARE_OPERATOR(name, rule, kernel, ...)                                                       \
-  constexpr ::nnacl::Operator k##name##Operator{.type = PrimType_##name, .reference = kernel, __VA_ARGS__};   \
-  REG_INFER(name, PrimType_##name, ::nnacl::Enabled(PrimType_##name) ? ::nnacl::AsInferShape<rule> : nullptr) \
-  __attribute__((constructor(102))) static void Reg##name##Operator() {                                       \
-    if constexpr (::nnacl::Enabled(PrimType_##name)) ::nnacl::RegisterOperator(k##name##Operator);            \
-  }                                                                                                           \
+#define NNACL_DECLARE_OPERATOR(name, rule, kernel, ...)                                                     \
+  constexpr ::nnacl::Operator k##name##Operator{.type = PrimType_##name, .reference = kernel, __VA_ARGS__}; \
+  REG_INFER(name, PrimType_##name,                                                                          \
+            ::nnacl::Enabled(PrimType_##name) ? ::nnacl::OwnRule<rule>(PrimType_##name) : nullptr)          \
+  __attribute__((constructor(102))) static void Reg##name##Operator() {                                     \
+    if constexpr (::nnacl::Enabled(PrimType_##name)) ::nnacl::RegisterOperator(k##name##Operator);          \
+  }                                                                                                         \
   static_assert(true)
 
 #endif  // NNACL_OPERATOR_H_

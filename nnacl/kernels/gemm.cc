@@ -81,7 +81,7 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
     b += strip.b_stride;
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
       const Vec x = Splat(a[r][at]);
-      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = Fma(x, weights[v], sums[r][v]);
+      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) Accumulate(sums[r][v], x, weights[v]);
     }
   };
   uintptr_t ahead = strip.ahead.at;

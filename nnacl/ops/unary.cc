@@ -64,7 +64,7 @@ double ScaledBessel(int order, double x) {
   Status Apply##name(const Call& call) {                               \
     return MapNumbers<type_set>(call, [](auto x) { return formula; }); \
   }                                                                    \
-  NNACL_UNARY(name, type_set, sentence, 1, 0)
+  NNACL_UNARY(name, type_set, sentence, 1.5F, 0)
 
 NNACL_EXACT_FUNCTION(Abs, kOrdered, Magnitude(x), "The absolute value.");
 NNACL_EXACT_FUNCTION(Neg, kNumbers, -Wrap(x), "-x.");
@@ -72,33 +72,34 @@ NNACL_EXACT_FUNCTION(Sign, kOrdered, SignOf(x), "-1, 0 or 1, as x is negative, z
 NNACL_EXACT_FUNCTION(Square, kNumbers, Wrap(x) * Wrap(x), "x * x.");
 NNACL_EXACT_FUNCTION(LogicalNot, TypeSet(DataType_Bool), !x, "Not x.");
 
-NNACL_FUNCTION(Floor, std::floor(x), "Rounds down.", 1, 0);
-NNACL_FUNCTION(Ceil, std::ceil(x), "Rounds up.", 1, 0);
-NNACL_FUNCTION(Trunc, std::trunc(x), "Rounds towards zero.", 1, 0);
-NNACL_FUNCTION(Round, std::nearbyint(x), "Rounds to the nearest integer, with ties to even.", 1, 0);
+// The costs are function_benchmark's on AVX2.
+NNACL_FUNCTION(Floor, std::floor(x), "Rounds down.", 4, 0);
+NNACL_FUNCTION(Ceil, std::ceil(x), "Rounds up.", 4, 0);
+NNACL_FUNCTION(Trunc, std::trunc(x), "Rounds towards zero.", 4, 0);
+NNACL_FUNCTION(Round, std::nearbyint(x), "Rounds to the nearest integer, with ties to even.", 3, 0);
 NNACL_FUNCTION(Reciprocal, 1 / x, "1 / x.", 4, 0);
-NNACL_FUNCTION(Sqrt, std::sqrt(x), "The square root.", 4, 0);
-NNACL_FUNCTION(Rsqrt, 1 / std::sqrt(x), "1 / sqrt(x).", 8, 4);
-NNACL_FUNCTION(ExpFusion, std::exp(x), "e to the power of x.", 8, 4);
-NNACL_FUNCTION(Expm1, std::expm1(x), "exp(x) - 1, accurate near 0.", 10, 4);
-NNACL_FUNCTION(Log, std::log(x), "The natural logarithm.", 10, 4);
-NNACL_FUNCTION(Log1p, std::log1p(x), "log(1 + x), accurate near 0.", 12, 4);
-NNACL_FUNCTION(Sin, std::sin(x), "The sine.", 12, 4);
-NNACL_FUNCTION(Cos, std::cos(x), "The cosine.", 12, 4);
-NNACL_FUNCTION(Tan, std::tan(x), "The tangent.", 16, 4);
-NNACL_FUNCTION(Asin, std::asin(x), "The inverse sine.", 16, 4);
-NNACL_FUNCTION(Acos, std::acos(x), "The inverse cosine.", 16, 4);
-NNACL_FUNCTION(Atan, std::atan(x), "The inverse tangent.", 16, 4);
-NNACL_FUNCTION(Sinh, std::sinh(x), "The hyperbolic sine.", 16, 4);
-NNACL_FUNCTION(Cosh, std::cosh(x), "The hyperbolic cosine.", 16, 4);
-NNACL_FUNCTION(Asinh, std::asinh(x), "The inverse hyperbolic sine.", 20, 4);
-NNACL_FUNCTION(Acosh, std::acosh(x), "The inverse hyperbolic cosine.", 20, 4);
-NNACL_FUNCTION(Atanh, std::atanh(x), "The inverse hyperbolic tangent.", 20, 4);
-NNACL_FUNCTION(Erf, std::erf(x), "The error function.", 12, 4);
-NNACL_FUNCTION(Erfc, std::erfc(x), "1 - erf(x), accurate for large x.", 16, 4);
+NNACL_FUNCTION(Sqrt, std::sqrt(x), "The square root.", 5, 0);
+NNACL_FUNCTION(Rsqrt, 1 / std::sqrt(x), "1 / sqrt(x).", 9, 2);
+NNACL_FUNCTION(ExpFusion, std::exp(x), "e to the power of x.", 13, 2);
+NNACL_FUNCTION(Expm1, std::expm1(x), "exp(x) - 1, accurate near 0.", 13, 3);
+NNACL_FUNCTION(Log, std::log(x), "The natural logarithm.", 14, 4);
+NNACL_FUNCTION(Log1p, std::log1p(x), "log(1 + x), accurate near 0.", 20, 4);
+NNACL_FUNCTION(Sin, std::sin(x), "The sine.", 26, 3);
+NNACL_FUNCTION(Cos, std::cos(x), "The cosine.", 26, 3);
+NNACL_FUNCTION(Tan, std::tan(x), "The tangent.", 35, 4);
+NNACL_FUNCTION(Asin, std::asin(x), "The inverse sine.", 10, 3);
+NNACL_FUNCTION(Acos, std::acos(x), "The inverse cosine.", 12, 2);
+NNACL_FUNCTION(Atan, std::atan(x), "The inverse tangent.", 11, 3);
+NNACL_FUNCTION(Sinh, std::sinh(x), "The hyperbolic sine.", 18, 3);
+NNACL_FUNCTION(Cosh, std::cosh(x), "The hyperbolic cosine.", 13, 3);
+NNACL_FUNCTION(Asinh, std::asinh(x), "The inverse hyperbolic sine.", 38, 5);
+NNACL_FUNCTION(Acosh, std::acosh(x), "The inverse hyperbolic cosine.", 33, 4);
+NNACL_FUNCTION(Atanh, std::atanh(x), "The inverse hyperbolic tangent.", 31, 5);
+NNACL_FUNCTION(Erf, std::erf(x), "The error function.", 20, 4);
+NNACL_FUNCTION(Erfc, std::erfc(x), "1 - erf(x), accurate for large x.", 30, 5);
 
-NNACL_FUNCTION(BesselI0e, ScaledBessel(0, x), "The modified Bessel function of order 0, times exp(-abs(x)).", 24, 4);
-NNACL_FUNCTION(BesselI1e, ScaledBessel(1, x), "The modified Bessel function of order 1, times exp(-abs(x)).", 24, 4);
+NNACL_FUNCTION(BesselI0e, ScaledBessel(0, x), "The modified Bessel function of order 0, times exp(-abs(x)).", 22, 9);
+NNACL_FUNCTION(BesselI1e, ScaledBessel(1, x), "The modified Bessel function of order 1, times exp(-abs(x)).", 28, 10);
 
 Status InferTest(const Call& call) {
   call.SetType(DataType_Bool);

@@ -70,6 +70,10 @@ inline Vec Clamp(Vec x, float low, float high) { return Clamp(x, Splat(low), Spl
 inline Vec Larger(Vec a, Vec b) { return a >= -kInfinity ? Max(a, b) : a; }
 inline Vec Smaller(Vec a, Vec b) { return a >= -kInfinity ? Min(a, b) : a; }
 
+#ifndef NNACL_SIMD_HAS_ACCUMULATE
+inline void Accumulate(Vec& sum, Vec a, Vec b) { sum = Fma(a, b, sum); }
+#endif
+
 #ifndef NNACL_SIMD_HAS_SCALE
 // x * 2^exponent, for a whole exponent from -126 to 129. At -126 it may give zero.
 inline Vec Scale(Vec x, Vec exponent) { return (x + x) * FromBits(BitsOf(exponent + (0x1.8p23F + 126)) << 23); }

@@ -1,12 +1,14 @@
 """The .ms importer, on files that the tests write."""
 
 import numpy as np
+import onnx
 import pytest
 from scipy import special
 
 import linnet
-from harness import assert_close, command, convert, noise, refusal
+from harness import assert_close, command, convert, noise, oracle, refusal
 from ms_writer import MsModel
+from tracing import op, trace
 
 X = noise(2, 3, 4)
 RELU = np.int8(1)
@@ -57,6 +59,18 @@ NODES = [
 @pytest.mark.parametrize(("name", "constants", "fields", "expected"), NODES, ids=[str(row[0]) for row in NODES])
 def test_a_node_has_its_meaning(path, name, constants, fields, expected):
     assert_close(run(one_node(path, name, X, constants, fields), X), [expected])
+
+
+@pytest.mark.parametrize(("name", "gates", "state_count"), [("LSTM", 4, 2), ("GRU", 3, 1)])
+def test_a_recurrent_layer_agrees_with_onnxruntime(path, name, gates, state_count):
+    parameters = [noise(2, 5 * gates, 4), noise(2, 5 * gates, 5), noise(2, 10 * gates)]
+    states = [noise(2, 3, 5) + i for i in range(state_count)]
+    source = trace(
+        lambda x: getattr(op, name)(x, *parameters, None, *states, hidden_size=5, direction="bidirectional"), {"x": X}
+    )
+    onnx.save(source, path.with_suffix(".onnx"))
+    expected = oracle(path.with_suffix(".onnx")).run(None, {"x": X})
+    assert_close(run(one_node(path, name, X, parameters + states, [True]), X), expected)
 
 
 def test_a_real_model_gives_its_recorded_output(shared, tmp_path):

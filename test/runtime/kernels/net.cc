@@ -201,7 +201,7 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
 
 int64_t Net::WorstUlps(int32_t output) {
   graph_.inputs = inputs_;
-  graph_.outputs = {output};
+  graph_.outputs = std::span(&output, 1);
   ThreadPool pool(1);
   Target target{Provider::kReference, AvailableTiers().front(), DetectCaches(), 1, &pool};
   std::string kernels;
