@@ -136,7 +136,8 @@ Value ImportReduce(const MsNode& node) {
     return Emit(mode == kAll ? PrimType_All : PrimType_EuclideanNorm, {x, axes}, {{nnacl::kKeepDims, keep_dims}});
   if (mode < 0 || mode >= std::ssize(kModes)) Unsupported("Linnet does not know its mode, number ", mode);
   const Value y = Reduce(kModes[mode], x, axes, keep_dims);
-  return to_end ? y * node.Float("coeff") : y;
+  // A coefficient of 0 is one that was left out.
+  return to_end && node.Float("coeff") != 0 ? y * node.Float("coeff") : y;
 }
 
 Value ImportAll(const MsNode& node) {
@@ -233,6 +234,7 @@ const Importers kImporters{
     {PrimType_LogicalOr, "", ImportLogic},
     {PrimType_MulFusion, "activation_type", ImportActivatedBinary},
     {PrimType_PowFusion, "scale=1 shift", ImportPow},
+    {PrimType_DynamicQuant, "", PassOn},
     {PrimType_QuantDTypeCast, "", PassOn},
     {PrimType_RandomNormal, "seed mean scale", ImportRandomNormal},
     {PrimType_RandomStandardNormal, "seed seed2", ImportRandom},

@@ -27,9 +27,13 @@ Value ImportResize(const MsNode& node) {
   const auto coordinates =
       Chosen(node, "coordinate_transform_mode",
              std::array{Coordinates::kAsymmetric, Coordinates::kAlignCorners, Coordinates::kHalfPixel});
-  // Its nearest pixel is TensorFlow's, whatever the node's nearest_mode says.
+  // With asymmetric coordinates MindSpore Lite rounds down, whatever the mode. Without a mode, it is TensorFlow's.
   const NearestMode nearest =
-      coordinates == Coordinates::kAsymmetric ? NearestMode::kFloor : NearestMode::kRoundPreferCeil;
+      coordinates == Coordinates::kAsymmetric
+          ? NearestMode::kFloor
+          : Chosen(node, "nearest_mode",
+                   std::array{NearestMode::kRoundPreferCeil, NearestMode::kRoundPreferFloor,
+                              NearestMode::kRoundPreferCeil, NearestMode::kFloor, NearestMode::kCeil});
   return Emit(
       PrimType_Resize, {x, {}, {}, IntVector{SizeOf(x, 0), Cast(target, DataType_Int64), SizeOf(x, 3)}.value},
       {{nnacl::kInterpolation,
@@ -88,7 +92,8 @@ const Importers kImporters{
      ImportPriorBox},
     {PrimType_ROIPooling, "pooled_h pooled_w scale"},
     {PrimType_Resize,
-     "format method new_height new_width preserve_aspect_ratio coordinate_transform_mode cubic_coeff exclude_outside",
+     "format method new_height new_width preserve_aspect_ratio coordinate_transform_mode cubic_coeff exclude_outside "
+     "extrapolation_value nearest_mode",
      ImportResize},
     {PrimType_Rfft, "fft_length"},
     {PrimType_SkipGram, "include_all_grams max_skip_size ngram_size"},

@@ -29,11 +29,14 @@ Values Levels(const Value& x, const format::Tensor& tensor) {
 }  // namespace
 
 bool IsQuantized(const format::Tensor& tensor) {
-  if (flatbuffers::VectorLength(tensor.quantization()) == 0 || !tensor.quantization()->Get(0)->is_set()) return false;
+  if (flatbuffers::VectorLength(tensor.quantization()) == 0) return false;
+  // Where only weights are quantised, MindSpore Lite's converter gives their scales without the flag.
+  const format::Quantization& first = *tensor.quantization()->Get(0);
+  if (!first.is_set() && !(tensor.data() && (first.scale() != 1 || tensor.quantization()->size() > 1))) return false;
   const DataType dtype = ReadDtype(tensor.dtype());
   // Indices that pass through a quantised graph keep its parameters, so of int32 only a constant counts: a bias.
   return dtype == DataType_Int8 || dtype == DataType_UInt8 || dtype == DataType_Int16 ||
-         (dtype == DataType_Int32 && tensor.data());
+         (dtype == DataType_Int32 && tensor.data() && first.is_set());
 }
 
 Value Dequantized(const Value& stored, const format::Tensor& tensor, const File& file, const format::Node* reader) {

@@ -42,14 +42,23 @@ void FitTo(const nnacl::Attribute& declared, Attribute& given) {
   given = {nnacl::Int(declared.key, 0), index};
 }
 
-// Numbers under the name of an input that the node leaves out are that input. False for any other attribute.
+// Numbers under the name of an input that the node leaves out are that input, in the type of its fellows. False for
+// any other attribute.
 bool TakeAsInput(const nnacl::Operator& op, const Attribute& given, Values& inputs) {
   const auto* operand = std::ranges::find(op.inputs, given.key, &nnacl::Operand::name);
   const size_t index = operand - op.inputs.begin();
   if (operand == op.inputs.end() || given.kind == NNACL_TEXT || (index < inputs.size() && inputs[index])) return false;
   inputs.resize(std::max(inputs.size(), index + 1));
   inputs[index] = given.kind == NNACL_INTS ? Constant(given.ints) : Constant(given.floats);
-  if (given.floats.size() == 1) inputs[index] = given.floats[0];
+  if (given.floats.size() == 1) inputs[index] = Reshape(inputs[index], Integers{});
+  if (!operand->types.empty()) return true;
+  for (size_t other = 0; other < inputs.size(); ++other) {
+    if (other == index || !inputs[other] || !op.input(other).types.empty()) continue;
+    if (given.kind == NNACL_FLOATS && !IsFloat(inputs[other].dtype())) break;
+    inputs[index] =
+        Cast(given.ints.size() == 1 ? Reshape(inputs[index], Integers{}) : inputs[index], inputs[other].dtype());
+    break;
+  }
   return true;
 }
 
@@ -117,7 +126,10 @@ std::optional<PrimType> PrimitiveOf(const onnx::NodeProto& node) {
 
 bool HasEffect(const onnx::NodeProto& node) {
   const nnacl::Operator* op = nnacl::FindOperator(PrimitiveOf(node).value_or(PrimType_NONE));
-  return op && (op->has_effect || IsAssignment(op->type));
+  if (op && (op->has_effect || IsAssignment(op->type))) return true;
+  return std::ranges::any_of(node.attribute(), [](const onnx::AttributeProto& attribute) {
+    return std::ranges::any_of(attribute.g().node(), HasEffect);
+  });
 }
 
 const Importer& PrimitiveImporter(const onnx::NodeProto& node) {

@@ -3,9 +3,16 @@
 namespace linnet::converter {
 namespace {
 
+bool HasEffect(const Node& node) {
+  if (node.erased() || node.type == PrimType_NONE) return false;
+  return node.op().has_effect || std::ranges::any_of(node.bodies, [](const auto& body) {
+           return std::ranges::any_of(body->nodes(), HasEffect);
+         });
+}
+
 bool IsNeeded(const Node& node) {
   if (node.erased()) return false;
-  return node.type == PrimType_NONE || node.op().has_effect ||
+  return node.type == PrimType_NONE || HasEffect(node) ||
          std::ranges::any_of(node.outputs, [](const Value& output) { return !output->uses.empty(); });
 }
 

@@ -9,12 +9,16 @@ namespace {
 
 // Of calls within calls. A function can be given itself as an argument.
 constexpr int kMaxCallDepth = 64;
-thread_local int call_depth = 0;
+// Each is built in its place, so a small file could ask for exponentially many.
+constexpr int kMaxInnerCalls = 100'000;
+thread_local int call_depth = 0, inner_calls = 0;
 
 Values Invoke(const Value& callee, const Values& arguments) {
   if (!callee->function)
     Unsupported("it calls something that no PartialFusion, Switch or SwitchLayer gives it directly");
   if (call_depth == kMaxCallDepth) Unsupported("its calls nest more than ", kMaxCallDepth, " deep");
+  inner_calls = call_depth == 0 ? 0 : inner_calls + 1;
+  if (inner_calls > kMaxInnerCalls) Unsupported("one call leads to more than ", kMaxInnerCalls, " others");
   struct Level {
     Level() { ++call_depth; }
     ~Level() { --call_depth; }

@@ -10,14 +10,20 @@
 namespace linnet::converter {
 namespace {
 
-Values EmitAssignment(PrimType type, Values inputs, const Attributes& attributes, size_t output_count) {
+// Depend is here since it orders the reading of a variable after an assignment.
+Values EmitAccess(PrimType type, Values inputs, const Attributes& attributes, size_t output_count) {
   Variable* variable = !inputs.empty() && inputs[0] ? inputs[0]->variable : nullptr;
-  if (!variable) return EmitMany(type, std::move(inputs), attributes, output_count);
-  if (variable->graph != &Cursor::Current().next.graph())
+  if (!variable) {
+    if (IsAssignment(type) && !inputs.empty() && inputs[0] && inputs[0].is_constant())
+      Unsupported("it assigns to a constant; a variable is an initializer that a node of the main graph assigns to");
+    return EmitMany(type, std::move(inputs), attributes, output_count);
+  }
+  const bool is_nested = variable->graph != &Cursor::Current().next.graph();
+  if (is_nested && IsAssignment(type))
     Unsupported("it assigns to ", Quoted(variable->name), " within a branch or a loop");
   inputs[0] = variable->latest;
   Values outputs = EmitMany(type, std::move(inputs), attributes, output_count);
-  variable->latest = outputs[0];
+  if (!is_nested) variable->latest = outputs[0];
   outputs[0]->variable = variable;
   return outputs;
 }
@@ -49,7 +55,7 @@ Values EmitPrimitive(PrimType type, Values inputs, Attributes attributes, size_t
     if (lacks_type && list && list.type().element) attributes.Set({nnacl::kBoxedType, list.type().element->dtype});
   }
   return WithDeclaration(type, [&] {
-    if (IsAssignment(type)) return EmitAssignment(type, inputs, attributes, output_count);
+    if (IsAssignment(type) || type == PrimType_Depend) return EmitAccess(type, inputs, attributes, output_count);
     if (type != PrimType_Select || !PicksHalf(inputs, output_count) || attributes != Attributes())
       return EmitMany(type, inputs, attributes, output_count);
     return Choose(inputs[0], 2, [&](int64_t half) {

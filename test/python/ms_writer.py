@@ -107,19 +107,19 @@ class MsModel:
 CONVERT = """
 import sys
 import mindspore_lite as ms
-for source in sys.argv[1:]:
+for source in sys.argv[2:]:
     converter = ms.Converter()
     converter.save_type = ms.ModelType.MINDIR_LITE
     try:
-        converter.convert(ms.FmkType.ONNX, source, source[: -len(".onnx")])
+        converter.convert(ms.FmkType.ONNX, source, source[: -len(".onnx")], "", sys.argv[1])
     except RuntimeError:
         pass
 """
 
 
-def convert_with_mindspore(sources):
+def convert_with_mindspore(sources, config=""):
     """Writes a .ms file beside each ONNX file that it takes."""
     python = PEERS / "mindspore/bin/python"
     if not python.exists():
         pytest.skip(f"needs the MindSpore Lite that scripts/benchmark/setup installs in {PEERS}")
-    subprocess.run([python, "-c", CONVERT, *sources], check=True, capture_output=True, timeout=300)
+    subprocess.run([python, "-c", CONVERT, config, *sources], check=True, capture_output=True, timeout=300)

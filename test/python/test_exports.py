@@ -16,7 +16,9 @@ def symbols(which):
 def test_the_library_exports_its_api_and_nothing_else():
     headers = [ROOT / "runtime/include/linnet/linnet.h", *ROOT.glob("nnacl/*.h")]
     text = "\n".join(header.read_text() for header in headers)
-    assert symbols("--defined-only") == set(re.findall(r"^(?:LINNET|NNACL)_API [^(]*?(\w+)\(", text, re.MULTILINE))
+    declared = set(re.findall(r"^(?:LINNET|NNACL)_API [^(]*?(\w+)\(", text, re.MULTILINE))
+    # A plug-in defines that one.
+    assert symbols("--defined-only") == declared - {"NnaclPluginOperators"}
 
 
 def test_the_library_does_not_print_exit_or_parse_protobuf():

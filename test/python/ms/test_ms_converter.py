@@ -28,6 +28,8 @@ GRAPHS = {
     "linear": lambda x: op.Softmax(linear(x, 8, 5), axis=2),
     "linear_resize": lambda x: op.Resize(x, None, np.float32([1, 1, 2, 1.5]), mode="linear", coordinate_transformation_mode="half_pixel"),
     "nearest_resize": lambda x: op.Resize(x, None, None, [1, 4, 12, 24], coordinate_transformation_mode="asymmetric", nearest_mode="floor", mode="nearest"),
+    "half_pixel_resize": lambda x: op.Resize(x, None, None, [1, 4, 9, 12], coordinate_transformation_mode="half_pixel", nearest_mode="round_prefer_floor", mode="nearest"),
+    "lstm": lambda x: op.LSTM(op.Reshape(x, [4, 6, 8]), weights(1, 20, 8), weights(1, 20, 5), noise(1, 40), None, noise(1, 6, 5), -noise(1, 6, 5), hidden_size=5, outputs=3)[0],
     "pad": lambda x: op.Pad(x, [0, 0, 1, 2, 0, 0, 3, 0], mode="reflect"),
     "slices": lambda x: op.Concat(*op.Split(x.cut(3, 1, 7, 2), [1, 3], axis=1, outputs=2)[::-1], axis=1),
     "gather": lambda x: op.Tile(op.Gather(x, [3, 0], axis=2), [1, 2, 1, 1]),
@@ -38,14 +40,17 @@ GRAPHS = {
 }  # fmt: skip
 
 
+def save(function, path):
+    model = trace(function, {"x": X})
+    model.opset_import[0].version, model.ir_version = 13, 7
+    onnx.save(onnx.shape_inference.infer_shapes(model), path)
+    return path
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("converted")
-    for name, function in GRAPHS.items():
-        model = trace(function, {"x": X})
-        model.opset_import[0].version, model.ir_version = 13, 7
-        onnx.save(onnx.shape_inference.infer_shapes(model), folder / f"{name}.onnx")
-    convert_with_mindspore(folder.glob("*.onnx"))
+    convert_with_mindspore([save(function, folder / f"{name}.onnx") for name, function in GRAPHS.items()])
     return folder
 
 
@@ -62,6 +67,21 @@ def run(path, inputs):
 @pytest.mark.parametrize("name", GRAPHS)
 def test_a_small_graph_computes_what_its_source_does(folder, name):
     assert_close(run(folder / f"{name}.ms", [X]), oracle(folder / f"{name}.onnx").run(None, {"x": X}))
+
+
+@pytest.mark.parametrize("scheme", ["WEIGHT_QUANT", "DYNAMIC_QUANT"])
+def test_eight_bit_weights_stay_close_to_their_source(tmp_path, scheme):
+    source = save(
+        lambda x: linear(conv(x, 4, 16, kernel_shape=[3, 3], strides=[1, 1], dilations=[1, 1]), 8, 32),
+        tmp_path / "q.onnx",
+    )
+    config = tmp_path / "q.cfg"
+    config.write_text(
+        f"[common_quant_param]\nquant_type={scheme}\nbit_num=8\nmin_quant_weight_size=0\nmin_quant_weight_channel=0\n"
+    )
+    convert_with_mindspore([source], config)
+    error = relative_error(run(tmp_path / "q.ms", [X])[0], oracle(source).run(None, {"x": X})[0])
+    assert 1e-4 < error < 2e-2
 
 
 @pytest.mark.parametrize(

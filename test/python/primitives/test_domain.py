@@ -138,6 +138,48 @@ def test_an_assignment_within_a_branch_is_refused():
         convert(make_model(nodes, {"x": X, "c": np.array(True)}, constants={"v": X}))
 
 
+def test_an_assignment_only_within_a_branch_is_refused_too():
+    branch = subgraph([primitive("Assign", "v x", "set")])
+    nodes = [node("If", "c", "unused", then_branch=branch, else_branch=branch), node("Neg", "x")]
+    with pytest.raises(linnet.Error, match="a variable is an initializer that a node of the main graph"):
+        convert(make_model(nodes, {"x": X, "c": np.array(True)}, constants={"v": X}))
+
+
+def test_depend_reads_a_variable_after_its_assignment():
+    nodes, feed = [primitive("AssignAdd", "v x", "added"), primitive("Depend", "v added")], {"x": np.float32([1])}
+    session = linnet.Session(convert(make_model(nodes, feed, constants={"v": np.float32([10])})))
+    assert [session.run(None, feed)[0].item() for _ in range(3)] == [11, 12, 13]
+
+
+def test_a_branch_with_an_effect_runs_though_nothing_reads_it():
+    then, other = subgraph([primitive("Assert", "ok", "a", message="not ok")]), subgraph([node("Not", "ok", "b")])
+    nodes = [node("If", "c", "unused", then_branch=then, else_branch=other), node("Neg", "x")]
+    feed = {"x": X, "c": np.array(True), "ok": np.array(False)}
+    with pytest.raises(linnet.Error, match="not ok"):
+        linnet.Session(convert(make_model(nodes, feed), check=False)).run(None, feed)
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (primitive("Clip", "x", min=0, max=1), X.clip(0, 1)),
+        (primitive("Pow", "x", b=2), X**2),
+        (primitive("Fill", "", shape=[2, 3], value=2.0), np.full_like(X, 2)),
+    ],
+)
+def test_an_attribute_in_the_place_of_an_input_gets_a_fitting_type(given, expected):
+    (y,) = linnet.Session(convert(make_model([given], {"x": X}))).run(None, {"x": X})
+    np.testing.assert_allclose(y, expected, rtol=1e-6, strict=True)
+
+
+def test_calls_that_multiply_are_refused():
+    twice = subgraph([primitive("Call", "g a", "b"), primitive("Call", "g b", "c")], "g a")
+    nodes = [primitive("PartialFusion", "", "f0", body=subgraph([node("Neg", "a", "b")], "a"))]
+    nodes += [primitive("PartialFusion", f"f{i}", f"f{i + 1}", body=twice) for i in range(25)]
+    with pytest.raises(linnet.Error, match="leads to more than"):
+        convert(make_model([*nodes, primitive("Call", "f25 x")], {"x": X}))
+
+
 def test_print_reaches_the_printer_and_nothing_else(tmp_path, capfd):
     model = convert(
         make_model([node("Neg", "x", "a"), primitive("Print", "a", "b", message="minus"), node("Relu", "x")], {"x": X})

@@ -42,6 +42,8 @@ def test_names_the_file_and_the_cause(dense, reader):
     ]:
         Path(name).write_bytes(content)
         causes[name] = cause
+    if reader == "benchmark_model":  # It converts an ONNX file.
+        del causes["other.bin"]
     for name, cause in causes.items():
         message = read(name)
         assert name in message
