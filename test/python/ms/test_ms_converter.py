@@ -16,20 +16,60 @@ ROW = weights(4)
 # That converter gives some attributes other defaults than ONNX does, so they are spelt out.
 GRAPHS = {
     "conv": lambda x: op.Relu(conv(x, 4, 6, group=2, strides=[2, 1], dilations=[1, 2], pads=[0, 1, 2, 3])),
-    "conv_transpose": lambda x: op.ConvTranspose(x, weights(4, 3, 3, 2), noise(3), strides=[2, 2], pads=[1, 0, 0, 1], output_padding=[1, 0], kernel_shape=[3, 2], dilations=[1, 1]),
-    "depthwise_transpose": lambda x: op.ConvTranspose(x, weights(4, 1, 2, 2), group=4, strides=[2, 2], kernel_shape=[2, 2], dilations=[1, 1], pads=[0] * 4),
-    "pools": lambda x: op.MaxPool(x, kernel_shape=[3, 3], strides=[2, 2], ceil_mode=1) + op.GlobalAveragePool(op.AveragePool(x, kernel_shape=[2, 2], pads=[1, 0, 0, 1])),
+    "conv_transpose": lambda x: op.ConvTranspose(
+        x,
+        weights(4, 3, 3, 2),
+        noise(3),
+        strides=[2, 2],
+        pads=[1, 0, 0, 1],
+        output_padding=[1, 0],
+        kernel_shape=[3, 2],
+        dilations=[1, 1],
+    ),
+    "depthwise_transpose": lambda x: op.ConvTranspose(
+        x, weights(4, 1, 2, 2), group=4, strides=[2, 2], kernel_shape=[2, 2], dilations=[1, 1], pads=[0] * 4
+    ),
+    "pools": lambda x: (
+        op.MaxPool(x, kernel_shape=[3, 3], strides=[2, 2], ceil_mode=1)
+        + op.GlobalAveragePool(op.AveragePool(x, kernel_shape=[2, 2], pads=[1, 0, 0, 1]))
+    ),
     "batch_norm": lambda x: op.BatchNormalization(x, ROW, -ROW, ROW, ROW**2),
     "instance_norm": lambda x: op.InstanceNormalization(x, ROW, -ROW),
     "lrn": lambda x: op.LRN(x, size=3, alpha=0.5, beta=0.75, bias=1.0),
-    "prelu": lambda x: op.PRelu(conv(x, 4, 4, kernel_shape=[3, 3], strides=[1, 1], dilations=[1, 1]), ROW[:, None, None]),
-    "activations": lambda x: op.Elu(x, alpha=1.0) + op.LeakyRelu(x, alpha=0.3) * op.Softplus(x) - op.Clip(x, -0.5, 1.0) / op.Exp(op.Tanh(x)),
+    "prelu": lambda x: op.PRelu(
+        conv(x, 4, 4, kernel_shape=[3, 3], strides=[1, 1], dilations=[1, 1]), ROW[:, None, None]
+    ),
+    "activations": lambda x: (
+        op.Elu(x, alpha=1.0) + op.LeakyRelu(x, alpha=0.3) * op.Softplus(x) - op.Clip(x, -0.5, 1.0) / op.Exp(op.Tanh(x))
+    ),
     "gemm": lambda x: op.Gemm(op.Flatten(x), weights(3, 192), noise(3), transB=1),
     "linear": lambda x: op.Softmax(linear(x, 8, 5), axis=2),
-    "linear_resize": lambda x: op.Resize(x, None, np.float32([1, 1, 2, 1.5]), mode="linear", coordinate_transformation_mode="half_pixel"),
-    "nearest_resize": lambda x: op.Resize(x, None, None, [1, 4, 12, 24], coordinate_transformation_mode="asymmetric", nearest_mode="floor", mode="nearest"),
-    "half_pixel_resize": lambda x: op.Resize(x, None, None, [1, 4, 9, 12], coordinate_transformation_mode="half_pixel", nearest_mode="round_prefer_floor", mode="nearest"),
-    "lstm": lambda x: op.LSTM(op.Reshape(x, [4, 6, 8]), weights(1, 20, 8), weights(1, 20, 5), noise(1, 40), None, noise(1, 6, 5), -noise(1, 6, 5), hidden_size=5, outputs=3)[0],
+    "linear_resize": lambda x: op.Resize(
+        x, None, np.float32([1, 1, 2, 1.5]), mode="linear", coordinate_transformation_mode="half_pixel"
+    ),
+    "nearest_resize": lambda x: op.Resize(
+        x, None, None, [1, 4, 12, 24], coordinate_transformation_mode="asymmetric", nearest_mode="floor", mode="nearest"
+    ),
+    "half_pixel_resize": lambda x: op.Resize(
+        x,
+        None,
+        None,
+        [1, 4, 9, 12],
+        coordinate_transformation_mode="half_pixel",
+        nearest_mode="round_prefer_floor",
+        mode="nearest",
+    ),
+    "lstm": lambda x: op.LSTM(
+        op.Reshape(x, [4, 6, 8]),
+        weights(1, 20, 8),
+        weights(1, 20, 5),
+        noise(1, 40),
+        None,
+        noise(1, 6, 5),
+        -noise(1, 6, 5),
+        hidden_size=5,
+        outputs=3,
+    )[0],
     "pad": lambda x: op.Pad(x, [0, 0, 1, 2, 0, 0, 3, 0], mode="reflect"),
     "slices": lambda x: op.Concat(*op.Split(x.cut(3, 1, 7, 2), [1, 3], axis=1, outputs=2)[::-1], axis=1),
     "gather": lambda x: op.Tile(op.Gather(x, [3, 0], axis=2), [1, 2, 1, 1]),
@@ -37,7 +77,7 @@ GRAPHS = {
     "reductions": lambda x: op.ReduceMean(x, axes=[1, 3]) + op.ReduceL2(x, axes=[1]) * op.CumSum(x, np.int32(2)),
     "top_k": lambda x: op.TopK(x, [2], axis=3, outputs=2)[0],
     "where": lambda x: op.Where(op.Less(x, 0.0), x**2, op.Cast(op.ArgMax(x, axis=1), to=1)),
-}  # fmt: skip
+}
 
 
 def save(function, path):

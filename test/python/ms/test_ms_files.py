@@ -43,17 +43,37 @@ NODES = [
     ("ArgMinFusion", [], [1, 1, False, True], X.min(1)),
     ("FullConnection", [W, W[:, 0]], [True, True, 1], X.reshape(2, 12) @ W.T + W[:, 0]),
     ("ScaleFusion", [W[0, :3], W[1, :3]], [1], X * W[0, :3, None] + W[1, :3, None]),
-    ("BatchNorm", [W[0, :4], W[1, :4] ** 2, np.float32([2])], [0.5], (X - W[0, :4] / 2) / np.sqrt(W[1, :4] ** 2 / 2 + 0.5)),
+    (
+        "BatchNorm",
+        [W[0, :4], W[1, :4] ** 2, np.float32([2])],
+        [0.5],
+        (X - W[0, :4] / 2) / np.sqrt(W[1, :4] ** 2 / 2 + 0.5),
+    ),
     ("GLU", [], [], X[..., :2] * special.expit(X[..., 2:])),
     ("Splice", [], [[0, 1], [2, 0], 8], X[:, [2, 0]].reshape(2, 1, 8)),
-    ("StridedSlice", [ints([1, 0, 0, 0]), ints([2, 0, 0, 0]), ints([1, 1, 1, -2])], [8, 8, 4, 2, 1], X[1, None, ..., ::-2]),
+    (
+        "StridedSlice",
+        [ints([1, 0, 0, 0]), ints([2, 0, 0, 0]), ints([1, 1, 1, -2])],
+        [8, 8, 4, 2, 1],
+        X[1, None, ..., ::-2],
+    ),
     ("SliceFusion", [ints([0, 1, 1]), ints([-1, 1, 2])], [], X[:, 1:2, 1:3]),
-    ("PadFusion", [], [{0: [{0: np.int64(pair)} for pair in ([0, 0], [1, 2], [0, 1])]}, np.int8(2)], np.pad(X, [(0, 0), (1, 2), (0, 1)], "symmetric")),
-    ("SpaceToBatchND", [ints([2]), ints([[1, 0]])], [], np.pad(X, [(0, 0), (1, 0), (0, 0)]).reshape(2, 2, 2, 4).transpose(2, 0, 1, 3).reshape(4, 2, 4)),
+    (
+        "PadFusion",
+        [],
+        [{0: [{0: np.int64(pair)} for pair in ([0, 0], [1, 2], [0, 1])]}, np.int8(2)],
+        np.pad(X, [(0, 0), (1, 2), (0, 1)], "symmetric"),
+    ),
+    (
+        "SpaceToBatchND",
+        [ints([2]), ints([[1, 0]])],
+        [],
+        np.pad(X, [(0, 0), (1, 0), (0, 0)]).reshape(2, 2, 2, 4).transpose(2, 0, 1, 3).reshape(4, 2, 4),
+    ),
     ("TileFusion", [ints([2])], [[1]], np.tile(X, (1, 2, 1))),
     ("Shape", [], [], ints(X.shape)),
     (218, [ints(1)], [], np.triu(X, 1)),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("name", "constants", "fields", "expected"), NODES, ids=[str(row[0]) for row in NODES])

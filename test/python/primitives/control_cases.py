@@ -30,9 +30,13 @@ for truth in (True, False):
     )
 for index in range(3):
     case(
-        "SwitchLayer", [T(2), T(of=index)], lambda x, i: [-x, x, -x][int(i)],
-        build=lambda x, i: prim.Call(prim.SwitchLayer(op.Cast(i, to=6), function(NEGATED), function(SAME), function(NEGATED)), x),
-    )  # fmt: skip
+        "SwitchLayer",
+        [T(2), T(of=index)],
+        lambda x, i: [-x, x, -x][int(i)],
+        build=lambda x, i: prim.Call(
+            prim.SwitchLayer(op.Cast(i, to=6), function(NEGATED), function(SAME), function(NEGATED)), x
+        ),
+    )
 case(
     "Call",
     [T(2), T(2)],

@@ -92,9 +92,25 @@ case(
 )
 case(
     "Attention",
-    [small(2, 3, 6), small(2, 5, 7), None, small(6, 8), small(7, 8), small(7, 8), small(8, 6), small(8), None, None, small(6), small(3, 5)],
-    multi_head, head_num=2, head_size=4, cross=1,
-)  # fmt: skip
+    [
+        small(2, 3, 6),
+        small(2, 5, 7),
+        None,
+        small(6, 8),
+        small(7, 8),
+        small(7, 8),
+        small(8, 6),
+        small(8),
+        None,
+        None,
+        small(6),
+        small(3, 5),
+    ],
+    multi_head,
+    head_num=2,
+    head_size=4,
+    cross=1,
+)
 case(
     "RotaryEmbedding",
     [T(3, 8), small(3, 4), small(3, 4)],
@@ -128,9 +144,18 @@ case(
 )
 case(
     "TreeEnsemble",
-    [T(of=[[0, 1], [0, 3]]), np.int32([0]), np.int32([[1, 1, -1, -2]]), T(of=[2]), np.int32([0, 1, 2]), np.int32([0, 0]), T(of=[5, 7])],
-    lambda *_: [[5], [7]], targets=1,
-)  # fmt: skip
+    [
+        T(of=[[0, 1], [0, 3]]),
+        np.int32([0]),
+        np.int32([[1, 1, -1, -2]]),
+        T(of=[2]),
+        np.int32([0, 1, 2]),
+        np.int32([0, 0]),
+        T(of=[5, 7]),
+    ],
+    lambda *_: [[5], [7]],
+    targets=1,
+)
 # Chances that follow from probabilities give those back, as closely as LIBSVM's stopping rule allows.
 SHARES = np.array([0.5, 0.3, 0.2])
 case("CoupleProbabilities", [T(of=[SHARES[:, None] / (SHARES[:, None] + SHARES)])], lambda _: [SHARES], tolerance=2e-3)

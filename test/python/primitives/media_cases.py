@@ -20,15 +20,28 @@ for squared in (False, True):
     case(
         "AudioSpectrogram",
         [T(100, 2, low=-1, high=1)],
-        lambda x, squared=squared: litert("AudioSpectrogram", [x], [np.float32], window_size=25, stride=10, magnitude_squared=squared),
-        window_size=25, stride=10, mag_square=squared,
-    )  # fmt: skip
+        lambda x, squared=squared: litert(
+            "AudioSpectrogram", [x], [np.float32], window_size=25, stride=10, magnitude_squared=squared
+        ),
+        window_size=25,
+        stride=10,
+        mag_square=squared,
+    )
 case(
     "Mfcc",
     [positive(2, 3, 257), np.int32(16000)],
-    lambda x: litert("Mfcc", [x, np.int32([16000])], [np.float32], upper_frequency_limit=7600, lower_frequency_limit=125, filterbank_channel_count=40, dct_coefficient_count=13),
-    freq_upper_limit=7600, freq_lower_limit=125,
-)  # fmt: skip
+    lambda x: litert(
+        "Mfcc",
+        [x, np.int32([16000])],
+        [np.float32],
+        upper_frequency_limit=7600,
+        lower_frequency_limit=125,
+        filterbank_channel_count=40,
+        dct_coefficient_count=13,
+    ),
+    freq_upper_limit=7600,
+    freq_lower_limit=125,
+)
 
 
 def detections(boxes, scores, anchors, regular):
@@ -62,8 +75,10 @@ for regular in (False, True):
         "DetectionPostProcess",
         [T(1, 30, 4), SCORES, T(30, 4, low=0.2, high=0.8)],
         lambda *operands, regular=regular: detections(*operands, regular),
-        scale=[10, 10, 5, 5], use_regular_nms=regular, **DETECTION,
-    )  # fmt: skip
+        scale=[10, 10, 5, 5],
+        use_regular_nms=regular,
+        **DETECTION,
+    )
 case(
     "NonMaxSuppression",
     [T(1, 30, 4), T(of=SCORES.elements.swapaxes(1, 2)), [5], T(of=[0.25])],
@@ -79,8 +94,13 @@ case(
     "PriorBox",
     [T(1, 1, 2, 5), np.zeros((1, 20, 40, 3), np.uint8)],
     lambda _: np.concatenate([np.clip(PRIORS, 0, 1), np.tile([0.1, 0.1, 0.2, 0.2], (8, 1))]).reshape(1, 32, 1, 2),
-    min_sizes=[8], max_sizes=[72], aspect_ratios=[1, 4], variances=[0.1, 0.1, 0.2, 0.2], clip=1, types={0: np.float32},
-)  # fmt: skip
+    min_sizes=[8],
+    max_sizes=[72],
+    aspect_ratios=[1, 4],
+    variances=[0.1, 0.1, 0.2, 0.2],
+    clip=1,
+    types={0: np.float32},
+)
 IMAGES, REGIONS = T(2, 8, 9, 3), [[0, 1, 1, 6, 5], [1, 2, 0, 8, 7]]
 case(
     "ROIPooling",
@@ -94,15 +114,28 @@ case(
     "RoiAlign",
     [IMAGES, T(of=np.array(REGIONS)[:, 1:]), [0, 1]],
     lambda x, regions: channels_last("RoiAlign", x, regions, [0, 1], output_height=2, output_width=3),
-    pooled_h=2, pooled_w=3, half_pixel=1, tolerance=1e-5,
-)  # fmt: skip
+    pooled_h=2,
+    pooled_w=3,
+    half_pixel=1,
+    tolerance=1e-5,
+)
 
 
 def cropped(x, boxes, mode):
     crops = [
-        onnx_runtime("Resize", x[image], [*box[:2], 0, *box[2:], 1], None, [3, 4, 3], mode=mode, nearest_mode="round_prefer_ceil", coordinate_transformation_mode="tf_crop_and_resize", extrapolation_value=9.0)
+        onnx_runtime(
+            "Resize",
+            x[image],
+            [*box[:2], 0, *box[2:], 1],
+            None,
+            [3, 4, 3],
+            mode=mode,
+            nearest_mode="round_prefer_ceil",
+            coordinate_transformation_mode="tf_crop_and_resize",
+            extrapolation_value=9.0,
+        )
         for image, box in zip([1, 0], boxes, strict=True)
-    ]  # fmt: skip
+    ]
     return np.stack(crops)
 
 
@@ -111,8 +144,9 @@ for method, mode in {"bilinear": "linear", "nearest": "nearest"}.items():
         "CropAndResize",
         [IMAGES, T(of=[[0.125, 0.25, 0.75, 1], [1, -0.25, 0, 0.625]]), [1, 0], [3, 4]],
         lambda x, boxes, mode=mode: cropped(x, boxes, mode),
-        method=method, extrapolation_value=9,
-    )  # fmt: skip
+        method=method,
+        extrapolation_value=9,
+    )
 
 case("StringConcat", [T(of=["a", "b"]), T(of="é")], np.add)
 case(
@@ -132,18 +166,26 @@ for size, skip, every in [(2, 0, False), (3, 2, False), (3, 1, True)]:
     case(
         "SkipGram",
         [T(of=["the quick  brown\tfox jumps"])],
-        lambda x, size=size, skip=skip, every=every: litert("SKIP_GRAM", [x], [object], "SkipGramOptions", ngramSize=size, maxSkipSize=skip, includeAllNgrams=every),
-        ngram_size=size, max_skip_size=skip, include_all_grams=every,
-    )  # fmt: skip
+        lambda x, size=size, skip=skip, every=every: litert(
+            "SKIP_GRAM", [x], [object], "SkipGramOptions", ngramSize=size, maxSkipSize=skip, includeAllNgrams=every
+        ),
+        ngram_size=size,
+        max_skip_size=skip,
+        include_all_grams=every,
+    )
 SEEDS, WEIGHTS = np.float32(np.arange(15).reshape(3, 5) / 7), np.float32([0.5, -1, 2, 1])
 FEATURES = np.int32([[1, 2], [345, 6], [-7, 8], [9, 10]])
 for kind in (1, 2):
     case(
         "LshProjection",
         [SEEDS, T(of=FEATURES), WEIGHTS],
-        lambda x, kind=kind: litert("LSH_PROJECTION", [SEEDS, x.view(np.uint8), WEIGHTS], [np.int32], "LSHProjectionOptions", type=kind),
-        type=kind, types={0: np.int32}, exact=True,
-    )  # fmt: skip
+        lambda x, kind=kind: litert(
+            "LSH_PROJECTION", [SEEDS, x.view(np.uint8), WEIGHTS], [np.int32], "LSHProjectionOptions", type=kind
+        ),
+        type=kind,
+        types={0: np.int32},
+        exact=True,
+    )
 # The fingerprints of "a" and "b" are those that TensorFlow's tests of StringToHashBucketFast give.
 case(
     "CustomExtractFeatures",
@@ -154,8 +196,11 @@ case(
 case(
     "CustomPredict",
     [T(of=[4, 9, 1, 5]), T(of=[1, 4, 7]), T(of=[[10, 11], [11, 12], [13, 14]]), np.float32([[1, 2], [4, 0.5], [9, 9]])],
-    lambda *_: ([11, 10, -1], [1.5, 0.25, 0]), output_num=3, weight_threshold=0.2, types={1: np.float32},
-)  # fmt: skip
+    lambda *_: ([11, 10, -1], [1.5, 0.25, 0]),
+    output_num=3,
+    weight_threshold=0.2,
+    types={1: np.float32},
+)
 
 
 def normalized(text):

@@ -223,9 +223,14 @@ def test_reductions_take_any_axes_of_eight(seed):
     x, axes = noise(*random.integers(1, 5, 8)), tuple(np.flatnonzero(random.random(8) < 0.5).tolist()) or (0,)
     flags, wide = x > -2, x.astype(np.float64)
     model = trace(
-        lambda x, flags: (prim.Reduce(x, axes=axes, mode="max"), prim.EuclideanNorm(x, axes=axes), prim.ReduceStd(x, axes=axes, unbiased=0), prim.All(flags, axes=axes)),
+        lambda x, flags: (
+            prim.Reduce(x, axes=axes, mode="max"),
+            prim.EuclideanNorm(x, axes=axes),
+            prim.ReduceStd(x, axes=axes, unbiased=0),
+            prim.All(flags, axes=axes),
+        ),
         {"x": x, "flags": flags},
-    )  # fmt: skip
+    )
     floats = [wide.max(axes), np.sqrt((wide**2).sum(axes)), wide.std(axes)]
     check(model, {"x": x, "flags": flags}, [*map(np.float32, floats), np.asarray(flags.all(axes))])
 
