@@ -6,6 +6,8 @@
 #include "converter/conversion.h"
 #include "converter/ms/import.h"
 #include "converter/onnx/import.h"
+#include "converter/quantize/quantizer.h"
+#include "converter/state.h"
 #include "converter/writer.h"
 
 namespace linnet::converter {
@@ -18,15 +20,29 @@ Report Run(std::span<const Pass> passes, const std::string& source, const Sink& 
   Report report;
   Model model = ms::IsMeantAsModel(source) ? ms::Import(source, options, report) : Import(source, options, report);
   RemoveDeadCode(*model.graph);
+  const std::vector<StatePair> state = FindStatePairs(model, options);
+  std::optional<Quantizer> quantizer;
+  if (options.quantization) quantizer.emplace(model.interface, state, *options.quantization, options);
   if (!options.optimize) passes = {};
+  std::unique_ptr<Graph> unstored;
   std::optional<SelfCheck> check;
   if (options.check) check.emplace(model, passes, options);
   for (size_t i = 0; i < passes.size(); ++i) {
     if (options.progress) options.progress("optimise", static_cast<double>(i) / passes.size());
+    if (quantizer && &passes[i] == StoringPasses().data()) {
+      unstored = Clone(*model.graph);
+      if (!check) break;
+    }
     RunPass(passes[i], *model.graph);
   }
   if (check) report.check = check->Run();
   check.reset();
+  if (quantizer) {
+    if (!unstored) BadOption("a model cannot be quantised without the passes");
+    model.graph.reset();
+    model.graph = quantizer->Run(*unstored, report);
+  }
+  KeepState(model, state);
   if (options.progress) options.progress("write", 0);
   const FileImage file(*model.graph, model.interface);
   write(file.pieces());

@@ -5,21 +5,21 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "converter/quantization.h"
 #include "linnet/linnet.h"
 #include "schema/status.h"
 
 namespace linnet::converter {
 
-// Tensors by their ONNX names. Their data is borrowed until Convert returns.
-using NamedTensors = std::map<std::string, linnet_tensor>;
-
 struct Options {
   // Fixes the shapes of these inputs. A size of -1 stays as the model declares it.
   std::map<std::string, std::vector<int64_t>> input_shapes;
-  // Turns these inputs into constants. Numbers are cast to the input's type, and one number fills its shape.
+  // Turns these inputs into constants, from data that is borrowed until Convert returns. Numbers are cast to the
+  // input's type, and one number fills its shape.
   NamedTensors input_values;
 
   // These tensors become inputs, and whatever computed them is cut away. Other inputs stay if they are still needed.
@@ -30,6 +30,14 @@ struct Options {
   std::vector<std::string> extra_outputs;
   // So does every tensor that a node of the main graph computes, which leaves little to fuse.
   bool expose_all = false;
+
+  // Each of these inputs becomes state that the session keeps, and the output that it maps to is its next value.
+  std::map<std::string, std::string> state;
+  // So does each input "past..." that has an output "present...".
+  bool auto_state = false;
+
+  // Without this, weights and arithmetic stay as the source model has them.
+  std::optional<Quantization> quantization;
 
   // Keeps each unknown operator as a custom one. Those that are registered by now are kept in any case.
   bool custom_ops = false;
@@ -64,6 +72,7 @@ struct Report {
   size_t nodes = 0;
   size_t file_size = 0;
   CheckReport check;
+  QuantizationReport quantization;
 };
 
 // After a failure, an existing file at `target` is as it was.

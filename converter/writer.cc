@@ -60,7 +60,9 @@ class FileImage::GraphWriter {
     for (const Value& initial : interface.variables) {
       schema::TensorT& tensor = *stored_.tensors[*input++];
       tensor.storage = schema::Storage::Variable;
-      std::tie(tensor.offset, tensor.size) = file_.Store(initial.tensor());
+      if (initial.is_constant()) std::tie(tensor.offset, tensor.size) = file_.Store(initial.tensor());
+      if (const Integers shape = initial.static_shape().value_or(Integers()); shape != tensor.shape)
+        tensor.first_shape = shape;
     }
     WriteNodes(graph);
     for (size_t i = 0; i < graph.outputs().size(); ++i) {

@@ -9,22 +9,32 @@ target_compile_options(linnet_nnacl PRIVATE -fno-exceptions -fno-rtti -fno-math-
 # microkernel gives the same bits whichever of its tiles an element falls in.
 target_compile_options(linnet_nnacl PRIVATE -ffp-contract=off)
 
-# Compiles the microkernels once more, into the namespace nnacl::<tier>.
-function(linnet_tier tier)
-  linnet_sources(kernels kernels/*.cc)
-  foreach(kernel ${kernels})
+# linnet_tier(<target> <tier> <base> <option>...) compiles the microkernels once more, into the namespace
+# nnacl::<tier>. A tier with another as its base has only its own products.
+function(linnet_tier target tier base)
+  linnet_sources(kernels ${PROJECT_SOURCE_DIR}/nnacl/kernels/products/*.cc)
+  if(tier STREQUAL base)
+    linnet_sources(others ${PROJECT_SOURCE_DIR}/nnacl/kernels/*.cc)
+  endif()
+  foreach(kernel ${kernels} ${others})
+    cmake_path(RELATIVE_PATH kernel BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
     cmake_path(GET kernel FILENAME name)
     set(unit ${CMAKE_CURRENT_BINARY_DIR}/${tier}/${name})
-    file(CONFIGURE OUTPUT ${unit} CONTENT "#include \"nnacl/kernels/${name}\"\n")
-    target_sources(linnet_nnacl PRIVATE ${unit})
-    set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS "-O2;-DNNACL_TIER=${tier};${ARGN}")
+    file(CONFIGURE OUTPUT ${unit} CONTENT "#include \"${kernel}\"\n")
+    target_sources(${target} PRIVATE ${unit})
+    set_source_files_properties(
+      ${unit} PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=off;-DNNACL_TIER=${tier};-DNNACL_BASE_TIER=${base};${ARGN}")
   endforeach()
 endfunction()
 
-linnet_tier(baseline -DNNACL_PORTABLE)
+linnet_tier(linnet_nnacl baseline baseline -DNNACL_PORTABLE)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-  linnet_tier(avx2 -mavx2 -mfma)
-  linnet_tier(avx512 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma)
+  set(LINNET_AVX512 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma CACHE INTERNAL "")
+  linnet_tier(linnet_nnacl avx2 avx2 -mavx2 -mfma -mf16c)
+  linnet_tier(linnet_nnacl avx512 avx512 ${LINNET_AVX512})
+  linnet_tier(linnet_nnacl vnni avx512 ${LINNET_AVX512} -mavx512vnni)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
-  linnet_tier(neon)
+  linnet_tier(linnet_nnacl neon neon)
+  linnet_tier(linnet_nnacl dotprod neon -march=armv8.2-a+dotprod+fp16)
+  linnet_tier(linnet_nnacl i8mm neon -march=armv8.2-a+dotprod+fp16+i8mm)
 endif()

@@ -17,7 +17,7 @@ enum OperandFlags : uint8_t {
   kShapeOnly = 8,
   // The rule and the reference kernel follow its strides.
   kStrided = 16,
-  // It may be in Format_Panels, and the converter packs it if it is float32.
+  // It may be in Format_Panels, and the converter packs it if its type allows.
   kPanels = 32,
 };
 

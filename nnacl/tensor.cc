@@ -1,5 +1,7 @@
 #include "nnacl/tensor.h"
 
+#include "nnacl/panels.h"
+
 namespace nnacl {
 
 Shape Shape::Filled(int size, int64_t value) {
@@ -56,10 +58,12 @@ bool IsContiguous(const Tensor& tensor) {
 }
 
 size_t ByteSize(const Tensor& tensor) {
-  const int64_t count = tensor.format_ == Format_Panels
-                            ? RoundUp(tensor.dim(0), kPanelWidth) * tensor.count(1, tensor.rank()) + kPanelWidth
-                            : tensor.count();
-  return static_cast<size_t>(count) * SizeOf(tensor.dtype());
+  if (tensor.format_ == Format_Plain) return static_cast<size_t>(tensor.count()) * SizeOf(tensor.dtype());
+  const int64_t panels = CeilDiv(tensor.dim(0), kPanelWidth);
+  const int64_t tail = tensor.dtype() == DataType_Int8      ? panels * (kPanelRowBytes + FlagsAPanel(tensor))
+                       : tensor.dtype() == DataType_Float32 ? kPanelRowBytes
+                                                            : 0;
+  return static_cast<size_t>(panels * PanelBytes(tensor) + tail);
 }
 
 Shape IndicesOf(const Tensor& tensor) {

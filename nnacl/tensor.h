@@ -92,7 +92,7 @@ Shape IndicesOf(const Tensor& tensor);
 // Format_Panels holds a matrix [N, K] as [ceil(N / 16)][K][16]. Further axes are flattened into K.
 inline constexpr int64_t kPanelWidth = 16;
 
-// Where element (n, k) of such a matrix lies, in either format.
+// Where element (n, k) of such a matrix of floats lies, in either format. panels.h has the other types.
 inline int64_t MatrixOffset(Format format, int64_t depth, int64_t n, int64_t k) {
   return format == Format_Panels ? (n / kPanelWidth * depth + k) * kPanelWidth + n % kPanelWidth : n * depth + k;
 }

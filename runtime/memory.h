@@ -40,6 +40,7 @@ class Buffer {
   std::byte* Extend(size_t used, size_t size);
   std::byte* data() const { return data_; }
   size_t capacity() const { return capacity_; }
+  Allocator* allocator() const { return allocator_; }
 
  private:
   std::byte* Replace(size_t size);

@@ -6,6 +6,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/auxv.h>
+#endif
 
 #include <algorithm>
 #include <atomic>
@@ -94,6 +97,15 @@ int UsableCpuCount() {
   if (cpu_set_t usable; sched_getaffinity(0, sizeof usable, &usable) == 0) return CPU_COUNT(&usable);
 #endif
   return static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
+}
+
+ArmFeatures DetectArmFeatures() {
+#if defined(__aarch64__) && defined(__linux__)
+  const auto has = [](int word, uint64_t bit) { return (getauxval(word) & bit) != 0; };
+  return {has(AT_HWCAP, HWCAP_ASIMDDP), has(AT_HWCAP, HWCAP_ASIMDHP), has(AT_HWCAP2, HWCAP2_I8MM)};
+#else
+  return {};
+#endif
 }
 
 }  // namespace linnet

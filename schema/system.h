@@ -31,6 +31,12 @@ Result<void*> LoadSymbol(const std::string& path, const char* name);
 // How many CPUs this process may run on.
 int UsableCpuCount();
 
+// What the system says of an AArch64 CPU. cpuinfo knows no i8mm, and guesses the others from the core's name.
+struct ArmFeatures {
+  bool dotprod = false, float16 = false, i8mm = false;
+};
+ArmFeatures DetectArmFeatures();
+
 }  // namespace linnet
 
 #endif  // SCHEMA_SYSTEM_H_

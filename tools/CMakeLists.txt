@@ -14,6 +14,6 @@ target_compile_definitions(benchmark_model PRIVATE LINNET_CONVERTER=$<BOOL:${LIN
 if(TARGET linnet_converter)
   linnet_sources(sources cli/*.cc cli/*.c)
   add_executable(linnet_cli ${sources})
-  target_link_libraries(linnet_cli PRIVATE linnet_tools linnet_converter linnet_stb linnet_CLI11)
+  target_link_libraries(linnet_cli PRIVATE linnet_tools linnet_converter linnet_stb linnet_zip linnet_CLI11)
   set_target_properties(linnet_cli PROPERTIES OUTPUT_NAME linnet)
 endif()

@@ -100,7 +100,9 @@ SelfCheck::SelfCheck(Model& imported, std::span<const Pass> passes, const Option
   size_t count = 0;
   for (const Value& input : imported.graph->inputs) input->twin = Twin{count++};
   for (const Node& node : imported.graph->nodes()) {
-    for (const Value& output : node.outputs) output->twin = Twin{count++};
+    for (const Value& output : node.outputs) {
+      if (output.type().format == Format_Plain) output->twin = Twin{count++};
+    }
   }
   plain_ = Clone(*imported.graph);
 }

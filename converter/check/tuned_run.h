@@ -4,9 +4,7 @@
 
 #include <map>
 
-#include "converter/graph/invocation.h"
-#include "converter/graph/model.h"
-#include "linnet/linnet.hpp"
+#include "converter/loaded.h"
 
 namespace linnet::converter {
 
@@ -45,8 +43,7 @@ class TunedRun {
 
   // By their names in the file.
   std::map<std::string, Value, std::less<>> watched_;
-  std::unique_ptr<std::byte[]> memory_;
-  api::Model model_;
+  LoadedGraph loaded_;
   Observations observations_;
   size_t kept_bytes_ = 0;
 };

@@ -25,6 +25,9 @@ double DepthOf(const nnacl::Call& call) {
     case PrimType_Conv2DFusion:
     case PrimType_Conv2dTransposeFusion:
     case PrimType_FullConnection:
+    case PrimType_QuantizedConv:
+    case PrimType_QuantizedFullConnection:
+    case PrimType_BlockedFullConnection:
     case PrimType_RNN:
     case PrimType_GRU:
     case PrimType_LSTM:

@@ -5,6 +5,7 @@
 #include "converter/graph/invocation.h"
 #include "converter/graph/lowering.h"
 #include "nnacl/ops/box.h"
+#include "nnacl/ops/quantize.h"
 
 namespace linnet::converter {
 namespace {
@@ -79,6 +80,7 @@ Values EmitWidened(const nnacl::Operator& op, const Draft& draft) {
 }
 
 bool WorthFolding(const Draft& draft, const Invocation& invocation) {
+  if (draft.type == PrimType_WidenPanels) return false;
   if (draft.type == PrimType_PackPanels || OperatorOf(draft.type).data_dependent_shape) return true;
   int64_t growth = 0;
   for (size_t i = 0; i < draft.output_count; ++i) growth += invocation.output(i).count();
@@ -91,6 +93,21 @@ bool WorthFolding(const Draft& draft, const Invocation& invocation) {
   inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
   for (const auto& input : inputs) growth -= input.second;
   return growth <= kMaxFoldingGrowth;
+}
+
+// Of a float constant that a node has been folded into.
+Provenance ProvenanceOf(const Draft& draft) {
+  if (draft.type == PrimType_Dequantize && nnacl::SizeOf(draft.inputs[0].dtype()) == 1 &&
+      !IsFloat(draft.inputs[0].dtype()))
+    return {draft.inputs[0].dtype(), draft.Get(nnacl::kScaleBlock)};
+  const auto size = [](const Value& input) { return input && IsFloat(input.dtype()) ? input.tensor().count() : -1; };
+  const auto largest = std::ranges::max_element(draft.inputs, {}, size);
+  if (largest == draft.inputs.end() || size(*largest) < 0) return {};
+  Provenance provenance = (*largest)->provenance;
+  if (largest->dtype() != DataType_Float16) return provenance;
+  provenance.was_rounded = true;
+  if (provenance.dtype == DataType_Undefined) provenance.dtype = DataType_Float16;
+  return provenance;
 }
 
 // The type of a list that holds such an item.
@@ -198,6 +215,7 @@ Values EmitMany(PrimType type, Values inputs, Attributes attributes, size_t outp
     for (size_t i = 0; i < output_count; ++i) {
       Value folded(std::move(results[i]));
       folded->type.element = outputs[i].type().element;
+      if (IsFloat(folded.dtype())) folded->provenance = ProvenanceOf(draft);
       outputs[i] = std::move(folded);
     }
     return outputs;

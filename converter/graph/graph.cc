@@ -24,7 +24,7 @@ Values CopiesOf(const Values& values, Copies& copies) {
     if (value && !copy) {
       copy = Value(Type{});
       *copy.get() = {value->type, value->name, value->constant, value->is_literal, value->elements,
-                     {},          {},          value->twin};
+                     {},          {},          value->twin,     value->provenance};
     }
     result.push_back(copy);
   }
@@ -65,7 +65,8 @@ void InheritTwin(const Value& value, const Twin& twin) {
   const auto perm = value->producer->Get(nnacl::kPerm);
   const Integers back = Inverse({perm.begin(), perm.end()});
   if (!back.empty())
-    InheritTwin(value->producer->input(0), {twin.id, twin.perm.empty() ? back : Permuted(twin.perm, back)});
+    InheritTwin(value->producer->input(0),
+                {twin.id, twin.perm.empty() ? back : Permuted(twin.perm, back), twin.is_offset});
 }
 
 }  // namespace

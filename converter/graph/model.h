@@ -19,7 +19,7 @@ struct Interface {
   std::vector<Port> inputs, outputs;
   std::vector<std::pair<std::string, std::string>> metadata;
   // The first values of the variables. As many of the last inputs are those variables, and of the last outputs their
-  // next values.
+  // next values. One that is no constant stands for zeros.
   Values variables;
 };
 

@@ -78,6 +78,7 @@ MaybeSizes ComputedShape(const Draft& draft) {
   const Value &x = draft.inputs[0], other = draft.input(1);
   switch (draft.type) {
     case PrimType_Conv2DFusion:
+    case PrimType_QuantizedConv:
     case PrimType_Conv2dTransposeFusion:
     case PrimType_MaxPoolFusion:
     case PrimType_AvgPoolFusion:
@@ -85,7 +86,11 @@ MaybeSizes ComputedShape(const Draft& draft) {
     case PrimType_MatMulFusion:
       return ProductShape(x, other);
     case PrimType_FullConnection:
+    case PrimType_QuantizedFullConnection:
+    case PrimType_BlockedFullConnection:
       return With(x, -1, other.dim(0));
+    case PrimType_GatherWidened:
+      return Joined({draft.inputs[3].shape(), std::span(x.shape()).subspan(1)});
     case PrimType_ScaledAttention:
       return Sizes{x.dim(0), x.dim(2), x.dim(1), draft.inputs[2].dim(3)};
     case PrimType_Gather: {
@@ -134,6 +139,9 @@ bool KeepsShape(PrimType type) {
                                    PrimType_CumSum,
                                    PrimType_CumProd,
                                    PrimType_PackPanels,
+                                   PrimType_WidenPanels,
+                                   PrimType_QuantizedAdd,
+                                   PrimType_TableLookup,
                                    PrimType_Quantize,
                                    PrimType_Dequantize,
                                    PrimType_Assert,

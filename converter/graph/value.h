@@ -66,6 +66,19 @@ struct Twin {
   size_t id;
   // Empty for the same order of axes.
   Integers perm;
+  // Whether that is int8, and this is uint8 and larger by 128.
+  bool is_offset = false;
+};
+
+// What the source model stored a float constant as. Passes work on the floats, and the last ones see whether those
+// still fit that type.
+struct Provenance {
+  // Float16 or an integer type, if any.
+  DataType dtype = DataType_Undefined;
+  // The elements that shared a scale, or 0 for a whole row.
+  int64_t block_size = 0;
+  // Whether the integers' products with their scales were rounded to float16.
+  bool was_rounded = false;
 };
 
 struct ValueInfo {
@@ -82,12 +95,15 @@ struct ValueInfo {
   // Nodes of inner bodies are among them, and so is the node that returns a graph's outputs.
   std::vector<Use> uses;
   std::optional<Twin> twin;
+  Provenance provenance;
   // For a matrix that stands for a sequence of maps: their keys, as a JSON array with an entry for each column.
   std::string column_labels;
   // These two hold only while a model is imported. The first builds a function's body at the cursor, on its last
   // arguments. The second is the variable of which this is one value.
   std::function<Values(const Values&)> function;
   Variable* variable = nullptr;
+  // For an input: whether it is to become state that the session keeps.
+  bool becomes_state = false;
 };
 
 // A shared reference to a tensor of a graph. An empty one is an optional operand that is left out.

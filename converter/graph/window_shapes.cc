@@ -19,9 +19,9 @@ std::optional<nnacl::Window> ReadWindow(const Draft& draft) {
   for (int axis = 1; axis + 1 < x.rank(); ++axis)
     samples[0].tensor.shape_[axis] = x.static_dim(axis).value_or(kRoomySize);
   const Invocation probe(draft.type, std::move(samples), draft.attributes, 1);
-  const auto read = IsPool(draft)                         ? nnacl::PoolWindow
-                    : draft.type == PrimType_Conv2DFusion ? nnacl::ConvWindow
-                                                          : nnacl::ConvTransposeWindow;
+  const auto read = IsPool(draft)                                  ? nnacl::PoolWindow
+                    : draft.type == PrimType_Conv2dTransposeFusion ? nnacl::ConvTransposeWindow
+                                                                   : nnacl::ConvWindow;
   nnacl::Window window;
   return read(probe.call(), window) == NNACL_OK ? std::optional(window) : std::nullopt;
 }

@@ -72,11 +72,14 @@ const Importers kMicrosoftImporters{"com.microsoft", {{"FusedConv", ImportFusedC
 
 }  // namespace
 
+Attributes ConvAttributes(OnnxNode& node, const Value& weight) {
+  return OnnxWindow(node, weight.rank() - 2).attributes().With({{nnacl::kGroups, GroupsOf(node)}});
+}
+
 Value Convolve(OnnxNode& node, const Value& x, const Value& weight, const Value& bias) {
-  const Attributes window = OnnxWindow(node, weight.rank() - 2).attributes();
   return ChannelsFirst(Emit(PrimType_Conv2DFusion,
                             {ChannelsLast(WithRank(x, weight.rank())), ChannelsLast(weight), bias},
-                            window.With({{nnacl::kGroups, GroupsOf(node)}})));
+                            ConvAttributes(node, weight)));
 }
 
 }  // namespace linnet::converter

@@ -6,6 +6,7 @@
 #include "converter/onnx/tensors.h"
 #include "converter/onnx/tied_sizes.h"
 #include "converter/primitives/variables.h"
+#include "converter/state.h"
 
 namespace linnet::converter {
 namespace {
@@ -174,6 +175,7 @@ class MainGraph {
       }
     }
     scope.Bind(name, model.graph->inputs.emplace_back(port.type));
+    model.graph->inputs.back()->becomes_state = AsksForState(options_, port.name);
     model.interface.inputs.push_back(std::move(port));
   }
 

@@ -1,4 +1,5 @@
 // The attention operators that ONNX Runtime's optimisers and model builders write.
+#include "converter/graph/operands.h"
 #include "converter/graph/shorthand.h"
 #include "converter/onnx/heads.h"
 #include "converter/onnx/importer.h"
@@ -120,22 +121,36 @@ Values ImportGroupQueryAttention(OnnxNode& node) {
     const int64_t width = 2 * cos.static_dim(-1).value_or(0);
     for (int i = 0; i < 2; ++i) qkv[i] = Rotate(qkv[i], cos, sin, width, interleaved);
   }
+  // A cache that stays in the session has no spare room and no padding, so the new rows go at its end.
+  const bool is_state = node.optional_input(3) && node.input(3)->becomes_state;
+  if (is_state) {
+    const Value expected = SizeOf(node.input(3), 2) + SizeOf(node.input(0), 1);
+    Require(
+        Emit(PrimType_All, {Equal(Concat({Reshape(ends, {-1}), length}, 0), expected)}, {{nnacl::kKeepDims, false}}),
+        "the lengths of the sequences must be that of the state plus the new tokens");
+  }
   for (int i = 1; node.optional_input(3) && i < 3; ++i) {
-    qkv[i] = Updated(WithRank(node.input(2 + i), 4), length, qkv[i], positions);
+    const Value cache = WithRank(node.input(2 + i), 4);
+    qkv[i] = is_state ? Concat({cache, qkv[i]}, 2) : Updated(cache, length, qkv[i], positions);
   }
 
-  const auto used = [&](const Value& cache) { return Slice(cache, {0}, length, {2}); };
+  const auto used = [&](const Value& cache) { return is_state ? cache : Slice(cache, {0}, length, {2}); };
   Attention attention{qkv[0], used(qkv[1]), used(qkv[2]), ScaleOf(node), node.Float("softcap", 0)};
   const Value keys = PositionsOf(attention.k, 2), queries = Unsqueeze(positions, {1, 3});
   Value allowed = Less(keys, ForEachSequence(ends));
-  if (node.Flag("causal", true)) allowed = And(allowed, Not(Greater(keys, queries)));
-  if (const int64_t window = node.Int("local_window_size", -1); window >= 0) {
-    allowed = And(allowed, Greater(keys, queries - window));
-  }
-  attention.Allow(allowed);
-  if (const Value bias = node.optional_input(10)) attention.AddBias(Slice(bias, {0}, length, {3}));
+  const bool is_causal = node.Flag("causal", true);
+  if (is_causal) allowed = And(allowed, Not(Greater(keys, queries)));
+  const int64_t window = node.Int("local_window_size", -1);
+  if (window >= 0) allowed = And(allowed, Greater(keys, queries - window));
   const Value sink = node.optional_input(11);
-  if (node.Int("smooth_softmax", 0) > 0 || sink) attention.AddSink(sink ? sink : Scalar(attention.q.dtype(), 0));
+  const bool has_sink = node.Int("smooth_softmax", 0) > 0 || sink;
+  if (is_state && window < 0 && !has_sink) {
+    attention.causal = is_causal;
+  } else {
+    attention.Allow(allowed);
+  }
+  if (const Value bias = node.optional_input(10)) attention.AddBias(Slice(bias, {0}, length, {3}));
+  if (has_sink) attention.AddSink(sink ? sink : Scalar(attention.q.dtype(), 0));
   return {JoinHeads(attention.Result()), qkv[1], qkv[2]};
 }
 

@@ -66,9 +66,9 @@ Value ImportGemm(OnnxNode& node) {
     return node.Flag(transposed) ? Transpose(node.input(index), {1, 0}) : node.input(index);
   };
   const Value product = IntegerProduct(matrix(0, "transA"), node.input(2), matrix(3, "transB"), node.input(5));
-  Value sums = Cast(product, DataType_Float32);
-  if (const Value bias = node.optional_input(6)) sums = sums + Cast(bias, DataType_Float32);
-  const Value y = sums * (node.input(1) * node.input(4) * node.Float("alpha", 1));
+  const Value scale = node.input(1) * node.input(4) * node.Float("alpha", 1);
+  Value y = Cast(product, DataType_Float32) * scale;
+  if (const Value bias = node.optional_input(6)) y = y + Cast(bias, DataType_Float32) * scale;
   return node.optional_input(7) ? Stored(y, node, 7) : y;
 }
 

@@ -97,6 +97,7 @@ Values ImportDeclared(OnnxNode& node, PrimType type) {
   if (type == PrimType_If) return ImportIf(node);
   if (type == PrimType_Loop) return ImportLoop(node);
   if (type == PrimType_PartialFusion) return {Partial(node.Function(nnacl::kPartialBody.key), node.inputs())};
+  if (type == PrimType_Append) Unsupported("only the converter makes it; use Concat, and convert with --state");
   // The passes work on plain weights, and pack them last.
   if (type == PrimType_PackPanels && node.options().optimize) return {node.input(0)};
   const nnacl::Operator& op = OperatorOf(type);

@@ -12,8 +12,8 @@ Value Quantize(const Value& x, const Value& scale, const Value& zero_point);
 // The uint8 tensor, scale and zero point that span `x` and 0.
 Values QuantizeDynamically(const Value& x);
 
-// The exact product of two 8-bit matrices less their zero points, which may be left out. It is float32 where that holds
-// every sum, and otherwise int32.
+// The exact product of two 8-bit matrices less their zero points, which may be left out. It is int32, or float32
+// where that holds every sum.
 Value IntegerProduct(const Value& a, const Value& a_zero_point, const Value& b, const Value& b_zero_point);
 
 }  // namespace linnet::converter

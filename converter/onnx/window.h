@@ -23,6 +23,9 @@ Value ConvWeight(OnnxNode& node, size_t index = 1);
 // What Conv computes of these operands under the node's attributes. The weight has a known rank.
 Value Convolve(OnnxNode& node, const Value& x, const Value& weight, const Value& bias = {});
 
+// The window and the groups of a convolution.
+Attributes ConvAttributes(OnnxNode& node, const Value& weight);
+
 }  // namespace linnet::converter
 
 #endif  // CONVERTER_ONNX_WINDOW_H_

@@ -19,7 +19,8 @@ const Node* OpenLayer(const Value& value, std::initializer_list<PrimType> types)
 }
 
 const Node* OpenLinearLayer(const Value& value) {
-  return OpenLayer(value, {PrimType_Conv2DFusion, PrimType_Conv2dTransposeFusion, PrimType_FullConnection});
+  return OpenLayer(value, {PrimType_Conv2DFusion, PrimType_Conv2dTransposeFusion, PrimType_FullConnection,
+                           PrimType_BlockedFullConnection});
 }
 
 const Node* OpenNorm(const Value& value) {
@@ -50,7 +51,9 @@ Value Scale(const Node& layer, const Value& operand, Value (*combine)(const Valu
   const Sizes channels = ChannelsOf(layer);
   const Value &weight = layer.input(kWeight), &bias = layer.input(kBias);
   const Value factors = PerChannel(operand, channels);
-  if (!factors || (weight && !weight.is_constant()) || (bias && !bias.is_constant())) return {};
+  if (!factors || layer.type == PrimType_BlockedFullConnection || (weight && !weight.is_constant()) ||
+      (bias && !bias.is_constant()))
+    return {};
   if (!PerChannel(combine(1, factors), channels)) return {};
   Sizes aligned = channels;
   if (OpenLinearLayer(layer.output())) aligned.resize(weight.rank(), 1);
@@ -66,7 +69,7 @@ Value Shift(const Node& layer, const Value& operand) {
 
 // The axes along which broadcasting a layer's input is the same as broadcasting its result.
 Integers PassiveAxes(const Node& layer) {
-  return Iota(layer.type == PrimType_FullConnection || IsPointwise(layer) ? layer.output().rank() - 1 : 1);
+  return Iota(layer.type != PrimType_Conv2DFusion || IsPointwise(layer) ? layer.output().rank() - 1 : 1);
 }
 
 Value AddResidual(const Node& layer, const Value& residual) {
@@ -141,11 +144,11 @@ void FoldScales(Graph& graph) {
 }
 
 void FuseEpilogues(Graph& graph) {
-  const Pattern
-      residual = Any(),
-      layer = Satisfying([](const Value&value) {
-        return OpenLayer(value, {PrimType_Conv2DFusion, PrimType_FullConnection}) && !value->producer->input(kResidual);
-      });
+  const Pattern residual = Any(), layer = Satisfying([](const Value&value) {
+                                    return OpenLayer(value, {PrimType_Conv2DFusion, PrimType_FullConnection,
+                                                             PrimType_BlockedFullConnection}) &&
+                                           !value->producer->input(kResidual);
+                                  });
   const auto add_residual = [&](const Match& m) { return AddResidual(m.node(layer), m[residual]); };
   Rewrite(graph, {{layer + residual, add_residual}, AbsorbActivation, ReshapeLater});
 }

@@ -27,11 +27,13 @@ void OrderDepthFirst(Graph& graph) {
     for (const Value& input : node->inputs()) {
       if (CanMove(input)) producers.push_back(input->producer);
     }
-    // Operands keep their order, which keeps few tensors alive. But a layer's input comes last, after its residual.
+    // Operands keep their order, which keeps few tensors alive. But a layer's input comes after its residual, and
+    // weights that are widened for it come last.
     const bool is_layer = node->type == PrimType_Conv2DFusion || node->type == PrimType_FullConnection;
     const Node* last = is_layer ? node->input(0)->producer : nullptr;
-    std::ranges::sort(producers, {},
-                      [&](const Node* producer) { return std::pair(producer == last, positions[producer]); });
+    std::ranges::sort(producers, {}, [&](const Node* producer) {
+      return std::tuple(producer->type == PrimType_WidenPanels, producer == last, positions[producer]);
+    });
     for (const Node* producer : producers) graph.nodes().splice(node, graph.nodes(), producer->position());
   }
 }

@@ -1,6 +1,7 @@
 #include "converter/graph/builder.h"
 #include "converter/passes/passes.h"
 #include "nnacl/ops/attributes.h"
+#include "nnacl/panels.h"
 
 namespace linnet::converter {
 namespace {
@@ -8,7 +9,8 @@ namespace {
 bool TakesPanels(const Use& use) {
   const Node& node = *use.node;
   if (node.type == PrimType_NONE || (node.op().input(use.index).flags & nnacl::kPanels) == 0) return false;
-  return node.type != PrimType_Gather || node.input(0).axis(node.Get(nnacl::kAxis)) == 0;
+  return node.type != PrimType_Gather ||
+         (node.input(0).dtype() == DataType_Float32 && node.input(0).axis(node.Get(nnacl::kAxis)) == 0);
 }
 
 void Pack(Node& node, size_t index) {
@@ -31,7 +33,8 @@ void PackWeights(Graph& graph) {
     if (node.type == PrimType_Gather) return;
     for (size_t i = 0; i < node.inputs().size(); ++i) {
       const Value& input = node.input(i);
-      if (input && input.dtype() == DataType_Float32 && input.type().format == Format_Plain && TakesPanels({&node, i}))
+      if (input && nnacl::kPanelTypes.contains(input.dtype()) && input.type().format == Format_Plain &&
+          TakesPanels({&node, i}))
         Pack(node, i);
     }
   });

@@ -15,6 +15,9 @@ struct Pass {
 // What a conversion runs, in order.
 std::span<const Pass> Pipeline();
 
+// The last of those. A graph from before them has its weights as constants.
+std::span<const Pass> StoringPasses();
+
 // Runs a pass, and removes what it leaves dead. A failure names the pass.
 void RunPass(const Pass& pass, Graph& graph);
 
@@ -27,6 +30,10 @@ void MergeDuplicates(Graph& graph);
 
 // Keeps float16 and narrower results in float32 from one operator to the next.
 void KeepFloatsWide(Graph& graph);
+// Spells integer products whose sums are scaled at once as float layers on dequantised operands.
+void ScaleIntegerProducts(Graph& graph);
+// Makes int8 activations uint8, with the zero points to match. The integer kernels take no others.
+void MakeBytesUnsigned(Graph& graph);
 // Merges chains of reshapes and transposes, and drops those that do nothing.
 void SimplifyViews(Graph& graph);
 // Turns gathers and scatters at constant places into slices and joins, and slices joined tensors at their source.
@@ -57,10 +64,15 @@ void FuseEpilogues(Graph& graph);
 // Builds convolutions, pools and resizes over three axes from those over two.
 void SplitVolumes(Graph& graph);
 
+// Computes on bytes where layers, sums, pools and functions of one element lie between a Dequantize and a Quantize.
+void UseIntegers(Graph& graph);
+// Stores the weights of float layers in as few bits as the source model did.
+void KeepWeightsCompact(Graph& graph);
+
 // Puts each node just before its only reader, because the planner fuses consecutive nodes.
 void OrderDepthFirst(Graph& graph);
 
-// Puts float32 weights in panels. No other pass can read them afterwards.
+// Puts weights in panels. No other pass can read them afterwards.
 void PackWeights(Graph& graph);
 
 }  // namespace linnet::converter

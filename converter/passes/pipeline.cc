@@ -12,6 +12,8 @@ constexpr Pass kScales{"fold scales", FoldScales};
 
 constexpr Pass kPipeline[] = {
     {"keep floats wide", KeepFloatsWide},
+    {"scale integer products", ScaleIntegerProducts},
+    {"make bytes unsigned", MakeBytesUnsigned},
     kShapes,
     kDuplicates,
     {"choose layers", ChooseLayers},
@@ -44,6 +46,9 @@ constexpr Pass kPipeline[] = {
     kViews,
     kShapes,
     kDuplicates,
+    {"use integers", UseIntegers},
+    {"keep weights compact", KeepWeightsCompact},
+    kDuplicates,
     {"order nodes", OrderDepthFirst},
     {"pack weights", PackWeights},
 };
@@ -51,6 +56,10 @@ constexpr Pass kPipeline[] = {
 }  // namespace
 
 std::span<const Pass> Pipeline() { return kPipeline; }
+
+std::span<const Pass> StoringPasses() {
+  return {std::ranges::find(kPipeline, &KeepWeightsCompact, &Pass::run), std::end(kPipeline)};
+}
 
 void RunPass(const Pass& pass, Graph& graph) {
   const uint64_t edits = EditCount();

@@ -24,7 +24,8 @@ void ListKernels(const nnacl::Operator& op, std::vector<Primitive::Kernel>& kern
     add(entry->provider, entry->dtypes, entry->format);
   add(Provider::kReference, op.types, Format_Plain);
   const auto takes_panels = [](const nnacl::Operand& input) { return (input.flags & nnacl::kPanels) != 0; };
-  if (std::ranges::any_of(op.inputs, takes_panels)) add(Provider::kReference, DataType_Float32, Format_Panels);
+  if (std::ranges::any_of(op.inputs, takes_panels))
+    add(Provider::kReference, op.types.contains(DataType_Float32) ? DataType_Float32 : op.types, Format_Panels);
 }
 
 void Describe(const nnacl::Operator& op, Primitive& primitive) {

@@ -16,7 +16,6 @@ struct InOrder {
 constexpr InOrder kInOrder;
 
 constexpr int kPanelsAStrip = (kTileVectors * kLanes + kPanel - 1) / kPanel;
-constexpr int64_t kPanelRowBytes = kPanel * sizeof(float);
 
 // Weights come from far away, once. So the tiles of a strip share the work of fetching the next strip, panel by panel.
 struct Lookahead {
@@ -152,8 +151,8 @@ template <int kVectors>
 void MultiplyStrip(Strip& strip, int64_t rows) {
   constexpr int64_t kRows = TileRows(kVectors);
   const auto activate = [&](int64_t row, int64_t end) {
-    ActivateAfterwards(strip.finish.activation, {strip.c + row * strip.c_stride, strip.c_stride, end - row,
-                                                 (kVectors - 1) * kLanes + strip.last_lanes});
+    ActivateAfterwards(strip.finish.activation, Block{strip.c + row * strip.c_stride, strip.c_stride, end - row,
+                                                      (kVectors - 1) * kLanes + strip.last_lanes});
   };
   // A tile of a few rows cannot hide the latency of its sums, so the last two share what is left.
   const int64_t whole = rows % kRows == 0 ? rows : Max(rows / kRows - 1, 0) * kRows;

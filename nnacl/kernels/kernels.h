@@ -1,11 +1,11 @@
-// The microkernels of one tier, on float32. They never allocate, start threads or fail, and touch nothing beyond their
+// The microkernels of one tier. They never allocate, start threads or fail, and touch nothing beyond their
 // operands. Strides count elements. No result depends on how a caller cuts its work into calls.
 #ifndef NNACL_KERNELS_KERNELS_H_
 #define NNACL_KERNELS_KERNELS_H_
 
 #include <cstdint>
 
-#include "nnacl/activation.h"
+#include "nnacl/kernels/integers.h"
 
 namespace nnacl {
 
@@ -57,26 +57,34 @@ struct Gemm {
   bool has_runs = false;
 };
 
-// One row of pixels of a pool, or of a convolution whose groups are narrower than a vector.
-struct Slide {
-  enum class Kind : uint8_t { kWeigh, kSum, kMax };
+enum class SlideKind : uint8_t { kWeigh, kSum, kMax };
 
-  Kind kind;
+// One row of pixels of a pool, or of a convolution whose groups are narrower than a vector.
+template <typename Element, typename Output, typename Weights, typename Epilogue>
+struct SlideOver {
+  SlideKind kind;
   // A row a pixel, and a column a channel.
-  Block y;
+  Output y;
   // The rows of the input that lie under the window, each from the first channel that is written.
-  const float* const* rows;
+  const Element* const* rows;
   int64_t row_count;
   int64_t input_width, pixel_stride;
   int64_t kernel_width, stride, dilation;
   // The input pixel under the first tap of the first output. Those outside the input are left out.
   int64_t first_pixel;
-  // From the first tap of the first of `rows`, and from a channel that starts a panel.
-  Panels weights;
-  Finish finish;
+  // From a channel that starts a panel.
+  Weights weights;
+  Epilogue finish;
   // The channels of a group, in the input and in the output alike: 1, or a power of two below the lanes of a vector.
   int64_t group = 1;
+  // Where the weights for the first of `rows` start, along their depth.
+  int64_t first_weight = 0;
 };
+
+using Slide = SlideOver<float, Block, Panels, Finish>;
+// It takes no residual and gives no plain sums. It adds in float32, which is exact up to this many products.
+using ByteSlide = SlideOver<uint8_t, Results, BytePanels, Rescale>;
+inline constexpr int64_t kMostExactProducts = (1 << 24) / (UINT8_MAX * UINT8_MAX);
 
 // Winograd's F(4 x 4, 3 x 3) turns a convolution into 36 independent products, one for each point of a 6 x 6 tile.
 inline constexpr int kWinogradOutputs = 4, kWinogradInputs = 6, kWinogradPoints = 36;
@@ -237,23 +245,41 @@ struct Kernels {
   // With the reset gate applied after the recurrent weights.
   void (*gru_step)(const CellStep& step);
 
+  // All of these give the same bits on every tier, up to an activation other than a clamp.
+  void (*integer_gemm)(const IntegerGemm& gemm);
+  void (*byte_slide)(const ByteSlide& slide);
+  // Adds the byte residual to `x`, which has the input's scale and zero point.
+  void (*add_bytes)(const uint8_t* x, const Rescale& rescale, int64_t count, uint8_t* y);
+  void (*look_up)(const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y);
+  void (*quantize)(const float* x, const ByteScales& scales, int64_t rows, int64_t columns, uint8_t* y);
+  void (*dequantize)(const uint8_t* x, const ByteScales& scales, int64_t rows, int64_t columns, float* y);
+  // Writes a part of one panel's depth as floats.
+  void (*widen)(const CompactPanels& weights, int64_t panel, int64_t begin, int64_t end, float* y);
+  void (*round_rows)(const Matrix& x, int64_t rows, const CompactPanels& weights, const RoundedRows& y);
+  // c = finish(x b), from a column that starts a panel.
+  void (*blocked_gemm)(const RoundedRows& x, const CompactPanels& b, int64_t first_column, const Finish& finish,
+                       const Block& c);
+
+  // `gemm`, and `slide` for depthwise convolutions, with products and short sums in float16. Null on most tiers.
+  void (*half_gemm)(const Gemm& gemm);
+  void (*half_slide)(const Slide& slide);
+
   // Multiplies and adds as fast as the core can, and returns how many operations that was.
   double (*burn_flops)(int64_t iterations);
 };
 
 // A build has the baseline, and the tiers of its architecture.
-namespace baseline {
-extern const Kernels kKernels;
-}
-namespace avx2 {
-extern const Kernels kKernels;
-}
-namespace avx512 {
-extern const Kernels kKernels;
-}
-namespace neon {
-extern const Kernels kKernels;
-}
+#define NNACL_DECLARE_TIER(tier) \
+  namespace tier {               \
+  extern const Kernels kKernels; \
+  }
+NNACL_DECLARE_TIER(baseline)
+NNACL_DECLARE_TIER(avx2)
+NNACL_DECLARE_TIER(avx512)
+NNACL_DECLARE_TIER(vnni)
+NNACL_DECLARE_TIER(neon)
+NNACL_DECLARE_TIER(dotprod)
+NNACL_DECLARE_TIER(i8mm)
 
 }  // namespace nnacl
 

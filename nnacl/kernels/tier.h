@@ -7,9 +7,16 @@
 #include "nnacl/kernels/kernels.h"
 #include "nnacl/simd/simd.h"
 
-namespace nnacl::NNACL_TIER {
-
-#define NNACL_DECLARE(member, Name) std::remove_pointer_t<decltype(Kernels::member)> Name
+// A tier that only adds instructions for products compiles just the kernels in products/, and shares the rest with the
+// tier that it builds on.
+#define NNACL_DECLARE(member, Name)                      \
+  namespace nnacl::NNACL_BASE_TIER {                     \
+  std::remove_pointer_t<decltype(Kernels::member)> Name; \
+  }                                                      \
+  namespace nnacl::NNACL_TIER {                          \
+  using NNACL_BASE_TIER::Name;                           \
+  }                                                      \
+  static_assert(true)
 NNACL_DECLARE(gemm, Multiply);
 NNACL_DECLARE(slide, SlideWindow);
 NNACL_DECLARE(winograd_weights, TransformWeights);
@@ -32,10 +39,25 @@ NNACL_DECLARE(reduce_flags, ReduceFlags);
 NNACL_DECLARE(invert_flags, InvertFlags);
 NNACL_DECLARE(lstm_step, StepLstm);
 NNACL_DECLARE(gru_step, StepGru);
+NNACL_DECLARE(byte_slide, SlideBytes);
+NNACL_DECLARE(add_bytes, AddBytes);
+NNACL_DECLARE(look_up, LookUp);
+NNACL_DECLARE(quantize, Quantize);
+NNACL_DECLARE(dequantize, Dequantize);
+NNACL_DECLARE(widen, Widen);
+NNACL_DECLARE(round_rows, RoundRows);
 #undef NNACL_DECLARE
+
+namespace nnacl::NNACL_TIER {
+
+std::remove_pointer_t<decltype(Kernels::integer_gemm)> MultiplyIntegers;
+std::remove_pointer_t<decltype(Kernels::blocked_gemm)> MultiplyBlocks;
+std::remove_pointer_t<decltype(Kernels::half_gemm)> MultiplyInHalves;
+std::remove_pointer_t<decltype(Kernels::half_slide)> SlideInHalves;
 
 // The width of a panel of weights.
 inline constexpr int kPanel = 16;
+inline constexpr int64_t kPanelRowBytes = kPanel * sizeof(float);
 
 // Each tile takes six accumulators, so there are as many as the GEMM tile has vectors.
 inline constexpr int kWinogradBunch = kTileVectors;

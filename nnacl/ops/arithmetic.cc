@@ -121,7 +121,7 @@ Status Assign(const Call& call) {
   NNACL_OPERATOR(name, InferAssignment, kernel, .summary = (sentence), .types = (type_set), \
                  .inputs = {{"variable"}, {"value"}}, .outputs = {{"next"}})
 
-NNACL_ASSIGNMENT(Assign, Assign, kNumeric, "Sets a [variable](primitives.md#state) to a value.");
+NNACL_ASSIGNMENT(Assign, Assign, kNumeric, "Sets a [variable](state.md#variables) to a value.");
 NNACL_ASSIGNMENT(AssignAdd, ApplyAddFusion, kNumbers, "Adds a value to a variable.");
 NNACL_ASSIGNMENT(AssignSub, ApplySubFusion, kNumbers, "Subtracts a value from a variable.");
 

@@ -15,15 +15,11 @@ Status WindowOf(const Call& call, Window& window) {
 }
 
 Status InferConv(const Call& call) {
-  const Tensor &x = call.input(0), &weight = call.input(1);
   Window window;
+  Shape shape;
   NNACL_TRY(WindowOf(call, window));
-  const int64_t groups = call.Get(kGroups);
-  if (groups < 1 || weight.dim(0) % groups != 0 || x.dim(-1) % groups != 0 || x.dim(-1) / groups != weight.dim(-1)) {
-    return call.Fail("the channels-last input {} and weight {} do not agree on the channels of {} group(s)", x, weight,
-                     groups);
-  }
-  return Epilogue::Infer(call, WindowedShape(x, window, weight.dim(0)));
+  NNACL_TRY(ConvolvedShape(call, window, shape));
+  return Epilogue::Infer(call, shape);
 }
 
 // ForEachTap for a transposed window, in which a tap counts only if it lands on an input.

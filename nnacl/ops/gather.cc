@@ -12,7 +12,9 @@ Status InferGather(const Call& call) {
   const Tensor& data = call.input(0);
   int axis = 0;
   NNACL_TRY(call.ResolveAxis(call.Get(kAxis), data.rank(), axis));
-  if (data.format_ == Format_Panels && axis != 0) return call.Fail("panels can only be gathered along axis 0");
+  if (data.format_ == Format_Panels && (axis != 0 || data.dtype() != DataType_Float32)) {
+    return call.Fail("panels can only be gathered if they are float32, and along axis 0");
+  }
   Shape shape = ShapeOf(data).first(axis);
   shape.append(ShapeOf(call.input(1)));
   shape.append(ShapeOf(data).subspan(axis + 1));

@@ -29,6 +29,27 @@ std::array<double, kPanelWidth> DotPanel(const T* x, const T* panel, int64_t siz
 
 }  // namespace
 
+Status FullyConnectedShape(const Call& call, Shape& shape) {
+  const Tensor &x = call.input(0), &weight = call.input(1);
+  if (x.rank() < 1 || weight.rank() != 2 || x.dim(-1) != weight.dim(1)) {
+    return call.Fail("cannot multiply {} by the transpose of {}", x, weight);
+  }
+  shape = ShapeOf(x);
+  shape.back() = weight.dim(0);
+  return NNACL_OK;
+}
+
+Status ConvolvedShape(const Call& call, const Window& window, Shape& shape) {
+  const Tensor &x = call.input(0), &weight = call.input(1);
+  const int64_t groups = call.Get(kGroups);
+  if (groups < 1 || weight.dim(0) % groups != 0 || x.dim(-1) % groups != 0 || x.dim(-1) / groups != weight.dim(-1)) {
+    return call.Fail("the channels-last input {} and weight {} do not agree on the channels of {} group(s)", x, weight,
+                     groups);
+  }
+  shape = WindowedShape(x, window, weight.dim(0));
+  return NNACL_OK;
+}
+
 template <typename T>
 void AddProducts(const T* x, const Tensor& weight, IndexRange rows, IndexRange columns, double* sums) {
   const int64_t depth = weight.count(1, weight.rank()), end = rows.first + rows.size;

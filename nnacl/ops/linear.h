@@ -3,8 +3,13 @@
 #define NNACL_OPS_LINEAR_H_
 
 #include "nnacl/ops/activation.h"
+#include "nnacl/ops/window.h"
 
 namespace nnacl {
+
+// These check the input against the weight, and give the shape of the result.
+Status FullyConnectedShape(const Call& call, Shape& shape);
+Status ConvolvedShape(const Call& call, const Window& window, Shape& shape);
 
 struct IndexRange {
   int64_t first, size;

@@ -1,4 +1,4 @@
-// Matrix products, and the packing of weights for them.
+// Matrix products.
 #include "nnacl/ops/linear.h"
 #include "nnacl/strided.h"
 
@@ -6,12 +6,8 @@ namespace nnacl {
 namespace {
 
 Status InferFullConnection(const Call& call) {
-  const Tensor &x = call.input(0), &weight = call.input(1);
-  if (x.rank() < 1 || weight.rank() != 2 || x.dim(-1) != weight.dim(1)) {
-    return call.Fail("cannot multiply {} by the transpose of {}", x, weight);
-  }
-  Shape shape = ShapeOf(x);
-  shape.back() = weight.dim(0);
+  Shape shape;
+  NNACL_TRY(FullyConnectedShape(call, shape));
   return Epilogue::Infer(call, shape);
 }
 
@@ -83,24 +79,6 @@ Status MatMul(const Call& call) {
   });
 }
 
-Status InferPackPanels(const Call& call) {
-  call.output().format_ = Format_Panels;
-  if (call.input(0).rank() < 2) return call.Fail("{} is not a matrix", call.input(0));
-  return InferLikeInput(call);
-}
-
-Status PackPanels(const Call& call) {
-  const Tensor& x = call.input(0);
-  const int64_t depth = x.count(1, x.rank());
-  auto* y = call.output().data<float>();
-  std::fill_n(y, ByteSize(call.output()) / sizeof(float), 0.0F);
-  for (int64_t n = 0; n < x.dim(0); ++n) {
-    float* lane = y + MatrixOffset(Format_Panels, depth, n, 0);
-    for (int64_t k = 0; k < depth; ++k) lane[k * kPanelWidth] = x.data<float>()[n * depth + k];
-  }
-  return NNACL_OK;
-}
-
 NNACL_OPERATOR(FullConnection, InferFullConnection, FullyConnect,
                .summary =
                    "Multiplies x [..., K] by the transpose of weight [N, K], adds the bias and the residual, "
@@ -110,9 +88,6 @@ NNACL_OPERATOR(FullConnection, InferFullConnection, FullyConnect,
 
 NNACL_OPERATOR(MatMulFusion, InferMatMul, MatMul, .summary = "Multiplies matrices, as NumPy's matmul does.",
                .types = kNumbers, .inputs = {{"a", kStrided}, {"b", kStrided}}, .outputs = {{"y"}});
-
-NNACL_OPERATOR(PackPanels, InferPackPanels, PackPanels, .summary = "Stores a matrix [N, K...] in panels of 16 rows.",
-               .types = DataType_Float32, .inputs = {{"x"}}, .outputs = {{"y"}});
 
 }  // namespace
 }  // namespace nnacl

@@ -8,6 +8,8 @@
 namespace nnacl {
 namespace {
 
+constexpr TypeSet kComparable = kFloats | kBytes;
+
 Status InferPool(const Call& call) {
   call.SetType(DataType_Int64, 1);
   const Tensor& x = call.input(0);
@@ -39,10 +41,11 @@ Status MaxPool(const Call& call) {
   const bool column_major = call.Get(kColumnMajor);
   int64_t* indices = call.optional_output(1) ? call.output(1).data<int64_t>() : nullptr;
   auto* winners = call.scratch<int64_t>();
-  return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
+  return WithType<kComparable>(x.dtype(), [&]<typename T>(T) {
+    using Limits = std::numeric_limits<T>;
     T* y = call.output().data<T>();
     ForEachIndex(ShapeOf(call.output()).first(window.rank + 1), [&](const Shape& index) {
-      std::fill_n(y, channels, -std::numeric_limits<T>::infinity());
+      std::fill_n(y, channels, Limits::has_infinity ? -Limits::infinity() : Limits::lowest());
       std::fill_n(winners, channels, -1);
       ForEachTap(std::span(window.axes.data(), window.rank), index.begin() + 1, index[0], [&](int64_t, int64_t pixel) {
         for (int64_t c = 0; c < channels; ++c) {
@@ -93,7 +96,7 @@ NNACL_OPERATOR(MaxPoolFusion, InferPool, MaxPool,
                .summary =
                    "Takes the largest value under each window of x [N, spatial..., C], and tells where it "
                    "would lie in [N, C, spatial...].",
-               .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y"}, {"indices", kOptional}},
+               .types = kComparable, .inputs = {{"x"}}, .outputs = {{"y"}, {"indices", kOptional}},
                .attributes = {kKernel, kStrides, kDilations, kPads, kPadMode, kCeilMode, kColumnMajor});
 
 NNACL_OPERATOR(AvgPoolFusion, InferPool, AveragePool, .summary = "Averages each window of x [N, spatial..., C].",

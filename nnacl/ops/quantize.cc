@@ -15,9 +15,6 @@ constexpr TypeSet kStored =
     kFloat8s | SetOf(DataType_Float4E2M1, DataType_Int2, DataType_UInt2, DataType_Int4, DataType_UInt4, DataType_Int8,
                      DataType_UInt8, DataType_Int16, DataType_UInt16, DataType_Int32);
 
-// Whole models are quantised to these, so they have loops of their own.
-constexpr TypeSet kBytes = SetOf(DataType_Int8, DataType_UInt8);
-
 Status InferScaled(const Call& call, DataType stored) {
   const Tensor &x = call.input(0), &scale = call.input(1), *zero_point = call.optional_input(2);
   if (zero_point && zero_point->dtype() != stored) {

@@ -10,6 +10,7 @@ namespace nnacl::NNACL_TIER {
 
 inline constexpr int kLanes = 8;
 using Vec = float __attribute__((vector_size(32)));
+using Bits = uint32_t __attribute__((vector_size(32)));
 
 // 6 x 2 accumulators, two weight vectors and one broadcast take 15 registers.
 inline constexpr int kTileVectors = 2;
@@ -39,6 +40,26 @@ inline Vec Load(const float* from, Part part) {
 inline void Store(float* to, Vec x, Part part) {
   part.lanes >= kLanes ? _mm256_storeu_ps(to, x) : _mm256_maskstore_ps(to, part.Mask(), x);
 }
+
+inline Vec LoadFloat16(const void* from) { return _mm256_cvtph_ps(_mm_loadu_si128(static_cast<const __m128i*>(from))); }
+
+inline Bits LoadBytes(const uint8_t* from) { return Bits(_mm256_cvtepu8_epi32(_mm_loadu_si64(from))); }
+inline void StoreBytes(uint8_t* to, Bits x) {
+  const __m256i halves = _mm256_shuffle_epi8(__m256i(x), _mm256_set1_epi32(0x0C080400));
+  _mm_storeu_si64(to, _mm_unpacklo_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
+}
+
+inline Bits PickBytes(const uint8_t* sixteen, Bits indices) {
+  return Bits(
+      _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(sixteen))),
+                          _mm256_adds_epu8(__m256i(indices), _mm256_set1_epi8(0x70))));
+}
+
+inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
+  asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(_mm256_madd_epi16(__m256i(a), __m256i(b))));
+}
+#define NNACL_SIMD_HAS_BYTE_PAIRS
+inline Bits MultiplyBytePairs(Bits u, Bits s) { return Bits(_mm256_maddubs_epi16(__m256i(u), __m256i(s))); }
 
 }  // namespace nnacl::NNACL_TIER
 

@@ -10,6 +10,7 @@ namespace nnacl::NNACL_TIER {
 
 inline constexpr int kLanes = 16;
 using Vec = float __attribute__((vector_size(64)));
+using Bits = uint32_t __attribute__((vector_size(64)));
 
 // 6 x 4 accumulators, four weight vectors and one broadcast take 29 registers. Narrower tiles stop at 8 rows, since
 // each row takes a general register.
@@ -34,6 +35,53 @@ struct Part {
 };
 inline Vec Load(const float* from, Part part) { return _mm512_maskz_loadu_ps(part.mask, from); }
 inline void Store(float* to, Vec x, Part part) { _mm512_mask_storeu_ps(to, part.mask, x); }
+
+inline Vec LoadFloat16(const void* from) {
+  return _mm512_maskz_cvtph_ps(kAllLanes, _mm256_loadu_si256(static_cast<const __m256i*>(from)));
+}
+
+#define NNACL_SIMD_HAS_PARTIAL_BYTES
+inline Bits LoadBytes(const uint8_t* from) {
+  return Bits(_mm512_maskz_cvtepu8_epi32(kAllLanes, _mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
+}
+inline Bits LoadBytes(const uint8_t* from, Part part) {
+  return Bits(_mm512_maskz_cvtepu8_epi32(kAllLanes, _mm_maskz_loadu_epi8(part.mask, from)));
+}
+inline void StoreBytes(uint8_t* to, Bits x, Part part = Part(kLanes)) {
+  _mm_mask_storeu_epi8(to, part.mask, _mm512_maskz_cvtepi32_epi8(kAllLanes, __m512i(x)));
+}
+
+#define NNACL_SIMD_HAS_PACKED_BYTES
+inline void StoreRounded(uint8_t* to, const Vec (&x)[kTileVectors], int32_t offset, int64_t count) {
+  const auto shorts = [&](Vec a, Vec b) {
+    return _mm512_add_epi16(
+        _mm512_packs_epi32(_mm512_maskz_cvtps_epi32(kAllLanes, a), _mm512_maskz_cvtps_epi32(kAllLanes, b)),
+        _mm512_set1_epi16(static_cast<int16_t>(offset)));
+  };
+  // Packing works within each quarter of a vector.
+  const Bits bytes = Bits(_mm512_packus_epi16(shorts(x[0], x[1]), shorts(x[2], x[3])));
+  _mm512_mask_storeu_epi8(
+      to, ~uint64_t{0} >> (sizeof(Bits) - count),
+      __m512i(__builtin_shufflevector(bytes, bytes, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)));
+}
+
+inline Bits PickBytes(const uint8_t* sixteen, Bits indices) {
+  const __m512i table =
+      _mm512_maskz_broadcast_i32x4(kAllLanes, _mm_loadu_si128(reinterpret_cast<const __m128i*>(sixteen)));
+  return Bits(_mm512_shuffle_epi8(table, _mm512_adds_epu8(__m512i(indices), _mm512_set1_epi8(0x70))));
+}
+
+// As in avx2.h, the assembly keeps each sum in its register.
+inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
+  asm("vpaddd %1, %0, %0" : "+v"(sum) : "v"(_mm512_madd_epi16(__m512i(a), __m512i(b))));
+}
+#if defined(__AVX512VNNI__)
+#define NNACL_SIMD_HAS_BYTE_PRODUCTS
+inline void AddByteProducts(Bits& sum, Bits u, Bits s) { asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(u), "v"(s)); }
+#elif !defined(NNACL_SIMD_HAS_BYTE_PRODUCTS)
+#define NNACL_SIMD_HAS_BYTE_PAIRS
+inline Bits MultiplyBytePairs(Bits u, Bits s) { return Bits(_mm512_maddubs_epi16(__m512i(u), __m512i(s))); }
+#endif
 
 }  // namespace nnacl::NNACL_TIER
 

@@ -8,6 +8,7 @@ namespace nnacl::NNACL_TIER {
 
 inline constexpr int kLanes = 4;
 using Vec = float __attribute__((vector_size(16)));
+using Bits = uint32_t __attribute__((vector_size(16)));
 
 struct Part {
   explicit Part(int64_t lanes) : lanes(lanes) {}

@@ -18,6 +18,57 @@ inline Vec Min(Vec a, Vec b) { return vminq_f32(a, b); }
 inline Vec Sqrt(Vec x) { return vsqrtq_f32(x); }
 inline Vec Round(Vec x) { return vrndnq_f32(x); }
 
+inline Vec LoadFloat16(const void* from) { return vcvt_f32_f16(vld1_f16(static_cast<const float16_t*>(from))); }
+
+inline Bits LoadBytes(const uint8_t* from) {
+  uint32_t four = 0;
+  __builtin_memcpy(&four, from, sizeof four);
+  return vmovl_u16(vget_low_u16(vmovl_u8(vreinterpret_u8_u32(vdup_n_u32(four)))));
+}
+inline void StoreBytes(uint8_t* to, Bits x) {
+  const uint32_t four = Bits(vqtbl1q_u8(uint8x16_t(x), uint8x16_t{0, 4, 8, 12}))[0];
+  __builtin_memcpy(to, &four, sizeof four);
+}
+
+inline Bits PickBytes(const uint8_t* sixteen, Bits indices) {
+  return Bits(vqtbl1q_u8(vld1q_u8(sixteen), uint8x16_t(indices)));
+}
+
+inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
+  sum = Bits(vpadalq_s16(int32x4_t(sum), vmulq_s16(int16x8_t(a), int16x8_t(b))));
+}
+#if defined(__ARM_FEATURE_MATMUL_INT8)
+#define NNACL_SIMD_HAS_BYTE_PRODUCTS
+inline void AddByteProducts(Bits& sum, Bits u, Bits s) {
+  asm("usdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
+}
+#define NNACL_SIMD_HAS_BYTE_MATRICES
+inline void AddByteMatrices(Bits& sum, Bits u, Bits s) {
+  asm("usmmla %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
+}
+#elif defined(__ARM_FEATURE_DOTPROD)
+#define NNACL_SIMD_HAS_BYTE_PRODUCTS
+#define NNACL_SIMD_MULTIPLIES_SIGNED_BYTES
+inline void AddByteProducts(Bits& sum, Bits u, Bits s) {
+  asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
+}
+#endif
+
+#if defined(__ARM_FEATURE_FP16_VECTOR_ARITHMETIC)
+#define NNACL_SIMD_HAS_HALVES
+// Twice as many lanes, of float16.
+using Half = float16_t;
+using Halves = float16x8_t;
+inline Halves Narrow(Vec low, Vec high) { return vcvt_high_f16_f32(vcvt_f16_f32(low), high); }
+inline Vec LowFloats(Halves x) { return vcvt_f32_f16(vget_low_f16(x)); }
+inline Vec HighFloats(Halves x) { return vcvt_high_f32_f16(x); }
+inline Halves Fma(Halves a, Halves b, Halves c) { return vfmaq_f16(c, a, b); }
+template <int kLane>
+Halves FmaByLane(Halves a, Halves lanes, Halves c) {
+  return vfmaq_laneq_f16(c, a, lanes, kLane);
+}
+#endif
+
 }  // namespace nnacl::NNACL_TIER
 
 #endif  // NNACL_SIMD_NEON_H_

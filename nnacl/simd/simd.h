@@ -4,12 +4,14 @@
 //
 // An instruction set's header gives:
 //   Vec, kLanes                a vector of floats, with the compiler's arithmetic, comparisons and ?:
+//   Bits                       the same lanes as unsigned integers
 //   kTileVectors, TileRows     the shape of the GEMM tile
 //   Fma(a, b, c)               a * b + c
 //   Max(a, b), Min(a, b)       NaN if b is
 //   Sqrt(x), Round(x)          to the nearest integer, for |x| < 2^22
 //   Part(lanes)                the first lanes of a vector: at least one, and all from kLanes up
 //   Load, Store with a Part    touch no memory beyond it; the other lanes load as zero
+// bytes.h lists what it gives for integers.
 #ifndef NNACL_SIMD_SIMD_H_
 #define NNACL_SIMD_SIMD_H_
 
@@ -30,8 +32,6 @@
 #define NNACL_INLINE [[gnu::always_inline]] inline
 
 namespace nnacl::NNACL_TIER {
-
-using Bits = uint32_t __attribute__((vector_size(sizeof(Vec))));
 
 inline constexpr float kInfinity = __builtin_inff();
 

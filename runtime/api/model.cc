@@ -80,6 +80,17 @@ linnet_status linnet_model_find_output(const linnet_model* model, const char* na
                [&] { return linnet::Find("output", model->model->outputs, name, *index); });
 }
 
+size_t linnet_model_state_count(const linnet_model* model) { return model ? model->model->variables.size() : 0; }
+
+const linnet_value_info* linnet_model_state(const linnet_model* model, size_t index) {
+  return model ? ElementOrNull(model->model->variables, index) : nullptr;
+}
+
+linnet_status linnet_model_find_state(const linnet_model* model, const char* name, size_t* index) {
+  return Guard(__func__, {model, name, index},
+               [&] { return linnet::Find("state", model->model->variables, name, *index); });
+}
+
 size_t linnet_model_metadata_count(const linnet_model* model) { return model ? model->model->metadata.size() : 0; }
 
 const char* linnet_model_metadata_key(const linnet_model* model, size_t index) {

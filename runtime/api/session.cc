@@ -40,6 +40,13 @@ linnet_status linnet_options_set_provider(linnet_options* options, const char* p
   });
 }
 
+linnet_status linnet_options_set_float16_arithmetic(linnet_options* options, int enabled) {
+  return Guard(__func__, {options}, [&] {
+    options->float16_arithmetic = enabled != 0;
+    return Status();
+  });
+}
+
 linnet_status linnet_options_set_profiling(linnet_options* options, int enabled) {
   return Guard(__func__, {options}, [&] {
     options->profiling = enabled != 0;
@@ -96,6 +103,17 @@ linnet_status linnet_session_reset_state(linnet_session* session) {
     session->ResetState();
     return Status();
   });
+}
+
+linnet_status linnet_session_get_state(linnet_session* session, size_t index, linnet_tensor* tensor) {
+  return Guard(__func__, {session, tensor}, [&]() -> Status {
+    LINNET_ASSIGN(*tensor, session->GetState(index));
+    return {};
+  });
+}
+
+linnet_status linnet_session_set_state(linnet_session* session, size_t index, const linnet_tensor* tensor) {
+  return Guard(__func__, {session, tensor}, [&] { return session->SetState(index, *tensor); });
 }
 
 size_t linnet_session_memory(const linnet_session* session) {

@@ -57,6 +57,8 @@ class Kernel {
   // In the units of ThreadsFor, if the kernel can also run on fewer threads than it was sized for.
   double work = 0;
   size_t scratch_size = 0;
+  // For attention: whether it reads the number of keys anew in each run.
+  bool follows_length = false;
   // Of the direct algorithm. The dispatcher fills in one for each output element if this is left at 0.
   double flops = 0;
   // Outputs of its steps that it never stores, and that need no memory.

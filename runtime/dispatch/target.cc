@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "schema/system.h"
+
 namespace linnet {
 namespace {
 
@@ -17,17 +19,31 @@ struct Tier {
 };
 
 // cpuinfo fails in some containers, and its getters then abort.
+#if defined(__x86_64__)
+bool HasAvx2() {
+  return cpuinfo_initialize() && cpuinfo_has_x86_avx2() && cpuinfo_has_x86_fma3() && cpuinfo_has_x86_f16c();
+}
+bool HasAvx512() {
+  return HasAvx2() && cpuinfo_has_x86_avx512f() && cpuinfo_has_x86_avx512vl() && cpuinfo_has_x86_avx512dq() &&
+         cpuinfo_has_x86_avx512bw();
+}
+bool HasVnni() { return HasAvx512() && cpuinfo_has_x86_avx512vnni(); }
+#elif defined(__aarch64__)
+bool HasDotprod() {
+  const ArmFeatures features = DetectArmFeatures();
+  return features.dotprod && features.float16;
+}
+bool HasI8mm() { return HasDotprod() && DetectArmFeatures().i8mm; }
+#endif
+
 constexpr std::array kTiers {
   Tier{&nnacl::baseline::kKernels, [] { return true; }},
 #if defined(__x86_64__)
-      Tier{&nnacl::avx2::kKernels,
-           [] { return cpuinfo_initialize() && cpuinfo_has_x86_avx2() && cpuinfo_has_x86_fma3(); }},
-      Tier{&nnacl::avx512::kKernels, [] {
-             return cpuinfo_initialize() && cpuinfo_has_x86_avx512f() && cpuinfo_has_x86_avx512vl() &&
-                    cpuinfo_has_x86_avx512dq() && cpuinfo_has_x86_avx512bw();
-           }},
+      Tier{&nnacl::avx2::kKernels, HasAvx2}, Tier{&nnacl::avx512::kKernels, HasAvx512},
+      Tier{&nnacl::vnni::kKernels, HasVnni},
 #elif defined(__aarch64__)
-      Tier{&nnacl::neon::kKernels, [] { return true; }},
+      Tier{&nnacl::neon::kKernels, [] { return true; }}, Tier{&nnacl::dotprod::kKernels, HasDotprod},
+      Tier{&nnacl::i8mm::kKernels, HasI8mm},
 #endif
 };
 

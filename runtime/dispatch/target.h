@@ -41,6 +41,8 @@ struct Target {
   Caches caches;
   int threads;
   ThreadPool* pool;
+  // Whether layers multiply in float16. The tier has the kernels for it.
+  bool float16_arithmetic = false;
   // Handing over a task and hearing back moves a few cache lines between cores, and the task's operands follow them. A
   // thread repays that with about 3 microseconds of work.
   double cycles_a_thread = 12'000;

@@ -1,5 +1,8 @@
 #include "runtime/model/check.h"
 
+#include <unordered_map>
+
+#include "nnacl/ops/attributes.h"
 #include "nnacl/ops/control_flow.h"
 
 namespace linnet {
@@ -107,6 +110,25 @@ Result<size_t> CountVariables(std::span<const Graph> graphs) {
     return count;
   }
   return Error(Code::kInvalidModel, "its variables do not match the last inputs and outputs");
+}
+
+Status FindGrowingVariables(std::span<Graph> graphs, size_t variables) {
+  Graph& main = graphs[0];
+  std::unordered_map<int32_t, int32_t> next_values;
+  for (size_t i = 0; i < variables; ++i) next_values[main.inputs.last(variables)[i]] = main.outputs.last(variables)[i];
+  for (const Graph& graph : graphs) {
+    for (const Node& node : graph.nodes) {
+      if (node.op->type != PrimType_Append) continue;
+      const auto next = next_values.find(node.inputs[0]);
+      const int64_t axis = node.Get(nnacl::kAxis);
+      if (&graph != &main || next == next_values.end() || next->second != node.outputs[0] || axis < 0 ||
+          axis >= main.values[next->first].tensor.rank()) {
+        return node.Failure(NNACL_ERR, "it does not make a variable's next value", Code::kInvalidModel);
+      }
+      main.values[next->first].growing_axis = static_cast<int>(axis);
+    }
+  }
+  return {};
 }
 
 Status CheckBodies(std::span<const Graph> graphs) {

@@ -15,6 +15,9 @@ Status CheckBodies(std::span<const Graph> graphs);
 // Checks that the variables are the last inputs of the main graph, and that its last outputs have their types.
 Result<size_t> CountVariables(std::span<const Graph> graphs);
 
+// Checks that each Append makes the next value of a variable, and notes its axis there.
+Status FindGrowingVariables(std::span<Graph> graphs, size_t variables);
+
 }  // namespace linnet
 
 #endif  // RUNTIME_MODEL_CHECK_H_

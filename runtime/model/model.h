@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -23,8 +24,10 @@ struct Value {
   // A constant is whole. Of other values this has the type, and the declared shape with negative unknown sizes.
   Tensor tensor;
   bool is_constant;
-  // Then `tensor` is its first value.
+  // Then `tensor` is its first value, which has no data if it is all zeros.
   bool is_variable = false;
+  // A variable that an Append makes longer is stored with this axis outermost, so that it grows at its end.
+  std::optional<int> growing_axis;
 };
 
 struct Node {
@@ -58,6 +61,7 @@ struct Model {
   // The main graph has one more of each for every variable.
   std::vector<linnet_value_info> inputs;
   std::vector<linnet_value_info> outputs;
+  std::vector<linnet_value_info> variables;
   std::vector<std::pair<const char*, const char*>> metadata;
 
   // What the fields above point to, where the file does not hold it in that form.

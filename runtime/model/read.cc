@@ -1,5 +1,6 @@
 #include "runtime/model/read.h"
 
+#include "nnacl/panels.h"
 #include "runtime/model/check.h"
 
 namespace linnet {
@@ -63,7 +64,11 @@ Status ReadStrings(const schema::Tensor& stored, Bytes bytes, Tensor& tensor, Wo
 }
 
 Status ReadConstant(const schema::Tensor& stored, Bytes weights, Tensor& tensor, WorkBudget& budget, Model& model) {
-  const nnacl::Dims shape = SpanOf(stored.shape());
+  const bool is_variable = stored.storage() == schema::Storage::Variable;
+  const nnacl::Dims shape = SpanOf(is_variable && stored.first_shape() ? stored.first_shape() : stored.shape());
+  const auto fits = [](int64_t size, int64_t declared) { return declared < 0 || size == declared; };
+  if (!IsAligned(stored.first_shape()) || !std::ranges::equal(shape, SpanOf(stored.shape()), fits))
+    return Invalid(stored, "has a first shape that does not fit its shape");
   if (stored.unknown_rank() || !nnacl::IsValidShape(shape))
     return Invalid(stored, "is a constant without a valid shape");
   if (stored.offset() > weights.size() || stored.size() > weights.size() - stored.offset()) {
@@ -72,6 +77,10 @@ Status ReadConstant(const schema::Tensor& stored, Bytes weights, Tensor& tensor,
   if (stored.offset() % schema::kAlignment != 0) return Invalid(stored, "is not aligned");
   const Bytes bytes = weights.subspan(stored.offset(), stored.size());
   tensor = nnacl::MakeTensor(tensor.dtype(), shape, bytes.data(), tensor.format_);
+  if (is_variable && bytes.empty()) {
+    tensor.data_ = nullptr;
+    return {};
+  }
   if (tensor.format_ == Format_Panels && tensor.rank() < 2) return Invalid(stored, "is in panels, but is no matrix");
   if (tensor.dtype() == DataType_String) return ReadStrings(stored, bytes, tensor, budget, model);
   if (tensor.dtype() == DataType_Handle && tensor.count() > 0)
@@ -98,7 +107,7 @@ Result<Value> ReadValue(const schema::Contents& contents, const schema::Tensor& 
   if (std::ranges::any_of(shape, [&](int64_t dim) { return dim < last_symbol; })) {
     return Invalid(stored, "has a size that names no symbol");
   }
-  if (format == Format_Panels && dtype != DataType_Float32)
+  if (format == Format_Panels && !nnacl::kPanelTypes.contains(static_cast<DataType>(dtype)))
     return Error(Code::kUnsupported, "panels of data type ", dtype);
   LINNET_TRY(CheckQuantization(stored));
 
@@ -156,7 +165,7 @@ Result<linnet_value_info> ReadValueInfo(const schema::Model& stored_model, int32
   linnet_value_info info{value.name, static_cast<linnet_dtype>(dtype),
                          is_list || stored.unknown_rank() ? -1 : value.tensor.rank()};
   for (int axis = 0; axis < info.rank; ++axis) {
-    const int64_t dim = value.tensor.dim(axis);
+    const int64_t dim = stored.shape()->Get(axis);
     info.shape[axis] = std::max<int64_t>(dim, -1);
     if (dim < -1) info.symbols[axis] = stored_model.symbols()->Get(-2 - dim)->c_str();
   }
@@ -198,8 +207,11 @@ Status ReadGraph(const schema::Contents& contents, const schema::Graph& stored, 
 Status ReadInterface(const schema::Model& stored, WorkBudget& budget, Model& model) {
   const Graph& main = model.graphs[0];
   LINNET_ASSIGN(const size_t variables, CountVariables(model.graphs));
-  for (auto [indices, infos] : {std::pair(main.inputs, &model.inputs), std::pair(main.outputs, &model.outputs)}) {
-    for (const int32_t index : indices.first(indices.size() - variables)) {
+  LINNET_TRY(FindGrowingVariables(model.graphs, variables));
+  for (auto [indices, infos] : {std::pair(main.inputs.first(main.inputs.size() - variables), &model.inputs),
+                                std::pair(main.outputs.first(main.outputs.size() - variables), &model.outputs),
+                                std::pair(main.inputs.last(variables), &model.variables)}) {
+    for (const int32_t index : indices) {
       LINNET_ASSIGN(const linnet_value_info info, ReadValueInfo(stored, index, model));
       LINNET_TRY(budget.Spend(info.container_count));
       infos->push_back(info);

@@ -18,6 +18,8 @@ constexpr float kMaskedOut = -std::numeric_limits<float>::infinity();
 
 // Their scores about fill L1.
 constexpr int64_t kKeysABlock = 144;
+// A plan serves less than twice the length that it was made for.
+constexpr int64_t kMostGrowth = 2;
 
 std::vector<int32_t> Multiples(int64_t count, int64_t step) {
   std::vector<int32_t> multiples(count);
@@ -36,12 +38,12 @@ class Attention final : public NativeKernel {
   Attention(const Step& step, const Target& target)
       : NativeKernel("attention", target, ProductsOf(step) / 2), call_(step.call()) {
     flops = 2 * ProductsOf(step);
-    if (mask_) mask_strides_ = nnacl::BroadcastStrides(*mask_, 4);
+    follows_length = true;
     pitch_ = std::max(kernels_.tile_columns, 32);
     query_blocks_ = Partition(queries_, CeilDiv(queries_, pitch_), kernels_.lanes);
     // The heads that share their keys go side by side where there are few queries, as in decoding.
     head_blocks_ = Partition(heads_a_group_, CeilDiv(heads_a_group_, std::max<int64_t>(pitch_ / queries_, 1)));
-    key_block_ = CeilDiv(keys_, CeilDiv(keys_, kKeysABlock));
+    const int64_t most_keys = std::min(kKeysABlock, kMostGrowth * k_.dim(2));
     // A task takes several blocks of queries past each block of keys, as many as keep their state in a part of L2.
     state_size_ = RoundUp((depth_ + width_ + 2) * pitch_, kFloatsALine);
     const int64_t others = q_.dim(0) * k_.dim(1) * head_blocks_.parts(),
@@ -51,14 +53,19 @@ class Attention final : public NativeKernel {
     // The product walks down the values, whose rows may all fall into a few sets of L1 where they lie.
     value_pitch_ = spans_.largest() > 2 ? SpreadStride(width_) : 0;
     key_offsets_ = Multiples(depth_, k_.stride(3));
-    value_offsets_ = Multiples(key_block_, value_pitch_ > 0 ? value_pitch_ : v_.stride(2));
+    value_offsets_ = Multiples(most_keys, value_pitch_ > 0 ? value_pitch_ : v_.stride(2));
     states_ = Reserve(spans_.largest() * state_size_);
-    scores_ = Reserve(key_block_ * pitch_);
-    masks_ = Reserve(mask_ ? key_block_ * pitch_ : 0);
-    values_ = Reserve(key_block_ * value_pitch_);
+    scores_ = Reserve(most_keys * pitch_);
+    masks_ = Reserve(mask_ ? most_keys * pitch_ : 0);
+    values_ = Reserve(most_keys * value_pitch_);
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
+    keys_ = k_.dim(2);
+    if (v_.dim(2) != keys_ || (mask_ && mask_->rank() > 0 && mask_->dim(-1) != 1 && mask_->dim(-1) != keys_))
+      return call_.Fail("the keys {}, the values {} and the mask {} differ in length", k_, v_, mask_ ? *mask_ : k_);
+    key_block_ = CeilDiv(keys_, CeilDiv(keys_, kKeysABlock));
+    if (mask_) mask_strides_ = nnacl::BroadcastStrides(*mask_, 4);
     const int64_t groups = k_.dim(1), blocks = head_blocks_.parts() * spans_.parts();
     return ForEach(workspace, q_.dim(0) * groups * blocks, [&](int64_t task, float* scratch) {
       const int64_t item = task / blocks / groups, group = task / blocks % groups;
@@ -200,13 +207,14 @@ class Attention final : public NativeKernel {
 
   const nnacl::Call call_;
   const Tensor &q_ = call_.input(0), &k_ = call_.input(1), &v_ = call_.input(2), *mask_ = call_.optional_input(3);
-  const int64_t queries_ = q_.dim(2), keys_ = k_.dim(2), depth_ = q_.dim(3), width_ = v_.dim(3),
-                heads_a_group_ = q_.dim(1) / k_.dim(1);
+  const int64_t queries_ = q_.dim(2), depth_ = q_.dim(3), width_ = v_.dim(3), heads_a_group_ = q_.dim(1) / k_.dim(1);
   const float scale_ = call_.Get(nnacl::kScale);
   const bool causal_ = call_.Get(nnacl::kCausal), zero_masked_rows_ = call_.Get(nnacl::kZeroMaskedRows);
+  // These three are those of the current run.
   Shape mask_strides_;
-  // The columns and the keys of a block.
-  int64_t pitch_, key_block_;
+  int64_t keys_ = 0, key_block_ = 0;
+  // The columns of a block.
+  int64_t pitch_;
   // Of a copy of the values, or 0 if they are read where they lie.
   int64_t value_pitch_;
   Partition query_blocks_, head_blocks_, spans_;

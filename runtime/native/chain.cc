@@ -62,9 +62,6 @@ int64_t BandRows(Layers layers, const Target& target) {
   return low;
 }
 
-// With fewer, a matrix product spends its time on reading weights from beyond L2.
-constexpr int64_t kPixelsToRepayWeights = 96;
-
 class Chain final : public NativeKernel {
  public:
   Chain(std::vector<std::unique_ptr<Layer>> layers, const Target& target)
@@ -169,10 +166,7 @@ class Chain final : public NativeKernel {
       rows_ = Partition(height, ways);
     } else {
       if (last().multiplies) band_rows = std::max(band_rows, CeilDiv(kPixelsToRepayWeights, geometry.x.output));
-      // Threads share out whichever is larger, the weights or the input, and each reads all of the other.
-      const bool few_rows = height < 4 * ways && height % ways != 0;
-      const bool heavy_weights = last().multiplies && WeightCount(last()) > geometry.pixels() * geometry.in_channels;
-      if ((few_rows || heavy_weights) && geometry.out_channels >= ways * kPanelWidth) channel_parts = ways;
+      if (SharesOutChannels(geometry, last().multiplies, ways)) channel_parts = ways;
       rows_ = Partition(height, RoundUp(CeilDiv(height, band_rows), ways / channel_parts));
     }
     channels_ = Partition(geometry.out_channels, channel_parts, kPanelWidth);

@@ -1,6 +1,4 @@
 // Chooses how convolutions, pools and fully connected steps run: by Winograd, as a chain, or as one layer.
-#include <bit>
-
 #include "runtime/native/chain.h"
 #include "runtime/native/winograd.h"
 
@@ -18,13 +16,6 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
   if (HasWeights(call) ? call.input(1).format_ != Format_Panels || call.input(1).count() == 0 : !pools)
     return std::nullopt;
   return call.input(0).dtype() == DataType_Float32 ? GeometryOf(call) : std::nullopt;
-}
-
-// As matrix products, such groups would leave most lanes idle.
-bool HasNarrowGroups(const Geometry& geometry, int lanes) {
-  const auto group = static_cast<uint64_t>(geometry.group_channels());
-  return geometry.in_channels == geometry.out_channels && std::has_single_bit(group) && std::cmp_less(group, lanes) &&
-         (geometry.groups > 1 || (group == 1 && geometry.taps() > 1));
 }
 
 std::unique_ptr<Layer> MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {

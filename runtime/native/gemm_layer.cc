@@ -104,7 +104,7 @@ class GemmLayer final : public Layer {
       gemm.b = {FloatsOf(step.inputs[1]), depth_ * kPanelWidth, channel};
       if (band.finish.bias) gemm.finish.bias = band.finish.bias + column;
       if (band.finish.residual.data) gemm.finish.residual.data = band.finish.residual.data + skipped + column;
-      kernels_.gemm(gemm);
+      (in_halves_ ? kernels_.half_gemm : kernels_.gemm)(gemm);
     }
   }
 

@@ -1,5 +1,6 @@
 #include "runtime/native/geometry.h"
 
+#include <bit>
 #include <cstdlib>
 
 #include "nnacl/strided.h"
@@ -25,7 +26,7 @@ std::optional<Geometry> GeometryOfMatrix(const nnacl::Call& call) {
 
 std::optional<Geometry> GeometryOfWindow(const nnacl::Call& call) {
   const Tensor& x = call.input(0);
-  const bool is_conv = call.type() == PrimType_Conv2DFusion;
+  const bool is_conv = call.type() == PrimType_Conv2DFusion || call.type() == PrimType_QuantizedConv;
   nnacl::Window window;
   if ((is_conv ? ConvWindow(call, window) : PoolWindow(call, window)) != NNACL_OK) return std::nullopt;
   Geometry geometry{x.dim(0),
@@ -60,7 +61,8 @@ bool FitsOffsets(const Geometry& g) {
 }  // namespace
 
 std::optional<Geometry> GeometryOf(const nnacl::Call& call) {
-  const auto geometry = call.type() == PrimType_FullConnection ? GeometryOfMatrix(call) : GeometryOfWindow(call);
+  const bool is_matrix = call.type() == PrimType_FullConnection || call.type() == PrimType_QuantizedFullConnection;
+  const auto geometry = is_matrix ? GeometryOfMatrix(call) : GeometryOfWindow(call);
   return geometry && FitsOffsets(*geometry) ? geometry : std::nullopt;
 }
 
@@ -74,6 +76,19 @@ std::optional<Geometry> Reshaped(const Geometry& geometry, int64_t batch, int64_
   reshaped.strides.row = width * step;
   if (std::exchange(reshaped.batch, batch) != batch) reshaped.batch_stride = height * width * step;
   return reshaped;
+}
+
+bool HasNarrowGroups(const Geometry& geometry, int lanes) {
+  const auto group = static_cast<uint64_t>(geometry.group_channels());
+  return geometry.in_channels == geometry.out_channels && std::has_single_bit(group) && std::cmp_less(group, lanes) &&
+         (geometry.groups > 1 || (group == 1 && geometry.taps() > 1));
+}
+
+bool SharesOutChannels(const Geometry& geometry, bool multiplies, int64_t ways) {
+  const bool few_rows = geometry.y.output < 4 * ways && geometry.y.output % ways != 0;
+  const int64_t weights = geometry.taps() * geometry.group_channels() * geometry.out_channels;
+  const bool heavy_weights = multiplies && weights > geometry.pixels() * geometry.in_channels;
+  return (few_rows || heavy_weights) && geometry.out_channels >= ways * kPanelWidth;
 }
 
 Geometry Flattened(const Geometry& geometry) {

@@ -57,6 +57,16 @@ std::optional<Geometry> GeometryOf(const nnacl::Call& call);
 // A pointwise layer takes its pixels as images of any shape, if they are evenly spaced. Empty for any other layer.
 std::optional<Geometry> Reshaped(const Geometry& geometry, int64_t batch, int64_t height, int64_t width);
 
+// As matrix products, such groups would leave most lanes idle.
+bool HasNarrowGroups(const Geometry& geometry, int lanes);
+
+// With fewer, a matrix product spends its time on reading weights from beyond L2.
+inline constexpr int64_t kPixelsToRepayWeights = 96;
+
+// Whether that many threads had better share an image's output channels than its rows. They share out whichever is
+// larger, the weights or the input, and each reads all of the other.
+bool SharesOutChannels(const Geometry& geometry, bool multiplies, int64_t ways);
+
 // As few and as long sequences as the layer allows.
 Geometry Flattened(const Geometry& geometry);
 

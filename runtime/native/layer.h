@@ -33,7 +33,11 @@ struct Band {
 class Layer {
  public:
   Layer(const Step& step, const Geometry& geometry, const Target& target)
-      : step(step), geometry(geometry), epilogue(step.call()), kernels_(*target.kernels) {}
+      : step(step),
+        geometry(geometry),
+        epilogue(step.call()),
+        kernels_(*target.kernels),
+        in_halves_(target.float16_arithmetic) {}
   virtual ~Layer() = default;
 
   // Gets ready for bands of up to `rows`, and returns the floats of scratch memory that one needs.
@@ -53,6 +57,7 @@ class Layer {
 
  protected:
   const nnacl::Kernels& kernels_;
+  const bool in_halves_;
 };
 
 // Any convolution, and fully connected layers.

@@ -4,7 +4,7 @@
 namespace linnet::native {
 namespace {
 
-using Kind = nnacl::Slide::Kind;
+using Kind = nnacl::SlideKind;
 
 Kind KindOf(const Step& step) {
   if (step.op->type == PrimType_Conv2DFusion) return Kind::kWeigh;
@@ -55,7 +55,7 @@ class SlideLayer final : public Layer {
     if (is_sequence_) {
       rows[0] = band.input[0] + band.first_channel;
       slide.y.rows = band.end - band.begin;
-      kernels_.slide(slide);
+      slide_row_(slide);
       if (kind_ == Kind::kSum) Scale(slide.y, {&row_shares_[band.begin], 1, 0});
       return;
     }
@@ -65,8 +65,8 @@ class SlideLayer final : public Layer {
       for (int64_t i = 0; i < slide.row_count; ++i) {
         rows[i] = band.input[FirstInput(y, row) + (first_tap + i) * y.dilation] + band.first_channel;
       }
-      if (weights) slide.weights.data = weights + first_tap * along.kernel * group_ * kPanelWidth;
-      kernels_.slide(slide);
+      slide.first_weight = first_tap * along.kernel * group_;
+      slide_row_(slide);
       if (kind_ == Kind::kSum) {
         Scale(slide.y, {column_shares_.data(), 1, 0});
         Scale(slide.y, {&row_shares_[row], 0, 0});
@@ -82,6 +82,7 @@ class SlideLayer final : public Layer {
   }
 
   const Kind kind_ = KindOf(step);
+  const decltype(nnacl::Kernels::slide) slide_row_ = in_halves_ ? kernels_.half_slide : kernels_.slide;
   const int64_t group_ = geometry.group_channels();
   // Then the window slides down the rows, as if they were the pixels of one row.
   const bool is_sequence_ = geometry.is_sequence();

@@ -16,6 +16,8 @@ struct Block {
   // The step that writes it, and the last that reads it.
   int writer = Step::kNone;
   int last_reader = Step::kNone;
+  // Whether a view or a constant depends on its shape.
+  bool has_fixed_shape = false;
   // False if it lives only inside a kernel.
   bool stored = true;
   // The block whose memory it takes over, if any.

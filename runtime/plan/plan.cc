@@ -1,5 +1,6 @@
 #include "runtime/plan/plan.h"
 
+#include "nnacl/ops/attributes.h"
 #include "runtime/dispatch/cost_model.h"
 #include "runtime/dispatch/dispatcher.h"
 #include "runtime/plan/arena.h"
@@ -9,6 +10,8 @@ namespace linnet {
 namespace {
 
 double OperandBytes(std::span<const Step> steps, const Kernel& kernel) {
+  // It does not touch what the variable holds already.
+  if (steps[0].op->type == PrimType_Append) return 2 * static_cast<double>(nnacl::ByteSize(*steps[0].inputs[1]));
   double bytes = 0;
   const auto add = [&](const Tensor* tensor) {
     if (tensor && std::ranges::count(kernel.unstored, tensor) == 0)
@@ -45,6 +48,30 @@ void KeepSmallPlanOnOneThread(Plan& plan, const Target& target) {
   if (RepaysWaking(shared_work, target)) return;
   for (const BoundCall& call : plan.calls) {
     if (call.kernel->work > 0) call.kernel->threads = 1;
+  }
+}
+
+// The axis of a step's input whose size its kernel does not depend on.
+std::optional<int> FreeAxis(const Step& step, const Kernel& kernel, size_t input) {
+  if (step.op->type == PrimType_Append && input == 0) return static_cast<int>(step.call().Get(nnacl::kAxis));
+  if (!kernel.follows_length || input == 0 || step.inputs[input]->rank() == 0) return std::nullopt;
+  return input == 3 ? step.inputs[3]->rank() - 1 : 2;
+}
+
+// So that a decoder need not plan again for each token: finds the inputs that only appends and attention read.
+void FindFreeAxes(Draft& draft) {
+  std::unordered_map<const Block*, std::optional<int>> axes;
+  for (const Step& step : draft.plan.steps) {
+    for (size_t i = 0; i < step.inputs.size(); ++i) {
+      const Block* block = draft.BlockOf(step.inputs[i]);
+      if (!block || !block->region) continue;
+      const std::optional<int> axis = FreeAxis(step, *draft.plan.calls[draft.step_calls[step.index]].kernel, i);
+      if (const auto [entry, is_new] = axes.try_emplace(block, axis); entry->second != axis) entry->second.reset();
+    }
+  }
+  for (Plan::Input& input : draft.plan.inputs) {
+    if (const Block* block = draft.BlockOf(input.tensor); block && !block->has_fixed_shape)
+      input.free_axis = axes[block];
   }
 }
 
@@ -119,6 +146,7 @@ Result<std::unique_ptr<Plan>> MakePlan(const PlanRequest& request) {
   LINNET_TRY(ListSteps(draft));
   BindSteps(draft);
   KeepSmallPlanOnOneThread(*plan, request.target);
+  FindFreeAxes(draft);
   PlaceTensors(draft);
   OrderSights(draft);
   return plan;

@@ -38,12 +38,16 @@ struct BoundCall {
 struct Plan {
   struct Input {
     // The shape that the plan is for, and for a keyed input the data.
-    const Tensor* tensor;
+    Tensor* tensor;
     Region region;
+    // Along this axis the plan serves any size of as many bits, and `tensor` gets that of each run.
+    std::optional<int> free_axis;
+    // The elements that an Append will write after it.
+    int64_t appended = 0;
   };
   struct Output {
     const Tensor* tensor;
-    // Without members if the plan itself holds the data.
+    // Without members if the plan itself holds the data, or a variable does.
     Region region;
   };
   // A named tensor that is ready once the call before `calls_before` has run.

@@ -29,7 +29,7 @@ class StepLister {
   Status List() {
     const Stretch& stretch = request_.stretch;
     values_.reserve(stretch.nodes.size() + stretch.inputs.size());
-    AddInputs();
+    LINNET_TRY(AddInputs());
     for (size_t i = 0; i < stretch.nodes.size(); ++i) LINNET_TRY(AddNode(stretch.nodes[i], stretch.feeds_shape[i]));
     AddOutputs();
     return {};
@@ -43,16 +43,19 @@ class StepLister {
     const Tensor* contiguous = nullptr;
   };
 
-  void AddInputs() {
+  Status AddInputs() {
     plan_.inputs.resize(request_.inputs.size());
     for (size_t i = 0; i < plan_.inputs.size(); ++i) {
       const Tensor& given = *request_.inputs[i];
       const Stretch::Input input = request_.stretch.inputs[i];
+      if (input.keyed && request_.graph.values[input.value].growing_axis)
+        return Error(Code::kInvalidModel, "a shape depends on the elements of a variable that grows");
       Tensor& tensor = input.keyed ? KeptCopy(given) : plan_.tensors.emplace_back(given);
       if (!input.keyed) GiveBlock(tensor, {.region = &plan_.inputs[i].region});
       plan_.inputs[i].tensor = &tensor;
       values_[input.value] = {&tensor, request_.stretch.nodes.data()};
     }
+    return {};
   }
 
   Status AddNode(const Node& node, bool feeds_shape) {
@@ -85,17 +88,41 @@ class StepLister {
       elements += output ? output->count() : 0;
       bytes += output ? nnacl::ByteSize(*output) : 0;
     }
-    if (elements == 0 && !node.op->impure) {
+    if (node.op->type == PrimType_Append) {
+      AddAppend(node, std::move(step));
+      return {};
+    }
+    const bool is_empty = elements == 0 && !node.op->impure;
+    const bool is_known = inputs_known && (feeds_shape || bytes <= kLargestKeptResult);
+    for (const Tensor* input : step.inputs) {
+      if (Block* block = is_empty || is_known || node.op->view ? draft_.BlockOf(input) : nullptr)
+        block->has_fixed_shape = true;
+    }
+    if (is_empty) {
       KeepOutputs(step);
     } else if (node.op->view) {
       AddViews(node, step);
-    } else if (inputs_known && (feeds_shape || bytes <= kLargestKeptResult)) {
+    } else if (is_known) {
       return Evaluate(node, step);
     } else {
       MakeContiguous(node, step, request_.target);
       AddStep(node, std::move(step));
     }
     return {};
+  }
+
+  // The result lies where the variable does.
+  void AddAppend(const Node& node, Step step) {
+    const Tensor* variable = step.inputs[0];
+    Tensor* result = step.outputs[0];
+    std::ranges::copy(nnacl::StridesOf(*variable), result->strides_);
+    std::ranges::find(plan_.inputs, variable, &Plan::Input::tensor)->appended = step.inputs[1]->count();
+    const Place place = draft_.places.at(variable);
+    draft_.places[result] = place;
+    place.block->writer = static_cast<int>(plan_.steps.size());
+    step.outputs.clear();
+    AddStep(node, std::move(step));
+    plan_.steps.back().outputs = {result};
   }
 
   void AddViews(const Node& node, Step& step) {
@@ -152,6 +179,11 @@ class StepLister {
     plan_.outputs.resize(request_.stretch.outputs.size());
     for (size_t i = 0; i < plan_.outputs.size(); ++i) {
       const int32_t value = request_.stretch.outputs[i];
+      if (const Node* producer = Find(value).producer;
+          producer->op->type == PrimType_Append && producer->outputs[0] == value) {
+        plan_.outputs[i].tensor = Find(value).tensor;
+        continue;
+      }
       const Tensor* tensor = Contiguous(value);
       if (const Block* block = draft_.BlockOf(tensor)) {
         if (block->region || block->size != nnacl::ByteSize(*tensor)) tensor = Copy(Find(value));

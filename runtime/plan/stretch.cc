@@ -17,8 +17,13 @@ std::vector<int> Cut(const Graph& graph, std::vector<Stretch>& stretches) {
   std::vector<bool> knowable(graph.values.size());
   for (size_t value = 0; value < graph.values.size(); ++value) knowable[value] = graph.values[value].is_constant;
 
+  // A decoder's mask has a new shape for each token. With what makes it in a stretch of its own, the rest keeps its
+  // plan.
+  bool has_appended = false, has_parted_mask = false;
   for (const Node& node : graph.nodes) {
     bool cut = stretches.empty() || stretches.back().is_eager() || node.op->data_dependent_shape;
+    has_appended = has_appended || node.op->type == PrimType_Append;
+    if (has_appended && node.op->type == PrimType_ScaledAttention) cut = !std::exchange(has_parted_mask, true) || cut;
     bool follows = CanEvaluateEarly(graph, node);
     ForEachInput(node, [&](int32_t value, int flags) {
       if ((flags & nnacl::kValue) != 0 && !knowable[value] && !node.op->data_dependent_shape) {

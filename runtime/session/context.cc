@@ -35,7 +35,8 @@ Context::Context(const Model& model, const SessionOptions& options, const nnacl:
       model(model),
       options(options),
       pool(options.threads),
-      target{options.provider.value_or(DefaultProvider()), &kernels, DetectCaches(), options.threads, &pool},
+      target{options.provider.value_or(DefaultProvider()),   &kernels, DetectCaches(), options.threads, &pool,
+             options.float16_arithmetic && kernels.half_gemm},
       run_memory_(allocator) {
   allocate_output_ = [](NnaclContext* context, size_t index) {
     return OrNull(context, [&](Context& self) { return self.AllocateOutput(index); });

@@ -14,6 +14,7 @@ struct SessionOptions {
   int threads = 1;
   std::optional<Provider> provider;
   bool profiling = false;
+  bool float16_arithmetic = false;
   linnet_observer observer = nullptr;
   void* observer_data = nullptr;
   linnet_observer printer = nullptr;

@@ -20,16 +20,10 @@ std::string Describe(nnacl::Dims shape, const char* const* symbols = nullptr) {
   return StrCat("[", text, "]");
 }
 
-bool FitsDeclaredShape(const linnet_tensor& given, const linnet_value_info& declared) {
-  const auto fits = [](int64_t size, int64_t wanted) { return wanted < 0 || size == wanted; };
-  return declared.rank < 0 || std::ranges::equal(ShapeOf(given), std::span(declared.shape, declared.rank), fits);
-}
-
 // `depth` counts the lists around `given`.
-Status Check(const linnet_tensor& given, const linnet_value_info& declared, size_t depth) {
+Status Check(const char* role, const linnet_tensor& given, const linnet_value_info& declared, size_t depth) {
   const auto refuse = [&](const auto&... reason) {
-    return Error(Code::kInvalidInput, depth > 0 ? "an item of input " : "input ", Quoted(declared.name), " ",
-                 reason...);
+    return Error(Code::kInvalidInput, depth > 0 ? "an item of " : "", role, " ", Quoted(declared.name), " ", reason...);
   };
   const bool is_list = depth < declared.container_count;
   const linnet_dtype wanted = is_list ? LINNET_LIST : declared.dtype;
@@ -41,7 +35,7 @@ Status Check(const linnet_tensor& given, const linnet_value_info& declared, size
   if (!nnacl::IsValidShape(ShapeOf(given)) || (is_list && given.rank != 1)) {
     return refuse("has the invalid shape ", Describe(ShapeOf(given)));
   }
-  if (!FitsDeclaredShape(given, declared)) {
+  if (!FitsDeclaredShape(ShapeOf(given), declared)) {
     return refuse("has shape ", Describe(ShapeOf(given)), ", but the model takes ",
                   Describe(std::span(declared.shape, declared.rank), declared.symbols));
   }
@@ -63,7 +57,7 @@ Status Check(const linnet_tensor& given, const linnet_value_info& declared, size
   if (declared.containers[depth] == LINNET_CONTAINER_OPTIONAL && given.shape[0] > 1) {
     return refuse("has ", given.shape[0], " items, but is an optional");
   }
-  for (const linnet_tensor& item : ElementsOf<linnet_tensor>(given)) LINNET_TRY(Check(item, declared, depth + 1));
+  for (const linnet_tensor& item : ElementsOf<linnet_tensor>(given)) LINNET_TRY(Check(role, item, declared, depth + 1));
   return {};
 }
 
@@ -104,9 +98,19 @@ Tensor Import(const linnet_tensor& given, Context& context) {
 
 }  // namespace
 
+bool FitsDeclaredShape(nnacl::Dims shape, const linnet_value_info& declared) {
+  const auto fits = [](int64_t size, int64_t wanted) { return wanted < 0 || size == wanted; };
+  return declared.rank < 0 || std::ranges::equal(shape, std::span(declared.shape, declared.rank), fits);
+}
+
+Result<Tensor> CheckedState(const linnet_tensor& given, const linnet_value_info& declared) {
+  LINNET_TRY(Check("the state", given, declared, 0));
+  return nnacl::MakeTensor(static_cast<DataType>(given.dtype), ShapeOf(given), given.data);
+}
+
 Status Input::Set(const linnet_tensor& given, bool is_output) {
   tensor_.reset();
-  LINNET_TRY(Check(given, *declared_, 0));
+  LINNET_TRY(Check("input", given, *declared_, 0));
   linnet_tensor kept = given;
   // An empty one is "copied" so that its data is never null.
   if (is_output || given.dtype == LINNET_LIST || given.dtype == LINNET_STRING || given.size == 0) {

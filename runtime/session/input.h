@@ -6,6 +6,11 @@
 
 namespace linnet {
 
+bool FitsDeclaredShape(nnacl::Dims shape, const linnet_value_info& declared);
+
+// A caller's value for a variable.
+Result<Tensor> CheckedState(const linnet_tensor& given, const linnet_value_info& declared);
+
 class Input {
  public:
   Input(const linnet_value_info& declared, Allocator& allocator)

@@ -1,4 +1,6 @@
 // Runs a stretch from one of a few recent plans.
+#include <bit>
+
 #include "runtime/plan/plan.h"
 #include "runtime/session/executor.h"
 
@@ -7,6 +9,14 @@ namespace {
 
 constexpr size_t kKeptPlans = 8;
 
+// A plan chooses its threads for one length, so it is not used for lengths that are far from that.
+bool DiffersOnlyInLength(const Tensor& given, Tensor planned, std::optional<int> axis) {
+  if (!axis || given.rank() != planned.rank()) return false;
+  const int64_t length = std::exchange(planned.shape_[*axis], given.dim(*axis));
+  return nnacl::SameShape(given, planned) &&
+         std::bit_width<uint64_t>(length) == std::bit_width<uint64_t>(given.dim(*axis));
+}
+
 class PlannedRunner final : public StretchRunner {
  public:
   PlannedRunner(Executor& executor, const Stretch& stretch)
@@ -14,27 +24,44 @@ class PlannedRunner final : public StretchRunner {
         context_(executor.context()),
         stretch_(stretch),
         outputs_(executor.SlotsOf(stretch.outputs)) {
-    for (const Stretch::Input& input : stretch.inputs) inputs_.push_back(&executor.SlotOf(input.value)->tensor);
+    for (const Stretch::Input& input : stretch.inputs) {
+      input_slots_.push_back(executor.SlotOf(input.value));
+      inputs_.push_back(&input_slots_.back()->tensor);
+    }
   }
 
   Status Run() override {
     LINNET_TRY(BringPlanToFront());
     Plan& plan = *plans_.front();
     plan.arena.MoveTo(executor_.arena().Reserve(plan.arena.size));
-    for (size_t i = 0; i < inputs_.size(); ++i) plan.inputs[i].region.MoveTo(inputs_[i]->data_);
+    for (size_t i = 0; i < inputs_.size(); ++i) Provide(*input_slots_[i], plan.inputs[i]);
     for (size_t i = 0; i < outputs_.size(); ++i) {
       Plan::Output& output = plan.outputs[i];
       if (!output.region.members.empty()) output.region.MoveTo(outputs_[i]->storage.Reserve(output.region.size));
-      outputs_[i]->tensor = *output.tensor;
     }
-    if (context_.options.profiling || executor_.is_observed()) return RunWatched(plan);
+    LINNET_TRY(context_.options.profiling || executor_.is_observed() ? RunWatched(plan) : RunCalls(plan));
+    for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i]->tensor = *plan.outputs[i].tensor;
+    return {};
+  }
+
+ private:
+  static void Provide(Slot& slot, Plan::Input& input) {
+    Tensor& given = slot.tensor;
+    if (input.appended > 0) {
+      const size_t size = nnacl::ByteSize(given);
+      given.data_ = slot.storage.Extend(size, size + input.appended * nnacl::SizeOf(given.dtype()));
+    }
+    if (input.free_axis) *input.tensor = given;
+    input.region.MoveTo(given.data_);
+  }
+
+  Status RunCalls(const Plan& plan) {
     for (const BoundCall& call : plan.calls) {
       if (const nnacl::Status status = Call(plan, call); status != NNACL_OK) return Failure(call, status);
     }
     return {};
   }
 
- private:
   nnacl::Status Call(const Plan& plan, const BoundCall& call) {
     return call.kernel->Run({context_.pool, plan.arena.base + call.scratch_offset, context_});
   }
@@ -67,7 +94,8 @@ class PlannedRunner final : public StretchRunner {
   bool Fits(const Plan& plan) const {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const Tensor &given = *inputs_[i], &planned = *plan.inputs[i].tensor;
-      if (!nnacl::SameShape(given, planned)) return false;
+      if (!nnacl::SameShape(given, planned) && !DiffersOnlyInLength(given, planned, plan.inputs[i].free_axis))
+        return false;
       const auto* data = given.data<std::byte>();
       if (stretch_.inputs[i].keyed && !std::equal(data, data + nnacl::ByteSize(given), planned.data<std::byte>()))
         return false;
@@ -91,7 +119,7 @@ class PlannedRunner final : public StretchRunner {
   Context& context_;
   const Stretch& stretch_;
   std::vector<const Tensor*> inputs_;
-  std::vector<Slot*> outputs_;
+  std::vector<Slot*> input_slots_, outputs_;
   // The most recently used comes first.
   std::vector<std::unique_ptr<Plan>> plans_;
 };

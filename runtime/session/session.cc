@@ -41,9 +41,9 @@ Session::Session(std::shared_ptr<const Model> model, const SessionOptions& optio
   for (size_t i = 0; i < model_->outputs.size(); ++i) passed_through_.emplace_back(context_.allocator);
   // Axes that share an entry of the file's symbols share the address of its text.
   std::unordered_map<const char*, InputAxis> firsts;
-  for (size_t i = 0; i < model_->inputs.size(); ++i) {
-    for (int axis = 0; axis < model_->inputs[i].rank; ++axis) {
-      const char* symbol = model_->inputs[i].symbols[axis];
+  for (size_t i = 0; i < model_->graphs[0].inputs.size(); ++i) {
+    for (int axis = 0; axis < Declared(i).rank; ++axis) {
+      const char* symbol = Declared(i).symbols[axis];
       const auto [first, is_new] = firsts.try_emplace(symbol, InputAxis{i, axis});
       if (symbol && !is_new) tied_axes_.emplace_back(first->second, InputAxis{i, axis});
     }
@@ -77,18 +77,35 @@ Result<linnet_tensor> Session::Output(size_t index) const {
   return outputs_[index];
 }
 
+Status Session::SetState(size_t index, const linnet_tensor& tensor) {
+  LINNET_TRY(CheckIndex("state", index, model_->variables.size()));
+  LINNET_ASSIGN(const Tensor value, CheckedState(tensor, model_->variables[index]));
+  state_.Set(index, value);
+  outputs_.clear();
+  return {};
+}
+
+Result<linnet_tensor> Session::GetState(size_t index) {
+  LINNET_TRY(CheckIndex("state", index, model_->variables.size()));
+  return context_.Export(state_.Get(index));
+}
+
+const linnet_value_info& Session::Declared(size_t input) const {
+  return input < inputs_.size() ? model_->inputs[input] : model_->variables[input - inputs_.size()];
+}
+
 Status Session::RunGraph() {
   for (size_t i = 0; i < inputs_.size(); ++i) {
     LINNET_ASSIGN(executor_.input(i), inputs_[i].Get(context_));
   }
+  state_.Provide();
   for (const auto& [a, b] : tied_axes_) {
     const int64_t first = executor_.input(a.input).dim(a.axis), second = executor_.input(b.input).dim(b.axis);
     if (first == second) continue;
-    return Error(Code::kInvalidInput, "the size ", Quoted(model_->inputs[a.input].symbols[a.axis]), " is ", first,
-                 " in input ", Quoted(model_->inputs[a.input].name), ", but ", second, " in input ",
-                 Quoted(model_->inputs[b.input].name));
+    return Error(Code::kInvalidInput, "the size ", Quoted(Declared(a.input).symbols[a.axis]), " is ", first,
+                 " in input ", Quoted(Declared(a.input).name), ", but ", second, " in input ",
+                 Quoted(Declared(b.input).name));
   }
-  state_.Provide();
   return executor_.Run();
 }
 

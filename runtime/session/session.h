@@ -18,7 +18,12 @@ class Session {
   Status SetInput(size_t index, const linnet_tensor& tensor);
   Status Run();
   Result<linnet_tensor> Output(size_t index) const;
-  void ResetState() { state_.Reset(); }
+  void ResetState() {
+    outputs_.clear();
+    state_.Reset();
+  }
+  Status SetState(size_t index, const linnet_tensor& tensor);
+  Result<linnet_tensor> GetState(size_t index);
 
   const Context& context() const { return context_; }
 
@@ -28,6 +33,8 @@ class Session {
     int axis;
   };
 
+  // The variables count on from the inputs.
+  const linnet_value_info& Declared(size_t input) const;
   Status RunGraph();
   Status CollectOutputs();
 

@@ -1,35 +1,125 @@
 #include "runtime/session/state.h"
 
-namespace linnet {
+#include <unordered_set>
 
-State::State(Executor& main)
-    : main_(main),
-      first_input_(main.context().model.inputs.size()),
-      first_output_(main.context().model.outputs.size()),
-      current_(main.graph().inputs.size() - first_input_) {
-  for (std::vector<Slot>& slots : memory_) {
-    while (slots.size() < current_.size()) slots.emplace_back(main.context().allocator);
+#include "nnacl/strided.h"
+#include "runtime/session/input.h"
+
+namespace linnet {
+namespace {
+
+// The strides do not depend on the length of a growing axis.
+Tensor AsStored(const Value& declared, nnacl::Dims shape, const void* data) {
+  Tensor tensor = nnacl::MakeTensor(declared.tensor.dtype(), shape, data);
+  if (!declared.growing_axis) return tensor;
+  const int growing = *declared.growing_axis;
+  int64_t stride = 1;
+  for (int axis = tensor.rank() - 1; axis >= 0; --axis) {
+    if (axis != growing) tensor.strides_[axis] = std::exchange(stride, stride * shape[axis]);
+  }
+  tensor.strides_[growing] = stride;
+  return tensor;
+}
+
+void Copy(const Tensor& from, const Tensor& to) {
+  if (from.count() > 0)
+    nnacl::CopyStrided(from.dtype(), nnacl::ShapeOf(from), from.data_, nnacl::StridesOf(from), to.data_,
+                       nnacl::StridesOf(to));
+}
+
+}  // namespace
+
+State::State(Executor& main) : model_(main.context().model) {
+  const Graph& graph = main.graph();
+  std::unordered_set<int32_t> used(graph.inputs.begin(), graph.inputs.end());
+  for (size_t i = 0; i < model_.variables.size(); ++i) {
+    const int32_t input = graph.inputs[model_.inputs.size() + i], output = graph.outputs[model_.outputs.size() + i];
+    variables_.push_back({graph.values[input],
+                          *main.SlotOf(input),
+                          *main.SlotOf(output),
+                          {},
+                          Buffer(main.context().allocator),
+                          used.insert(output).second});
   }
   Reset();
 }
 
-void State::Reset() {
-  for (size_t i = 0; i < current_.size(); ++i) current_[i] = Declared(i).tensor;
+Tensor State::Variable::Current() const {
+  Tensor current = value;
+  // Even a run that fails may have moved it, to make room.
+  if (declared.growing_axis) current.data_ = present.storage.data();
+  return current;
 }
 
-void State::Provide() const {
-  for (size_t i = 0; i < current_.size(); ++i) main_.input(first_input_ + i) = current_[i];
+void State::CopyToSpare(Variable& variable, const Tensor& value) {
+  std::byte* memory = variable.spare.Reserve(nnacl::ByteSize(value));
+  if (value.data_) return Copy(value, AsStored(variable.declared, nnacl::ShapeOf(value), memory));
+  std::fill_n(memory, nnacl::ByteSize(value), std::byte{});
+}
+
+void State::Adopt(Variable& variable, nnacl::Dims shape, Buffer& memory) {
+  std::swap(variable.present.storage, memory);
+  variable.value = AsStored(variable.declared, shape, variable.present.storage.data());
+}
+
+void State::Reset() {
+  for (size_t i = 0; i < variables_.size(); ++i) {
+    Variable& variable = variables_[i];
+    const Tensor& first = variable.declared.tensor;
+    if (variable.declared.growing_axis && first.count() == 0) {
+      // It keeps its room.
+      variable.value = AsStored(variable.declared, nnacl::ShapeOf(first), variable.present.storage.Reserve(0));
+    } else if (first.data_ && !variable.declared.growing_axis) {
+      variable.value = first;
+    } else {
+      Set(i, first);
+    }
+  }
+}
+
+void State::Set(size_t index, const Tensor& value) {
+  Variable& variable = variables_[index];
+  // What Get has shown may lie in the spare memory.
+  Buffer shown(*variable.spare.allocator());
+  if (reinterpret_cast<uintptr_t>(value.data_) - reinterpret_cast<uintptr_t>(variable.spare.data()) <
+      variable.spare.capacity())
+    std::swap(shown, variable.spare);
+  CopyToSpare(variable, value);
+  Adopt(variable, nnacl::ShapeOf(value), variable.spare);
+}
+
+Tensor State::Get(size_t index) {
+  Variable& variable = variables_[index];
+  const Tensor value = variable.Current();
+  const bool is_plain = nnacl::IsContiguous(value);
+  const Tensor plain = nnacl::MakeTensor(value.dtype(), nnacl::ShapeOf(value),
+                                         is_plain ? value.data_ : variable.spare.Reserve(nnacl::ByteSize(value)));
+  if (!is_plain) Copy(value, plain);
+  return plain;
+}
+
+void State::Provide() {
+  for (Variable& variable : variables_) variable.present.tensor = variable.Current();
 }
 
 Status State::Commit() {
-  for (size_t i = 0; i < current_.size(); ++i) {
-    const Tensor& next = main_.output(first_output_ + i);
-    if (!nnacl::SameShape(next, current_[i]))
-      return Error(Code::kInvalidModel, "the variable ", Quoted(Declared(i).name), " would change its shape");
-    memory_[0][i].Store(next);
+  for (size_t i = 0; i < variables_.size(); ++i) {
+    Variable& variable = variables_[i];
+    const Tensor& next = variable.next.tensor;
+    if (!FitsDeclaredShape(nnacl::ShapeOf(next), model_.variables[i]))
+      return Error(Code::kInvalidModel, "the variable ", Quoted(variable.declared.name), " would change its shape");
+    // A result in its slot's own memory is not copied: the two exchange their memory.
+    variable.takes_result = variable.has_own_slot && next.data_ && next.data_ == variable.next.storage.data();
+    if (!variable.declared.growing_axis && !variable.takes_result) CopyToSpare(variable, next);
   }
-  for (size_t i = 0; i < current_.size(); ++i) current_[i] = memory_[0][i].tensor;
-  std::swap(memory_[0], memory_[1]);
+  for (Variable& variable : variables_) {
+    const nnacl::Dims shape = nnacl::ShapeOf(variable.next.tensor);
+    if (variable.declared.growing_axis) {
+      std::ranges::copy(shape, variable.value.shape_);
+    } else {
+      Adopt(variable, shape, variable.takes_result ? variable.next.storage : variable.spare);
+    }
+  }
   return {};
 }
 

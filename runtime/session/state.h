@@ -13,21 +13,38 @@ class State {
 
   // Goes back to the values in the file.
   void Reset();
+  // `value` is row-major, and fits the variable's declaration.
+  void Set(size_t index, const Tensor& value);
+  // Row-major. It lasts until the variable changes.
+  Tensor Get(size_t index);
+
   // Before a run: gives the graph the current values.
-  void Provide() const;
-  // After it: takes the next values. What the run's outputs share with the old ones lasts until the next Commit.
+  void Provide();
+  // After one that succeeds: takes the next values. What the run's outputs share with the old ones lasts until the next
+  // Commit.
   Status Commit();
 
  private:
-  const Value& Declared(size_t variable) const {
-    return main_.graph().values[main_.graph().inputs[first_input_ + variable]];
-  }
+  struct Variable {
+    Tensor Current() const;
 
-  Executor& main_;
-  size_t first_input_, first_output_;
-  std::vector<Tensor> current_;
-  // The two take turns, since one variable's next value may lie in another's present one.
-  std::array<std::vector<Slot>, 2> memory_;
+    const Value& declared;
+    // Of the main graph's input, and of its output. The input's storage holds the value.
+    Slot &present, &next;
+    Tensor value;
+    // A copy goes here first, since one variable's next value may lie in another's present one.
+    Buffer spare;
+    // Whether `next` is no input, and no other variable's next value.
+    bool has_own_slot;
+    bool takes_result = false;
+  };
+
+  // Without data, `value` stands for zeros.
+  static void CopyToSpare(Variable& variable, const Tensor& value);
+  static void Adopt(Variable& variable, nnacl::Dims shape, Buffer& memory);
+
+  const Model& model_;
+  std::vector<Variable> variables_;
 };
 
 }  // namespace linnet

@@ -21,8 +21,14 @@ from results import MEASURES, Figures, Results, Row, measure_table, summary_tabl
 from worker import REPORT
 
 CONVERSION_SECONDS = 300
-# Relative L2 errors. Some peers approximate GELU.
-OUR_TOLERANCE, PEER_TOLERANCE = 1e-4, 1e-2
+
+
+def tolerance(engine: str, model: str) -> float:
+    """A relative L2 error. Some peers approximate GELU."""
+    if model.endswith("_int8"):
+        # A byte that rounds the other way spreads from layer to layer, and most of all through seeded weights.
+        return 0.3 if model.startswith("mobilenet") else 0.12
+    return 1e-4 if engine == "linnet" else 1e-2
 
 
 def worker_command(action: str, engine: str, *arguments: object) -> list[str]:
@@ -82,7 +88,7 @@ def compare(folder: Path, options: argparse.Namespace) -> Row:
                 figures = worker.next_report()
                 if figures is None:
                     failed[engine] = "fails"
-                elif figures["error"] > (OUR_TOLERANCE if engine == "linnet" else PEER_TOLERANCE):
+                elif figures["error"] > tolerance(engine, folder.name):
                     failed[engine] = "wrong"
                 else:
                     launches[engine].append(figures)

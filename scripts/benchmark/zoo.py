@@ -21,6 +21,8 @@ Feed = dict[str, Array]
 Exporter = Callable[[Path], Feed]
 """Writes a model to the path, and returns inputs for it."""
 
+PHOTOS = ["chelsea", "coffee", "astronaut", "rocket"]
+
 
 class Published(NamedTuple):
     """A model that its authors publish as an ONNX file: on GitHub at `commit`, or without one on huggingface.co."""
@@ -64,18 +66,46 @@ def export(module: Any, feed: Feed, path: Path, **options: Any) -> Feed:
 
 
 def image_model(name: str, *, trained: bool) -> Exporter:
-    def build(path: Path) -> Feed:
+    def create(path: Path) -> Feed:
         import timm
         import torch
 
         torch.manual_seed(0)
         module = timm.create_model(name, pretrained=trained)
         if not trained:  # Fit the batch-norm statistics, or activations fade to denormals.
-            batch = np.concatenate([photo(224, 224, n) for n in ("chelsea", "coffee", "astronaut", "rocket")])
+            batch = np.concatenate([photo(224, 224, each) for each in PHOTOS])
             torch.optim.swa_utils.update_bn([torch.from_numpy(batch)], module)
         return export(module, {"image": photo(224, 224)}, path, output_names=["logits"])
 
-    return build
+    return create
+
+
+class Feeds:
+    """What onnxruntime.quantization reads its calibration data from."""
+
+    def __init__(self, feeds: list[Feed]) -> None:
+        self.rest = iter(feeds)
+
+    def get_next(self) -> Feed | None:
+        return next(self.rest, None)
+
+
+def in_int8(name: str) -> Exporter:
+    """An image model as ONNX Runtime quantises it. Its own kernels saturate on 8-bit weights, so these have 7."""
+
+    def quantize(path: Path) -> Feed:
+        from onnxruntime import quantization
+
+        source = path.parents[1] / name
+        build(name, source, None)
+        feeds = Feeds([{"image": photo(224, 224, each)} for each in PHOTOS])
+        unsigned = quantization.QuantType.QUInt8
+        quantization.quantize_static(
+            source / "model.onnx", path, feeds, per_channel=True, reduce_range=True, activation_type=unsigned
+        )
+        return {"image": photo(224, 224)}
+
+    return quantize
 
 
 def sentence(tokens: int) -> Feed:
@@ -192,6 +222,9 @@ MODELS: dict[str, Exporter | Published] = {
     "gtcrn": Published("Xiaobin-Rong/gtcrn", "3862c44", "stream/onnx_models/gtcrn.onnx", gtcrn_feed),
     "minilm": Published("Xenova/all-MiniLM-L6-v2", None, "onnx/model.onnx", lambda: sentence(128)),
     "piper": Published("rhasspy/piper-voices", None, "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", piper_feed),
+    "mobilenet_v2_int8": in_int8("mobilenet_v2"),
+    "resnet50_int8": in_int8("resnet50"),
+    "minilm_int8": Published("Xenova/all-MiniLM-L6-v2", None, "onnx/model_quantized.onnx", lambda: sentence(128)),
 }
 
 
@@ -207,6 +240,9 @@ def obtain(name: str, path: Path, local: Path | None) -> Feed:
 
 
 def build(name: str, folder: Path, local: Path | None) -> None:
+    if (folder / "expected.npz").exists():
+        return
+    print(f"Building {name}", flush=True)
     folder.mkdir(parents=True, exist_ok=True)
     feed: dict[str, Any] = obtain(name, folder / "model.onnx", local)
     options = ort.SessionOptions()
@@ -228,9 +264,7 @@ def main() -> None:
         parser.error(f"there is no model {min(unknown)}; there are {', '.join(MODELS)}")
     ort.disable_telemetry_events()
     for name in options.models or MODELS:
-        if not (options.zoo / name / "expected.npz").exists():
-            print(f"Building {name}", flush=True)
-            build(name, options.zoo / name, options.local)
+        build(name, options.zoo / name, options.local)
 
 
 if __name__ == "__main__":

@@ -37,13 +37,14 @@ def is_float(dtype):
 
 
 class T:
-    """An operand of the type under test: random within a range, or with the given elements."""
+    """An operand of the type under test, or of `dtype`: random within a range, or with the given elements."""
 
-    def __init__(self, *shape, low=-4, high=4, of=None, constant=False, panels=False):
-        self.shape, self.low, self.high, self.elements = shape, low, high, of
+    def __init__(self, *shape, low=-4, high=4, of=None, constant=False, panels=False, dtype=None):
+        self.shape, self.low, self.high, self.elements, self.dtype = shape, low, high, of, dtype
         self.constant, self.panels = constant or panels, panels
 
     def draw(self, dtype, random):
+        dtype = numpy_type(self.dtype) if self.dtype else dtype
         if self.elements is not None:
             return np.asarray(self.elements).astype(str if dtype.kind == "O" else dtype).astype(dtype)
         if dtype == np.bool_:
@@ -84,6 +85,11 @@ class Case:
     tolerance: float = 0
     # Whether the result depends on the bits of the operands, which `expect` then gets as they are.
     exact: bool = False
+    # The types that it is for, if not all.
+    only: tuple = ()
+
+    def suits(self, dtype_name):
+        return not self.only or dtype_name in self.only
 
     def prepare(self, dtype_name, panels=False, *, symbolic=False):
         """A model, its feed, and its expected outputs."""
@@ -155,8 +161,10 @@ def unboxed(handles):
 CASES = defaultdict(list)
 
 
-def case(name, operands, expect, *, build=None, moves=False, types=None, tolerance=0, exact=False, **attributes):
-    CASES[name].append(Case(name, operands, expect, attributes, build, moves, types or {}, tolerance, exact))
+def case(
+    name, operands, expect, *, build=None, moves=False, types=None, tolerance=0, exact=False, only=(), **attributes
+):
+    CASES[name].append(Case(name, operands, expect, attributes, build, moves, types or {}, tolerance, exact, only))
 
 
 move = partial(case, moves=True)

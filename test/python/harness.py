@@ -19,6 +19,7 @@ import linnet
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(os.environ.get("LINNET_PROGRAMS", ROOT / "build" / "bin"))
 PROVIDERS = ("native", "xnnpack", "reference")
+TIERS = ("baseline", "avx2", "avx512", "vnni", "neon", "dotprod", "i8mm")
 
 
 def noise(*shape, seed=0, dtype=np.float32):

@@ -63,7 +63,7 @@ def test_integer_products_are_exact_at_any_depth(depth, dtype):
 def test_ordinary_quantised_weights_multiply_on_the_tuned_path():
     feed = {"a": integers("uint8", 4, 768)}
     model = make_model([node("MatMulInteger", "a b")], feed, constants={"b": (noise(768, 32) * 25).astype(np.int8)})
-    assert "FullConnection" in [call.op for call in calls(model, feed)]
+    assert ("QuantizedFullConnection", "native") in [(call.op, call.provider) for call in calls(model, feed)]
 
 
 WINDOWS = [{"pads": [1, 1, 1, 1]}, {"strides": [2, 1], "dilations": [1, 2], "pads": [0, 2, 1, 0], "group": 2}]

@@ -16,7 +16,6 @@ struct Requests {
   bool xnnpack = false;
   std::string provider;
   int bind_mode = 0;
-  bool float16 = false;
   std::string device = "CPU";
 };
 
@@ -60,7 +59,8 @@ void DeclareMindSporeFlags(CLI::App& app, Flags& flags, Requests& requests) {
   app.add_option("--accuracyThreshold", flags.accuracy_threshold, "The most mean bias, in percent [0.5]");
   app.add_option("--cosineDistanceThreshold", flags.cosine_threshold, "The least mean cosine similarity");
   app.add_option("--cpuBindMode", requests.bind_mode, "Has no effect; use taskset");
-  app.add_flag("--enableFp16", requests.float16, "Has no effect: arithmetic is float32");
+  app.add_flag("--enableFp16,--allow_fp16", flags.session.float16_arithmetic,
+               "Multiply in float16, on Arm CPUs that can");
   app.add_option("--device", requests.device, "CPU")->check(CLI::IsMember({"CPU"}));
 }
 
@@ -78,7 +78,6 @@ void Resolve(const Requests& requests, Flags& flags) {
   if (!requests.provider.empty()) flags.session.provider = requests.provider;
   if (!flags.csv_file.empty() || !flags.trace_file.empty()) flags.session.profiling = true;
   if (requests.bind_mode != 0) Warn("--cpuBindMode has no effect; choose CPUs with taskset");
-  if (requests.float16) Warn("--enableFp16 has no effect: arithmetic is float32");
 }
 
 }  // namespace

@@ -88,6 +88,8 @@ class Benchmark {
                 duration.min_seconds);
     std::fflush(stdout);
     const auto run = [this] {
+      // Each run does the same work only if it starts from the same state.
+      Check(session_.ResetState());
       if (const Outcome outcome = session_.Run(); !outcome) {
         Fail(outcome.message(), "\nIf the inputs are the cause, describe them with --input_layer, --input_layer_shape ",
              "and --input_layer_value_range or --input_layer_value_files.");

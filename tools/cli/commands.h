@@ -19,9 +19,28 @@ struct ConvertArguments {
   Words input_shapes;
   Words input_values;
   Words check_inputs;
+  Words state;
   // Holds the options that need no parsing.
   converter::Options options;
   bool quiet = false;
+};
+
+struct QuantizeArguments {
+  ConvertArguments convert;
+  std::string mode = "int8";
+  std::string calibration;
+  int weight_bits = 8;
+  std::optional<double> max_error;
+  std::string report;
+  ImageOptions image;
+};
+
+struct CompareArguments {
+  std::string first;
+  std::string second;
+  std::string data;
+  ImageOptions image;
+  bool json = false;
 };
 
 struct RunArguments {
@@ -47,9 +66,16 @@ struct InspectArguments {
 };
 
 void ConvertCommand(const ConvertArguments& arguments);
+void QuantizeCommand(const QuantizeArguments& arguments);
+void CompareCommand(const CompareArguments& arguments);
 void RunCommand(const RunArguments& arguments);
 void InspectCommand(const InspectArguments& arguments);
 void OpsCommand(bool as_json);
+
+// The parts of ConvertCommand.
+std::string TargetOf(const ConvertArguments& arguments);
+converter::Report Convert(const ConvertArguments& arguments);
+void PrintOutcome(const ConvertArguments& arguments, const converter::Report& report);
 
 }  // namespace linnet::tools
 

@@ -1,7 +1,4 @@
-// linnet convert
-#include <unistd.h>
-
-#include <chrono>
+// linnet convert, and what linnet quantize shares with it.
 #include <cstdio>
 #include <deque>
 #include <filesystem>
@@ -9,35 +6,10 @@
 #include "cli/assignments.h"
 #include "cli/commands.h"
 #include "cli/npy.h"
+#include "cli/progress.h"
 
 namespace linnet::tools {
 namespace {
-
-// On a terminal, one line that is rewritten. In a log, a line a stage, once the work has taken long enough to wonder.
-class ProgressLine {
- public:
-  ProgressLine() = default;
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() {
-    if (terminal_ && !shown_.empty()) std::fputs(kEraseLine, stderr);
-  }
-
-  void Show(std::string_view stage, double done) {
-    const std::string line = StrCat(Visible(stage), terminal_ ? Printf(" %.0f%%", 100 * done) : "...");
-    if (line == shown_ || (!terminal_ && Clock::now() - start_ < std::chrono::seconds(2))) return;
-    std::fprintf(stderr, "%s%s%s", terminal_ ? kEraseLine : "", line.c_str(), terminal_ ? "" : "\n");
-    shown_ = line;
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr const char* kEraseLine = "\r\033[K";
-
-  bool terminal_ = isatty(STDERR_FILENO) != 0;
-  Clock::time_point start_ = Clock::now();
-  std::string shown_;
-};
 
 converter::NamedTensors ReadTensors(const Words& words, std::string_view flag, std::deque<Array>& owner) {
   converter::NamedTensors tensors;
@@ -48,7 +20,14 @@ converter::NamedTensors ReadTensors(const Words& words, std::string_view flag, s
   return tensors;
 }
 
-std::string ChooseTarget(const ConvertArguments& arguments) {
+void ReadStatePairs(Words words, converter::Options& options) {
+  options.auto_state = std::erase(words, "auto") > 0;
+  options.state = ParseAssignments(words, "--state");
+}
+
+}  // namespace
+
+std::string TargetOf(const ConvertArguments& arguments) {
   std::string target = arguments.target;
   if (target.empty()) target = std::filesystem::path(arguments.source).replace_extension(".lnt");
   if (std::error_code missing; std::filesystem::equivalent(arguments.source, target, missing)) {
@@ -57,25 +36,27 @@ std::string ChooseTarget(const ConvertArguments& arguments) {
   return target;
 }
 
-}  // namespace
-
-void ConvertCommand(const ConvertArguments& arguments) {
-  const std::string target = ChooseTarget(arguments);
+converter::Report Convert(const ConvertArguments& arguments) {
+  const std::string target = TargetOf(arguments);
   std::deque<Array> arrays;
   converter::Options options = arguments.options;
   options.input_shapes = ParseInputShapes(arguments.input_shapes);
   options.input_values = ReadTensors(arguments.input_values, "--input-value", arrays);
   options.check_inputs = ReadTensors(arguments.check_inputs, "--check-input", arrays);
-  const converter::Report report = [&] {
-    ProgressLine progress;
-    if (!arguments.quiet) options.progress = [&](std::string_view stage, double done) { progress.Show(stage, done); };
-    return Take(converter::Convert(arguments.source, target, options));
-  }();
+  ReadStatePairs(arguments.state, options);
+  ProgressLine progress;
+  if (!arguments.quiet) options.progress = [&](std::string_view stage, double done) { progress.Show(stage, done); };
+  return Take(converter::Convert(arguments.source, target, options));
+}
+
+void PrintOutcome(const ConvertArguments& arguments, const converter::Report& report) {
   if (arguments.quiet) return;
   for (const std::string& note : report.notes) std::printf("note: %s\n", note.c_str());
   if (!report.check.summary.empty()) std::puts(report.check.summary.c_str());
-  std::printf("Wrote %s: %s, %zu nodes from %zu.\n", Visible(target).c_str(), BytesText(report.file_size).c_str(),
-              report.nodes, report.source_nodes);
+  std::printf("Wrote %s: %s, %zu nodes from %zu.\n", Visible(TargetOf(arguments)).c_str(),
+              BytesText(report.file_size).c_str(), report.nodes, report.source_nodes);
 }
+
+void ConvertCommand(const ConvertArguments& arguments) { PrintOutcome(arguments, Convert(arguments)); }
 
 }  // namespace linnet::tools

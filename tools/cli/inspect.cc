@@ -44,6 +44,12 @@ Values OutputsOf(const Model& model) {
   return values;
 }
 
+Values StateOf(const Model& model) {
+  Values values(model.state_count());
+  for (size_t i = 0; i < values.size(); ++i) values[i] = &model.state(i);
+  return values;
+}
+
 Census TakeCensus(const schema::Model& model) {
   Census census;
   // Tensors of several graphs may share their bytes.
@@ -51,7 +57,8 @@ Census TakeCensus(const schema::Model& model) {
   for (const schema::Graph* graph : *model.graphs()) {
     for (const schema::Node* node : *graph->nodes()) ++census.operators[schema::EnumNamePrimType(node->type())];
     for (const schema::Tensor* tensor : *graph->tensors()) {
-      if (tensor->storage() != schema::Storage::Activation) stored[{tensor->offset(), tensor->size()}] = tensor;
+      if (tensor->storage() != schema::Storage::Activation && tensor->size() > 0)
+        stored[{tensor->offset(), tensor->size()}] = tensor;
     }
   }
   for (const auto& [range, tensor] : stored) {
@@ -100,8 +107,9 @@ Json ToJson(const Values& values) {
 
 void PrintJson(const Model& model, size_t file_size, const Census& census, const std::optional<Trial>& trial) {
   Json json = {{"inputs", ToJson(InputsOf(model))}, {"outputs", ToJson(OutputsOf(model))},
-               {"metadata", model.metadata()},      {"file_bytes", file_size},
-               {"operators", census.operators},     {"weights", Json::object()}};
+               {"state", ToJson(StateOf(model))},   {"metadata", model.metadata()},
+               {"file_bytes", file_size},           {"operators", census.operators},
+               {"weights", Json::object()}};
   for (const auto& [dtype, weights] : census.weights) {
     json["weights"][dtype] = {{"elements", weights.elements}, {"bytes", weights.bytes}};
   }
@@ -145,6 +153,7 @@ void PrintTrial(const Model& model, const Trial& trial) {
 void PrintText(const Model& model, size_t file_size, const Census& census, const std::optional<Trial>& trial) {
   PrintValues("Inputs", InputsOf(model));
   PrintValues("Outputs", OutputsOf(model));
+  PrintValues("State", StateOf(model));
   std::vector<Row> rows;
   for (const auto& [key, value] : model.metadata()) rows.push_back({Visible(key), Visible(value)});
   PrintSection("Metadata", "ll", std::exchange(rows, {}));

@@ -13,8 +13,7 @@ CLI::Option* AddAssignments(CLI::App& app, const char* flag, Words& words, const
   return app.add_option(flag, words, help)->type_name(form);
 }
 
-CLI::App* DeclareConvert(CLI::App& parent, ConvertArguments& arguments) {
-  CLI::App& app = *parent.add_subcommand("convert", "Convert an ONNX or a MindSpore Lite model to a .lnt file");
+void DeclareConversion(CLI::App& app, ConvertArguments& arguments) {
   converter::Options& options = arguments.options;
   app.add_option("model", arguments.source, "The .onnx or .ms file")->required();
   app.add_option("-o,--output", arguments.target, "The file to write; by default the model's name with .lnt");
@@ -25,6 +24,8 @@ CLI::App* DeclareConvert(CLI::App& parent, ConvertArguments& arguments) {
   AddNames(app, "--outputs", options.outputs, "Cut the model so that these tensors are the outputs");
   AddNames(app, "--extra-outputs", options.extra_outputs, "Make these tensors outputs too");
   app.add_flag("--expose-all", options.expose_all, "Make every tensor an output");
+  AddAssignments(app, "--state", arguments.state, "INPUT=OUTPUT",
+                 "Keep an input in the session, with that output as its next value; auto pairs past with present");
   app.add_flag("--custom-ops", options.custom_ops, "Keep unknown operators as custom ones");
   app.add_flag("--optimize,!--no-optimize", options.optimize, "Run the passes, or keep the nodes as they are imported");
   app.add_flag("--check,!--no-check", options.check, "Compare the result with the source graph, or do not");
@@ -33,6 +34,11 @@ CLI::App* DeclareConvert(CLI::App& parent, ConvertArguments& arguments) {
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
   app.add_flag("-q,--quiet", arguments.quiet, "Print only errors");
+}
+
+CLI::App* DeclareConvert(CLI::App& parent, ConvertArguments& arguments) {
+  CLI::App& app = *parent.add_subcommand("convert", "Convert an ONNX or a MindSpore Lite model to a .lnt file");
+  DeclareConversion(app, arguments);
   return &app;
 }
 
@@ -47,6 +53,38 @@ void DeclareImageOptions(CLI::App& app, ImageOptions& image) {
   app.add_option("--channel-order", image.channel_order, "[rgb]")->check(CLI::IsMember({"rgb", "bgr"}));
   app.add_option("--layout", image.layout, "By default the model's shape tells")
       ->check(CLI::IsMember({"nchw", "nhwc"}));
+}
+
+CLI::App* DeclareQuantize(CLI::App& parent, QuantizeArguments& arguments) {
+  CLI::App& app = *parent.add_subcommand("quantize", "Convert a model, with its weights and arithmetic in fewer bits");
+  app.add_option("--mode", arguments.mode, "int8 needs samples; int4 is for language models; fp16 only halves the file")
+      ->check(CLI::IsMember({"int8", "dynamic", "int4", "fp16"}))
+      ->capture_default_str();
+  app.add_option("--calibration,--data", arguments.calibration,
+                 "A folder of typical inputs: .npy, .npz, PNG or JPEG files")
+      ->type_name("DIR");
+  app.add_option("--weight-bits", arguments.weight_bits, "7 is faster on x86 CPUs without VNNI")
+      ->check(CLI::IsMember({7, 8}))
+      ->capture_default_str();
+  app.add_option("--max-error", arguments.max_error,
+                 "Keep layers in float until the outputs' relative L2 error is within this")
+      ->check(CLI::PositiveNumber);
+  app.add_option("--report", arguments.report, "Also write the report as a page")->type_name("FILE.html");
+  DeclareConversion(app, arguments.convert);
+  DeclareImageOptions(app, arguments.image);
+  return &app;
+}
+
+CLI::App* DeclareCompare(CLI::App& parent, CompareArguments& arguments) {
+  CLI::App& app = *parent.add_subcommand("compare", "Measure how far the outputs of two models are apart");
+  app.add_option("reference", arguments.first, "A .lnt, .onnx or .ms file")->required();
+  app.add_option("other", arguments.second, "The same")->required();
+  app.add_option("--data", arguments.data, "A folder of inputs: .npy, .npz, PNG or JPEG files")
+      ->type_name("DIR")
+      ->required();
+  app.add_flag("--json", arguments.json, "Print JSON");
+  DeclareImageOptions(app, arguments.image);
+  return &app;
 }
 
 CLI::App* DeclareRun(CLI::App& parent, RunArguments& arguments) {
@@ -85,13 +123,17 @@ void Main(Words words) {
   CLI::App app("Linnet, a small, fast inference runtime for ONNX models.", "linnet");
   app.require_subcommand(1);
   ConvertArguments convert;
+  QuantizeArguments quantize;
+  CompareArguments compare;
   RunArguments run;
   InspectArguments inspect;
   CLI::App* converts = DeclareConvert(app, convert);
+  CLI::App* quantizes = DeclareQuantize(app, quantize);
+  CLI::App* compares = DeclareCompare(app, compare);
   CLI::App* runs = DeclareRun(app, run);
   CLI::App* inspects = DeclareInspect(app, inspect);
   Words plugins;
-  for (CLI::App* command : {converts, runs, inspects}) {
+  for (CLI::App* command : {converts, quantizes, compares, runs, inspects}) {
     command->add_option("--plugin", plugins, "A library of custom operators")
         ->type_name("FILE")
         ->allow_extra_args(false)
@@ -104,6 +146,8 @@ void Main(Words words) {
   for (const std::string& plugin : plugins) Check(LoadPlugin(plugin));
   if (lists->parsed()) OpsCommand(ops_as_json);
   if (converts->parsed()) ConvertCommand(convert);
+  if (quantizes->parsed()) QuantizeCommand(quantize);
+  if (compares->parsed()) CompareCommand(compare);
   if (runs->parsed()) RunCommand(run);
   if (inspects->parsed()) InspectCommand(inspect);
 }

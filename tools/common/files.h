@@ -12,6 +12,8 @@ namespace linnet::tools {
 class InputFile {
  public:
   explicit InputFile(const std::string& path) : name_(Quoted(path)), mapping_(Take(MapFile(path))) {}
+  // A part of another file, such as an archive.
+  InputFile(std::string name, SharedBytes bytes) : name_(std::move(name)), mapping_(std::move(bytes)) {}
 
   // The path in quotes, for messages.
   const std::string& name() const { return name_; }

@@ -8,7 +8,17 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from linnet._core import Session, __version__, convert, isa, load_plugin, onnx_operators
-from linnet._records import CheckReport, Error, OnnxOperator, ProfileEntry, Report, ValueInfo
+from linnet._quantize import quantize
+from linnet._records import (
+    CheckReport,
+    Error,
+    LayerReport,
+    OnnxOperator,
+    ProfileEntry,
+    QuantizationReport,
+    Report,
+    ValueInfo,
+)
 
 if TYPE_CHECKING:
     from linnet import backend as backend
@@ -17,8 +27,10 @@ if TYPE_CHECKING:
 __all__ = [
     "CheckReport",
     "Error",
+    "LayerReport",
     "OnnxOperator",
     "ProfileEntry",
+    "QuantizationReport",
     "Report",
     "Session",
     "ValueInfo",
@@ -27,6 +39,7 @@ __all__ = [
     "isa",
     "load_plugin",
     "onnx_operators",
+    "quantize",
 ]
 
 

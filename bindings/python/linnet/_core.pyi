@@ -1,10 +1,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from linnet._records import OnnxOperator, ProfileEntry, Report, ValueInfo
+from linnet._records import OnnxOperator, ProfileEntry, Quantization, Report, ValueInfo
 
 _Path: TypeAlias = str | PathLike[str]
 
@@ -20,9 +20,14 @@ class Session:
         profiling: bool = False,
         observer: Callable[[str, Any], object] | None = None,
         printer: Callable[[str, Any], object] | None = None,
+        float16_arithmetic: bool = False,
     ) -> None: ...
     def run(self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any]) -> list[Any]: ...
     def reset_state(self) -> None: ...
+    def get_state(self, name: str) -> Any: ...
+    def set_state(self, name: str, value: ArrayLike) -> None: ...
+    @property
+    def state(self) -> list[ValueInfo]: ...
     @property
     def inputs(self) -> list[ValueInfo]: ...
     @property
@@ -50,6 +55,8 @@ def convert(
     check_inputs: Mapping[str, ArrayLike] | None = None,
     check_budget: float = ...,
     progress: Callable[[str, float], object] | None = None,
+    state: Mapping[str, str] | Literal["auto"] | None = None,
+    _quantization: Quantization | None = None,
 ) -> Report: ...
 def isa() -> str | None: ...
 def load_plugin(path: _Path) -> None: ...

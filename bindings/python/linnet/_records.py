@@ -1,6 +1,7 @@
 """The plain Python types that the extension module hands out."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 
 class Error(Exception):
@@ -45,6 +46,43 @@ class CheckReport(NamedTuple):
     summary: str
 
 
+class Quantization(NamedTuple):
+    """What `quantize` asks of the converter."""
+
+    mode: str
+    calibration: list[Mapping[str, Any]]
+    weight_bits: int
+    max_error: float | None
+
+
+class LayerReport(NamedTuple):
+    """What quantisation did to one layer."""
+
+    name: str
+    op: str
+    format: str
+    note: str
+    error: float | None
+    """The relative L2 error of its own result when quantised, on the float model's inputs to it."""
+    bytes_before: int
+    bytes_after: int
+    seconds_before: float
+    seconds_after: float
+
+
+class QuantizationReport(NamedTuple):
+    """What quantisation did to a model. Times are of one run on one thread."""
+
+    layers: list[LayerReport]
+    error: float | None
+    """The largest relative L2 error of an output; None if the model could not be run."""
+    samples: int
+    """0 if the inputs were made up."""
+    bytes_before: int
+    seconds_before: float
+    seconds_after: float
+
+
 class Report(NamedTuple):
     """The result of a conversion."""
 
@@ -53,6 +91,7 @@ class Report(NamedTuple):
     nodes: int
     file_size: int
     check: CheckReport
+    quantization: QuantizationReport | None
 
 
 class OnnxOperator(NamedTuple):

@@ -1,4 +1,4 @@
-// linnet.convert and linnet.onnx_operators.
+// linnet.convert, on which linnet.quantize builds, and linnet.onnx_operators.
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -23,10 +23,46 @@ converter::NamedTensors LendAll(nb::handle mapping, Loans& loans) {
   return tensors;
 }
 
+void ReadState(nb::handle state, converter::Options& options) {
+  if (state.is_none()) return;
+  options.auto_state = PyUnicode_Check(state.ptr()) && FromText(state) == "auto";
+  if (options.auto_state) return;
+  if (!nb::hasattr(state, "keys")) throw nb::type_error("state is a mapping from inputs to outputs, or \"auto\"");
+  for (const nb::handle input : state) options.state[FromText(input)] = FromText(nb::object(state[input]));
+}
+
+// `request` is a _records.Quantization.
+converter::Quantization ReadQuantization(nb::handle request, Loans& loans) {
+  Result<converter::QuantizationMode> mode = converter::ParseQuantizationMode(FromText(request.attr("mode")));
+  if (!mode.ok()) Raise(mode.status().message());
+  converter::Quantization quantization{*mode, nb::cast<int>(request.attr("weight_bits")),
+                                       nb::cast<std::optional<double>>(request.attr("max_error"))};
+  std::vector<converter::NamedTensors> samples;
+  for (const nb::handle feed : request.attr("calibration")) {
+    quantization.sample_names.push_back(StrCat("calibration[", samples.size(), "]"));
+    samples.push_back(LendAll(feed, loans));
+  }
+  quantization.read_sample = [samples = std::move(samples)](size_t index, std::span<const linnet_value_info>) {
+    return samples[index];
+  };
+  return quantization;
+}
+
+nb::object Describe(const converter::QuantizationReport& report) {
+  nb::list layers;
+  for (const converter::LayerReport& layer : report.layers) {
+    layers.append(Record("LayerReport")(ToText(layer.name), ToText(layer.op), layer.format, layer.note, layer.error,
+                                        layer.bytes_before, layer.bytes_after, layer.seconds_before,
+                                        layer.seconds_after));
+  }
+  return Record("QuantizationReport")(layers, report.error, report.samples, report.bytes_before, report.seconds_before,
+                                      report.seconds_after);
+}
+
 nb::object Convert(nb::handle source, nb::handle target, const Shapes& input_shapes, nb::handle input_values,
                    const Names& inputs, const Names& outputs, const Names& extra_outputs, bool expose_all,
                    bool custom_ops, bool optimize, bool check, nb::handle check_inputs, double check_budget,
-                   nb::object progress) {
+                   nb::object progress, nb::handle state, nb::handle quantization) {
   Loans loans;
   Callback listener(std::move(progress));
   converter::Options options{.input_shapes = input_shapes.value_or(Shapes::value_type()),
@@ -40,6 +76,8 @@ nb::object Convert(nb::handle source, nb::handle target, const Shapes& input_sha
                              .check = check,
                              .check_inputs = LendAll(check_inputs, loans),
                              .check_budget = check_budget};
+  ReadState(state, options);
+  if (!quantization.is_none()) options.quantization = ReadQuantization(quantization, loans);
   if (listener) {
     options.progress = [&](std::string_view stage, double done) {
       listener.With([&](nb::handle call) { call(ToText(stage), done); });
@@ -56,7 +94,8 @@ nb::object Convert(nb::handle source, nb::handle target, const Shapes& input_sha
   const converter::CheckReport& checked = report->check;
   return Record("Report")(
       notes, report->source_nodes, report->nodes, report->file_size,
-      Record("CheckReport")(checked.comparable, checked.compared, checked.worst_error, ToText(checked.summary)));
+      Record("CheckReport")(checked.comparable, checked.compared, checked.worst_error, ToText(checked.summary)),
+      options.quantization ? Describe(report->quantization) : nb::none());
 }
 
 nb::list OnnxOperators() {
@@ -77,7 +116,8 @@ void BindConverter(nb::module_& module) {
       nb::arg("extra_outputs") = nb::none(), nb::arg("expose_all") = defaults.expose_all,
       nb::arg("custom_ops") = defaults.custom_ops, nb::arg("optimize") = defaults.optimize,
       nb::arg("check") = defaults.check, nb::arg("check_inputs") = nb::none(),
-      nb::arg("check_budget") = defaults.check_budget, nb::arg("progress") = nb::none(),
+      nb::arg("check_budget") = defaults.check_budget, nb::arg("progress") = nb::none(), nb::arg("state") = nb::none(),
+      nb::arg("_quantization") = nb::none(),
       "Converts an .onnx or .ms file to .lnt, and returns a Report. A failure leaves an existing target as it was.");
   module.def("onnx_operators", OnnxOperators, "The ONNX operators that the converter knows.");
 }

@@ -53,10 +53,10 @@ nb::object Labelled(nb::handle matrix, nb::handle labels) {
 class PythonSession {
  public:
   PythonSession(nb::handle source, int threads, std::optional<std::string> provider, bool profiling,
-                nb::object observer, nb::object printer)
+                nb::object observer, nb::object printer, bool float16_arithmetic)
       : observer_(std::move(observer)), printer_(std::move(printer)) {
     const SessionOptions options{threads,    std::move(provider),       profiling, observer_ ? Show : nullptr,
-                                 &observer_, printer_ ? Show : nullptr, &printer_};
+                                 &observer_, printer_ ? Show : nullptr, &printer_, float16_arithmetic};
     session_ = Take(Session::Create(Load(source), options));
     for (size_t i = 0; i < model().input_count(); ++i) input_names_.push_back(ToText(model().input(i).name));
     storages_.resize(model().output_count());
@@ -97,6 +97,12 @@ class PythonSession {
     return values;
   }
 
+  nb::list State() const {
+    nb::list values;
+    for (size_t i = 0; i < model().state_count(); ++i) values.append(Describe(model().state(i)));
+    return values;
+  }
+
   nb::dict Metadata() const {
     nb::dict entries;
     for (const auto& [key, value] : model().metadata()) entries[ToText(key)] = ToText(value);
@@ -118,6 +124,17 @@ class PythonSession {
   void ResetState() {
     const Turn turn(*this);
     Check(session_.ResetState());
+  }
+
+  nb::object GetState(nb::handle name) {
+    const Turn turn(*this);
+    return ToPython(Take(session_.GetState(Take(model().FindState(NameFrom(name))))));
+  }
+
+  void SetState(nb::handle name, nb::handle value) {
+    const Turn turn(*this);
+    const size_t index = Take(model().FindState(NameFrom(name)));
+    Check(session_.SetState(index, loans_.Lend(value, model().state(index))));
   }
 
   size_t Memory() {
@@ -202,13 +219,17 @@ class PythonSession {
 
 void BindSession(nb::module_& module) {
   nb::class_<PythonSession>(module, "Session", "A loaded .lnt model, ready to run on one thread at a time.")
-      .def(nb::init<nb::handle, int, std::optional<std::string>, bool, nb::object, nb::object>(), nb::arg("model"),
-           nb::arg("threads") = 1, nb::arg("provider") = nb::none(), nb::kw_only(), nb::arg("profiling") = false,
-           nb::arg("observer") = nb::none(), nb::arg("printer") = nb::none(),
-           "Loads a model from a path, or from its bytes.")
+      .def(nb::init<nb::handle, int, std::optional<std::string>, bool, nb::object, nb::object, bool>(),
+           nb::arg("model"), nb::arg("threads") = 1, nb::arg("provider") = nb::none(), nb::kw_only(),
+           nb::arg("profiling") = false, nb::arg("observer") = nb::none(), nb::arg("printer") = nb::none(),
+           nb::arg("float16_arithmetic") = false, "Loads a model from a path, or from its bytes.")
       .def("run", &PythonSession::Run, nb::arg("output_names").none(), nb::arg("input_feed"),
            "Runs the model on a mapping from names to arrays. Returns the named outputs, or for None all of them.")
-      .def("reset_state", &PythonSession::ResetState, "Gives the model's variables their first values again.")
+      .def("reset_state", &PythonSession::ResetState, "Gives the state its first values again.")
+      .def("get_state", &PythonSession::GetState, nb::arg("name"), "A copy of one tensor of the state.")
+      .def("set_state", &PythonSession::SetState, nb::arg("name"), nb::arg("value"),
+           "Replaces one tensor of the state.")
+      .def_prop_ro("state", &PythonSession::State, "What the model declares of the tensors that stay from run to run.")
       .def_prop_ro("inputs", &PythonSession::Inputs, "What the model declares of its inputs.")
       .def_prop_ro("outputs", &PythonSession::Outputs, "What the model declares of its outputs.")
       .def_prop_ro("metadata", &PythonSession::Metadata, "The model's metadata.")

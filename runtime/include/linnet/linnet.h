@@ -39,8 +39,9 @@ LINNET_API const char* linnet_last_error(void);
 /* "0.1.0" */
 LINNET_API const char* linnet_version(void);
 
-/* The tier of vector kernels that a new session would use: "baseline", "avx2", "avx512" or "neon". The environment
- * variable LINNET_ISA caps it; the result is null if that names no tier of this build. */
+/* The tier of vector kernels that a new session would use: "baseline", then "avx2", "avx512" and "vnni", or "neon",
+ * "dotprod" and "i8mm". The environment variable LINNET_ISA caps it; the result is null if that names no tier of this
+ * build. */
 LINNET_API const char* linnet_isa(void);
 
 /* Loads a shared library and registers its custom operators (nnacl/custom_register.h), for the rest of the process.
@@ -144,6 +145,11 @@ LINNET_API const linnet_value_info* linnet_model_output(const linnet_model* mode
 LINNET_API linnet_status linnet_model_find_input(const linnet_model* model, const char* name, size_t* index);
 LINNET_API linnet_status linnet_model_find_output(const linnet_model* model, const char* name, size_t* index);
 
+/* The same for the model's state: the tensors that a session keeps from run to run. */
+LINNET_API size_t linnet_model_state_count(const linnet_model* model);
+LINNET_API const linnet_value_info* linnet_model_state(const linnet_model* model, size_t index);
+LINNET_API linnet_status linnet_model_find_state(const linnet_model* model, const char* name, size_t* index);
+
 LINNET_API size_t linnet_model_metadata_count(const linnet_model* model);
 /* Null if the index is out of range. */
 LINNET_API const char* linnet_model_metadata_key(const linnet_model* model, size_t index);
@@ -165,6 +171,11 @@ LINNET_API linnet_status linnet_options_set_threads(linnet_options* options, int
 /* "native", "xnnpack" or "reference". What XNNPACK cannot run goes to native, and what native cannot run goes to
  * reference. The default is native on x86-64 and AArch64, and XNNPACK elsewhere. */
 LINNET_API linnet_status linnet_options_set_provider(linnet_options* options, const char* provider);
+
+/* Lets the native provider multiply in float16 in fully connected layers and in convolutions, on Armv8.2 CPUs that can.
+ * Their results are then off by about 1e-3, and overflow beyond 65,504. Elsewhere it changes nothing. It is off by
+ * default. */
+LINNET_API linnet_status linnet_options_set_float16_arithmetic(linnet_options* options, int enabled);
 
 /* Times each call of a run: see linnet_session_profile. */
 LINNET_API linnet_status linnet_options_set_profiling(linnet_options* options, int enabled);
@@ -200,8 +211,13 @@ LINNET_API linnet_status linnet_session_run(linnet_session* session);
  * of that run. */
 LINNET_API linnet_status linnet_session_output(const linnet_session* session, size_t index, linnet_tensor* tensor);
 
-/* Gives the model's variables their first values again. Only a run that succeeds changes them. */
+/* Gives the state its first values again. Only a run that succeeds changes them. Like linnet_session_set_state, it ends
+ * the life of the latest outputs. */
 LINNET_API linnet_status linnet_session_reset_state(linnet_session* session);
+/* The session owns the data, which is valid until the state changes. */
+LINNET_API linnet_status linnet_session_get_state(linnet_session* session, size_t index, linnet_tensor* tensor);
+/* Checks the tensor against the model, and copies it. */
+LINNET_API linnet_status linnet_session_set_state(linnet_session* session, size_t index, const linnet_tensor* tensor);
 
 /* The bytes that the session holds for tensors and scratch memory. The model's weights are not among them. */
 LINNET_API size_t linnet_session_memory(const linnet_session* session);

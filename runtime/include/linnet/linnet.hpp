@@ -115,12 +115,15 @@ class Model {
 
   size_t input_count() const { return linnet_model_input_count(get()); }
   size_t output_count() const { return linnet_model_output_count(get()); }
+  size_t state_count() const { return linnet_model_state_count(get()); }
   // The index must be below the count.
   const linnet_value_info& input(size_t index) const { return *linnet_model_input(get(), index); }
   const linnet_value_info& output(size_t index) const { return *linnet_model_output(get(), index); }
+  const linnet_value_info& state(size_t index) const { return *linnet_model_state(get(), index); }
 
   Expected<size_t> FindInput(const std::string& name) const { return Find(linnet_model_find_input, name); }
   Expected<size_t> FindOutput(const std::string& name) const { return Find(linnet_model_find_output, name); }
+  Expected<size_t> FindState(const std::string& name) const { return Find(linnet_model_find_state, name); }
 
   std::map<std::string, std::string> metadata() const {
     std::map<std::string, std::string> entries;
@@ -154,6 +157,7 @@ struct SessionOptions {
   void* observer_data = nullptr;
   linnet_observer printer = nullptr;
   void* printer_data = nullptr;
+  bool float16_arithmetic = false;
 };
 
 // Belongs to one thread at a time.
@@ -170,6 +174,7 @@ class Session {
     if (status == LINNET_OK) status = linnet_options_set_profiling(settings, options.profiling ? 1 : 0);
     if (status == LINNET_OK) status = linnet_options_set_observer(settings, options.observer, options.observer_data);
     if (status == LINNET_OK) status = linnet_options_set_printer(settings, options.printer, options.printer_data);
+    if (status == LINNET_OK) status = linnet_options_set_float16_arithmetic(settings, options.float16_arithmetic ? 1 : 0);
     linnet_session* handle = nullptr;
     if (status == LINNET_OK) status = linnet_session_create(model.get(), settings, &handle);
     return {status, Session(model, handle)};
@@ -188,6 +193,13 @@ class Session {
 
   Outcome Run() { return linnet_session_run(get()); }
   Outcome ResetState() { return linnet_session_reset_state(get()); }
+  Outcome SetState(size_t index, const TensorView& tensor) { return linnet_session_set_state(get(), index, &tensor); }
+  // The data is valid until the state changes.
+  Expected<TensorView> GetState(size_t index) {
+    TensorView tensor;
+    Outcome outcome = linnet_session_get_state(get(), index, &tensor);
+    return {std::move(outcome), tensor};
+  }
 
   // The data is valid until the next run begins.
   Expected<TensorView> Output(size_t index) const {

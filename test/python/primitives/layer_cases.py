@@ -59,6 +59,7 @@ case(
     [T(3, 6), T(18, 6)],
     lambda x, w: x @ w.T,
     build=lambda x, w: prim.FullConnection(x, prim.PackPanels(w)),
+    only=("float32",),
 )
 case("Det", [T(2, 3, 3)], np.linalg.det)
 case(

@@ -13,13 +13,13 @@ from catalogue import CASES, T, numpy_type, prim, table
 from harness import command, convert
 from tracing import trace
 
-for family in ("array", "control", "elementwise", "layer", "media", "reduction"):
+for family in ("array", "control", "elementwise", "integer", "layer", "media", "reduction"):
     importlib.import_module(f"{family}_cases")
 
 TRAINING = "Grad|Backprop|CrossEntropy|Loss|^Adam$|^ApplyMomentum$|^SGD$"
 DECLARED = [name for name, row in table().items() if row["shape_rule"]]
-# These have tests of their own: the first needs a plug-in, and the results of the others depend on the type.
-APART = {"Custom", "BitCast", "QuantDTypeCast"}
+# These have tests of their own: they need a plug-in, or state, or their results depend on the type.
+APART = {"Custom", "Append", "BitCast", "QuantDTypeCast"}
 
 
 def run(model, feed, provider, **options):
@@ -48,7 +48,9 @@ def test_each_listed_combination_runs(name):
     combinations += [("reference", dtype, "plain") for dtype in row["widened" if row["kernels"] else "dtypes"]]
     for provider, dtype, format_name in combinations:
         panels, providers = format_name == "panels", set()
-        for each in CASES[name]:
+        cases = [each for each in CASES[name] if each.suits(dtype)]
+        assert cases, dtype
+        for each in cases:
             if (panels and not any(isinstance(x, T) and x.panels for x in each.operands)) or (
                 each.exact and dtype in row["widened"]
             ):
@@ -67,8 +69,8 @@ def test_each_listed_combination_runs(name):
 @pytest.mark.parametrize("name", sorted(CASES))
 @pytest.mark.parametrize("symbolic", [False, True])
 def test_the_passes_and_the_self_check_keep_the_results(name, symbolic):
-    dtypes = table()[name]["dtypes"]
     for each in CASES[name]:
+        dtypes = [dtype for dtype in table()[name]["dtypes"] if each.suits(dtype)]
         model, feed, expected = each.prepare("float32" if "float32" in dtypes else dtypes[0], symbolic=symbolic)
         each.compare(run(model, feed, None, check_inputs=feed)[0], expected)
 

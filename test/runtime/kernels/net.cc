@@ -10,11 +10,36 @@
 #include <numeric>
 
 #include "nnacl/ops/activation.h"
+#include "nnacl/ops/number.h"
 #include "nnacl/ops/transpose.h"
 #include "runtime/plan/plan.h"
 
+#ifdef LINNET_EMULATED_VNNI
+namespace nnacl {
+NNACL_DECLARE_TIER(emulated_vnni)
+}
+#endif
+
 namespace linnet::test {
 namespace {
+
+std::vector<const nnacl::Kernels*> TiersToCheck(bool has_integers) {
+  std::vector<const nnacl::Kernels*> tiers = AvailableTiers();
+#ifdef LINNET_EMULATED_VNNI
+  if (has_integers && std::ranges::count(tiers, &nnacl::avx512::kKernels) > 0)
+    tiers.push_back(&nnacl::emulated_vnni::kKernels);
+#endif
+  // A tier that builds on another shares its float kernels.
+  const auto repeats = [&](const nnacl::Kernels* a, const nnacl::Kernels* b) {
+    return !has_integers && a->gemm == b->gemm;
+  };
+  tiers.erase(std::unique(tiers.begin(), tiers.end(), repeats), tiers.end());
+  return tiers;
+}
+
+bool SameBits(const std::vector<float>& a, const std::vector<float>& b) {
+  return std::memcmp(a.data(), b.data(), a.size() * sizeof(float)) == 0;
+}
 
 // The largest error as a share of what is allowed. Infinities and NaNs have to match.
 double WorstError(const std::vector<float>& actual, const std::vector<float>& expected, double tolerance,
@@ -67,6 +92,41 @@ std::vector<float> Net::RandomElements(int64_t count, float scale) {
     *element = static_cast<float>(static_cast<int32_t>(state >> 32)) * 0x1p-31F * scale;
   }
   return elements;
+}
+
+std::vector<std::byte> Net::RandomElements(const Tensor& like, double low, double high) {
+  std::vector<std::byte> bytes(nnacl::ByteSize(like));
+  Tensor tensor = nnacl::MakeTensor(like.dtype(), nnacl::ShapeOf(like), bytes.data());
+  const bool is_integer = nnacl::kIntegers.contains(tensor.dtype());
+  // A kernel that saturates shows it only where both operands are extreme.
+  const float stretch = is_integer ? Pick({1.0F, 1.0F, 50.0F}) : 1;
+  int64_t index = 0;
+  for (const float share : RandomElements(tensor.count(), stretch)) {
+    const double number = (low + high + std::clamp(share, -1.0F, 1.0F) * (high - low)) / 2;
+    if (nnacl::SizeOf(tensor.dtype()) == 1) {
+      tensor.data<uint8_t>()[index++] = static_cast<uint8_t>(std::lrint(number));
+    } else {
+      nnacl::StoreNumber(tensor, index++, number);
+    }
+  }
+  return bytes;
+}
+
+int32_t Net::Input(const Shape& shape, DataType dtype, double low, double high) {
+  const Tensor tensor = nnacl::MakeTensor(dtype, shape);
+  return inputs_.emplace_back(AddValue(tensor, RandomElements(tensor, low, high).data(), false));
+}
+
+int32_t Net::Constant(const Shape& shape, DataType dtype, double low, double high, Format format) {
+  const std::vector<std::byte> elements = RandomElements(nnacl::MakeTensor(dtype, shape), low, high);
+  const Tensor plain = nnacl::MakeTensor(dtype, shape, elements.data());
+  if (format == Format_Plain) return AddValue(plain, plain.data_, true);
+  Tensor panels = nnacl::MakeTensor(dtype, shape, nullptr, format);
+  std::vector<std::byte> packed(nnacl::ByteSize(panels));
+  panels.data_ = packed.data();
+  OpParameter parameter{PrimType_PackPanels};
+  nnacl::RunReference(*nnacl::FindOperator(PrimType_PackPanels), {std::array{&plain}, std::array{&panels}, &parameter});
+  return AddValue(panels, panels.data_, true);
 }
 
 int32_t Net::AddValue(Tensor tensor, const void* data, bool is_constant) {
@@ -166,8 +226,10 @@ Net::Results Net::Run(const Target& target, std::string& kernels) {
     kernels += std::string(" ") + call.kernel->name + " ";
   }
   Results results;
-  for (const Plan::Output& output : plan.outputs)
-    results.emplace_back(output.tensor->data<float>(), output.tensor->data<float>() + output.tensor->count());
+  for (const Plan::Output& output : plan.outputs) {
+    const size_t size = nnacl::ByteSize(*output.tensor);
+    std::memcpy(results.emplace_back(nnacl::CeilDiv(size, sizeof(float))).data(), output.tensor->data_, size);
+  }
   return results;
 }
 
@@ -183,17 +245,25 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
   const Results expected = Run(target, kernels);
   kernels.clear();
   target.provider = Provider::kNative;
-  for (const nnacl::Kernels* tier : AvailableTiers()) {
+  Results first;
+  for (const nnacl::Kernels* tier : TiersToCheck(same_bits_ || float16_)) {
+    if (float16_ && !tier->half_gemm) continue;
     target.kernels = tier;
+    target.float16_arithmetic = float16_;
     target.threads = 1;
     const Results alone = Run(target, kernels);
+    if (first.empty()) first = alone;
     target.threads = kThreads;
     Results shared;
     pool.Run(true, [&] { shared = Run(target, kernels); });
     for (size_t i = 0; i < expected.size(); ++i) {
       INFO("seed " << seed_ << ", " << tier->name << ", output " << i << ", kernels:" << kernels);
-      REQUIRE(WorstError(alone[i], expected[i], tolerance, floor) <= 1);
-      REQUIRE(std::memcmp(alone[i].data(), shared[i].data(), alone[i].size() * sizeof(float)) == 0);
+      REQUIRE((tolerance == 0 && same_bits_ ? SameBits(alone[i], expected[i])
+                                            : WorstError(alone[i], expected[i], tolerance, floor) <= 1));
+      REQUIRE(SameBits(alone[i], shared[i]));
+      if (same_bits_) REQUIRE(SameBits(alone[i], first[i]));
+      // Otherwise the option did nothing.
+      if (float16_) REQUIRE(WorstError(alone[i], expected[i], 1e-6, floor) > 1);
     }
   }
   return kernels;

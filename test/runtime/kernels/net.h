@@ -62,6 +62,10 @@ class Net {
   int32_t View(const Shape& shape);
   int32_t Weights(const Shape& shape);
   int32_t Indices(const std::vector<int64_t>& elements);
+  // Of any type of panel, or of int32. Integers are drawn from `low` to `high`, often at those ends, and floats
+  // between.
+  int32_t Input(const Shape& shape, DataType dtype, double low, double high);
+  int32_t Constant(const Shape& shape, DataType dtype, double low, double high, Format format = Format_Plain);
   int32_t Maybe(const Shape& shape) { return OneIn(2) ? Input(shape) : kAbsent; }
   // Returns the first output.
   int32_t Add(PrimType type, std::vector<int32_t> inputs, const Settings& settings = {}, size_t outputs = 1);
@@ -70,19 +74,26 @@ class Net {
   // Checks these outputs on every tier, and that one and three threads give the same bits. Returns the names of the
   // kernels that ran. An error counts against the element, plus `floor` times the largest element.
   std::string Check(const std::vector<int32_t>& outputs, double tolerance = 1e-5, double floor = 1);
+  // Makes Check also require the same bits on every tier; and those of the reference, where the tolerance is 0.
+  void RequireSameBits() { same_bits_ = true; }
+  // Makes Check multiply in float16, on the tiers that can.
+  void UseFloat16() { float16_ = true; }
   // The most floats by which one output is from the reference's, on any tier. Where that is NaN, infinite or zero, only
   // the same counts as near, or for a zero a subnormal number of its sign.
   int64_t WorstUlps(int32_t output);
 
  private:
+  // Other types are kept as their bits.
   using Results = std::vector<std::vector<float>>;
 
   std::vector<float> RandomElements(int64_t count, float scale);
+  std::vector<std::byte> RandomElements(const Tensor& tensor, double low, double high);
   int32_t AddValue(Tensor tensor, const void* data, bool is_constant);
   Results Run(const Target& target, std::string& kernels);
 
   uint32_t seed_;
   std::mt19937 random_;
+  bool same_bits_ = false, float16_ = false;
   Graph graph_;
   std::vector<int32_t> inputs_;
   std::deque<Guarded> memory_;

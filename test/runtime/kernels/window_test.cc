@@ -1,48 +1,11 @@
-#include "nnacl/ops/window.h"
-
 #include <catch2/catch.hpp>
 
-#include "runtime/kernels/net.h"
+#include "runtime/kernels/random_window.h"
 
 namespace linnet::test {
 namespace {
 
 using Values = std::vector<int32_t>;
-
-// A window and an image that it fits in. An axis is often of size 1, as in models that treat sequences as images.
-struct RandomWindow {
-  RandomWindow(Net& net, int64_t largest_kernel) : image{net.Draw(1, 2)} {
-    std::vector<int64_t> strides, dilations, pads, end_pads;
-    for (int64_t axes = net.Draw(1, 2); axes > 0; --axes) {
-      const bool is_flat = net.OneIn(6);
-      kernel.push_back(is_flat ? 1 : net.Draw(1, largest_kernel));
-      strides.push_back(is_flat ? 1 : net.Pick({1, 1, 2, 2, 3}));
-      dilations.push_back(net.Pick({1, 1, 1, 2}));
-      const int64_t extent = (kernel.back() - 1) * dilations.back() + 1;
-      pads.push_back(net.Draw(0, kernel.back() - 1));
-      end_pads.push_back(net.Draw(0, kernel.back() - 1));
-      image.push_back(is_flat ? 1 : std::max<int64_t>(extent - pads.back() - end_pads.back(), 1) + net.Draw(0, 19));
-    }
-    pads.insert(pads.end(), end_pads.begin(), end_pads.end());
-    settings = {{nnacl::kStrides, strides}, {nnacl::kDilations, dilations}, {nnacl::kPads, pads}};
-  }
-
-  Shape Image(int64_t channels) const {
-    Shape shape = image;
-    shape.push_back(channels);
-    return shape;
-  }
-  Shape Weights(int64_t filters, int64_t depth) const {
-    Shape shape{filters};
-    shape.append(kernel);
-    shape.push_back(depth);
-    return shape;
-  }
-
-  Shape image;
-  std::vector<int64_t> kernel;
-  Settings settings;
-};
 
 // Adds the step twice: once to learn its shape, and once with a bias and a residual, which may broadcast.
 Values WithEpilogue(Net& net, PrimType type, int32_t x, int32_t weights, const Settings& settings) {
@@ -196,6 +159,45 @@ TEST_CASE("Layers that run depth-first match the reference", "[kernels]") {
     }
     return Values{x};
   });
+}
+
+TEST_CASE("Float16 arithmetic stays near the reference", "[float16]") {
+  if (!AvailableTiers().back()->half_gemm) {
+    WARN("This CPU has no float16 arithmetic.");
+    return;
+  }
+  constexpr double kTolerance = 4e-3;
+  CheckSeeds(
+      30, " gemm ",
+      [](Net& net) {
+        net.UseFloat16();
+        const int64_t depth = net.Draw(20, 300);
+        return WithEpilogue(net, PrimType_FullConnection, net.Input({net.Draw(4, 20), depth}),
+                            net.Weights({net.Draw(8, 70), depth}), {});
+      },
+      kTolerance);
+  CheckSeeds(
+      30, " conv ",
+      [](Net& net) {
+        net.UseFloat16();
+        const int64_t groups = net.Draw(1, 2), depth = net.Pick({3, 5, 12});
+        return WithEpilogue(net, PrimType_Conv2DFusion, net.Input({2, 7, 6, groups * depth}),
+                            net.Weights({groups * net.Draw(4, 40), 2, 3, depth}),
+                            {{nnacl::kGroups, groups}, {nnacl::kPads, {1, 1, 0, 1}}});
+      },
+      kTolerance);
+  CheckSeeds(
+      30, " depthwise ",
+      [](Net& net) {
+        net.UseFloat16();
+        const int64_t channels = net.Draw(4, 40), size = net.Pick({3, 5});
+        return WithEpilogue(net, PrimType_Conv2DFusion, net.Input({1, 9, 8, channels}),
+                            net.Weights({channels, size, size, 1}),
+                            {{nnacl::kGroups, channels},
+                             {nnacl::kPads, {1, 2, 1, 0}},
+                             {nnacl::kStrides, {net.Draw(1, 2), net.Draw(1, 2)}}});
+      },
+      kTolerance);
 }
 
 }  // namespace

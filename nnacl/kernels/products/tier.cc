@@ -22,7 +22,7 @@ double BurnFlops(int64_t iterations) {
 
 }  // namespace
 
-constinit const Kernels kKernels{
+extern constinit const Kernels kKernels{
     .name = NNACL_NAME_OF(NNACL_TIER),
     .lanes = kLanes,
     .tile_rows = TileRows(kTileVectors),
@@ -50,6 +50,19 @@ constinit const Kernels kKernels{
     .invert_flags = InvertFlags,
     .lstm_step = StepLstm,
     .gru_step = StepGru,
+    .integer_gemm = MultiplyIntegers,
+    .byte_slide = SlideBytes,
+    .add_bytes = AddBytes,
+    .look_up = LookUp,
+    .quantize = Quantize,
+    .dequantize = Dequantize,
+    .widen = Widen,
+    .round_rows = RoundRows,
+    .blocked_gemm = MultiplyBlocks,
+#ifdef NNACL_SIMD_HAS_HALVES
+    .half_gemm = MultiplyInHalves,
+    .half_slide = SlideInHalves,
+#endif
     .burn_flops = BurnFlops,
 };
 

@@ -1,0 +1,164 @@
+#include "converter/quantize/calibration.h"
+
+#include <cmath>
+#include <ranges>
+#include <unordered_set>
+
+#include "converter/graph/pattern.h"
+#include "converter/quantize/trial.h"
+#include "nnacl/ops/attributes.h"
+
+namespace linnet::converter {
+namespace {
+
+constexpr size_t kResidual = 3;
+
+// An input of a layer.
+struct Site {
+  size_t layer, input;
+};
+
+class Calibrator {
+ public:
+  Calibrator(Graph& graph, bool finds_codings) : layers_(LayersOf(graph)) {
+    for (const Layer& layer : layers_) {
+      if (layer.can_calibrate) readers_.insert(layer.node);
+    }
+    // Backwards, since a residual is worth rounding only if the sum is.
+    for (size_t i = layers_.size(); i-- > 0;) {
+      const Node& node = *layers_[i].node;
+      if (!layers_[i].can_calibrate) continue;
+      Watch({i, 0});
+      const Value& residual = node.input(kResidual);
+      if (!finds_codings || !residual || residual.is_constant() || !IsOnlyForLayers(residual)) continue;
+      const bool is_input = std::ranges::any_of(residual->uses, [](const Use& use) { return use.index == 0; });
+      if (is_input || (calibration_.contains(node.output().get()) && IsOnlyForLayers(node.output())))
+        Watch({i, kResidual}).serves_residuals = true;
+    }
+  }
+
+  // The tensors to watch, in a copy of the graph.
+  Values Watched(Graph& copy) const {
+    const std::vector<Layer> layers = LayersOf(copy);
+    Values values;
+    for (const Site& site : sites_) values.push_back(layers[site.layer].node->input(site.input));
+    return values;
+  }
+
+  void Measure(const Trial& trial) {
+    for (size_t i = 0; i < sites_.size(); ++i) At(i).channels.Add(trial.Added(i));
+  }
+
+  void Count(const Trial& trial) {
+    for (size_t i = histograms_.size(); i < sites_.size(); ++i)
+      histograms_.emplace_back(At(i).channels, divisors_.emplace_back(Divisors(i)));
+    for (size_t i = 0; i < sites_.size(); ++i) histograms_[i].Add(trial.Added(i));
+  }
+
+  Calibration Result() && {
+    for (size_t i = 0; i < histograms_.size(); ++i) At(i).coding = CodingOf(i);
+    return std::move(calibration_);
+  }
+
+ private:
+  const Value& ValueAt(size_t site) const { return layers_[sites_[site].layer].node->input(sites_[site].input); }
+  Calibrated& At(size_t site) { return calibration_[ValueAt(site).get()]; }
+
+  Calibrated& Watch(const Site& site) {
+    const auto [entry, is_new] = calibration_.try_emplace(layers_[site.layer].node->input(site.input).get());
+    if (is_new) sites_.push_back(site);
+    return entry->second;
+  }
+
+  bool IsOnlyForLayers(const Value& value) const {
+    return std::ranges::all_of(value->uses, [&](const Use& use) {
+      return readers_.contains(use.node) &&
+             (use.index == 0 || (use.index == kResidual && use.node->Get(nnacl::kGroups) == 1 &&
+                                 use.node->output().shape() == value.shape()));
+    });
+  }
+
+  // The layer whose epilogue will round the value.
+  const Node* WriterOf(const Value& value) const {
+    const Node* pool = MadeBy(value, PrimType_MaxPoolFusion);
+    const Node* node = pool ? pool->input(0)->producer : value->producer;
+    return readers_.contains(node) ? node : nullptr;
+  }
+
+  // A residual has one scale, on its way in and out, and so have the parts of a Concat.
+  bool MayHaveManySteps(size_t site) {
+    const Value& value = ValueAt(site);
+    const Node* writer = WriterOf(value);
+    const auto adds_bytes = writer && calibration_.contains(writer->input(kResidual).get()) &&
+                            calibration_[writer->input(kResidual).get()].serves_residuals;
+    return !At(site).serves_residuals && !adds_bytes && !MadeBy(value, PrimType_Concat);
+  }
+
+  // For each channel of the value, the largest weight that a layer mixes with those of other channels.
+  std::vector<float> HeaviestWeights(const Value& value, size_t channels) const {
+    std::vector<float> heaviest(channels);
+    for (const Use& use : value->uses) {
+      if (use.index != 0 || !readers_.contains(use.node) || use.node->Get(nnacl::kGroups) > 1) continue;
+      const nnacl::Tensor& weight = use.node->input(1).tensor();
+      for (const float *row = weight.data<float>(), *end = row + weight.count(); row != end; row += channels) {
+        for (size_t c = 0; c < channels; ++c) heaviest[c] = std::max(heaviest[c], std::abs(row[c]));
+      }
+    }
+    return heaviest;
+  }
+
+  // A step for each channel costs nothing, since the weights take it over. But that spreads the weights as much as it
+  // evens out the channels, so the two meet halfway. A channel that was quiet in the samples may not always be.
+  std::vector<float> Divisors(size_t site) {
+    const ChannelStatistics& channels = At(site).channels;
+    std::vector<float> divisors(channels.size(), 1), reach(channels.size());
+    if (!MayHaveManySteps(site) || divisors.empty()) return divisors;
+    for (size_t c = 0; c < reach.size(); ++c) reach[c] = std::max(-channels.low(c), channels.high(c));
+    const auto shares = [](std::vector<float> sizes) {
+      constexpr float kSmallestShare = 1.0F / 32;
+      const float largest = std::ranges::max(sizes);
+      for (float& size : sizes) size = std::isnormal(largest) ? std::max(size / largest, kSmallestShare) : 1;
+      return sizes;
+    };
+    std::ranges::transform(shares(reach), shares(HeaviestWeights(ValueAt(site), reach.size())), divisors.begin(),
+                           [](float input, float weight) { return std::sqrt(input / weight); });
+    return divisors;
+  }
+
+  Coding CodingOf(size_t site) {
+    const ByteRange range = histograms_[site].BestRange();
+    Coding coding{divisors_[site], range.zero_point};
+    if (!MayHaveManySteps(site) || coding.steps.empty()) coding.steps = {1};
+    // An epilogue has one clamp for all channels. Where none reaches beyond it, saturation does its work.
+    const Node* writer = WriterOf(ValueAt(site));
+    const nnacl::Activation clamp = writer ? ActivationOf(*writer) : nnacl::Activation();
+    const bool is_capped = clamp.kind == nnacl::ActivationKind::kClamp && clamp.beta > 0 && range.zero_point == 0;
+    for (float& step : coding.steps) step = std::min(step * range.step, is_capped ? clamp.beta / UINT8_MAX : INFINITY);
+    return coding;
+  }
+
+  std::vector<Layer> layers_;
+  std::unordered_set<const Node*> readers_;
+  std::vector<Site> sites_;
+  Calibration calibration_;
+  std::vector<std::vector<float>> divisors_;
+  std::vector<Histogram> histograms_;
+};
+
+}  // namespace
+
+Calibration Calibrate(Graph& graph, const Interface& interface, const SampleSet& samples, bool finds_codings,
+                      const Progress& progress) {
+  Calibrator calibrator(graph, finds_codings);
+  Trial trial(graph, interface, [&](Graph& copy) { return calibrator.Watched(copy); });
+  // A histogram needs the extremes first.
+  const size_t runs = (finds_codings ? 2 : 1) * samples.size();
+  for (size_t run = 0; run < runs; ++run) {
+    progress("calibrate", static_cast<double>(run) / static_cast<double>(runs));
+    samples.Run(run % samples.size(), trial.session());
+    run < samples.size() ? calibrator.Measure(trial) : calibrator.Count(trial);
+  }
+  return std::move(calibrator).Result();
+}
+
+}  // namespace linnet::converter

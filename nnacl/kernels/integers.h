@@ -1,0 +1,109 @@
+// What the microkernels on bytes and on compact weights are given. nnacl/panels.h describes the weights.
+#ifndef NNACL_KERNELS_INTEGERS_H_
+#define NNACL_KERNELS_INTEGERS_H_
+
+#include <cstdint>
+
+#include "nnacl/activation.h"
+
+namespace nnacl {
+
+// A matrix to write, whose columns are neighbours.
+struct Results {
+  enum class Type : uint8_t { kBytes, kFloats, kSums };
+
+  void* data;
+  Type type;
+  int64_t row_stride, rows, columns;
+};
+
+// What turns sums into results, as nnacl/ops/integer_layers.h describes. The pointers start at the first result, and a
+// residual is laid out as the results are. For bytes, the activation is a clamp that also saturates.
+struct Rescale {
+  const float *scales = nullptr, *bias = nullptr;
+  float input_scale = 1;
+  int32_t input_zero_point = 0;
+  const int8_t* weight_zero_points = nullptr;
+  float step = 0, lowest_step = 0, highest_step = 0;
+  const uint8_t* byte_residual = nullptr;
+  const float* residual = nullptr;
+  float residual_scale = 1;
+  int32_t residual_zero_point = 0;
+  Activation activation;
+  int32_t zero_point = 0;
+};
+
+struct BytePanels {
+  const int8_t* data;
+  int64_t panel_stride;
+  int64_t first_column = 0;
+};
+
+// y = rescale((a - its zero point) (b - theirs))
+struct IntegerGemm {
+  // Of a part of the depth, within a row of `a` and within a panel.
+  struct Offsets {
+    int32_t a, b;
+  };
+
+  Results y;
+  // Row m starts at a[row_offsets ? row_offsets[m] : m * a_stride]. From there, it is made of runs of neighbouring
+  // bytes, whose length is a multiple of 4.
+  const uint8_t* a;
+  int64_t a_stride;
+  const int32_t *row_offsets, *run_offsets;
+  int64_t runs, run_length;
+  // The runs may end with up to three zeros beyond this.
+  int64_t depth;
+  BytePanels b;
+  // Both from column 0 of `b`.
+  const int32_t* column_sums;
+  const uint8_t* heavy_flags;
+  bool narrow_weights;
+  Rescale rescale;
+  // Room for a number a row, if the weights have zero points.
+  int32_t* row_sums;
+  // Room for one for each 4 of the depth.
+  Offsets* steps;
+};
+
+// Compact weights, as nnacl/ops/compact_weights.h describes them. Strides count bytes between panels.
+struct CompactPanels {
+  enum class Type : uint8_t { kFloat16, kBytes, kNibbles };
+
+  Type type;
+  const uint8_t *codes, *scales, *zero_points;
+  int64_t code_stride, scale_stride, zero_point_stride;
+  bool has_float16_scales, narrow_weights;
+  int32_t zero_point;
+  int64_t depth, block_size;
+};
+
+// Products go by runs of this many elements. A block is whole runs, unless it is the only one.
+inline constexpr int64_t kBlockRun = 32;
+
+// Rows of floats, rounded to codes from -127 to 127 with a scale for each block.
+struct RoundedRows {
+  struct Summary {
+    float scale;
+    int32_t sum;
+  };
+
+  // A row is padded with zeros to whole runs.
+  int8_t* codes;
+  Summary* summaries;
+  int64_t code_stride, blocks;
+};
+
+// Rows of bytes that stand for (byte - zero_point) * scale.
+struct ByteScales {
+  // One for each column, or with a stride of 0 one for all.
+  const float* scales;
+  int64_t stride;
+  int32_t zero_point;
+  bool is_signed;
+};
+
+}  // namespace nnacl
+
+#endif  // NNACL_KERNELS_INTEGERS_H_

@@ -1,0 +1,221 @@
+#include <catch2/catch.hpp>
+#include <cmath>
+
+#include "nnacl/ops/compact_weights.h"
+#include "nnacl/ops/transpose.h"
+#include "runtime/kernels/random_window.h"
+
+namespace linnet::test {
+namespace {
+
+using Values = std::vector<int32_t>;
+
+int32_t Bytes(Net& net, const Shape& shape) { return net.Input(shape, DataType_UInt8, 0, 255); }
+
+Settings Clamped(Net& net, Settings settings) {
+  if (net.OneIn(2))
+    settings.insert(settings.end(),
+                    {{nnacl::kActivation, nnacl::ActivationKind::kClamp}, {nnacl::kAlpha, -40.3}, {nnacl::kBeta, 77}});
+  return settings;
+}
+
+// The layer three times: with its plain sums, and with a random epilogue to floats and to bytes.
+Values Layer(Net& net, PrimType type, int32_t x, const Shape& weight_shape, Settings settings,
+             bool takes_residual = true) {
+  net.RequireSameBits();
+  const bool is_narrow = net.OneIn(2);
+  settings.emplace_back(nnacl::kNarrowWeights, is_narrow);
+  const int64_t filters = weight_shape[0], depth = nnacl::MakeTensor(DataType_Int8, weight_shape).count() / filters;
+  // From 33 up, some weights are heavy.
+  const int limit = is_narrow ? net.Pick({32, 40, 64}) : 128;
+  const int32_t weight = net.Constant(weight_shape, DataType_Int8, -limit, std::min(limit, 127), Format_Panels);
+  const bool is_between_relus = net.OneIn(3);
+  const int32_t x_zero = is_between_relus ? kAbsent : Bytes(net, {});
+  const int32_t weight_zero = net.OneIn(3) ? net.Constant({filters}, DataType_Int8, -128, 127) : kAbsent;
+  const auto to = [&](DataType dtype, Settings more = {}) {
+    more.insert(more.end(), settings.begin(), settings.end());
+    more.emplace_back(nnacl::kTo, dtype);
+    return more;
+  };
+  Values outputs{
+      net.Add(type, {x, weight, kAbsent, kAbsent, kAbsent, kAbsent, x_zero, weight_zero}, to(DataType_Int32))};
+  const Shape shape = net.ShapeOf(outputs[0]);
+  for (const DataType dtype : {DataType_Float32, DataType_UInt8}) {
+    Settings epilogue{{nnacl::kZeroPoint, is_between_relus ? 0 : net.Draw(0, 255)},
+                      {nnacl::kResidualScale, 0.37},
+                      {nnacl::kResidualZeroPoint, net.Draw(0, 255)}};
+    const bool adds = takes_residual && net.OneIn(2);
+    if (adds && net.OneIn(2))
+      epilogue.insert(epilogue.end(), {{nnacl::kStep, 0.81}, {nnacl::kLowestStep, -90}, {nnacl::kHighestStep, 165}});
+    const int32_t residual = !adds                                       ? kAbsent
+                             : dtype == DataType_Float32 && net.OneIn(2) ? net.Input(shape)
+                                                                         : Bytes(net, shape);
+    const double scale = 0.01 / std::sqrt(depth);
+    outputs.push_back(
+        net.Add(type,
+                {x, weight, net.Maybe({filters}), residual, net.Constant({filters}, DataType_Float32, scale / 2, scale),
+                 net.OneIn(2) ? net.Input({}, DataType_Float32, 0.5, 2) : kAbsent, x_zero, weight_zero},
+                to(dtype, Clamped(net, epilogue))));
+  }
+  return outputs;
+}
+
+Values Convolution(Net& net, int64_t largest_kernel, int64_t groups, int64_t depth, int64_t filters,
+                   bool takes_residual) {
+  RandomWindow window(net, largest_kernel);
+  window.settings.emplace_back(nnacl::kGroups, groups);
+  const Shape shape = window.Image(groups * depth);
+  const bool is_planar = groups == 1 && shape.size() == 4 && net.OneIn(3);
+  const int32_t x = is_planar ? net.Add(PrimType_Transpose, {Bytes(net, {shape[0], shape[3], shape[1], shape[2]})},
+                                        {{nnacl::kPerm, {0, 2, 3, 1}}})
+                              : Bytes(net, shape);
+  return Layer(net, PrimType_QuantizedConv, x, window.Weights(groups * filters, depth), window.settings,
+               takes_residual);
+}
+
+TEST_CASE("Fully connected layers on bytes give the reference's bits", "[kernels][integers]") {
+  CheckSeeds(
+      60, " int8_gemm ",
+      [](Net& net) {
+        const int64_t depth = net.OneIn(8) ? net.Draw(300, 700) : net.OneIn(2) ? 4 * net.Draw(1, 10) : net.Draw(1, 40);
+        const int32_t x = Bytes(net, {net.Draw(1, 2), net.Draw(1, depth > 40 ? 5 : 30), depth});
+        return Layer(net, PrimType_QuantizedFullConnection, x, {net.Draw(1, 140), depth}, {});
+      },
+      0);
+}
+
+TEST_CASE("Convolutions on bytes give the reference's bits", "[kernels][integers]") {
+  CheckSeeds(
+      80, " int8_conv ",
+      [](Net& net) {
+        const int64_t groups = net.Pick({1, 1, 1, 2, 3});
+        return Convolution(net, 3, groups, net.Pick({1, 2, 3, 4, 8, 12}), net.Draw(1, groups == 1 ? 70 : 40), true);
+      },
+      0);
+}
+
+TEST_CASE("Depthwise convolutions on bytes give the reference's bits", "[kernels][integers]") {
+  CheckSeeds(
+      60, " int8_depthwise ",
+      [](Net& net) {
+        const int64_t group = net.Pick({1, 1, 1, 2, 4});
+        return Convolution(net, 5, net.Draw(2, 40 / group), group, group, false);
+      },
+      0);
+  CheckSeeds(
+      30, " int8_depthwise ",
+      [](Net& net) {
+        const int64_t channels = net.OneIn(2) ? 32 : net.Draw(2, 40), size = net.Pick({3, 5}), stride = net.Draw(1, 2),
+                      pad = size / 2;
+        return Layer(
+            net, PrimType_QuantizedConv, Bytes(net, {1, net.Draw(1, 12), net.Draw(2, 12), channels}),
+            {channels, size, size, 1},
+            {{nnacl::kGroups, channels}, {nnacl::kStrides, {stride, stride}}, {nnacl::kPads, {pad, pad, pad, pad}}},
+            false);
+      },
+      0);
+}
+
+TEST_CASE("Maximum pools on bytes give the reference's bits", "[kernels][integers]") {
+  CheckSeeds(
+      40, " int8_pool ",
+      [](Net& net) {
+        net.RequireSameBits();
+        RandomWindow window(net, 3);
+        window.settings.emplace_back(nnacl::kKernel, window.kernel);
+        return Values{net.Add(PrimType_MaxPoolFusion, {Bytes(net, window.Image(net.Draw(1, 40)))}, window.settings)};
+      },
+      0);
+}
+
+TEST_CASE("Sums and tables of bytes give the reference's bits", "[kernels][integers]") {
+  CheckSeeds(
+      40, " int8_add ",
+      [](Net& net) {
+        net.RequireSameBits();
+        const Shape shape{net.Draw(1, 700)};
+        // Halves make ties.
+        const Settings scales{{nnacl::kInputScale, net.Pick({0.5, 0.713})},
+                              {nnacl::kInputZeroPoint, net.Draw(0, 255)},
+                              {nnacl::kResidualScale, net.Pick({1.5, 0.29})},
+                              {nnacl::kResidualZeroPoint, net.Draw(0, 255)},
+                              {nnacl::kZeroPoint, net.Draw(0, 255)}};
+        return Values{net.Add(PrimType_QuantizedAdd, {Bytes(net, shape), Bytes(net, shape)}, Clamped(net, scales)),
+                      net.Add(PrimType_TableLookup, {Bytes(net, shape), Bytes(net, {256})})};
+      },
+      0);
+}
+
+TEST_CASE("Quantize and Dequantize give the reference's bits", "[kernels][integers]") {
+  CheckSeeds(
+      40, " quantize ",
+      [](Net& net) {
+        net.RequireSameBits();
+        const Shape shape{net.Draw(1, 9), net.Draw(6, 70)}, scales{net.OneIn(2) ? 1 : shape[1]};
+        std::vector<float> elements{NAN, INFINITY, -INFINITY, 1e30F, -0.0F};
+        while (std::ssize(elements) < shape[0] * shape[1])
+          elements.push_back(static_cast<float>(net.Draw(-300, 300)) / 8);
+        const DataType dtype = net.Pick({DataType_Int8, DataType_UInt8});
+        const auto zero = static_cast<double>(net.Draw(0, 255) - (dtype == DataType_Int8 ? 128 : 0));
+        const int32_t scale = net.Constant(scales, DataType_Float32, 0.25, net.Pick({0.25, 0.5})),
+                      zeros = net.Constant(scales, dtype, zero, zero);
+        const int32_t bytes = net.Add(PrimType_Quantize, {net.Input(shape, elements), scale, zeros},
+                                      {{nnacl::kTo, dtype}, {nnacl::kAxis, 1}});
+        return Values{bytes, net.Add(PrimType_Dequantize, {bytes, scale, zeros}, {{nnacl::kAxis, 1}})};
+      },
+      0);
+}
+
+// Random codes [N, K], then their scales and zero points.
+struct RandomCodes {
+  RandomCodes(Net& net, int64_t rows, int64_t depth, int64_t block_size) {
+    const int most = net.Pick({15, 15, 128, 255});
+    const Shape blocks{rows, block_size == 0 ? 1 : nnacl::CeilDiv(depth, block_size)};
+    operands = {
+        net.Constant({rows, depth}, most == 15 ? DataType_UInt4 : DataType_UInt8, 0, most, Format_Panels),
+        net.Constant(blocks, net.Pick({DataType_Float16, DataType_Float32}), -0.1 / most, 0.3 / most, Format_Panels),
+        net.OneIn(2) ? net.Constant(blocks, DataType_UInt8, 0, most, Format_Panels) : kAbsent};
+    settings = {{nnacl::kScaleBlock, block_size}, {nnacl::kZeroPoint, (most + 1) / 2}};
+    is_narrow = most <= 128;
+  }
+
+  Values operands;
+  Settings settings;
+  bool is_narrow;
+};
+
+TEST_CASE("Products with blocks match the reference, and give the same bits on every tier", "[kernels][integers]") {
+  CheckSeeds(60, " int4_blocks ", [](Net& net) {
+    net.RequireSameBits();
+    const int64_t rows = net.Draw(1, 21), columns = net.Draw(1, 50), depth = net.Draw(1, 200);
+    RandomCodes codes(net, columns, depth, net.Pick({0, 32, 32, 64}));
+    codes.settings.emplace_back(nnacl::kNarrowWeights, codes.is_narrow);
+    const int32_t x = net.OneIn(6) ? net.Input({rows, depth}, DataType_Float32, 1, 1) : net.Input({rows, depth});
+    return Values{net.Add(
+        PrimType_BlockedFullConnection,
+        {x, codes.operands[0], net.Maybe({columns}), net.Maybe({rows, columns}), codes.operands[1], codes.operands[2]},
+        Clamped(net, codes.settings))};
+  });
+}
+
+TEST_CASE("Compact weights are widened as the reference does", "[kernels][integers]") {
+  CheckSeeds(16, " widen+gemm ", [](Net& net) {
+    // The planner would widen fewer weights itself.
+    const int64_t columns = net.Draw(130, 160), depth = net.Draw(260, 300), rows = net.Pick({1, 3, 14});
+    const RandomCodes codes(net, columns, depth, net.Pick({0, 16, 20, 32}));
+    const int32_t weight = net.OneIn(3)
+                               ? net.Add(PrimType_WidenPanels,
+                                         {net.Constant({columns, depth}, DataType_Float16, -0.1, 0.1, Format_Panels)})
+                               : net.Add(PrimType_WidenPanels, codes.operands, codes.settings);
+    Values outputs;
+    for (int readers = net.Pick({1, 1, 2}); readers > 0; --readers) {
+      outputs.push_back(net.Add(PrimType_FullConnection,
+                                {net.Input({rows, depth}), weight, net.Maybe({columns}), net.Maybe({rows, columns})},
+                                net.Activated()));
+    }
+    return outputs;
+  });
+}
+
+}  // namespace
+}  // namespace linnet::test

@@ -1,0 +1,140 @@
+// linnet compare
+#include <cmath>
+#include <cstdio>
+#include <filesystem>
+
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/samples.h"
+#include "common/json.h"
+
+namespace linnet::tools {
+namespace {
+
+class Contestant {
+ public:
+  explicit Contestant(const std::string& path) : name_(Quoted(path)) {
+    const std::filesystem::path extension = std::filesystem::path(path).extension();
+    if (extension == ".onnx" || extension == ".ms") Take(converter::ConvertToMemory(path, file_, {.check = false}));
+    session_ = Take(
+        Session::Create(Take(file_.empty() ? Model::Load(path) : Model::FromBuffer(std::as_bytes(std::span(file_))))));
+    for (size_t i = 0; i < model().input_count(); ++i) inputs_.push_back(model().input(i));
+  }
+
+  const std::string& name() const { return name_; }
+  const Model& model() const { return session_.model(); }
+
+  void Run(const SampleFolder& samples, size_t index) {
+    sample_ = samples.Read(index, inputs_);
+    const auto check = [&](const Outcome& outcome) {
+      if (!outcome) Fail(Quoted(samples.paths()[index]), " does not fit ", name_, ": ", outcome.message());
+    };
+    for (const linnet_value_info& input : inputs_) {
+      if (!sample_.contains(input.name)) Fail(Quoted(samples.paths()[index]), " lacks the input ", Quoted(input.name));
+      const TensorView view = sample_.at(input.name).view();
+      for (size_t i = 0, count = IsNumeric(view.dtype) ? CountOf(view.dims()) : 0; i < count; ++i) {
+        if (std::isnan(RealAt(view, i)))
+          Fail(Quoted(samples.paths()[index]), ": the value for ", Quoted(input.name), " has NaN");
+      }
+      check(session_.SetInput(input.name, view));
+    }
+    check(session_.ResetState());
+    check(session_.Run());
+  }
+
+  TensorView Output(const std::string& name) const { return Take(session_.Output(name)); }
+
+ private:
+  std::string name_, file_;
+  Session session_;
+  std::vector<linnet_value_info> inputs_;
+  std::map<std::string, Array> sample_;
+};
+
+// Of one output, over the samples.
+struct Tally {
+  void Add(const TensorView& reference, const TensorView& other, const std::string& sample) {
+    double difference = 0, reference_norm = 0, other_norm = 0, product = 0;
+    const bool is_comparable = IsNumeric(other.dtype) && std::ranges::equal(reference.dims(), other.dims());
+    for (size_t i = 0, count = is_comparable ? CountOf(reference.dims()) : 0; i < count; ++i) {
+      const double a = RealAt(reference, i), b = RealAt(other, i);
+      // A mask's infinities, where both have them.
+      if (a == b && std::isinf(a)) continue;
+      difference += (a - b) * (a - b);
+      reference_norm += a * a;
+      other_norm += b * b;
+      product += a * b;
+    }
+    const bool is_measured = is_comparable && std::isfinite(difference);
+    const double error = !is_measured ? INFINITY : difference == 0 ? 0 : std::sqrt(difference / reference_norm);
+    const double cosine = error == 0                     ? 1
+                          : !is_measured || product == 0 ? 0
+                                                         : product / std::sqrt(reference_norm * other_norm);
+    errors += error;
+    cosines += cosine;
+    worst_cosine = std::min(worst_cosine, cosine);
+    if (error > worst_error) std::tie(worst_error, worst_sample) = std::pair(error, sample);
+  }
+
+  std::string name;
+  double errors = 0, cosines = 0, worst_error = -1, worst_cosine = 1;
+  std::string worst_sample;
+};
+
+std::vector<Tally> SharedOutputs(const Contestant& reference, const Contestant& other) {
+  std::vector<Tally> tallies;
+  for (size_t i = 0; i < reference.model().output_count(); ++i) {
+    const linnet_value_info& output = reference.model().output(i);
+    if (output.container_count == 0 && IsNumeric(output.dtype) && other.model().FindOutput(output.name))
+      tallies.push_back({output.name});
+  }
+  if (tallies.empty()) Fail(reference.name(), " and ", other.name(), " have no numeric output of the same name");
+  return tallies;
+}
+
+void Print(const std::vector<Tally>& tallies, size_t samples, bool as_json) {
+  const auto count = static_cast<double>(samples);
+  std::vector<Row> rows{{"output", "mean error", "worst error", "mean cosine", "worst cosine", "worst sample"}};
+  Json outputs = Json::array();
+  for (const Tally& tally : tallies) {
+    rows.push_back({Visible(tally.name), Printf("%.3g", tally.errors / count), Printf("%.3g", tally.worst_error),
+                    Printf("%.6f", tally.cosines / count), Printf("%.6f", tally.worst_cosine),
+                    Visible(tally.worst_sample)});
+    outputs.push_back({{"name", tally.name},
+                       {"mean_error", tally.errors / count},
+                       {"worst_error", tally.worst_error},
+                       {"mean_cosine", tally.cosines / count},
+                       {"worst_cosine", tally.worst_cosine},
+                       {"worst_sample", tally.worst_sample}});
+  }
+  if (as_json) {
+    std::puts(JsonText({{"samples", samples}, {"outputs", outputs}}, 2).c_str());
+    return;
+  }
+  PrintTable("lrrrrl", rows);
+  std::printf("Over %zu sample(s). An error is the L2 norm of the difference over that of the first model's output.\n",
+              samples);
+}
+
+}  // namespace
+
+void CompareCommand(const CompareArguments& arguments) {
+  const SampleFolder samples(arguments.data, arguments.image);
+  if (!samples.note().empty()) std::fprintf(arguments.json ? stderr : stdout, "note: %s\n", samples.note().c_str());
+  Contestant reference(arguments.first), other(arguments.second);
+  std::vector<Tally> tallies = SharedOutputs(reference, other);
+  const size_t count = samples.paths().size();
+  {
+    ProgressLine progress;
+    for (size_t i = 0; i < count; ++i) {
+      progress.Show("compare", static_cast<double>(i) / static_cast<double>(count));
+      reference.Run(samples, i);
+      other.Run(samples, i);
+      for (Tally& tally : tallies)
+        tally.Add(reference.Output(tally.name), other.Output(tally.name), samples.paths()[i]);
+    }
+  }
+  Print(tallies, count, arguments.json);
+}
+
+}  // namespace linnet::tools
