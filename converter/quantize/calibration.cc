@@ -24,13 +24,13 @@ class Calibrator {
     for (const Layer& layer : layers_) {
       if (layer.can_calibrate) readers_.insert(layer.node);
     }
-    // Backwards, since a residual is worth rounding only if the sum is.
+    // Backwards, since a residual is worth rounding only if the sum is, and only if it never is a float.
     for (size_t i = layers_.size(); i-- > 0;) {
       const Node& node = *layers_[i].node;
       if (!layers_[i].can_calibrate) continue;
       Watch({i, 0});
       const Value& residual = node.input(kResidual);
-      if (!finds_codings || !residual || residual.is_constant() || !IsOnlyForLayers(residual)) continue;
+      if (!finds_codings || !residual || !WriterOf(residual) || !IsOnlyForLayers(residual)) continue;
       const bool is_input = std::ranges::any_of(residual->uses, [](const Use& use) { return use.index == 0; });
       if (is_input || (calibration_.contains(node.output().get()) && IsOnlyForLayers(node.output())))
         Watch({i, kResidual}).serves_residuals = true;
@@ -85,43 +85,34 @@ class Calibrator {
     return readers_.contains(node) ? node : nullptr;
   }
 
-  // A residual has one scale, on its way in and out, and so have the parts of a Concat.
+  // A layer with a residual has one scale for its result. Only a depthwise layer takes over steps at no loss.
   bool MayHaveManySteps(size_t site) {
     const Value& value = ValueAt(site);
     const Node* writer = WriterOf(value);
     const auto adds_bytes = writer && calibration_.contains(writer->input(kResidual).get()) &&
                             calibration_[writer->input(kResidual).get()].serves_residuals;
-    return !At(site).serves_residuals && !adds_bytes && !MadeBy(value, PrimType_Concat);
-  }
-
-  // For each channel of the value, the largest weight that a layer mixes with those of other channels.
-  std::vector<float> HeaviestWeights(const Value& value, size_t channels) const {
-    std::vector<float> heaviest(channels);
-    for (const Use& use : value->uses) {
-      if (use.index != 0 || !readers_.contains(use.node) || use.node->Get(nnacl::kGroups) > 1) continue;
-      const nnacl::Tensor& weight = use.node->input(1).tensor();
-      for (const float *row = weight.data<float>(), *end = row + weight.count(); row != end; row += channels) {
-        for (size_t c = 0; c < channels; ++c) heaviest[c] = std::max(heaviest[c], std::abs(row[c]));
-      }
-    }
-    return heaviest;
-  }
-
-  // A step for each channel costs nothing, since the weights take it over. But that spreads the weights as much as it
-  // evens out the channels, so the two meet halfway. A channel that was quiet in the samples may not always be.
-  std::vector<float> Divisors(size_t site) {
-    const ChannelStatistics& channels = At(site).channels;
-    std::vector<float> divisors(channels.size(), 1), reach(channels.size());
-    if (!MayHaveManySteps(site) || divisors.empty()) return divisors;
-    for (size_t c = 0; c < reach.size(); ++c) reach[c] = std::max(-channels.low(c), channels.high(c));
-    const auto shares = [](std::vector<float> sizes) {
-      constexpr float kSmallestShare = 1.0F / 32;
-      const float largest = std::ranges::max(sizes);
-      for (float& size : sizes) size = std::isnormal(largest) ? std::max(size / largest, kSmallestShare) : 1;
-      return sizes;
+    const auto keeps_channels_apart = [](const Use& use) {
+      return use.index == 0 && use.node->type == PrimType_Conv2DFusion && use.node->input(1).dim(-1) == 1;
     };
-    std::ranges::transform(shares(reach), shares(HeaviestWeights(ValueAt(site), reach.size())), divisors.begin(),
-                           [](float input, float weight) { return std::sqrt(input / weight); });
+    return writer && !adds_bytes && std::ranges::all_of(value->uses, keeps_channels_apart);
+  }
+
+  // A quiet channel gets a finer step. It may not always be as quiet as in the samples, so it keeps room to spare.
+  std::vector<float> Divisors(size_t site) {
+    constexpr float kRoom = 2, kSmallestShare = 1.0F / 256;
+    const ChannelStatistics& channels = At(site).channels;
+    std::vector<float> divisors(channels.size(), 1);
+    if (!MayHaveManySteps(site)) return divisors;
+    float low = 0, high = 0;
+    for (size_t c = 0; c < divisors.size(); ++c) {
+      low = std::min(low, channels.low(c));
+      high = std::max(high, channels.high(c));
+    }
+    const auto share = [](float part, float whole) { return std::isnormal(whole) ? part / whole : 0; };
+    for (size_t c = 0; c < divisors.size(); ++c) {
+      const float reach = std::max({share(channels.low(c), low), share(channels.high(c), high), kSmallestShare});
+      divisors[c] = std::min(kRoom * std::sqrt(reach), 1.0F);
+    }
     return divisors;
   }
 

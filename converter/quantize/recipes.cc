@@ -12,6 +12,8 @@ using Kind = Recipe::Kind;
 
 // With a float16 scale and a zero point, a weight takes 4.75 bits.
 constexpr int64_t kNibbleBlock = 32;
+// An outlier among the inputs of a layer spoils only its own block.
+constexpr int64_t kByteBlock = 128;
 // For embeddings and the layers that share them. Seven bits multiply as fast as any, and lose next to nothing.
 constexpr int64_t kTableBlock = 64;
 constexpr int kTableBits = 7;
@@ -45,10 +47,24 @@ class RecipeMaker {
       return {.note = "a weight is not finite"};
     const bool is_dense = node.type == PrimType_FullConnection;
     if (request_.mode == QuantizationMode::kInt4) return InNibbles(layer, is_dense ? Kind::kBlocks : Kind::kWidened);
-    if (request_.mode == QuantizationMode::kInt8 && layer.can_calibrate) return InBytes(layer, Kind::kStatic);
+    if (request_.mode == QuantizationMode::kInt8 && layer.can_calibrate && !(is_dense && HasOutliers(node.input(0))))
+      return InBytes(layer, Kind::kStatic);
     if (!is_dense && layer.can_calibrate && node.Get(nnacl::kGroups) == 1) return InBytes(layer, Kind::kDynamic);
+    const auto gathers = [](const Use& use) { return use.node->type == PrimType_Gather; };
+    const int64_t block_size = std::ranges::any_of(weight->uses, gathers) ? kTableBlock : is_dense ? kByteBlock : 0;
     return Shared(weight, is_dense ? Kind::kBlocks : Kind::kWidened, ByteFormat(),
-                  [&] { return RoundBlocks(weight, request_.weight_bits, 0); });
+                  [&] { return RoundBlocks(weight, request_.weight_bits, block_size); });
+  }
+
+  // Whether a few large elements, as transformers have them, leave the others too few steps of a static range.
+  bool HasOutliers(const Value& input) const {
+    // Rounding leaves a mean square of a twelfth of the squared step.
+    constexpr double kLargestError = 0.025;
+    const auto& [channels, coding, serves_residuals] = calibration_.at(input.get());
+    double mean_square = 0;
+    for (size_t c = 0; c < channels.size(); ++c)
+      mean_square += channels.mean_square(c) / static_cast<double>(channels.size());
+    return coding && coding->steps[0] > kLargestError * std::sqrt(12 * mean_square);
   }
 
   std::string ByteFormat() const { return StrCat("int", request_.weight_bits); }

@@ -90,15 +90,35 @@ std::vector<float> ForWholeRow(const Importance& importance, int64_t depth) {
   return row;
 }
 
+// Neighbouring pixels are alike, so the errors of a window's taps matter mostly through their sum. Those nearest to a
+// tie round the other way, until that sum is within half a step.
+void RoundWindow(float* numbers, int64_t taps, int64_t stride, const Codebook& codebook, std::vector<float>& errors) {
+  float sum = 0;
+  for (int64_t tap = 0; tap < taps; ++tap) {
+    const float exact = numbers[tap * stride] * codebook.inverse;
+    numbers[tap * stride] = codebook.StepsOf(numbers[tap * stride]);
+    sum += errors[tap] = exact - numbers[tap * stride];
+  }
+  const float direction = std::copysign(1.0F, sum), end = sum > 0 ? codebook.highest : codebook.lowest;
+  for (int64_t tap = 0; tap < taps; ++tap) errors[tap] = numbers[tap * stride] == end ? 0 : errors[tap] * direction;
+  for (; sum * direction > 0.5F; sum -= direction) {
+    const auto worst = std::ranges::max_element(errors);
+    if (std::exchange(*worst, 0) <= 0) break;
+    numbers[(worst - errors.begin()) * stride] += direction;
+  }
+  for (int64_t tap = 0; tap < taps; ++tap) numbers[tap * stride] *= codebook.scale;
+}
+
 }  // namespace
 
 void RoundRows(nnacl::Tensor& weight, int bits) {
-  const int64_t depth = weight.count() / weight.dim(0);
+  const int64_t depth = weight.count() / weight.dim(0), channels = weight.dim(-1), taps = depth / channels;
   const std::vector<float> alike(depth, 1);
+  std::vector<float> errors(taps);
   for (int64_t n = 0; n < weight.dim(0); ++n) {
     const std::span row(weight.data<float>() + n * depth, depth);
     const Codebook codebook = Block(row, alike.data()).Symmetric(LimitOf(bits), false);
-    for (float& number : row) number = codebook.StepsOf(number) * codebook.scale;
+    for (int64_t c = 0; c < channels; ++c) RoundWindow(&row[c], taps, channels, codebook, errors);
   }
 }
 

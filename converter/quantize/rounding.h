@@ -10,7 +10,8 @@ namespace linnet::converter {
 // that is shorter than the row repeats, as the channels of a convolution do, and an empty one counts all alike.
 using Importance = std::vector<float>;
 
-// Each row becomes whole multiples of one scale, up to 127 of them or for 7 bits 64, and stays float32.
+// Each row [taps..., channels] becomes whole multiples of one scale, up to 127 of them or for 7 bits 64, and stays
+// float32.
 void RoundRows(nnacl::Tensor& weight, int bits);
 
 // Codes of 4, 7 or 8 bits. A block size of 0 means a whole row.

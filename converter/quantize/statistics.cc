@@ -61,7 +61,7 @@ void Histogram::Add(const nnacl::Tensor& x) {
 
 double Histogram::ErrorOf(const ByteRange& range) const {
   // Other inputs will reach further than the samples did, and a rare large element tends to matter more than its share.
-  constexpr double kWeightOfClipping = 4;
+  constexpr double kWeightOfClipping = 32;
   const double step = range.step, low = -range.zero_point * step, high = low + UINT8_MAX * step;
   double error = 0;
   for (int bin = 0; bin < kBins; ++bin) {

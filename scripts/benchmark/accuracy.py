@@ -64,7 +64,6 @@ def run_as_written(path: Path, samples: list[Feed]) -> list[list[Any]]:
     """Without ONNX Runtime's integer kernels, which saturate on some CPUs."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.log_severity_level = 3
     session = onnxruntime.InferenceSession(path, options)
     return [session.run(None, sample) for sample in samples]
 
@@ -125,6 +124,7 @@ def main() -> None:
     parser.add_argument("models", nargs="*", default=[*IMAGE_MODELS, "minilm"])
     options = parser.parse_args()
     logging.disable(logging.WARNING)
+    onnxruntime.set_default_logger_severity(3)
     rows = [["Output error", "Linnet, 8 bits", "ONNX Runtime", "Linnet, 7 bits", "ONNX Runtime"]]
     with tempfile.TemporaryDirectory() as scratch:
         rows += [measure(options.zoo / name / "model.onnx", Path(scratch)) for name in options.models]

@@ -7,7 +7,7 @@ from networks import language_model, mobile_net, pictures, sentences
 
 import linnet
 from harness import convert, noise, oracle, relative_error
-from tracing import linear, op, trace, weights
+from tracing import conv, linear, op, trace, weights
 
 
 @pytest.fixture
@@ -79,6 +79,25 @@ def test_the_bias_makes_up_for_rounded_weights(quantize):
     (want,) = oracle(model).run(None, feeds[1])
     biases = [np.abs((each.run(None, feeds[1])[0] - want).mean(axis=0)).mean() for each in (corrected, plain)]
     assert biases[0] < biases[1] / 5
+
+
+def test_a_layer_whose_input_has_outliers_rounds_it_block_by_block(quantize):
+    feeds = [{"x": noise(20, 1024, seed=i)} for i in range(4)]
+    for feed in feeds:
+        feed["x"][0, 0] = 100
+    session, _ = quantize(model := trace(lambda x: linear(x, 1024, 64), feeds[0]), "int8", feeds)
+    assert error_on([{"x": noise(20, 1024, seed=9)}], session, model) < 0.015
+
+
+def test_quiet_channels_before_a_depthwise_layer_get_finer_steps(quantize):
+    def network(spread):
+        sizes = np.float32(spread) ** np.linspace(0, -1, 32, dtype=np.float32)[:, None, None]
+        undoing = weights(32, 1, 3, 3) / sizes[..., None]
+        return trace(lambda x: op.Conv(op.Relu(conv(x, 3, 32) * sizes), undoing, group=32), pictures(1)[0])
+
+    even, uneven = (quantize(network(spread), "int8", pictures(4))[1].quantization.layers[1] for spread in (1, 100))
+    # With one step for all, the quietest channel would have under 3 of them.
+    assert uneven.error < 10 * even.error
 
 
 def with_a_sensitive_layer():
