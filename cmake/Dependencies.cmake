@@ -66,7 +66,9 @@ function(linnet_dependency name header repository revision)
   target_include_directories(linnet_${name} SYSTEM INTERFACE ${folder})
 endfunction()
 
-find_package(Threads REQUIRED)
+if(LINNET_PTHREADPOOL)
+  find_package(Threads REQUIRED)
+endif()
 
 # The generated code asserts that flatc and the headers have the same version, so fetched headers bring their own.
 linnet_dependency(flatbuffers flatbuffers/flatbuffers.h google/flatbuffers v2.0.8)
@@ -78,11 +80,18 @@ else()
   find_program(FLATC_PROGRAM flatc HINTS ${FLATBUFFERS_ROOT} PATH_SUFFIXES bin REQUIRED)
 endif()
 
-linnet_dependency(cpuinfo cpuinfo.h pytorch/cpuinfo 082deffc80ce517f81dc2f3aebe6ba671fcd09c9 LIBRARY
-                  CPUINFO_BUILD_TOOLS=OFF CPUINFO_BUILD_UNIT_TESTS=OFF CPUINFO_BUILD_MOCK_TESTS=OFF
-                  CPUINFO_BUILD_BENCHMARKS=OFF)
-linnet_dependency(pthreadpool pthreadpool.h Maratyszcza/pthreadpool 1787867f6183f056420e532eec640cba25efafea LIBRARY
-                  PTHREADPOOL_BUILD_TESTS=OFF PTHREADPOOL_BUILD_BENCHMARKS=OFF)
+if(LINNET_CPUINFO)
+  linnet_dependency(cpuinfo cpuinfo.h pytorch/cpuinfo 082deffc80ce517f81dc2f3aebe6ba671fcd09c9 LIBRARY
+                    CPUINFO_BUILD_TOOLS=OFF CPUINFO_BUILD_UNIT_TESTS=OFF CPUINFO_BUILD_MOCK_TESTS=OFF
+                    CPUINFO_BUILD_BENCHMARKS=OFF)
+endif()
+if(LINNET_PTHREADPOOL)
+  linnet_dependency(pthreadpool pthreadpool.h Maratyszcza/pthreadpool 1787867f6183f056420e532eec640cba25efafea LIBRARY
+                    PTHREADPOOL_BUILD_TESTS=OFF PTHREADPOOL_BUILD_BENCHMARKS=OFF)
+endif()
+if(LINNET_LIBYUV)
+  linnet_dependency(yuv libyuv.h lemenkov/libyuv b2528b0 LIBRARY CMAKE_DISABLE_FIND_PACKAGE_JPEG=ON)
+endif()
 if(LINNET_XNNPACK)
   linnet_dependency(XNNPACK xnnpack.h google/XNNPACK ae108ef49aa5623b896fc93d4298c49d1750d9ba LIBRARY
                     XNNPACK_BUILD_TESTS=OFF XNNPACK_BUILD_BENCHMARKS=OFF)
@@ -113,8 +122,10 @@ endif()
 if(LINNET_TOOLS OR LINNET_CONVERTER)
   linnet_dependency(json nlohmann/json.hpp nlohmann/json v3.11.2)
 endif()
-if(LINNET_TOOLS AND LINNET_CONVERTER)
+if((LINNET_TOOLS AND LINNET_CONVERTER) OR LINNET_EXAMPLES)
   linnet_dependency(stb stb_image_resize.h nothings/stb 8b5f1f37b5b75829fc72d38e7b5d4bcbf8a26d55)
+endif()
+if(LINNET_TOOLS AND LINNET_CONVERTER)
   linnet_dependency(zip zip.h nih-at/libzip v1.7.3 LIBRARY BUILD_TOOLS=OFF BUILD_REGRESS=OFF BUILD_EXAMPLES=OFF
                     BUILD_DOC=OFF LIBZIP_DO_INSTALL=OFF)
 endif()

@@ -15,7 +15,7 @@ endforeach()
 
 # What the static library leaves to the application's link, dependents first. Those that were built here go along.
 set(static_needs "")
-foreach(name XNNPACK pthreadpool cpuinfo clog farmhash)
+foreach(name XNNPACK pthreadpool cpuinfo clog farmhash yuv)
   string(TOUPPER ${name} upper)
   if(TARGET ${name})
     install(FILES $<TARGET_FILE:${name}> DESTINATION ${CMAKE_INSTALL_LIBDIR}/linnet)
@@ -31,3 +31,18 @@ configure_package_config_file(cmake/LinnetConfig.cmake.in LinnetConfig.cmake INS
 write_basic_package_version_file(LinnetConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/LinnetConfig.cmake ${PROJECT_BINARY_DIR}/LinnetConfigVersion.cmake
         DESTINATION ${package_dir})
+
+# pkg-config has linnet, and linnet-static, since -llinnet takes the shared library wherever both are.
+file(RELATIVE_PATH to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+set(implied ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_ITEM implied ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+list(APPEND implied ${CMAKE_DL_LIBS})
+list(TRANSFORM implied PREPEND -l REGEX "^[^-/]")
+string(JOIN " " private_libraries ${static_needs} ${implied} ${CMAKE_THREAD_LIBS_INIT})
+string(REPLACE "{linnet_libraries}" "{libdir}" private_libraries "${private_libraries}")
+function(linnet_pkg_config name libraries private_libraries)
+  configure_file(cmake/linnet.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+linnet_pkg_config(linnet "-L\${libdir} -llinnet" "${private_libraries}")
+linnet_pkg_config(linnet-static "\${libdir}/liblinnet.a ${private_libraries}" "")

@@ -11,7 +11,7 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
-# The time goes to the microkernels, which ask for -O3 themselves. Elsewhere it only costs size and build time.
+# The microkernels unroll their own loops. Elsewhere -O3 only costs size and build time.
 string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 find_program(CCACHE_PROGRAM ccache)
@@ -29,11 +29,27 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # g++ 12 reports an overlap inside std::string's operator+ (GCC bug 105329).
 endif()
-if(NOT APPLE)
-  add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL MinSizeRel)
+  # The objects hold plain code too, for the static library.
+  add_compile_options(-flto -ffat-lto-objects)
+  add_link_options(-flto=auto)
+  set(LINNET_NO_LTO -fno-lto)
 endif()
-
-set(LINNET_GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+if(APPLE)
+  add_link_options(LINKER:-dead_strip)
+elseif(EMSCRIPTEN)
+  add_compile_options(-fwasm-exceptions -sSUPPORT_LONGJMP=wasm)
+  set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+elseif(WIN32)
+  add_link_options(LINKER:--gc-sections)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    add_compile_options(-Wa,-muse-unaligned-vector-move) # It does not align the stack for AVX (GCC bug 54412).
+  endif()
+else()
+  # Android 15 has pages of 16 KB.
+  add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:-z,max-page-size=16384)
+  add_compile_definitions(_FILE_OFFSET_BITS=64)
+endif()
 
 # linnet_sources(<variable> <pattern>...) lists the matching files, so that a new file needs no edit here.
 function(linnet_sources variable)

@@ -1,76 +1,56 @@
-/* Runs a classifier on one input, and prints the class with the highest score.
+/* Prints the five likeliest classes of a PNG or JPEG photo.
  *
- *   classify MODEL.lnt INPUT.raw
+ *   classify MODEL.lnt PHOTO
  *
- * The model takes one float32 tensor, and the file holds its raw elements. Sizes that the model leaves open are 1. */
-#include <linnet/linnet.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
+ * Any ImageNet classifier will do. `scripts/benchmark/setup resnet18` exports timm/resnet18.a1_in1k from huggingface.co
+ * as ONNX, and `linnet convert` makes the .lnt file of that. */
+#include <math.h>
+#include <stb_image.h>
 
-static bool succeeded(linnet_status status) {
-  if (status != LINNET_OK) fprintf(stderr, "error: %s\n", linnet_last_error());
-  return status == LINNET_OK;
-}
+#include "check.h"
 
-static linnet_tensor describe_input(const linnet_value_info* info) {
-  linnet_tensor input = {.dtype = LINNET_FLOAT32, .rank = info->rank, .size = sizeof(float)};
-  for (int axis = 0; axis < info->rank; ++axis) {
-    input.shape[axis] = info->shape[axis] < 0 ? 1 : info->shape[axis];
-    input.size *= (size_t)input.shape[axis];
-  }
-  return input;
-}
-
-static bool read_exactly(const char* path, void* data, size_t size) {
-  FILE* file = fopen(path, "rb");
-  const bool whole = file && data && fread(data, 1, size, file) == size && fgetc(file) == EOF;
-  if (file) fclose(file);
-  if (!whole) fprintf(stderr, "error: cannot read %s as exactly %zu bytes\n", path, size);
-  return whole;
+static bool set_photo(linnet_session* session, const char* path) {
+  int width = 0, height = 0;
+  stbi_uc* pixels = stbi_load(path, &width, &height, NULL, 4);
+  if (!pixels) return fail("the photo cannot be read as a PNG or JPEG file");
+  const linnet_frame frame = {LINNET_RGBA, width, height, {{pixels, (size_t)width * height * 4, width * 4, 4}}};
+  const linnet_frame_options options = {
+      .fit = LINNET_FIT_COVER, .mean = {123.675F, 116.28F, 103.53F}, .deviation = {58.395F, 57.12F, 57.375F}};
+  const bool is_set = succeeded(linnet_session_set_input_frame(session, 0, &frame, &options, NULL));
+  stbi_image_free(pixels);
+  return is_set;
 }
 
 static bool print_best(const linnet_tensor* output) {
-  if (output->dtype != LINNET_FLOAT32 || output->size == 0) {
-    fprintf(stderr, "error: the model's first output holds no float32 scores\n");
-    return false;
-  }
+  if (output->dtype != LINNET_FLOAT32) return fail("the model's first output holds no float32 scores");
   const float* scores = output->data;
-  size_t best = 0;
-  for (size_t i = 1; i < output->size / sizeof(float); ++i) {
-    if (scores[i] > scores[best]) best = i;
+  const size_t count = output->size / sizeof(float);
+  float ceiling = INFINITY;
+  for (int place = 0; place < 5; ++place) {
+    size_t best = count;
+    for (size_t i = 0; i < count; ++i) {
+      if (scores[i] < ceiling && (best == count || scores[i] > scores[best])) best = i;
+    }
+    if (best == count) break;
+    ceiling = scores[best];
+    printf("class %zu, score %g\n", best, ceiling);
   }
-  printf("class %zu, score %g\n", best, scores[best]);
   return true;
-}
-
-static bool classify(const linnet_model* model, const char* path) {
-  if (linnet_model_input_count(model) != 1) {
-    fprintf(stderr, "error: the model does not take exactly one input\n");
-    return false;
-  }
-  linnet_tensor input = describe_input(linnet_model_input(model, 0));
-  void* elements = malloc(input.size);
-  input.data = elements;
-
-  linnet_session* session = NULL;
-  linnet_tensor output;
-  const bool done = read_exactly(path, elements, input.size) &&
-                    succeeded(linnet_session_create(model, NULL, &session)) &&
-                    succeeded(linnet_session_set_input(session, 0, &input)) && succeeded(linnet_session_run(session)) &&
-                    succeeded(linnet_session_output(session, 0, &output)) && print_best(&output);
-  linnet_session_free(session);
-  free(elements);
-  return done;
 }
 
 int main(int argc, char** argv) {
   if (argc != 3) {
-    fprintf(stderr, "usage: classify MODEL.lnt INPUT.raw\n");
+    fprintf(stderr, "usage: classify MODEL.lnt PHOTO\n");
     return 2;
   }
   linnet_model* model = NULL;
-  const bool done = succeeded(linnet_model_load_file(argv[1], &model)) && classify(model, argv[2]);
+  linnet_session* session = NULL;
+  linnet_tensor output;
+  const bool done = succeeded(linnet_model_load_file(argv[1], &model)) &&
+                    succeeded(linnet_session_create(model, NULL, &session)) && set_photo(session, argv[2]) &&
+                    succeeded(linnet_session_run(session)) && succeeded(linnet_session_output(session, 0, &output)) &&
+                    print_best(&output);
+  linnet_session_free(session);
   linnet_model_free(model);
   return done ? 0 : 1;
 }

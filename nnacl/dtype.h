@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "nnacl/crop.h"
 #include "nnacl/op_base.h"
 
 namespace nnacl {
@@ -45,17 +46,13 @@ inline constexpr TypeSet kBytes = SetOf(DataType_Int8, DataType_UInt8);
 inline constexpr TypeSet kAnyType = TypeSet() NNACL_EACH_DATATYPE(NNACL_ADD_TYPE);
 #undef NNACL_ADD_TYPE
 
-// Whether this build has an operator, and has it for a type. Every registration and every typed kernel is behind it,
-// because constructors defeat the linker's removal of dead code.
-constexpr bool Enabled(PrimType /*type*/, DataType /*dtype*/ = DataType_Undefined) { return true; }
-
 // Calls `function(T{})` with the C++ type of `dtype`, which is one of kTypes. Bool is uint8_t, holding 0 or 1.
 //   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) { ...; return NNACL_OK; });
 template <TypeSet kTypes, typename Function>
-NnaclStatus WithType(DataType dtype, Function&& function) {
-#define NNACL_TRY_TYPE(name, Type)                         \
-  if constexpr (kTypes.contains(DataType_##name)) {        \
-    if (dtype == DataType_##name) return function(Type{}); \
+NnaclStatus WithType([[maybe_unused]] DataType dtype, [[maybe_unused]] Function&& function) {
+#define NNACL_TRY_TYPE(name, Type)                                              \
+  if constexpr (kTypes.contains(DataType_##name) && Enabled(DataType_##name)) { \
+    if (dtype == DataType_##name) return function(Type{});                      \
   }
   NNACL_TRY_TYPE(Float32, float)
   NNACL_TRY_TYPE(Float64, double)

@@ -6,7 +6,11 @@
 
 #include "nnacl/tensor_c.h"
 
+#ifdef _WIN32
+#define NNACL_API __declspec(dllexport)
+#else
 #define NNACL_API __attribute__((visibility("default")))
+#endif
 
 #ifdef __cplusplus
 extern "C" {

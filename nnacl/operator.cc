@@ -84,15 +84,24 @@ void RegisterOperator(const Operator& op) { operators[op.type] = &op; }
 const Operator* FindOperator(int type) { return type >= 0 && type < PrimType_END ? operators[type] : nullptr; }
 
 const char* NameOf(PrimType type) {
-  switch (type) {
-#define NNACL_NAME(name) \
-  case PrimType_##name:  \
-    return #name;
-    NNACL_EACH_PRIMTYPE(NNACL_NAME)
+  // One text for all takes half the bytes of a switch, and even a cropped build needs every name.
+#define NNACL_NAME(name) #name "\0"
+#define NNACL_NUMBER(name) PrimType_##name,
+  static constexpr char kNames[] = NNACL_EACH_PRIMTYPE(NNACL_NAME);
+  static constexpr uint16_t kNumbers[]{NNACL_EACH_PRIMTYPE(NNACL_NUMBER)};
+  static constexpr auto kStarts = [] {
+    std::array<int16_t, PrimType_END> starts{};
+    starts.fill(-1);
+    size_t start = 0;
+    for (const uint16_t number : kNumbers) {
+      starts[number] = static_cast<int16_t>(start);
+      start += std::string_view(kNames + start).size() + 1;
+    }
+    return starts;
+  }();
 #undef NNACL_NAME
-    default:
-      return nullptr;
-  }
+#undef NNACL_NUMBER
+  return static_cast<unsigned>(type) < kStarts.size() && kStarts[type] >= 0 ? kNames + kStarts[type] : nullptr;
 }
 
 Status CheckDeclaration(const Operator& op, const Call& call) {

@@ -104,11 +104,20 @@ int AsInferShape(const TensorC* const* inputs, size_t inputs_size, TensorC** out
   return kRule({{inputs, inputs_size}, {outputs, outputs_size}, parameter});
 }
 
+// REG_INFER does nothing with this, and the compiler drops a constructor that does nothing.
+struct CroppedRule {
+  friend void RegInfer(int /*prim_type*/, CroppedRule /*rule*/) {}
+};
+
 // In a static link, an application's REG_INFER may have run first, and its rule still replaces the library's.
-template <Status (*kRule)(const Call&)>
-InferShape OwnRule(PrimType type) {
-  const InferShape given = GetInferFunc(type);
-  return given ? given : AsInferShape<kRule>;
+template <PrimType kType, Status (*kRule)(const Call&)>
+auto OwnRule() {
+  if constexpr (Enabled(kType)) {
+    const InferShape given = GetInferFunc(kType);
+    return given ? given : AsInferShape<kRule>;
+  } else {
+    return CroppedRule();
+  }
 }
 
 template <Status (*kKernel)(const Call&)>
@@ -131,8 +140,7 @@ Status InferLikeInput(const Call& call);
 
 #define NNACL_DECLARE_OPERATOR(name, rule, kernel, ...)                                                     \
   constexpr ::nnacl::Operator k##name##Operator{.type = PrimType_##name, .reference = kernel, __VA_ARGS__}; \
-  REG_INFER(name, PrimType_##name,                                                                          \
-            ::nnacl::Enabled(PrimType_##name) ? ::nnacl::OwnRule<rule>(PrimType_##name) : nullptr)          \
+  REG_INFER(name, PrimType_##name, (::nnacl::OwnRule<PrimType_##name, rule>()))                             \
   __attribute__((constructor(102))) static void Reg##name##Operator() {                                     \
     if constexpr (::nnacl::Enabled(PrimType_##name)) ::nnacl::RegisterOperator(k##name##Operator);          \
   }                                                                                                         \

@@ -1,32 +1,47 @@
 linnet_sources(sources *.cc api/*.cc dispatch/*.cc model/*.cc native/*.cc plan/*.cc session/*.cc)
-set(libraries linnet_cpuinfo linnet_pthreadpool $<TARGET_NAME_IF_EXISTS:linnet_farmhash> Threads::Threads ${CMAKE_DL_LIBS})
 if(LINNET_XNNPACK)
   linnet_sources(provider xnnpack/*.cc)
   list(APPEND sources ${provider})
-  list(APPEND libraries linnet_XNNPACK)
 endif()
+set(libraries ${CMAKE_DL_LIBS})
+foreach(library linnet_XNNPACK linnet_cpuinfo linnet_pthreadpool linnet_farmhash linnet_yuv Threads::Threads)
+  if(TARGET ${library})
+    list(APPEND libraries ${library})
+  endif()
+endforeach()
 linnet_layer(linnet_runtime SOURCES ${sources} USES linnet_schema linnet_nnacl ${libraries})
-target_include_directories(linnet_runtime PUBLIC include)
-target_compile_definitions(linnet_runtime PRIVATE LINNET_VERSION="${PROJECT_VERSION}"
-                                                  LINNET_XNNPACK=$<BOOL:${LINNET_XNNPACK}>)
+configure_file(libraries.h.in ${LINNET_GENERATED_DIR}/private/runtime/libraries.h)
+target_include_directories(linnet_runtime PUBLIC include ${LINNET_GENERATED_DIR}/private)
+set_source_files_properties(api/library.cc PROPERTIES COMPILE_DEFINITIONS LINNET_VERSION="${PROJECT_VERSION}")
+if(EMSCRIPTEN)
+  add_library(Linnet::static ALIAS linnet_runtime)
+  return()
+endif()
 
 # What users of either library include: the API, and nnacl's C headers.
 set(public_includes ${CMAKE_CURRENT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/layers/nnacl ${LINNET_GENERATED_DIR}/include)
 
 add_library(linnet SHARED)
 target_link_libraries(linnet PRIVATE linnet_runtime)
+target_link_options(linnet PRIVATE $<$<CONFIG:MinSizeRel>:-s>)
 target_include_directories(linnet INTERFACE ${public_includes})
 set_target_properties(linnet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE CXX)
-if(NOT APPLE)
+if(NOT APPLE AND NOT WIN32)
   target_link_options(linnet PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endif()
 
 # A static link takes only the objects that something refers to, and nothing refers to a constructor. So the archive
 # holds a single object, and nobody needs --whole-archive.
 set(objects $<TARGET_OBJECTS:linnet_schema> $<TARGET_OBJECTS:linnet_nnacl> $<TARGET_OBJECTS:linnet_runtime>)
+separate_arguments(target_flags NATIVE_COMMAND "${CMAKE_CXX_COMPILER_ARG1}")
+if(CMAKE_CXX_COMPILER_TARGET)
+  list(APPEND target_flags --target=${CMAKE_CXX_COMPILER_TARGET})
+elseif(IOS)
+  list(APPEND target_flags -isysroot ${CMAKE_OSX_SYSROOT} -arch ${CMAKE_OSX_ARCHITECTURES})
+endif()
 add_custom_command(
   OUTPUT linnet.o
-  COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o linnet.o ${objects}
+  COMMAND ${CMAKE_CXX_COMPILER} ${target_flags} ${LINNET_NO_LTO} -r -nostdlib -o linnet.o ${objects}
   DEPENDS linnet_schema linnet_nnacl linnet_runtime ${objects}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(linnet_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/linnet.o)

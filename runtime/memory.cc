@@ -9,20 +9,63 @@
 
 namespace linnet {
 
-std::byte* Allocator::Allocate(size_t size) {
-  if (size > SIZE_MAX / 2) throw std::bad_alloc();
-  void* memory = ::operator new (size + kBufferAlignment, std::align_val_t{kBufferAlignment});
-  bytes_ += size;
-  return static_cast<std::byte*>(memory);
+namespace {
+
+// No system has smaller ones.
+constexpr size_t kPage = 4096;
+constexpr std::align_val_t kAligned{kBufferAlignment};
+
+template <typename Byte, typename Visit>
+void ForEachPage(Byte* start, size_t size, const Visit& visit) {
+  for (size_t at = 0; at < size; at += kPage) visit(start[at]);
+  if (size > 0) visit(start[size - 1]);
 }
 
-void Allocator::Free(std::byte* memory, size_t size) {
-  ::operator delete (memory, std::align_val_t{kBufferAlignment});
-  bytes_ -= size;
+struct Delete {
+  void operator()(std::byte* memory) const { ::operator delete(memory, kAligned); }
+};
+
+}  // namespace
+
+void ReadPages(Bytes bytes) {
+  ForEachPage(bytes.data(), bytes.size(),
+              [](const volatile std::byte& byte) { [[maybe_unused]] const std::byte read = byte; });
+}
+
+std::byte* Allocator::Allocate(size_t size) {
+  if (size > SIZE_MAX / 2) throw std::bad_alloc();
+  std::unique_ptr<std::byte, Delete> memory(static_cast<std::byte*>(::operator new(size + kBufferAlignment, kAligned)));
+  blocks_.emplace(memory.get(), Block{size});
+  bytes_ += size;
+  return memory.release();
+}
+
+void Allocator::Free(std::byte* memory) {
+  if (!memory) return;
+  const Block block = blocks_.extract(memory).mapped();
+  if (block.is_locked) UnlockMemory({memory, block.size});
+  Delete()(memory);
+  bytes_ -= block.size;
+}
+
+Status Allocator::MakeResident(bool lock) {
+  for (auto& [memory, block] : blocks_) {
+    // A page that has only been read may still be the system's shared page of zeros.
+    ForEachPage(memory, block.size, [](volatile std::byte& byte) { byte = std::byte{byte}; });
+    if (!lock) continue;
+    LINNET_TRY(LockMemory({memory, block.size}));
+    block.is_locked = true;
+  }
+  return {};
+}
+
+void Buffer::Release() {
+  allocator_->Free(std::exchange(data_, nullptr));
+  capacity_ = 0;
 }
 
 std::byte* Buffer::Replace(size_t size) {
-  allocator_->Free(std::exchange(data_, nullptr), std::exchange(capacity_, 0));
+  Release();
   data_ = allocator_->Allocate(size);
   capacity_ = size;
   return data_;

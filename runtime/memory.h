@@ -3,23 +3,38 @@
 #define RUNTIME_MEMORY_H_
 
 #include <cstddef>
+#include <unordered_map>
 #include <utility>
 #include <vector>
+
+#include "schema/system.h"
 
 namespace linnet {
 
 // One cache line, and the widest vector.
 inline constexpr size_t kBufferAlignment = 64;
 
+// Reads a byte of each page, so that none has to be fetched later.
+void ReadPages(Bytes bytes);
+
 // It outlives its buffers.
 class Allocator {
  public:
   // Throws std::bad_alloc. The memory is aligned, and may be read a cache line past its end, as XNNPACK does.
   std::byte* Allocate(size_t size);
-  void Free(std::byte* memory, size_t size);
+  void Free(std::byte* memory);
   size_t bytes() const { return bytes_; }
 
+  // Makes all that it has handed out resident. With `lock`, each block stays so until it is freed.
+  Status MakeResident(bool lock);
+
  private:
+  struct Block {
+    size_t size;
+    bool is_locked = false;
+  };
+
+  std::unordered_map<std::byte*, Block> blocks_;
   size_t bytes_ = 0;
 };
 
@@ -32,12 +47,13 @@ class Buffer {
     swap(other);
     return *this;
   }
-  ~Buffer() { allocator_->Free(data_, capacity_); }
+  ~Buffer() { allocator_->Free(data_); }
 
   // Never null. If the buffer has to grow, its contents are lost.
   std::byte* Reserve(size_t size) { return data_ && size <= capacity_ ? data_ : Replace(size); }
   // Keeps the first `used` bytes, and at least doubles when it grows.
   std::byte* Extend(size_t used, size_t size);
+  void Release();
   std::byte* data() const { return data_; }
   size_t capacity() const { return capacity_; }
   Allocator* allocator() const { return allocator_; }
@@ -62,6 +78,7 @@ class Pool {
 
   std::byte* Allocate(size_t size);
   void Reset() { current_ = used_ = 0; }
+  void Release() { *this = Pool(*allocator_); }
 
  private:
   Allocator* allocator_;

@@ -8,6 +8,11 @@ add_custom_command(
   VERBATIM)
 
 linnet_sources(sources *.cc)
+if(WIN32)
+  list(FILTER sources EXCLUDE REGEX "_posix.cc$")
+else()
+  list(FILTER sources EXCLUDE REGEX "_windows.cc$")
+endif()
 linnet_layer(linnet_schema SOURCES ${sources} ${generated} USES linnet_flatbuffers ${CMAKE_DL_LIBS})
 target_include_directories(linnet_schema SYSTEM PUBLIC ${LINNET_GENERATED_DIR}/flatbuffers)
 

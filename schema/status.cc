@@ -2,6 +2,14 @@
 
 namespace linnet {
 
+std::string JoinPieces(std::initializer_list<Piece> pieces) {
+  std::string text;
+  for (const Piece& piece : pieces) piece.AppendTo(text);
+  return text;
+}
+
+Status JoinError(Code code, std::initializer_list<Piece> pieces) { return {code, JoinPieces(pieces)}; }
+
 std::string Quoted(std::string_view name) {
   constexpr size_t kLongest = 400;
   if (name.size() > kLongest) {

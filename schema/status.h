@@ -2,6 +2,7 @@
 #ifndef SCHEMA_STATUS_H_
 #define SCHEMA_STATUS_H_
 
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,24 +45,52 @@ class [[nodiscard]] Result {
   Status status_;
 };
 
+// A borrowed string, or a number. Messages are many, so one function joins them all.
+class Piece {
+ public:
+  template <typename Part>
+  [[gnu::always_inline]] Piece(const Part& part) {
+    static_assert(!std::is_same_v<Part, char>);
+    if constexpr (std::is_convertible_v<const Part&, const char*>) {
+      part_ = static_cast<const char*>(part);
+      append_ = Append<char>;
+    } else {
+      part_ = &part;
+      append_ = Append<Part>;
+    }
+  }
+
+  void AppendTo(std::string& text) const { append_(text, part_); }
+
+ private:
+  template <typename Part>
+  static void Append(std::string& text, const void* erased) {
+    const auto* part = static_cast<const Part*>(erased);
+    if constexpr (std::is_same_v<Part, char>) {
+      text += part;
+    } else if constexpr (std::is_arithmetic_v<Part>) {
+      text += std::to_string(*part);
+    } else {
+      text += std::string_view(*part);
+    }
+  }
+
+  const void* part_;
+  void (*append_)(std::string& text, const void* erased);
+};
+
+std::string JoinPieces(std::initializer_list<Piece> pieces);
+[[gnu::cold]] Status JoinError(Code code, std::initializer_list<Piece> pieces);
+
 // Joins strings and numbers.
 template <typename... Parts>
-std::string StrCat(const Parts&... parts) {
-  std::string text;
-  const auto append = [&text]<typename Part>(const Part& part) {
-    if constexpr (std::is_arithmetic_v<Part>) {
-      text += std::to_string(part);
-    } else {
-      text += std::string_view(part);
-    }
-  };
-  (append(parts), ...);
-  return text;
+[[gnu::always_inline]] inline std::string StrCat(const Parts&... parts) {
+  return JoinPieces({parts...});
 }
 
 template <typename... Parts>
-[[gnu::cold, gnu::noinline]] Status Error(Code code, const Parts&... parts) {
-  return {code, StrCat(parts...)};
+[[gnu::always_inline]] inline Status Error(Code code, const Parts&... parts) {
+  return JoinError(code, {parts...});
 }
 
 // A user's name for something, in quotes, with control characters escaped and the middle of a very long one left out.

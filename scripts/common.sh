@@ -7,6 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 venv=${LINNET_VENV:-$PWD/.venv}
 python=$venv/bin/python
+sysroots=$PWD/build-sysroots
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 benchmark_home=${LINNET_BENCHMARK_HOME:-$HOME/.cache/linnet-yardstick}
 zoo=${LINNET_ZOO:-$benchmark_home/zoo}

@@ -52,6 +52,14 @@ template <typename Formula>
   b.column_stride != 0 ? MapRows<true, false>(a, b, y, formula) : MapRows<true, true>(a, b, y, formula);
 }
 
+// In a cropped build: by its own operator, or by the kernel of another.
+constexpr bool IsNeeded(PrimType function) {
+  if (function == PrimType_Neg) return kAnyEnabled<PrimType_Neg, PrimType_RotaryEmbedding>;
+  if (function == PrimType_Reciprocal) return kAnyEnabled<PrimType_Reciprocal, PrimType_ScaledAttention>;
+  const bool serves_softmax = function == PrimType_ExpFusion || function == PrimType_Log;
+  return Enabled(function) || (serves_softmax && kAnyEnabled<PrimType_Softmax, PrimType_LogSoftmax>);
+}
+
 }  // namespace
 
 #define NNACL_OF_ONE(x_operand, formula) return MapOne(x_operand, y, [=](Vec x) { return formula; })
@@ -68,7 +76,7 @@ void Map(Function function, const Matrix& left, const Matrix& right, const Block
     case Function::kMinimum:    NNACL_OF_TWO(Smaller(a, b));
     case Function::kPRelu:      NNACL_OF_TWO(a < 0 ? a * b : a);
     case Function::kAccumulate: return MapTwo(left, right, y, [](Vec a, Vec b, Vec sum) { return Fma(a, b, sum); });
-#define NNACL_CASE(name, formula) case Function::k##name: NNACL_OF_ONE(left, formula);
+#define NNACL_CASE(name, formula) case Function::k##name: if constexpr (IsNeeded(PrimType_##name)) NNACL_OF_ONE(left, formula); return;
     NNACL_EACH_UNARY_FUNCTION(NNACL_CASE)
   }
   // clang-format on
@@ -78,7 +86,7 @@ void Activate(const Activation& activation, const Matrix& input, const Block& y)
   using enum ActivationKind;
   const Vec alpha = Splat(activation.alpha), beta = Splat(activation.beta);
   // clang-format off
-  switch (activation.kind) {
+  switch (Enabled(Variant::kActivations) || activation.kind == kNone ? activation.kind : kClamp) {
     case kNone:        return Copy(input, y);
     case kClamp:       NNACL_OF_ONE(input, Clamp(x, alpha, beta));
     case kLeakyRelu:   NNACL_OF_ONE(input, x < 0 ? alpha * x : x);

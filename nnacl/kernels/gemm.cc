@@ -143,6 +143,13 @@ NNACL_INLINE void WholeTiles(Strip& strip, int64_t row, int64_t end) {
 
 template <int kVectors, int kRows = TileRows(kVectors)>
 NNACL_INLINE void OneTile(Strip& strip, int64_t row, int64_t end) {
+#ifdef NNACL_SMALL
+  // Two low tiles stand in for each of the large ones that only edges need.
+  if constexpr (kRows > 4 && kRows < TileRows(kVectors)) {
+    if (end - row > 4) Tiles<4, kVectors>(strip, row, row + 4);
+    return OneTile<kVectors, 4>(strip, end - row > 4 ? row + 4 : row, end);
+  }
+#endif
   if (end - row == kRows) return Tiles<kRows, kVectors>(strip, row, end);
   if constexpr (kRows > 1) OneTile<kVectors, kRows - 1>(strip, row, end);
 }
@@ -218,7 +225,8 @@ void Multiply(const Gemm& gemm) {
                     k + pass_depth >= gemm.depth ? finish.activation : Activation{}};
     const auto ahead =
         reinterpret_cast<uintptr_t>(gemm.upcoming ? gemm.upcoming : ColumnOf(gemm.b, next_n) + next_k * strip.b_stride);
-    strip.ahead = {ahead, gemm.b.panel_stride * sizeof(float), tiles_a_panel, step, ahead, tiles_a_panel};
+    strip.ahead = {
+        ahead, static_cast<uintptr_t>(gemm.b.panel_stride) * sizeof(float), tiles_a_panel, step, ahead, tiles_a_panel};
     MultiplyStrip(strip, c.rows, width);
   };
   // A few rows stay in cache whole, and then the weights are best read in the order in which they are stored.

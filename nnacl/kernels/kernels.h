@@ -268,7 +268,7 @@ struct Kernels {
   double (*burn_flops)(int64_t iterations);
 };
 
-// A build has the baseline, and the tiers of its architecture.
+// A build has the tiers of its architecture.
 #define NNACL_DECLARE_TIER(tier) \
   namespace tier {               \
   extern const Kernels kKernels; \
@@ -280,6 +280,7 @@ NNACL_DECLARE_TIER(vnni)
 NNACL_DECLARE_TIER(neon)
 NNACL_DECLARE_TIER(dotprod)
 NNACL_DECLARE_TIER(i8mm)
+NNACL_DECLARE_TIER(simd128)
 
 }  // namespace nnacl
 

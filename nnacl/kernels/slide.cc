@@ -61,8 +61,10 @@ void ConvolveByPhases(const Slide& slide) {
 }  // namespace
 
 void SlideWindow(const Slide& slide) {
-  if (slide.kind == SlideKind::kMax) return SlideAny<FloatChannels, SlideKind::kMax>(slide);
-  if (slide.kind == SlideKind::kSum) return SlideAny<FloatChannels, SlideKind::kSum>(slide);
+  if (Enabled(PrimType_MaxPoolFusion) && slide.kind == SlideKind::kMax)
+    return SlideAny<FloatChannels, SlideKind::kMax>(slide);
+  if (Enabled(PrimType_AvgPoolFusion) && slide.kind == SlideKind::kSum)
+    return SlideAny<FloatChannels, SlideKind::kSum>(slide);
   const bool has_phases =
       slide.dilation > 1 && slide.stride == 1 && slide.row_count <= kMostRowsInRegisters && !slide.finish.residual.data;
   has_phases ? ConvolveByPhases(slide) : Convolve(slide);

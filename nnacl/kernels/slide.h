@@ -55,7 +55,10 @@ template <typename Channels, int kWidth, int kStride, int kRows>
 
 template <typename Channels, int kWidth, int kStride, int kRows = kWidth>
 bool TrySlideInRegisters(const typename Channels::Window& slide) {
-  if (slide.kernel_width != kWidth || slide.stride != kStride) return false;
+  constexpr Variant kVariant = kWidth == 3   ? Variant::kDepthwise3
+                               : kWidth == 5 ? Variant::kDepthwise5
+                                             : Variant::kDepthwise7;
+  if (!Enabled(kVariant) || slide.kernel_width != kWidth || slide.stride != kStride) return false;
   if (slide.row_count == kRows) {
     SlideInRegisters<Channels, kWidth, kStride, kRows>(slide);
     return true;
@@ -135,7 +138,8 @@ template <typename Channels, SlideKind kKind, int kGroup = 1>
 
 template <typename Channels, int kGroup = kLanes / 2>
 void SlideGroups(const typename Channels::Window& slide) {
-  if (slide.group == kGroup) return SlideAny<Channels, SlideKind::kWeigh, kGroup>(slide);
+  if (slide.group == kGroup && (kGroup == 1 || Enabled(Variant::kGrouped)))
+    return SlideAny<Channels, SlideKind::kWeigh, kGroup>(slide);
   if constexpr (kGroup > 1) SlideGroups<Channels, kGroup / 2>(slide);
 }
 

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 
@@ -20,6 +21,19 @@ std::optional<Number> ParseAs(std::string_view text) {
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
 }
+
+#ifdef _LIBCPP_VERSION
+// libc++ before version 20 has no from_chars for floats.
+template <>
+std::optional<Number> ParseAs<double>(std::string_view text) {
+  std::array<char, 512> ended{};
+  text.copy(ended.data(), ended.size() - 1);
+  char* end = nullptr;
+  const double value = std::strtod(ended.data(), &end);
+  if (text.empty() || static_cast<size_t>(end - ended.data()) != text.size()) return std::nullopt;
+  return value;
+}
+#endif
 
 // Integers are read as such, since a double cannot hold them all.
 std::optional<Number> Parse(std::string_view text, DataType target) {

@@ -67,7 +67,7 @@ class Detector {
       for (int64_t* stop = Suppress(scores_ + column, columns_, call_.Get(kMaxOfAClass), end); end != stop; ++end)
         *end = *end * columns_ + column;
     }
-    const int64_t count = std::min(end - kept_, call_.Get(kMaxDetections));
+    const int64_t count = std::min<int64_t>(end - kept_, call_.Get(kMaxDetections));
     SortBest({kept_, end}, count);
     for (int64_t i = 0; i < count; ++i) Write(i, kept_[i]);
     return count;

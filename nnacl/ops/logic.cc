@@ -15,7 +15,7 @@ bool Equals(T a, T b) {
   return a == b;
 }
 
-bool Equals(NnaclString a, NnaclString b) {
+[[maybe_unused]] bool Equals(NnaclString a, NnaclString b) {
   return std::string_view(a.data, a.size) == std::string_view(b.data, b.size);
 }
 

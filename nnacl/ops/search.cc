@@ -18,7 +18,9 @@ int Compare(T a, T b) {
   return int{a > b} - int{a < b};
 }
 
-int Compare(NnaclString a, NnaclString b) { return std::string_view(a.data, a.size).compare({b.data, b.size}); }
+[[maybe_unused]] int Compare(NnaclString a, NnaclString b) {
+  return std::string_view(a.data, a.size).compare({b.data, b.size});
+}
 
 // Compares element i of one tensor with element j of another. Through it, each algorithm is compiled once.
 using Comparator = int (*)(const Tensor& a, int64_t i, const Tensor& b, int64_t j);

@@ -38,6 +38,16 @@ inline void Store(float* to, Vec x, Part part) {
   __builtin_memcpy(to, &x, sizeof x);
 }
 
+// Where no instruction does it.
+inline Vec DecodeFloat16(const void* from) {
+  uint16_t four[kLanes];
+  __builtin_memcpy(four, from, sizeof four);
+  const Bits half{four[0], four[1], four[2], four[3]}, magnitude = (half & 0x7FFF) << 13;
+  // The product moves the exponent, and so also normalises a subnormal number.
+  const Bits finite = Bits(Vec(magnitude) * 0x1p112F);
+  return Vec(((half & 0x7C00) == 0x7C00 ? magnitude | 0x7F80'0000 : finite) | (half & 0x8000) << 16);
+}
+
 }  // namespace nnacl::NNACL_TIER
 
 #endif  // NNACL_SIMD_FOUR_LANES_H_

@@ -19,14 +19,7 @@ inline Vec Sqrt(Vec x) {
 // The sum has no bits left for a fraction.
 inline Vec Round(Vec x) { return x + 0x1.8p23F - 0x1.8p23F; }
 
-inline Vec LoadFloat16(const void* from) {
-  uint16_t four[kLanes];
-  __builtin_memcpy(four, from, sizeof four);
-  const Bits half{four[0], four[1], four[2], four[3]}, magnitude = (half & 0x7FFF) << 13;
-  // The product moves the exponent, and so also normalises a subnormal number.
-  const Bits finite = Bits(Vec(magnitude) * 0x1p112F);
-  return Vec(((half & 0x7C00) == 0x7C00 ? magnitude | 0x7F80'0000 : finite) | (half & 0x8000) << 16);
-}
+inline Vec LoadFloat16(const void* from) { return DecodeFloat16(from); }
 
 inline Bits LoadBytes(const uint8_t* from) { return Bits{from[0], from[1], from[2], from[3]}; }
 inline void StoreBytes(uint8_t* to, Bits x) {

@@ -23,6 +23,8 @@
 #include "nnacl/simd/avx512.h"
 #elif defined(__AVX2__)
 #include "nnacl/simd/avx2.h"
+#elif defined(__wasm_simd128__)
+#include "nnacl/simd/simd128.h"
 #else
 #include "nnacl/simd/neon.h"
 #endif

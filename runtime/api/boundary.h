@@ -2,35 +2,28 @@
 #ifndef RUNTIME_API_BOUNDARY_H_
 #define RUNTIME_API_BOUNDARY_H_
 
-#include <exception>
-#include <new>
-
-#include "runtime/model/model.h"
+#include "runtime/session/context.h"
 
 struct linnet_model {
   std::shared_ptr<const linnet::Model> model;
 };
 
+struct linnet_options : linnet::SessionOptions {};
+
 namespace linnet {
 
-// Keeps the message for linnet_last_error. It does not allocate.
-linnet_status Report(Code code, std::string_view message);
+linnet_status RunGuarded(const char* function, std::initializer_list<const void*> pointers, Callback<Status&> body);
 
-// Runs the body of an API function, unless one of its pointer arguments is null.
+// Runs the body of an API function, unless one of its pointer arguments is null. It returns a Status, or nothing.
 template <typename Body>
 linnet_status Guard(const char* function, std::initializer_list<const void*> pointers, const Body& body) {
-  try {
-    const Status status = std::ranges::count(pointers, nullptr) == 0
-                              ? body()
-                              : Error(Code::kInvalidArgument, function, " was given a null pointer");
-    return status.ok() ? LINNET_OK : Report(status.code(), status.message());
-  } catch (const std::bad_alloc&) {
-    return Report(Code::kOutOfMemory, "out of memory");
-  } catch (const std::exception& error) {
-    return Report(Code::kInternal, error.what());
-  } catch (...) {
-    return Report(Code::kInternal, "a callback threw an exception");
-  }
+  return RunGuarded(function, pointers, [&]([[maybe_unused]] Status& status) {
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+    } else {
+      status = body();
+    }
+  });
 }
 
 template <typename T>

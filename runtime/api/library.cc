@@ -1,5 +1,7 @@
 // The functions of the C API that take no handle.
 #include <chrono>
+#include <exception>
+#include <new>
 
 #include "nnacl/custom_register.h"
 #include "runtime/api/boundary.h"
@@ -27,11 +29,28 @@ const nnacl::Kernels* CurrentTier() {
   return kernels;
 }
 
-}  // namespace
-
+// It does not allocate.
 linnet_status Report(Code code, std::string_view message) {
   last_error[message.copy(last_error.data(), last_error.size() - 1)] = '\0';
   return static_cast<linnet_status>(code);
+}
+
+}  // namespace
+
+linnet_status RunGuarded(const char* function, std::initializer_list<const void*> pointers, Callback<Status&> body) {
+  try {
+    Status status;
+    if (std::ranges::count(pointers, nullptr) > 0)
+      status = Error(Code::kInvalidArgument, function, " was given a null pointer");
+    if (status.ok()) body(status);
+    return status.ok() ? LINNET_OK : Report(status.code(), status.message());
+  } catch (const std::bad_alloc&) {
+    return Report(Code::kOutOfMemory, "out of memory");
+  } catch (const std::exception& error) {
+    return Report(Code::kInternal, error.what());
+  } catch (...) {
+    return Report(Code::kInternal, "a callback threw an exception");
+  }
 }
 
 }  // namespace linnet

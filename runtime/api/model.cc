@@ -5,14 +5,9 @@
 namespace linnet {
 namespace {
 
-Status Load(SharedBytes file, std::string_view name, linnet_model** model) {
-  LINNET_ASSIGN(auto loaded, LoadModel(std::move(file), name));
-  *model = new linnet_model{std::move(loaded)};
-  return {};
-}
-
-SharedBytes Aligned(Bytes bytes) {
-  if (reinterpret_cast<uintptr_t>(bytes.data()) % kBufferAlignment == 0) return {bytes};
+SharedBytes Aligned(SharedBytes file) {
+  const Bytes bytes = file.bytes;
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % kBufferAlignment == 0) return file;
   struct Copy {
     Allocator allocator;
     Buffer buffer{allocator};
@@ -20,6 +15,12 @@ SharedBytes Aligned(Bytes bytes) {
   auto copy = std::make_shared<Copy>();
   std::ranges::copy(bytes, copy->buffer.Reserve(bytes.size()));
   return {{copy->buffer.data(), bytes.size()}, copy};
+}
+
+Status Load(SharedBytes file, std::string_view name, linnet_model** model) {
+  LINNET_ASSIGN(auto loaded, LoadModel(Aligned(std::move(file)), name));
+  *model = new linnet_model{std::move(loaded)};
+  return {};
 }
 
 Status Find(const char* role, const std::vector<linnet_value_info>& infos, std::string_view name, size_t& index) {
@@ -52,7 +53,15 @@ linnet_status linnet_model_load_file(const char* path, linnet_model** model) {
 linnet_status linnet_model_load_buffer(const void* data, size_t size, linnet_model** model) {
   if (model) *model = nullptr;
   return Guard(__func__, {size > 0 ? data : model, model}, [&] {
-    return linnet::Load(linnet::Aligned({static_cast<const std::byte*>(data), size}), "the model's buffer", model);
+    return linnet::Load({{static_cast<const std::byte*>(data), size}}, "the model's buffer", model);
+  });
+}
+
+linnet_status linnet_model_load_descriptor(int descriptor, uint64_t offset, uint64_t size, linnet_model** model) {
+  if (model) *model = nullptr;
+  return Guard(__func__, {model}, [&]() -> Status {
+    LINNET_ASSIGN(linnet::SharedBytes file, linnet::MapPart(descriptor, offset, size));
+    return linnet::Load(std::move(file), linnet::StrCat("the model at offset ", offset, " of its file"), model);
   });
 }
 

@@ -1,51 +1,64 @@
 #include "runtime/dispatch/target.h"
 
-#include <cpuinfo.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdlib>
 
+#include "runtime/libraries.h"
 #include "schema/system.h"
+
+#if LINNET_CPUINFO
+#include <cpuinfo.h>
+#endif
 
 namespace linnet {
 namespace {
 
-constexpr std::array kProviderNames{"xnnpack", "native", "reference"};
+constexpr const char* kProviderNames[]{"xnnpack", "native", "reference"};
 
 struct Tier {
   const nnacl::Kernels* kernels;
   bool (*is_supported)();
 };
 
-// cpuinfo fails in some containers, and its getters then abort.
+bool Always() { return true; }
+
 #if defined(__x86_64__)
-bool HasAvx2() {
-  return cpuinfo_initialize() && cpuinfo_has_x86_avx2() && cpuinfo_has_x86_fma3() && cpuinfo_has_x86_f16c();
-}
+#if LINNET_CPUINFO
+// cpuinfo fails in some containers, and its getters then abort.
+#define LINNET_HAS(feature, compilers_name) (cpuinfo_initialize() && cpuinfo_has_x86_##feature())
+#else
+#define LINNET_HAS(feature, compilers_name) (__builtin_cpu_init(), __builtin_cpu_supports(compilers_name) != 0)
+#endif
+// Not all compilers can ask for F16C, which came before AVX2.
+bool HasAvx2() { return LINNET_HAS(avx2, "avx2") && LINNET_HAS(fma3, "fma") && LINNET_HAS(f16c, "avx2"); }
 bool HasAvx512() {
-  return HasAvx2() && cpuinfo_has_x86_avx512f() && cpuinfo_has_x86_avx512vl() && cpuinfo_has_x86_avx512dq() &&
-         cpuinfo_has_x86_avx512bw();
+  return HasAvx2() && LINNET_HAS(avx512f, "avx512f") && LINNET_HAS(avx512vl, "avx512vl") &&
+         LINNET_HAS(avx512dq, "avx512dq") && LINNET_HAS(avx512bw, "avx512bw");
 }
-bool HasVnni() { return HasAvx512() && cpuinfo_has_x86_avx512vnni(); }
+bool HasVnni() { return HasAvx512() && LINNET_HAS(avx512vnni, "avx512vnni"); }
+
+constexpr Tier kTiers[]{{&nnacl::baseline::kKernels, Always},
+                        {&nnacl::avx2::kKernels, HasAvx2},
+                        {&nnacl::avx512::kKernels, HasAvx512},
+                        {&nnacl::vnni::kKernels, HasVnni}};
 #elif defined(__aarch64__)
 bool HasDotprod() {
   const ArmFeatures features = DetectArmFeatures();
   return features.dotprod && features.float16;
 }
 bool HasI8mm() { return HasDotprod() && DetectArmFeatures().i8mm; }
-#endif
 
-constexpr std::array kTiers {
-  Tier{&nnacl::baseline::kKernels, [] { return true; }},
-#if defined(__x86_64__)
-      Tier{&nnacl::avx2::kKernels, HasAvx2}, Tier{&nnacl::avx512::kKernels, HasAvx512},
-      Tier{&nnacl::vnni::kKernels, HasVnni},
-#elif defined(__aarch64__)
-      Tier{&nnacl::neon::kKernels, [] { return true; }}, Tier{&nnacl::dotprod::kKernels, HasDotprod},
-      Tier{&nnacl::i8mm::kKernels, HasI8mm},
+// Every such CPU has NEON.
+constexpr Tier kTiers[]{
+    {&nnacl::neon::kKernels, Always}, {&nnacl::dotprod::kKernels, HasDotprod}, {&nnacl::i8mm::kKernels, HasI8mm}};
+#elif defined(__wasm__) && LINNET_WASM_SIMD
+// A browser without SIMD refuses the whole module, so nothing is left to choose.
+constexpr Tier kTiers[]{{&nnacl::simd128::kKernels, Always}};
+#else
+#define LINNET_HAS_NO_VECTOR_TIER
+constexpr Tier kTiers[]{{&nnacl::baseline::kKernels, Always}};
 #endif
-};
 
 }  // namespace
 
@@ -53,11 +66,11 @@ const char* NameOf(Provider provider) { return kProviderNames[static_cast<size_t
 
 Result<Provider> ParseProvider(std::string_view name) {
   const auto* found = std::ranges::find(kProviderNames, name);
-  if (found == kProviderNames.end()) {
+  if (found == std::end(kProviderNames)) {
     return Error(Code::kInvalidArgument, "there is no provider ", Quoted(name),
                  "; choose native, xnnpack or reference");
   }
-  const auto provider = static_cast<Provider>(found - kProviderNames.begin());
+  const auto provider = static_cast<Provider>(found - kProviderNames);
   if (provider == Provider::kXnnpack && !LINNET_XNNPACK) return Error(Code::kUnsupported, "this build has no XNNPACK");
   return provider;
 }
@@ -73,6 +86,7 @@ std::vector<const nnacl::Kernels*> AvailableTiers() {
 Result<const nnacl::Kernels*> ChooseTier() {
   const char* variable = std::getenv("LINNET_ISA");
   const std::string_view cap = variable ? variable : "";
+  if (cap == "baseline") return kTiers[0].kernels;
   const nnacl::Kernels* chosen = nullptr;
   std::string names;
   for (const Tier& tier : kTiers) {
@@ -84,10 +98,17 @@ Result<const nnacl::Kernels*> ChooseTier() {
   return Error(Code::kInvalidArgument, "LINNET_ISA is ", Quoted(cap), ", but this build's tiers are ", names);
 }
 
-Provider DefaultProvider() { return LINNET_XNNPACK && kTiers.size() == 1 ? Provider::kXnnpack : Provider::kNative; }
+Provider DefaultProvider() {
+#if LINNET_XNNPACK && defined(LINNET_HAS_NO_VECTOR_TIER)
+  return Provider::kXnnpack;
+#else
+  return Provider::kNative;
+#endif
+}
 
 Caches DetectCaches() {
   Caches caches;
+#if LINNET_CPUINFO
   if (!cpuinfo_initialize()) return caches;
   // Processors are sorted big cores first.
   const cpuinfo_processor* processor = cpuinfo_get_processor(0);
@@ -97,6 +118,7 @@ Caches DetectCaches() {
   };
   if (processor->cache.l1d) caches.l1 = share(processor->cache.l1d, 16 << 10, 128 << 10);
   if (processor->cache.l2) caches.l2 = share(processor->cache.l2, 128 << 10, 2 << 20);
+#endif
   return caches;
 }
 

@@ -1,41 +1,14 @@
 #include "runtime/dispatch/thread_pool.h"
 
 #include <exception>
-#include <new>
-#include <thread>
 #include <utility>
 
 namespace linnet {
-namespace {
 
-// Spins for some microseconds, then keeps offering the CPU, in case the awaited thread is waiting for this very one.
-template <typename Condition>
-void Await(const Condition& condition) {
-  constexpr int kSpins = 2000;
-  for (int spins = 0; !condition(); spins += spins < kSpins) {
-    if (spins == kSpins) std::this_thread::yield();
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("yield");
-#endif
-  }
-}
-
-}  // namespace
-
-ThreadPool::ThreadPool(int threads) : ranges_(threads) {
-  if (threads == 1) return;
-  pool_ = pthreadpool_create(threads);
-  if (!pool_) throw std::bad_alloc();
-  // New workers spin, as they do after any call that lacks this flag.
-  OnEveryThread([](int) {}, PTHREADPOOL_FLAG_YIELD_WORKERS);
-}
-
-ThreadPool::~ThreadPool() { pthreadpool_destroy(pool_); }
+using Afterwards = Workers::Afterwards;
 
 void ThreadPool::Run(bool enlist, Callback<> inference) {
-  if (!pool_) return inference();
+  if (threads() == 1) return inference();
   // An exception must neither unwind through pthreadpool nor leave the workers spinning.
   std::exception_ptr failure;
   const auto run = [&] {
@@ -53,18 +26,18 @@ void ThreadPool::Run(bool enlist, Callback<> inference) {
       run();
       open_job_ = kDismissed;
     };
-    OnEveryThread(take_part, PTHREADPOOL_FLAG_YIELD_WORKERS);
+    workers_->OnEveryThread(take_part, Afterwards::kSleep);
     enlisted_ = false;
   } else {
     run();
-    if (shared_) OnEveryThread([](int) {}, PTHREADPOOL_FLAG_YIELD_WORKERS);
+    if (shared_) workers_->OnEveryThread([](int) {}, Afterwards::kSleep);
   }
   if (failure) std::rethrow_exception(failure);
 }
 
-pthreadpool_t ThreadPool::Lend() {
+pthreadpool* ThreadPool::Lend() {
   shared_ = true;
-  return pool_;
+  return workers_->handle();
 }
 
 void ThreadPool::Share(int64_t tasks, int threads, Task task) {
@@ -75,7 +48,7 @@ void ThreadPool::Share(int64_t tasks, int threads, Task task) {
     ranges_[thread].next.store(tasks * thread / threads, std::memory_order_relaxed);
     ranges_[thread].end = tasks * (thread + 1) / threads;
   }
-  if (!enlisted_) return OnEveryThread([this](int thread) { Work(thread); }, 0);
+  if (!enlisted_) return workers_->OnEveryThread([this](int thread) { Work(thread); }, Afterwards::kSpin);
   open_job_.store(++jobs_, std::memory_order_release);
   Work(0);
   // Every task is taken by now. A worker either joined before this store, and is awaited, or sees it and stays out.
@@ -105,22 +78,6 @@ void ThreadPool::StandBy(int thread) {
     if (open_job_ == job) Work(thread);
     --joined_;
   }
-}
-
-// pthreadpool's caller spins for milliseconds until every worker has reported, and so starves a worker that shares its
-// CPU. So the caller first waits here, where it yields, and no worker leaves in time to take over another's item.
-void ThreadPool::OnEveryThread(Callback<int> function, uint32_t flags) {
-  const size_t workers = ranges_.size() - 1;
-  std::atomic<size_t> arrived = 0, left = 0;
-  const auto take_part = [&](size_t thread) {
-    ++arrived;
-    function(static_cast<int>(thread));
-    Await([&] { return thread == 0 ? left == workers : arrived > workers; });
-    ++left;
-  };
-  Callback<size_t> erased = take_part;
-  const auto call = [](void* callback, size_t item) { (*static_cast<Callback<size_t>*>(callback))(item); };
-  pthreadpool_parallelize_1d(pool_, call, &erased, ranges_.size(), flags);
 }
 
 }  // namespace linnet

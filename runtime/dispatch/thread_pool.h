@@ -2,38 +2,22 @@
 #ifndef RUNTIME_DISPATCH_THREAD_POOL_H_
 #define RUNTIME_DISPATCH_THREAD_POOL_H_
 
-#include <pthreadpool.h>
-
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <vector>
+
+#include "runtime/dispatch/workers.h"
 
 namespace linnet {
 
-// A borrowed callable, which unlike std::function never allocates.
-template <typename... Arguments>
-class Callback {
- public:
-  Callback() = default;
-  template <typename Function>
-  Callback(const Function& function)
-      : function_(&function), call_([](const void* erased, Arguments... arguments) {
-          (*static_cast<const Function*>(erased))(arguments...);
-        }) {}
-  void operator()(Arguments... arguments) const { call_(function_, arguments...); }
-
- private:
-  const void* function_ = nullptr;
-  void (*call_)(const void*, Arguments...) = nullptr;
-};
-
 class ThreadPool {
  public:
-  // The caller counts as one. Throws std::bad_alloc.
-  explicit ThreadPool(int threads);
-  ThreadPool(const ThreadPool&) = delete;
-  ThreadPool& operator=(const ThreadPool&) = delete;
-  ~ThreadPool();
+  // Each session has a pool of its own, but its workers may serve others too.
+  explicit ThreadPool(std::shared_ptr<Workers> workers) : workers_(std::move(workers)), ranges_(workers_->threads()) {}
+  explicit ThreadPool(int threads) : ThreadPool(std::make_shared<Workers>(threads)) {}
+
+  int threads() const { return workers_->threads(); }
 
   // Calls task(index, thread) for each index below `tasks`, with `thread` below `threads`. Tasks do not throw.
   template <typename Task>
@@ -49,7 +33,7 @@ class ThreadPool {
   void Run(bool enlist, Callback<> inference);
 
   // For a library that drives pthreadpool itself.
-  pthreadpool_t Lend();
+  pthreadpool* Lend();
 
  private:
   using Task = Callback<int64_t, int>;
@@ -65,9 +49,8 @@ class ThreadPool {
   void Share(int64_t tasks, int threads, Task task);
   void Work(int thread);
   void StandBy(int thread);
-  void OnEveryThread(Callback<int> function, uint32_t flags);
 
-  pthreadpool_t pool_ = nullptr;
+  std::shared_ptr<Workers> workers_;
   std::vector<Range> ranges_;
   bool enlisted_ = false;
   // Whether the latest inference shared any work. One that does not is not worth waking the workers for.

@@ -1,5 +1,6 @@
 #include "runtime/model/model.h"
 
+#include "nnacl/ops/activation.h"
 #include "runtime/model/check.h"
 #include "runtime/model/read.h"
 
@@ -21,6 +22,10 @@ Status Read(const schema::Contents& contents, Model& model) {
 
 }  // namespace
 
+bool Node::NeedsActivations() const {
+  return op->FindAttribute(nnacl::kActivation.key) && Get(nnacl::kActivation) > nnacl::ActivationKind::kClamp;
+}
+
 Status Node::Failure(nnacl::Status status, const char* message, Code code) const {
   const std::string node = StrCat("node ", Quoted(name), " (", nnacl::NameOf(op->type), ")");
   if (status == NNACL_OUT_OF_MEMORY) return Error(Code::kOutOfMemory, "out of memory in ", node);
@@ -35,7 +40,10 @@ Result<std::shared_ptr<const Model>> LoadModel(SharedBytes file, std::string_vie
   model->file = std::move(file);
   if (const Status status = Read(contents, *model); !status.ok()) {
     return status.code() == Code::kUnsupported
-               ? Error(status.code(), name, " needs ", status.message(), ", which this Linnet lacks; update Linnet")
+               ? Error(status.code(), name, " needs ", status.message(),
+                       nnacl::kIsCropped
+                           ? ", which this cropped Linnet lacks; give this model to `linnet crop` too, and build again"
+                           : ", which this Linnet lacks; update Linnet")
                : Error(status.code(), name, " is damaged; copy or convert it again: ", status.message());
   }
   return std::shared_ptr<const Model>(std::move(model));

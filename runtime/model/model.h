@@ -43,6 +43,7 @@ struct Node {
     const OpParameter parameter = Parameter(nullptr);
     return attribute.Read(nnacl::FindAttribute(parameter, attribute.key));
   }
+  bool NeedsActivations() const;
   // Turns what a rule or a kernel reported into an error that names the node.
   Status Failure(nnacl::Status status, const char* message, Code code = Code::kInvalidInput) const;
 };

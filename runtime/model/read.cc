@@ -96,6 +96,8 @@ Result<Value> ReadValue(const schema::Contents& contents, const schema::Tensor& 
   const int dtype = static_cast<int>(stored.dtype()), format = static_cast<int>(stored.format());
   if (dtype >= DataType_END || nnacl::SizeOf(static_cast<DataType>(dtype)) == 0)
     return Error(Code::kUnsupported, "data type ", dtype);
+  if (!nnacl::Enabled(static_cast<DataType>(dtype)))
+    return Error(Code::kUnsupported, "the data type ", nnacl::NameOf(static_cast<DataType>(dtype)));
   if (format >= Format_END) return Error(Code::kUnsupported, "tensor format ", format);
   if (stored.storage() > schema::Storage::Variable) {
     return Error(Code::kUnsupported, "tensors of storage class ", static_cast<int>(stored.storage()));
@@ -153,6 +155,8 @@ Result<Node> ReadNode(const schema::Node& stored, WorkBudget& budget) {
     if (!IsAligned(attribute.ints())) return node.Failure(NNACL_ERR, "an attribute is misaligned", Code::kInvalidModel);
     node.attributes.push_back(ReadAttribute(attribute, *node.op));
   }
+  if (!nnacl::Enabled(nnacl::Variant::kActivations) && node.NeedsActivations())
+    return Error(Code::kUnsupported, "an activation other than a clamp");
   return node;
 }
 

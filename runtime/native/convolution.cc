@@ -18,6 +18,14 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
   return call.input(0).dtype() == DataType_Float32 ? GeometryOf(call) : std::nullopt;
 }
 
+[[gnu::always_inline]] inline bool TakesWinograd(const Geometry& geometry, const Target& target) {
+  return nnacl::Enabled(nnacl::Variant::kWinograd) && PaysToUseWinograd(geometry, target);
+}
+
+[[gnu::always_inline]] inline bool TakesLineWinograd(const Geometry& geometry, const Target& target) {
+  return nnacl::Enabled(nnacl::Variant::kWinogradLine) && PaysToUseLineWinograd(geometry, target);
+}
+
 std::unique_ptr<Layer> MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
   if (geometry.strides.channel != 1) return MakeGemmLayer(step, geometry, target);
   if (!HasWeights(step.call()) || HasNarrowGroups(geometry, target.kernels->lanes))
@@ -37,7 +45,7 @@ bool TakesOver(const Layer& writer, const Step& step, const Target& target) {
 // Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.
 bool Extend(std::vector<std::unique_ptr<Layer>>& layers, const Step& step, const Target& target) {
   std::optional<Geometry> own = TakesOver(*layers.back(), step, target) ? LayerGeometry(step.call()) : std::nullopt;
-  if (!own || PaysToUseWinograd(*own, target) || PaysToUseLineWinograd(*own, target)) return false;
+  if (!own || TakesWinograd(*own, target) || TakesLineWinograd(*own, target)) return false;
   const Geometry before = layers.back()->geometry;
   const Geometry geometry = Reshaped(*own, before.batch, before.y.output, before.x.output).value_or(*own);
   std::unique_ptr<Layer> follower = MakeLayer(step, geometry, target);
@@ -56,10 +64,10 @@ bool Extend(std::vector<std::unique_ptr<Layer>>& layers, const Step& step, const
 std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& target) {
   const std::optional<Geometry> geometry = LayerGeometry(steps[0].call());
   if (!geometry) return nullptr;
-  if (PaysToUseWinograd(*geometry, target) && nnacl::IsContiguous(*steps[0].inputs[0]))
+  if (TakesWinograd(*geometry, target) && nnacl::IsContiguous(*steps[0].inputs[0]))
     return MakeWinograd(steps[0], *geometry, target);
 
-  if (PaysToUseLineWinograd(*geometry, target)) return MakeLineWinograd(steps[0], *geometry, target);
+  if (TakesLineWinograd(*geometry, target)) return MakeLineWinograd(steps[0], *geometry, target);
 
   std::vector<std::unique_ptr<Layer>> layers;
   layers.push_back(MakeLayer(steps[0], *geometry, target));

@@ -80,6 +80,7 @@ std::optional<Geometry> Reshaped(const Geometry& geometry, int64_t batch, int64_
 
 bool HasNarrowGroups(const Geometry& geometry, int lanes) {
   const auto group = static_cast<uint64_t>(geometry.group_channels());
+  if (group > 1 && !nnacl::Enabled(nnacl::Variant::kGrouped)) return false;
   return geometry.in_channels == geometry.out_channels && std::has_single_bit(group) && std::cmp_less(group, lanes) &&
          (geometry.groups > 1 || (group == 1 && geometry.taps() > 1));
 }

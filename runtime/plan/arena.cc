@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <new>
+#include <tuple>
 #include <vector>
 
 #include "nnacl/tensor.h"
@@ -40,19 +41,27 @@ void Retire(std::vector<Lifetime>& placed, int moment) {
   placed.resize(nnacl::CeilDiv(placed.size(), 2));
 }
 
+// In order of time, or by size first. A heap takes a fifth of the code of std::stable_sort.
+void Sort(std::span<Lifetime*> blocks, bool largest_first) {
+  const auto precedes = [&](const Lifetime* a, const Lifetime* b) {
+    return largest_first && a->size != b->size ? a->size > b->size : std::tie(a->first, a) < std::tie(b->first, b);
+  };
+  std::partial_sort(blocks.begin(), blocks.end(), blocks.end(), precedes);
+}
+
 }  // namespace
 
 // Largest first comes close to the lower bound on real networks. Batches in order of time keep it linear.
 size_t AssignOffsets(std::span<Lifetime> blocks) {
   std::vector<Lifetime*> order;
   for (Lifetime& block : blocks) order.push_back(&block);
-  std::ranges::stable_sort(order, {}, &Lifetime::first);
+  Sort(order, false);
   std::vector<Lifetime> placed;
   size_t size = 0;
   for (size_t start = 0; start < order.size(); start += kBatch) {
     const auto batch = std::span(order).subspan(start, std::min(kBatch, order.size() - start));
     Retire(placed, batch.front()->first);
-    std::ranges::stable_sort(batch, std::greater(), &Lifetime::size);
+    Sort(batch, true);
     for (Lifetime* block : batch) {
       Place(*block, placed);
       size = std::max(size, EndOf(*block));

@@ -1,5 +1,7 @@
 #include "runtime/plan/plan.h"
 
+#include <map>
+
 #include "nnacl/ops/attributes.h"
 #include "runtime/dispatch/cost_model.h"
 #include "runtime/dispatch/dispatcher.h"
@@ -86,7 +88,10 @@ void OrderSights(Draft& draft) {
     const Block* block = draft.BlockOf(sight.tensor);
     sight.calls_before = block && block->writer != Step::kNone ? draft.step_calls[block->writer] + 1 : 0;
   }
-  std::ranges::stable_sort(sights, {}, &Plan::Sight::calls_before);
+  // This takes far less code than std::stable_sort.
+  std::multimap<size_t, Plan::Sight> in_order;
+  for (const Plan::Sight& sight : sights) in_order.emplace(sight.calls_before, sight);
+  std::ranges::transform(in_order, sights.begin(), [](const auto& entry) { return entry.second; });
 }
 
 }  // namespace

@@ -34,8 +34,8 @@ Context::Context(const Model& model, const SessionOptions& options, const nnacl:
     : NnaclContext{},
       model(model),
       options(options),
-      pool(options.threads),
-      target{options.provider.value_or(DefaultProvider()),   &kernels, DetectCaches(), options.threads, &pool,
+      pool(options.workers ? options.workers : std::make_shared<Workers>(options.threads, options.big_cores)),
+      target{options.provider.value_or(DefaultProvider()),   &kernels, DetectCaches(), pool.threads(), &pool,
              options.float16_arithmetic && kernels.half_gemm},
       run_memory_(allocator) {
   allocate_output_ = [](NnaclContext* context, size_t index) {
@@ -76,6 +76,12 @@ void Context::BeginRun() {
   boxes_.clear();
   profile.clear();
   if (options.profiling) run_start_ = Clock::now();
+}
+
+void Context::Trim() {
+  BeginRun();
+  run_memory_.Release();
+  is_prepared = false;
 }
 
 int64_t Context::Box(const Tensor& tensor) {

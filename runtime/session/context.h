@@ -12,6 +12,9 @@ namespace linnet {
 
 struct SessionOptions {
   int threads = 1;
+  bool big_cores = false;
+  // Stands in for those two.
+  std::shared_ptr<Workers> workers;
   std::optional<Provider> provider;
   bool profiling = false;
   bool float16_arithmetic = false;
@@ -19,6 +22,8 @@ struct SessionOptions {
   void* observer_data = nullptr;
   linnet_observer printer = nullptr;
   void* printer_data = nullptr;
+  linnet_logger logger = nullptr;
+  void* logger_data = nullptr;
 };
 
 // A value that outlives the stretch that makes it. The tensor is row-major, and may lie elsewhere than in `storage`.
@@ -27,8 +32,13 @@ struct Slot {
   // `source` does not lie in `storage`.
   void Store(const Tensor& source);
 
+  // Where a plan is to write a value of that size.
+  std::byte* RoomFor(size_t size) { return lent.data() && size <= lent.size() ? lent.data() : storage.Reserve(size); }
+
   Tensor tensor{};
   Buffer storage;
+  // The caller's memory for an output.
+  std::span<std::byte> lent;
 };
 
 class Context : public NnaclContext {
@@ -39,6 +49,13 @@ class Context : public NnaclContext {
 
   // Ends the life of all that the run before has made.
   void BeginRun();
+  // And frees its memory.
+  void Trim();
+
+  template <typename... Parts>
+  void Log(linnet_log_level level, const Parts&... parts) const {
+    if (options.logger) options.logger(options.logger_data, level, StrCat(parts...).c_str());
+  }
 
   // Keeps a copy of a row-major tensor for the rest of the run.
   int64_t Box(const Tensor& tensor);
@@ -61,6 +78,8 @@ class Context : public NnaclContext {
   std::vector<linnet_profile_entry> profile;
   // Of the node that is finding its shapes as it runs.
   std::span<Slot* const> eager_outputs;
+  // Whether the caller counts on runs that allocate nothing.
+  bool is_prepared = false;
 
  private:
   Pool run_memory_;

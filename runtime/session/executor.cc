@@ -6,8 +6,8 @@ namespace {
 std::unique_ptr<StretchRunner> MakeRunner(Executor& executor, const Stretch& stretch) {
   if (!stretch.is_eager()) return MakePlannedRunner(executor, stretch);
   const Node& node = stretch.nodes.front();
-  if (node.op->type == PrimType_If) return MakeIfRunner(executor, node);
-  if (node.op->type == PrimType_Loop) return MakeLoopRunner(executor, node);
+  if (nnacl::Enabled(PrimType_If) && node.op->type == PrimType_If) return MakeIfRunner(executor, node);
+  if (nnacl::Enabled(PrimType_Loop) && node.op->type == PrimType_Loop) return MakeLoopRunner(executor, node);
   return MakeEagerRunner(executor, node);
 }
 
@@ -20,7 +20,21 @@ Executor::Executor(Context& context, const Graph& graph)
       inputs_(TensorsOf(graph.inputs)),
       outputs_(TensorsOf(graph.outputs)),
       stretches_(CutIntoStretches(graph)) {
-  for (const Stretch& stretch : stretches_) runners_.push_back(MakeRunner(*this, stretch));
+  MakeRunners();
+}
+
+void Executor::MakeRunners() {
+  std::vector<std::unique_ptr<StretchRunner>> runners;
+  for (const Stretch& stretch : stretches_) runners.push_back(MakeRunner(*this, stretch));
+  runners_ = std::move(runners);
+}
+
+void Executor::Trim() {
+  arena_.Release();
+  for (auto& [value, slot] : slots_) {
+    if (!graph_.values[value].is_variable) slot.storage.Release();
+  }
+  MakeRunners();
 }
 
 Status Executor::Run() {

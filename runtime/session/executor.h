@@ -26,6 +26,8 @@ class Executor {
   Tensor& input(size_t index) { return *inputs_[index]; }
   const Tensor& output(size_t index) const { return *outputs_[index]; }
   Status Run();
+  // Frees the plans and the memory of all values but the variables.
+  void Trim();
 
   // For the runners of its stretches.
   Context& context() const { return context_; }
@@ -39,6 +41,8 @@ class Executor {
   std::vector<Tensor*> TensorsOf(std::span<const int32_t> values);
 
  private:
+  void MakeRunners();
+
   Context& context_;
   const Graph& graph_;
   Buffer arena_;

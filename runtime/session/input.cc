@@ -122,6 +122,14 @@ Status Input::Set(const linnet_tensor& given, bool is_output) {
   return {};
 }
 
+void Input::ReserveCopies() {
+  // This writes nothing, and Set resets a pool before it uses it.
+  for (Pool& pool : copies_) {
+    pool.Reset();
+    pool.Allocate(tensor_ ? tensor_->size : 0);
+  }
+}
+
 Result<Tensor> Input::Get(Context& context) const {
   if (!tensor_) return Error(Code::kInvalidInput, "input ", Quoted(declared_->name), " is missing");
   return Import(*tensor_, context);

@@ -14,18 +14,29 @@ Result<Tensor> CheckedState(const linnet_tensor& given, const linnet_value_info&
 class Input {
  public:
   Input(const linnet_value_info& declared, Allocator& allocator)
-      : declared_(&declared), copies_{Pool(allocator), Pool(allocator)} {}
+      : declared_(&declared), copies_{Pool(allocator), Pool(allocator)}, picture_(allocator) {}
 
   // `is_output` says that the data is the session's own, which the next run overwrites.
   Status Set(const linnet_tensor& given, bool is_output);
   // The tensor for this run, with the items of a list boxed.
   Result<Tensor> Get(Context& context) const;
 
+  // Of a tensor that is set.
+  const linnet_tensor* tensor() const { return tensor_ ? &*tensor_ : nullptr; }
+  // Makes room for copies of tensors like that one.
+  void ReserveCopies();
+  // Unsets the input, and lends the memory that a frame is converted into.
+  Buffer& Picture() {
+    tensor_.reset();
+    return picture_;
+  }
+
  private:
   const linnet_value_info* declared_;
   std::optional<linnet_tensor> tensor_;
   // Two take turns, since the new value may lie in the old one's copy.
   std::array<Pool, 2> copies_;
+  Buffer picture_;
 };
 
 }  // namespace linnet

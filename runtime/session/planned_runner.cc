@@ -37,7 +37,7 @@ class PlannedRunner final : public StretchRunner {
     for (size_t i = 0; i < inputs_.size(); ++i) Provide(*input_slots_[i], plan.inputs[i]);
     for (size_t i = 0; i < outputs_.size(); ++i) {
       Plan::Output& output = plan.outputs[i];
-      if (!output.region.members.empty()) output.region.MoveTo(outputs_[i]->storage.Reserve(output.region.size));
+      if (!output.region.members.empty()) output.region.MoveTo(outputs_[i]->RoomFor(output.region.size));
     }
     LINNET_TRY(context_.options.profiling || executor_.is_observed() ? RunWatched(plan) : RunCalls(plan));
     for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i]->tensor = *plan.outputs[i].tensor;
@@ -103,11 +103,25 @@ class PlannedRunner final : public StretchRunner {
     return true;
   }
 
+  void Announce(const Plan& plan) const {
+    context_.Log(context_.is_prepared ? LINNET_LOG_WARNING : LINNET_LOG_INFO, "planned ", plan.calls.size(),
+                 " call(s) in ", plan.arena.size, " bytes", context_.is_prepared ? ", which prepare had not seen" : "");
+    constexpr double kManyBytes = 1 << 20;
+    for (const BoundCall& call : plan.calls) {
+      if (call.kernel->provider == Provider::kReference && context_.target.provider != Provider::kReference &&
+          call.kernel->flops * sizeof(float) > kManyBytes) {
+        context_.Log(LINNET_LOG_WARNING, "the large node ", Quoted(call.node->name), " (",
+                     nnacl::NameOf(call.node->op->type), ") has no tuned kernel");
+      }
+    }
+  }
+
   Status BringPlanToFront() {
     auto found = std::ranges::find_if(plans_, [this](const auto& plan) { return Fits(*plan); });
     if (found == plans_.end()) {
       LINNET_ASSIGN(auto plan, MakePlan({executor_.graph(), stretch_, inputs_, context_.target, context_.allocator,
                                          context_, context_.message.data(), executor_.is_observed()}));
+      if (context_.options.logger) Announce(*plan);
       if (plans_.size() == kKeptPlans) plans_.pop_back();
       found = plans_.insert(plans_.end(), std::move(plan));
     }

@@ -5,6 +5,7 @@
 
 #include "nnacl/custom_register.h"
 #include "nnacl/ops/custom.h"
+#include "runtime/session/camera.h"
 
 namespace linnet {
 namespace {
@@ -38,7 +39,6 @@ Session::Session(std::shared_ptr<const Model> model, const SessionOptions& optio
       executor_(context_, model_->graphs[0]),
       state_(executor_) {
   for (const linnet_value_info& declared : model_->inputs) inputs_.emplace_back(declared, context_.allocator);
-  for (size_t i = 0; i < model_->outputs.size(); ++i) passed_through_.emplace_back(context_.allocator);
   // Axes that share an entry of the file's symbols share the address of its text.
   std::unordered_map<const char*, InputAxis> firsts;
   for (size_t i = 0; i < model_->graphs[0].inputs.size(); ++i) {
@@ -48,40 +48,96 @@ Session::Session(std::shared_ptr<const Model> model, const SessionOptions& optio
       if (symbol && !is_new) tied_axes_.emplace_back(first->second, InputAxis{i, axis});
     }
   }
+  context_.Log(LINNET_LOG_INFO, "the session has ", context_.target.threads, " thread(s), the provider ",
+               NameOf(context_.target.provider), " and the tier ", kernels.name);
 }
 
 Status Session::SetInput(size_t index, const linnet_tensor& tensor) {
   LINNET_TRY(CheckIndex("input", index, inputs_.size()));
-  const auto holds_it = [&](const linnet_tensor& output) {
-    return reinterpret_cast<uintptr_t>(tensor.data) - reinterpret_cast<uintptr_t>(output.data) < output.size;
-  };
-  return inputs_[index].Set(tensor, std::ranges::any_of(outputs_, holds_it));
+  return inputs_[index].Set(tensor, outputs_.Owns(tensor.data));
+}
+
+Status Session::SetInput(size_t index, const linnet_frame& frame, const linnet_frame_options& options,
+                         linnet_transform& to_frame) {
+  LINNET_TRY(CheckIndex("input", index, inputs_.size()));
+  LINNET_ASSIGN(const Picture picture, ConvertFrame(frame, options, model_->inputs[index], inputs_[index].Picture()));
+  to_frame = picture.to_frame;
+  return inputs_[index].Set(picture.tensor, false);
+}
+
+Status Session::SetOutput(size_t index, std::span<std::byte> memory) {
+  LINNET_TRY(CheckIndex("output", index, model_->outputs.size()));
+  return outputs_.Lend(index, memory);
 }
 
 Status Session::Run() {
-  outputs_.clear();
+  Status status = Compute();
+  status.ok() ? outputs_.Deliver() : context_.Log(LINNET_LOG_ERROR, status.message());
+  return status;
+}
+
+Status Session::Compute() {
+  outputs_.Clear();
   context_.BeginRun();
   Status status;
   // XNNPACK drives the pool itself, and a nested call would deadlock.
   context_.pool.Run(context_.target.provider == Provider::kNative, [&] { status = RunGraph(); });
-  if (status.ok()) status = CollectOutputs();
+  if (status.ok()) status = outputs_.Collect();
   if (status.ok()) status = state_.Commit();
-  if (!status.ok()) outputs_.clear();
+  if (!status.ok()) outputs_.Clear();
   return status;
+}
+
+// Runs until each of the buffers that take turns has been used, and leaves the state as it was.
+Status Session::Rehearse() {
+  constexpr int kMostBuffersInTurn = 3;
+  std::vector<Slot> saved;
+  for (size_t i = 0; i < model_->variables.size(); ++i) saved.emplace_back(context_.allocator).Store(state_.Get(i));
+  for (int run = 0; run < kMostBuffersInTurn; ++run) {
+    const uint64_t random_state = context_.random_state_;
+    const Status status = Compute();
+    // An output that is fed back is copied.
+    for (Input& input : inputs_) {
+      const auto is_alike = [&](const linnet_tensor& output) { return output.size == input.tensor()->size; };
+      if (std::ranges::any_of(outputs_.tensors(), is_alike)) input.ReserveCopies();
+    }
+    outputs_.Clear();
+    context_.random_state_ = random_state;
+    for (size_t i = 0; i < saved.size(); ++i) state_.Set(i, saved[i].tensor);
+    LINNET_TRY(status);
+  }
+  return {};
+}
+
+Status Session::Prepare(bool lock) {
+  context_.is_prepared = false;
+  LINNET_TRY(Rehearse());
+  ReadPages(model_->file.bytes);
+  if (lock) LINNET_TRY(LockMemory(model_->file.bytes));
+  LINNET_TRY(context_.allocator.MakeResident(lock));
+  context_.is_prepared = true;
+  return {};
+}
+
+void Session::Trim() {
+  outputs_.Trim();
+  state_.Trim();
+  context_.Trim();
+  executor_.Trim();
 }
 
 Result<linnet_tensor> Session::Output(size_t index) const {
   LINNET_TRY(CheckIndex("output", index, model_->outputs.size()));
-  if (outputs_.size() != model_->outputs.size())
+  if (outputs_.tensors().size() != model_->outputs.size())
     return Error(Code::kInvalidArgument, "there are no outputs until a run succeeds");
-  return outputs_[index];
+  return outputs_.tensors()[index];
 }
 
 Status Session::SetState(size_t index, const linnet_tensor& tensor) {
   LINNET_TRY(CheckIndex("state", index, model_->variables.size()));
   LINNET_ASSIGN(const Tensor value, CheckedState(tensor, model_->variables[index]));
   state_.Set(index, value);
-  outputs_.clear();
+  outputs_.Clear();
   return {};
 }
 
@@ -106,22 +162,8 @@ Status Session::RunGraph() {
                  " in input ", Quoted(Declared(a.input).name), ", but ", second, " in input ",
                  Quoted(Declared(b.input).name));
   }
+  LINNET_TRY(outputs_.Provide());
   return executor_.Run();
-}
-
-Status Session::CollectOutputs() {
-  for (size_t i = 0; i < model_->outputs.size(); ++i) {
-    const Tensor* output = &executor_.output(i);
-    for (size_t j = 0; j < inputs_.size(); ++j) {
-      if (output->data_ != executor_.input(j).data_) continue;
-      passed_through_[i].Store(*output);
-      output = &passed_through_[i].tensor;
-      break;
-    }
-    LINNET_ASSIGN(const linnet_tensor exported, context_.Export(*output));
-    outputs_.push_back(exported);
-  }
-  return {};
 }
 
 }  // namespace linnet

@@ -4,6 +4,7 @@
 
 #include "runtime/session/executor.h"
 #include "runtime/session/input.h"
+#include "runtime/session/outputs.h"
 #include "runtime/session/state.h"
 
 namespace linnet {
@@ -16,10 +17,15 @@ class Session {
   Session(std::shared_ptr<const Model> model, const SessionOptions& options, const nnacl::Kernels& kernels);
 
   Status SetInput(size_t index, const linnet_tensor& tensor);
+  Status SetInput(size_t index, const linnet_frame& frame, const linnet_frame_options& options,
+                  linnet_transform& to_frame);
+  Status SetOutput(size_t index, std::span<std::byte> memory);
   Status Run();
+  Status Prepare(bool lock);
+  void Trim();
   Result<linnet_tensor> Output(size_t index) const;
   void ResetState() {
-    outputs_.clear();
+    outputs_.Clear();
     state_.Reset();
   }
   Status SetState(size_t index, const linnet_tensor& tensor);
@@ -36,7 +42,8 @@ class Session {
   // The variables count on from the inputs.
   const linnet_value_info& Declared(size_t input) const;
   Status RunGraph();
-  Status CollectOutputs();
+  Status Compute();
+  Status Rehearse();
 
   std::shared_ptr<const Model> model_;
   Context context_;
@@ -45,10 +52,7 @@ class Session {
   std::vector<Input> inputs_;
   // The converter relied on these being equal.
   std::vector<std::pair<InputAxis, InputAxis>> tied_axes_;
-  // Empty unless the latest run succeeded.
-  std::vector<linnet_tensor> outputs_;
-  // For outputs that the graph merely passes through, since the caller may free an input after the run.
-  std::vector<Slot> passed_through_;
+  Outputs outputs_{executor_};
 };
 
 }  // namespace linnet

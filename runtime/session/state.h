@@ -17,6 +17,10 @@ class State {
   void Set(size_t index, const Tensor& value);
   // Row-major. It lasts until the variable changes.
   Tensor Get(size_t index);
+  // Frees all but the values.
+  void Trim() {
+    for (Variable& variable : variables_) variable.spare.Release();
+  }
 
   // Before a run: gives the graph the current values.
   void Provide();

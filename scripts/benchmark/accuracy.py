@@ -86,7 +86,7 @@ def for_onnxruntime(source: Path, target: Path) -> Path:
 def error(got: list[list[Any]], expected: list[list[Any]]) -> float:
     """The mean, over the samples and the outputs, of the relative L2 error."""
     pairs = [pair for outputs in zip(got, expected, strict=True) for pair in zip(*outputs, strict=True)]
-    return float(np.mean([np.linalg.norm(y - want) / max(np.linalg.norm(want), 1e-30) for y, want in pairs]))
+    return float(np.mean([np.linalg.norm(y - want) / (np.linalg.norm(want) + 1e-30) for y, want in pairs]))
 
 
 def pooled_cosine(got: list[list[Any]], expected: list[list[Any]]) -> float:

@@ -23,6 +23,11 @@ def test_the_library_exports_its_api_and_nothing_else():
 
 def test_the_library_does_not_print_exit_or_parse_protobuf():
     needed = symbols("--undefined-only")
-    assert "mmap" in needed
+    assert "munmap" in needed
     assert not needed & {"printf", "fprintf", "puts", "fputs", "perror", "exit", "_ZSt4cout", "_ZSt4cerr"}
     assert not [symbol for symbol in needed if "protobuf" in symbol]
+
+
+def test_the_library_loads_on_pages_of_16_kb():
+    segments = subprocess.check_output(["readelf", "--segments", "--wide", LIBRARY], text=True).splitlines()
+    assert {line.split()[-1] for line in segments if line.split()[:1] == ["LOAD"]} == {"0x4000"}

@@ -6,6 +6,7 @@
 #include "nnacl/ops/control_flow.h"
 #include "nnacl/ops/transpose.h"
 #include "nnacl/ops/window.h"
+#include "runtime/libraries.h"
 
 namespace linnet::test {
 namespace {

@@ -58,7 +58,7 @@ void DeclareMindSporeFlags(CLI::App& app, Flags& flags, Requests& requests) {
   app.add_option("--benchmarkDataFile", flags.expected_file, "Expected outputs: lines of name rank sizes, then values");
   app.add_option("--accuracyThreshold", flags.accuracy_threshold, "The most mean bias, in percent [0.5]");
   app.add_option("--cosineDistanceThreshold", flags.cosine_threshold, "The least mean cosine similarity");
-  app.add_option("--cpuBindMode", requests.bind_mode, "Has no effect; use taskset");
+  app.add_option("--cpuBindMode", requests.bind_mode, "1 keeps the threads on the big cores");
   app.add_flag("--enableFp16,--allow_fp16", flags.session.float16_arithmetic,
                "Multiply in float16, on Arm CPUs that can");
   app.add_option("--device", requests.device, "CPU")->check(CLI::IsMember({"CPU"}));
@@ -77,7 +77,10 @@ void Resolve(const Requests& requests, Flags& flags) {
   if (requests.xnnpack) flags.session.provider = "xnnpack";
   if (!requests.provider.empty()) flags.session.provider = requests.provider;
   if (!flags.csv_file.empty() || !flags.trace_file.empty()) flags.session.profiling = true;
-  if (requests.bind_mode != 0) Warn("--cpuBindMode has no effect; choose CPUs with taskset");
+  flags.session.big_cores = requests.bind_mode == 1;
+  if (flags.session.big_cores) Check(Outcome(linnet_use_big_cores()));
+  if (requests.bind_mode != 0 && requests.bind_mode != 1)
+    Warn("this --cpuBindMode has no effect; choose CPUs with taskset");
 }
 
 }  // namespace

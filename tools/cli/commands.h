@@ -65,11 +65,18 @@ struct InspectArguments {
   bool no_run = false;
 };
 
+struct CropArguments {
+  Words models;
+  std::string target;
+  bool float16 = false;
+};
+
 void ConvertCommand(const ConvertArguments& arguments);
 void QuantizeCommand(const QuantizeArguments& arguments);
 void CompareCommand(const CompareArguments& arguments);
 void RunCommand(const RunArguments& arguments);
 void InspectCommand(const InspectArguments& arguments);
+void CropCommand(const CropArguments& arguments);
 void OpsCommand(bool as_json);
 
 // The parts of ConvertCommand.

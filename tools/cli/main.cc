@@ -119,6 +119,14 @@ CLI::App* DeclareInspect(CLI::App& parent, InspectArguments& arguments) {
   return &app;
 }
 
+CLI::App* DeclareCrop(CLI::App& parent, CropArguments& arguments) {
+  CLI::App& app = *parent.add_subcommand("crop", "List what some models need, for a build with -DLINNET_OPS=FILE");
+  app.add_option("models", arguments.models, "The .lnt files")->required();
+  app.add_option("-o,--output", arguments.target, "The file to write; by default it prints the list");
+  app.add_flag("--float16", arguments.float16, "Keep Arm's float16 arithmetic too");
+  return &app;
+}
+
 void Main(Words words) {
   CLI::App app("Linnet, a small, fast inference runtime for ONNX models.", "linnet");
   app.require_subcommand(1);
@@ -132,6 +140,8 @@ void Main(Words words) {
   CLI::App* compares = DeclareCompare(app, compare);
   CLI::App* runs = DeclareRun(app, run);
   CLI::App* inspects = DeclareInspect(app, inspect);
+  CropArguments crop;
+  CLI::App* crops = DeclareCrop(app, crop);
   Words plugins;
   for (CLI::App* command : {converts, quantizes, compares, runs, inspects}) {
     command->add_option("--plugin", plugins, "A library of custom operators")
@@ -149,6 +159,7 @@ void Main(Words words) {
   if (quantizes->parsed()) QuantizeCommand(quantize);
   if (compares->parsed()) CompareCommand(compare);
   if (runs->parsed()) RunCommand(run);
+  if (crops->parsed()) CropCommand(crop);
   if (inspects->parsed()) InspectCommand(inspect);
 }
 

@@ -53,10 +53,11 @@ nb::object Labelled(nb::handle matrix, nb::handle labels) {
 class PythonSession {
  public:
   PythonSession(nb::handle source, int threads, std::optional<std::string> provider, bool profiling,
-                nb::object observer, nb::object printer, bool float16_arithmetic)
+                nb::object observer, nb::object printer, bool float16_arithmetic, bool big_cores)
       : observer_(std::move(observer)), printer_(std::move(printer)) {
     const SessionOptions options{threads,    std::move(provider),       profiling, observer_ ? Show : nullptr,
-                                 &observer_, printer_ ? Show : nullptr, &printer_, float16_arithmetic};
+                                 &observer_, printer_ ? Show : nullptr, &printer_, float16_arithmetic,
+                                 big_cores};
     session_ = Take(Session::Create(Load(source), options));
     for (size_t i = 0; i < model().input_count(); ++i) input_names_.push_back(ToText(model().input(i).name));
     storages_.resize(model().output_count());
@@ -137,6 +138,20 @@ class PythonSession {
     Check(session_.SetState(index, loans_.Lend(value, model().state(index))));
   }
 
+  void Trim() {
+    const Turn turn(*this);
+    Check(session_.Trim());
+    std::ranges::fill(storages_, nb::object());
+  }
+
+  void Close() {
+    if (!session_.get()) return;
+    const Turn turn(*this);
+    session_ = Session();
+    buffer_ = nb::bytes();
+    storages_.clear();
+  }
+
   size_t Memory() {
     const Turn turn(*this);
     return session_.memory();
@@ -147,6 +162,7 @@ class PythonSession {
   class Turn {
    public:
     explicit Turn(PythonSession& owner) : owner_(owner) {
+      owner_.CheckOpen();
       if (owner_.busy_.exchange(true)) Raise("this session is already running; give each thread a session of its own");
     }
     Turn(const Turn&) = delete;
@@ -160,7 +176,14 @@ class PythonSession {
     PythonSession& owner_;
   };
 
-  const Model& model() const { return session_.model(); }
+  void CheckOpen() const {
+    if (!session_.get()) Raise("this session is closed");
+  }
+
+  const Model& model() const {
+    CheckOpen();
+    return session_.model();
+  }
 
   Model Load(nb::handle source) {
     if (PyObject_CheckBuffer(source.ptr()) == 0) return Take(Model::Load(FromPath(source)));
@@ -219,12 +242,17 @@ class PythonSession {
 
 void BindSession(nb::module_& module) {
   nb::class_<PythonSession>(module, "Session", "A loaded .lnt model, ready to run on one thread at a time.")
-      .def(nb::init<nb::handle, int, std::optional<std::string>, bool, nb::object, nb::object, bool>(),
+      .def(nb::init<nb::handle, int, std::optional<std::string>, bool, nb::object, nb::object, bool, bool>(),
            nb::arg("model"), nb::arg("threads") = 1, nb::arg("provider") = nb::none(), nb::kw_only(),
            nb::arg("profiling") = false, nb::arg("observer") = nb::none(), nb::arg("printer") = nb::none(),
-           nb::arg("float16_arithmetic") = false, "Loads a model from a path, or from its bytes.")
+           nb::arg("float16_arithmetic") = false, nb::arg("big_cores") = false,
+           "Loads a model from a path, or from its bytes.")
       .def("run", &PythonSession::Run, nb::arg("output_names").none(), nb::arg("input_feed"),
            "Runs the model on a mapping from names to arrays. Returns the named outputs, or for None all of them.")
+      .def("trim", &PythonSession::Trim, "Frees the plans and the scratch memory. The state stays.")
+      .def("close", &PythonSession::Close, "Frees the session and its model now. Any later use raises linnet.Error.")
+      .def("__enter__", [](nb::handle self) { return nb::borrow(self); })
+      .def("__exit__", [](PythonSession& self, const nb::args& /*exception*/) { self.Close(); })
       .def("reset_state", &PythonSession::ResetState, "Gives the state its first values again.")
       .def("get_state", &PythonSession::GetState, nb::arg("name"), "A copy of one tensor of the state.")
       .def("set_state", &PythonSession::SetState, nb::arg("name"), nb::arg("value"),

@@ -20,48 +20,58 @@ double BurnFlops(int64_t iterations) {
   return 2.0 * kSums * kLanes * static_cast<double>(iterations);
 }
 
+constexpr bool kSlides =
+    kAnyEnabled<PrimType_Conv2DFusion, PrimType_FullConnection, PrimType_MaxPoolFusion, PrimType_AvgPoolFusion>;
+constexpr bool kMultiplies = kSlides || kAnyEnabled<PrimType_MatMulFusion, PrimType_Conv2dTransposeFusion,
+                                                    PrimType_ScaledAttention, PrimType_LSTM, PrimType_GRU>;
+constexpr bool kHasSoftmax = kAnyEnabled<PrimType_Softmax, PrimType_LogSoftmax>;
+constexpr bool kHasByteLayers = kAnyEnabled<PrimType_QuantizedConv, PrimType_QuantizedFullConnection>;
+
 }  // namespace
 
+// A cropped build leaves out what none of its operators calls.
 extern constinit const Kernels kKernels{
     .name = NNACL_NAME_OF(NNACL_TIER),
     .lanes = kLanes,
     .tile_rows = TileRows(kTileVectors),
     .tile_columns = kTileVectors * kLanes,
     .winograd_bunch = kWinogradBunch,
-    .gemm = Multiply,
-    .slide = SlideWindow,
-    .winograd_weights = TransformWeights,
-    .winograd_products = MultiplyTiles,
-    .winograd_input = TransformInput,
-    .winograd_output = TransformOutput,
-    .winograd_line_weights = TransformLineWeights,
-    .winograd_line_input = TransformLineInput,
-    .winograd_line_output = TransformLineOutput,
+    .gemm = kMultiplies ? Multiply : nullptr,
+    .slide = kSlides ? SlideWindow : nullptr,
+    .winograd_weights = Enabled(Variant::kWinograd) ? TransformWeights : nullptr,
+    .winograd_products = Enabled(Variant::kWinograd) ? MultiplyTiles : nullptr,
+    .winograd_input = Enabled(Variant::kWinograd) ? TransformInput : nullptr,
+    .winograd_output = Enabled(Variant::kWinograd) ? TransformOutput : nullptr,
+    .winograd_line_weights = Enabled(Variant::kWinogradLine) ? TransformLineWeights : nullptr,
+    .winograd_line_input = Enabled(Variant::kWinogradLine) ? TransformLineInput : nullptr,
+    .winograd_line_output = Enabled(Variant::kWinogradLine) ? TransformLineOutput : nullptr,
     .map = Map,
     .activate = Activate,
     .copy = Copy,
-    .interpolate = Interpolate,
-    .reduce_each_row = ReduceEachRow,
-    .reduce_each_column = ReduceEachColumn,
-    .softmax = Softmax,
-    .weigh_scores = WeighScores,
-    .normalize = Normalize,
-    .reduce_flags = ReduceFlags,
-    .invert_flags = InvertFlags,
-    .lstm_step = StepLstm,
-    .gru_step = StepGru,
-    .integer_gemm = MultiplyIntegers,
-    .byte_slide = SlideBytes,
-    .add_bytes = AddBytes,
-    .look_up = LookUp,
-    .quantize = Quantize,
-    .dequantize = Dequantize,
-    .widen = Widen,
-    .round_rows = RoundRows,
-    .blocked_gemm = MultiplyBlocks,
+    .interpolate = Enabled(PrimType_Resize) ? Interpolate : nullptr,
+    .reduce_each_row = Enabled(PrimType_ReduceFusion) ? ReduceEachRow : nullptr,
+    .reduce_each_column =
+        kAnyEnabled<PrimType_ReduceFusion, PrimType_GroupNormFusion> || kHasSoftmax ? ReduceEachColumn : nullptr,
+    .softmax = kHasSoftmax ? Softmax : nullptr,
+    .weigh_scores = Enabled(PrimType_ScaledAttention) ? WeighScores : nullptr,
+    .normalize =
+        kAnyEnabled<PrimType_LayerNormFusion, PrimType_RmsNorm, PrimType_GroupNormFusion> ? Normalize : nullptr,
+    .reduce_flags = kAnyEnabled<PrimType_All, PrimType_Any> ? ReduceFlags : nullptr,
+    .invert_flags = Enabled(PrimType_LogicalNot) ? InvertFlags : nullptr,
+    .lstm_step = Enabled(PrimType_LSTM) ? StepLstm : nullptr,
+    .gru_step = Enabled(PrimType_GRU) ? StepGru : nullptr,
+    .integer_gemm = kHasByteLayers ? MultiplyIntegers : nullptr,
+    .byte_slide = kHasByteLayers || (Enabled(PrimType_MaxPoolFusion) && Enabled(DataType_UInt8)) ? SlideBytes : nullptr,
+    .add_bytes = Enabled(PrimType_QuantizedAdd) ? AddBytes : nullptr,
+    .look_up = Enabled(PrimType_TableLookup) ? LookUp : nullptr,
+    .quantize = Enabled(PrimType_Quantize) ? Quantize : nullptr,
+    .dequantize = Enabled(PrimType_Dequantize) ? Dequantize : nullptr,
+    .widen = Enabled(PrimType_WidenPanels) ? Widen : nullptr,
+    .round_rows = Enabled(PrimType_BlockedFullConnection) ? RoundRows : nullptr,
+    .blocked_gemm = Enabled(PrimType_BlockedFullConnection) ? MultiplyBlocks : nullptr,
 #ifdef NNACL_SIMD_HAS_HALVES
-    .half_gemm = MultiplyInHalves,
-    .half_slide = SlideInHalves,
+    .half_gemm = Enabled(Variant::kHalves) ? MultiplyInHalves : nullptr,
+    .half_slide = Enabled(Variant::kHalves) ? SlideInHalves : nullptr,
 #endif
     .burn_flops = BurnFlops,
 };

@@ -7,14 +7,18 @@
  * thread at a time.
  *
  * Growth. Structs that the library hands out by pointer may gain fields at their end; never allocate or copy one.
- * linnet_tensor and linnet_string are fixed. */
+ * Those that callers fill in are fixed. */
 #ifndef LINNET_LINNET_H_
 #define LINNET_LINNET_H_
 
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef _WIN32
+#define LINNET_API __declspec(dllexport)
+#else
 #define LINNET_API __attribute__((visibility("default")))
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,9 +43,9 @@ LINNET_API const char* linnet_last_error(void);
 /* "0.1.0" */
 LINNET_API const char* linnet_version(void);
 
-/* The tier of vector kernels that a new session would use: "baseline", then "avx2", "avx512" and "vnni", or "neon",
- * "dotprod" and "i8mm". The environment variable LINNET_ISA caps it; the result is null if that names no tier of this
- * build. */
+/* The tier of vector kernels that a new session would use: "baseline", "avx2", "avx512" and "vnni", or "neon",
+ * "dotprod" and "i8mm", or "simd128". The environment variable LINNET_ISA caps it; the result is null if that names no
+ * tier of this build. */
 LINNET_API const char* linnet_isa(void);
 
 /* Loads a shared library and registers its custom operators (nnacl/custom_register.h), for the rest of the process.
@@ -133,6 +137,11 @@ LINNET_API linnet_status linnet_model_load_file(const char* path, linnet_model**
  * that is not aligned to 64 bytes is copied. */
 LINNET_API linnet_status linnet_model_load_buffer(const void* data, size_t size, linnet_model** model);
 
+/* Maps and verifies `size` bytes of an open file, such as an asset in an APK. The descriptor may be closed at once, and
+ * its position does not move. At an offset that is no multiple of 64, the model is copied. */
+LINNET_API linnet_status linnet_model_load_descriptor(int descriptor, uint64_t offset, uint64_t size,
+                                                      linnet_model** model);
+
 /* Sessions keep their model alive, so the order of freeing does not matter. */
 LINNET_API void linnet_model_free(linnet_model* model);
 
@@ -155,6 +164,20 @@ LINNET_API size_t linnet_model_metadata_count(const linnet_model* model);
 LINNET_API const char* linnet_model_metadata_key(const linnet_model* model, size_t index);
 LINNET_API const char* linnet_model_metadata_value(const linnet_model* model, size_t index);
 
+/* ---- Threads ---- */
+
+#define LINNET_MAX_THREADS 64
+
+/* Workers for several sessions, which take turns with them. Small runs need none, and never wait. */
+typedef struct linnet_thread_pool linnet_thread_pool;
+
+/* The arguments mean what they do in the options. Sessions keep their pool alive. */
+LINNET_API linnet_status linnet_thread_pool_create(int threads, int big_cores, linnet_thread_pool** pool);
+LINNET_API void linnet_thread_pool_free(linnet_thread_pool* pool);
+
+/* Keeps the calling thread off the slowest kind of core from now on, on Linux and Android. */
+LINNET_API linnet_status linnet_use_big_cores(void);
+
 /* ---- Options ---- */
 
 typedef struct linnet_options linnet_options;
@@ -162,11 +185,16 @@ typedef struct linnet_options linnet_options;
 LINNET_API linnet_status linnet_options_create(linnet_options** options);
 LINNET_API void linnet_options_free(linnet_options* options);
 
-#define LINNET_MAX_THREADS 64
-
 /* The most threads that a run uses, the caller's included. The default is 1, and 0 means one for each CPU that the
- * process may use. Results do not depend on it. */
+ * affinity mask and the control group's quota allow. Results do not depend on it. */
 LINNET_API linnet_status linnet_options_set_threads(linnet_options* options, int threads);
+
+/* Keeps the workers off the slowest kind of core, and counts only the others for 0 threads. The thread that calls
+ * linnet_session_run stays where it is: see linnet_use_big_cores. */
+LINNET_API linnet_status linnet_options_set_big_cores(linnet_options* options, int enabled);
+
+/* Takes the place of those two, unless it is null. A callback of one session must not run another of the same pool. */
+LINNET_API linnet_status linnet_options_set_thread_pool(linnet_options* options, const linnet_thread_pool* pool);
 
 /* "native", "xnnpack" or "reference". What XNNPACK cannot run goes to native, and what native cannot run goes to
  * reference. The default is native on x86-64 and AArch64, and XNNPACK elsewhere. */
@@ -189,6 +217,13 @@ LINNET_API linnet_status linnet_options_set_observer(linnet_options* options, li
 /* Gets the message and the tensor of each Print node, in the same way. Without a printer those nodes do nothing. */
 LINNET_API linnet_status linnet_options_set_printer(linnet_options* options, linnet_observer printer, void* user_data);
 
+typedef enum linnet_log_level { LINNET_LOG_INFO = 0, LINNET_LOG_WARNING = 1, LINNET_LOG_ERROR = 2 } linnet_log_level;
+
+/* Hears, on the calling thread, of the session's kernels, of each new plan, of large nodes that run slowly, and of runs
+ * that fail. A steady run logs nothing. */
+typedef void (*linnet_logger)(void* user_data, linnet_log_level level, const char* message);
+LINNET_API linnet_status linnet_options_set_logger(linnet_options* options, linnet_logger logger, void* user_data);
+
 /* ---- Sessions ---- */
 
 typedef struct linnet_session linnet_session;
@@ -203,12 +238,23 @@ LINNET_API void linnet_session_free(linnet_session* session);
  * from run to run. After a failure the input is unset. */
 LINNET_API linnet_status linnet_session_set_input(linnet_session* session, size_t index, const linnet_tensor* tensor);
 
+/* Has the coming runs put an output of numbers into the caller's memory, which needs only the alignment of an element.
+ * It may be an input's memory too. A run fails if the output does not fit, and one that fails may have written to it.
+ * Null goes back to the session's own memory. */
+LINNET_API linnet_status linnet_session_set_output(linnet_session* session, size_t index, void* data, size_t size);
+
+/* For real-time threads. It runs the model on the inputs that are set, leaves the state as it was, and makes the
+ * weights and the session's memory resident. A later run with those shapes, along the same branches and on one thread,
+ * makes no allocation, lock or system call. With `lock_memory` the system cannot take those pages back, and the weights
+ * stay locked until they are unmapped. */
+LINNET_API linnet_status linnet_session_prepare(linnet_session* session, int lock_memory);
+
 /* The first run with a set of input shapes makes a plan for them. Later ones allocate nothing. After a failure the
  * session is usable, and has no outputs. */
 LINNET_API linnet_status linnet_session_run(linnet_session* session);
 
-/* An output of the latest run. The session owns its data, which is valid until the next run begins, and may be an input
- * of that run. */
+/* An output of the latest run. Unless the caller has lent memory for it, the session owns its data, which is valid
+ * until the next run begins, and may be an input of that run. */
 LINNET_API linnet_status linnet_session_output(const linnet_session* session, size_t index, linnet_tensor* tensor);
 
 /* Gives the state its first values again. Only a run that succeeds changes them. Like linnet_session_set_state, it ends
@@ -221,6 +267,10 @@ LINNET_API linnet_status linnet_session_set_state(linnet_session* session, size_
 
 /* The bytes that the session holds for tensors and scratch memory. The model's weights are not among them. */
 LINNET_API size_t linnet_session_memory(const linnet_session* session);
+
+/* Frees the plans, the scratch memory and the latest outputs, as when an app goes to the background. The inputs and the
+ * state stay, and the next run plans again. */
+LINNET_API linnet_status linnet_session_trim(linnet_session* session);
 
 /* One call of a kernel. It may cover several nodes. */
 typedef struct linnet_profile_entry {
@@ -245,6 +295,72 @@ LINNET_API const linnet_profile_entry* linnet_session_profile(const linnet_sessi
 
 /* Measures the float32 operations a second that one thread of the current tier can reach. It takes about 20 ms. */
 LINNET_API double linnet_measure_peak_flops(void);
+
+/* ---- Camera frames ---- */
+
+typedef enum linnet_pixel_format {
+  /* One plane, with four bytes a pixel in that order. Alpha is ignored. */
+  LINNET_RGBA = 0,
+  LINNET_BGRA = 1,
+  /* The planes Y, U and V, the last two of half the width and height. BT.601 from 0 to 255, as in JPEG. */
+  LINNET_YUV420 = 2,
+  /* The same from 16 to 235, by BT.601 and by BT.709. */
+  LINNET_YUV420_VIDEO = 3,
+  LINNET_YUV420_HD = 4,
+} linnet_pixel_format;
+
+/* Strides count bytes. In NV12 and NV21, U and V lie one byte apart, and each has a pixel stride of 2. */
+typedef struct linnet_plane {
+  const void* data;
+  size_t size;
+  int32_t row_stride;
+  int32_t pixel_stride;
+} linnet_plane;
+
+/* A side is at most 16,384. */
+typedef struct linnet_frame {
+  linnet_pixel_format format;
+  int32_t width;
+  int32_t height;
+  linnet_plane planes[3];
+} linnet_frame;
+
+typedef enum linnet_fit {
+  LINNET_FIT_STRETCH = 0,
+  /* Both keep the proportions: the first adds bars, and the second takes the middle. */
+  LINNET_FIT_LETTERBOX = 1,
+  LINNET_FIT_COVER = 2,
+} linnet_fit;
+
+/* The steps in their order. Zeros leave a step out. */
+typedef struct linnet_frame_options {
+  int32_t crop_x, crop_y, crop_width, crop_height;
+  /* Degrees clockwise, in steps of 90. */
+  int32_t rotation;
+  /* Swaps left and right. */
+  int32_t mirror;
+  /* For a model that leaves them open. */
+  int32_t width, height;
+  linnet_fit fit;
+  /* The grey of the bars. */
+  uint8_t padding;
+  /* Whether the model takes blue first. */
+  int32_t bgr;
+  /* A float32 input gets (pixel - mean) / deviation, for pixels from 0 to 255, in the model's order of channels. */
+  float mean[3], deviation[3];
+} linnet_frame_options;
+
+/* Takes a place in the input to that in the frame: (xx * x + xy * y + x0, yx * x + yy * y + y0). Both count pixels from
+ * the outer corner of the top left one. */
+typedef struct linnet_transform {
+  float xx, xy, x0, yx, yy, y0;
+} linnet_transform;
+
+/* Converts a frame into the session's memory, and makes that an input. The model takes float32 or uint8, in 1 or 3
+ * channels that come first or last. `options` and `to_frame` may be null. */
+LINNET_API linnet_status linnet_session_set_input_frame(linnet_session* session, size_t index,
+                                                        const linnet_frame* frame, const linnet_frame_options* options,
+                                                        linnet_transform* to_frame);
 
 #ifdef __cplusplus
 }

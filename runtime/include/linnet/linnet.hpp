@@ -111,6 +111,12 @@ class Model {
     return {std::move(outcome), Model(handle)};
   }
 
+  static Expected<Model> FromDescriptor(int descriptor, uint64_t offset, uint64_t size) {
+    linnet_model* handle = nullptr;
+    Outcome outcome = linnet_model_load_descriptor(descriptor, offset, size, &handle);
+    return {std::move(outcome), Model(handle)};
+  }
+
   Model() = default;
 
   size_t input_count() const { return linnet_model_input_count(get()); }
@@ -147,6 +153,23 @@ class Model {
   std::shared_ptr<linnet_model> handle_;
 };
 
+// Workers for several sessions. Copies share them.
+class SharedThreads {
+ public:
+  static Expected<SharedThreads> Create(int threads, bool big_cores = false) {
+    linnet_thread_pool* handle = nullptr;
+    Outcome outcome = linnet_thread_pool_create(threads, big_cores ? 1 : 0, &handle);
+    SharedThreads pool;
+    pool.handle_.reset(handle, linnet_thread_pool_free);
+    return {std::move(outcome), pool};
+  }
+
+  const linnet_thread_pool* get() const { return handle_.get(); }
+
+ private:
+  std::shared_ptr<linnet_thread_pool> handle_;
+};
+
 // Each field is described at its linnet_options_set function.
 struct SessionOptions {
   int threads = 1;
@@ -158,6 +181,10 @@ struct SessionOptions {
   linnet_observer printer = nullptr;
   void* printer_data = nullptr;
   bool float16_arithmetic = false;
+  bool big_cores = false;
+  SharedThreads thread_pool = {};
+  linnet_logger logger = nullptr;
+  void* logger_data = nullptr;
 };
 
 // Belongs to one thread at a time.
@@ -174,7 +201,11 @@ class Session {
     if (status == LINNET_OK) status = linnet_options_set_profiling(settings, options.profiling ? 1 : 0);
     if (status == LINNET_OK) status = linnet_options_set_observer(settings, options.observer, options.observer_data);
     if (status == LINNET_OK) status = linnet_options_set_printer(settings, options.printer, options.printer_data);
-    if (status == LINNET_OK) status = linnet_options_set_float16_arithmetic(settings, options.float16_arithmetic ? 1 : 0);
+    if (status == LINNET_OK)
+      status = linnet_options_set_float16_arithmetic(settings, options.float16_arithmetic ? 1 : 0);
+    if (status == LINNET_OK) status = linnet_options_set_big_cores(settings, options.big_cores ? 1 : 0);
+    if (status == LINNET_OK) status = linnet_options_set_thread_pool(settings, options.thread_pool.get());
+    if (status == LINNET_OK) status = linnet_options_set_logger(settings, options.logger, options.logger_data);
     linnet_session* handle = nullptr;
     if (status == LINNET_OK) status = linnet_session_create(model.get(), settings, &handle);
     return {status, Session(model, handle)};
@@ -191,6 +222,20 @@ class Session {
     return index ? SetInput(*index, tensor) : Outcome(index.status());
   }
 
+  // Gives the way back from places in the input to those in the frame.
+  Expected<linnet_transform> SetInputFrame(size_t index, const linnet_frame& frame,
+                                           const linnet_frame_options& options = {}) {
+    linnet_transform to_frame{};
+    Outcome outcome = linnet_session_set_input_frame(get(), index, &frame, &options, &to_frame);
+    return {std::move(outcome), to_frame};
+  }
+  // Each run writes the output there: SetOutput(0, std::as_writable_bytes(std::span(scores))).
+  Outcome SetOutput(size_t index, std::span<std::byte> memory) {
+    return linnet_session_set_output(get(), index, memory.data(), memory.size());
+  }
+
+  Outcome Prepare(bool lock_memory = false) { return linnet_session_prepare(get(), lock_memory ? 1 : 0); }
+  Outcome Trim() { return linnet_session_trim(get()); }
   Outcome Run() { return linnet_session_run(get()); }
   Outcome ResetState() { return linnet_session_reset_state(get()); }
   Outcome SetState(size_t index, const TensorView& tensor) { return linnet_session_set_state(get(), index, &tensor); }

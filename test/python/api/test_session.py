@@ -176,3 +176,16 @@ def test_refuses_bad_options(model, monkeypatch):
     assert linnet.isa() is None
     with pytest.raises(linnet.Error, match="LINNET_ISA"):
         linnet.Session(model)
+
+
+def test_a_closed_session_refuses_every_use():
+    feed = {"x": noise(300, 300)}
+    with linnet.Session(convert(make_model([node("Neg", "x")], feed))) as session:
+        (y,) = session.run(None, feed)
+        session.trim()
+        assert session.memory == 0
+    session.close()
+    for use in (lambda: session.run(None, feed), lambda: session.inputs, lambda: session.profile, session.reset_state):
+        with pytest.raises(linnet.Error, match="closed"):
+            use()
+    assert (y == -feed["x"]).all()

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -13,17 +12,9 @@ import pytest
 
 import linnet
 from harness import command, node, noise, oracle, relative_error
+from real_models import GTCRN_CACHES, SHARED_FEEDS, zoo_folder
 
-ZOO = Path(os.environ.get("LINNET_ZOO", Path.home() / ".cache/linnet-yardstick/zoo"))
 TOLERANCE = 1e-4
-GTCRN_CACHES = {"conv_cache": (2, 1, 16, 16, 33), "tra_cache": (2, 3, 1, 1, 16), "inter_cache": (2, 1, 33, 16)}
-SHARED_FEEDS = {
-    "ultraface": lambda: {"input": noise(1, 3, 240, 320) / 2},
-    "yunet": lambda: {"input": noise(1, 3, 96, 128) * 58 + 116},
-    "ppocr_cls": lambda: {"x": noise(1, 3, 48, 192) / 2},
-    "silero_vad": lambda: {"input": noise(1, 576) / 10, "state": noise(2, 1, 128) / 10, "sr": np.array(16000)},
-    "gtcrn": lambda: {name: noise(*shape) / 10 for name, shape in {"mix": (1, 257, 1, 2), **GTCRN_CACHES}.items()},
-}
 MEDIUM = ["minilm", "mobilenet_v2", "mobilenet_v3_small", "efficientnet_b0", "resnet18", "resnet50", "smollm2_decode"]
 # The reference kernels would take minutes on these.
 LARGE = ["dinov2_small", "whisper_tiny_encoder", "piper"]
@@ -53,9 +44,7 @@ def load(request):
             source, feed = request.getfixturevalue("shared") / "models" / f"{name}.onnx", SHARED_FEEDS[name]()
             expected = oracle(source).run(None, feed)
         else:
-            folder = ZOO / name.removeprefix("zoo/")
-            if not (folder / "expected.npz").exists():
-                pytest.skip(f"needs the models that scripts/benchmark/setup builds in {ZOO}")
+            folder = zoo_folder(name.removeprefix("zoo/"))
             source, feed = folder / "model.onnx", dict(np.load(folder / "inputs.npz"))
             expected = list(np.load(folder / "expected.npz").values())
         converted = Path(scratch, name.replace("/", "-"))

@@ -3,12 +3,12 @@
 import numpy as np
 import onnx
 import pytest
-from networks import language_model, mobile_net, pictures, sentences
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
 import linnet
 from harness import TIERS, calls, check, convert, noise, oracle, relative_error
+from networks import language_model, mobile_net, pictures, sentences
 from tracing import op, trace
 
 FLOAT_LAYERS = {"Conv2DFusion", "FullConnection", "MatMulFusion"}

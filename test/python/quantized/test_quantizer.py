@@ -3,10 +3,10 @@
 import numpy as np
 import onnx
 import pytest
-from networks import language_model, mobile_net, pictures, sentences
 
 import linnet
 from harness import convert, noise, oracle, relative_error
+from networks import language_model, mobile_net, pictures, sentences
 from tracing import conv, linear, op, trace, weights
 
 

@@ -1,0 +1,30 @@
+// An Android library module. It has not been built: see docs/mobile.md.
+plugins { id("com.android.library") }
+
+android {
+    namespace = "ai.linnet"
+    compileSdk = 35
+    ndkVersion = "27.2.12479018"
+
+    defaultConfig {
+        minSdk = 24
+        consumerProguardFiles("proguard-rules.pro")
+        ndk { abiFilters += listOf("arm64-v8a", "x86_64") }
+        externalNativeBuild {
+            cmake {
+                targets += "linnet_jni"
+                arguments += listOf("CONVERTER", "TOOLS", "EXAMPLES", "XNNPACK").map { "-DLINNET_$it=OFF" }
+                arguments += listOf("-DLINNET_JAVA=ON", "-DCMAKE_BUILD_TYPE=Release")
+                // linnetOps=/path/to/ops.txt in gradle.properties crops the library.
+                arguments += "-DLINNET_OPS=${providers.gradleProperty("linnetOps").getOrElse("")}"
+            }
+        }
+    }
+
+    externalNativeBuild {
+        cmake {
+            path = file("../../CMakeLists.txt")
+            version = "3.25.0+"
+        }
+    }
+}

@@ -1,0 +1,2 @@
+# Native code finds these by name.
+-keep class ai.linnet.** { *; }

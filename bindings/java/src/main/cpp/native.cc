@@ -1,0 +1,197 @@
+// The methods of ai.linnet.Native. None of them allocates in C++, so no exception can reach the JVM.
+#include <jni.h>
+
+#include <array>
+#include <cstring>
+#include <linnet/linnet.hpp>
+
+namespace {
+
+enum Role : jint { kInput, kOutput, kState };
+
+linnet_model* ModelOf(jlong handle) { return reinterpret_cast<linnet_model*>(handle); }
+linnet_session* SessionOf(jlong handle) { return reinterpret_cast<linnet_session*>(handle); }
+
+// These give null once an exception is pending, since JNI allows next to no call then.
+jbyteArray ToJava(JNIEnv* env, const char* text) {
+  const auto size = static_cast<jsize>(text ? std::strlen(text) : 0);
+  jbyteArray bytes = text && !env->ExceptionCheck() ? env->NewByteArray(size) : nullptr;
+  if (bytes) env->SetByteArrayRegion(bytes, 0, size, reinterpret_cast<const jbyte*>(text));
+  return bytes;
+}
+
+jlongArray ToJava(JNIEnv* env, const int64_t* shape, int32_t rank) {
+  jlongArray sizes = rank >= 0 && !env->ExceptionCheck() ? env->NewLongArray(rank) : nullptr;
+  if (sizes) env->SetLongArrayRegion(sizes, 0, rank, reinterpret_cast<const jlong*>(shape));
+  return sizes;
+}
+
+template <typename... Arguments>
+jobject New(JNIEnv* env, const char* name, const char* signature, Arguments... arguments) {
+  jclass type = env->ExceptionCheck() ? nullptr : env->FindClass(name);
+  jmethodID constructor = type ? env->GetMethodID(type, "<init>", signature) : nullptr;
+  return constructor ? env->NewObject(type, constructor, arguments...) : nullptr;
+}
+
+void Throw(JNIEnv* env, linnet_status status, const char* message) {
+  if (jobject error = New(env, "ai/linnet/LinnetException", "(I[B)V", jint{status}, ToJava(env, message)))
+    env->Throw(static_cast<jthrowable>(error));
+}
+
+bool Succeeded(JNIEnv* env, linnet_status status) {
+  if (status != LINNET_OK) Throw(env, status, linnet_last_error());
+  return status == LINNET_OK;
+}
+
+std::span<std::byte> BytesOf(JNIEnv* env, jobject buffer) {
+  if (!buffer) return {};
+  return {static_cast<std::byte*>(env->GetDirectBufferAddress(buffer)),
+          static_cast<size_t>(env->GetDirectBufferCapacity(buffer))};
+}
+
+// The bytes end with a zero.
+template <typename Use>
+linnet_status WithText(JNIEnv* env, jbyteArray text, const Use& use) {
+  jbyte* bytes = env->GetByteArrayElements(text, nullptr);
+  if (!bytes) return LINNET_OUT_OF_MEMORY;
+  const linnet_status status = use(reinterpret_cast<const char*>(bytes));
+  env->ReleaseByteArrayElements(text, bytes, JNI_ABORT);
+  return status;
+}
+
+template <size_t kCount>
+std::array<jint, kCount> NumbersOf(JNIEnv* env, jintArray array) {
+  std::array<jint, kCount> numbers{};
+  env->GetIntArrayRegion(array, 0, kCount, numbers.data());
+  return numbers;
+}
+
+}  // namespace
+
+#define LINNET_METHOD(Result, name, ...) \
+  extern "C" JNIEXPORT Result JNICALL Java_ai_linnet_Native_##name([[maybe_unused]] JNIEnv* env, jclass, __VA_ARGS__)
+
+LINNET_METHOD(jlong, loadFile, jbyteArray path) {
+  linnet_model* model = nullptr;
+  Succeeded(env, WithText(env, path, [&](const char* text) { return linnet_model_load_file(text, &model); }));
+  return reinterpret_cast<jlong>(model);
+}
+
+LINNET_METHOD(jlong, loadBuffer, jobject buffer) {
+  linnet_model* model = nullptr;
+  const std::span bytes = BytesOf(env, buffer);
+  Succeeded(env, linnet_model_load_buffer(bytes.data(), bytes.size(), &model));
+  return reinterpret_cast<jlong>(model);
+}
+
+LINNET_METHOD(jlong, loadDescriptor, jint descriptor, jlong offset, jlong size) {
+  linnet_model* model = nullptr;
+  Succeeded(env, linnet_model_load_descriptor(descriptor, offset, size, &model));
+  return reinterpret_cast<jlong>(model);
+}
+
+LINNET_METHOD(void, freeModel, jlong model) { linnet_model_free(ModelOf(model)); }
+
+LINNET_METHOD(jobject, describe, jlong model, jint role, jint index) {
+  const auto find = role == kInput ? linnet_model_input : role == kOutput ? linnet_model_output : linnet_model_state;
+  const linnet_value_info* info = find(ModelOf(model), index);
+  if (!info) return nullptr;
+  const jint dtype = info->container_count > 0 ? LINNET_LIST : info->dtype;
+  return New(env, "ai/linnet/ValueInfo", "([BI[J)V", ToJava(env, info->name), dtype,
+             ToJava(env, info->shape, info->rank));
+}
+
+LINNET_METHOD(jbyteArray, metadata, jlong model, jint index, jboolean value) {
+  return ToJava(env, (value ? linnet_model_metadata_value : linnet_model_metadata_key)(ModelOf(model), index));
+}
+
+LINNET_METHOD(jlong, createSession, jlong model, jint threads, jboolean big_cores, jboolean float16,
+              jbyteArray provider) {
+  linnet_options* options = nullptr;
+  linnet_session* session = nullptr;
+  const auto set_provider = [&](const char* name) { return linnet_options_set_provider(options, name); };
+  if (Succeeded(env, linnet_options_create(&options)) && Succeeded(env, linnet_options_set_threads(options, threads)) &&
+      Succeeded(env, linnet_options_set_big_cores(options, big_cores)) &&
+      Succeeded(env, linnet_options_set_float16_arithmetic(options, float16)) &&
+      (!provider || Succeeded(env, WithText(env, provider, set_provider)))) {
+    Succeeded(env, linnet_session_create(ModelOf(model), options, &session));
+  }
+  linnet_options_free(options);
+  return reinterpret_cast<jlong>(session);
+}
+
+LINNET_METHOD(void, freeSession, jlong session) { linnet_session_free(SessionOf(session)); }
+
+LINNET_METHOD(void, setTensor, jlong session, jint role, jint index, jint dtype, jlongArray shape, jobject data) {
+  const std::span bytes = BytesOf(env, data);
+  linnet_tensor tensor{static_cast<linnet_dtype>(dtype), env->GetArrayLength(shape), {}, bytes.data(), bytes.size()};
+  env->GetLongArrayRegion(shape, 0, std::min(tensor.rank, LINNET_MAX_RANK), reinterpret_cast<jlong*>(tensor.shape));
+  Succeeded(env,
+            (role == kInput ? linnet_session_set_input : linnet_session_set_state)(SessionOf(session), index, &tensor));
+}
+
+LINNET_METHOD(jfloatArray, setFrame, jlong session, jint index, jobjectArray planes, jintArray frame_numbers,
+              jintArray option_numbers, jfloatArray normalisation) {
+  const std::array f = NumbersOf<9>(env, frame_numbers);
+  linnet_frame frame{static_cast<linnet_pixel_format>(f[0]), f[1], f[2]};
+  for (int i = 0; i < 3; ++i) {
+    const std::span bytes = BytesOf(env, env->GetObjectArrayElement(planes, i));
+    frame.planes[i] = {bytes.data(), bytes.size(), f[3 + 2 * i], f[4 + 2 * i]};
+  }
+  const auto [x, y, crop_width, crop_height, rotation, mirror, width, height, fit, padding, bgr] =
+      NumbersOf<11>(env, option_numbers);
+  linnet_frame_options options{x,
+                               y,
+                               crop_width,
+                               crop_height,
+                               rotation,
+                               mirror,
+                               width,
+                               height,
+                               static_cast<linnet_fit>(fit),
+                               static_cast<uint8_t>(padding),
+                               bgr};
+  env->GetFloatArrayRegion(normalisation, 0, 3, options.mean);
+  env->GetFloatArrayRegion(normalisation, 3, 3, options.deviation);
+  linnet_transform t;
+  if (!Succeeded(env, linnet_session_set_input_frame(SessionOf(session), index, &frame, &options, &t))) return nullptr;
+  const std::array<jfloat, 9> matrix{t.xx, t.xy, t.x0, t.yx, t.yy, t.y0, 0, 0, 1};
+  jfloatArray result = env->NewFloatArray(matrix.size());
+  if (result) env->SetFloatArrayRegion(result, 0, matrix.size(), matrix.data());
+  return result;
+}
+
+LINNET_METHOD(void, setOutput, jlong session, jint index, jobject data) {
+  const std::span bytes = BytesOf(env, data);
+  Succeeded(env, linnet_session_set_output(SessionOf(session), index, bytes.data(), bytes.size()));
+}
+
+LINNET_METHOD(jobject, getTensor, jlong session, jint role, jint index) {
+  linnet_tensor tensor;
+  if (!Succeeded(env, role == kOutput ? linnet_session_output(SessionOf(session), index, &tensor)
+                                      : linnet_session_get_state(SessionOf(session), index, &tensor))) {
+    return nullptr;
+  }
+  if (tensor.dtype == LINNET_STRING || tensor.dtype == LINNET_LIST || tensor.size > INT32_MAX) {
+    Throw(env, LINNET_UNSUPPORTED, "Java takes only tensors of numbers, of under 2 GiB");
+    return nullptr;
+  }
+  jclass type = env->FindClass("ai/linnet/Tensor");
+  jmethodID copy =
+      type ? env->GetStaticMethodID(type, "copyOf", "(I[JLjava/nio/ByteBuffer;)Lai/linnet/Tensor;") : nullptr;
+  jlongArray shape = ToJava(env, tensor.shape, tensor.rank);
+  // Even an empty buffer needs an address.
+  void* data = tensor.size > 0 ? const_cast<void*>(tensor.data) : &tensor;
+  jobject view = shape ? env->NewDirectByteBuffer(data, static_cast<jlong>(tensor.size)) : nullptr;
+  return view ? env->CallStaticObjectMethod(type, copy, jint{tensor.dtype}, shape, view) : nullptr;
+}
+
+LINNET_METHOD(void, prepare, jlong session, jboolean lock_memory) {
+  Succeeded(env, linnet_session_prepare(SessionOf(session), lock_memory));
+}
+
+LINNET_METHOD(void, run, jlong session) { Succeeded(env, linnet_session_run(SessionOf(session))); }
+
+LINNET_METHOD(void, resetState, jlong session) { Succeeded(env, linnet_session_reset_state(SessionOf(session))); }
+
+LINNET_METHOD(void, trim, jlong session) { Succeeded(env, linnet_session_trim(SessionOf(session))); }

@@ -1,0 +1,56 @@
+package ai.linnet;
+
+import java.nio.ByteBuffer;
+
+/** A camera's picture in direct buffers, as android.media.Image has it. linnet.h describes the details. */
+public final class Frame {
+  /** In the order of linnet_pixel_format. */
+  public enum Format { RGBA, BGRA, YUV420, YUV420_VIDEO, YUV420_HD }
+
+  /** In the order of linnet_fit. */
+  public enum Fit { STRETCH, LETTERBOX, COVER }
+
+  /** How a frame becomes an input. The default stretches all of it, and leaves pixels from 0 to 255. */
+  public static final class Options {
+    public int cropX, cropY, cropWidth, cropHeight;
+    /** Degrees clockwise. */
+    public int rotation;
+    public boolean mirror, bgr;
+    /** For a model that leaves them open. */
+    public int width, height;
+    public Fit fit = Fit.STRETCH;
+    /** The grey of the bars. */
+    public int padding;
+    final float[] normalisation = new float[6];
+
+    /** Makes that channel of the input (pixel - mean) / deviation. */
+    public Options normalise(int channel, float mean, float deviation) {
+      normalisation[3 + channel] = deviation;
+      normalisation[channel] = mean;
+      return this;
+    }
+
+    int[] numbers() {
+      return new int[] {cropX, cropY, cropWidth, cropHeight, rotation, mirror ? 1 : 0, width, height, fit.ordinal(),
+          padding, bgr ? 1 : 0};
+    }
+  }
+
+  final ByteBuffer[] planes = new ByteBuffer[3];
+  /** The format and the size, then the two strides of each plane. */
+  final int[] numbers = new int[9];
+
+  public Frame(Format format, int width, int height) {
+    numbers[0] = format.ordinal();
+    numbers[1] = width;
+    numbers[2] = height;
+  }
+
+  /** Sets Y, U or V, or as plane 0 the pixels of the other formats. */
+  public Frame plane(int index, ByteBuffer data, int rowStride, int pixelStride) {
+    planes[index] = Native.direct(data);
+    numbers[3 + 2 * index] = rowStride;
+    numbers[4 + 2 * index] = pixelStride;
+    return this;
+  }
+}

@@ -1,0 +1,27 @@
+package ai.linnet;
+
+/** A bad model or input, with a message that names the cause. */
+public final class LinnetException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  /** In the order of linnet_status. */
+  public enum Status {
+    OK,
+    INVALID_ARGUMENT,
+    FILE_ERROR,
+    INVALID_MODEL,
+    INVALID_INPUT,
+    UNSUPPORTED,
+    OUT_OF_MEMORY,
+    INTERNAL_ERROR
+  }
+
+  private final Status status;
+
+  LinnetException(int status, byte[] message) {
+    super(Native.text(message));
+    this.status = Status.values()[Math.min(status, Status.INTERNAL_ERROR.ordinal())];
+  }
+
+  public Status status() { return status; }
+}

@@ -1,0 +1,68 @@
+package ai.linnet;
+
+import java.io.File;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A verified .lnt file. Sessions on any threads share it, and may outlive it. */
+public final class Model implements AutoCloseable {
+  private long handle;
+  /** The memory that it runs from, if that is Java's. */
+  final ByteBuffer buffer;
+  private final List<ValueInfo> inputs, outputs, state;
+  private final Map<String, String> metadata = new LinkedHashMap<>();
+
+  private Model(long handle, ByteBuffer buffer) {
+    this.handle = handle;
+    this.buffer = buffer;
+    inputs = describe(Native.INPUT);
+    outputs = describe(Native.OUTPUT);
+    state = describe(Native.STATE);
+    for (int i = 0; Native.metadata(handle, i, false) != null; ++i)
+      metadata.put(Native.text(Native.metadata(handle, i, false)), Native.text(Native.metadata(handle, i, true)));
+  }
+
+  /** Maps the file. */
+  public static Model load(File file) { return new Model(Native.loadFile(Native.bytes(file.getPath())), null); }
+
+  /** Runs from the remaining bytes of a direct buffer, which must not change meanwhile. */
+  public static Model load(ByteBuffer buffer) {
+    ByteBuffer bytes = Native.direct(buffer);
+    return new Model(Native.loadBuffer(bytes), bytes);
+  }
+
+  /** Maps a part of an open file, such as an AssetFileDescriptor describes. That may be closed at once. */
+  public static Model load(int descriptor, long offset, long size) {
+    return new Model(Native.loadDescriptor(descriptor, offset, size), null);
+  }
+
+  public List<ValueInfo> inputs() { return inputs; }
+
+  public List<ValueInfo> outputs() { return outputs; }
+
+  public List<ValueInfo> state() { return state; }
+
+  public Map<String, String> metadata() { return Collections.unmodifiableMap(metadata); }
+
+  @Override
+  public synchronized void close() {
+    Native.freeModel(handle);
+    handle = 0;
+  }
+
+  synchronized long createSession(Session.Options options) {
+    if (handle == 0) throw new IllegalStateException("this model is closed");
+    byte[] provider = options.provider == null ? null : Native.bytes(options.provider);
+    return Native.createSession(handle, options.threads, options.bigCores, options.float16Arithmetic, provider);
+  }
+
+  private List<ValueInfo> describe(int role) {
+    List<ValueInfo> values = new ArrayList<>();
+    for (ValueInfo value; (value = Native.describe(handle, role, values.size())) != null;) values.add(value);
+    return Collections.unmodifiableList(values);
+  }
+}

@@ -1,0 +1,121 @@
+package ai.linnet;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.StringJoiner;
+
+/** Runs a model. Calls from several threads take turns. linnet.h states the contract of each. */
+public final class Session implements AutoCloseable {
+  /** The default is one thread, on the default provider. */
+  public static final class Options {
+    int threads = 1;
+    boolean bigCores, float16Arithmetic;
+    String provider;
+
+    /** 0 means one for each CPU. */
+    public Options threads(int count) {
+      threads = count;
+      return this;
+    }
+
+    public Options bigCores(boolean enabled) {
+      bigCores = enabled;
+      return this;
+    }
+
+    public Options float16Arithmetic(boolean enabled) {
+      float16Arithmetic = enabled;
+      return this;
+    }
+
+    /** "native", "xnnpack" or "reference". */
+    public Options provider(String name) {
+      provider = name;
+      return this;
+    }
+  }
+
+  private final Model model;
+  private long handle;
+  /** Native code holds their addresses, so they must not be collected. */
+  private final ByteBuffer[] inputs, outputs;
+
+  public Session(Model model) { this(model, new Options()); }
+
+  public Session(Model model, Options options) {
+    this.model = model;
+    inputs = new ByteBuffer[model.inputs().size()];
+    outputs = new ByteBuffer[model.outputs().size()];
+    handle = model.createSession(options);
+  }
+
+  /** Each run reads the tensor's buffer in place. */
+  public synchronized void setInput(String name, Tensor tensor) {
+    int index = indexOf("input", model.inputs(), name);
+    Native.setTensor(open(), Native.INPUT, index, tensor.type.number, tensor.shape, tensor.data);
+    inputs[index] = tensor.data;
+  }
+
+  /**
+   * Converts a camera's frame into an input.
+   *
+   * @return the way back from places in the input to those in the frame, for android.graphics.Matrix.setValues
+   */
+  public synchronized float[] setInput(String name, Frame frame, Frame.Options options) {
+    return Native.setFrame(open(), indexOf("input", model.inputs(), name), frame.planes, frame.numbers,
+        options.numbers(), options.normalisation);
+  }
+
+  /** Has each run write the output into the remaining bytes of a direct buffer. Null ends that. */
+  public synchronized void setOutput(String name, ByteBuffer buffer) {
+    int index = indexOf("output", model.outputs(), name);
+    if (buffer != null && buffer.isReadOnly()) throw new IllegalArgumentException("the buffer is read-only");
+    ByteBuffer bytes = buffer == null ? null : Native.direct(buffer);
+    Native.setOutput(open(), index, bytes);
+    outputs[index] = bytes;
+  }
+
+  public synchronized void prepare(boolean lockMemory) { Native.prepare(open(), lockMemory); }
+
+  public synchronized void run() { Native.run(open()); }
+
+  /** A copy of an output of the latest run. */
+  public synchronized Tensor output(String name) {
+    return Native.getTensor(open(), Native.OUTPUT, indexOf("output", model.outputs(), name));
+  }
+
+  /** A copy of one tensor of the state. */
+  public synchronized Tensor state(String name) {
+    return Native.getTensor(open(), Native.STATE, indexOf("state", model.state(), name));
+  }
+
+  public synchronized void setState(String name, Tensor tensor) {
+    Native.setTensor(
+        open(), Native.STATE, indexOf("state", model.state(), name), tensor.type.number, tensor.shape, tensor.data);
+  }
+
+  public synchronized void resetState() { Native.resetState(open()); }
+
+  /** Frees the plans and the scratch memory, as onTrimMemory asks. */
+  public synchronized void trim() { Native.trim(open()); }
+
+  @Override
+  public synchronized void close() {
+    Native.freeSession(handle);
+    handle = 0;
+  }
+
+  private long open() {
+    if (handle == 0) throw new IllegalStateException("this session is closed");
+    return handle;
+  }
+
+  private static int indexOf(String role, List<ValueInfo> values, String name) {
+    for (int i = 0; i < values.size(); ++i) {
+      if (values.get(i).name().equals(name)) return i;
+    }
+    StringJoiner names = new StringJoiner(", ", "[", "]");
+    for (ValueInfo value : values) names.add(value.name());
+    throw new IllegalArgumentException("the model has no " + role + " \"" + name + "\"; it has " + names);
+  }
+}

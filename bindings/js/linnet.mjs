@@ -1,0 +1,185 @@
+// Linnet for browsers and Node, over the C API in core.wasm. linnet.d.mts describes it, and layout.cc the offsets.
+import createCore from './core.mjs';
+
+const ARRAYS = {
+  float32: Float32Array,
+  float64: Float64Array,
+  float16: Uint16Array,
+  bfloat16: Uint16Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+  bool: Uint8Array,
+};
+const MAX_RANK = 8, TENSOR_BYTES = 80, ALIGNMENT = 64;
+
+export class LinnetError extends Error {
+  name = 'LinnetError';
+}
+
+let loading, core;
+// Room for one linnet_tensor, or for a handle that a call returns.
+let scratch;
+
+async function load() {
+  core = await (loading ??= createCore());
+  scratch ??= allocate(TENSOR_BYTES);
+}
+
+// Growing the memory replaces its buffer, so no view is kept.
+const heap = () => new DataView(core.HEAPU8.buffer);
+const word = (address) => heap().getInt32(address, true);
+const sizesAt = (address, rank) =>
+    Array.from({length: rank}, (_, i) => Number(heap().getBigInt64(address + 8 * i, true)));
+const typeName = (dtype) => core.UTF8ToString(core._linnet_dtype_name(dtype));
+
+function check(status) {
+  if (status !== 0) throw new LinnetError(core.UTF8ToString(core._linnet_last_error()));
+}
+
+function allocate(size) {
+  const address = size < 2 ** 31 && core._aligned_alloc(ALIGNMENT, (Math.floor(size / ALIGNMENT) + 1) * ALIGNMENT);
+  if (!address) throw new LinnetError(`out of memory for ${size} bytes`);
+  return address;
+}
+
+function copyIn(data) {
+  const bytes =
+      ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
+  const address = allocate(bytes.length);
+  core.HEAPU8.set(bytes, address);
+  return address;
+}
+
+// Also gives the numbers of the types.
+function describe(model, find) {
+  const values = [], dtypes = [];
+  for (let info; (info = find(model, values.length));) {
+    const rank = word(info + 8);
+    const named = (size, axis) => size >= 0 ? size : core.UTF8ToString(word(info + 80 + 4 * axis)) || null;
+    dtypes.push(word(info + 4));
+    values.push({
+      name: core.UTF8ToString(word(info)),
+      dtype: word(info + 112) > 0 ? 'list' : typeName(word(info + 4)),
+      shape: rank < 0 ? null : sizesAt(info + 16, rank).map(named),
+    });
+  }
+  return {values, dtypes};
+}
+
+function indexOf(role, values, name) {
+  const index = values.findIndex((value) => value.name === name);
+  if (index >= 0) return index;
+  throw new LinnetError(
+      `the model has no ${role} "${name}"; it has ${JSON.stringify(values.map((value) => value.name))}`);
+}
+
+function arrayFor({name, dtype}) {
+  if (!ARRAYS[dtype]) throw new LinnetError(`"${name}" has type ${dtype}, which JavaScript does not take`);
+  return ARRAYS[dtype];
+}
+
+// Describes a copy of the tensor in `scratch`. The caller frees what this returns.
+function writeTensor(info, dtype, tensor) {
+  const {data, shape} = tensor ?? {}, Wanted = arrayFor(info);
+  if (!(data instanceof Wanted) || !Array.isArray(shape) || !shape.every(Number.isSafeInteger))
+    throw new LinnetError(`"${info.name}" takes {data: ${Wanted.name}, shape: an array of integers}`);
+  const address = copyIn(data), view = heap();
+  for (const [offset, value] of [[0, dtype], [4, shape.length], [72, address], [76, data.byteLength]])
+    view.setInt32(scratch + offset, value, true);
+  shape.slice(0, MAX_RANK).forEach((size, axis) => view.setBigInt64(scratch + 8 + 8 * axis, BigInt(size), true));
+  return address;
+}
+
+function readTensor(info) {
+  const Wanted = arrayFor(info), start = word(scratch + 72);
+  return {
+    data: new Wanted(core.HEAPU8.buffer.slice(start, start + word(scratch + 76))),
+    shape: sizesAt(scratch + 8, word(scratch + 4))
+  };
+}
+
+export async function isa() {
+  await load();
+  return core.UTF8ToString(core._linnet_isa());
+}
+
+export class Session {
+  #file = 0;
+  #handle = 0;
+  #inputTypes;
+  #stateTypes;
+
+  static async create(model) {
+    if (!(model instanceof ArrayBuffer || ArrayBuffer.isView(model)))
+      throw new LinnetError('a model is the bytes of a .lnt file');
+    await load();
+    const session = new Session();
+    let handle = 0;
+    try {
+      session.#file = copyIn(model);
+      check(core._linnet_model_load_buffer(session.#file, model.byteLength, scratch));
+      handle = word(scratch);
+      ({values: session.inputs, dtypes: session.#inputTypes} = describe(handle, core._linnet_model_input));
+      ({values: session.state, dtypes: session.#stateTypes} = describe(handle, core._linnet_model_state));
+      session.outputs = describe(handle, core._linnet_model_output).values;
+      check(core._linnet_session_create(handle, 0, scratch));
+      session.#handle = word(scratch);
+      return session;
+    } finally {
+      core._linnet_model_free(handle);
+      if (!session.#handle) session.close();
+    }
+  }
+
+  run(feed) {
+    const session = this.#open(), copies = [];
+    for (const name of Object.keys(feed ?? {})) indexOf('input', this.inputs, name);
+    try {
+      this.#inputTypes.forEach((dtype, index) => {
+        const info = this.inputs[index];
+        copies.push(writeTensor(info, dtype, feed?.[info.name]));
+        check(core._linnet_session_set_input(session, index, scratch));
+      });
+      check(core._linnet_session_run(session));
+    } finally {
+      for (const copy of copies) core._free(copy);
+    }
+    return Object.fromEntries(this.outputs.map((info, index) => {
+      check(core._linnet_session_output(session, index, scratch));
+      return [info.name, readTensor(info)];
+    }));
+  }
+
+  getState(name) {
+    const index = indexOf('state', this.state, name);
+    check(core._linnet_session_get_state(this.#open(), index, scratch));
+    return readTensor(this.state[index]);
+  }
+
+  setState(name, value) {
+    const session = this.#open(), index = indexOf('state', this.state, name);
+    const copy = writeTensor(this.state[index], this.#stateTypes[index], value);
+    const status = core._linnet_session_set_state(session, index, scratch);
+    core._free(copy);
+    check(status);
+  }
+
+  resetState() { check(core._linnet_session_reset_state(this.#open())); }
+
+  close() {
+    core._linnet_session_free(this.#handle);
+    core._free(this.#file);
+    this.#handle = this.#file = 0;
+  }
+
+  #open() {
+    if (!this.#handle) throw new LinnetError('this session is closed');
+    return this.#handle;
+  }
+}

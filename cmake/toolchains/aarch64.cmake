@@ -1,0 +1,5 @@
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(triple aarch64-linux-gnu)
+set(qemu qemu-aarch64)
+set(LINNET_SYSROOT arm64)
+include(${CMAKE_CURRENT_LIST_DIR}/debian.cmake)

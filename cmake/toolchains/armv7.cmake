@@ -1,0 +1,5 @@
+set(CMAKE_SYSTEM_PROCESSOR armv7)
+set(triple arm-linux-gnueabihf)
+set(qemu qemu-arm)
+set(LINNET_SYSROOT armhf)
+include(${CMAKE_CURRENT_LIST_DIR}/debian.cmake)

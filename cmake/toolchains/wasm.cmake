@@ -1,0 +1,8 @@
+# The Emscripten that `scripts/setup wasm` installs.
+set(LINNET_SYSROOT headers)
+include(${CMAKE_CURRENT_LIST_DIR}/sysroot.cmake)
+file(GLOB toolchain ${sysroots}/emscripten/lib/emscripten-*/cmake/Modules/Platform/Emscripten.cmake)
+if(NOT toolchain)
+  message(FATAL_ERROR "Emscripten is missing; run scripts/setup wasm")
+endif()
+include(${toolchain})

@@ -1,0 +1,67 @@
+// The threads behind one or more sessions.
+#ifndef RUNTIME_DISPATCH_WORKERS_H_
+#define RUNTIME_DISPATCH_WORKERS_H_
+
+#include <thread>
+
+struct pthreadpool;
+
+namespace linnet {
+
+// A borrowed callable, which unlike std::function never allocates.
+template <typename... Arguments>
+class Callback {
+ public:
+  Callback() = default;
+  template <typename Function>
+  Callback(const Function& function)
+      : function_(&function), call_([](const void* erased, Arguments... arguments) {
+          (*static_cast<const Function*>(erased))(arguments...);
+        }) {}
+  void operator()(Arguments... arguments) const { call_(function_, arguments...); }
+
+ private:
+  const void* function_ = nullptr;
+  void (*call_)(const void*, Arguments...) = nullptr;
+};
+
+// Spins for some microseconds, then keeps offering the CPU, in case the awaited thread is waiting for this very one.
+template <typename Condition>
+void Await(const Condition& condition) {
+  constexpr int kSpins = 2000;
+  for (int spins = 0; !condition(); spins += spins < kSpins) {
+    if (spins == kSpins) std::this_thread::yield();
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+  }
+}
+
+class Workers {
+ public:
+  enum class Afterwards { kSpin, kSleep };
+
+  // The caller counts as one, and 0 means one for each CPU. A build without pthreadpool has only the caller. Throws
+  // std::bad_alloc.
+  explicit Workers(int threads, bool big_cores = false);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  int threads() const { return threads_; }
+  // Null for one thread.
+  pthreadpool* handle() const { return pool_; }
+
+  // Calls function(thread) on each thread, the caller's being 0. Callers on several threads take turns.
+  void OnEveryThread(Callback<int> function, Afterwards afterwards);
+
+ private:
+  int threads_ = 1;
+  pthreadpool* pool_ = nullptr;
+};
+
+}  // namespace linnet
+
+#endif  // RUNTIME_DISPATCH_WORKERS_H_

@@ -1,0 +1,46 @@
+/* run_model MODEL.lnt: takes the raw bytes of each input from in0, in1 and so on, and writes out0, out1 and so on. The
+ * inputs' shapes are fixed. It prints the tier. Tests build it against the libraries of other platforms. */
+#include <linnet/linnet.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void require(linnet_status status) {
+  if (status == LINNET_OK) return;
+  fprintf(stderr, "error: %s\n", linnet_last_error());
+  exit(1);
+}
+
+static FILE* open_numbered(const char* stem, size_t number, const char* mode) {
+  char name[32];
+  snprintf(name, sizeof name, "%s%d", stem, (int)number);
+  FILE* file = fopen(name, mode);
+  if (!file) exit(2);
+  return file;
+}
+
+int main(int argc, char** argv) {
+  linnet_model* model = NULL;
+  linnet_options* options = NULL;
+  linnet_session* session = NULL;
+  require(linnet_model_load_file(argv[argc - 1], &model));
+  require(linnet_options_create(&options));
+  require(linnet_options_set_threads(options, 2));
+  require(linnet_session_create(model, options, &session));
+  for (size_t i = 0; i < linnet_model_input_count(model); ++i) {
+    const linnet_value_info* info = linnet_model_input(model, i);
+    linnet_tensor input = {.dtype = info->dtype, .rank = info->rank, .size = linnet_dtype_size(info->dtype)};
+    for (int axis = 0; axis < info->rank; ++axis) input.size *= (size_t)(input.shape[axis] = info->shape[axis]);
+    void* data = malloc(input.size);
+    if (fread(data, 1, input.size, open_numbered("in", i, "rb")) != input.size) return 2;
+    input.data = data;
+    require(linnet_session_set_input(session, i, &input));
+  }
+  require(linnet_session_run(session));
+  for (size_t i = 0; i < linnet_model_output_count(model); ++i) {
+    linnet_tensor output;
+    require(linnet_session_output(session, i, &output));
+    fwrite(output.data, 1, output.size, open_numbered("out", i, "wb"));
+  }
+  puts(linnet_isa());
+  return 0;
+}

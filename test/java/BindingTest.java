@@ -1,0 +1,104 @@
+// Takes the model y = x + total, whose state `total` becomes y, and one that gives back its picture.
+import ai.linnet.*;
+import java.io.File;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.Arrays;
+
+public final class BindingTest {
+  /** Beyond 16 bits, where JNI's strings are no UTF-8. */
+  private static final String X = "x \uD83D\uDC26";
+
+  private static void check(boolean holds) {
+    if (!holds) throw new AssertionError();
+  }
+
+  private static void same(float[] got, float... want) {
+    if (!Arrays.equals(got, want)) throw new AssertionError(Arrays.toString(got));
+  }
+
+  private static void refuses(Class<?> type, String message, Runnable action) {
+    try {
+      action.run();
+    } catch (RuntimeException error) {
+      if (type.isInstance(error) && error.getMessage().contains(message)) return;
+      throw error;
+    }
+    throw new AssertionError("nothing said " + message);
+  }
+
+  private static void runsAndKeepsState(Model model) {
+    ValueInfo input = model.inputs().get(0);
+    check(input.name().equals(X) && input.type() == DataType.FLOAT32 && Arrays.equals(input.shape(), new long[] {2}));
+    check(model.metadata().get("bird").equals(X));
+    Session session = new Session(model, new Session.Options().threads(2).bigCores(true).provider("native"));
+    model.close();
+    session.setInput(X, Tensor.of(new float[] {1, 2}, 2));
+    System.gc();
+    session.prepare(false);
+    session.run();
+    Tensor first = session.output("y");
+    ByteBuffer output = Tensor.allocate(12);
+    session.setOutput("y", output.duplicate().position(4));
+    session.trim();
+    session.run();
+    same(first.floats(), 1, 2);
+    same(new Tensor(DataType.FLOAT32, output, 3).floats(), 0, 2, 4);
+    session.setState("total", Tensor.of(new float[] {10, 20}, 2));
+    session.run();
+    same(session.state("total").floats(), 11, 22);
+    session.resetState();
+    same(session.state("total").floats(), 0, 0);
+    session.close();
+    session.close();
+    refuses(IllegalStateException.class, "session is closed", session::run);
+    refuses(IllegalStateException.class, "model is closed", () -> new Session(model));
+    same(first.floats(), 1, 2);
+  }
+
+  private static void refusesBadInput(Model model) {
+    refuses(LinnetException.class, "cannot open", () -> Model.load(new File("absent")));
+    refuses(LinnetException.class, "not a Linnet model", () -> Model.load(Tensor.allocate(100)));
+    refuses(LinnetException.class, "descriptor", () -> Model.load(-1, 0, 1));
+    refuses(LinnetException.class, "no provider", () -> new Session(model, new Session.Options().provider("gpu")));
+    try (Session session = new Session(model)) {
+      refuses(LinnetException.class, "is missing", session::run);
+      refuses(LinnetException.class, "no outputs", () -> session.output("y"));
+      refuses(IllegalArgumentException.class, "no input", () -> session.setInput("z", Tensor.of(new float[2], 2)));
+      refuses(LinnetException.class, "has 4 bytes", () -> session.setInput(X, Tensor.of(new float[1], 2)));
+      refuses(LinnetException.class, "has type int64", () -> session.setInput(X, Tensor.of(new long[2], 2)));
+      refuses(LinnetException.class, "rank 20", () -> session.setInput(X, Tensor.of(new float[2], new long[20])));
+      refuses(IllegalArgumentException.class, "not direct", () -> session.setOutput("y", ByteBuffer.allocate(8)));
+      refuses(IllegalArgumentException.class, "read-only",
+          () -> session.setOutput("y", Tensor.allocate(8).asReadOnlyBuffer()));
+      session.setInput(X, Tensor.of(new float[2], 2));
+      session.setOutput("y", Tensor.allocate(4));
+      refuses(LinnetException.class, "needs 8", session::run);
+    }
+  }
+
+  private static void takesFrames(Model model) {
+    ByteBuffer pixels = Tensor.allocate(8).put(new byte[] {1, 2, 3, 0, 4, 5, 6, 0}).flip();
+    Frame.Options options = new Frame.Options().normalise(0, 1, 2);
+    options.mirror = options.bgr = true;
+    try (Session session = new Session(model)) {
+      float[] back = session.setInput("x", new Frame(Frame.Format.RGBA, 2, 1).plane(0, pixels, 8, 4), options);
+      check(back[0] == -1 && back[2] == 2 && back[4] == 1);
+      session.run();
+      same(session.output("y").floats(), 2.5f, 1, 5, 2, 4, 1);
+      refuses(
+          LinnetException.class, "plane 0", () -> session.setInput("x", new Frame(Frame.Format.RGBA, 2, 1), options));
+    }
+  }
+
+  public static void main(String[] paths) throws Exception {
+    runsAndKeepsState(Model.load(new File(paths[0])));
+    try (RandomAccessFile file = new RandomAccessFile(paths[0], "r")) {
+      runsAndKeepsState(Model.load(file.getChannel().map(FileChannel.MapMode.READ_ONLY, 0, file.length())));
+    }
+    refusesBadInput(Model.load(new File(paths[0])));
+    takesFrames(Model.load(new File(paths[1])));
+    System.out.println("passed");
+  }
+}

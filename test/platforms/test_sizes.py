@@ -1,0 +1,80 @@
+"""The size of the AArch64 library, whole and cropped."""
+
+import subprocess
+
+import numpy as np
+import pytest
+from cases import case_of, real_case
+
+from harness import ROOT, command, convert, noise
+from real_models import SHARED_FEEDS, ZOO
+from tracing import conv, op, trace, weights
+
+SYSROOT = ROOT / "build-sysroots/arm64/usr/lib/aarch64-linux-gnu"
+
+
+def build(preset, name, *settings):
+    """The stripped library, and the command that runs a model on it."""
+    folder = ROOT / f"build-sizes/{name}"
+    subprocess.run(["cmake", "--preset", preset, "-B", folder, *settings], cwd=ROOT, check=True)
+    subprocess.run(["cmake", "--build", folder, "--target", "linnet"], check=True)
+    library, program = folder / "lib/liblinnet.so", folder / "run_model"
+    subprocess.run(["aarch64-linux-gnu-strip", library], check=True)
+    flags = [f"-I{ROOT}/runtime/include", f"-Wl,--disable-new-dtags,-rpath,{library.parent}:{SYSROOT}"]
+    subprocess.run(["aarch64-linux-gnu-gcc", ROOT / "test/abi/run_model.c", library, *flags, "-o", program], check=True)
+    return library, ["qemu-aarch64", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu", program]
+
+
+def cropped(name, cases, folder):
+    for i, case in enumerate(cases):
+        (folder / f"{i}.lnt").write_bytes(case.file)
+    command("linnet", "crop", *folder.glob("*.lnt"), "-o", folder / "ops.txt")
+    return build("aarch64-small", name, f"-DLINNET_OPS={folder}/ops.txt")
+
+
+def mobilenet_v2():
+    """The zoo's, or without one a short network of the same operators."""
+
+    def function(x):
+        x = op.Clip(conv(x, 3, 32, strides=[2, 2]), 0.0, 6.0)
+        x = x + conv(op.Clip(conv(x, 32, 32, group=32), 0.0, 6.0), 32, 32, 1)
+        return op.Gemm(op.Reshape(op.ReduceMean(x, [2, 3]), [1, 32]), weights(10, 32), transB=1)
+
+    feed = {"x": noise(1, 3, 32, 32)}
+    return real_case("mobilenet_v2") if (ZOO / "mobilenet_v2").exists() else case_of(trace(function, feed), feed)
+
+
+def test_the_whole_runtime_takes_at_most_2_mb(tmp_path):
+    library, runner = build("aarch64", "whole", "-DLINNET_XNNPACK=OFF", "-DLINNET_TESTS=OFF")
+    others = [(SYSROOT / name).stat().st_size for name in ("libfarmhash.so", "libyuv.so")]
+    print(f"The whole library has {library.stat().st_size} bytes, and FarmHash and libyuv {others}.")
+    assert library.stat().st_size + sum(others) <= 2_000_000
+    mobilenet_v2().run(tmp_path, *runner)
+
+
+def test_cropped_for_mobilenet_it_takes_at_most_300_kb_and_names_what_it_lacks(tmp_path):
+    case = mobilenet_v2()
+    library, runner = cropped("mobilenet", [case], tmp_path)
+    print(f"The cropped library has {library.stat().st_size} bytes.")
+    assert library.stat().st_size <= 300_000
+    case.run(tmp_path, *runner)
+    for function, x, lacking in [
+        (op.Softmax, noise(4), "the operator Softmax"),
+        (op.Transpose, noise(2, 3, dtype=np.float64), "the data type float64"),
+        (lambda x: op.Tanh(conv(x, 3, 4)), noise(1, 3, 4, 4), "an activation other than a clamp"),
+    ]:
+        with pytest.raises(RuntimeError, match=f"needs {lacking}, which this cropped Linnet lacks"):
+            case._replace(file=convert(trace(function, {"x": x}))).run(tmp_path, *runner)
+
+
+def test_cropped_for_other_models_it_runs_them(tmp_path):
+    # These kernels call functions whose own operators the models lack.
+    feed = {"x": noise(1, 2, 8, 16)}
+    angles = noise(1, 8, 8)
+    attend = lambda x: op.Attention(op.RotaryEmbedding(x, angles, angles), x, x)  # noqa: E731
+    borrowing = trace(lambda x: op.LogSoftmax(attend(x), axis=1), feed)
+    borrowing.opset_import[0].version = 23
+    cases = [case_of(borrowing, feed), *map(real_case, SHARED_FEEDS)]
+    _, runner = cropped("others", cases, tmp_path)
+    for case in cases:
+        case.run(tmp_path, *runner)

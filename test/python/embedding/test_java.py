@@ -1,0 +1,29 @@
+"""The Java binding, on the JDK."""
+
+import numpy as np
+import pytest
+from onnx import helper
+
+from harness import convert, make_model, node, noise
+
+pytestmark = pytest.mark.plain_build
+
+
+def test_the_binding_runs_models_and_refuses_bad_input(java, tmp_path):
+    name = "x \N{BIRD}"
+    counter = make_model(
+        [node("Add", [name, "total"]), node("Identity", "y", "next")],
+        {name: noise(2), "total": noise(2)},
+        ["y", "next"],
+    )
+    helper.set_model_props(counter, {"bird": name})
+    (tmp_path / "counter.lnt").write_bytes(convert(counter, state={"total": "next"}))
+    (tmp_path / "echo.lnt").write_bytes(convert(make_model([node("Identity", "x")], {"x": noise(1, 3, 1, 2)})))
+    assert java("test/java/BindingTest.java", tmp_path / "counter.lnt", tmp_path / "echo.lnt") == "passed\n"
+
+
+def test_the_example_finds_where_speech_starts(java, speech):
+    model, sound, expected = speech
+    lines = java("examples/FindSpeech.java", model, sound).splitlines()
+    assert float(lines[0].split()[2]) == pytest.approx(np.argmax(expected > 0.5) * 0.032, abs=0.006)
+    assert 2.5 < float(lines[-1].split()[4]) < 4.5
