@@ -1,6 +1,7 @@
 #include "converter/ms/import.h"
 
 #include <map>
+#include <ranges>
 #include <unordered_set>
 
 #include "converter/given.h"
@@ -98,11 +99,11 @@ class MainGraph {
     const std::unordered_set<uint32_t> given(inputs_.begin(), inputs_.end()), wanted(outputs.begin(), outputs.end());
     std::unordered_set<uint32_t> needed = wanted;
     Indices kept;
-    for (auto node = main_.nodes.rbegin(); node != main_.nodes.rend(); ++node) {
+    for (const uint32_t node : std::views::reverse(main_.nodes)) {
       const auto is_needed = [&](uint32_t tensor) { return needed.contains(tensor) && !given.contains(tensor); };
-      if (std::ranges::none_of(file_.Read(file_.node(*node).outputs()), is_needed)) continue;
-      kept.push_back(*node);
-      for (const uint32_t input : file_.Read(file_.node(*node).inputs())) needed.insert(input);
+      if (std::ranges::none_of(file_.Read(file_.node(node).outputs()), is_needed)) continue;
+      kept.push_back(node);
+      for (const uint32_t input : file_.Read(file_.node(node).inputs())) needed.insert(input);
     }
     main_.nodes.assign(kept.rbegin(), kept.rend());
     std::erase_if(inputs_, [&](uint32_t input) { return !needed.contains(input); });

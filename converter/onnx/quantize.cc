@@ -127,7 +127,7 @@ Value Requantize(const OnnxNode& node, const Value& sums, const Value& left_scal
 
 // The operand at input `first`, which its scale and its zero point follow. Those may lie along `axis`.
 Value Real(const OnnxNode& node, size_t first, int64_t axis) {
-  const Value scale = AsFloat(node.input(first + 1)), zero_point = node.input(first + 2);
+  const Value scale = AsFloat(node.input(first + 1)), &zero_point = node.input(first + 2);
   const Value sizes = IsSingle(scale) ? ShapeOf(zero_point) : ShapeOf(scale);
   return Emit(PrimType_Dequantize, {node.input(first), Expand(scale, sizes), Expand(zero_point, sizes)},
               {{nnacl::kAxis, axis}});

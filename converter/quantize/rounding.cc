@@ -101,7 +101,7 @@ void RoundWindow(float* numbers, int64_t taps, int64_t stride, const Codebook& c
   }
   const float direction = std::copysign(1.0F, sum), end = sum > 0 ? codebook.highest : codebook.lowest;
   for (int64_t tap = 0; tap < taps; ++tap) errors[tap] = numbers[tap * stride] == end ? 0 : errors[tap] * direction;
-  for (; sum * direction > 0.5F; sum -= direction) {
+  for (int64_t flips = std::lrint(std::abs(sum)); flips > 0; --flips) {
     const auto worst = std::ranges::max_element(errors);
     if (std::exchange(*worst, 0) <= 0) break;
     numbers[(worst - errors.begin()) * stride] += direction;

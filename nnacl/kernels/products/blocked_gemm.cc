@@ -131,9 +131,9 @@ void MultiplyPanels(const RoundedRows& x, const CompactPanels& b, int64_t first_
 void MultiplyBlocks(const RoundedRows& x, const CompactPanels& b, int64_t first_column, const Finish& finish,
                     const Block& c) {
   constexpr Codes kNarrow = kGainsFromNarrow ? Codes::kNarrowBytes : Codes::kBytes;
-  const auto multiply = b.type == CompactPanels::Type::kNibbles ? MultiplyPanels<Codes::kNibbles>
-                        : b.narrow_weights                      ? MultiplyPanels<kNarrow>
-                                                                : MultiplyPanels<Codes::kBytes>;
+  auto* multiply = MultiplyPanels<Codes::kBytes>;
+  if (b.narrow_weights) multiply = MultiplyPanels<kNarrow>;
+  if (b.type == CompactPanels::Type::kNibbles) multiply = MultiplyPanels<Codes::kNibbles>;
   multiply(x, b, first_column, finish, c);
 }
 

@@ -266,7 +266,8 @@ void MultiplyStrips(const IntegerGemm& gemm) {
 
 void MultiplyIntegers(const IntegerGemm& gemm) {
   if (gemm.rescale.weight_zero_points) SumRows(gemm);
-  gemm.narrow_weights ? MultiplyStrips<kGainsFromNarrow>(gemm) : MultiplyStrips<false>(gemm);
+  if (gemm.narrow_weights) return MultiplyStrips<kGainsFromNarrow>(gemm);
+  MultiplyStrips<false>(gemm);
 }
 
 }  // namespace nnacl::NNACL_TIER
