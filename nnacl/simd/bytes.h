@@ -25,12 +25,10 @@ inline Vec ToFloats(Bits integers) { return __builtin_convertvector(SignedBits(i
 // The nearest integers, in the low 22 bits. The sum has no bits left for a fraction.
 inline Bits RoundedLowBits(Vec x) { return BitsOf(x + 0x1.8p23F); }
 
-inline Bits LoadBits(const void* from) {
-  Bits x;
-  __builtin_memcpy(&x, from, sizeof x);
-  return x;
-}
-inline void StoreBits(void* to, Bits x) { __builtin_memcpy(to, &x, sizeof x); }
+// With memcpy, g++ takes 16 bytes for one integer, and then keeps sums on the stack.
+typedef Bits UnalignedBits __attribute__((aligned(1), may_alias));
+inline Bits LoadBits(const void* from) { return *static_cast<const UnalignedBits*>(from); }
+inline void StoreBits(void* to, Bits x) { *static_cast<UnalignedBits*>(to) = x; }
 
 inline uint32_t LoadFour(const void* from) {
   uint32_t four = 0;

@@ -35,7 +35,8 @@ inline Bits PickBytes(const uint8_t* sixteen, Bits indices) {
 }
 
 inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
-  sum = Bits(vpadalq_s16(int32x4_t(sum), vmulq_s16(int16x8_t(a), int16x8_t(b))));
+  // With the intrinsic, the compiler makes all the products of a tile first, and spills them.
+  asm volatile("sadalp %0.4s, %1.8h" : "+w"(sum) : "w"(vmulq_s16(int16x8_t(a), int16x8_t(b))));
 }
 #if defined(__ARM_FEATURE_MATMUL_INT8)
 #define NNACL_SIMD_HAS_BYTE_PRODUCTS

@@ -69,4 +69,6 @@ def hottest_loop(unit, function, products):
 def test_aarch64_tiles_spill_nothing_and_mostly_multiply(unit, function, products):
     loop = hottest_loop(unit, function, products)
     assert not [text for text in loop if re.match(r"(ld|st)\w+\t[qv].*\[sp", text)]
-    assert sum(text.startswith(products) for text in loop) > len(loop) / 2, "\n".join(loop)
+    # Loads and scalar instructions go to other pipes.
+    arithmetic = [text for text in loop if re.match(r"(?!ld|st)\w+\tv", text)]
+    assert sum(text.startswith(products) for text in loop) > 2 / 3 * len(arithmetic), "\n".join(loop)

@@ -15,7 +15,7 @@ SYSROOT = ROOT / "build-sysroots/arm64/usr/lib/aarch64-linux-gnu"
 
 def build(preset, name, *settings):
     """The stripped library, and the command that runs a model on it."""
-    folder = ROOT / f"build-sizes/{name}"
+    folder = ROOT / f"build-sizes-{name}"
     subprocess.run(["cmake", "--preset", preset, "-B", folder, *settings], cwd=ROOT, check=True)
     subprocess.run(["cmake", "--build", folder, "--target", "linnet"], check=True)
     library, program = folder / "lib/liblinnet.so", folder / "run_model"
