@@ -38,7 +38,7 @@ TEST_CASE("Inputs and outputs need only the alignment of an element, and no padd
 
 TEST_CASE("An output in the caller's memory takes none of the session's") {
   std::vector<float> x(30'000), y(x.size());
-  Runner runner(Affine());
+  Runner runner(Affine(), {.provider = "native"});
   REQUIRE(runner->SetOutput(0, std::as_writable_bytes(std::span(y))));
   runner.Run(x, {10'000, 3});
   CHECK(y == std::vector<float>(y.size(), 1));

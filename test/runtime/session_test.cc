@@ -98,7 +98,8 @@ TEST_CASE("A result too large for memory is an error") {
   Runner runner(std::move(builder));
   const Floats x(1);
   REQUIRE(runner->SetInput(0, {x, {1}}));
-  CHECK(runner->Run().status() == LINNET_OUT_OF_MEMORY);
+  // With 32 bits, it is past the limit on elements already.
+  CHECK(runner->Run().status() == (sizeof(size_t) == 8 ? LINNET_OUT_OF_MEMORY : LINNET_INVALID_INPUT));
 }
 
 TEST_CASE("Sessions on several threads share one model") {
