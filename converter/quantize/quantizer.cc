@@ -104,12 +104,12 @@ Quantizer::Quantizer(const Interface& interface, const std::vector<StatePair>& s
 std::unique_ptr<Graph> Quantizer::Run(Graph& graph, Report& report) {
   const std::vector<Layer> layers = LayersOf(graph);
   if (layers.empty()) BadOption("the model has no float32 weights to quantise; if it is quantised already, convert it");
-  const bool has_samples = samples_.size() > 0;
-  if (!has_samples) samples_.MakeUp(Trial(graph, interface_, [](Graph&) { return Values(); }).loaded());
+  const bool has_given_samples = !request_.sample_names.empty();
+  if (!has_given_samples) samples_.MakeUp(Trial(graph, interface_, [](Graph&) { return Values(); }).loaded());
   Calibration calibration;
   // Even made-up inputs show which channels of a transformer are loud, and int4 needs no more than that.
-  if (request_.mode == QuantizationMode::kInt4 ? samples_.size() > 0
-                                               : has_samples && request_.mode != QuantizationMode::kFloat16) {
+  const bool can_learn = has_given_samples || request_.mode == QuantizationMode::kInt4;
+  if (can_learn && samples_.size() > 0 && request_.mode != QuantizationMode::kFloat16) {
     calibration = Calibrate(graph, interface_, samples_, request_.mode == QuantizationMode::kInt8, progress_);
   }
   const std::vector<Recipe> recipes = MakeRecipes(graph, request_, calibration, progress_);
