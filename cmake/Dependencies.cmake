@@ -32,16 +32,21 @@ function(linnet_add_fetched)
   add_subdirectory(${source_dir} ${binary_dir} EXCLUDE_FROM_ALL SYSTEM)
 endfunction()
 
-# linnet_dependency(<name> <header> <GitHub repository> <revision> [LIBRARY <setting>...]) makes the target
-# linnet_<name>. Without LIBRARY, headers are all that there is to it.
+# linnet_dependency(<name> <header> <GitHub repository> <revision> [LIBRARY [LITTLE_USED] <setting>...]) makes the
+# target linnet_<name>. Without LIBRARY, headers are all that there is to it. An app for another device has to carry its
+# libraries, so there a LITTLE_USED one is static if it can be, and the linker keeps only the part that is called.
 function(linnet_dependency name header repository revision)
-  cmake_parse_arguments(PARSE_ARGV 4 arg LIBRARY "" "")
+  cmake_parse_arguments(PARSE_ARGV 4 arg "LIBRARY;LITTLE_USED" "" "")
   string(TOUPPER ${name} upper)
   add_library(linnet_${name} INTERFACE)
   if(NOT FETCHCONTENT_SOURCE_DIR_${upper})
     find_path(${upper}_INCLUDE_DIR ${header} HINTS ${${upper}_ROOT} PATH_SUFFIXES include include/${name} ${name})
     if(arg_LIBRARY)
-      find_library(${upper}_LIBRARY ${name} HINTS ${${upper}_ROOT} PATH_SUFFIXES lib lib64)
+      set(names ${name})
+      if(arg_LITTLE_USED AND CMAKE_CROSSCOMPILING)
+        list(PREPEND names lib${name}.a)
+      endif()
+      find_library(${upper}_LIBRARY NAMES ${names} HINTS ${${upper}_ROOT} PATH_SUFFIXES lib lib64)
     endif()
     if(${upper}_INCLUDE_DIR AND (${upper}_LIBRARY OR NOT arg_LIBRARY))
       target_include_directories(linnet_${name} SYSTEM INTERFACE ${${upper}_INCLUDE_DIR})
@@ -90,7 +95,7 @@ if(LINNET_PTHREADPOOL)
                     PTHREADPOOL_BUILD_TESTS=OFF PTHREADPOOL_BUILD_BENCHMARKS=OFF)
 endif()
 if(LINNET_LIBYUV)
-  linnet_dependency(yuv libyuv.h lemenkov/libyuv b2528b0 LIBRARY CMAKE_DISABLE_FIND_PACKAGE_JPEG=ON)
+  linnet_dependency(yuv libyuv.h lemenkov/libyuv b2528b0 LIBRARY LITTLE_USED CMAKE_DISABLE_FIND_PACKAGE_JPEG=ON)
 endif()
 if(LINNET_XNNPACK)
   linnet_dependency(XNNPACK xnnpack.h google/XNNPACK ae108ef49aa5623b896fc93d4298c49d1750d9ba LIBRARY
@@ -98,7 +103,7 @@ if(LINNET_XNNPACK)
 endif()
 
 if(LINNET_FARMHASH)
-  linnet_dependency(farmhash farmhash.h google/farmhash 0d859a811870d10f53a594927d0d0b97573ad06d LIBRARY)
+  linnet_dependency(farmhash farmhash.h google/farmhash 0d859a811870d10f53a594927d0d0b97573ad06d LIBRARY LITTLE_USED)
 endif()
 
 if(LINNET_CONVERTER)

@@ -32,7 +32,7 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL MinSizeRel)
   # The objects hold plain code too, for the static library.
   add_compile_options(-flto -ffat-lto-objects)
-  add_link_options(-flto=auto)
+  add_link_options(-flto -flto-partition=one)
   set(LINNET_NO_LTO -fno-lto)
 endif()
 if(APPLE)
@@ -49,6 +49,10 @@ else()
   # Android 15 has pages of 16 KB.
   add_link_options(LINKER:--gc-sections LINKER:--as-needed LINKER:-z,max-page-size=16384)
   add_compile_definitions(_FILE_OFFSET_BITS=64)
+endif()
+
+if(LINNET_COVERAGE)
+  add_link_options(--coverage)
 endif()
 
 # linnet_sources(<variable> <pattern>...) lists the matching files, so that a new file needs no edit here.
@@ -70,4 +74,8 @@ function(linnet_layer target)
   target_include_directories(${target} PUBLIC ${include_root})
   target_link_libraries(${target} PUBLIC ${arg_USES})
   target_sources(${target} INTERFACE $<TARGET_OBJECTS:${target}>)
+  if(LINNET_COVERAGE AND folder MATCHES "^(schema|nnacl|runtime)$")
+    # Atomic counters would be slow. Without -fno-ivopts, g++ ends loops by a counter, which other threads change.
+    target_compile_options(${target} PRIVATE --coverage -fprofile-update=single -fno-ivopts -Wno-error)
+  endif()
 endfunction()

@@ -8,7 +8,9 @@
 #include "converter/onnx/import.h"
 #include "converter/quantize/quantizer.h"
 #include "converter/state.h"
+#include "converter/training/training_file.h"
 #include "converter/writer.h"
+#include "runtime/memory.h"
 
 namespace linnet::converter {
 namespace {
@@ -17,13 +19,24 @@ using Sink = std::function<void(std::span<const Bytes> pieces)>;
 
 Report Run(std::span<const Pass> passes, const std::string& source, const Sink& write, const Options& options) {
   const UnknownsScope unknowns;
+  const MemoryScope memory(options.memory_limit != 0 ? options.memory_limit : DefaultMemoryLimit());
+  const bool is_ms = ms::IsMeantAsModel(source);
+  if (options.training && (is_ms || options.quantization || options.auto_state || !options.state.empty()))
+    BadOption("a training file is made from an ONNX model, without quantisation or state");
   Report report;
-  Model model = ms::IsMeantAsModel(source) ? ms::Import(source, options, report) : Import(source, options, report);
+  Model model = is_ms ? ms::Import(source, options, report) : Import(source, options, report);
   RemoveDeadCode(*model.graph);
   const std::vector<StatePair> state = FindStatePairs(model, options);
   std::optional<Quantizer> quantizer;
   if (options.quantization) quantizer.emplace(model.interface, state, *options.quantization, options);
   if (!options.optimize) passes = {};
+  std::optional<TrainingFile> training;
+  if (options.training) {
+    Report repeated;
+    Model step = Import(source, options, repeated, GraphUse::kStep);
+    if (options.progress) options.progress("differentiate", 0);
+    training.emplace(model, std::move(step), passes, options, report);
+  }
   std::unique_ptr<Graph> unstored;
   std::optional<SelfCheck> check;
   if (options.check) check.emplace(model, passes, options);
@@ -44,7 +57,8 @@ Report Run(std::span<const Pass> passes, const std::string& source, const Sink& 
   }
   KeepState(model, state);
   if (options.progress) options.progress("write", 0);
-  const FileImage file(*model.graph, model.interface);
+  std::optional<FileImage> plain;
+  const FileImage& file = training ? training->Finish(model) : plain.emplace(*model.graph, model.interface);
   write(file.pieces());
   report.nodes = file.node_count();
   report.file_size = file.size();
@@ -56,6 +70,8 @@ Result<Report> Guarded(const std::string& source, const std::function<Report()>&
     return convert();
   } catch (const Failure& failure) {
     return Status(failure.code, failure.message);
+  } catch (const OverMemoryLimit& refusal) {
+    return refusal.Describe();
   } catch (const std::bad_alloc&) {
     return Error(Code::kOutOfMemory, "out of memory while converting ", source);
   } catch (const std::exception& exception) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "converter/quantization.h"
+#include "converter/training_options.h"
 #include "linnet/linnet.h"
 #include "schema/status.h"
 
@@ -38,6 +39,8 @@ struct Options {
 
   // Without this, weights and arithmetic stay as the source model has them.
   std::optional<Quantization> quantization;
+  // With this, the result is a file for linnet/trainer.h.
+  std::optional<Training> training;
 
   // Keeps each unknown operator as a custom one. Those that are registered by now are kept in any case.
   bool custom_ops = false;
@@ -51,7 +54,11 @@ struct Options {
   // The work that the reference kernels may do, in billions of operations. A billion takes about a second.
   double check_budget = 3;
 
-  // Hears the name of the current stage, and the share of it that is done, from 0 to 1.
+  // The bytes that its tensors may take together. 0 stands for half of the machine's memory.
+  uint64_t memory_limit = 0;
+
+  // Hears the name of the current stage, and the share of it that is done, from 0 to 1. If it throws, the conversion
+  // ends.
   std::function<void(std::string_view stage, double done)> progress;
 };
 

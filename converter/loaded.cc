@@ -28,7 +28,9 @@ LoadedGraph::LoadedGraph(const Graph& finished, const Interface& interface, Name
 }
 
 api::Session LoadedGraph::NewSession(const api::SessionOptions& options) const {
-  Expected<api::Session> session = api::Session::Create(model_, options);
+  api::SessionOptions limited = options;
+  limited.limits.emplace(LINNET_LIMIT_MEMORY, MemoryScope::Limit());
+  Expected<api::Session> session = api::Session::Create(model_, limited);
   OrThrow(StatusOf(session));
   return std::move(*session);
 }

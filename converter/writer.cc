@@ -60,7 +60,7 @@ class FileImage::GraphWriter {
     for (const Value& initial : interface.variables) {
       schema::TensorT& tensor = *stored_.tensors[*input++];
       tensor.storage = schema::Storage::Variable;
-      if (initial.is_constant()) std::tie(tensor.offset, tensor.size) = file_.Store(initial.tensor());
+      if (initial.is_constant()) std::tie(tensor.offset, tensor.size) = file_.Store(initial);
       if (const Integers shape = initial.static_shape().value_or(Integers()); shape != tensor.shape)
         tensor.first_shape = shape;
     }
@@ -88,7 +88,7 @@ class FileImage::GraphWriter {
     tensor.name = file_.namer_ && value->producer ? file_.namer_(value) : value->name;
     if (value.is_constant()) {
       tensor.storage = schema::Storage::Constant;
-      std::tie(tensor.offset, tensor.size) = file_.Store(value.tensor());
+      std::tie(tensor.offset, tensor.size) = file_.Store(value);
     }
     return entry->second;
   }
@@ -160,6 +160,36 @@ class FileImage::GraphWriter {
 
 FileImage::FileImage(const Graph& graph, const Interface& interface, Namer namer) : namer_(std::move(namer)) {
   GraphWriter(*this).WriteMain(graph, interface);
+  Finish(interface);
+}
+
+FileImage::FileImage(const Graph& graph, const Interface& interface, const TrainingParts& training) {
+  GraphWriter(*this).WriteMain(graph, interface);
+  schema::TrainingT& stored = *(model_.training = std::make_unique<schema::TrainingT>());
+  stored.optimizer = training.optimizer;
+  stored.trained = training.trained;
+  stored.fingerprint = training.fingerprint;
+  stored.gradient_graph = AddGraph(training.gradient);
+  stored.prediction_graph = AddGraph(training.prediction);
+  stored.export_graph = AddGraph(training.exporting);
+  const auto add_piece = [&](Bytes bytes, int computed) {
+    schema::ExportPieceT& piece = *stored.pieces.emplace_back(std::make_unique<schema::ExportPieceT>());
+    piece.offset = computed < 0 ? Store(bytes) : 0;
+    piece.size = bytes.size();
+    piece.computed = computed;
+  };
+  add_piece(training.exported.pieces().front(), -1);
+  for (const auto& [bytes, computed] : training.exported.contents_) add_piece(bytes, computed);
+  Finish(interface);
+}
+
+uint32_t FileImage::AddGraph(const Graph& graph) {
+  const size_t index = model_.graphs.size();
+  GraphWriter(*this).WriteBody(graph, {});
+  return index;
+}
+
+void FileImage::Finish(const Interface& interface) {
   for (const auto& [key, value] : interface.metadata) {
     schema::MetadataT& entry = *model_.metadata.emplace_back(std::make_unique<schema::MetadataT>());
     entry.key = key;
@@ -168,13 +198,28 @@ FileImage::FileImage(const Graph& graph, const Interface& interface, Namer namer
   pieces_ = OrThrow(writer_.Finish(model_));
 }
 
-std::pair<uint64_t, uint64_t> FileImage::Store(const nnacl::Tensor& constant) {
+std::pair<uint64_t, uint64_t> FileImage::Store(const Value& constant) {
   const Bytes bytes = constant.dtype() == DataType_String
-                          ? as_bytes(std::span(string_tables_.emplace_back(StringTable(constant))))
-                          : Array{constant}.bytes();
-  const auto [entry, is_new] = offsets_.try_emplace(bytes);
-  if (is_new) entry->second = writer_.AddWeights(bytes);
+                          ? as_bytes(std::span(string_tables_.emplace_back(StringTable(constant.tensor()))))
+                          : constant->constant->bytes();
+  if (!constant->recipe) return {Store(bytes), bytes.size()};
+  // It may equal another now, but not once it is trained.
+  const auto [entry, is_new] = trainable_offsets_.try_emplace({constant->recipe.get(), constant->recipe_output});
+  if (is_new) {
+    entry->second = writer_.AddWeights(bytes);
+    contents_.emplace_back(bytes, trainable_constants_.size());
+    trainable_constants_.push_back(constant);
+  }
   return {entry->second, bytes.size()};
+}
+
+uint64_t FileImage::Store(Bytes bytes) {
+  const auto [entry, is_new] = offsets_.try_emplace(bytes);
+  if (is_new) {
+    entry->second = writer_.AddWeights(bytes);
+    contents_.emplace_back(bytes, -1);
+  }
+  return entry->second;
 }
 
 int64_t FileImage::SymbolCode(const std::string& symbol, const Dim& size) {

@@ -1,12 +1,16 @@
 linnet_sources(sources *.cc ops/*.cc)
+if(LINNET_TRAINING)
+  linnet_sources(training ops/training/*.cc)
+  list(APPEND sources ${training})
+endif()
 if(NOT LINNET_FARMHASH)
   list(FILTER sources EXCLUDE REGEX "/hashing.cc$")
 endif()
 linnet_layer(linnet_nnacl SOURCES ${sources} USES $<TARGET_NAME_IF_EXISTS:linnet_farmhash>)
 target_include_directories(linnet_nnacl PUBLIC ${LINNET_GENERATED_DIR}/include)
 target_compile_options(linnet_nnacl PRIVATE -fno-exceptions -fno-rtti -fno-math-errno)
-# No exception passes through it, so only a debugger misses these.
-target_compile_options(linnet_nnacl PRIVATE "$<$<CONFIG:MinSizeRel>:-fno-asynchronous-unwind-tables;-fno-unwind-tables>")
+# No exception passes through it, so only a debugger misses these. Link-time optimisation would bring them back.
+target_compile_options(linnet_nnacl PRIVATE "$<$<CONFIG:MinSizeRel>:-fno-asynchronous-unwind-tables;-fno-unwind-tables>" ${LINNET_NO_LTO})
 # Nothing is contracted into a fused multiply-add unasked. So reference kernels give the same bits on every CPU, and a
 # microkernel gives the same bits whichever of its tiles an element falls in.
 target_compile_options(linnet_nnacl PRIVATE -ffp-contract=off)

@@ -67,6 +67,11 @@ struct Call {
   // In a kernel: memory that lasts until the next run begins.
   Status AllocateBytes(size_t size, char*& bytes) const;
 
+  // In a kernel whose work can outgrow its operands, before about that many operations: whether to leave them out.
+  bool Stopped(int64_t operations) const {
+    return context->should_stop_ && context->should_stop_(context, operations) != 0;
+  }
+
  private:
   Status FailWith(const char* format, std::initializer_list<Printable> arguments) const;
 };

@@ -12,6 +12,8 @@ namespace nnacl {
 // runs more slowly.
 enum class Variant { kActivations, kWinograd, kWinogradLine, kDepthwise3, kDepthwise5, kDepthwise7, kGrouped, kHalves };
 
+inline constexpr bool kHasTraining = NNACL_TRAINING != 0;
+
 #ifdef NNACL_KEPT_OPERATORS
 inline constexpr bool kIsCropped = true;
 

@@ -66,6 +66,13 @@ typedef struct NnaclContext {
   uint64_t random_state_;
   /* Shows a tensor to the application, and returns an NnaclStatus. Null if the application does not listen. */
   int (*print_)(struct NnaclContext* context, NnaclString message, const TensorC* tensor);
+  /* The same for summaries. */
+  int (*summarize_)(struct NnaclContext* context, NnaclString tag, const TensorC* tensor);
+  /* Replaces each number with its sum over all devices, and returns an NnaclStatus. Null if there is only this one. */
+  int (*all_reduce_)(struct NnaclContext* context, float* data, size_t count);
+  /* A kernel that can take long calls this now and then, with the operations that it has done since. Once it gives
+   * other than 0, the results are thrown away, and the kernel may return at once. Null if nothing stops a run. */
+  int (*should_stop_)(struct NnaclContext* context, int64_t operations);
 } NnaclContext;
 
 /* An optional operand that is left out is null, or missing from the end. Both return an NnaclStatus. */

@@ -67,6 +67,8 @@ struct Operator {
   bool impure = false;
   // It runs even if nothing reads its results.
   bool has_effect = false;
+  // A build without training lacks it.
+  bool trains = false;
 
   // The declaration of an operand, counting on into a variadic one.
   const Operand& input(size_t index) const { return inputs.begin()[std::min(index, inputs.size() - 1)]; }

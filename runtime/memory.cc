@@ -32,8 +32,19 @@ void ReadPages(Bytes bytes) {
               [](const volatile std::byte& byte) { [[maybe_unused]] const std::byte read = byte; });
 }
 
+uint64_t DefaultMemoryLimit() { return PhysicalMemory() / 2; }
+
+Status OverMemoryLimit::Describe() const {
+  return Error(Code::kOverLimit, "it needs at least ", needed, " bytes, and the memory limit is ", limit);
+}
+
+void Allocator::CheckLimit(uint64_t size) const {
+  if (size > limit_) throw OverMemoryLimit(size, limit_);
+}
+
 std::byte* Allocator::Allocate(size_t size) {
   if (size > SIZE_MAX / 2) throw std::bad_alloc();
+  CheckLimit(uint64_t{bytes_} + size);
   std::unique_ptr<std::byte, Delete> memory(static_cast<std::byte*>(::operator new(size + kBufferAlignment, kAligned)));
   blocks_.emplace(memory.get(), Block{size});
   bytes_ += size;

@@ -3,6 +3,7 @@
 #define RUNTIME_MEMORY_H_
 
 #include <cstddef>
+#include <new>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -17,10 +18,26 @@ inline constexpr size_t kBufferAlignment = 64;
 // Reads a byte of each page, so that none has to be fetched later.
 void ReadPages(Bytes bytes);
 
+// Half of the device's.
+uint64_t DefaultMemoryLimit();
+
+struct OverMemoryLimit : std::bad_alloc {
+  OverMemoryLimit(uint64_t needed, uint64_t limit) : needed(needed), limit(limit) {}
+  Status Describe() const;
+
+  uint64_t needed, limit;
+};
+
 // It outlives its buffers.
 class Allocator {
  public:
-  // Throws std::bad_alloc. The memory is aligned, and may be read a cache line past its end, as XNNPACK does.
+  explicit Allocator(uint64_t limit = UINT64_MAX) : limit_(limit) {}
+
+  // Throws OverMemoryLimit if that many bytes alone would be too many.
+  void CheckLimit(uint64_t size) const;
+
+  // Throws that, or another std::bad_alloc. The memory is aligned, and may be read a cache line past its end, as
+  // XNNPACK does.
   std::byte* Allocate(size_t size);
   void Free(std::byte* memory);
   size_t bytes() const { return bytes_; }
@@ -36,6 +53,7 @@ class Allocator {
 
   std::unordered_map<std::byte*, Block> blocks_;
   size_t bytes_ = 0;
+  uint64_t limit_;
 };
 
 // Memory that only grows, so that a steady run allocates nothing.

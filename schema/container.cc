@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "schema/checksum.h"
+
 namespace linnet::schema {
 namespace {
 
 constexpr size_t kPrefixSize = sizeof(flatbuffers::uoffset_t);
 constexpr size_t kIdentifierOffset = 2 * kPrefixSize;
-
-Bytes PaddingAfter(uint64_t size) {
-  static constexpr std::array<std::byte, kAlignment> kZeros{};
-  return Bytes(kZeros).first(-size % kAlignment);
-}
 
 bool HasAt(Bytes file, size_t offset, std::string_view text) {
   return file.size() >= offset + text.size() &&
@@ -26,6 +23,18 @@ std::string DiagnoseForeign(Bytes file) {
 }
 
 }  // namespace
+
+Bytes PaddingAfter(uint64_t size) {
+  static constexpr std::array<std::byte, kAlignment> kZeros{};
+  return Bytes(kZeros).first(-size % kAlignment);
+}
+
+Tail TailAfter(std::span<const Bytes> pieces) {
+  Tail tail{};
+  const Bytes zeros = as_bytes(std::span(tail).first(tail.size() - 1));
+  tail.back() = Checksum({&zeros, 1}, Checksum(pieces));
+  return tail;
+}
 
 bool HasIdentifier(Bytes file) { return HasAt(file, kIdentifierOffset, ModelIdentifier()); }
 
@@ -78,7 +87,7 @@ Result<Contents> Verify(Bytes file, std::string_view name) {
   const uint64_t weights_start = graph_size + PaddingAfter(graph_size).size();
   const uint64_t needed = weights_start + std::min(model->weights_size(), UINT64_MAX / 2) + kTailPadding;
   if (needed > file.size()) return truncated(needed);
-  return Contents{model, file.subspan(weights_start, model->weights_size())};
+  return Contents{model, file.subspan(weights_start, model->weights_size()), file.first(needed)};
 }
 
 uint64_t Writer::AddWeights(Bytes bytes) {
@@ -94,11 +103,11 @@ Result<std::vector<Bytes>> Writer::Finish(ModelT& model) {
   if (builder_.GetSize() >= FLATBUFFERS_MAX_BUFFER_SIZE) {
     return Error(Code::kUnsupported, "the graph, without its weights, is larger than 2 GiB");
   }
-  static constexpr std::array<std::byte, kTailPadding> kTail{};
   const Bytes graph = as_bytes(std::span(builder_.GetBufferPointer(), builder_.GetSize()));
   std::vector<Bytes> pieces{graph, PaddingAfter(graph.size())};
   pieces.insert(pieces.end(), weights_.begin(), weights_.end());
-  pieces.emplace_back(kTail);
+  tail_ = TailAfter(pieces);
+  pieces.emplace_back(as_bytes(std::span(tail_)));
   return pieces;
 }
 

@@ -16,13 +16,23 @@ namespace linnet::schema {
 inline constexpr uint32_t kFormatVersion = 1;
 // Of the weights within the file, and of each tensor within the weights: one cache line, and the widest vector.
 inline constexpr size_t kAlignment = 64;
-// XNNPACK may read 16 bytes past any tensor.
+// XNNPACK may read 16 bytes past any tensor. The last four are the file's checksum.
 inline constexpr size_t kTailPadding = 64;
 
 struct Contents {
   const Model* model;
   Bytes weights;
+  // The file, without whatever follows its tail.
+  Bytes whole;
 };
+
+using Tail = std::array<uint32_t, kTailPadding / sizeof(uint32_t)>;
+
+// The zeros that lead from that many bytes to a multiple of kAlignment.
+Bytes PaddingAfter(uint64_t size);
+
+// What ends a file that begins with these pieces.
+Tail TailAfter(std::span<const Bytes> pieces);
 
 // Verifies the FlatBuffer and the file's length. What the graph means is for the runtime's loader to check.
 // `file` is aligned to kAlignment. Messages call it `name`.
@@ -43,13 +53,15 @@ class Writer {
   // Appends one tensor's bytes, and returns their offset within the weights.
   uint64_t AddWeights(Bytes bytes);
 
-  // Sets the model's version and weights size. The file is the returned pieces, end to end.
+  // Sets the model's version and weights size. The file is the returned pieces, end to end: the graph, each tensor, all
+  // with a piece of padding after them, and the tail.
   Result<std::vector<Bytes>> Finish(ModelT& model);
 
  private:
   flatbuffers::FlatBufferBuilder builder_;
   std::vector<Bytes> weights_;
   uint64_t weights_size_ = 0;
+  Tail tail_{};
 };
 
 }  // namespace linnet::schema

@@ -18,7 +18,10 @@ std::string Quoted(std::string_view name) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text = "\"";
   for (const unsigned char c : name) {
-    if (c < ' ' || c == 0x7f) {
+    // Terminals also obey U+0080 to U+009F.
+    const bool ends_wide_control = c >= 0x80 && c < 0xa0 && text.back() == '\xc2';
+    if (ends_wide_control) text.pop_back();
+    if (c < ' ' || c == 0x7f || ends_wide_control) {
       text += {'\\', 'x', kDigits[c >> 4], kDigits[c & 15]};
     } else {
       text += static_cast<char>(c);

@@ -12,7 +12,19 @@
 namespace linnet {
 
 // The values of linnet_status.
-enum class Code { kOk, kInvalidArgument, kFile, kInvalidModel, kInvalidInput, kUnsupported, kOutOfMemory, kInternal };
+enum class Code {
+  kOk,
+  kInvalidArgument,
+  kFile,
+  kInvalidModel,
+  kInvalidInput,
+  kUnsupported,
+  kOutOfMemory,
+  kInternal,
+  kOverLimit,
+  kCancelled,
+  kNotFinite,
+};
 
 class [[nodiscard]] Status {
  public:

@@ -19,6 +19,7 @@ using Bytes = std::span<const std::byte>;
 struct SharedBytes {
   Bytes bytes;
   std::shared_ptr<const void> owner;
+  bool is_mapped = false;
 };
 
 // Maps a whole file, read-only.
@@ -43,6 +44,18 @@ Result<void*> LoadSymbol(const std::string& path, const char* name);
 // Keeps the pages from being swapped out or dropped. Locks do not nest.
 Status LockMemory(Bytes bytes);
 void UnlockMemory(Bytes bytes);
+
+// Takes a part of a mapped file out of the process's memory, until it is read again.
+void DropPages(Bytes mapped);
+
+// The device's, in bytes.
+uint64_t PhysicalMemory();
+
+// It changes in the child of a fork.
+int64_t ProcessId();
+
+// How many more threads the system would start just now, up to `wanted`.
+int SpareThreads(int wanted);
 
 // The numbers of the CPUs that the calling thread may run on. There is at least one.
 std::vector<int> AllowedCpus();

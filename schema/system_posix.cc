@@ -1,20 +1,22 @@
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #ifdef __linux__
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 #elif defined(__APPLE__)
 #include <sys/sysctl.h>
 #endif
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
+#include <mutex>
 #include <numeric>
 #include <system_error>
 
@@ -65,7 +67,7 @@ Result<SharedBytes> Map(int descriptor, uint64_t offset, std::optional<uint64_t>
   void* start = mmap(nullptr, mapped, PROT_READ, MAP_PRIVATE, descriptor, static_cast<off_t>(offset - before));
   if (start == MAP_FAILED) return SystemError("map", name);
   std::shared_ptr<void> owner(start, [mapped](void* mapping) { munmap(mapping, mapped); });
-  return SharedBytes{{static_cast<const std::byte*>(start) + before, mapped - before}, std::move(owner)};
+  return SharedBytes{{static_cast<const std::byte*>(start) + before, mapped - before}, std::move(owner), true};
 }
 
 }  // namespace
@@ -83,18 +85,25 @@ Result<SharedBytes> MapPart(int descriptor, uint64_t offset, uint64_t size) {
 }
 
 Status ReplaceFile(const std::string& path, std::span<const Bytes> pieces) {
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
   // Renaming over a device, such as /dev/null, would destroy it.
-  if (struct stat facts{}; stat(path.c_str(), &facts) == 0 && !S_ISREG(facts.st_mode)) {
+  if (exists && !S_ISREG(old.st_mode))
     return Error(Code::kFile, "cannot write ", Quoted(path), ": it exists and is not a regular file");
+  std::string draft;
+  int number = -1;
+  // A process that was killed may have had this one's number.
+  for (unsigned serial = 0; serial == 0 || (number < 0 && errno == EEXIST); ++serial) {
+    draft = StrCat(path, ".", getpid(), "-", serial, ".part");
+    number = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & 0777 : 0666);
   }
-  static std::atomic<unsigned> serial = 0;
-  const std::string draft = StrCat(path, ".", getpid(), "-", serial++, ".part");
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  const Descriptor file(number);
   if (file.get() < 0) return SystemError("write", Quoted(path));
   if (WriteAll(file.get(), pieces) && fsync(file.get()) == 0 && rename(draft.c_str(), path.c_str()) == 0) return {};
-  Status failure = SystemError("write", Quoted(path));
+  const int cause = errno;
   unlink(draft.c_str());
-  return failure;
+  errno = cause;
+  return SystemError("write", Quoted(path));
 }
 
 Result<void*> LoadSymbol(const std::string& path, const char* name) {
@@ -110,6 +119,45 @@ Status LockMemory(Bytes bytes) {
 }
 
 void UnlockMemory(Bytes bytes) { munlock(bytes.data(), bytes.size()); }
+
+void DropPages(Bytes mapped) {
+  const size_t before = reinterpret_cast<uintptr_t>(mapped.data()) % sysconf(_SC_PAGESIZE);
+  madvise(const_cast<std::byte*>(mapped.data()) - before, before + mapped.size(), MADV_DONTNEED);
+}
+
+uint64_t PhysicalMemory() { return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
+
+int64_t ProcessId() { return getpid(); }
+
+int SpareThreads(int wanted) {
+  struct Probe {
+    std::mutex* gate;
+    pthread_t thread;
+    int64_t id;
+  };
+  const auto wait = [](void* argument) -> void* {
+    Probe& probe = *static_cast<Probe*>(argument);
+#ifdef __linux__
+    probe.id = syscall(SYS_gettid);
+#endif
+    const std::scoped_lock passed(*probe.gate);
+    return nullptr;
+  };
+  std::mutex gate;
+  std::vector<Probe> probes(wanted, {&gate});
+  int started = 0;
+  gate.lock();
+  while (started < wanted && pthread_create(&probes[started].thread, nullptr, wait, &probes[started]) == 0) ++started;
+  gate.unlock();
+  for (const Probe& probe : std::span(probes).first(started)) {
+    pthread_join(probe.thread, nullptr);
+#ifdef __linux__
+    // A joined thread counts against the limits until the kernel has forgotten it.
+    while (syscall(SYS_tgkill, getpid(), probe.id, 0) == 0) sched_yield();
+#endif
+  }
+  return started;
+}
 
 std::vector<int> AllowedCpus() {
   std::vector<int> cpus;

@@ -2,7 +2,6 @@
 #include <windows.h>
 
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
 #include <system_error>
 
@@ -45,7 +44,8 @@ Result<SharedBytes> Map(HANDLE file, uint64_t offset, std::optional<uint64_t> wa
       mapping ? MapViewOfFile(mapping.get(), FILE_MAP_READ, from.HighPart, from.LowPart, before + size) : nullptr;
   if (!start) return SystemError("map", name);
   return SharedBytes{{static_cast<const std::byte*>(start) + before, static_cast<size_t>(size)},
-                     std::shared_ptr<void>(start, UnmapViewOfFile)};
+                     std::shared_ptr<void>(start, UnmapViewOfFile),
+                     true};
 }
 
 bool WriteAll(HANDLE file, std::span<const Bytes> pieces) {
@@ -70,9 +70,14 @@ Result<SharedBytes> MapPart(int descriptor, uint64_t offset, uint64_t size) {
 }
 
 Status ReplaceFile(const std::string& path, std::span<const Bytes> pieces) {
-  static std::atomic<unsigned> serial = 0;
-  const std::string name = Quoted(path), draft = StrCat(path, ".", GetCurrentProcessId(), "-", serial++, ".part");
-  const Handle file = Open(draft, GENERIC_WRITE, CREATE_NEW);
+  const std::string name = Quoted(path);
+  std::string draft;
+  Handle file(nullptr, CloseHandle);
+  // A process that was killed may have had this one's number.
+  for (unsigned serial = 0; serial == 0 || (!file && GetLastError() == ERROR_FILE_EXISTS); ++serial) {
+    draft = StrCat(path, ".", GetCurrentProcessId(), "-", serial, ".part");
+    file = Open(draft, GENERIC_WRITE, CREATE_NEW);
+  }
   if (!file) return SystemError("write", name);
   if (WriteAll(file.get(), pieces) && FlushFileBuffers(file.get()) &&
       MoveFileExW(FromUtf8(draft).c_str(), FromUtf8(path).c_str(), MOVEFILE_REPLACE_EXISTING)) {
@@ -96,6 +101,20 @@ Status LockMemory(Bytes bytes) {
 }
 
 void UnlockMemory(Bytes bytes) { VirtualUnlock(const_cast<std::byte*>(bytes.data()), bytes.size()); }
+
+// Unlocking pages that are not locked takes them out of the working set.
+void DropPages(Bytes mapped) { UnlockMemory(mapped); }
+
+uint64_t PhysicalMemory() {
+  MEMORYSTATUSEX status{.dwLength = sizeof status};
+  GlobalMemoryStatusEx(&status);
+  return status.ullTotalPhys;
+}
+
+int64_t ProcessId() { return GetCurrentProcessId(); }
+
+// Only memory limits their number.
+int SpareThreads(int wanted) { return wanted; }
 
 std::vector<int> AllowedCpus() {
   DWORD_PTR allowed = 0, present = 0;

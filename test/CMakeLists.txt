@@ -1,5 +1,9 @@
 # Catch2's header takes seconds to parse, and tests gain nothing from optimisation.
 add_compile_options(-O0 -U_FORTIFY_SOURCE)
+if(LINNET_FUZZ)
+  # The tests' own branches must not pass for a fuzzer's progress, and their arithmetic is not what is checked.
+  add_compile_options(-fno-sanitize=undefined,fuzzer-no-link -Wno-unused-command-line-argument)
+endif()
 
 linnet_sources(sources support/*.cc)
 add_library(linnet_test_support STATIC ${sources})
@@ -19,8 +23,10 @@ endfunction()
 linnet_test(schema)
 linnet_test(nnacl)
 linnet_test(runtime linnet_runtime)
+set_source_files_properties(runtime/limits_test.cc PROPERTIES COMPILE_DEFINITIONS $<$<BOOL:${LINNET_FUZZ}>:LINNET_FUZZ>)
+set_source_files_properties(runtime/golden.cc PROPERTIES COMPILE_DEFINITIONS LINNET_GOLDEN="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512/dpbusd.h)
-if(LINNET_AVX512 AND SIMDE_INCLUDE_DIR)
+if(LINNET_AVX512 AND SIMDE_INCLUDE_DIR AND NOT LINNET_FUZZ)
   linnet_tier(runtime_test emulated_vnni avx512 ${LINNET_AVX512} -include${CMAKE_CURRENT_SOURCE_DIR}/runtime/kernels/emulated_vnni.h)
   target_compile_definitions(runtime_test PRIVATE LINNET_EMULATED_VNNI)
 endif()
@@ -30,6 +36,10 @@ foreach(benchmark layer_benchmark function_benchmark stream_benchmark)
   target_link_libraries(${benchmark} PRIVATE linnet_runtime)
 endforeach()
 target_link_libraries(stream_benchmark PRIVATE linnet_test_support)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(fuzz)
+endif()
 
 add_executable(run_model abi/run_model.c)
 target_link_libraries(run_model PRIVATE linnet)
@@ -44,6 +54,8 @@ endforeach()
 
 add_library(test_plugin MODULE python/primitives/plugin.c)
 target_include_directories(test_plugin PRIVATE $<TARGET_PROPERTY:linnet,INTERFACE_INCLUDE_DIRECTORIES>)
+
+add_library(failing_cpuinfo MODULE python/embedding/failing_cpuinfo.c)
 
 if(LINNET_CONVERTER)
   linnet_test(converter linnet_converter linnet_runtime)

@@ -50,7 +50,8 @@ Status TryReference(const Graph& graph, const Arrays& inputs, Budget& budget) {
 // A run that fails is Linnet's fault if the imported graph takes the same inputs.
 void BlameFailedRun(const History& history, const Arrays& inputs, const Status& failure, Budget& budget) {
   const double before = budget.left();
-  if (failure.code() == Code::kOutOfMemory || !TryReference(history.plain, inputs, budget).ok()) return;
+  const bool is_too_large = failure.code() == Code::kOutOfMemory || failure.code() == Code::kOverLimit;
+  if (is_too_large || !TryReference(history.plain, inputs, budget).ok()) return;
   const Pass* pass = history.FirstWrongPass([&](const Graph& graph) {
     Budget again(2 * before);
     return TryReference(graph, inputs, again).code() != Code::kInvalidInput;

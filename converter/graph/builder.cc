@@ -56,6 +56,7 @@ Value ShapeOf(const Value& x, int64_t start, int64_t end) {
 
 Value SizeOf(const Value& x, int64_t axis) {
   if (x.has_rank()) axis = x.axis(axis);
+  if (axis >= nnacl::kMaxRank) Fail("axis ", axis, " is out of range");
   return ShapeOf(x, axis, axis == -1 ? INT64_MAX : axis + 1);
 }
 

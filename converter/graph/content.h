@@ -16,10 +16,13 @@ struct SameBytes {
   bool operator()(Bytes a, Bytes b) const;
 };
 
-// Finds, for each constant, the first that it was shown with the same type, shape and bytes.
+// Finds, for each constant, the first that it was shown with the same type, shape and bytes. One with a recipe
+// equals no other.
 class ConstantPool {
  public:
-  const Value& Canonical(const Value& constant) { return *constants_.insert(constant).first; }
+  const Value& Canonical(const Value& constant) {
+    return constant->recipe ? constant : *constants_.insert(constant).first;
+  }
 
  private:
   struct Hash {

@@ -115,9 +115,15 @@ Values If(const Value& condition, const std::function<Values()>& then_branch,
   if (first.size() != second.size()) Fail("its branches have ", first.size(), " and ", second.size(), " outputs");
   Node& node = Cursor::Current().Insert(PrimType_If, {test}, {});
   for (size_t i = 0; i < first.size(); ++i) node.AddOutput(Value(Join(first[i].type(), second[i].type())));
+  Values results = node.outputs;
   node.bodies.push_back(std::move(yes.body));
   node.bodies.push_back(std::move(no.body));
-  return node.outputs;
+  // It may be there for an effect alone, and a node needs an output.
+  if (results.empty()) {
+    for (const auto& body : node.bodies) body->SetOutputs({test});
+    node.AddOutput(Value(test.type()));
+  }
+  return results;
 }
 
 Values KeepBranch(Node& node, size_t branch, const Failure& problem) {
@@ -144,6 +150,14 @@ Values Loop(const Value& trips, const Value& condition, const Values& carried,
   if (const std::vector<size_t> changed = ChangedBy(*built); changed.size() < carried.size()) {
     built.reset();
     return LoopOver(changed, trips, condition, carried, body);
+  }
+  // It may be there for an effect alone, and a node needs an output.
+  if (built->outputs().size() == 1) {
+    built.reset();
+    Loop(trips, condition, {Scalar(DataType_Bool, 0)}, [&](const Values& arguments) -> Values {
+      return {body({arguments[0], arguments[1]}).at(0), Not(arguments[2])};
+    });
+    return {};
   }
 
   Node& node = Cursor::Current().Insert(PrimType_Loop, inputs, {{nnacl::kCarriedCount, std::ssize(carried)}});

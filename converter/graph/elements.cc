@@ -21,8 +21,10 @@ void Move(const Draft& draft, const Values& outputs) {
       continue;
     }
     const std::optional<Sizes> elements = ElementsOf(input);
-    if (!elements) return;
-    inputs[i] = Array::Allocate(DataType_Int64, input.static_shape().value_or(Integers()));
+    // An empty tensor has known elements even if one of its sizes varies.
+    const std::optional<Integers> shape = input.static_shape();
+    if (!elements || !shape) return;
+    inputs[i] = Array::Allocate(DataType_Int64, *shape);
     auto* position = inputs[i].tensor.data<int64_t>();
     for (const Dim& element : *elements) {
       *position++ = std::ssize(table);

@@ -4,6 +4,7 @@
 #include "converter/graph/inference.h"
 #include "converter/graph/invocation.h"
 #include "converter/graph/lowering.h"
+#include "converter/graph/recipe.h"
 #include "nnacl/ops/box.h"
 #include "nnacl/ops/quantize.h"
 
@@ -13,13 +14,17 @@ namespace {
 // How many elements a folded result may have beyond those of its inputs. A larger one is computed on the device.
 constexpr int64_t kMaxFoldingGrowth = int64_t{1} << 18;
 
+// So is one that takes more operations than this, which are a few seconds' worth.
+constexpr int64_t kMaxFoldingWork = int64_t{1} << 31;
+
 nnacl::TypeSet AllowedTypes(const nnacl::Operator& op, size_t input) {
   return op.input(input).types.empty() ? op.types : op.input(input).types;
 }
 
 // The first of the types that hold all values of `dtype` which is `allowed`; failing that, `dtype`.
 DataType Widened(DataType dtype, nnacl::TypeSet allowed) {
-  if (allowed.contains(dtype) || dtype == DataType_String || dtype == DataType_Handle) return dtype;
+  constexpr nnacl::TypeSet kWithoutCast = nnacl::SetOf(DataType_Undefined, DataType_String, DataType_Handle);
+  if (allowed.contains(dtype) || kWithoutCast.contains(dtype)) return dtype;
   const auto first_of = [&](std::initializer_list<DataType> candidates) {
     const auto* found = std::ranges::find_if(candidates, [&](DataType wide) { return allowed.contains(wide); });
     return found == candidates.end() ? dtype : *found;
@@ -162,6 +167,15 @@ std::vector<Sizes> ProbedShapes(const Draft& draft) {
   return {};
 }
 
+// Where sizes vary, a rule's refusal is not final, so its reason may only show in the result.
+void CheckResult(const Type& type) {
+  if (nnacl::SizeOf(type.dtype) == 0) Fail("its attributes give the result no element type");
+  if (!type.shape) return;
+  if (type.shape->size() > nnacl::kMaxRank) Unsupported("the result would have more than 8 axes");
+  if (std::ranges::any_of(*type.shape, [](const Dim& size) { return size.is_static() && size.value() < 0; }))
+    Fail("the result would have the shape ", ToString(*type.shape));
+}
+
 Values InferOutputs(const Draft& draft, const Invocation& invocation, bool shapes_are_exact) {
   std::vector<Sizes> shapes;
   if (!shapes_are_exact) shapes = SymbolicShapes(draft);
@@ -172,8 +186,8 @@ Values InferOutputs(const Draft& draft, const Invocation& invocation, bool shape
     Type type{.dtype = tensor.dtype(), .format = tensor.format_};
     if (shapes_are_exact) type.shape = Sizes(tensor.shape_, tensor.shape_ + tensor.rank());
     if (i < shapes.size()) type.shape = std::move(shapes[i]);
-    if (type.shape && type.shape->size() > nnacl::kMaxRank) Unsupported("the result would have more than 8 axes");
     DescribeHandles(draft, type);
+    CheckResult(type);
     outputs.emplace_back(std::move(type));
   }
   return outputs;
@@ -210,14 +224,17 @@ Values EmitMany(PrimType type, Values inputs, Attributes attributes, size_t outp
   if (!op.reference) return Lowered(draft);
   Values outputs = InferOutputs(draft, invocation, is_static && status == NNACL_OK);
 
-  if (!op.impure && AllPresent(draft.inputs, std::mem_fn(&Value::is_constant)) && WorthFolding(draft, invocation)) {
-    Arrays results = invocation.Run();
+  const bool is_trained = ReadsTrainable(draft);
+  const bool folds = !op.impure && AllPresent(draft.inputs, std::mem_fn(&Value::is_constant)) &&
+                     WorthFolding(draft, invocation) && (!is_trained || CanHaveRecipe(draft, outputs));
+  if (Arrays results = folds ? invocation.Run(nullptr, kMaxFoldingWork) : Arrays(); !results.empty()) {
     for (size_t i = 0; i < output_count; ++i) {
       Value folded(std::move(results[i]));
       folded->type.element = outputs[i].type().element;
       if (IsFloat(folded.dtype())) folded->provenance = ProvenanceOf(draft);
       outputs[i] = std::move(folded);
     }
+    if (is_trained) RecordRecipe(draft, outputs);
     return outputs;
   }
   PropagateElements(draft, outputs);

@@ -1,6 +1,9 @@
 #include "converter/graph/invocation.h"
 
 #include <new>
+#include <optional>
+
+#include "runtime/memory.h"
 
 namespace linnet::converter {
 namespace {
@@ -11,30 +14,27 @@ void AllocateData(Array& array) {
   array = Array::Allocate(array.tensor.dtype(), nnacl::ShapeOf(array.tensor), array.tensor.format_);
 }
 
-// Kernels are built without exceptions, so a failed allocation must reach them as null.
-template <typename Function>
-auto NullOnFailure(Function function) -> decltype(function()) {
-  try {
-    return function();
-  } catch (const std::exception&) {
-    return nullptr;
-  }
-}
-
 struct Context : NnaclContext {
-  Context(Arrays& outputs, Boxes* boxes) : NnaclContext{}, outputs(outputs), boxes(boxes) {
+  Context(Arrays& outputs, Boxes* boxes, int64_t most_work)
+      : NnaclContext{}, outputs(outputs), boxes(boxes), work_left(most_work) {
+    should_stop_ = [](NnaclContext* context, int64_t operations) -> int {
+      int64_t& left = static_cast<Context*>(context)->work_left;
+      left = std::max<int64_t>(left - operations, 0);
+      return left == 0;
+    };
     allocate_output_ = [](NnaclContext* context, size_t index) {
-      return NullOnFailure([&] {
+      return static_cast<Context*>(context)->NullOnFailure([&] {
         Array& output = static_cast<Context*>(context)->outputs[index];
         AllocateData(output);
         return output.tensor.data_;
       });
     };
     allocate_ = [](NnaclContext* context, size_t size) {
-      return NullOnFailure([&] { return static_cast<Context*>(context)->Allocate(size); });
+      return static_cast<Context*>(context)->NullOnFailure(
+          [&] { return static_cast<Context*>(context)->Allocate(size); });
     };
     box_ = [](NnaclContext* context, const TensorC* tensor, int64_t* handle) {
-      return NullOnFailure([&]() -> const TensorC* {
+      return static_cast<Context*>(context)->NullOnFailure([&]() -> const TensorC* {
         Boxes& all = *static_cast<Context*>(context)->boxes;
         all.push_back(std::make_unique<Array>(Array::CopyOf(*tensor)));
         *handle = std::ssize(all);
@@ -47,15 +47,31 @@ struct Context : NnaclContext {
     };
   }
 
+  // Kernels are built without exceptions, so a failed allocation must reach them as null.
+  template <typename Function>
+  auto NullOnFailure(Function function) -> decltype(function()) {
+    try {
+      return function();
+    } catch (const OverMemoryLimit& found) {
+      refusal = found;
+      return nullptr;
+    } catch (const std::exception&) {
+      return nullptr;
+    }
+  }
+
   void* Allocate(size_t size) {
     size_t room = size + kScratchAlignment;
-    void* start = blocks.emplace_back(room).data();
+    void* start =
+        blocks.emplace_back(Array::Allocate(DataType_UInt8, Integers{static_cast<int64_t>(room)})).tensor.data_;
     return std::align(kScratchAlignment, size, start, room);
   }
 
   Arrays& outputs;
   Boxes* boxes;
-  std::vector<std::vector<std::byte>> blocks;
+  int64_t work_left;
+  Arrays blocks;
+  std::optional<OverMemoryLimit> refusal;
 };
 
 }  // namespace
@@ -87,17 +103,19 @@ NnaclStatus Invocation::Infer() {
   return status;
 }
 
-Arrays Invocation::Run(Boxes* boxes) {
+Arrays Invocation::Run(Boxes* boxes, int64_t most_work) {
   if (has_shapes_) {
     std::ranges::for_each(outputs_, AllocateData);
     const auto is_empty = [](const Array& output) { return output.tensor.count() == 0; };
     if (std::ranges::all_of(outputs_, is_empty)) return outputs_;
   }
-  Context context(outputs_, boxes);
+  Context context(outputs_, boxes, most_work);
   context.scratch_ = context.Allocate(parameter_.scratch_size_);
   nnacl::Call call = call_;
   call.context = &context;
   const NnaclStatus status = nnacl::RunReference(op_, call);
+  if (context.work_left == 0) return {};
+  if (context.refusal) throw OverMemoryLimit(*context.refusal);
   if (status == NNACL_OUT_OF_MEMORY) throw std::bad_alloc();
   if (status != NNACL_OK) FailWithMessage();
   // Strings point into the inputs or the context.

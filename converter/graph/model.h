@@ -23,9 +23,24 @@ struct Interface {
   Values variables;
 };
 
+// Whether a graph runs for answers, or within a step of training, where dropout and batch norms may differ.
+enum class GraphUse : bool { kInference, kStep };
+
+// An initializer that training changes.
+struct Weight {
+  std::string name;
+  // A float32 constant without a recipe.
+  Value initial;
+  // A running statistic has no gradient. In the graph of a step, the next values of all these are the last outputs.
+  bool is_statistic = false;
+};
+
 struct Model {
   std::unique_ptr<Graph> graph;
   Interface interface;
+  // For a training file: what the recipes of the graph's constants begin with, and a checksum of the source.
+  std::vector<Weight> weights;
+  uint32_t fingerprint = 0;
 };
 
 }  // namespace linnet::converter

@@ -4,6 +4,7 @@
 #include "nnacl/ops/attributes.h"
 #include "nnacl/ops/gather.h"
 #include "nnacl/ops/reduce.h"
+#include "nnacl/ops/training/training.h"
 
 namespace linnet::converter {
 namespace {
@@ -68,7 +69,7 @@ Dim RangeLength(const Values& bounds) {
 
 MaybeSizes GatheredNd(const Value& data, const Value& indices, int64_t batch_dims) {
   const std::optional<int64_t> depth = indices.static_dim(-1);
-  if (!depth || batch_dims < 0 || batch_dims + *depth > data.rank()) return std::nullopt;
+  if (!depth || batch_dims < 0 || batch_dims > data.rank() - *depth) return std::nullopt;
   return Joined(
       {std::span(indices.shape()).first(indices.rank() - 1), std::span(data.shape()).subspan(batch_dims + *depth)});
 }
@@ -97,6 +98,8 @@ MaybeSizes ComputedShape(const Draft& draft) {
       const int axis = x.axis(draft.Get(nnacl::kAxis));
       return Joined({std::span(x.shape()).first(axis), other.shape(), std::span(x.shape()).subspan(axis + 1)});
     }
+    case PrimType_NLLLoss:
+      return draft.Get(nnacl::kLossReduction) == nnacl::LossReduction::kNone ? other.shape() : Sizes();
     case PrimType_GatherD:
       return other.shape();
     case PrimType_GatherNd:
@@ -151,6 +154,14 @@ bool KeepsShape(PrimType type) {
                                    PrimType_MatchAutomaton,
                                    PrimType_Print,
                                    PrimType_Depend,
+                                   PrimType_StopGradient,
+                                   PrimType_AllReduce,
+                                   PrimType_ScalarSummary,
+                                   PrimType_TensorSummary,
+                                   PrimType_HistogramSummary,
+                                   PrimType_AvgPoolGrad,
+                                   PrimType_MaxPoolGrad,
+                                   PrimType_NLLLossGrad,
                                    PrimType_Dropout,
                                    PrimType_Assign,
                                    PrimType_AssignAdd,

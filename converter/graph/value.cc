@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "converter/graph/builder.h"
+#include "runtime/memory.h"
 
 namespace linnet::converter {
 namespace {
@@ -10,8 +11,11 @@ namespace {
 // Room for a pair of pads an axis, and for a few shapes side by side.
 constexpr int64_t kMaxTrackedElements = 32;
 
+thread_local uint64_t memory_limit = UINT64_MAX, memory_taken = 0;
+
 template <typename Number>
 std::vector<Number> Converted(const Value& value) {
+  if (value->recipe) Unsupported("it needs a fixed operand, and gets one that is trained; narrow --trainable");
   constexpr DataType kType = std::is_integral_v<Number> ? DataType_Int64 : DataType_Float64;
   const nnacl::Tensor& tensor = value.tensor();
   const auto copy = [&]<typename T>(T) {
@@ -57,11 +61,24 @@ Type Join(const Type& a, const Type& b) {
   return joined;
 }
 
+MemoryScope::MemoryScope(uint64_t limit) : outer_limit_(std::exchange(memory_limit, limit)) {}
+
+MemoryScope::~MemoryScope() { memory_limit = outer_limit_; }
+
+uint64_t MemoryScope::Limit() { return memory_limit; }
+
 Array Array::Allocate(DataType dtype, nnacl::Dims shape, Format format) {
   if (shape.size() > nnacl::kMaxRank) Unsupported("a tensor has ", shape.size(), " axes, and Linnet takes up to 8");
   if (!nnacl::IsValidShape(shape)) Fail("the shape ", ToString(Sizes(shape.begin(), shape.end())), " is not valid");
   Array array{nnacl::MakeTensor(dtype, shape, nullptr, format)};
-  const std::shared_ptr<std::byte[]> memory(new std::byte[nnacl::ByteSize(array.tensor)]());
+  const size_t size = nnacl::ByteSize(array.tensor);
+  if (memory_taken + size > memory_limit) throw OverMemoryLimit(memory_taken + size, memory_limit);
+  auto* const bytes = new std::byte[size]();
+  memory_taken += size;
+  const std::shared_ptr<std::byte> memory(bytes, [size](const std::byte* freed) {
+    memory_taken -= size;
+    delete[] freed;
+  });
   array.tensor.data_ = memory.get();
   array.owner = memory;
   return array;
@@ -143,7 +160,7 @@ Integers Value::integers() const { return Converted<int64_t>(*this); }
 std::vector<double> Value::numbers() const { return Converted<double>(*this); }
 
 std::optional<double> Value::scalar() const {
-  if (!is_constant() || tensor().count() != 1 || dtype() == DataType_String) return std::nullopt;
+  if (!is_constant() || info_->recipe || tensor().count() != 1 || dtype() == DataType_String) return std::nullopt;
   return numbers().front();
 }
 

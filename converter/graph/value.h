@@ -14,6 +14,7 @@ namespace linnet::converter {
 
 class Node;
 class Value;
+struct Recipe;
 struct Variable;
 using Values = std::vector<Value>;
 using Integers = std::vector<int64_t>;
@@ -42,6 +43,20 @@ const Dim& Varying();
 
 // What holds for a value that has either type. Fails if the element types differ.
 Type Join(const Type& a, const Type& b);
+
+// While it lives, this thread's arrays may take so many bytes together, and Allocate throws OverMemoryLimit beyond.
+class MemoryScope {
+ public:
+  explicit MemoryScope(uint64_t limit);
+  MemoryScope(const MemoryScope&) = delete;
+  MemoryScope& operator=(const MemoryScope&) = delete;
+  ~MemoryScope();
+
+  static uint64_t Limit();
+
+ private:
+  uint64_t outer_limit_;
+};
 
 // A tensor that exists: its elements are row-major or in panels, and they never change.
 struct Array {
@@ -96,6 +111,10 @@ struct ValueInfo {
   std::vector<Use> uses;
   std::optional<Twin> twin;
   Provenance provenance;
+  // For a constant that training will change: how it follows from the trainable weights, as which of the recipe's
+  // outputs. Passes may compute with it, but must decide nothing by its elements.
+  std::shared_ptr<const Recipe> recipe;
+  size_t recipe_output = 0;
   // For a matrix that stands for a sequence of maps: their keys, as a JSON array with an entry for each column.
   std::string column_labels;
   // These two hold only while a model is imported. The first builds a function's body at the cursor, on its last
@@ -134,11 +153,11 @@ class Value {
   std::optional<Integers> static_shape() const;
 
   bool is_constant() const { return info_ && info_->constant; }
-  // These three fail unless it is a constant. The last two convert the elements.
+  // These three fail unless it is a constant. The last two convert the elements, and refuse one with a recipe.
   const nnacl::Tensor& tensor() const;
   Integers integers() const;
   std::vector<double> numbers() const;
-  // Empty unless it is a numeric constant of one element.
+  // Empty unless it is a numeric constant of one element, without a recipe.
   std::optional<double> scalar() const;
 
  private:

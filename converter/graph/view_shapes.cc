@@ -72,12 +72,12 @@ MaybeSizes Unsqueezed(const Value& x, const Value& axes) {
 
 Sizes Transposed(const Value& x, std::span<const int64_t> given) {
   const Integers perm(given.begin(), given.end());
-  if (!x.has_rank()) return UnknownSizes(perm.size());
-  if (perm.empty()) return {x.shape().rbegin(), x.shape().rend()};
-  if (!std::ranges::is_permutation(perm, Iota(x.rank()))) {
-    Fail(ToString(Sizes(perm.begin(), perm.end())), " is not a permutation of the axes of ", ToString(x.shape()));
+  const Sizes shape = x.has_rank() ? x.shape() : UnknownSizes(std::min<size_t>(perm.size(), nnacl::kMaxRank));
+  if (perm.empty()) return {shape.rbegin(), shape.rend()};
+  if (!std::ranges::is_permutation(perm, Iota(shape.size()))) {
+    Fail(ToString(Sizes(perm.begin(), perm.end())), " is not a permutation of the axes of ", ToString(shape));
   }
-  return Permuted(x.shape(), perm);
+  return Permuted(shape, perm);
 }
 
 Dim SlicedSize(const Dim& size, const Dim& start, const Dim& end, const Dim& step) {
@@ -216,6 +216,10 @@ MaybeSizes RearrangedShape(const Draft& draft) {
     case PrimType_RandomStandardNormal:
     case PrimType_ConstantOfShape:
       return Expanded(0, x);
+    case PrimType_Conv2DBackpropFilterFusion:
+      return Expanded(0, draft.input(2));
+    case PrimType_StridedSliceGrad:
+    case PrimType_ResizeGrad:
     case PrimType_Fill:
     case PrimType_SparseToDense:
       return Expanded(0, list);

@@ -40,37 +40,20 @@ enum ActivationType {
 
 // Those that need no parameter.
 Value Applied(int type, const Value& x) {
-  // clang-format off
-  switch (type) {
-    case kNone:
-    case kLinear:      return x;
-    case kRelu:        return Activate(x, {ActivationKind::kClamp, 0, kInfinity});
-    case kRelu1:       return Activate(x, {ActivationKind::kClamp, 0, 1});
-    case kRelu6:       return Activate(x, {ActivationKind::kClamp, 0, 6});
-    case kSigmoid:     return Activate(x, {ActivationKind::kSigmoid});
-    case kTanh:        return Activate(x, {ActivationKind::kTanh});
-    case kSoftplus:    return Activate(x, {ActivationKind::kSoftplus});
-    case kSelu:        return Activate(x, {ActivationKind::kElu, 1.67326324F, 1.05070099F});
-    case kHardSwish:   return Activate(x, {ActivationKind::kHardSwish, 1.0F / 6, 0.5F});
-    case kHardSigmoid: return Activate(x, {ActivationKind::kHardSigmoid, 1.0F / 6, 0.5F});
-    case kSwish:       return Activate(x, {ActivationKind::kSwish, 1});
-    case kFastGelu:    return Activate(x, {ActivationKind::kSwish, 1.702F});
-    case kGelu:        return Activate(x, {ActivationKind::kGelu});
-    case kAbs:         return Abs(x);
-    case kSign:        return Emit(PrimType_Sign, {x});
-    case kSoftsign:    return x / (Abs(x) + 1);
-    default:           Unsupported("Linnet does not know its activation, number ", type);
-  }
-  // clang-format on
+  if (type == kNone || type == kLinear) return x;
+  if (type == kAbs) return Abs(x);
+  if (type == kSign) return Emit(PrimType_Sign, {x});
+  if (type == kSoftsign) return x / (Abs(x) + 1);
+  if (type == kElu || type == kLeakyRelu) Unsupported("its activation, number ", type, ", lacks its parameter");
+  return Activate(x, ActivationNumbered(type, 0));
 }
 
 Value ImportActivation(const MsNode& node) {
   const Value& x = node.input(0);
   const int type = node.Choice("activation_type");
   const float alpha = node.Float("alpha"), beta = node.Float("beta");
-  if (type == kElu) return Activate(x, {ActivationKind::kElu, alpha, 1});
+  if (type == kElu || type == kLeakyRelu) return Activate(x, ActivationNumbered(type, alpha));
   if (type == kCelu) return Activate(x / alpha, {ActivationKind::kElu, 1, alpha});
-  if (type == kLeakyRelu) return Activate(x, {ActivationKind::kLeakyRelu, alpha});
   if (type == kThresholdRelu) return Select(Greater(x, alpha), x, 0);
   if (type == kHardTanh) return Activate(x, {ActivationKind::kClamp, node.Float("min_val"), node.Float("max_val")});
   if (type == kHardSigmoid && beta != 0) return Activate(x, {ActivationKind::kHardSigmoid, alpha, beta});
@@ -259,6 +242,30 @@ const Importers kImporters{
 };
 
 }  // namespace
+
+nnacl::Activation ActivationNumbered(int type, float alpha) {
+  // clang-format off
+  switch (type) {
+    case kNone:
+    case kLinear:      return {ActivationKind::kNone};
+    case kRelu:        return {ActivationKind::kClamp, 0, kInfinity};
+    case kRelu1:       return {ActivationKind::kClamp, 0, 1};
+    case kRelu6:       return {ActivationKind::kClamp, 0, 6};
+    case kLeakyRelu:   return {ActivationKind::kLeakyRelu, alpha};
+    case kSigmoid:     return {ActivationKind::kSigmoid};
+    case kTanh:        return {ActivationKind::kTanh};
+    case kSoftplus:    return {ActivationKind::kSoftplus};
+    case kElu:         return {ActivationKind::kElu, alpha, 1};
+    case kSelu:        return {ActivationKind::kElu, 1.67326324F, 1.05070099F};
+    case kHardSwish:   return {ActivationKind::kHardSwish, 1.0F / 6, 0.5F};
+    case kHardSigmoid: return {ActivationKind::kHardSigmoid, 1.0F / 6, 0.5F};
+    case kSwish:       return {ActivationKind::kSwish, 1};
+    case kFastGelu:    return {ActivationKind::kSwish, 1.702F};
+    case kGelu:        return {ActivationKind::kGelu};
+    default:           Unsupported("Linnet does not know its activation, number ", type);
+  }
+  // clang-format on
+}
 
 Value Activated(const MsNode& node, const Value& x) { return Applied(node.Choice("activation_type"), x); }
 

@@ -73,9 +73,9 @@ Value ImportStridedSlice(const MsNode& node) {
   const Value begins = AsList(node.input(1)), ends = AsList(node.input(2));
   if (node.inputs.size() == 5) return Slice(x, begins, ends, AsList(node.input(3)), AsList(node.input(4)));
   const int64_t count = begins.static_dim(0).value_or(-1);
-  const Integers steps = node.optional_input(3) ? node.input(3).integers() : Integers(std::max<int64_t>(count, 0), 1);
-  if (count != std::ssize(steps) || count > int64_t{2} * nnacl::kMaxRank)
-    Fail("its begins and strides differ in length, or are too long");
+  if (count < 0 || count > int64_t{2} * nnacl::kMaxRank) Fail("its begins vary in length, or are too long");
+  const Integers steps = node.optional_input(3) ? node.input(3).integers() : Integers(count, 1);
+  if (count != std::ssize(steps)) Fail("its begins and strides differ in length");
   Integers shrunk;
   bool is_past_ellipsis = false;
   for (int64_t i = 0, axis = 0; i < count; ++i, ++axis) {
@@ -112,6 +112,15 @@ Value ImportScatterNd(const MsNode& node) {
 }
 
 Value ImportScatterAdd(const MsNode& node) { return AddAt(node.input(0), node.input(1), node.input(2)); }
+
+// (dy, shape, begins, ends, steps). The forward slice of the elements' numbers tells where each of dy belongs.
+Value ImportSliceGradient(const MsNode& node) {
+  const Value &dy = node.input(0), shape = AsList(node.input(1)), count = Reduce(ReduceMode::kProd, shape);
+  MsNode forward = node;
+  forward.inputs = {ReshapeExactly(Range(0, count), shape), node.input(2), node.input(3), node.input(4)};
+  const Value places = Reshape(ImportStridedSlice(forward), {-1, 1});
+  return ReshapeExactly(AddAt(Expand(Zero(dy.dtype()), {count}), places, Reshape(dy, {-1})), shape);
+}
 
 Value ImportTile(const MsNode& node) {
   const Value &x = node.input(0), repeats = AsList(node.input(1));
@@ -222,6 +231,8 @@ Values ImportArrayRead(const MsNode& node) {
 
 Value ImportAssert(const MsNode& node) { return Emit(PrimType_Assert, {Cast(node.input(0), DataType_Bool)}); }
 
+constexpr const char* kSliceFields = "begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask";
+
 const Importers kImporters{
     {PrimType_Assign},
     {PrimType_AssignAdd},
@@ -277,7 +288,8 @@ const Importers kImporters{
     {PrimType_SplitWithOverlap, "split_dim number_split ratio extend_top extend_bottom"},
     {PrimType_Squeeze, "axis", ImportSqueeze},
     {PrimType_Stack, "axis", ImportStack},
-    {PrimType_StridedSlice, "begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask", ImportStridedSlice},
+    {PrimType_StridedSlice, kSliceFields, ImportStridedSlice},
+    {PrimType_StridedSliceGrad, kSliceFields, ImportSliceGradient},
     {PrimType_Switch, "", ImportByCondition},
     {PrimType_TensorArray, "dynamic_size identical_element_shapes element_shape data_type", ImportArray},
     {PrimType_TensorArrayRead, "", ImportArrayRead},

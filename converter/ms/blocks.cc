@@ -1,7 +1,7 @@
 #include "converter/ms/blocks.h"
 
 #include "converter/ms/flow.h"
-#include "converter/ms/node.h"
+#include "converter/ms/layers.h"
 #include "converter/ms/quantization.h"
 #include "converter/primitives/functions.h"
 
@@ -45,12 +45,18 @@ void FindJumps(const File& file, Block& block) {
   block.nodes.pop_back();
 }
 
-bool UpdatesFirstInput(PrimType type) { return IsAssignment(type) || type == PrimType_TensorArrayWrite; }
+// Whether it is an optimiser, or the gradient of a layer that acts otherwise as it trains.
+bool ShowsTraining(PrimType type) {
+  return (!UpdatedInputs(type).empty() && !IsAssignment(type)) || type == PrimType_BatchNormGrad ||
+         type == PrimType_DropoutGrad;
+}
 
 }  // namespace
 
 Blocks::Blocks(const File& file) : file_(file) {
   const format::Model& model = file.model();
+  for (uint32_t i = 0; i < flatbuffers::VectorLength(model.nodes()) && !trains_; ++i)
+    trains_ = ShowsTraining(TypeOf(file.node(i)));
   for (uint32_t i = 0; i < flatbuffers::VectorLength(model.blocks()); ++i) {
     const format::Block& block = *model.blocks()->Get(i);
     FindJumps(file, blocks_.emplace_back(
@@ -64,6 +70,14 @@ Blocks::Blocks(const File& file) : file_(file) {
 Block& Blocks::operator[](int64_t index) {
   if (index < 0 || index >= size()) Fail("it is damaged: there is no subgraph ", index);
   return blocks_[index];
+}
+
+PrimType Blocks::RoleOf(const format::Node& node) const {
+  const PrimType type = TypeOf(node);
+  if (trains_ && type == PrimType_Dropout) return PrimType_DropoutTraining;
+  if (!trains_ || type != PrimType_FusedBatchNorm) return type;
+  const MsNode norm(file_, node, kFusedBatchNormFields, {});
+  return norm.Int("mode") != 0 && norm.output_count() == 5 ? PrimType_BatchNormTraining : type;
 }
 
 void Blocks::Import(const Block& block, Bindings& bindings) {
@@ -91,6 +105,7 @@ Values Blocks::Find(const Indices& tensors, const Bindings& bindings, const form
                if (const Integers shape = DeclaredShape(tensor); !constant && std::ranges::count(shape, 0) > 0)
                  constant = Value(Array::Allocate(ReadDtype(tensor.dtype()), shape));
                if (!constant) Fail("it has no data, and nothing computes it before it is read");
+               if (constant.dtype() == DataType_Undefined) Fail("it has no element type");
                constant = IsQuantized(tensor) ? Dequantized(constant, tensor, file_, reader)
                                               : Cast(constant, Computed(constant.dtype()));
                constant->name = TextOf(tensor.name());
@@ -103,7 +118,7 @@ Values Blocks::Find(const Indices& tensors, const Bindings& bindings, const form
 
 void Blocks::ImportNode(const format::Node& node, Bindings& bindings) {
   const Indices inputs = file_.Read(node.inputs()), outputs = file_.Read(node.outputs());
-  const PrimType type = TypeOf(node);
+  const PrimType type = RoleOf(node);
   Values results;
   if (type == PrimType_PartialFusion) {
     results = {Partial(
@@ -115,8 +130,12 @@ void Blocks::ImportNode(const format::Node& node, Bindings& bindings) {
     results = importer.one ? Values{importer.one(view)} : importer.many(view);
   }
   // Later nodes read the new value under the old index.
-  if (UpdatesFirstInput(type)) bindings[inputs[0]] = results[0];
-  // Outputs that serve only training stay unbound.
+  if (type == PrimType_TensorArrayWrite) bindings[inputs[0]] = results[0];
+  for (const auto [input, output] : UpdatedInputs(type)) bindings[inputs[input]] = results[output];
+  // In the places of the running statistics, this format repeats the scale and the offset.
+  if (type == PrimType_BatchNormTraining)
+    std::ranges::copy(Find({inputs[1], inputs[2]}, bindings), results.begin() + 1);
+  // Outputs that only MindSpore Lite's own kernels read stay unbound.
   for (size_t i = 0; i < std::min(outputs.size(), results.size()); ++i) {
     if (results[i]) bindings.try_emplace(outputs[i], AsDeclared(results[i], outputs[i]));
   }

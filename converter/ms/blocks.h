@@ -39,6 +39,9 @@ class Blocks {
   Block& operator[](int64_t index);
   int64_t size() const { return std::ssize(blocks_); }
 
+  // Its own type, or in a training file the primitive that it trains as.
+  PrimType RoleOf(const format::Node& node) const;
+
   // Builds a block's nodes at the cursor. `bindings` has its inputs, and gets all that it computes.
   void Import(const Block& block, Bindings& bindings);
   Values Find(const Indices& tensors, const Bindings& bindings, const format::Node* reader = nullptr);
@@ -52,6 +55,7 @@ class Blocks {
   const File& file_;
   std::vector<Block> blocks_;
   Bindings constants_;
+  bool trains_ = false;
 };
 
 }  // namespace linnet::converter::ms

@@ -36,10 +36,11 @@ class MainGraph {
     CheckGivenNames();
     for (const uint32_t index : main_.nodes) {
       const Indices operands = file_.Read(file_.node(index).inputs());
-      if (!IsAssignment(TypeOf(file_.node(index))) || operands.empty() || bindings.contains(operands[0]) ||
-          !file_.tensor(operands[0]).data())
-        continue;
-      bindings[operands[0]] = blocks_.variables.Declare(names_[operands[0]], blocks_.Find({operands[0]}, {})[0]);
+      for (const UpdatedInput& updated : UpdatedInputs(blocks_.RoleOf(file_.node(index)))) {
+        if (updated.input >= operands.size()) continue;
+        if (const uint32_t tensor = operands[updated.input]; !bindings.contains(tensor) && file_.tensor(tensor).data())
+          bindings[tensor] = blocks_.variables.Declare(names_[tensor], blocks_.Find({tensor}, {})[0]);
+      }
     }
     blocks_.Import(main_, bindings);
     Values results = Continue(blocks_, 0, bindings);

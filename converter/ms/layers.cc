@@ -1,6 +1,7 @@
 // Convolutions, pools, matrix products, normalisations and recurrent layers.
 
-#include "converter/ms/node.h"
+#include "converter/ms/layers.h"
+
 #include "converter/primitives/primitive.h"
 #include "nnacl/ops/norm.h"
 #include "nnacl/ops/recurrent.h"
@@ -8,25 +9,6 @@
 
 namespace linnet::converter::ms {
 namespace {
-
-Attributes WindowOf(const MsNode& node, std::string_view strides, std::string_view pads) {
-  enum PadMode { kExplicit, kSame, kValid };
-  const int mode = node.Choice("pad_mode");
-  Attributes window{{nnacl::kStrides, node.Ints(strides)}};
-  if (mode == kSame) window.Set({nnacl::kPadMode, nnacl::PadMode::kSameUpper});
-  if (const Integers given = node.Ints(pads); mode == kExplicit && !given.empty()) {
-    if (given.size() != 4) Fail("its padding is not for the top, the bottom, the left and the right");
-    window.Set({nnacl::kPads, {given[0], given[2], given[1], given[3]}});
-  }
-  return window;
-}
-
-int64_t GroupsOf(const MsNode& node) { return std::max<int64_t>(node.Int("group"), 1); }
-
-Attributes ConvWindowOf(const MsNode& node) {
-  return WindowOf(node, "stride", "pad_list")
-      .With({{nnacl::kDilations, node.Ints("dilation")}, {nnacl::kGroups, GroupsOf(node)}});
-}
 
 Value BiasOf(const MsNode& node) { return node.optional_input(2) ? Reshape(node.input(2), {-1}) : Value(); }
 
@@ -50,7 +32,7 @@ Value ImportPool(const MsNode& node) {
   const ReduceMode mode = node.type() == PrimType_MaxPoolFusion ? ReduceMode::kMax : ReduceMode::kMean;
   if (node.Flag("global")) return Activated(node, Reduce(mode, x, {1, 2}, /*keep_dims=*/true));
   const Attributes window =
-      WindowOf(node, "strides", "pad")
+      WindowOf(node, "strides", node.Ints("pad"))
           .With({{nnacl::kKernel, node.Ints("kernel_size")}, {nnacl::kCeilMode, node.Choice("round_mode") == 1}});
   return Activated(node, Emit(node.type(), {x}, window));
 }
@@ -87,6 +69,14 @@ Value ImportChannelwise(const MsNode& node) {
   return EmitPrimitive(node.type(), inputs, node.SharedAttributes(node.type()))[0];
 }
 
+// For its gradient's sake, the other outputs repeat the other inputs.
+Values ImportFusedBatchNorm(const MsNode& node) {
+  const Value y = ImportChannelwise(node);
+  Values results = node.inputs;
+  results[0] = y;
+  return results;
+}
+
 // Files from Caffe have a fourth input, by which the statistics are divided.
 Value ImportBatchNorm(const MsNode& node) {
   const Value divisor =
@@ -110,11 +100,14 @@ Value ImportInstanceNorm(const MsNode& node) {
   return ChannelsFirst(ImportChannelwise(moved));
 }
 
-Value ImportLayerNorm(const MsNode& node) {
+Values ImportLayerNorm(const MsNode& node) {
   Value y = Emit(PrimType_LayerNormFusion, {node.input(0)},
                  {{nnacl::kAxis, node.Int("begin_norm_axis")}, {nnacl::kEpsilon, node.Float("epsilon")}});
   if (node.optional_input(1)) y = y * node.input(1);
-  return node.optional_input(2) ? y + node.input(2) : y;
+  if (node.optional_input(2)) y = y + node.input(2);
+  if (node.output_count() < 3 || !y.has_rank()) return {y};
+  const Moments moments(node.input(0), AxisRange(y.axis(node.Int("begin_norm_axis")), y.rank()));
+  return {y, moments.mean, moments.variance};
 }
 
 Value ImportLrn(const MsNode& node) {
@@ -165,16 +158,11 @@ const Importers kImporters{
     {PrimType_AvgPoolFusion, kPoolFields, ImportPool},
     {PrimType_BatchNorm, "epsilon", ImportBatchNorm},
     {PrimType_BiasAdd, "", ImportChannelwise},
-    {PrimType_Conv2DFusion,
-     "format kernel_size stride dilation pad_mode pad_list mode group in_channel out_channel activation_type",
-     ImportConv},
-    {PrimType_Conv2dTransposeFusion,
-     "format kernel_size stride dilation pad_mode pad pad_list mode group in_channel out_channel activation_type "
-     "output_paddings",
-     ImportConvTranspose},
+    {PrimType_Conv2DFusion, kConvFields, ImportConv},
+    {PrimType_Conv2dTransposeFusion, kConvTransposeFields, ImportConvTranspose},
     {PrimType_EmbeddingLookupFusion, "max_norm", ImportEmbedding},
     {PrimType_FullConnection, "has_bias use_axis axis activation_type", ImportFullConnection},
-    {PrimType_FusedBatchNorm, "epsilon=0.0001", ImportChannelwise},
+    {PrimType_FusedBatchNorm, kFusedBatchNormFields, ImportFusedBatchNorm},
     {PrimType_GRU, "bidirectional", ImportRecurrent},
     {PrimType_GroupNormFusion, "num_groups epsilon=1e-5", ImportGroupNorm},
     {PrimType_InstanceNorm, "epsilon", ImportInstanceNorm},
@@ -194,4 +182,24 @@ const Importers kImporters{
 };
 
 }  // namespace
+
+Attributes WindowOf(const MsNode& node, std::string_view strides, const Integers& pads) {
+  enum PadMode { kExplicit, kSame, kValid };
+  const int mode = node.Choice("pad_mode");
+  Attributes window{{nnacl::kStrides, node.Ints(strides)}};
+  if (mode == kSame) window.Set({nnacl::kPadMode, nnacl::PadMode::kSameUpper});
+  if (mode == kExplicit && !pads.empty()) {
+    if (pads.size() != 4) Fail("its padding is not for the top, the bottom, the left and the right");
+    window.Set({nnacl::kPads, {pads[0], pads[2], pads[1], pads[3]}});
+  }
+  return window;
+}
+
+int64_t GroupsOf(const MsNode& node) { return std::max<int64_t>(node.Int("group"), 1); }
+
+Attributes ConvWindowOf(const MsNode& node) {
+  return WindowOf(node, "stride", node.Ints("pad_list"))
+      .With({{nnacl::kDilations, node.Ints("dilation")}, {nnacl::kGroups, GroupsOf(node)}});
+}
+
 }  // namespace linnet::converter::ms

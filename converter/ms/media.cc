@@ -8,13 +8,6 @@
 namespace linnet::converter::ms {
 namespace {
 
-template <typename Enum, size_t kCount>
-Enum Chosen(const MsNode& node, std::string_view field, const std::array<Enum, kCount>& choices) {
-  const int number = node.Choice(field);
-  if (number < 0 || number >= std::ssize(choices)) Unsupported("Linnet does not know its ", field, ", number ", number);
-  return choices[number];
-}
-
 // The second input has integer sizes or float scales, for the height and the width or for all four axes.
 Value ImportResize(const MsNode& node) {
   using nnacl::Coordinates, nnacl::Interpolation, nnacl::NearestMode;

@@ -55,6 +55,16 @@ const Value& MsNode::input(size_t index) const {
   return inputs[index];
 }
 
+const format::Tensor& MsNode::declared_input(size_t index) const {
+  if (index >= flatbuffers::VectorLength(node_.inputs())) Fail("input ", index, " is missing");
+  return file_.tensor(node_.inputs()->Get(index));
+}
+
+const format::Tensor& MsNode::declared_output(size_t index) const {
+  if (index >= output_count()) Fail("output ", index, " is missing");
+  return file_.tensor(node_.outputs()->Get(index));
+}
+
 const Table* MsNode::table() const { return reinterpret_cast<const Table*>(node_.op()->fields()); }
 
 voffset_t MsNode::PlaceOf(std::string_view name) const {

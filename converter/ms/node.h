@@ -21,6 +21,9 @@ class MsNode {
   const Value& input(size_t index) const;
   Value optional_input(size_t index) const { return index < inputs.size() ? inputs[index] : Value(); }
   size_t output_count() const { return flatbuffers::VectorLength(node_.outputs()); }
+  // What the file says of an operand. Each fails if there is none.
+  const format::Tensor& declared_input(size_t index) const;
+  const format::Tensor& declared_output(size_t index) const;
 
   // Each reads a field of its own width: int64, int32, an enum of one byte, and so on.
   int64_t Int(std::string_view name) const { return Single<int64_t>(name); }
@@ -67,6 +70,17 @@ Values AsItIs(const MsNode& node);
 
 // Applies the node's field `activation_type`.
 Value Activated(const MsNode& node, const Value& x);
+
+// The activation that a number of that field stands for. Fails for those that are formulas, or need more than `alpha`.
+nnacl::Activation ActivationNumbered(int type, float alpha);
+
+// The one of `choices` that a field of one byte counts to.
+template <typename Enum, size_t kCount>
+Enum Chosen(const MsNode& node, std::string_view field, const std::array<Enum, kCount>& choices) {
+  const int number = node.Choice(field);
+  if (number < 0 || number >= std::ssize(choices)) Unsupported("Linnet does not know its ", field, ", number ", number);
+  return choices[number];
+}
 
 struct Importer {
   Importer(PrimType type, const char* fields = "", Values (*import)(const MsNode&) = AsItIs)

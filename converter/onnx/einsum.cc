@@ -44,7 +44,7 @@ Labels Spelled(std::string_view subscripts, size_t ellipsis_rank) {
   const size_t ellipsis = labels.find(kEllipsis);
   if (ellipsis != Labels::npos) labels.erase(ellipsis, kEllipsis.size());
   if (!std::ranges::all_of(labels, [](unsigned char label) { return std::isalpha(label) != 0; })) {
-    Fail("the subscripts \"", subscripts, "\" are not letters with at most one ellipsis");
+    Fail("the subscripts ", Quoted(subscripts), " are not letters with at most one ellipsis");
   }
   return ellipsis == Labels::npos ? labels : labels.insert(ellipsis, digits);
 }
@@ -53,7 +53,7 @@ Term ReadTerm(std::string_view subscripts, const Value& operand) {
   const size_t letters = Spelled(subscripts, 0).size();
   if (letters == subscripts.size()) return {WithRank(operand, static_cast<int>(letters)), Labels(subscripts)};
   const auto rank = static_cast<size_t>(operand.rank());
-  if (rank < letters) Fail("the subscripts \"", subscripts, "\" do not fit ", ToString(operand.type()));
+  if (rank < letters) Fail("the subscripts ", Quoted(subscripts), " do not fit ", ToString(operand.type()));
   return {operand, Spelled(subscripts, rank - letters)};
 }
 
@@ -146,7 +146,7 @@ Value ImportEinsum(OnnxNode& node) {
   std::string_view operands = std::string_view(equation).substr(0, arrow);
   const size_t count = std::ranges::count(operands, ',') + 1;
   if (count != node.inputs().size())
-    Fail("\"", equation, "\" has ", count, " operands, but there are ", node.inputs().size());
+    Fail(Quoted(equation), " has ", count, " operands, but there are ", node.inputs().size());
 
   std::vector<Term> terms;
   Labels mentioned;

@@ -25,7 +25,7 @@ Value FusedActivation(const std::string& name, const std::vector<float>& paramet
   if (name == "Softplus") return Activate(x, {Kind::kSoftplus});
   if (name == "Softsign") return x / (Emit(PrimType_Abs, {x}) + 1);
   if (name == "ThresholdedRelu") return Select(Greater(x, parameter(0)), x, 0);
-  Unsupported("activation ", name, " is not known");
+  Unsupported("activation ", Quoted(name), " is not known");
 }
 
 }  // namespace linnet::converter

@@ -1,10 +1,14 @@
 #include "converter/onnx/import.h"
 
+#include <utility>
+
 #include "converter/given.h"
+#include "converter/onnx/new_head.h"
 #include "converter/onnx/primitives.h"
 #include "converter/onnx/scope.h"
 #include "converter/onnx/tensors.h"
 #include "converter/onnx/tied_sizes.h"
+#include "converter/onnx/trainables.h"
 #include "converter/primitives/variables.h"
 #include "converter/state.h"
 
@@ -23,8 +27,8 @@ void AppendNew(Names& names, NameSet& seen, std::string_view name) {
 // Imports the main graph, between the inputs and the outputs that the options choose.
 class MainGraph {
  public:
-  MainGraph(ModelFile& file, const Options& options)
-      : file_(file), source_(file.model().graph()), options_(options), declared_(DeclaredTypes(source_)) {
+  MainGraph(ModelFile& file, const Options& options, GraphUse use = GraphUse::kInference)
+      : use_(use), file_(file), source_(file.model().graph()), options_(options), declared_(DeclaredTypes(source_)) {
     for (const std::string_view name : InitializerNames(source_)) initializers_.insert(name);
     // An initializer that is also listed as an input is a constant.
     NameSet seen = initializers_;
@@ -55,11 +59,15 @@ class MainGraph {
     }
     Variables variables;
     for (const onnx::NodeProto* node : schedule.nodes) {
-      if (!IsAssignment(PrimitiveOf(*node).value_or(PrimType_NONE)) || node->input().empty()) continue;
-      const std::string& name = node->input(0);
-      if (initializers_.contains(name) && scope.Find(name).is_constant())
-        scope.Bind(name, variables.Declare(name, scope.Find(name)));
+      for (const UpdatedInput& updated : UpdatedInputs(PrimitiveOf(*node).value_or(PrimType_NONE))) {
+        if (std::cmp_greater_equal(updated.input, node->input_size())) continue;
+        const std::string& name = node->input(static_cast<int>(updated.input));
+        if (initializers_.contains(name) && scope.Find(name).is_constant())
+          scope.Bind(name, variables.Declare(name, scope.Find(name)));
+      }
     }
+    std::optional<Trainables> trainables;
+    if (options_.training) state.trainables = &trainables.emplace(source_, schedule, scope, *options_.training, use_);
     scope.Import(schedule);
     Values results;
     for (const std::string_view name : outputs) {
@@ -72,6 +80,7 @@ class MainGraph {
     }
     model.graph->SetOutputs(results);
     variables.AddTo(model);
+    if (trainables) trainables->AddTo(model);
     report.source_nodes = total;
     report.notes = std::move(state.notes);
     if (const int opset = total > 0 && HasStandardNodes() ? state.library.Opset("") : 0; opset > kNewestOpset) {
@@ -192,6 +201,7 @@ class MainGraph {
     return port;
   }
 
+  GraphUse use_;
   ModelFile& file_;
   const onnx::GraphProto& source_;
   const Options& options_;
@@ -202,10 +212,12 @@ class MainGraph {
 
 }  // namespace
 
-Model Import(const std::string& path, const Options& options, Report& report) {
+Model Import(const std::string& path, const Options& options, Report& report, GraphUse use) {
   ModelFile file(path);
   try {
-    const MainGraph main(file, options);
+    if (options.training) ConstantsToInitializers(*file.mutable_model().mutable_graph());
+    ReplaceHead(file.mutable_model(), options);
+    const MainGraph main(file, options, use);
     TiedSizes ties;
     Model model = main.Import(report, ties);
     for (int imports = 1; imports < kMaxImports && ties.Learn(model); ++imports) model = main.Import(report, ties);

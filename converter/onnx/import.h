@@ -8,7 +8,7 @@
 namespace linnet::converter {
 
 // Sets the notes and the count of source nodes in `report`.
-Model Import(const std::string& path, const Options& options, Report& report);
+Model Import(const std::string& path, const Options& options, Report& report, GraphUse use = GraphUse::kInference);
 
 }  // namespace linnet::converter
 

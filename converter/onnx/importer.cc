@@ -168,6 +168,10 @@ Type OnnxNode::DeclaredOutput(size_t index) const {
 
 const Options& OnnxNode::options() const { return scope_.state().options; }
 
+Trainables* OnnxNode::trainables() const { return scope_.state().trainables; }
+
+const std::string& OnnxNode::input_name(size_t index) const { return proto_.input(static_cast<int>(index)); }
+
 void OnnxNode::Note(const std::string& sentence) {
   std::vector<std::string>& notes = scope_.state().notes;
   if (std::ranges::count(notes, sentence) == 0) notes.push_back(sentence);

@@ -13,6 +13,7 @@ class NodeProto;
 namespace linnet::converter {
 
 class Scope;
+class Trainables;
 struct Options;
 
 // One node of the source model. Reading an attribute marks it as understood, and one that is never read is an error.
@@ -39,6 +40,8 @@ class OnnxNode {
   Value optional_input(size_t index) const;
   // Those that are left out are empty.
   const Values& inputs() const { return inputs_; }
+  // Of one that is not left out.
+  const std::string& input_name(size_t index) const;
   size_t output_count() const;
   bool wants_output(size_t index) const;
 
@@ -78,6 +81,8 @@ class OnnxNode {
   // The type and rank that the model declares for an output, as far as it does.
   Type DeclaredOutput(size_t index) const;
   const Options& options() const;
+  // Null unless the model is imported for a training file.
+  Trainables* trainables() const;
 
   // Tells the user something about the converted model.
   void Note(const std::string& sentence);

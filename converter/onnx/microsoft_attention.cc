@@ -108,7 +108,7 @@ Values ImportGroupQueryAttention(OnnxNode& node) {
   Values qkv = node.optional_input(1)
                    ? Values{SplitHeads(node.input(0), heads), SplitHeads(node.input(1), groups),
                             SplitHeads(node.input(2), groups)}
-                   : Split(SplitHeads(node.input(0), heads + 2 * groups), {heads, groups, groups}, 1);
+                   : Split(SplitHeads(node.input(0), Value(groups) * 2 + heads), {heads, groups, groups}, 1);
   const Value length = Reshape(Cast(node.input(6), DataType_Int64), {1});
   const Value ends = Reshape(Cast(node.input(5), DataType_Int64), {-1, 1}) + 1;
   // The new tokens end each sequence, except in a first prompt, whose padding comes after them.

@@ -15,6 +15,8 @@ class ModelFile {
   explicit ModelFile(std::string path);
 
   const onnx::ModelProto& model() const { return *model_; }
+  // Before any tensor is read.
+  onnx::ModelProto& mutable_model() { return *model_; }
   // The bytes of a tensor that has raw or external data. They outlive this object.
   SharedBytes RawData(const onnx::TensorProto& tensor, size_t expected_size);
 

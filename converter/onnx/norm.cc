@@ -2,8 +2,11 @@
 #include "nnacl/ops/norm.h"
 
 #include "converter/graph/formulas.h"
+#include "converter/graph/operands.h"
 #include "converter/onnx/importer.h"
+#include "converter/onnx/trainables.h"
 #include "nnacl/ops/layers.h"
+#include "nnacl/ops/training/training.h"
 
 namespace linnet::converter {
 namespace {
@@ -19,19 +22,45 @@ bool IsTraining(OnnxNode& node) {
   return !is_test && (node.wants_output(1) || node.wants_output(2) || node.wants_output(3) || node.wants_output(4));
 }
 
+// Its statistics are the batch's, and the running ones move towards them.
+Value NormalizeBatch(OnnxNode& node, const Values& parameters, float momentum) {
+  Values inputs{ChannelsLast(Widened(node.input(0)))};
+  // A lone value is its own mean, so nothing would pass.
+  Require(Not(Equal(Reduce(ReduceMode::kProd, ShapeOf(inputs[0], 0, -1)), 1)),
+          "a batch norm that is trained needs more than one value for each channel; use larger batches, and a model "
+          "whose batch size is open");
+  for (const Value& parameter : std::span(parameters).subspan(1)) inputs.push_back(Cast(parameter, inputs[0].dtype()));
+  const Values results = EmitMany(PrimType_BatchNormTraining, inputs,
+                                  {{nnacl::kEpsilon, EpsilonOf(node)}, {nnacl::kRunningMomentum, momentum}}, 3);
+  for (const Value& next : std::span(results).subspan(1))
+    node.trainables()->AddNextStatistic(Cast(next, DataType_Float32));
+  return Cast(ChannelsFirst(results[0]), node.input(0).dtype());
+}
+
 // For inference this is a product and a sum, which the passes fold into a layer before it.
 Values ImportBatchNormalization(OnnxNode& node) {
   const Value x = Widened(node.input(0));
-  const auto parameter = [&](size_t index) { return Cast(node.input(index), DataType_Float64); };
+  Values operands{x, node.input(1), node.input(2), node.input(3), node.input(4)};
+  const auto parameter = [&](size_t index) { return Cast(operands[index], DataType_Float64); };
   const auto per_channel = [&](const Value& value) {
     return AlignedAt(Cast(value, x.dtype()), x, x.rank() > 1 ? 1 : 0);
   };
   const double momentum = node.Float("momentum", 0.9F);
   const bool spatial = node.opset() >= 9 || node.Flag("spatial", true);
 
+  const bool is_training = IsTraining(node);
+  // In a training file the options decide, however the model was exported.
+  Trainables* trainables = node.trainables();
+  if (trainables && trainables->TracksBatches() && spatial) {
+    for (const size_t i : {3, 4}) operands[i] = trainables->AddStatistic(node.input_name(i), operands[i]);
+    if (trainables->is_for_step())
+      return {NormalizeBatch(node, operands, static_cast<float>(momentum)), operands[3], operands[4]};
+  }
   Value mean = parameter(3), variance = parameter(4);
   Values outputs(1);
-  if (IsTraining(node)) {
+  if (trainables) {
+    outputs.insert(outputs.end(), {operands[3], operands[4], operands[3], operands[4]});
+  } else if (is_training) {
     Integers axes = AxisRange(2, spatial ? x.rank() : 2);
     axes.push_back(0);
     Moments batch(Cast(x, DataType_Float64), axes);
@@ -76,7 +105,7 @@ Value ImportGroupNormalization(OnnxNode& node) {
 bool SpansNormalizedAxes(const Value& weight, const Value& x, int64_t axis) {
   if (!weight) return true;
   if (!weight.has_rank() || (axis >= 0 && !x.has_rank())) return false;
-  if (weight.rank() != (axis < 0 ? -axis : x.rank() - axis)) return false;
+  if (axis != (axis < 0 ? 0 : x.rank()) - weight.rank()) return false;
   for (int64_t back = -weight.rank(); back < 0; ++back) {
     const bool cannot_broadcast = weight.static_dim(back).value_or(1) != 1;
     if (!cannot_broadcast && !(x.has_rank() && x.dim(back) == weight.dim(back))) return false;

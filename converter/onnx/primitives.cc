@@ -5,6 +5,7 @@
 #include "converter/converter.h"
 #include "converter/graph/invocation.h"
 #include "converter/onnx/onnx.pb.h"
+#include "converter/onnx/trainables.h"
 #include "converter/primitives/functions.h"
 #include "converter/primitives/primitive.h"
 #include "converter/primitives/variables.h"
@@ -99,7 +100,7 @@ Values ImportDeclared(OnnxNode& node, PrimType type) {
   if (type == PrimType_PartialFusion) return {Partial(node.Function(nnacl::kPartialBody.key), node.inputs())};
   if (type == PrimType_Append) Unsupported("only the converter makes it; use Concat, and convert with --state");
   // The passes work on plain weights, and pack them last.
-  if (type == PrimType_PackPanels && node.options().optimize) return {node.input(0)};
+  if (type == PrimType_PackPanels && (node.options().optimize || node.trainables())) return {node.input(0)};
   const nnacl::Operator& op = OperatorOf(type);
   Values inputs = node.inputs();
   Attributes attributes;
@@ -108,6 +109,9 @@ Values ImportDeclared(OnnxNode& node, PrimType type) {
     if (declared) FitTo(*declared, given);
     if (declared || !TakeAsInput(op, given, inputs)) attributes.Set(std::move(given));
   }
+  // An inference file leaves out the nodes that only steer or watch the training.
+  const bool only_trains = type == PrimType_StopGradient || (op.trains && op.has_effect);
+  if (only_trains && node.trainables() && !node.trainables()->is_for_step()) return {node.input(0)};
   if (IsAssignment(type) && !node.input(0)->variable)
     node.Note("An assignment to a tensor that is no initializer gives the new value, but does not keep it.");
   return EmitPrimitive(type, std::move(inputs), std::move(attributes), node.output_count());
@@ -127,7 +131,7 @@ std::optional<PrimType> PrimitiveOf(const onnx::NodeProto& node) {
 
 bool HasEffect(const onnx::NodeProto& node) {
   const nnacl::Operator* op = nnacl::FindOperator(PrimitiveOf(node).value_or(PrimType_NONE));
-  if (op && (op->has_effect || IsAssignment(op->type))) return true;
+  if (op && (op->has_effect || !UpdatedInputs(op->type).empty())) return true;
   return std::ranges::any_of(node.attribute(), [](const onnx::AttributeProto& attribute) {
     return std::ranges::any_of(attribute.g().node(), HasEffect);
   });

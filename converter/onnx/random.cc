@@ -1,8 +1,10 @@
 // Random operators, and Dropout.
 #include "nnacl/ops/random.h"
 
+#include "converter/converter.h"
 #include "converter/graph/formulas.h"
 #include "converter/onnx/importer.h"
+#include "converter/onnx/trainables.h"
 
 namespace linnet::converter {
 namespace {
@@ -55,13 +57,15 @@ Value ImportMultinomial(OnnxNode& node) {
 
 // The share of the elements to drop, which is 0 unless the node is training.
 Value DropRatio(OnnxNode& node, DataType dtype) {
-  if (node.opset() < 12) {
-    const float ratio = node.Float("ratio", 0.5F);
-    return Scalar(dtype, node.opset() < 7 && !node.Flag("is_test") ? ratio : 0);
-  }
-  const Value ratio = node.optional_input(1), training = node.optional_input(2);
+  const bool has_operands = node.opset() >= 12;
+  const Value given = has_operands ? node.optional_input(1) : Value(node.Float("ratio", 0.5F));
+  Value training =
+      has_operands ? node.optional_input(2) : Scalar(DataType_Bool, node.opset() < 7 && !node.Flag("is_test"));
+  if (const Trainables* trainables = node.trainables();
+      trainables && (!trainables->is_for_step() || node.options().training->dropout))
+    training = Scalar(DataType_Bool, trainables->is_for_step());
   if (!training || training.scalar() == 0.0) return Scalar(dtype, 0);
-  return Reshape(Select(training, ratio ? Cast(ratio, dtype) : Scalar(dtype, 0.5), 0), Integers{});
+  return Reshape(Select(training, given ? Cast(given, dtype) : Scalar(dtype, 0.5), 0), Integers{});
 }
 
 Values ImportDropout(OnnxNode& node) {

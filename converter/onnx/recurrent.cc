@@ -44,7 +44,7 @@ std::vector<Attributes> ReadFunctions(OnnxNode& node, const Integers& usual, siz
     for (std::string& name : std::span(names).subspan(direction * usual.size(), usual.size())) {
       for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
       const auto* function = std::ranges::find(kFunctions, name, &NamedFunction::name);
-      if (function == kFunctions.end()) Fail("activation ", name, " is not known");
+      if (function == kFunctions.end()) Fail("activation ", Quoted(name), " is not known");
       codes.push_back(function - kFunctions.begin());
       for (int i = 0; i < 2; ++i) {
         const bool takes = i < function->parameters && used[i] < given[i].size();

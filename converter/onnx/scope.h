@@ -9,6 +9,8 @@
 
 namespace linnet::converter {
 
+class Trainables;
+
 // What all scopes of one import share.
 struct ImportState {
   ImportState(ModelFile& file, const Options& options)
@@ -21,6 +23,7 @@ struct ImportState {
   // A body or a function that is imported again gets the same constants.
   std::unordered_map<const void*, Value> constants;
   std::vector<std::string> notes;
+  Trainables* trainables = nullptr;
   int64_t imported_nodes = 0;
   bool is_rehearsal = false;
   std::function<void()> on_node = [] {};

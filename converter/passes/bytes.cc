@@ -87,7 +87,10 @@ std::optional<Stored> StoredAs(const Value& real, int depth) {
 
 }  // namespace
 
-bool IsPerTensor(const Node& node) { return node.input(1).has_rank() && Product(node.input(1).shape()) == 1; }
+bool IsPerTensor(const Node& node) {
+  const auto is_single = [](const Value& operand) { return operand.has_rank() && Product(operand.shape()) == 1; };
+  return is_single(node.input(1)) && (!node.input(2) || is_single(node.input(2)));
+}
 
 bool PicksElements(const Node& node) {
   return node.op().view || (node.type == PrimType_MaxPoolFusion && node.outputs.size() == 1);

@@ -17,7 +17,7 @@ struct Stored {
   Value bytes, scale, zero_point;
 };
 
-// Whether a Quantize or a Dequantize has one scale.
+// Whether a Quantize or a Dequantize has one scale and one zero point. Where sizes vary, no rule has matched the two.
 bool IsPerTensor(const Node& node);
 
 // Whether the node only picks elements of its first input, and so may as well come before or after a rounding.

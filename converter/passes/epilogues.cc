@@ -42,7 +42,9 @@ Value PerChannel(const Value& operand, const Sizes& channels) {
   const auto fits = [](const Dim& size, const Dim& channel) { return size == 1 || size == channel; };
   if (Product(own) != Product(operand.shape()) || !std::equal(own.rbegin(), own.rend(), channels.rbegin(), fits))
     return {};
-  const bool finite = std::ranges::all_of(operand.numbers(), [](double number) { return std::isfinite(number); });
+  // A trainer refuses the step that would make a weight infinite.
+  const bool finite =
+      operand->recipe || std::ranges::all_of(operand.numbers(), [](double number) { return std::isfinite(number); });
   return finite ? Expand(Reshaped(operand, own), *shape) : Value();
 }
 

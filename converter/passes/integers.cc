@@ -115,7 +115,7 @@ class Rounding {
   // Positive scales, for the tensor or along its last axis, and one zero point.
   bool IsPlain() const {
     const Value& x = quantize_.input(0);
-    return !steps_.empty() &&
+    return !steps_.empty() && (!quantize_.input(2) || zero_points_.size() == steps_.size()) &&
            std::ranges::all_of(steps_, [](double step) { return step > 0 && std::isnormal(step); }) &&
            (steps_.size() == 1 || x.axis(quantize_.Get(nnacl::kAxis)) == x.rank() - 1) &&
            std::ranges::count(zero_points_, zero_points_[0]) == std::ssize(zero_points_);

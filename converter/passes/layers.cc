@@ -32,6 +32,7 @@ Value TransposedConvAsConv(const Node& node) {
     return {};
   }
   const Value& weight = node.input(1);
+  if (weight.tensor().count() == 0) return {};
   const int rank = weight.rank() - 2;
   const Integers cropped = WindowList(node, nnacl::kPads, 2 * rank, 0);
   const Integers dilations = WindowList(node, nnacl::kDilations, rank, 1);

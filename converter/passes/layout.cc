@@ -87,8 +87,9 @@ Patch WorkInOrder(const Node& node, const Integers& order) {
   }
   if (node.type == PrimType_StridedSlice) {
     inputs.resize(std::max<size_t>(inputs.size(), 4));
-    named_axes = ConstantAxes(inputs[3], x).value_or(Iota(inputs[3] ? 0 : Product(inputs[1].shape()).value()));
-    if (named_axes.size() > order.size()) return {};
+    const int64_t count = Product((inputs[3] ? inputs[3] : inputs[1]).shape()).value();
+    if (count > std::ssize(order)) return {};
+    named_axes = ConstantAxes(inputs[3], x).value_or(Iota(count));
     inputs[3] = Constant(Permuted(place, named_axes));
   } else if (node.type == PrimType_ReduceFusion) {
     named_axes = ReducedAxesOf(node).value_or(Integers());

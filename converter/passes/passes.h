@@ -18,6 +18,9 @@ std::span<const Pass> Pipeline();
 // The last of those. A graph from before them has its weights as constants.
 std::span<const Pass> StoringPasses();
 
+// For a graph that has been through all but those, and has then had nodes added.
+std::span<const Pass> TidyingPasses();
+
 // Runs a pass, and removes what it leaves dead. A failure names the pass.
 void RunPass(const Pass& pass, Graph& graph);
 

@@ -9,6 +9,7 @@ constexpr Pass kDuplicates{"merge duplicates", MergeDuplicates};
 constexpr Pass kViews{"simplify views", SimplifyViews};
 constexpr Pass kSlices{"simplify slices", SimplifySlices};
 constexpr Pass kScales{"fold scales", FoldScales};
+constexpr Pass kEpilogues{"fuse epilogues", FuseEpilogues};
 
 constexpr Pass kPipeline[] = {
     {"keep floats wide", KeepFloatsWide},
@@ -41,7 +42,7 @@ constexpr Pass kPipeline[] = {
     kScales,
     {"mix at low resolution", MixAtLowResolution},
     {"merge siblings", MergeSiblings},
-    {"fuse epilogues", FuseEpilogues},
+    kEpilogues,
     {"split volumes", SplitVolumes},
     kViews,
     kShapes,
@@ -59,6 +60,11 @@ std::span<const Pass> Pipeline() { return kPipeline; }
 
 std::span<const Pass> StoringPasses() {
   return {std::ranges::find(kPipeline, &KeepWeightsCompact, &Pass::run), std::end(kPipeline)};
+}
+
+std::span<const Pass> TidyingPasses() {
+  static constexpr Pass kTidying[]{kViews, kDuplicates, kEpilogues};
+  return kTidying;
 }
 
 void RunPass(const Pass& pass, Graph& graph) {

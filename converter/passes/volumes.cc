@@ -10,6 +10,8 @@ namespace linnet::converter {
 namespace {
 
 constexpr int kVolumeRank = 5;
+// Each plane of a window or a stride takes nodes, so a deeper one stays as it is.
+constexpr int64_t kMaxPlanes = 256;
 
 // A window of three axes, as one along the depth and one over the images.
 struct SplitWindow {
@@ -34,7 +36,7 @@ bool MakesVolume(const Node& node, PrimType type) {
 }
 
 bool IsVolumeLayer(const Node& node, PrimType type) {
-  return MakesVolume(node, type) && node.input(1).is_constant() &&
+  return MakesVolume(node, type) && node.input(1).is_constant() && node.input(1).dim(1).value() <= kMaxPlanes &&
          node.Get(nnacl::kPadMode) == nnacl::PadMode::kExplicit;
 }
 
@@ -83,6 +85,7 @@ Value SpreadPlanes(const Node& node) {
   const SplitWindow window(node);
   if (window.dilation != 1 || node.Get(nnacl::kGroups) != 1 || !node.Get(nnacl::kOutputSize).empty()) return {};
   const Integers extra = WindowList(node, nnacl::kOutputPadding, 3, 0);
+  if (std::max(window.stride, extra[0]) > kMaxPlanes) return {};
   const Value &weight = node.input(1), &bias = node.input(2);
   const int64_t filters = weight.dim(0).value(), kernel = weight.dim(1).value(), stride = window.stride;
   const int64_t reach = kernel + extra[0] - window.pad_end, shifts = nnacl::CeilDiv(std::max(kernel, reach), stride);

@@ -4,6 +4,9 @@ namespace linnet::converter {
 
 Integers WindowList(const Node& node, const nnacl::Ints& list, int size, int64_t fallback) {
   const auto given = node.Get(list);
+  // Where sizes vary, the shape rule has not had its say.
+  if (std::ranges::any_of(given, [&](int64_t value) { return value < fallback || value > INT32_MAX; }))
+    Fail("a window has the ", list.key, " ", ToString(Sizes(given.begin(), given.end())), ", which is out of range");
   return std::ssize(given) == size ? Integers(given.begin(), given.end()) : Integers(size, fallback);
 }
 

@@ -12,19 +12,29 @@ namespace {
 
 // Depend is here since it orders the reading of a variable after an assignment.
 Values EmitAccess(PrimType type, Values inputs, const Attributes& attributes, size_t output_count) {
-  Variable* variable = !inputs.empty() && inputs[0] ? inputs[0]->variable : nullptr;
-  if (!variable) {
-    if (IsAssignment(type) && !inputs.empty() && inputs[0] && inputs[0].is_constant())
+  const bool assigns = type != PrimType_Depend;
+  const Graph* graph = &Cursor::Current().next.graph();
+  std::vector<std::pair<Variable*, size_t>> updates;
+  size_t needed = output_count;
+  for (const auto [input, output] : assigns ? UpdatedInputs(type) : std::vector<UpdatedInput>{{0, 0}}) {
+    if (input >= inputs.size() || !inputs[input]) continue;
+    if (IsAssignment(type) && inputs[input].is_constant())
       Unsupported("it assigns to a constant; a variable is an initializer that a node of the main graph assigns to");
-    return EmitMany(type, std::move(inputs), attributes, output_count);
+    Variable* variable = inputs[input]->variable;
+    if (variable && assigns && variable->graph != graph)
+      Unsupported("it assigns to ", Quoted(variable->name), " within a branch or a loop");
+    if (variable) inputs[input] = variable->latest;
+    updates.emplace_back(variable, output);
+    needed = std::max(needed, output + 1);
   }
-  const bool is_nested = variable->graph != &Cursor::Current().next.graph();
-  if (is_nested && IsAssignment(type))
-    Unsupported("it assigns to ", Quoted(variable->name), " within a branch or a loop");
-  inputs[0] = variable->latest;
-  Values outputs = EmitMany(type, std::move(inputs), attributes, output_count);
-  if (!is_nested) variable->latest = outputs[0];
-  outputs[0]->variable = variable;
+  Values outputs = EmitMany(type, std::move(inputs), attributes, needed);
+  for (const auto& [variable, output] : updates) {
+    if (!variable) continue;
+    // It keeps its type, also where the operator computes in that of a wider operand.
+    outputs[output] = Cast(outputs[output], variable->initial.dtype());
+    if (variable->graph == graph) variable->latest = outputs[output];
+    outputs[output]->variable = variable;
+  }
   return outputs;
 }
 
@@ -55,7 +65,8 @@ Values EmitPrimitive(PrimType type, Values inputs, Attributes attributes, size_t
     if (lacks_type && list && list.type().element) attributes.Set({nnacl::kBoxedType, list.type().element->dtype});
   }
   return WithDeclaration(type, [&] {
-    if (IsAssignment(type) || type == PrimType_Depend) return EmitAccess(type, inputs, attributes, output_count);
+    if (!UpdatedInputs(type).empty() || type == PrimType_Depend)
+      return EmitAccess(type, inputs, attributes, output_count);
     if (type != PrimType_Select || !PicksHalf(inputs, output_count) || attributes != Attributes())
       return EmitMany(type, inputs, attributes, output_count);
     return Choose(inputs[0], 2, [&](int64_t half) {
@@ -68,8 +79,7 @@ Values EmitPrimitive(PrimType type, Values inputs, Attributes attributes, size_t
 const char* ReasonForAbsence(PrimType type) {
   if (type == PrimType_GenOP)
     return "it disguises a node of an obfuscated model, and computes nothing; convert the model without obfuscation";
-  return type == PrimType_NONE ? "it is no operator"
-                               : "Linnet has no such kernel; it runs inference, not training or collectives";
+  return type == PrimType_NONE ? "it is no operator" : "Linnet has no such kernel";
 }
 
 Values EmitCustom(const std::string& name, const Values& inputs, Attributes attributes, std::vector<Type> declared) {

@@ -17,6 +17,14 @@ struct Variable {
 
 bool IsAssignment(PrimType type);
 
+// An input whose next value is one of the node's outputs.
+struct UpdatedInput {
+  size_t input, output;
+};
+
+// Those of assignments, optimisers and norms in training. An initializer among them becomes a variable.
+std::vector<UpdatedInput> UpdatedInputs(PrimType type);
+
 class Variables {
  public:
   // Returns the variable's value as a run begins. The cursor is in the main graph.

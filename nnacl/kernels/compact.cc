@@ -13,7 +13,8 @@ void WidenCodes(const CompactPanels& weights, int64_t panel, uint64_t begin, uin
     stop = Min((block + 1) * weights.block_size, end);
     for (int v = 0; v < kVectorsAPanel; ++v) {
       const Vec scale = parameters.Scale(block, v), zero = ToFloats(parameters.ZeroPoint(block, v));
-      for (uint64_t k = start; k < stop;) {
+      uint64_t k = start;
+      while (k < stop) {
         const uint8_t* row = codes + k / kGroup * kPanelRowBytes + v * sizeof(Bits);
         FetchAhead(row);
         const Bits group = LoadBits(row);

@@ -193,6 +193,25 @@ struct Blend {
   float weight;
 };
 
+// Numbers that an optimiser keeps for each weight. The two places may be the same, and both are null if it has none.
+struct Kept {
+  const float* before = nullptr;
+  float* after = nullptr;
+};
+
+// One step of any of the optimisers. With g = gain * gradient + penalty * weight:
+//   squares, mean    move towards g * g and g, and keep the share `smoothing`
+//   spread           is sqrt(squares - mean * mean) + epsilon; with a mean, g is divided by it here
+//   velocity         becomes keep * velocity + admit * g, and then g becomes ahead * velocity + now * g
+//   weight           becomes shrink * weight - rate * g, with g divided by the spread if that is yet to be done
+struct Update {
+  const float* gradient;
+  Kept weight, velocity, squares, mean;
+  float rate, gain = 1, penalty = 0, shrink = 1;
+  float keep = 0, admit = 1, ahead = 1, now = 0;
+  float smoothing = 0, epsilon = 0;
+};
+
 struct Kernels {
   const char* name;
   int lanes;
@@ -263,6 +282,19 @@ struct Kernels {
   // `gemm`, and `slide` for depthwise convolutions, with products and short sums in float16. Null on most tiers.
   void (*half_gemm)(const Gemm& gemm);
   void (*half_slide)(const Slide& slide);
+
+  // For training. The columns of all their matrices are neighbours. The first is ActivationGrad, and `dx` may be an
+  // operand.
+  void (*activation_gradient)(const Activation& activation, const Matrix& value, const Matrix& dy, const Block& dx);
+  // Adds the products of each column of `a` and `b` to its sum.
+  void (*add_column_products)(const Matrix& a, const Matrix& b, int64_t rows, int64_t columns, float* sums);
+  // Where `x` equals `peaks`, moves what is left in `dy` to `dx`, which lies as `x` does.
+  void (*pass_to_peaks)(const Matrix& x, const Matrix& peaks, const Block& dy, float* dx);
+  // Winograd's transforms of the output and of the weights, transposed. The second takes [36][filters][columns], and
+  // writes or adds to the first columns of `dw`, which has a row for each tap of each filter.
+  void (*winograd_output_gradient)(const float* image, const WinogradTiles& tiles);
+  void (*winograd_weight_gradient)(const Matrix& points, int64_t point_stride, const Block& dw, bool adds);
+  void (*update)(const Update& update, int64_t begin, int64_t end);
 
   // Multiplies and adds as fast as the core can, and returns how many operations that was.
   double (*burn_flops)(int64_t iterations);

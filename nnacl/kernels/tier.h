@@ -38,6 +38,7 @@ NNACL_DECLARE(weigh_scores, WeighScores);
 NNACL_DECLARE(normalize, Normalize);
 NNACL_DECLARE(reduce_flags, ReduceFlags);
 NNACL_DECLARE(invert_flags, InvertFlags);
+NNACL_DECLARE(burn_flops, BurnFlops);
 NNACL_DECLARE(lstm_step, StepLstm);
 NNACL_DECLARE(gru_step, StepGru);
 NNACL_DECLARE(byte_slide, SlideBytes);
@@ -47,6 +48,12 @@ NNACL_DECLARE(quantize, Quantize);
 NNACL_DECLARE(dequantize, Dequantize);
 NNACL_DECLARE(widen, Widen);
 NNACL_DECLARE(round_rows, RoundRows);
+NNACL_DECLARE(activation_gradient, ActivationGradient);
+NNACL_DECLARE(add_column_products, AddColumnProducts);
+NNACL_DECLARE(pass_to_peaks, PassToPeaks);
+NNACL_DECLARE(winograd_output_gradient, TransformOutputGradient);
+NNACL_DECLARE(winograd_weight_gradient, TransformWeightGradient);
+NNACL_DECLARE(update, UpdateWeights);
 #undef NNACL_DECLARE
 
 namespace nnacl::NNACL_TIER {

@@ -31,6 +31,32 @@ struct PointWriter {
   int64_t stride;
 };
 
+// Tiles of that size, with zeros outside the image, to points.
+template <int kSize, Line<kIn> (*kSpread)(const Line<kSize>&)>
+NNACL_INLINE void SpreadTiles(const float* image, const WinogradTiles& given) {
+  const WinogradTiles tiles = given;
+  const int64_t row_stride = tiles.width * tiles.pixel_stride;
+  for (int64_t t = 0; t < tiles.count; ++t) {
+    const int64_t top = (tiles.first + t) / tiles.tiles_a_row * kOut - tiles.top;
+    const int64_t left = (tiles.first + t) % tiles.tiles_a_row * kOut - tiles.left;
+    uint64_t columns_inside = 0, inside = 0;
+    for (int j = 0; j < kSize; ++j) columns_inside |= uint64_t{left + j >= 0 && left + j < tiles.width} << j;
+    for (int i = 0; i < kSize; ++i) inside |= (top + i >= 0 && top + i < tiles.height ? columns_inside : 0) << i * kIn;
+    const float* corner = image + top * row_stride + left * tiles.pixel_stride;
+    for (int64_t c = 0; c < tiles.channels; c += kLanes) {
+      const Part part(tiles.channels - c);
+      const auto load = [&](int i, int j) {
+        return __builtin_expect(inside >> (i * kIn + j) & 1, 1)
+                   ? Load(corner + c + i * row_stride + j * tiles.pixel_stride, part)
+                   : Vec{};
+      };
+      TransformSquare<kSize, kIn, kSpread>(
+          load, PointWriter{tiles.points + t * tiles.tile_stride + c / kPanel * tiles.panel_stride + c % kPanel,
+                            tiles.point_stride});
+    }
+  }
+}
+
 constexpr int kBunchPanel = kWinogradPoints * kWinogradBunch * kPanel;
 
 // One row of the 6 x 6 points and the rows after it, for one vector of columns. It fetches the next panel meanwhile.
@@ -93,26 +119,25 @@ void TransformWeights(Panels weights, int64_t channels, int64_t depth, int64_t c
   }
 }
 
-void TransformInput(const float* image, const WinogradTiles& given) {
-  const WinogradTiles tiles = given;
-  const int64_t row_stride = tiles.width * tiles.pixel_stride;
-  for (int64_t t = 0; t < tiles.count; ++t) {
-    const int64_t top = (tiles.first + t) / tiles.tiles_a_row * kOut - tiles.top;
-    const int64_t left = (tiles.first + t) % tiles.tiles_a_row * kOut - tiles.left;
-    uint64_t columns_inside = 0, inside = 0;
-    for (int j = 0; j < kIn; ++j) columns_inside |= uint64_t{left + j >= 0 && left + j < tiles.width} << j;
-    for (int i = 0; i < kIn; ++i) inside |= (top + i >= 0 && top + i < tiles.height ? columns_inside : 0) << i * kIn;
-    const float* corner = image + top * row_stride + left * tiles.pixel_stride;
-    for (int64_t c = 0; c < tiles.channels; c += kLanes) {
-      const Part part(tiles.channels - c);
-      const auto load = [&](int i, int j) {
-        return __builtin_expect(inside >> (i * kIn + j) & 1, 1)
-                   ? Load(corner + c + i * row_stride + j * tiles.pixel_stride, part)
-                   : Vec{};
-      };
-      TransformSquare<kIn, kIn, SpreadInput>(
-          load, PointWriter{tiles.points + t * tiles.tile_stride + c / kPanel * tiles.panel_stride + c % kPanel,
-                            tiles.point_stride});
+void TransformInput(const float* image, const WinogradTiles& tiles) { SpreadTiles<kIn, SpreadInput>(image, tiles); }
+
+void TransformOutputGradient(const float* image, const WinogradTiles& tiles) {
+  SpreadTiles<kOut, SpreadOutput>(image, tiles);
+}
+
+void TransformWeightGradient(const Matrix& points, int64_t point_stride, const Block& dw, bool adds) {
+  const int64_t tap_stride = dw.row_stride;
+  for (int64_t filter = 0; filter < dw.rows / (kTaps * kTaps); ++filter) {
+    for (int64_t c = 0; c < dw.columns; c += kLanes) {
+      const Part part(dw.columns - c);
+      const float* from = points.data + filter * points.row_stride + c;
+      float* taps = dw.data + filter * kTaps * kTaps * tap_stride + c;
+      TransformSquare<kIn, kTaps, GatherWeights>(
+          [&](int i, int j) { return Load(from + (i * kIn + j) * point_stride, part); },
+          [&](int i, int j, Vec value) {
+            float* to = taps + (i * kTaps + j) * tap_stride;
+            Store(to, adds ? Load(to, part) + value : value, part);
+          });
     }
   }
 }

@@ -34,6 +34,20 @@ NNACL_INLINE Line<kOut> Gather(const Line<kIn>& line) {
            Fma(even2, Splat(1.0F / 6), even1), Fma(odd2, Splat(1.0F / 3), odd1) + m5}};
 }
 
+// The transposes of Gather and of SpreadWeights, for gradients.
+NNACL_INLINE Line<kIn> SpreadOutput(const Line<kOut>& line) {
+  const auto& [y0, y1, y2, y3] = line.at;
+  const Vec even1 = (y0 + y2) * (-1.0F / 6), odd1 = (y1 + y3) * (-1.0F / 6);
+  const Vec even2 = Fma(y2, Splat(1.0F / 6), y0 * (1.0F / 24)), odd2 = Fma(y3, Splat(1.0F / 3), y1 * (1.0F / 12));
+  return {{y0 * 0.25F, even1 + odd1, even1 - odd1, even2 + odd2, even2 - odd2, y3}};
+}
+
+NNACL_INLINE Line<kTaps> GatherWeights(const Line<kIn>& line) {
+  const auto& [m0, m1, m2, m3, m4, m5] = line.at;
+  const Vec even1 = m1 + m2, even2 = m3 + m4;
+  return {{m0 + even1 + even2, Fma(m3 - m4, Splat(2), m1 - m2), Fma(even2, Splat(4), even1 + m5)}};
+}
+
 }  // namespace nnacl::NNACL_TIER
 
 #endif  // NNACL_KERNELS_WINOGRAD_H_

@@ -58,6 +58,7 @@ void Attend(const Call& call) {
   const std::span sums(call.scratch<double>() + keys, v.dim(3));
   T* y = call.output().data<T>();
   ForEachIndex(ShapeOf(call.output()).first(3), [&](const Shape& index) {
+    if (call.Stopped(keys * (q.dim(3) + v.dim(3) + 1))) return;
     const Shape query_index{index[0], index[2], index[1]}, first_key{index[0], index[2] / heads_a_group, 0};
     const std::span scores(call.scratch<double>(), causal ? std::max<int64_t>(index[1] + keys - queries + 1, 0) : keys);
     const Row<T> query(q, query_index);

@@ -38,7 +38,7 @@ Status Spectrogram(const Call& call) {
   const Fft fft(call, length);
   const Complex turn = std::polar(1.0, 2 * pi / static_cast<double>(window));
   float* next = y.data<float>();
-  for (int64_t frame = 0; frame < y.count(0, 2); ++frame) {
+  for (int64_t frame = 0; frame < y.count(0, 2) && !call.Stopped(Fft::kOperationsEach * length); ++frame) {
     const float* samples = x.data<float>() + frame % y.dim(1) * hop * x.dim(1) + frame / y.dim(1);
     // Its real part is the cosine of the periodic Hann window.
     Complex phase = 1;
@@ -103,7 +103,7 @@ Status Mfcc(const Call& call) {
     cosines[i] = std::sqrt(2 / count) *
                  std::cos(pi / count * static_cast<double>(coefficient) * (static_cast<double>(i % filters) + 0.5));
   }
-  for (int64_t frame = 0; frame < x.count(0, 2); ++frame) {
+  for (int64_t frame = 0; frame < x.count(0, 2) && !call.Stopped(filters * coefficients); ++frame) {
     std::fill_n(energies, filters + 3, 0.0);
     for (int64_t bin = first_bin; bin <= last_bin; ++bin) {
       const double magnitude = std::sqrt(double{x.data<float>()[frame * bins + bin]}), below = std::floor(places[bin]);

@@ -74,6 +74,7 @@ Status CastFromStrings(const Call& call, Narrowing narrowing) {
   Tensor& y = call.output();
   for (int64_t i = 0; i < x.count(); ++i) {
     const std::string_view text(x.data<NnaclString>()[i].data, x.data<NnaclString>()[i].size);
+    if (call.Stopped(1 + std::ssize(text))) break;
     const std::optional<Number> number = Parse(text, y.dtype());
     if (!number) return call.Fail("element {} cannot be read as a number: \"{}\"", i, text);
     StoreNumber(y, i, *number, narrowing);

@@ -123,7 +123,7 @@ Status Multiply(const Call& call) {
   const int64_t channels = call.output().dim(-1), depth = weights.depth;
   Epilogue epilogue(call);
   auto* inputs = reinterpret_cast<int32_t*>(epilogue.sums() + channels);
-  for (int64_t row = 0; row < x.count(0, x.rank() - 1); ++row) {
+  for (int64_t row = 0; row < x.count(0, x.rank() - 1) && !call.Stopped(channels * depth); ++row) {
     for (int64_t start = 0, block = 0; start < depth; start += weights.block_size, ++block) {
       const int64_t size = std::min(weights.block_size, depth - start);
       const float scale = RoundBlock({x.data<float>() + row * depth + start, static_cast<size_t>(size)}, inputs);

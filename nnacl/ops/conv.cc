@@ -63,7 +63,7 @@ Status Convolve(const Call& call) {
   const Tensor &x = call.input(0), &weight = call.input(1);
   Window window;
   NNACL_TRY(WindowOf(call, window));
-  const std::span<const WindowAxis> axes(window.axes.data(), window.rank);
+  const std::span<const WindowAxis> axes = window.spatial();
   const int64_t groups = call.Get(kGroups), depth = weight.dim(-1), filters = weight.dim(0) / groups;
   Epilogue epilogue(call);
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
@@ -75,6 +75,7 @@ Status Convolve(const Call& call) {
       }
     };
     ForEachIndex(ShapeOf(call.output()).first(window.rank + 1), [&](const Shape& index) {
+      if (call.Stopped(weight.count())) return;
       if (x.count() > 0 && IsTransposed(call)) {
         ForEachTransposedTap(axes, index.begin() + 1, index[0], add_tap);
       } else if (x.count() > 0) {

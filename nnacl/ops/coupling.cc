@@ -16,12 +16,12 @@ Status InferCoupling(const Call& call) {
 
 // Minimises p'Qp over probabilities p, one coordinate at a time. It stops where LIBSVM does, which is early enough to
 // show in the result.
-void Minimise(const double* q, std::span<double> p, std::span<double> qp) {
+void Minimise(const Call& call, const double* q, std::span<double> p, std::span<double> qp) {
   const int64_t classes = std::ssize(p);
   const double tolerance = 0.005 / static_cast<double>(classes);
   const auto times_p = [&](const double* row) { return std::inner_product(p.begin(), p.end(), row, 0.0); };
   std::ranges::fill(p, 1 / static_cast<double>(classes));
-  for (int64_t round = 0; round < std::max<int64_t>(100, classes); ++round) {
+  for (int64_t round = 0; round < std::max<int64_t>(100, classes) && !call.Stopped(classes * classes); ++round) {
     for (int64_t i = 0; i < classes; ++i) qp[i] = times_p(q + i * classes);
     const double pqp = times_p(qp.data());
     if (std::ranges::all_of(qp, [&](double slope) { return std::abs(slope - pqp) < tolerance; })) return;
@@ -52,7 +52,7 @@ Status Couple(const Call& call) {
       }
       q[i * classes + i] = losses;
     }
-    Minimise(q, p, qp);
+    Minimise(call, q, p, qp);
     std::ranges::copy(p, call.output().data<double>() + row * classes);
   }
   return NNACL_OK;

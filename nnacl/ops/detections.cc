@@ -110,7 +110,8 @@ class Detector {
     for (int64_t box = 0; box < anchors_; ++box) {
       if (scores[box * stride] >= least) *end++ = box;
     }
-    return Suppression{corners_, false, scores, stride, call_.Get(kMaxOverlap), limit}.Run({candidates_, end}, kept);
+    return Suppression{corners_, false, scores, stride, call_.Get(kMaxOverlap), limit}.Run(call_, {candidates_, end},
+                                                                                           kept);
   }
 
   // Of equal scores, the lower class wins, and then the lower box.

@@ -7,10 +7,10 @@ namespace nnacl {
 namespace {
 
 // Gaussian elimination with partial pivoting. It overwrites the matrix.
-double Eliminate(double* matrix, int64_t size) {
+double Eliminate(const Call& call, double* matrix, int64_t size) {
   const auto row = [&](int64_t index) { return matrix + index * size; };
   double determinant = 1;
-  for (int64_t k = 0; k < size; ++k) {
+  for (int64_t k = 0; k < size && !call.Stopped(size * size); ++k) {
     int64_t pivot = k;
     for (int64_t i = k + 1; i < size; ++i) {
       if (std::abs(row(i)[k]) > std::abs(row(pivot)[k])) pivot = i;
@@ -40,7 +40,7 @@ Status Det(const Call& call) {
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     for (int64_t i = 0; i < y.count(); ++i) {
       std::copy_n(x.data<T>() + i * size * size, size * size, call.scratch<double>());
-      y.data<T>()[i] = static_cast<T>(Eliminate(call.scratch<double>(), size));
+      y.data<T>()[i] = static_cast<T>(Eliminate(call, call.scratch<double>(), size));
     }
     return NNACL_OK;
   });

@@ -51,7 +51,8 @@ Status Dft(const Call& call) {
   const int64_t inner = x.count(axis + 1, x.rank() - 1);
   const Fft fft(call, length);
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
-    for (int64_t signal = 0; signal < x.count(0, axis) * inner; ++signal) {
+    for (int64_t signal = 0; signal < x.count(0, axis) * inner && !call.Stopped(Fft::kOperationsEach * length);
+         ++signal) {
       const auto offset = [&](const Tensor& tensor, int64_t k) {
         return ((signal / inner * tensor.dim(axis) + k) * inner + signal % inner) * tensor.dim(-1);
       };

@@ -30,8 +30,6 @@ NNACL_OPERATOR(Print, InferLikeInput, Print, .summary = "Shows x to the session'
 NNACL_OPERATOR(Depend, InferLikeInput, CopyInput, .summary = "Passes x on once the others have been computed.",
                .types = kAnyType, .inputs = {{"x"}, {"others", kVariadic, kAnyType}}, .outputs = {{"y"}});
 
-constexpr Float kKeepProbability{"keep_prob", 0.5F};
-
 NNACL_OPERATOR(Dropout, InferLikeInput, CopyInput, .summary = "Passes x on, as dropout does outside training.",
                .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y"}}, .attributes = {kKeepProbability});
 

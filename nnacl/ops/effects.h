@@ -1,4 +1,4 @@
-// The attribute of Assert and Print.
+// The attributes of Assert, Print and Dropout.
 #ifndef NNACL_OPS_EFFECTS_H_
 #define NNACL_OPS_EFFECTS_H_
 
@@ -8,6 +8,8 @@ namespace nnacl {
 
 // What the failed run says, or the label of the printed tensor.
 inline constexpr Text kMessage{"message"};
+
+inline constexpr Float kKeepProbability{"keep_prob", 0.5F};
 
 }  // namespace nnacl
 

@@ -26,8 +26,10 @@ Status ForEachRun(const Call& call, void (*compute)(const ElementRun&)) {
   }
   Coalesce(rows, strides);
 
-  ElementRun run{.output = y.data_, .length = rows.back()};
-  rows.back() = 1;
+  // Each pair of strings may take long, so it is a run of its own.
+  const bool has_strings = call.input(0).dtype() == DataType_String;
+  ElementRun run{.output = y.data_, .length = has_strings ? 1 : rows.back()};
+  rows.back() /= run.length;
   ForEachIndex(rows, [&](const Shape& index) {
     for (size_t i = 0; i < strides.size(); ++i) {
       const Tensor* input = call.optional_input(i);
@@ -36,6 +38,7 @@ Status ForEachRun(const Call& call, void (*compute)(const ElementRun&)) {
       run.inputs[i] = input->data<std::byte>() + OffsetOf(index, strides[i]) * element_size;
       run.steps[i] = strides[i].back();
     }
+    if (has_strings && call.Stopped(1 + static_cast<int64_t>(run.input<NnaclString>(0, 0).size))) return;
     compute(run);
     run.output = static_cast<std::byte*>(run.output) + run.length * SizeOf(y.dtype());
   });

@@ -14,6 +14,9 @@ using Complex = std::complex<double>;
 // chirp, of a length that is one (Bluestein's algorithm).
 class Fft {
  public:
+  // Roughly, for each number of a transform.
+  static constexpr int64_t kOperationsEach = 64;
+
   // In a rule. The length is from 1 to kMaxElements.
   static Status Reserve(const Call& call, int64_t length);
   // In the kernel.

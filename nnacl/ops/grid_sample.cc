@@ -81,6 +81,7 @@ Status GridSample(const Call& call) {
     const T* coordinate = grid.data<T>();
     T* y = call.output().data<T>();
     for (int64_t point = 0; point < x.dim(0) * points; ++point, y += channels) {
+      if (call.Stopped(static_cast<int64_t>(call.parameter->scratch_size_ / sizeof(Tap)) * channels)) break;
       taps[0] = {point / points * x.stride(0), 1};
       int64_t count = 1;
       for (int axis = x.rank() - 2; axis > 0; --axis) {

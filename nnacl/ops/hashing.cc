@@ -31,6 +31,7 @@ Status Project(const Call& call) {
   char* key = nullptr;
   NNACL_TRY(call.AllocateBytes(sizeof(float) + row_size, key));
   const auto bit_of = [&](float seed) {
+    if (call.Stopped(features.count(0, 1) + features.count())) return 0;
     std::memcpy(key, &seed, sizeof seed);
     double score = 0;
     for (int64_t row = 0; row < features.dim(0); ++row) {
@@ -74,6 +75,7 @@ Status ExtractFeatures(const Call& call) {
   constexpr uint64_t kFeatureCount = 1'000'000;
   for (int64_t i = 0; i < call.output().count(); ++i) {
     const std::string_view gram = i < call.input(0).count() ? TextAt(call.input(0), i) : "<S>";
+    if (call.Stopped(1 + std::ssize(gram))) break;
     const bool has_words = gram != "<S>" && gram != "<E>" && gram != "<S> <E>";
     call.output().data<int32_t>()[i] = has_words ? static_cast<int32_t>(util::Fingerprint64(gram) % kFeatureCount) : 0;
     call.output(1).data<float>()[i] = has_words ? static_cast<float>(std::ranges::count(gram, ' ') + 1) : 0;

@@ -121,10 +121,9 @@ Status Multiply(const Call& call) {
   };
   int64_t row = 0;
   ForEachIndex(ShapeOf(y).first(y.rank() - 1), [&](const Shape& index) {
+    if (call.Stopped(weight.count())) return;
     std::ranges::fill(sums, 0);
-    if (x.count() > 0)
-      ForEachTap(std::span(window.axes.data(), window.rank), index.begin() + 1, window.rank > 0 ? index[0] : row,
-                 add_tap);
+    if (x.count() > 0) ForEachTap(window.spatial(), index.begin() + 1, window.rank > 0 ? index[0] : row, add_tap);
     for (int64_t n = 0; n < channels; ++n) {
       const auto sum = static_cast<int32_t>(sums[n]);
       if (y.dtype() == DataType_Int32) {

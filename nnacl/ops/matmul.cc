@@ -15,7 +15,7 @@ Status FullyConnect(const Call& call) {
   const Tensor &x = call.input(0), &weight = call.input(1);
   Epilogue epilogue(call);
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
-    for (int64_t row = 0; row < x.count(0, x.rank() - 1); ++row) {
+    for (int64_t row = 0; row < x.count(0, x.rank() - 1) && !call.Stopped(weight.count()); ++row) {
       AddProducts(x.data<T>() + row * x.dim(-1), weight, {0, weight.dim(0)}, {0, x.dim(-1)}, epilogue.sums());
       epilogue.FinishRow<T>();
     }
@@ -66,6 +66,7 @@ Status MatMul(const Call& call) {
     Sum* sums = call.scratch<Sum>();
     T* y = call.output().data<T>();
     ForEachIndex(rows, [&](const Shape& index) {
+      if (call.Stopped(depth * width)) return;
       const int64_t a_row = OffsetOf(index, a_strides), b_matrix = OffsetOf(index, b_strides);
       std::fill_n(sums, width, 0);
       for (int64_t k = 0; k < depth; ++k) {

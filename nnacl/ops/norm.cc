@@ -129,7 +129,7 @@ Status Lrn(const Call& call) {
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     for (int64_t start = 0; start < x.count(); start += channels) {
       const T* row = x.data<T>() + start;
-      for (int64_t channel = 0; channel < channels; ++channel) {
+      for (int64_t channel = 0; channel < channels && !call.Stopped(std::min(size, channels)); ++channel) {
         double squares = 0;
         for (int64_t i = std::max<int64_t>(channel - before, 0); i <= std::min(channel + after, channels - 1); ++i) {
           squares += double{row[i]} * row[i];

@@ -30,10 +30,9 @@ Status ForEachPixel(const Call& call, const Tensor& image, const Tensor& patches
   std::fill_n(call.output().data<std::byte>(), ByteSize(call.output()), std::byte{0});
   if (image.count() == 0) return NNACL_OK;
   ForEachIndex(ShapeOf(patches).first(window.rank + 1), [&](const Shape& index) {
-    ForEachTap({window.axes.data(), static_cast<size_t>(window.rank)}, index.begin() + 1, index[0],
-               [&](int64_t tap, int64_t pixel) {
-                 visit(OffsetOf(index, StridesOf(patches)) + tap * image.dim(-1), pixel * image.dim(-1));
-               });
+    ForEachTap(window.spatial(), index.begin() + 1, index[0], [&](int64_t tap, int64_t pixel) {
+      visit(OffsetOf(index, StridesOf(patches)) + tap * image.dim(-1), pixel * image.dim(-1));
+    });
   });
   return NNACL_OK;
 }

@@ -45,9 +45,10 @@ Status MaxPool(const Call& call) {
     using Limits = std::numeric_limits<T>;
     T* y = call.output().data<T>();
     ForEachIndex(ShapeOf(call.output()).first(window.rank + 1), [&](const Shape& index) {
+      if (call.Stopped(window.MostTaps() * channels)) return;
       std::fill_n(y, channels, Limits::has_infinity ? -Limits::infinity() : Limits::lowest());
       std::fill_n(winners, channels, -1);
-      ForEachTap(std::span(window.axes.data(), window.rank), index.begin() + 1, index[0], [&](int64_t, int64_t pixel) {
+      ForEachTap(window.spatial(), index.begin() + 1, index[0], [&](int64_t, int64_t pixel) {
         for (int64_t c = 0; c < channels; ++c) {
           const T value = x.data<T>()[pixel * channels + c];
           if (winners[c] >= 0 && (value <= y[c] || std::isnan(y[c]))) continue;
@@ -64,13 +65,6 @@ Status MaxPool(const Call& call) {
   });
 }
 
-double Divisor(const Window& window, const int64_t* place, bool count_padding) {
-  double taps = 1;
-  for (int i = 0; i < window.rank; ++i)
-    taps *= static_cast<double>(window.axes[i].CountedTaps(place[i], count_padding));
-  return std::max(taps, 1.0);
-}
-
 Status AveragePool(const Call& call) {
   const Tensor& x = call.input(0);
   Window window;
@@ -81,11 +75,12 @@ Status AveragePool(const Call& call) {
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     T* y = call.output().data<T>();
     ForEachIndex(ShapeOf(call.output()).first(window.rank + 1), [&](const Shape& index) {
+      if (call.Stopped(window.MostTaps() * channels)) return;
       std::fill_n(sums, channels, 0.0);
-      ForEachTap(std::span(window.axes.data(), window.rank), index.begin() + 1, index[0], [&](int64_t, int64_t pixel) {
+      ForEachTap(window.spatial(), index.begin() + 1, index[0], [&](int64_t, int64_t pixel) {
         for (int64_t c = 0; c < channels; ++c) sums[c] += x.data<T>()[pixel * channels + c];
       });
-      const double divisor = Divisor(window, index.begin() + 1, count_padding);
+      const double divisor = window.Divisor(index.begin() + 1, count_padding);
       for (int64_t c = 0; c < channels; ++c) *y++ = static_cast<T>(sums[c] / divisor);
     });
     return NNACL_OK;

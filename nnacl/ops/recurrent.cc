@@ -111,7 +111,7 @@ class Recurrence {
       h_[i] = blank ? 0 : Optional(cell_.h0, sequence * size_ + i);
       c_[i] = blank ? 0 : Optional(cell_.c0, sequence * size_ + i);
     }
-    for (int64_t step = 0; step < steps; ++step) {
+    for (int64_t step = 0; step < steps && !call_.Stopped(call_.input(1).count()); ++step) {
       const int64_t row = (reverse && step < length ? length - 1 - step : step) * batch + sequence;
       T* y = call_.output().data<T>() + row * size_;
       if (step < length) {

@@ -65,16 +65,17 @@ struct Side {
 };
 
 template <typename T>
-void AlignBin(const T* image, const Side<T>& rows, const Side<T>& columns, int64_t bin_row, int64_t bin_column,
-              bool largest, std::span<T> y) {
+void AlignBin(const Call& call, const T* image, const Side<T>& rows, const Side<T>& columns, int64_t bin_row,
+              int64_t bin_column, bool largest, std::span<T> y) {
   std::ranges::fill(y, largest ? -std::numeric_limits<T>::infinity() : 0);
   typename Side<T>::Neighbours above_below, left_right;
   int64_t inside = 0;
-  for (int64_t i = 0; i < rows.samples; ++i) {
+  for (int64_t i = 0; i < rows.samples && !call.Stopped(1 + columns.samples); ++i) {
     if (!rows.Locate(bin_row, i, above_below)) continue;
     for (int64_t j = 0; j < columns.samples; ++j) {
       if (!columns.Locate(bin_column, j, left_right)) continue;
       ++inside;
+      if (call.Stopped(4 * std::ssize(y))) return;
       for (int corner = 0; corner < 4; ++corner) {
         const auto [row, row_weight] = above_below[corner / 2];
         const auto [column, column_weight] = left_right[corner % 2];
@@ -103,7 +104,7 @@ Status RoiAlign(const Call& call) {
       NNACL_TRY(rows.Measure(call, 1, region[1], region[3]));
       NNACL_TRY(columns.Measure(call, 2, region[0], region[2]));
       for (int64_t bin = 0; bin < y.count(1, 3); ++bin) {
-        AlignBin(x.data<T>() + image * x.stride(0), rows, columns, bin / y.dim(2), bin % y.dim(2), largest,
+        AlignBin(call, x.data<T>() + image * x.stride(0), rows, columns, bin / y.dim(2), bin % y.dim(2), largest,
                  std::span(y.data<T>() + index * y.stride(0) + bin * y.dim(3), y.dim(3)));
       }
     }
@@ -137,7 +138,7 @@ Status RoiPool(const Call& call) {
       const auto [left, right] = BinPixels(call, 2, region[1], region[3], bin % y.dim(2));
       const std::span largest(y.data<T>() + bin * y.dim(3), y.dim(3));
       std::ranges::fill(largest, top < bottom && left < right ? -std::numeric_limits<T>::infinity() : 0);
-      for (int64_t row = top; row < bottom; ++row) {
+      for (int64_t row = top; row < bottom && !call.Stopped(x.stride(1)); ++row) {
         const T* pixel =
             x.data<T>() + static_cast<int64_t>(region[0]) * x.stride(0) + row * x.stride(1) + left * x.dim(3);
         for (int64_t column = left; column < right; ++column) {

@@ -13,23 +13,25 @@ constexpr TypeSet kSortable = kOrdered | DataType_String;
 
 // A total order: NaN equals NaN, and comes after every number.
 template <typename T>
-int Compare(T a, T b) {
+int Compare(const Call& /*call*/, T a, T b) {
   if (IsNan(a) || IsNan(b)) return int{IsNan(a)} - int{IsNan(b)};
   return int{a > b} - int{a < b};
 }
 
-[[maybe_unused]] int Compare(NnaclString a, NnaclString b) {
+// Once the run is stopped, all strings are equal.
+[[maybe_unused]] int Compare(const Call& call, NnaclString a, NnaclString b) {
+  if (call.Stopped(1 + static_cast<int64_t>(std::min(a.size, b.size)))) return 0;
   return std::string_view(a.data, a.size).compare({b.data, b.size});
 }
 
 // Compares element i of one tensor with element j of another. Through it, each algorithm is compiled once.
-using Comparator = int (*)(const Tensor& a, int64_t i, const Tensor& b, int64_t j);
+using Comparator = int (*)(const Call& call, const Tensor& a, int64_t i, const Tensor& b, int64_t j);
 
 Comparator ComparatorOf(DataType dtype) {
   Comparator compare = nullptr;
   WithType<kSortable>(dtype, [&]<typename T>(T) {
-    compare = [](const Tensor& a, int64_t i, const Tensor& b, int64_t j) {
-      return Compare(a.data<T>()[i], b.data<T>()[j]);
+    compare = [](const Call& call, const Tensor& a, int64_t i, const Tensor& b, int64_t j) {
+      return Compare(call, a.data<T>()[i], b.data<T>()[j]);
     };
     return NNACL_OK;
   });
@@ -87,21 +89,29 @@ Status Unique(const Call& call) {
   const Comparator compare = ComparatorOf(x.dtype());
   const auto compare_rows = [&](int64_t a, int64_t b) {
     int order = 0;
-    for (int64_t i = 0; order == 0 && i < width; ++i) order = compare(x, a * width + i, x, b * width + i);
+    for (int64_t i = 0; order == 0 && i < width; ++i) order = compare(call, x, a * width + i, x, b * width + i);
     return order;
   };
   const std::span order(call.scratch<int64_t>(), rows), first_equal(call.scratch<int64_t>() + rows, rows);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&](int64_t a, int64_t b) {
+  const auto precedes = [&](int64_t a, int64_t b) {
     const int relation = compare_rows(a, b);
     return relation != 0 ? relation < 0 : a < b;
-  });
+  };
+  if (x.dtype() == DataType_String) {
+    // A stop changes the order part way. A heap stays within its bounds even then, which std::sort may not.
+    std::ranges::make_heap(order, precedes);
+    std::ranges::sort_heap(order, precedes);
+  } else {
+    std::ranges::sort(order, precedes);
+  }
   int64_t distinct = 0;
   for (int64_t i = 0; i < rows; ++i) {
     const bool is_new = i == 0 || compare_rows(order[i - 1], order[i]) != 0;
     first_equal[order[i]] = is_new ? order[i] : first_equal[order[i - 1]];
     distinct += is_new ? 1 : 0;
   }
+  if (call.Stopped(rows)) return NNACL_OK;
   NNACL_TRY(call.AllocateOutput(Shape{distinct}, 0));
   NNACL_TRY(call.AllocateOutput(Shape{rows}, 1));
   NNACL_TRY(call.AllocateOutput(Shape{distinct}, 2));
@@ -145,13 +155,13 @@ Status Lookup(const Call& call) {
     int64_t low = 0, high = keys.dim(0);
     while (low < high) {
       const int64_t middle = (low + high) / 2;
-      if (compare(keys, middle, queries, i) < 0) {
+      if (compare(call, keys, middle, queries, i) < 0) {
         low = middle + 1;
       } else {
         high = middle;
       }
     }
-    const bool found = low < keys.dim(0) && compare(keys, low, queries, i) == 0;
+    const bool found = low < keys.dim(0) && compare(call, keys, low, queries, i) == 0;
     if (found) std::copy_n(values.data<std::byte>() + low * size, size, results + i * size);
     if (Tensor* hits = call.optional_output(1)) hits->data<uint8_t>()[i] = found ? 1 : 0;
   }

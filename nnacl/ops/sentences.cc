@@ -121,12 +121,14 @@ std::string_view Normalized(std::string_view sentence, char* memory) {
 
 Status Normalize(const Call& call) {
   constexpr size_t kMaxBytes = 300;
+  constexpr int64_t kPasses = 12;
   const Tensor& x = call.input(0);
   size_t room = 0;
   for (int64_t i = 0; i < x.count(); ++i) room = std::max(room, Rewriter::RoomFor(TextAt(x, i)));
   char* memory = nullptr;
   NNACL_TRY(call.AllocateBytes(2 * room, memory));
   return WriteStrings(call, [&](int64_t index, const auto& put) {
+    if (call.Stopped(kPasses * std::ssize(TextAt(x, index)))) return;
     const std::string_view text = Normalized(TextAt(x, index), memory);
     put("<S> ");
     put(From(text, 0, kMaxBytes));
@@ -152,9 +154,13 @@ constexpr int64_t kMaxGrams = 1 << 22;
 class Grams {
  public:
   Grams(const Call& call, std::span<const std::string_view> words)
-      : words_(words), size_(call.Get(kGramSize)), max_skip_(call.Get(kMaxSkip)), all_(call.Get(kAllGrams)) {}
+      : call_(call),
+        words_(words),
+        size_(call.Get(kGramSize)),
+        max_skip_(call.Get(kMaxSkip)),
+        all_(call.Get(kAllGrams)) {}
 
-  // Calls `visit(words)` for each gram. False if there are too many.
+  // Calls `visit(words)` for each gram. False if there are too many, or the run is stopped.
   template <typename Visit>
   bool ForEach(const Visit& visit) {
     steps_ = 0;
@@ -167,12 +173,13 @@ class Grams {
     for (int64_t next = first;
          length < size_ && next < std::ssize(words_) && (length == 0 || next - first <= max_skip_); ++next) {
       gram_[length] = words_[next];
-      if (++steps_ > kMaxGrams || !Extend(length + 1, next + 1, visit)) return false;
+      if (++steps_ > kMaxGrams || call_.Stopped(size_) || !Extend(length + 1, next + 1, visit)) return false;
     }
     if (length == size_ || (all_ && length > 0)) visit(std::span(gram_).first(length));
     return true;
   }
 
+  const Call& call_;
   std::span<const std::string_view> words_;
   int64_t size_, max_skip_;
   bool all_;
@@ -198,12 +205,14 @@ Status SkipGram(const Call& call) {
   }
   Grams grams(call, {words, end});
   int64_t count = 0;
-  size_t bytes = 0;
+  uint64_t bytes = 0;
   const bool is_bounded = grams.ForEach([&](std::span<const std::string_view> gram) {
     ++count;
     for (const std::string_view word : gram) bytes += word.size() + 1;
   });
+  if (call.Stopped(1)) return NNACL_OK;
   if (!is_bounded) return call.Fail("the sentence has more than {} grams", kMaxGrams);
+  if (bytes > PTRDIFF_MAX) return NNACL_OUT_OF_MEMORY;
   NNACL_TRY(call.AllocateOutput(Shape{count}));
   NNACL_TRY(call.AllocateBytes(bytes, memory));
   auto* next = call.output().data<NnaclString>();

@@ -10,32 +10,6 @@
 namespace nnacl {
 namespace {
 
-Status DescribeSlice(const Call& call, Shape& shape, View& view) {
-  const Tensor& x = call.input(0);
-  Shape starts, ends;
-  NNACL_TRY(ReadList(call, 1, starts));
-  NNACL_TRY(ReadList(call, 2, ends));
-  Shape axes = starts, steps = Shape::Filled(starts.size(), 1);
-  std::iota(axes.begin(), axes.end(), 0);
-  NNACL_TRY(ReadList(call, 3, axes));
-  NNACL_TRY(ReadList(call, 4, steps));
-  if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size()) {
-    return call.Fail("starts {}, ends {}, axes {} and steps {} differ in length", starts, ends, axes, steps);
-  }
-  NNACL_TRY(ResolveAxes(call, x.rank(), axes));
-  shape = ShapeOf(x);
-  view = {.strides = StridesOf(x)};
-  for (int i = 0; i < axes.size(); ++i) {
-    const int64_t axis = axes[i];
-    if (steps[i] == 0) return call.Fail("the step of axis {} is 0", axis);
-    const SliceRange range = ResolveSlice(shape[axis], starts[i], ends[i], steps[i]);
-    shape[axis] = range.count;
-    view.offset += range.first * view.strides[axis];
-    view.strides[axis] *= range.step;
-  }
-  return NNACL_OK;
-}
-
 Status InferSlice(const Call& call) {
   Shape shape;
   View view;
@@ -93,6 +67,32 @@ NNACL_OPERATOR(Split, InferSplit, CopyViews,
                .outputs = {{"parts", kVariadic}}, .attributes = {kAxis}, .view = ViewSplit);
 
 }  // namespace
+
+Status DescribeSlice(const Call& call, Shape& shape, View& view) {
+  const Tensor& x = call.input(0);
+  Shape starts, ends;
+  NNACL_TRY(ReadList(call, 1, starts));
+  NNACL_TRY(ReadList(call, 2, ends));
+  Shape axes = starts, steps = Shape::Filled(starts.size(), 1);
+  std::iota(axes.begin(), axes.end(), 0);
+  NNACL_TRY(ReadList(call, 3, axes));
+  NNACL_TRY(ReadList(call, 4, steps));
+  if (ends.size() != starts.size() || axes.size() != starts.size() || steps.size() != starts.size()) {
+    return call.Fail("starts {}, ends {}, axes {} and steps {} differ in length", starts, ends, axes, steps);
+  }
+  NNACL_TRY(ResolveAxes(call, x.rank(), axes));
+  shape = ShapeOf(x);
+  view = {.strides = StridesOf(x)};
+  for (int i = 0; i < axes.size(); ++i) {
+    const int64_t axis = axes[i];
+    if (steps[i] == 0) return call.Fail("the step of axis {} is 0", axis);
+    const SliceRange range = ResolveSlice(shape[axis], starts[i], ends[i], steps[i]);
+    shape[axis] = range.count;
+    view.offset += range.first * view.strides[axis];
+    view.strides[axis] *= range.step;
+  }
+  return NNACL_OK;
+}
 
 SliceRange ResolveSlice(int64_t size, int64_t start, int64_t end, int64_t step) {
   if (size == 0) return {};

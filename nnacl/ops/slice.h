@@ -2,7 +2,7 @@
 #ifndef NNACL_OPS_SLICE_H_
 #define NNACL_OPS_SLICE_H_
 
-#include <cstdint>
+#include "nnacl/operator.h"
 
 namespace nnacl {
 
@@ -14,6 +14,9 @@ struct SliceRange {
 
 // Negative bounds count from the end, and both are then clamped to an axis of that size. `step` is not 0.
 SliceRange ResolveSlice(int64_t size, int64_t start, int64_t end, int64_t step);
+
+// For the inputs of a StridedSlice: the shape of its result, and where that lies.
+Status DescribeSlice(const Call& call, Shape& shape, View& view);
 
 }  // namespace nnacl
 

@@ -18,7 +18,13 @@ template <typename Write>
 Status WriteStrings(const Call& call, const Write& write) {
   const std::span results(call.output().data<NnaclString>(), call.output().count());
   size_t total = 0;
-  for (int64_t i = 0; i < std::ssize(results); ++i) write(i, [&](std::string_view piece) { total += piece.size(); });
+  for (int64_t i = 0; i < std::ssize(results); ++i) {
+    uint64_t size = 0;
+    write(i, [&](std::string_view piece) { size += piece.size(); });
+    // Many elements may be the same long string, so their sizes together have no bound.
+    if (__builtin_add_overflow(total, size, &total) || total > PTRDIFF_MAX) return NNACL_OUT_OF_MEMORY;
+    if (call.Stopped(1 + static_cast<int64_t>(size))) return NNACL_OK;
+  }
   char* next = nullptr;
   NNACL_TRY(call.AllocateBytes(total, next));
   for (int64_t i = 0; i < std::ssize(results); ++i) {

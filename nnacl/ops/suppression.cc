@@ -60,7 +60,8 @@ Status Suppress(const Call& call) {
     for (int64_t i = 0; i < count; ++i) {
       if (min_score ? score[i] > *min_score->data<float>() : !std::isnan(score[i])) *end++ = i;
     }
-    end = Suppression{boxes, call.Get(kCentredBoxes), score, 1, max_overlap, limit}.Run({candidates, end}, kept_end);
+    end = Suppression{boxes, call.Get(kCentredBoxes), score, 1, max_overlap, limit}.Run(call, {candidates, end},
+                                                                                        kept_end);
     for (; kept_end != end; ++kept_end) *kept_end += first;
   }
   NNACL_TRY(call.AllocateOutput(Shape{kept_end - kept, 3}));
@@ -85,14 +86,15 @@ NNACL_OPERATOR(NonMaxSuppression, InferSuppression, Suppress,
 
 }  // namespace
 
-int64_t* Suppression::Run(std::span<int64_t> candidates, int64_t* kept) const {
+int64_t* Suppression::Run(const Call& call, std::span<int64_t> candidates, int64_t* kept) const {
   const auto is_worse = [&](int64_t a, int64_t b) {
     const float first = scores[a * score_stride], second = scores[b * score_stride];
     return first < second || (first == second && a > b);
   };
   std::ranges::make_heap(candidates, is_worse);
   int64_t* kept_end = kept;
-  for (auto end = candidates.end(); end != candidates.begin() && kept_end - kept < limit;) {
+  for (auto end = candidates.end();
+       end != candidates.begin() && kept_end - kept < limit && !call.Stopped(kept_end - kept);) {
     std::pop_heap(candidates.begin(), end--, is_worse);
     const Extent best(boxes + *end * 4, centred);
     const auto covers = [&](int64_t rival) { return best.Overlap({boxes + rival * 4, centred}) > max_overlap; };

@@ -9,7 +9,7 @@ namespace nnacl {
 struct Suppression {
   // Stores the indices of the boxes that are kept, the best first, and returns the end of those. `candidates` lists
   // the boxes that take part, and is reordered.
-  int64_t* Run(std::span<int64_t> candidates, int64_t* kept) const;
+  int64_t* Run(const Call& call, std::span<int64_t> candidates, int64_t* kept) const;
 
   // Four numbers each: two opposite corners, or a centre and a size.
   const float* boxes;

@@ -101,6 +101,7 @@ Status WriteParts(const Call& call) {
   NNACL_TRY(call.AllocateOutput(shape, 1));
   shape.push_back(0);
   for (int64_t i = 0; i < x.count(); ++i) {
+    if (call.Stopped(1 + std::ssize(TextAt(x, i)))) return NNACL_OK;
     Parts parts;
     kCut(call, TextAt(x, i), parts);
     call.output(1).data<int64_t>()[i] = parts.count;
@@ -108,11 +109,19 @@ Status WriteParts(const Call& call) {
   }
   NNACL_TRY(call.AllocateOutput(shape));
   std::fill_n(call.output().data<NnaclString>(), call.output().count(), NnaclString{"", 0});
-  for (int64_t i = 0; i < x.count(); ++i) {
+  for (int64_t i = 0; i < x.count() && !call.Stopped(1 + std::ssize(TextAt(x, i))); ++i) {
     Parts parts{call.output().data<NnaclString>() + i * shape.back()};
     kCut(call, TextAt(x, i), parts);
   }
   return NNACL_OK;
+}
+
+// string_view's own search cannot be stopped, and may compare the whole delimiter at each place.
+size_t FindDelimiter(const Call& call, std::string_view text, std::string_view delimiter) {
+  for (size_t at = 0; (at = text.find(delimiter[0], at)) != kNoMatch && !call.Stopped(std::ssize(delimiter)); ++at) {
+    if (std::string_view(text.data() + at, text.size() - at).starts_with(delimiter)) return at;
+  }
+  return kNoMatch;
 }
 
 void CutAtDelimiters(const Call& call, std::string_view text, Parts& parts) {
@@ -124,7 +133,7 @@ void CutAtDelimiters(const Call& call, std::string_view text, Parts& parts) {
     text.remove_suffix(text.size() - 1 - text.find_last_not_of(kWhiteSpace));
   }
   for (const int64_t limit = call.Get(kMaxSplits); parts.count != limit;) {
-    const size_t end = delimiter.empty() ? text.find_first_of(kWhiteSpace) : text.find(delimiter);
+    const size_t end = delimiter.empty() ? text.find_first_of(kWhiteSpace) : FindDelimiter(call, text, delimiter);
     if (end == kNoMatch) break;
     parts.Add({text.data(), end});
     text.remove_prefix(end + delimiter.size());
@@ -139,7 +148,7 @@ NNACL_OPERATOR(StringSplit, InferParts, WriteParts<CutAtDelimiters>, .summary = 
 
 struct Automaton {
   explicit Automaton(const Call& call)
-      : bounds(call.input(1).data<int32_t>(), call.input(1).count()), table(call.input(2)) {}
+      : call(call), bounds(call.input(1).data<int32_t>(), call.input(1).count()), table(call.input(2)) {}
 
   static Status Check(const Call& call) {
     const Tensor &bounds = call.input(1), &table = call.input(2);
@@ -153,6 +162,7 @@ struct Automaton {
   }
 
   // The bytes and the characters of the longest match at the start of `text`, after a character of that column.
+  // It counts its work, and its callers stop.
   std::pair<size_t, int64_t> Longest(std::string_view text, int64_t previous) const {
     std::pair<size_t, int64_t> match{kNoMatch, 0};
     std::string_view rest = text;
@@ -164,9 +174,11 @@ struct Automaton {
       if ((entry & 1) != 0) match = {position, length};
       state = entry >> 1;
     }
+    call.Stopped(rest.data() - text.data());
     return match;
   }
 
+  const Call& call;
   std::span<const int32_t> bounds;
   const Tensor& table;
 };
@@ -179,7 +191,7 @@ Status InferMatch(const Call& call) {
 
 Status Match(const Call& call) {
   const Automaton automaton(call);
-  for (int64_t i = 0; i < call.input(0).count(); ++i) {
+  for (int64_t i = 0; i < call.input(0).count() && !call.Stopped(1); ++i) {
     const std::string_view text = TextAt(call.input(0), i);
     call.output().data<uint8_t>()[i] = automaton.Longest(text, automaton.edge()).first == text.size() ? 1 : 0;
   }
@@ -199,7 +211,7 @@ Status InferMatches(const Call& call) {
 void CutOutMatches(const Call& call, std::string_view text, Parts& parts) {
   const Automaton automaton(call);
   const int64_t min_length = std::max<int64_t>(call.Get(kMinLength), 1);
-  for (int64_t previous = automaton.edge(); !text.empty();) {
+  for (int64_t previous = automaton.edge(); !text.empty() && !call.Stopped(1);) {
     const auto [size, length] = automaton.Longest(text, previous);
     if (length >= min_length) parts.Add({text.data(), size});
     for (int64_t left = length >= min_length ? length : 1; left > 0; --left) previous = automaton.TakeColumn(text);

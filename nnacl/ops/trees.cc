@@ -65,6 +65,8 @@ Status RunTrees(const Call& call) {
     // Tree by tree, which keeps one tree in the cache for the whole batch.
     for (const int32_t root : std::span(call.input(kRoots).data<int32_t>(), call.input(kRoots).count())) {
       for (int64_t row = 0; row < x.dim(0); ++row) {
+        // A walk is mostly far shorter than it can be.
+        if (call.Stopped(1 + (call.input(kThresholds).count() + call.input(kWeights).count()) / 4096)) return NNACL_OK;
         NNACL_TRY(AddTree<T>(call, root, aggregate, std::span(x.data<T>() + row * x.dim(1), x.dim(1)),
                              totals.subspan(row * y.dim(1), y.dim(1))));
       }

@@ -79,6 +79,18 @@ Shape Window::Each(int64_t WindowAxis::*field) const {
   return values;
 }
 
+int64_t Window::MostTaps() const {
+  int64_t taps = 1;
+  for (const WindowAxis& axis : spatial()) taps *= std::min(axis.kernel, axis.input);
+  return taps;
+}
+
+double Window::Divisor(const int64_t* place, bool count_padding) const {
+  double taps = 1;
+  for (int i = 0; i < rank; ++i) taps *= static_cast<double>(axes[i].CountedTaps(place[i], count_padding));
+  return std::max(taps, 1.0);
+}
+
 Status ConvWindow(const Call& call, Window& window) {
   NNACL_TRY(ReadConvWindow(call, window));
   return Slide(call, false, window);

@@ -54,6 +54,14 @@ struct Window {
 
   // One field of every axis: window.Each(&WindowAxis::output).
   Shape Each(int64_t WindowAxis::*field) const;
+
+  // That can lie within the input at once.
+  int64_t MostTaps() const;
+
+  // Of the average at `place`.
+  double Divisor(const int64_t* place, bool count_padding) const;
+
+  std::span<const WindowAxis> spatial() const { return {axes.data(), static_cast<size_t>(rank)}; }
 };
 
 // These check the window of a node against its inputs, and resolve automatic padding. No pad is negative.

@@ -12,18 +12,35 @@ struct linnet_options : linnet::SessionOptions {};
 
 namespace linnet {
 
-linnet_status RunGuarded(const char* function, std::initializer_list<const void*> pointers, Callback<Status&> body);
+// The part of a handle that keeps a second call out while one is under way.
+struct OneAtATime {
+  mutable std::atomic<bool> is_busy = false;
+};
+
+linnet_status RunGuarded(const char* function, std::initializer_list<const void*> pointers, Callback<Status&> body,
+                         const OneAtATime* handle);
 
 // Runs the body of an API function, unless one of its pointer arguments is null. It returns a Status, or nothing.
 template <typename Body>
-linnet_status Guard(const char* function, std::initializer_list<const void*> pointers, const Body& body) {
-  return RunGuarded(function, pointers, [&]([[maybe_unused]] Status& status) {
-    if constexpr (std::is_void_v<decltype(body())>) {
-      body();
-    } else {
-      status = body();
-    }
-  });
+linnet_status Guard(const char* function, std::initializer_list<const void*> pointers, const Body& body,
+                    const OneAtATime* handle = nullptr) {
+  return RunGuarded(
+      function, pointers,
+      [&]([[maybe_unused]] Status& status) {
+        if constexpr (std::is_void_v<decltype(body())>) {
+          body();
+        } else {
+          status = body();
+        }
+      },
+      handle);
+}
+
+// The same, with the handle to itself.
+template <typename Body>
+linnet_status Guard(const char* function, const OneAtATime* handle, std::initializer_list<const void*> pointers,
+                    const Body& body) {
+  return handle ? Guard(function, pointers, body, handle) : Guard(function, {handle}, [] {});
 }
 
 template <typename T>

@@ -10,7 +10,7 @@
 namespace linnet {
 namespace {
 
-static_assert(static_cast<int>(Code::kInternal) == LINNET_INTERNAL_ERROR && LINNET_MAX_RANK == nnacl::kMaxRank);
+static_assert(static_cast<int>(Code::kNotFinite) == LINNET_NOT_FINITE && LINNET_MAX_RANK == nnacl::kMaxRank);
 static_assert(static_cast<int>(DataType_Handle) == LINNET_LIST && static_cast<int>(DataType_Int2) == LINNET_INT2);
 static_assert(sizeof(linnet_string) == sizeof(NnaclString));
 
@@ -37,13 +37,21 @@ linnet_status Report(Code code, std::string_view message) {
 
 }  // namespace
 
-linnet_status RunGuarded(const char* function, std::initializer_list<const void*> pointers, Callback<Status&> body) {
+linnet_status RunGuarded(const char* function, std::initializer_list<const void*> pointers, Callback<Status&> body,
+                         const OneAtATime* handle) {
+  if (handle && handle->is_busy.exchange(true, std::memory_order_acquire))
+    return Report(Code::kInvalidArgument, "it is in use by another call; give each thread one of its own");
+  const auto release = [](const OneAtATime* held) { held->is_busy.store(false, std::memory_order_release); };
+  const std::unique_ptr<const OneAtATime, decltype(release)> turn(handle);
   try {
     Status status;
     if (std::ranges::count(pointers, nullptr) > 0)
       status = Error(Code::kInvalidArgument, function, " was given a null pointer");
     if (status.ok()) body(status);
     return status.ok() ? LINNET_OK : Report(status.code(), status.message());
+  } catch (const OverMemoryLimit& refusal) {
+    // Wording it allocates.
+    return Guard(function, {}, [&] { return refusal.Describe(); });
   } catch (const std::bad_alloc&) {
     return Report(Code::kOutOfMemory, "out of memory");
   } catch (const std::exception& error) {

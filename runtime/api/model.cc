@@ -1,6 +1,7 @@
 // The C API of models.
 #include "runtime/api/boundary.h"
 #include "runtime/memory.h"
+#include "schema/checksum.h"
 
 namespace linnet {
 namespace {
@@ -62,6 +63,14 @@ linnet_status linnet_model_load_descriptor(int descriptor, uint64_t offset, uint
   return Guard(__func__, {model}, [&]() -> Status {
     LINNET_ASSIGN(linnet::SharedBytes file, linnet::MapPart(descriptor, offset, size));
     return linnet::Load(std::move(file), linnet::StrCat("the model at offset ", offset, " of its file"), model);
+  });
+}
+
+linnet_status linnet_model_verify_checksum(const linnet_model* model) {
+  return Guard(__func__, {model}, [&]() -> Status {
+    if (linnet::EndsWithChecksum(model->model->file.bytes)) return {};
+    return linnet::Error(linnet::Code::kInvalidModel,
+                         "the model is damaged: its checksum is wrong; copy or download it again");
   });
 }
 

@@ -94,3 +94,20 @@ linnet_status linnet_options_set_logger(linnet_options* options, linnet_logger l
     options->logger_data = user_data;
   });
 }
+
+linnet_status linnet_options_set_limit(linnet_options* options, linnet_limit limit, uint64_t value) {
+  return Guard(__func__, {options}, [&]() -> Status {
+    const auto index = static_cast<size_t>(limit);
+    if (index >= options->limits.size())
+      return linnet::Error(linnet::Code::kInvalidArgument, "there is no limit ", index);
+    options->limits[index] = value;
+    return {};
+  });
+}
+
+linnet_status linnet_options_set_interrupter(linnet_options* options, linnet_interrupter interrupter, void* user_data) {
+  return Guard(__func__, {options}, [&] {
+    options->interrupter = interrupter;
+    options->interrupter_data = user_data;
+  });
+}

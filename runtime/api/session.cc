@@ -3,7 +3,7 @@
 
 #include "runtime/api/boundary.h"
 
-struct linnet_session : linnet::Session {
+struct linnet_session : linnet::Session, linnet::OneAtATime {
   using Session::Session;
 };
 
@@ -14,9 +14,10 @@ linnet_status linnet_session_create(const linnet_model* model, const linnet_opti
                                     linnet_session** session) {
   if (session) *session = nullptr;
   return Guard(__func__, {model, session}, [&]() -> Status {
-    if (nnacl::Enabled(PrimType_Custom)) LINNET_TRY(linnet::CheckCustomOperators(*model->model));
+    const linnet_options& settings = options ? *options : linnet_options();
+    LINNET_TRY(linnet::CheckRunnable(*model->model, settings));
     LINNET_ASSIGN(const nnacl::Kernels* kernels, linnet::ChooseTier());
-    *session = new linnet_session(model->model, options ? *options : linnet_options(), *kernels);
+    *session = new linnet_session(model->model, settings, *kernels);
     return {};
   });
 }
@@ -24,12 +25,12 @@ linnet_status linnet_session_create(const linnet_model* model, const linnet_opti
 void linnet_session_free(linnet_session* session) { delete session; }
 
 linnet_status linnet_session_set_input(linnet_session* session, size_t index, const linnet_tensor* tensor) {
-  return Guard(__func__, {session, tensor}, [&] { return session->SetInput(index, *tensor); });
+  return Guard(__func__, session, {tensor}, [&] { return session->SetInput(index, *tensor); });
 }
 
 linnet_status linnet_session_set_input_frame(linnet_session* session, size_t index, const linnet_frame* frame,
                                              const linnet_frame_options* options, linnet_transform* to_frame) {
-  return Guard(__func__, {session, frame}, [&] {
+  return Guard(__func__, session, {frame}, [&] {
     linnet_transform unwanted;
     return session->SetInput(index, *frame, options ? *options : linnet_frame_options{},
                              to_frame ? *to_frame : unwanted);
@@ -37,43 +38,47 @@ linnet_status linnet_session_set_input_frame(linnet_session* session, size_t ind
 }
 
 linnet_status linnet_session_set_output(linnet_session* session, size_t index, void* data, size_t size) {
-  return Guard(__func__, {session}, [&] {
+  return Guard(__func__, session, {}, [&] {
     return session->SetOutput(index, {static_cast<std::byte*>(data), data ? size : 0});
   });
 }
 
 linnet_status linnet_session_prepare(linnet_session* session, int lock_memory) {
-  return Guard(__func__, {session}, [&] { return session->Prepare(lock_memory != 0); });
+  return Guard(__func__, session, {}, [&] { return session->Prepare(lock_memory != 0); });
 }
 
 linnet_status linnet_session_trim(linnet_session* session) {
-  return Guard(__func__, {session}, [&] { session->Trim(); });
+  return Guard(__func__, session, {}, [&] { session->Trim(); });
 }
 
 linnet_status linnet_session_run(linnet_session* session) {
-  return Guard(__func__, {session}, [&] { return session->Run(); });
+  return Guard(__func__, session, {}, [&] { return session->Run(); });
+}
+
+linnet_status linnet_session_cancel(linnet_session* session) {
+  return Guard(__func__, {session}, [&] { session->context().watch.Cancel(); });
 }
 
 linnet_status linnet_session_output(const linnet_session* session, size_t index, linnet_tensor* tensor) {
-  return Guard(__func__, {session, tensor}, [&]() -> Status {
+  return Guard(__func__, session, {tensor}, [&]() -> Status {
     LINNET_ASSIGN(*tensor, session->Output(index));
     return {};
   });
 }
 
 linnet_status linnet_session_reset_state(linnet_session* session) {
-  return Guard(__func__, {session}, [&] { session->ResetState(); });
+  return Guard(__func__, session, {}, [&] { session->ResetState(); });
 }
 
 linnet_status linnet_session_get_state(linnet_session* session, size_t index, linnet_tensor* tensor) {
-  return Guard(__func__, {session, tensor}, [&]() -> Status {
+  return Guard(__func__, session, {tensor}, [&]() -> Status {
     LINNET_ASSIGN(*tensor, session->GetState(index));
     return {};
   });
 }
 
 linnet_status linnet_session_set_state(linnet_session* session, size_t index, const linnet_tensor* tensor) {
-  return Guard(__func__, {session, tensor}, [&] { return session->SetState(index, *tensor); });
+  return Guard(__func__, session, {tensor}, [&] { return session->SetState(index, *tensor); });
 }
 
 size_t linnet_session_memory(const linnet_session* session) {

@@ -40,7 +40,17 @@ pthreadpool* ThreadPool::Lend() {
   return workers_->handle();
 }
 
+bool ThreadPool::Revive() {
+  if (!workers_->AreInherited()) return false;
+  workers_ = std::make_shared<Workers>(workers_->threads(), workers_->big_cores());
+  return true;
+}
+
 void ThreadPool::Share(int64_t tasks, int threads, Task task) {
+  if (threads == 1) {
+    for (int64_t index = 0; index < tasks && !IsStopped(0); ++index) task(index, 0);
+    return;
+  }
   shared_ = true;
   task_ = task;
   job_threads_ = threads;
@@ -60,7 +70,7 @@ void ThreadPool::Work(int thread) {
   if (thread >= job_threads_) return;
   for (int turn = 0; turn < job_threads_; ++turn) {
     Range& range = ranges_[(thread + turn) % job_threads_];
-    while (range.next.load(std::memory_order_relaxed) < range.end) {
+    while (range.next.load(std::memory_order_relaxed) < range.end && !IsStopped(thread)) {
       const int64_t index = range.next.fetch_add(1, std::memory_order_relaxed);
       if (index < range.end) task_(index, thread);
     }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/dispatch/watch.h"
 #include "runtime/dispatch/workers.h"
 
 namespace linnet {
@@ -22,7 +23,7 @@ class ThreadPool {
   // Calls task(index, thread) for each index below `tasks`, with `thread` below `threads`. Tasks do not throw.
   template <typename Task>
   void For(int64_t tasks, int threads, const Task& task) {
-    if (threads > 1 && tasks > 1) return Share(tasks, threads, task);
+    if ((threads > 1 || watch) && tasks > 1) return Share(tasks, threads, task);
     for (int64_t index = 0; index < tasks; ++index) task(index, 0);
   }
 
@@ -34,6 +35,13 @@ class ThreadPool {
 
   // For a library that drives pthreadpool itself.
   pthreadpool* Lend();
+
+  // In the child of a fork, which has none of its parent's threads, starts others and returns true. What was lent
+  // before is then of no use.
+  bool Revive();
+
+  // While it is set, For leaves out the remaining tasks of a run that has been stopped.
+  Watch* watch = nullptr;
 
  private:
   using Task = Callback<int64_t, int>;
@@ -48,6 +56,7 @@ class ThreadPool {
 
   void Share(int64_t tasks, int threads, Task task);
   void Work(int thread);
+  bool IsStopped(int thread) const { return watch && (thread == 0 ? watch->Look() : watch->is_stopped()); }
   void StandBy(int thread);
 
   std::shared_ptr<Workers> workers_;

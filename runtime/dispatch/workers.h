@@ -4,6 +4,8 @@
 
 #include <thread>
 
+#include "schema/system.h"
+
 struct pthreadpool;
 
 namespace linnet {
@@ -43,14 +45,18 @@ class Workers {
  public:
   enum class Afterwards { kSpin, kSleep };
 
-  // The caller counts as one, and 0 means one for each CPU. A build without pthreadpool has only the caller. Throws
-  // std::bad_alloc.
+  // The caller counts as one, and 0 means one for each CPU. A build without pthreadpool has only the caller, and at
+  // the system's limit there are fewer. Throws std::bad_alloc.
   explicit Workers(int threads, bool big_cores = false);
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
 
   int threads() const { return threads_; }
+  bool big_cores() const { return big_cores_; }
+
+  // Whether they were started by another process, of which this is a fork.
+  bool AreInherited() const { return pool_ && process_ != ProcessId(); }
   // Null for one thread.
   pthreadpool* handle() const { return pool_; }
 
@@ -59,6 +65,8 @@ class Workers {
 
  private:
   int threads_ = 1;
+  bool big_cores_ = false;
+  int64_t process_ = 0;
   pthreadpool* pool_ = nullptr;
 };
 

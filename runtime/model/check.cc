@@ -23,11 +23,6 @@ class Dataflow {
     written_[index] = true;
     return {};
   }
-  // Only kernels make and take other formats.
-  Status CheckPlain(int32_t index) const {
-    return graph_.values[index].tensor.format_ == Format_Plain ? Status()
-                                                               : Invalid(index, "enters or leaves a graph in panels");
-  }
 
  private:
   bool Exists(int32_t index) const { return written_[index] || graph_.values[index].is_constant; }
@@ -66,12 +61,18 @@ bool BodyFits(const Graph& graph, const Node& node, const Graph& body) {
 
 }  // namespace
 
+Status CheckPlain(const Graph& graph, std::span<const int32_t> values) {
+  for (const int32_t index : values) {
+    if (const Value& value = graph.values[index]; value.tensor.format_ != Format_Plain)
+      return Error(Code::kInvalidModel, "tensor ", Quoted(value.name), " enters or leaves a graph in panels");
+  }
+  return {};
+}
+
 Status CheckGraph(const Graph& graph) {
   Dataflow flow(graph);
-  for (const int32_t index : graph.inputs) {
-    LINNET_TRY(flow.Write(index));
-    LINNET_TRY(flow.CheckPlain(index));
-  }
+  for (const int32_t index : graph.inputs) LINNET_TRY(flow.Write(index));
+  LINNET_TRY(CheckPlain(graph, graph.inputs));
   std::vector<const Tensor*> inputs;
   std::vector<Tensor*> outputs;
   std::array<char, NNACL_MESSAGE_SIZE> message{};
@@ -92,10 +93,7 @@ Status CheckGraph(const Graph& graph) {
       return node.Failure(status, message.data(), Code::kInvalidModel);
     }
   }
-  for (const int32_t index : graph.outputs) {
-    LINNET_TRY(flow.Read(index));
-    LINNET_TRY(flow.CheckPlain(index));
-  }
+  for (const int32_t index : graph.outputs) LINNET_TRY(flow.Read(index));
   return {};
 }
 
@@ -131,7 +129,7 @@ Status FindGrowingVariables(std::span<Graph> graphs, size_t variables) {
   return {};
 }
 
-Status CheckBodies(std::span<const Graph> graphs) {
+Result<size_t> CheckBodies(std::span<const Graph> graphs) {
   // 0 until a node claims the graph as its body.
   std::vector<int> depth(graphs.size());
   for (size_t owner = 0; owner < graphs.size(); ++owner) {
@@ -143,13 +141,15 @@ Status CheckBodies(std::span<const Graph> graphs) {
         if (body <= owner || body >= graphs.size() || depth[body] != 0)
           return invalid("its body is missing, or not its own");
         depth[body] = depth[owner] + 1;
-        if (depth[body] > kMaxNesting) return invalid("its bodies are nested too deeply");
+        if (depth[body] > kMaxNesting)
+          return Error(Code::kOverLimit, "the model's bodies nest too deep: the nesting limit is ", kMaxNesting);
         if (!BodyFits(graphs[owner], node, graphs[body]))
           return invalid("its body takes or returns other values than it does");
+        LINNET_TRY(CheckPlain(graphs[body], graphs[body].outputs));
       }
     }
   }
-  return {};
+  return static_cast<size_t>(std::ranges::max(depth));
 }
 
 }  // namespace linnet

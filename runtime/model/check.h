@@ -9,8 +9,11 @@ namespace linnet {
 // Every index is in range, every value is written once and before it is read, and every node fits its declaration.
 Status CheckGraph(const Graph& graph);
 
-// The bodies form a tree of bounded depth, and each fits the node that runs it.
-Status CheckBodies(std::span<const Graph> graphs);
+// Only kernels make and take other formats.
+Status CheckPlain(const Graph& graph, std::span<const int32_t> values);
+
+// The bodies form a tree of bounded depth, and each fits the node that runs it. Returns that depth.
+Result<size_t> CheckBodies(std::span<const Graph> graphs);
 
 // Checks that the variables are the last inputs of the main graph, and that its last outputs have their types.
 Result<size_t> CountVariables(std::span<const Graph> graphs);

@@ -10,13 +10,17 @@ namespace {
 Status Read(const schema::Contents& contents, Model& model) {
   const schema::Model& stored = *contents.model;
   if (stored.graphs()->size() == 0) return Error(Code::kInvalidModel, "it has no graph");
+  model.weights = contents.weights;
+  model.training = stored.training();
+  if (model.training && !nnacl::kHasTraining) return Error(Code::kUnsupported, "training");
   // FlatBuffers lets many tables share one vector, so a small file could otherwise ask for any amount of work.
   WorkBudget budget(model.file.bytes.size());
   for (const schema::Graph* stored_graph : *stored.graphs()) {
     LINNET_TRY(ReadGraph(contents, *stored_graph, budget, model));
     LINNET_TRY(CheckGraph(model.graphs.back()));
   }
-  LINNET_TRY(CheckBodies(model.graphs));
+  LINNET_ASSIGN(model.nesting, CheckBodies(model.graphs));
+  LINNET_TRY(CheckPlain(model.graphs[0], model.graphs[0].outputs));
   return ReadInterface(stored, budget, model);
 }
 
@@ -38,12 +42,16 @@ Result<std::shared_ptr<const Model>> LoadModel(SharedBytes file, std::string_vie
   LINNET_ASSIGN(const schema::Contents contents, schema::Verify(file.bytes, name));
   auto model = std::make_shared<Model>();
   model->file = std::move(file);
+  model->file.bytes = contents.whole;
   if (const Status status = Read(contents, *model); !status.ok()) {
+    if (status.code() == Code::kOverLimit) return status;
     return status.code() == Code::kUnsupported
                ? Error(status.code(), name, " needs ", status.message(),
                        nnacl::kIsCropped
                            ? ", which this cropped Linnet lacks; give this model to `linnet crop` too, and build again"
-                           : ", which this Linnet lacks; update Linnet")
+                       : nnacl::kHasTraining
+                           ? ", which this Linnet lacks; update Linnet"
+                           : ", which this Linnet lacks; update Linnet, or build it with LINNET_TRAINING")
                : Error(status.code(), name, " is damaged; copy or convert it again: ", status.message());
   }
   return std::shared_ptr<const Model>(std::move(model));

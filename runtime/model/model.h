@@ -14,6 +14,10 @@
 
 namespace linnet {
 
+namespace schema {
+struct Training;
+}  // namespace schema
+
 using nnacl::Tensor;
 
 // Stands for an operand that is left out.
@@ -57,6 +61,11 @@ struct Graph {
 
 struct Model {
   SharedBytes file;
+  Bytes weights;
+  // Of a training file.
+  const schema::Training* training = nullptr;
+  // How deep its bodies lie within each other.
+  size_t nesting = 0;
   // The first is the main one.
   std::vector<Graph> graphs;
   // The main graph has one more of each for every variable.

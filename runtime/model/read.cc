@@ -1,5 +1,7 @@
 #include "runtime/model/read.h"
 
+#include <cstring>
+
 #include "nnacl/panels.h"
 #include "runtime/model/check.h"
 
@@ -139,21 +141,31 @@ NnaclAttribute ReadAttribute(const schema::Attribute& stored, const nnacl::Opera
   return {key, kind, TextOf(stored.text()), stored.text() ? stored.text()->size() : 0};
 }
 
+// A newer Linnet may have given an operator more attributes, or an attribute more choices.
+Status CheckKnown(const NnaclAttribute& given, const nnacl::Operator& op) {
+  const nnacl::Attribute* declared = op.FindAttribute(given.key);
+  const auto* value =
+      declared && declared->choices && given.size == 1 ? static_cast<const int64_t*>(given.data) : nullptr;
+  if (declared ? !value || !nnacl::ChoiceName(*declared, *value).empty() : op.type == PrimType_Custom) return {};
+  return Error(Code::kUnsupported, value ? StrCat("the value ", *value, " for ") : "", "the attribute ",
+               Quoted(given.key), " of ", nnacl::NameOf(op.type));
+}
+
 Result<Node> ReadNode(const schema::Node& stored, WorkBudget& budget) {
   const int type = static_cast<int>(stored.type());
   Node node{nnacl::FindOperator(type), TextOf(stored.name()), SpanOf(stored.inputs()), SpanOf(stored.outputs())};
-  if (!node.op) {
+  if (!node.op || !node.op->reference) {
     const char* name = type < PrimType_END ? nnacl::NameOf(static_cast<PrimType>(type)) : nullptr;
     return Error(Code::kUnsupported, "the operator ", name ? name : StrCat("number ", type));
   }
-  if (!node.op->reference) return node.Failure(NNACL_ERR, "the converter should have lowered it", Code::kInvalidModel);
   const size_t attribute_count = flatbuffers::VectorLength(stored.attributes());
   LINNET_TRY(budget.Spend(node.inputs.size() + node.outputs.size() + attribute_count));
   node.attributes.reserve(attribute_count);
   for (flatbuffers::uoffset_t i = 0; i < attribute_count; ++i) {
     const schema::Attribute& attribute = *stored.attributes()->Get(i);
     if (!IsAligned(attribute.ints())) return node.Failure(NNACL_ERR, "an attribute is misaligned", Code::kInvalidModel);
-    node.attributes.push_back(ReadAttribute(attribute, *node.op));
+    LINNET_TRY(budget.Spend(attribute.key()->size()));
+    LINNET_TRY(CheckKnown(node.attributes.emplace_back(ReadAttribute(attribute, *node.op)), *node.op));
   }
   if (!nnacl::Enabled(nnacl::Variant::kActivations) && node.NeedsActivations())
     return Error(Code::kUnsupported, "an activation other than a clamp");
@@ -165,7 +177,8 @@ Result<linnet_value_info> ReadValueInfo(const schema::Model& stored_model, int32
   const Value& value = model.graphs[0].values[index];
   const bool is_list = value.tensor.dtype() == DataType_Handle;
   const int dtype = static_cast<int>(is_list ? stored.element_dtype() : stored.dtype());
-  if (dtype >= DataType_Handle) return Invalid(stored, "holds tensors of no known type");
+  if (dtype >= DataType_Handle || (dtype != DataType_Undefined && nnacl::SizeOf(static_cast<DataType>(dtype)) == 0))
+    return Error(Code::kUnsupported, "data type ", dtype);
   linnet_value_info info{value.name, static_cast<linnet_dtype>(dtype),
                          is_list || stored.unknown_rank() ? -1 : value.tensor.rank()};
   for (int axis = 0; axis < info.rank; ++axis) {
@@ -217,13 +230,16 @@ Status ReadInterface(const schema::Model& stored, WorkBudget& budget, Model& mod
                                 std::pair(main.inputs.last(variables), &model.variables)}) {
     for (const int32_t index : indices) {
       LINNET_ASSIGN(const linnet_value_info info, ReadValueInfo(stored, index, model));
-      LINNET_TRY(budget.Spend(info.container_count));
+      LINNET_TRY(budget.Spend(info.container_count + std::strlen(info.name)));
       infos->push_back(info);
     }
   }
   if (!stored.metadata()) return {};
-  for (const schema::Metadata* entry : *stored.metadata())
+  for (const schema::Metadata* entry : *stored.metadata()) {
+    // Bindings copy each name and each entry.
+    LINNET_TRY(budget.Spend(size_t{entry->key()->size()} + entry->value()->size()));
     model.metadata.emplace_back(entry->key()->c_str(), entry->value()->c_str());
+  }
   return {};
 }
 

@@ -1,7 +1,7 @@
 // Runs of elementwise steps over one shape, as one pass: each block goes through all of them while it is in L1.
 #include <optional>
 
-#include "nnacl/ops/activation.h"
+#include "nnacl/ops/training/training.h"
 #include "nnacl/strided.h"
 #include "runtime/native/grid.h"
 
@@ -34,9 +34,11 @@ std::optional<Function> FunctionOf(PrimType type) {
   return std::nullopt;
 }
 
+bool IsGradient(const Step& step) { return nnacl::kHasTraining && step.op->type == PrimType_ActivationGrad; }
+
 bool Joins(const Step& step, std::span<const Step> run) {
   if (step.op->fusion != nnacl::Fusion::kElementwise || step.inputs[0]->dtype() != DataType_Float32) return false;
-  if (step.op->type != PrimType_Activation && !FunctionOf(step.op->type)) return false;
+  if (step.op->type != PrimType_Activation && !IsGradient(step) && !FunctionOf(step.op->type)) return false;
   if (!nnacl::SameShape(*step.outputs[0], *run.front().outputs[0])) return false;
   // A result within the run is there only block by block, so it cannot be read through a view.
   bool follows = false;
@@ -78,11 +80,12 @@ class ElementwisePass final : public NativeKernel {
     Shape strides;
     int64_t scratch_offset;
   };
-  // y = activation(function(a, b)), or without a function activation(a).
+  // y = activation(function(a, b)), or without a function activation(a), or else b times its slope at a.
   struct Instruction {
     std::optional<Function> function;
     nnacl::Activation activation;
     size_t a, b, y;
+    bool is_gradient = false;
   };
 
   static double WorkOf(std::span<const Step> run) {
@@ -140,7 +143,10 @@ class ElementwisePass final : public NativeKernel {
 
   void Compile(const Step& step) {
     const size_t a = Find(step.inputs.front()), b = Find(step.inputs.back()), y = Find(step.outputs[0]);
-    program_.push_back({FunctionOf(step.op->type), nnacl::ActivationOf(step.call()), a, b, y});
+    Instruction instruction{FunctionOf(step.op->type), nnacl::ActivationOf(step.call()), a, b, y, IsGradient(step)};
+    if (instruction.is_gradient && nnacl::ForwardOperand(instruction.activation.kind) == 1)
+      std::swap(instruction.a, instruction.b);
+    program_.push_back(instruction);
   }
 
   void RunBlock(const Grid::Cell& cell, float* scratch) const {
@@ -152,12 +158,14 @@ class ElementwisePass final : public NativeKernel {
     for (const Instruction& instruction : program_) {
       const Matrix a = place(instruction.a), result = place(instruction.y);
       const Block y{const_cast<float*>(result.data), result.row_stride, cell.rows, cell.columns};
-      if (!instruction.function) {
+      if (instruction.function) {
+        kernels_.map(*instruction.function, a, place(instruction.b), y);
+        ActivateInPlace(kernels_, instruction.activation, y);
+      } else if (nnacl::kHasTraining && instruction.is_gradient) {
+        kernels_.activation_gradient(instruction.activation, a, place(instruction.b), y);
+      } else {
         kernels_.activate(instruction.activation, a, y);
-        continue;
       }
-      kernels_.map(*instruction.function, a, place(instruction.b), y);
-      ActivateInPlace(kernels_, instruction.activation, y);
     }
   }
 
@@ -181,6 +189,9 @@ bool Always(const nnacl::Call& /*call*/, size_t /*input*/) { return true; }
 LINNET_EACH_BINARY_FUNCTION(LINNET_REGISTER)
 NNACL_EACH_UNARY_FUNCTION(LINNET_REGISTER)
 LINNET_REGISTER(Activation, )
+#if NNACL_TRAINING
+LINNET_KERNEL(kNative, ActivationGrad, DataType_Float32, Format_Plain, BindElementwise);
+#endif
 
 class Inversion final : public NativeKernel {
  public:

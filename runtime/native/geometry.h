@@ -24,6 +24,20 @@ inline int64_t InputsUnder(const WindowAxis& axis, int64_t outputs) {
   return (outputs - 1) * axis.stride + axis.extent();
 }
 
+struct Range {
+  int64_t size() const { return std::max<int64_t>(end - begin, 0); }
+  int64_t begin, end;
+};
+
+// Those for which the tap lies within the input.
+inline Range OutputsOfTap(const WindowAxis& axis, int64_t tap) {
+  const auto first_from = [&](int64_t input) {
+    return std::min(CeilDiv(std::max<int64_t>(input + axis.pad_begin - tap * axis.dilation, 0), axis.stride),
+                    axis.output);
+  };
+  return {first_from(0), first_from(axis.input)};
+}
+
 struct ImageStrides {
   int64_t row, pixel, channel;
 

@@ -5,19 +5,6 @@
 namespace linnet::native {
 namespace {
 
-struct Range {
-  int64_t size() const { return std::max<int64_t>(end - begin, 0); }
-  int64_t begin, end;
-};
-
-Range OutputsOfTap(const WindowAxis& axis, int64_t tap) {
-  const auto first_from = [&](int64_t input) {
-    return std::min(CeilDiv(std::max<int64_t>(input + axis.pad_begin - tap * axis.dilation, 0), axis.stride),
-                    axis.output);
-  };
-  return {first_from(0), first_from(axis.input)};
-}
-
 double ShareInside(const WindowAxis& axis) {
   int64_t inside = 0;
   for (int64_t tap = 0; tap < axis.kernel; ++tap) inside += OutputsOfTap(axis, tap).size();

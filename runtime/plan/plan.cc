@@ -114,7 +114,9 @@ void BindSteps(Draft& draft) {
     WriteInPlace(draft, taken, *kernel);
     draft.step_calls.insert(draft.step_calls.end(), taken.size(), static_cast<int>(plan.calls.size()));
     const double bytes = OperandBytes(taken, *kernel);
-    plan.calls.push_back({std::move(kernel), 0, draft.step_nodes[taken.front().index], bytes});
+    // Any call costs as much as a few operations.
+    const auto operations = static_cast<int64_t>(std::clamp(kernel->flops + bytes, 0x1p6, 0x1p60));
+    plan.calls.push_back({std::move(kernel), 0, draft.step_nodes[taken.front().index], bytes, operations});
   }
 }
 

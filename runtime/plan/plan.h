@@ -33,6 +33,8 @@ struct BoundCall {
   // For messages and profiles: its first step's node, and the size of its operands.
   const Node* node;
   double bytes;
+  // For the watch.
+  int64_t operations;
 };
 
 struct Plan {

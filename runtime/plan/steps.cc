@@ -30,8 +30,18 @@ class StepLister {
     const Stretch& stretch = request_.stretch;
     values_.reserve(stretch.nodes.size() + stretch.inputs.size());
     LINNET_TRY(AddInputs());
-    for (size_t i = 0; i < stretch.nodes.size(); ++i) LINNET_TRY(AddNode(stretch.nodes[i], stretch.feeds_shape[i]));
-    AddOutputs();
+    plan_.outputs.resize(stretch.outputs.size());
+    std::unordered_map<int32_t, size_t> outputs;
+    for (const int32_t value : stretch.outputs) outputs.emplace(value, outputs.size());
+    for (size_t i = 0; i < stretch.nodes.size(); ++i) {
+      const Node& node = stretch.nodes[i];
+      LINNET_TRY(AddNode(node, stretch.feeds_shape[i]));
+      // A view is copied out at once, so that what it looks at need not last until the end.
+      for (const int32_t value : node.outputs) {
+        if (const auto found = outputs.find(value); found != outputs.end())
+          AddOutput(value, plan_.outputs[found->second]);
+      }
+    }
     return {};
   }
 
@@ -88,6 +98,8 @@ class StepLister {
       elements += output ? output->count() : 0;
       bytes += output ? nnacl::ByteSize(*output) : 0;
     }
+    // Kernels make tables in proportion to their operands, before the arena is asked for.
+    request_.allocator.CheckLimit(bytes);
     if (node.op->type == PrimType_Append) {
       AddAppend(node, std::move(step));
       return {};
@@ -158,8 +170,9 @@ class StepLister {
     MakeContiguous(node, step, reference);
     KeepOutputs(step);
     request_.context.scratch_ = scratch_.Reserve(step.parameter.scratch_size_);
-    const nnacl::Status status = nnacl::RunReference(*node.op, step.call(&request_.context));
-    return status == NNACL_OK ? Status() : node.Failure(status, request_.message);
+    const nnacl::Call call = step.call(&request_.context);
+    const nnacl::Status status = nnacl::RunReference(*node.op, call);
+    return status == NNACL_OK && !call.Stopped(Watch::kUnmeasured) ? Status() : node.Failure(status, request_.message);
   }
 
   void AddStep(const Node& node, Step step) {
@@ -175,23 +188,18 @@ class StepLister {
   }
 
   // An output that fills a block moves that block out of the arena. Any other is copied.
-  void AddOutputs() {
-    plan_.outputs.resize(request_.stretch.outputs.size());
-    for (size_t i = 0; i < plan_.outputs.size(); ++i) {
-      const int32_t value = request_.stretch.outputs[i];
-      if (const Node* producer = Find(value).producer;
-          producer->op->type == PrimType_Append && producer->outputs[0] == value) {
-        plan_.outputs[i].tensor = Find(value).tensor;
-        continue;
-      }
-      const Tensor* tensor = Contiguous(value);
-      if (const Block* block = draft_.BlockOf(tensor)) {
-        if (block->region || block->size != nnacl::ByteSize(*tensor)) tensor = Copy(Find(value));
-        draft_.BlockOf(tensor)->region = &plan_.outputs[i].region;
-        plan_.outputs[i].region.size = nnacl::ByteSize(*tensor);
-      }
-      plan_.outputs[i].tensor = tensor;
+  void AddOutput(int32_t value, Plan::Output& output) {
+    if (Find(value).producer->op->type == PrimType_Append) {
+      output.tensor = Find(value).tensor;
+      return;
     }
+    const Tensor* tensor = Contiguous(value);
+    if (const Block* block = draft_.BlockOf(tensor)) {
+      if (block->region || block->size != nnacl::ByteSize(*tensor)) tensor = Copy(Find(value));
+      draft_.BlockOf(tensor)->region = &output.region;
+      output.region.size = nnacl::ByteSize(*tensor);
+    }
+    output.tensor = tensor;
   }
 
   void MakeContiguous(const Node& node, Step& step, const Target& target) {

@@ -2,7 +2,10 @@
 
 #include <cstring>
 #include <new>
+#include <set>
 
+#include "nnacl/custom_register.h"
+#include "nnacl/ops/custom.h"
 #include "nnacl/strided.h"
 
 namespace linnet {
@@ -13,6 +16,9 @@ template <typename Function>
 auto OrNull(NnaclContext* context, const Function& function) -> decltype(function(*static_cast<Context*>(context))) {
   try {
     return function(*static_cast<Context*>(context));
+  } catch (const OverMemoryLimit& refusal) {
+    static_cast<Context*>(context)->refusal = refusal;
+    return nullptr;
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
@@ -22,7 +28,41 @@ void CopyData(const Tensor& source, std::byte* target) {
   std::copy_n(source.data<std::byte>(), nnacl::ByteSize(source), target);
 }
 
+Status CheckCustomOperators(const Model& model) {
+  std::set<std::string_view> missing;
+  for (const Graph& graph : model.graphs) {
+    for (const Node& node : graph.nodes) {
+      if (node.op->type != PrimType_Custom) continue;
+      if (const std::string_view name = node.Get(nnacl::kCustomName); !NnaclFindCustom(name.data(), name.size()))
+        missing.insert(name);
+    }
+  }
+  std::string names;
+  for (const std::string_view name : missing) names += StrCat(names.empty() ? "" : ", ", Quoted(name));
+  if (names.empty()) return {};
+  return Error(Code::kUnsupported, "the model needs custom operators that are not registered: ", names,
+               "; register them, or load their plug-in, before making a session");
+}
+
 }  // namespace
+
+uint64_t SessionOptions::Limit(linnet_limit limit) const {
+  constexpr std::array<uint64_t, std::tuple_size_v<decltype(limits)>> kDefaults{0, 10'000'000, kMaxNesting, 100'000'000,
+                                                                                0};
+  if (limits[limit] != 0) return limits[limit];
+  return limit == LINNET_LIMIT_MEMORY ? DefaultMemoryLimit() : kDefaults[limit];
+}
+
+Status CheckRunnable(const Model& model, const SessionOptions& options) {
+  uint64_t nodes = 0;
+  for (const Graph& graph : model.graphs) nodes += graph.nodes.size();
+  if (const uint64_t limit = options.Limit(LINNET_LIMIT_NODES); nodes > limit)
+    return Error(Code::kOverLimit, "the model has ", nodes, " nodes, and the node limit is ", limit);
+  if (const uint64_t limit = options.Limit(LINNET_LIMIT_NESTING); model.nesting > limit)
+    return Error(Code::kOverLimit, "the model's bodies nest ", model.nesting, " deep, and the nesting limit is ",
+                 limit);
+  return nnacl::Enabled(PrimType_Custom) ? CheckCustomOperators(model) : Status();
+}
 
 void Slot::Store(const Tensor& source) {
   tensor = source;
@@ -34,9 +74,11 @@ Context::Context(const Model& model, const SessionOptions& options, const nnacl:
     : NnaclContext{},
       model(model),
       options(options),
+      allocator(options.Limit(LINNET_LIMIT_MEMORY)),
       pool(options.workers ? options.workers : std::make_shared<Workers>(options.threads, options.big_cores)),
       target{options.provider.value_or(DefaultProvider()),   &kernels, DetectCaches(), pool.threads(), &pool,
              options.float16_arithmetic && kernels.half_gemm},
+      watch(options.Limit(LINNET_LIMIT_MILLISECONDS), options.interrupter, options.interrupter_data),
       run_memory_(allocator) {
   allocate_output_ = [](NnaclContext* context, size_t index) {
     return OrNull(context, [&](Context& self) { return self.AllocateOutput(index); });
@@ -48,19 +90,43 @@ Context::Context(const Model& model, const SessionOptions& options, const nnacl:
     return OrNull(context, [&](Context& self) { return self.Unbox(*handle = self.Box(*tensor)); });
   };
   unbox_ = [](NnaclContext* context, int64_t handle) { return static_cast<Context*>(context)->Unbox(handle); };
-  if (!options.printer) return;
-  print_ = [](NnaclContext* context, NnaclString label, const Tensor* tensor) -> int {
-    Context& self = *static_cast<Context*>(context);
-    try {
-      if (Result<linnet_tensor> exported = self.Export(*tensor); exported.ok()) {
-        self.options.printer(self.options.printer_data, std::string(label.data, label.size).c_str(), &*exported);
-      }
-      return NNACL_OK;
-    } catch (...) {
-      std::ranges::copy("the printer failed", self.message.begin());
-      return NNACL_ERR;
-    }
+  should_stop_ = [](NnaclContext* context, int64_t operations) -> int {
+    return static_cast<Context*>(context)->watch.Stopped(operations);
   };
+  if (nnacl::Enabled(PrimType_Print) && options.printer) {
+    print_ = [](NnaclContext* context, NnaclString label, const Tensor* tensor) {
+      Context& self = *static_cast<Context*>(context);
+      return self.Show(self.options.printer, self.options.printer_data, label, *tensor);
+    };
+  }
+  if (nnacl::kHasTraining && options.summarizer) {
+    summarize_ = [](NnaclContext* context, NnaclString tag, const Tensor* tensor) {
+      Context& self = *static_cast<Context*>(context);
+      return self.Show(self.options.summarizer, self.options.summarizer_data, tag, *tensor);
+    };
+  }
+  if (nnacl::kHasTraining && options.collective) {
+    all_reduce_ = [](NnaclContext* context, float* data, size_t count) -> int {
+      const SessionOptions& given = static_cast<Context*>(context)->options;
+      try {
+        return given.collective(given.collective_data, data, count) == 0 ? NNACL_OK : NNACL_ERR;
+      } catch (...) {
+        return NNACL_ERR;
+      }
+    };
+  }
+}
+
+int Context::Show(linnet_observer listener, void* user_data, NnaclString label, const Tensor& tensor) {
+  try {
+    if (Result<linnet_tensor> exported = Export(tensor); exported.ok())
+      listener(user_data, std::string(label.data, label.size).c_str(), &*exported);
+    return NNACL_OK;
+  } catch (...) {
+    message[0] = '\0';
+    nnacl::AppendMessage(message.data(), "the application's callback failed");
+    return NNACL_ERR;
+  }
 }
 
 void* Context::AllocateOutput(size_t index) {
@@ -71,15 +137,29 @@ void* Context::AllocateOutput(size_t index) {
   return tensor.data_ = eager_outputs[index]->storage.Reserve(nnacl::ByteSize(tensor));
 }
 
-void Context::BeginRun() {
+Status Context::Run(Callback<Status&> body, bool is_resumed) {
+  Forget();
+  if (options.profiling) run_start_ = Clock::now();
+  if (!is_resumed) {
+    watch.Begin();
+    trips_left = options.Limit(LINNET_LIMIT_LOOP_TRIPS);
+  }
+  refusal.reset();
+  Status status;
+  // XNNPACK drives the pool itself, and a nested call would deadlock.
+  pool.Run(target.provider == Provider::kNative, [&] { body(status); });
+  if (status.ok()) return status;
+  return refusal ? refusal->Describe() : watch.is_stopped() ? watch.Failure() : status;
+}
+
+void Context::Forget() {
   run_memory_.Reset();
   boxes_.clear();
   profile.clear();
-  if (options.profiling) run_start_ = Clock::now();
 }
 
 void Context::Trim() {
-  BeginRun();
+  Forget();
   run_memory_.Release();
   is_prepared = false;
 }

@@ -24,6 +24,16 @@ struct SessionOptions {
   void* printer_data = nullptr;
   linnet_logger logger = nullptr;
   void* logger_data = nullptr;
+  linnet_interrupter interrupter = nullptr;
+  void* interrupter_data = nullptr;
+  linnet_observer summarizer = nullptr;
+  void* summarizer_data = nullptr;
+  linnet_collective collective = nullptr;
+  void* collective_data = nullptr;
+  // By linnet_limit. 0 stands for the default.
+  std::array<uint64_t, LINNET_LIMIT_MILLISECONDS + 1> limits{};
+
+  uint64_t Limit(linnet_limit limit) const;
 };
 
 // A value that outlives the stretch that makes it. The tensor is row-major, and may lie elsewhere than in `storage`.
@@ -41,14 +51,21 @@ struct Slot {
   std::span<std::byte> lent;
 };
 
+// Fails if the model is beyond the limits, or has custom operators that nobody has registered.
+Status CheckRunnable(const Model& model, const SessionOptions& options);
+
 class Context : public NnaclContext {
  public:
   using Clock = std::chrono::steady_clock;
 
   Context(const Model& model, const SessionOptions& options, const nnacl::Kernels& kernels);
 
+  // One run, with the workers at hand. If the watch stops it, `body` may fail with any status. One that is resumed
+  // shares its limits with the run before.
+  Status Run(Callback<Status&> body, bool is_resumed = false);
+
   // Ends the life of all that the run before has made.
-  void BeginRun();
+  void Forget();
   // And frees its memory.
   void Trim();
 
@@ -74,6 +91,11 @@ class Context : public NnaclContext {
   Allocator allocator;
   ThreadPool pool;
   const Target target;
+  Watch watch;
+  // Of all the loops of this run.
+  uint64_t trips_left = 0;
+  // What a kernel could not be told.
+  std::optional<OverMemoryLimit> refusal;
   std::array<char, NNACL_MESSAGE_SIZE> message{};
   std::vector<linnet_profile_entry> profile;
   // Of the node that is finding its shapes as it runs.
@@ -82,6 +104,8 @@ class Context : public NnaclContext {
   bool is_prepared = false;
 
  private:
+  int Show(linnet_observer listener, void* user_data, NnaclString label, const Tensor& tensor);
+
   Pool run_memory_;
   std::vector<const Tensor*> boxes_;
   Clock::time_point run_start_;

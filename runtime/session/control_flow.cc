@@ -81,6 +81,7 @@ class LoopRunner final : public StretchRunner {
     for (size_t i = carried_; i < outputs_.size(); ++i) LINNET_TRY(StartStack(i));
 
     for (; trip < trips && (condition || !inputs_[1]); ++trip) {
+      LINNET_TRY(CountTrip());
       LINNET_TRY(body_.Run());
       for (size_t i = carried_; i < outputs_.size(); ++i) LINNET_TRY(Stack(i, trip));
       // A result may lie in any of the body's inputs, so two sets of states take turns.
@@ -96,6 +97,15 @@ class LoopRunner final : public StretchRunner {
  private:
   // Of the node and of its body alike.
   static constexpr size_t kFirstArgument = 2;
+
+  Status CountTrip() const {
+    Context& context = body_.context();
+    if (context.watch.Stopped(Watch::kUnmeasured)) return context.watch.Failure();
+    if (context.trips_left-- > 0) return {};
+    const uint64_t limit = context.options.Limit(LINNET_LIMIT_LOOP_TRIPS);
+    return node_.Failure(NNACL_ERR, StrCat("the run has made ", limit, " trips, which is the loop limit").c_str(),
+                         Code::kOverLimit);
+  }
 
   const Tensor& Returned(size_t output) const { return body_.output(1 + output); }
 

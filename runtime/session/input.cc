@@ -98,13 +98,18 @@ Tensor Import(const linnet_tensor& given, Context& context) {
 
 }  // namespace
 
+Status CheckIndex(const char* role, size_t index, size_t count) {
+  if (index < count) return {};
+  return Error(Code::kInvalidArgument, "there is no ", role, " ", index, "; the model has ", count);
+}
+
 bool FitsDeclaredShape(nnacl::Dims shape, const linnet_value_info& declared) {
   const auto fits = [](int64_t size, int64_t wanted) { return wanted < 0 || size == wanted; };
   return declared.rank < 0 || std::ranges::equal(shape, std::span(declared.shape, declared.rank), fits);
 }
 
-Result<Tensor> CheckedState(const linnet_tensor& given, const linnet_value_info& declared) {
-  LINNET_TRY(Check("the state", given, declared, 0));
+Result<Tensor> CheckedState(const char* role, const linnet_tensor& given, const linnet_value_info& declared) {
+  LINNET_TRY(Check(role, given, declared, 0));
   return nnacl::MakeTensor(static_cast<DataType>(given.dtype), ShapeOf(given), given.data);
 }
 

@@ -6,10 +6,13 @@
 
 namespace linnet {
 
+// `role` is "input", say.
+Status CheckIndex(const char* role, size_t index, size_t count);
+
 bool FitsDeclaredShape(nnacl::Dims shape, const linnet_value_info& declared);
 
 // A caller's value for a variable.
-Result<Tensor> CheckedState(const linnet_tensor& given, const linnet_value_info& declared);
+Result<Tensor> CheckedState(const char* role, const linnet_tensor& given, const linnet_value_info& declared);
 
 class Input {
  public:

@@ -9,6 +9,9 @@ namespace {
 
 constexpr size_t kKeptPlans = 8;
 
+// A tuned call of more operations takes some milliseconds, and can be stopped between its tasks.
+constexpr int64_t kLongCall = 1 << 29;
+
 // A plan chooses its threads for one length, so it is not used for lengths that are far from that.
 bool DiffersOnlyInLength(const Tensor& given, Tensor planned, std::optional<int> axis) {
   if (!axis || given.rank() != planned.rank()) return false;
@@ -63,7 +66,10 @@ class PlannedRunner final : public StretchRunner {
   }
 
   nnacl::Status Call(const Plan& plan, const BoundCall& call) {
-    return call.kernel->Run({context_.pool, plan.arena.base + call.scratch_offset, context_});
+    context_.pool.watch = call.operations > kLongCall ? &context_.watch : nullptr;
+    const nnacl::Status status = call.kernel->Run({context_.pool, plan.arena.base + call.scratch_offset, context_});
+    context_.pool.watch = nullptr;
+    return context_.watch.Stopped(call.operations) ? NNACL_ERR : status;
   }
 
   Status Failure(const BoundCall& call, nnacl::Status status) const {

@@ -1,53 +1,18 @@
 #include "runtime/session/session.h"
 
-#include <set>
-#include <unordered_map>
+#include <tuple>
 
-#include "nnacl/custom_register.h"
-#include "nnacl/ops/custom.h"
 #include "runtime/session/camera.h"
 
 namespace linnet {
-namespace {
-
-Status CheckIndex(const char* role, size_t index, size_t count) {
-  if (index < count) return {};
-  return Error(Code::kInvalidArgument, "there is no ", role, " ", index, "; the model has ", count);
-}
-
-}  // namespace
-
-Status CheckCustomOperators(const Model& model) {
-  std::set<std::string_view> missing;
-  for (const Graph& graph : model.graphs) {
-    for (const Node& node : graph.nodes) {
-      if (node.op->type != PrimType_Custom) continue;
-      if (const std::string_view name = node.Get(nnacl::kCustomName); !NnaclFindCustom(name.data(), name.size()))
-        missing.insert(name);
-    }
-  }
-  std::string names;
-  for (const std::string_view name : missing) names += StrCat(names.empty() ? "" : ", ", Quoted(name));
-  if (names.empty()) return {};
-  return Error(Code::kUnsupported, "the model needs custom operators that are not registered: ", names,
-               "; register them, or load their plug-in, before making a session");
-}
 
 Session::Session(std::shared_ptr<const Model> model, const SessionOptions& options, const nnacl::Kernels& kernels)
     : model_(std::move(model)),
       context_(*model_, options, kernels),
       executor_(context_, model_->graphs[0]),
-      state_(executor_) {
+      state_(executor_),
+      tied_axes_(*model_, model_->graphs[0].inputs.size()) {
   for (const linnet_value_info& declared : model_->inputs) inputs_.emplace_back(declared, context_.allocator);
-  // Axes that share an entry of the file's symbols share the address of its text.
-  std::unordered_map<const char*, InputAxis> firsts;
-  for (size_t i = 0; i < model_->graphs[0].inputs.size(); ++i) {
-    for (int axis = 0; axis < Declared(i).rank; ++axis) {
-      const char* symbol = Declared(i).symbols[axis];
-      const auto [first, is_new] = firsts.try_emplace(symbol, InputAxis{i, axis});
-      if (symbol && !is_new) tied_axes_.emplace_back(first->second, InputAxis{i, axis});
-    }
-  }
   context_.Log(LINNET_LOG_INFO, "the session has ", context_.target.threads, " thread(s), the provider ",
                NameOf(context_.target.provider), " and the tier ", kernels.name);
 }
@@ -78,14 +43,15 @@ Status Session::Run() {
 
 Status Session::Compute() {
   outputs_.Clear();
-  context_.BeginRun();
-  Status status;
-  // XNNPACK drives the pool itself, and a nested call would deadlock.
-  context_.pool.Run(context_.target.provider == Provider::kNative, [&] { status = RunGraph(); });
-  if (status.ok()) status = outputs_.Collect();
-  if (status.ok()) status = state_.Commit();
-  if (!status.ok()) outputs_.Clear();
-  return status;
+  if (context_.pool.Revive()) executor_.Trim();
+  LINNET_TRY(context_.Run([&](Status& result) { result = RunGraph(); }));
+  // An exception must leave no outputs either.
+  const auto clear = [](Outputs* outputs) { outputs->Clear(); };
+  std::unique_ptr<Outputs, decltype(clear)> unfinished(&outputs_);
+  LINNET_TRY(outputs_.Collect());
+  LINNET_TRY(state_.Commit());
+  std::ignore = unfinished.release();
+  return {};
 }
 
 // Runs until each of the buffers that take turns has been used, and leaves the state as it was.
@@ -93,18 +59,25 @@ Status Session::Rehearse() {
   constexpr int kMostBuffersInTurn = 3;
   std::vector<Slot> saved;
   for (size_t i = 0; i < model_->variables.size(); ++i) saved.emplace_back(context_.allocator).Store(state_.Get(i));
-  for (int run = 0; run < kMostBuffersInTurn; ++run) {
-    const uint64_t random_state = context_.random_state_;
-    const Status status = Compute();
-    // An output that is fed back is copied.
-    for (Input& input : inputs_) {
-      const auto is_alike = [&](const linnet_tensor& output) { return output.size == input.tensor()->size; };
-      if (std::ranges::any_of(outputs_.tensors(), is_alike)) input.ReserveCopies();
+  const uint64_t random_state = context_.random_state_;
+  try {
+    for (int run = 0; run < kMostBuffersInTurn; ++run) {
+      const Status status = Compute();
+      // An output that is fed back is copied.
+      for (Input& input : inputs_) {
+        const auto is_alike = [&](const linnet_tensor& output) { return output.size == input.tensor()->size; };
+        if (std::ranges::any_of(outputs_.tensors(), is_alike)) input.ReserveCopies();
+      }
+      outputs_.Clear();
+      context_.random_state_ = random_state;
+      for (size_t i = 0; i < saved.size(); ++i) state_.Set(i, saved[i].tensor);
+      LINNET_TRY(status);
     }
+  } catch (...) {
     outputs_.Clear();
     context_.random_state_ = random_state;
-    for (size_t i = 0; i < saved.size(); ++i) state_.Set(i, saved[i].tensor);
-    LINNET_TRY(status);
+    for (size_t i = 0; i < saved.size(); ++i) state_.Restore(i, saved[i]);
+    throw;
   }
   return {};
 }
@@ -135,7 +108,7 @@ Result<linnet_tensor> Session::Output(size_t index) const {
 
 Status Session::SetState(size_t index, const linnet_tensor& tensor) {
   LINNET_TRY(CheckIndex("state", index, model_->variables.size()));
-  LINNET_ASSIGN(const Tensor value, CheckedState(tensor, model_->variables[index]));
+  LINNET_ASSIGN(const Tensor value, CheckedState("the state", tensor, model_->variables[index]));
   state_.Set(index, value);
   outputs_.Clear();
   return {};
@@ -146,22 +119,12 @@ Result<linnet_tensor> Session::GetState(size_t index) {
   return context_.Export(state_.Get(index));
 }
 
-const linnet_value_info& Session::Declared(size_t input) const {
-  return input < inputs_.size() ? model_->inputs[input] : model_->variables[input - inputs_.size()];
-}
-
 Status Session::RunGraph() {
   for (size_t i = 0; i < inputs_.size(); ++i) {
     LINNET_ASSIGN(executor_.input(i), inputs_[i].Get(context_));
   }
   state_.Provide();
-  for (const auto& [a, b] : tied_axes_) {
-    const int64_t first = executor_.input(a.input).dim(a.axis), second = executor_.input(b.input).dim(b.axis);
-    if (first == second) continue;
-    return Error(Code::kInvalidInput, "the size ", Quoted(Declared(a.input).symbols[a.axis]), " is ", first,
-                 " in input ", Quoted(Declared(a.input).name), ", but ", second, " in input ",
-                 Quoted(Declared(b.input).name));
-  }
+  LINNET_TRY(tied_axes_.Check(executor_));
   LINNET_TRY(outputs_.Provide());
   return executor_.Run();
 }

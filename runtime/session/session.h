@@ -6,11 +6,9 @@
 #include "runtime/session/input.h"
 #include "runtime/session/outputs.h"
 #include "runtime/session/state.h"
+#include "runtime/session/tied_axes.h"
 
 namespace linnet {
-
-// Fails with the names of the custom operators that the model needs and nobody has registered.
-Status CheckCustomOperators(const Model& model);
 
 class Session {
  public:
@@ -31,16 +29,10 @@ class Session {
   Status SetState(size_t index, const linnet_tensor& tensor);
   Result<linnet_tensor> GetState(size_t index);
 
+  Context& context() { return context_; }
   const Context& context() const { return context_; }
 
  private:
-  struct InputAxis {
-    size_t input;
-    int axis;
-  };
-
-  // The variables count on from the inputs.
-  const linnet_value_info& Declared(size_t input) const;
   Status RunGraph();
   Status Compute();
   Status Rehearse();
@@ -50,8 +42,7 @@ class Session {
   Executor executor_;
   State state_;
   std::vector<Input> inputs_;
-  // The converter relied on these being equal.
-  std::vector<std::pair<InputAxis, InputAxis>> tied_axes_;
+  TiedAxes tied_axes_;
   Outputs outputs_{executor_};
 };
 

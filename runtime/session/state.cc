@@ -1,6 +1,6 @@
 #include "runtime/session/state.h"
 
-#include <unordered_set>
+#include <utility>
 
 #include "nnacl/strided.h"
 #include "runtime/session/input.h"
@@ -31,7 +31,8 @@ void Copy(const Tensor& from, const Tensor& to) {
 
 State::State(Executor& main) : model_(main.context().model) {
   const Graph& graph = main.graph();
-  std::unordered_set<int32_t> used(graph.inputs.begin(), graph.inputs.end());
+  std::vector<uint8_t> used(graph.values.size());
+  for (const int32_t input : graph.inputs) used[input] = 1;
   for (size_t i = 0; i < model_.variables.size(); ++i) {
     const int32_t input = graph.inputs[model_.inputs.size() + i], output = graph.outputs[model_.outputs.size() + i];
     variables_.push_back({graph.values[input],
@@ -39,7 +40,7 @@ State::State(Executor& main) : model_(main.context().model) {
                           *main.SlotOf(output),
                           {},
                           Buffer(main.context().allocator),
-                          used.insert(output).second});
+                          std::exchange(used[output], 1) == 0});
   }
   Reset();
 }
@@ -86,6 +87,13 @@ void State::Set(size_t index, const Tensor& value) {
     std::swap(shown, variable.spare);
   CopyToSpare(variable, value);
   Adopt(variable, nnacl::ShapeOf(value), variable.spare);
+}
+
+void State::Restore(size_t index, Slot& earlier) {
+  Variable& variable = variables_[index];
+  // One that grows still begins with its earlier elements.
+  Adopt(variable, nnacl::ShapeOf(earlier.tensor),
+        variable.declared.growing_axis ? variable.present.storage : earlier.storage);
 }
 
 Tensor State::Get(size_t index) {

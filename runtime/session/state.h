@@ -15,6 +15,9 @@ class State {
   void Reset();
   // `value` is row-major, and fits the variable's declaration.
   void Set(size_t index, const Tensor& value);
+  // Goes back to a copy of what Get showed before the latest runs. It allocates nothing, and may take the copy's
+  // memory.
+  void Restore(size_t index, Slot& earlier);
   // Row-major. It lasts until the variable changes.
   Tensor Get(size_t index);
   // Frees all but the values.

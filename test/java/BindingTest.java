@@ -62,6 +62,15 @@ public final class BindingTest {
     refuses(LinnetException.class, "not a Linnet model", () -> Model.load(Tensor.allocate(100)));
     refuses(LinnetException.class, "descriptor", () -> Model.load(-1, 0, 1));
     refuses(LinnetException.class, "no provider", () -> new Session(model, new Session.Options().provider("gpu")));
+    model.verifyChecksum();
+    try (Session session = new Session(model, new Session.Options().limit(Session.Limit.MEMORY, 1))) {
+      session.setInput(X, Tensor.of(new float[2], 2));
+      session.cancel();
+      session.run();
+      check(false);
+    } catch (LinnetException error) {
+      check(error.status() == LinnetException.Status.OVER_LIMIT);
+    }
     try (Session session = new Session(model)) {
       refuses(LinnetException.class, "is missing", session::run);
       refuses(LinnetException.class, "no outputs", () -> session.output("y"));

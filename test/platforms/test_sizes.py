@@ -1,11 +1,13 @@
 """The size of the AArch64 library, whole and cropped."""
 
+import re
 import subprocess
 
 import numpy as np
 import pytest
-from cases import case_of, real_case
+from cases import Case, case_of, real_case
 
+import linnet
 from harness import ROOT, command, convert, noise
 from real_models import SHARED_FEEDS, ZOO
 from tracing import conv, op, trace, weights
@@ -13,23 +15,23 @@ from tracing import conv, op, trace, weights
 SYSROOT = ROOT / "build-sysroots/arm64/usr/lib/aarch64-linux-gnu"
 
 
-def build(preset, name, *settings):
+def build(preset, name, *settings, defines=()):
     """The stripped library, and the command that runs a model on it."""
     folder = ROOT / f"build-sizes-{name}"
     subprocess.run(["cmake", "--preset", preset, "-B", folder, *settings], cwd=ROOT, check=True)
     subprocess.run(["cmake", "--build", folder, "--target", "linnet"], check=True)
     library, program = folder / "lib/liblinnet.so", folder / "run_model"
     subprocess.run(["aarch64-linux-gnu-strip", library], check=True)
-    flags = [f"-I{ROOT}/runtime/include", f"-Wl,--disable-new-dtags,-rpath,{library.parent}:{SYSROOT}"]
+    flags = [*defines, f"-I{ROOT}/runtime/include", f"-Wl,--disable-new-dtags,-rpath,{library.parent}:{SYSROOT}"]
     subprocess.run(["aarch64-linux-gnu-gcc", ROOT / "test/abi/run_model.c", library, *flags, "-o", program], check=True)
     return library, ["qemu-aarch64", "-cpu", "cortex-a53", "-L", "/usr/aarch64-linux-gnu", program]
 
 
-def cropped(name, cases, folder):
+def cropped(name, cases, folder, **options):
     for i, case in enumerate(cases):
         (folder / f"{i}.lnt").write_bytes(case.file)
     command("linnet", "crop", *folder.glob("*.lnt"), "-o", folder / "ops.txt")
-    return build("aarch64-small", name, f"-DLINNET_OPS={folder}/ops.txt")
+    return build("aarch64-small", name, f"-DLINNET_OPS={folder}/ops.txt", **options)
 
 
 def mobilenet_v2():
@@ -44,11 +46,29 @@ def mobilenet_v2():
     return real_case("mobilenet_v2") if (ZOO / "mobilenet_v2").exists() else case_of(trace(function, feed), feed)
 
 
+def training_case(folder):
+    """It expects what the whole library exports after one step."""
+
+    def function(x):
+        x = op.MaxPool(op.Relu(conv(x, 3, 8)), kernel_shape=[2, 2], strides=[2, 2])
+        return op.Gemm(op.Flatten(op.Tanh(conv(x, 8, 8, group=8))), weights(5, 128), transB=1)
+
+    images, source = {"x": noise(2, 3, 8, 8)}, folder / "train.lnt"
+    feed = images | {"labels": np.array([4, 1])}
+    source.write_bytes(convert(trace(function, images), trainable=".*", loss="cross_entropy", optimizer="momentum"))
+    trainer = linnet.Trainer(source, learning_rate=0.1)
+    trainer.step(feed)
+    trainer.export(folder / "tuned.lnt")
+    return Case(source.read_bytes(), feed, linnet.Session(folder / "tuned.lnt").run(None, images))
+
+
 def test_the_whole_runtime_takes_at_most_2_mb(tmp_path):
     library, runner = build("aarch64", "whole", "-DLINNET_XNNPACK=OFF", "-DLINNET_TESTS=OFF")
-    others = [(SYSROOT / name).stat().st_size for name in ("libfarmhash.so", "libyuv.so")]
-    print(f"The whole library has {library.stat().st_size} bytes, and FarmHash and libyuv {others}.")
-    assert library.stat().st_size + sum(others) <= 2_000_000
+    print(f"The whole library has {library.stat().st_size} bytes.")
+    assert library.stat().st_size <= 2_000_000
+    headers = subprocess.check_output(["aarch64-linux-gnu-readelf", "--dynamic", library], text=True)
+    needed = set(re.findall(r"Shared library: \[lib(.*?)\.so", headers))
+    assert needed - {"c", "m", "stdc++", "gcc_s"} == {"cpuinfo", "pthreadpool"}
     mobilenet_v2().run(tmp_path, *runner)
 
 
@@ -65,6 +85,17 @@ def test_cropped_for_mobilenet_it_takes_at_most_300_kb_and_names_what_it_lacks(t
     ]:
         with pytest.raises(RuntimeError, match=f"needs {lacking}, which this cropped Linnet lacks"):
             case._replace(file=convert(trace(function, {"x": x}))).run(tmp_path, *runner)
+    assert b"linnet_session_run" in library.read_bytes()
+    assert b"linnet_trainer" not in library.read_bytes()
+    with pytest.raises(RuntimeError, match="needs training, which this cropped Linnet lacks"):
+        training_case(tmp_path).run(tmp_path, *runner)
+
+
+def test_cropped_for_a_training_file_it_trains_and_runs_the_export(tmp_path, tmp_path_factory):
+    case = training_case(tmp_path_factory.mktemp("whole"))
+    library, runner = cropped("training", [case], tmp_path, defines=["-DTRAINS"])
+    print(f"Cropped for training, the library has {library.stat().st_size} bytes.")
+    case.run(tmp_path, *runner)
 
 
 def test_cropped_for_other_models_it_runs_them(tmp_path):

@@ -1,9 +1,11 @@
-"""Small float models to quantise, and inputs for them."""
+"""Small models that several tests use, and inputs for them."""
 
 import numpy as np
 
-from harness import noise
+from harness import make_model, node, noise, subgraph
 from tracing import conv, linear, op, trace, weights
+
+FOR_EVER = 2**62
 
 
 def pictures(count, seed=0):
@@ -37,3 +39,19 @@ def language_model():
         return op.MatMul(x, op.Transpose(table))
 
     return trace(function, sentences(1)[0], {"ids": [1, "length"]})
+
+
+def trips(count):
+    return {"x": np.float32(0), "trips": np.array(count)}
+
+
+def counting_loop(depth=1, *, stacks=False):
+    """Loops within loops, each of "trips" trips, add 1 to x. The outermost may also give each of its sums."""
+    step = node("Add", "x0 one", "y0")
+    for level in range(depth):
+        outermost = level == depth - 1
+        more = [f"y{level}"] * (outermost and stacks)
+        body = subgraph([step], f"i{level} go{level} x{level}", " ".join([f"go{level}", f"y{level}", *more]))
+        outputs = [f"y{level + 1}", *(["sums"] if more else [])]
+        step = node("Loop", f"trips _ {'x' if outermost else f'x{level + 1}'}", outputs, body=body)
+    return make_model([step], trips(0), constants={"one": np.float32(1)})

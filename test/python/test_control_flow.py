@@ -251,3 +251,17 @@ def test_a_loop_that_changes_nothing_gives_its_input():
     step = loop_body([node("Identity", "state", "same")], {"state": FLOAT}, {"same": FLOAT})
     feed = {"n": np.array(2), "x": X}
     check(make_model([node("Loop", "n _ x", body=step)], feed), feed, [X])
+
+
+@pytest.mark.parametrize("kind", ["If", "Loop"])
+def test_a_body_without_results_keeps_its_effect(kind):
+    insist = node("Assert", "ok", "checked", domain="ai.linnet", message="not ok")
+    if kind == "If":
+        flow = node("If", "c", "", then_branch=body([insist], {}, {}), else_branch=body([], {}, {}))
+    else:
+        flow = node("Loop", "n", "", body=loop_body([insist], {}, {}))
+    feed = {"c": np.array(True), "n": np.array(2), "ok": np.array(True)}
+    model = make_model([flow, node("Not", "ok")], feed, domains={"ai.linnet": 1})
+    assert run(model, feed)[0].item() is False
+    with pytest.raises(linnet.Error, match="not ok"):
+        run(model, feed | {"ok": np.array(False)})

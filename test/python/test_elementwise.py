@@ -85,12 +85,14 @@ def test_an_integer_power_is_exact_beyond_a_double():
     check_node("Pow", [np.array([3, -7]), np.array([39, 21], np.int32)], np.array([3**39, (-7) ** 21]))
 
 
-@pytest.mark.parametrize(("source", "target"), itertools.product(["bool", *INTEGERS], ["bool", *INTEGERS, *FLOATS[2:]]))
+@pytest.mark.parametrize(
+    ("source", "target"), list(itertools.product(["bool", *INTEGERS], ["bool", *INTEGERS, *FLOATS[2:]]))
+)
 def test_casts_from_integers_wrap_or_round_once(source, target):
     cast(edges(source), target, edges(source).astype(target))
 
 
-@pytest.mark.parametrize(("source", "target"), itertools.product(FLOATS, ["bool", *INTEGERS[:4]]))
+@pytest.mark.parametrize(("source", "target"), list(itertools.product(FLOATS, ["bool", *INTEGERS[:4]])))
 def test_casts_from_floats_truncate(source, target):
     x = np.array([-100.5, -1.5, -0.75, 0, 0.75, 2.5, 127], source)
     cast(x, target, x.astype(target))

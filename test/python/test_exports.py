@@ -4,17 +4,11 @@ import re
 import subprocess
 
 from harness import ROOT
-
-LIBRARY = ROOT / "build" / "lib" / "liblinnet.so"
-
-
-def symbols(which):
-    listing = subprocess.check_output(["nm", "--dynamic", which, "--format=just-symbols", LIBRARY], text=True)
-    return {symbol.partition("@")[0] for symbol in listing.split()}
+from shared_library import LIBRARY, symbols
 
 
 def test_the_library_exports_its_api_and_nothing_else():
-    headers = [ROOT / "runtime/include/linnet/linnet.h", *ROOT.glob("nnacl/*.h")]
+    headers = [*ROOT.glob("runtime/include/linnet/*.h"), *ROOT.glob("nnacl/*.h")]
     text = "\n".join(header.read_text() for header in headers)
     declared = set(re.findall(r"^(?:LINNET|NNACL)_API [^(]*?(\w+)\(", text, re.MULTILINE))
     # A plug-in defines that one.

@@ -1,7 +1,4 @@
-#include <unistd.h>
-
 #include <catch2/catch.hpp>
-#include <filesystem>
 
 #include "models.h"
 #include "nnacl/ops/activation.h"
@@ -10,26 +7,8 @@
 namespace linnet::test {
 namespace {
 
-using Catch::Contains;
-
 // Affine has the tensors x, 2, n2, [1, 1, 1] and n4.
 constexpr int kInput = 0, kProduct = 2, kOnes = 3, kSum = 4;
-
-void CheckRefused(const Outcome& outcome, linnet_status status, const std::string& reason) {
-  CHECK(outcome.status() == status);
-  CHECK_THAT(outcome.message(), Contains(reason));
-}
-
-void CheckRefused(ModelBuilder& builder, const std::string& reason, linnet_status status = LINNET_INVALID_MODEL) {
-  CheckRefused(api::Model::FromBuffer(builder.Finish()), status, reason);
-}
-
-struct TemporaryFile {
-  explicit TemporaryFile(Bytes bytes) { REQUIRE(ReplaceFile(path, {&bytes, 1}).ok()); }
-  ~TemporaryFile() { std::remove(path.c_str()); }
-
-  std::string path = std::filesystem::temp_directory_path() / StrCat("linnet_loader_test_", getpid(), ".lnt");
-};
 
 TEST_CASE("A file loads with its declarations and metadata") {
   ModelBuilder builder = Affine();
@@ -91,6 +70,13 @@ TEST_CASE("A constant that does not match its bytes is refused") {
   check("valid shape", [](auto& tensor) { tensor.shape = {0, INT64_MAX, INT64_MAX}; });
   check("more than 8 axes", [](auto& tensor) { tensor.shape.resize(9, 1); });
   check("no matrix", [](auto& tensor) { tensor.format = schema::Format::Panels; });
+  check("first shape", [](auto& tensor) {
+    tensor.storage = schema::Storage::Variable;
+    tensor.first_shape = {4};
+  });
+  check("names no symbol", [](auto& tensor) { tensor.shape = {-2}; });
+  check("constant list", [](auto& tensor) { tensor.dtype = schema::DataType::Handle; });
+  check("read before it is written", [](auto& tensor) { tensor.storage = schema::Storage::Variable; });
   check("too few bytes", [](auto& tensor) { tensor.dtype = schema::DataType::String; });
   check("quantisation parameters", [](auto& tensor) {
     tensor.quantization = std::make_unique<schema::QuantizationT>();
@@ -108,17 +94,140 @@ TEST_CASE("A node that does not match its declaration is refused by name") {
   };
   check("it has 3 inputs", {kSum, kSum, kSum}, {});
   check("input b is int64", {kSum, kSum + 1}, {});
-  check("attribute body is unknown", {kSum, kSum}, {Set(nnacl::kLoopBody, {1})});
   check("attribute alpha has the wrong type", {kSum, kSum}, {Set(nnacl::kAlpha, {1})});
-  check("attribute activation is 99", {kSum, kSum}, {Set(nnacl::kActivation, {99})});
+  check("attribute activation is set twice", {kSum, kSum},
+        {Set(nnacl::kActivation, {0}), Set(nnacl::kActivation, {0})});
 }
 
-TEST_CASE("What a newer Linnet wrote is unsupported, not damaged") {
+TEST_CASE("A quantised tensor has a scale for each index or block of its axis") {
+  const auto load = [](int axis, int block, size_t scales, size_t zero_points) {
+    ModelBuilder builder = Affine();
+    auto& quantization = builder.graph().tensors[builder.Weights({2, 10})]->quantization;
+    quantization = std::make_unique<schema::QuantizationT>();
+    quantization->axis = axis;
+    quantization->block_size = block;
+    quantization->scales.resize(scales, 1);
+    quantization->zero_points.resize(zero_points);
+    return Outcome(api::Model::FromBuffer(builder.Finish()));
+  };
+  for (const Outcome& fitting : {load(0, 0, 1, 0), load(0, 0, 2, 2), load(1, 0, 10, 0), load(1, 4, 6, 6)})
+    CHECK(fitting);
+  for (const Outcome& other : {load(0, 0, 0, 0), load(0, 0, 10, 0), load(1, 0, 10, 2), load(1, 4, 4, 0)})
+    CheckRefused(other, LINNET_INVALID_MODEL, "do not match its shape");
+  for (const Outcome& other : {load(2, 0, 2, 0), load(-1, 0, 10, 0), load(1, -4, 6, 0)})
+    CheckRefused(other, LINNET_INVALID_MODEL, "axis or block");
+}
+
+TEST_CASE("The strings of a constant lie within its bytes") {
+  const auto load = [](const std::array<uint64_t, 4>& offsets_and_text) {
+    ModelBuilder builder = Affine();
+    builder.Constant(DataType_String, {2}, as_bytes(std::span(offsets_and_text)));
+    return Outcome(api::Model::FromBuffer(builder.Finish()));
+  };
+  CHECK(load({0, 3, 8}));
+  for (const Outcome& outcome : {load({0, 3, 9}), load({4, 3, 8}), load({0, UINT64_MAX, 2})})
+    CheckRefused(outcome, LINNET_INVALID_MODEL, "a string out of range");
+}
+
+TEST_CASE("What a newer Linnet wrote is refused by naming what it needs") {
   ModelBuilder builder = Affine();
-  SECTION("operator") { builder.graph().nodes[0]->type = schema::PrimType{9999}; }
-  SECTION("type") { builder.graph().tensors[kSum]->dtype = schema::DataType{200}; }
-  SECTION("format") { builder.graph().tensors[kOnes]->format = schema::Format{200}; }
-  CheckRefused(builder, "update Linnet", LINNET_UNSUPPORTED);
+  schema::GraphT& graph = builder.graph();
+  const auto check = [&](const char* need) {
+    CheckRefused(builder, StrCat("needs ", need, ", which this Linnet lacks; update Linnet"), LINNET_UNSUPPORTED);
+  };
+  const auto list_of = [&](int dtype, int container) {
+    schema::TensorT& list = *graph.tensors[builder.Input("list", {-1}, DataType_Handle)];
+    list.element_dtype = static_cast<schema::DataType>(dtype);
+    list.containers = {static_cast<schema::Container>(container)};
+  };
+  SECTION("operator") {
+    graph.nodes[0]->type = schema::PrimType{9999};
+    check("the operator number 9999");
+  }
+  SECTION("kernel of what this converter lowers") {
+    graph.nodes[0]->type = schema::PrimType::BiasAdd;
+    check("the operator BiasAdd");
+  }
+  SECTION("type") {
+    graph.tensors[kSum]->dtype = schema::DataType{200};
+    check("data type 200");
+  }
+  SECTION("type within a list") {
+    list_of(40, 0);
+    check("data type 40");
+  }
+  SECTION("container") {
+    list_of(DataType_Float32, 7);
+    check("container kind 7");
+  }
+  SECTION("format") {
+    graph.tensors[kOnes]->format = schema::Format{200};
+    check("tensor format 200");
+  }
+  SECTION("storage") {
+    graph.tensors[kOnes]->storage = schema::Storage{9};
+    check("tensors of storage class 9");
+  }
+}
+
+TEST_CASE("A later version of the format is refused by its number") {
+  ModelBuilder builder = Affine();
+  File file = builder.Finish();
+  const auto& root = *flatbuffers::GetSizePrefixedRoot<flatbuffers::Table>(file.data());
+  const_cast<flatbuffers::Table&>(root).SetField<uint32_t>(schema::Model::VT_VERSION, schema::kFormatVersion + 1, 0);
+  CheckRefused(api::Model::FromBuffer(file), LINNET_UNSUPPORTED, StrCat("format version ", schema::kFormatVersion + 1));
+}
+
+TEST_CASE("The checksum notices any changed bit, and ignores what follows the file") {
+  const File whole = Affine().Finish();
+  int loaded = 0, noticed = 0;
+  for (size_t bit = 0; bit < 8 * whole.size(); ++bit) {
+    File file = whole;
+    file[bit / 8] ^= std::byte{1} << bit % 8;
+    const auto model = api::Model::FromBuffer(file);
+    loaded += model ? 1 : 0;
+    noticed += model && model->VerifyChecksum().status() == LINNET_INVALID_MODEL ? 1 : 0;
+  }
+  CHECK(loaded > 0);
+  CHECK(noticed == loaded);
+  File longer = whole;
+  longer.resize(whole.size() + 100, std::byte{1});
+  CHECK(api::Model::FromBuffer(longer)->VerifyChecksum());
+}
+
+TEST_CASE("A small file that uses one long part many times is refused") {
+  constexpr size_t kMany = 5000;
+  const std::string part = GENERATE("nothing", "inputs", "key", "name", "metadata");
+  const auto count = [&](const char* shared) { return part == shared ? kMany : 1; };
+  flatbuffers::FlatBufferBuilder b;
+  const auto text = b.CreateString(std::string(kMany, 'a'));
+  const auto name = b.CreateString("linnet.name"), short_text = b.CreateString("x");
+  const auto list = [&](size_t size, auto item) { return b.CreateVector(std::vector(size, item)); };
+  std::vector attributes(count("key"), schema::CreateAttribute(b, part == "key" ? text : short_text));
+  attributes.push_back(schema::CreateAttribute(b, name, 0, 0, short_text));
+  const auto node = schema::CreateNode(b, schema::PrimType::Custom, 0, list(count("inputs"), 0), list(1, 1),
+                                       b.CreateVector(attributes));
+  const auto tensors = list(2, schema::CreateTensor(b, part == "name" ? text : short_text, schema::DataType::Float32));
+  const auto graph =
+      schema::CreateGraph(b, 0, tensors, list(part == "inputs" ? 100 : 1, node), list(1, 0), list(count("name"), 1));
+  const auto metadata = list(count("metadata"), schema::CreateMetadata(b, name, text));
+  FinishSizePrefixedModelBuffer(b, schema::CreateModel(b, 1, list(1, graph), 0, metadata));
+  const Bytes bytes = as_bytes(std::span(b.GetBufferPointer(), b.GetSize()));
+  File file(bytes.begin(), bytes.end());
+  file.resize(file.size() + schema::kAlignment + schema::kTailPadding);
+  const auto model = api::Model::FromBuffer(file);
+  INFO(part);
+  CheckRefused(model, part == "nothing" ? LINNET_OK : LINNET_INVALID_MODEL,
+               part == "nothing" ? "" : "its parts overlap");
+}
+
+TEST_CASE("A variable is one of the last inputs, and has a next value of its type") {
+  ModelBuilder builder = RunningSum();
+  schema::GraphT& graph = builder.graph();
+  SECTION("out of place") { std::swap(graph.inputs[0], graph.inputs[1]); }
+  SECTION("no next value") { graph.outputs.clear(); }
+  SECTION("another type") { graph.outputs.back() = builder.Constant({1}); }
+  CheckRefused(builder, "variables do not match");
 }
 
 TEST_CASE("A body must come after its node, and fit it") {

@@ -1,5 +1,9 @@
 #include "models.h"
 
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <filesystem>
 #include <stdexcept>
 
 #include "nnacl/ops/activation.h"
@@ -59,6 +63,35 @@ ModelBuilder CountingLoop() {
   b.Output(b.Node(PrimType_AddFusion, {b.Input("carried", {-1}), b.Constant({1}, {1.0F})}));
   return b;
 }
+
+ModelBuilder RunningSum() {
+  ModelBuilder b;
+  const int x = b.Input("x", {-1}), sum = b.graph().inputs.emplace_back(b.Constant({1}, {0.5F}));
+  schema::TensorT& variable = *b.graph().tensors[sum];
+  variable.storage = schema::Storage::Variable;
+  variable.first_shape = std::exchange(variable.shape, {-1});
+  const int next = b.Node(PrimType_AddFusion, {x, sum});
+  b.Output(next);
+  b.Output(next);
+  return b;
+}
+
+void CheckRefused(const Outcome& outcome, linnet_status status, const std::string& reason) {
+  CHECK(outcome.status() == status);
+  CHECK_THAT(outcome.message(), Catch::Contains(reason));
+}
+
+void CheckRefused(ModelBuilder& builder, const std::string& reason, linnet_status status) {
+  CheckRefused(api::Model::FromBuffer(builder.Finish()), status, reason);
+}
+
+TemporaryFile::TemporaryFile(Bytes bytes) {
+  static int serial = 0;
+  path = std::filesystem::temp_directory_path() / StrCat("linnet_test_", getpid(), "_", serial++);
+  REQUIRE(ReplaceFile(path, {&bytes, 1}).ok());
+}
+
+TemporaryFile::~TemporaryFile() { std::remove(path.c_str()); }
 
 std::vector<std::string> Providers() {
   std::vector<std::string> providers{"reference", "native"};

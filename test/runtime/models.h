@@ -15,9 +15,25 @@ ModelBuilder Affine();
 ModelBuilder Network();
 // Adds 1 to x [?], as often as the int64 scalar "trips" says.
 ModelBuilder CountingLoop();
+// Adds x [?] to its state, which starts as 0.5, and gives the sum.
+ModelBuilder RunningSum();
 
 // The providers that this build has.
 std::vector<std::string> Providers();
+
+void CheckRefused(const Outcome& outcome, linnet_status status, const std::string& reason);
+// By the loader.
+void CheckRefused(ModelBuilder& builder, const std::string& reason, linnet_status status = LINNET_INVALID_MODEL);
+
+// It is removed at the end.
+struct TemporaryFile {
+  explicit TemporaryFile(Bytes bytes = {});
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile();
+
+  std::string path;
+};
 
 // A session with the file that it runs from. Whatever fails in here fails the test.
 class Runner {

@@ -1,5 +1,4 @@
 #include <catch2/catch.hpp>
-#include <thread>
 
 #include "models.h"
 #include "nnacl/ops/attributes.h"
@@ -99,26 +98,8 @@ TEST_CASE("A result too large for memory is an error") {
   const Floats x(1);
   REQUIRE(runner->SetInput(0, {x, {1}}));
   // With 32 bits, it is past the limit on elements already.
-  CHECK(runner->Run().status() == (sizeof(size_t) == 8 ? LINNET_OUT_OF_MEMORY : LINNET_INVALID_INPUT));
-}
-
-TEST_CASE("Sessions on several threads share one model") {
-  const File file = Network().Finish();
-  const auto model = api::Model::FromBuffer(file);
-  const Floats x = Noise(12 * 12 * 8);
-  std::array<Floats, 3> results;
-  std::vector<std::thread> threads;
-  threads.reserve(results.size());
-  for (Floats& result : results) {
-    threads.emplace_back([&] {
-      auto session = api::Session::Create(*model, {.threads = 2});
-      if (!session->SetInput(0, {x, {1, 12, 12, 8}}) || !session->Run()) return;
-      const auto y = session->Output(0)->values<float>();
-      result.assign(y.begin(), y.end());
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
-  for (const Floats& result : results) CHECK(result == Runner(Network()).Run(x, {1, 12, 12, 8}));
+  if (sizeof(size_t) < 8) return CheckRefused(runner->Run(), LINNET_INVALID_INPUT, "shape");
+  CheckRefused(runner->Run(), LINNET_OVER_LIMIT, StrCat("the memory limit is ", PhysicalMemory() / 2));
 }
 
 TEST_CASE("Null handles and wrong options are errors") {

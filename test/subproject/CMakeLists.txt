@@ -1,7 +1,7 @@
-# An application that has Linnet's source in its own tree, and takes none of the outside libraries.
+# An application that has Linnet's source in its own tree, only infers, and takes none of the outside libraries.
 cmake_minimum_required(VERSION 3.25)
 project(App LANGUAGES C)
-foreach(library XNNPACK PTHREADPOOL CPUINFO FARMHASH LIBYUV FETCH)
+foreach(library XNNPACK PTHREADPOOL CPUINFO FARMHASH LIBYUV FETCH TRAINING)
   set(LINNET_${library} OFF CACHE BOOL "")
 endforeach()
 set(CMAKE_DISABLE_FIND_PACKAGE_Protobuf ON)

@@ -66,7 +66,7 @@ void PrintLines(const std::vector<ProfileLine>& lines, double total_seconds, dou
 
 // A spreadsheet would run a cell that starts like a formula, quoted or not, so an apostrophe marks it as text.
 std::string CsvText(std::string_view text) {
-  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+  std::string cell = text.find_first_of("=+-@\t\r\n") == 0 ? "\"'" : "\"";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return cell + '"';
 }

@@ -22,6 +22,7 @@ struct ConvertArguments {
   Words state;
   // Holds the options that need no parsing.
   converter::Options options;
+  converter::Training training;
   bool quiet = false;
 };
 
@@ -48,6 +49,7 @@ struct RunArguments {
   Words inputs;
   Words input_values;
   SessionOptions session;
+  bool verify_checksum = false;
   ImageOptions image;
   std::string output_dir;
   std::string dump_dir;
@@ -55,6 +57,22 @@ struct RunArguments {
   // -1 leaves it to the inputs: five classes for an image, and none otherwise.
   int top = -1;
   std::string labels;
+};
+
+struct TrainArguments {
+  std::string model;
+  std::string data;
+  std::string validation;
+  std::string target;
+  std::string checkpoint;
+  bool resume = false;
+  int64_t epochs = 1;
+  int64_t batch_size = 32;
+  // By the trainer's names.
+  std::map<std::string, std::optional<double>> settings;
+  SessionOptions session;
+  bool verify_checksum = false;
+  bool quiet = false;
 };
 
 struct InspectArguments {
@@ -75,6 +93,7 @@ void ConvertCommand(const ConvertArguments& arguments);
 void QuantizeCommand(const QuantizeArguments& arguments);
 void CompareCommand(const CompareArguments& arguments);
 void RunCommand(const RunArguments& arguments);
+void TrainCommand(const TrainArguments& arguments);
 void InspectCommand(const InspectArguments& arguments);
 void CropCommand(const CropArguments& arguments);
 void OpsCommand(bool as_json);

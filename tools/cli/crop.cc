@@ -1,12 +1,31 @@
 // linnet crop
+#include "nnacl/crop.h"
+
 #include <cstdio>
 #include <filesystem>
+#include <random>
 
 #include "cli/commands.h"
 #include "cli/needs.h"
 #include "common/files.h"
+#include "linnet/trainer.hpp"
 
 namespace linnet::tools {
+namespace {
+
+// The passes have run in full only on the file that a trainer exports, so that one may have other operators.
+void AddNeedsOfExport([[maybe_unused]] const std::string& path, [[maybe_unused]] std::set<std::string>& lines) {
+#if NNACL_TRAINING
+  const std::filesystem::path exported =
+      std::filesystem::temp_directory_path() / StrCat("linnet-crop-", std::random_device()(), ".lnt");
+  Check(Take(Trainer::Create(Take(Model::Load(path)))).Export(exported.string()));
+  const Result<bool> added = AddNeeds(exported.string(), lines);
+  std::filesystem::remove(exported);
+  Check(added.status());
+#endif
+}
+
+}  // namespace
 
 void CropCommand(const CropArguments& arguments) {
   std::set<std::string> lines;
@@ -14,7 +33,7 @@ void CropCommand(const CropArguments& arguments) {
   for (const std::string& path : arguments.models) {
     if (std::error_code absent; std::filesystem::equivalent(path, arguments.target, absent))
       FailUsage("the list would replace the model ", Quoted(path));
-    Check(AddNeeds(path, lines));
+    if (Take(AddNeeds(path, lines))) AddNeedsOfExport(path, lines);
   }
   std::string text = "# What some models need of Linnet. Build with -DLINNET_OPS=<this file>.\n";
   for (const std::string& line : lines) text += line + "\n";

@@ -72,7 +72,9 @@ class Drawing {
     }
     for (size_t i = 0; i < flatbuffers::VectorLength(node.attributes()); ++i) {
       const schema::Attribute& given = *node.attributes()->Get(i);
-      const nnacl::Attribute& declared = *op.FindAttribute(given.key()->string_view());
+      // A custom operator has attributes that nothing declares.
+      if (!op.FindAttribute(given.key()->c_str())) continue;
+      const nnacl::Attribute& declared = *op.FindAttribute(given.key()->c_str());
       if (declared.type == nnacl::Attribute::Type::kGraph) {
         label += StrCat("\\n", declared.key, ": body ", given.ints()->Get(0));
       } else if (declared.type == nnacl::Attribute::Type::kChoice) {

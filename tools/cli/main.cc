@@ -1,5 +1,6 @@
 // The command line of `linnet`.
 #include "cli/commands.h"
+#include "cli/limits.h"
 #include "common/command_line.h"
 
 namespace linnet::tools {
@@ -11,6 +12,12 @@ CLI::Option* AddNames(CLI::App& app, const char* flag, Words& names, const char*
 
 CLI::Option* AddAssignments(CLI::App& app, const char* flag, Words& words, const char* form, const char* help) {
   return app.add_option(flag, words, help)->type_name(form);
+}
+
+void AddMemoryLimit(CLI::App& app, uint64_t& bytes) {
+  const auto read = [&bytes](const std::string& text) { bytes = ParseSize(text, "--memory-limit"); };
+  app.add_option_function<std::string>("--memory-limit", read, "For tensors, such as 2GB [half of the machine's]")
+      ->type_name("SIZE");
 }
 
 void DeclareConversion(CLI::App& app, ConvertArguments& arguments) {
@@ -33,12 +40,60 @@ void DeclareConversion(CLI::App& app, ConvertArguments& arguments) {
   app.add_option("--check-budget", options.check_budget, "The check's work, in billions of operations")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  AddMemoryLimit(app, options.memory_limit);
   app.add_flag("-q,--quiet", arguments.quiet, "Print only errors");
+}
+
+void DeclareTraining(CLI::App& app, ConvertArguments& arguments) {
+  converter::Training& training = arguments.training;
+  app.option_defaults()->group("Training");
+  const CLI::Option* trainable = app.add_option("--trainable", training.trainable,
+                                                "Make a training file for the initializers whose whole names match")
+                                     ->type_name("REGEX");
+  const std::array others{
+      app.add_option("--loss", training.loss, "The mean of it, on the first output")
+          ->check(CLI::IsMember({"cross_entropy", "mse", "bce", "smooth_l1"}))
+          ->capture_default_str(),
+      app.add_option("--optimizer", training.optimizer)
+          ->check(CLI::IsMember({"sgd", "momentum", "adam", "adamw", "rmsprop"}))
+          ->capture_default_str(),
+      app.add_option("--class-axis", training.class_axis,
+                     "For cross_entropy; by default the last of up to three axes, and otherwise 1"),
+      app.add_flag("--train-batch-norm", training.batch_norm,
+                   "Normalise by the batches' statistics, and update the stored ones"),
+      app.add_flag("--dropout", training.dropout, "Let Dropout nodes drop, though they were exported for inference")};
+  app.add_option("--new-head", training.new_head, "Replace the last layer with an untrained one, and train it")
+      ->type_name("CLASSES");
+  app.callback([&arguments, trainable, others] {
+    if (*trainable || arguments.training.new_head) arguments.options.training = arguments.training;
+    for (const CLI::Option* other : others) {
+      if (*other && !arguments.options.training) FailUsage(other->get_name(), " needs --trainable or --new-head");
+    }
+  });
+}
+
+void DeclareSession(CLI::App& app, SessionOptions& session, bool& verify_checksum) {
+  app.add_option("--threads", session.threads, "The most threads; 0 means one a CPU [1]")
+      ->check(CLI::Range(0, LINNET_MAX_THREADS));
+  app.add_option("--provider", session.provider, "Whose kernels run")->check(ProviderCheck());
+  app.add_flag("--verify-checksum", verify_checksum, "Read the whole model first, and refuse one that is damaged");
+  AddMemoryLimit(app, session.limits[LINNET_LIMIT_MEMORY]);
+  const auto add_limit = [&](const char* flag, linnet_limit limit, const char* help) {
+    const auto read = [&count = session.limits[limit], flag](const std::string& text) {
+      count = ParseCount(text, flag);
+    };
+    app.add_option_function<std::string>(flag, read, help)->type_name("COUNT");
+  };
+  add_limit("--node-limit", LINNET_LIMIT_NODES, "Refuse a model with more nodes [10 million]");
+  add_limit("--nesting-limit", LINNET_LIMIT_NESTING, "Refuse one whose bodies nest deeper [64]");
+  add_limit("--loop-limit", LINNET_LIMIT_LOOP_TRIPS, "End a run after so many trips of loops [100 million]");
+  add_limit("--timeout-ms", LINNET_LIMIT_MILLISECONDS, "End a run after so many milliseconds");
 }
 
 CLI::App* DeclareConvert(CLI::App& parent, ConvertArguments& arguments) {
   CLI::App& app = *parent.add_subcommand("convert", "Convert an ONNX or a MindSpore Lite model to a .lnt file");
   DeclareConversion(app, arguments);
+  DeclareTraining(app, arguments);
   return &app;
 }
 
@@ -94,9 +149,7 @@ CLI::App* DeclareRun(CLI::App& parent, RunArguments& arguments) {
                  "A .npy, PNG or JPEG file; a model's only input needs no name");
   AddAssignments(app, "--input-value", arguments.input_values, "NAME=NUMBERS", "An input as numbers between commas");
   app.add_option("-o,--output-dir", arguments.output_dir, "Write each output to DIR/<name>.npy")->type_name("DIR");
-  app.add_option("--threads", arguments.session.threads, "The most threads; 0 means one a CPU [1]")
-      ->check(CLI::Range(0, LINNET_MAX_THREADS));
-  app.add_option("--provider", arguments.session.provider, "Whose kernels run")->check(ProviderCheck());
+  DeclareSession(app, arguments.session, arguments.verify_checksum);
   CLI::Option* dump_dir =
       app.add_option("--dump-dir", arguments.dump_dir, "Write intermediate tensors to DIR/<name>.npy")
           ->type_name("DIR");
@@ -104,6 +157,41 @@ CLI::App* DeclareRun(CLI::App& parent, RunArguments& arguments) {
   app.add_option("--top", arguments.top, "Print the highest classes [5 for an image]")->check(CLI::NonNegativeNumber);
   app.add_option("--labels", arguments.labels, "A text file with the name of a class on each line")->type_name("FILE");
   DeclareImageOptions(app, arguments.image);
+  return &app;
+}
+
+CLI::App* DeclareTrain(CLI::App& parent, TrainArguments& arguments) {
+  CLI::App& app =
+      *parent.add_subcommand("train", "Train a file from `linnet convert --trainable`, and export the result");
+  app.add_option("model", arguments.model, "The training file")->required();
+  app.add_option("data,--data", arguments.data,
+                 "An array for each input and for \"labels\", with the samples along the first axis")
+      ->type_name("FILE.npz")
+      ->required();
+  app.add_option("-o,--output", arguments.target,
+                 "The file for inference to write; by default the model's name with .tuned.lnt");
+  app.add_option("--validation", arguments.validation, "Samples that are measured after each epoch")
+      ->type_name("FILE.npz");
+  app.add_option("--epochs", arguments.epochs, "In all, with those before --resume")
+      ->check(CLI::Range(int64_t{1}, int64_t{INT32_MAX}).description(""))
+      ->capture_default_str();
+  app.add_option("--batch-size", arguments.batch_size)
+      ->check(CLI::Range(int64_t{1}, int64_t{INT32_MAX}).description(""))
+      ->capture_default_str();
+  CLI::Option* checkpoint =
+      app.add_option("--checkpoint", arguments.checkpoint, "Save one after each epoch")->type_name("FILE");
+  app.add_flag("--resume", arguments.resume, "Go on from that checkpoint")->needs(checkpoint);
+  DeclareSession(app, arguments.session, arguments.verify_checksum);
+  app.add_flag("-q,--quiet", arguments.quiet, "Print only errors");
+  app.option_defaults()->group("Settings, whose defaults are PyTorch's");
+  app.add_option("--learning-rate,--lr", arguments.settings["learning_rate"]);
+  app.add_option("--momentum", arguments.settings["momentum"], "Also Adam's beta1");
+  app.add_option("--beta2", arguments.settings["beta2"], "Also RMSProp's alpha");
+  app.add_option("--epsilon", arguments.settings["epsilon"]);
+  app.add_option("--weight-decay", arguments.settings["weight_decay"]);
+  app.add_option("--max-gradient-norm", arguments.settings["max_gradient_norm"], "Shorten longer gradients to this");
+  app.add_option("--accumulation", arguments.settings["accumulation"], "The batches of one update");
+  app.add_option("--seed", arguments.settings["seed"], "Of the shuffling and of dropout");
   return &app;
 }
 
@@ -139,11 +227,13 @@ void Main(Words words) {
   CLI::App* quantizes = DeclareQuantize(app, quantize);
   CLI::App* compares = DeclareCompare(app, compare);
   CLI::App* runs = DeclareRun(app, run);
+  TrainArguments train;
+  CLI::App* trains = DeclareTrain(app, train);
   CLI::App* inspects = DeclareInspect(app, inspect);
   CropArguments crop;
   CLI::App* crops = DeclareCrop(app, crop);
   Words plugins;
-  for (CLI::App* command : {converts, quantizes, compares, runs, inspects}) {
+  for (CLI::App* command : {converts, quantizes, compares, runs, trains, inspects}) {
     command->add_option("--plugin", plugins, "A library of custom operators")
         ->type_name("FILE")
         ->allow_extra_args(false)
@@ -159,6 +249,7 @@ void Main(Words words) {
   if (quantizes->parsed()) QuantizeCommand(quantize);
   if (compares->parsed()) CompareCommand(compare);
   if (runs->parsed()) RunCommand(run);
+  if (trains->parsed()) TrainCommand(train);
   if (crops->parsed()) CropCommand(crop);
   if (inspects->parsed()) InspectCommand(inspect);
 }

@@ -29,7 +29,7 @@ void AddVariants(const Graph& graph, const Node& node, std::set<std::string>& li
 
 }  // namespace
 
-Status AddNeeds(const std::string& path, std::set<std::string>& lines) {
+Result<bool> AddNeeds(const std::string& path, std::set<std::string>& lines) {
   LINNET_ASSIGN(SharedBytes file, MapFile(path));
   LINNET_ASSIGN(const auto model, LoadModel(std::move(file), Quoted(path)));
   for (const Graph& graph : model->graphs) {
@@ -37,12 +37,14 @@ Status AddNeeds(const std::string& path, std::set<std::string>& lines) {
       lines.insert(StrCat("dtype ", schema::EnumNameDataType(static_cast<schema::DataType>(value.tensor.dtype()))));
     for (const Node& node : graph.nodes) {
       lines.insert(StrCat("operator ", nnacl::NameOf(node.op->type)));
+      if (node.op->trains) lines.insert("training");
       if (node.NeedsActivations()) lines.insert("kernel Activations");
       if (node.op->type == PrimType_Conv2DFusion || node.op->type == PrimType_QuantizedConv)
         AddVariants(graph, node, lines);
     }
   }
-  return {};
+  if (model->training) lines.insert("training");
+  return model->training != nullptr;
 }
 
 }  // namespace linnet::tools

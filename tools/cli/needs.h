@@ -9,7 +9,8 @@
 namespace linnet::tools {
 
 // Adds the entries that docs/cropping.md describes. None holds a name from the model.
-Status AddNeeds(const std::string& path, std::set<std::string>& lines);
+// Returns whether it is a training file.
+Result<bool> AddNeeds(const std::string& path, std::set<std::string>& lines);
 
 }  // namespace linnet::tools
 

@@ -110,12 +110,14 @@ size_t StoredIndex(const Header& header, size_t index) {
 }
 
 // NumPy pads text with zeros, and keeps str as UTF-32. The path class is the standard library's one converter for that.
-std::string DecodeText(const Header& header, std::string item) {
+std::string DecodeText(const Header& header, std::string item, const InputFile& file) try {
   if (header.kind == 'S') return item.erase(item.find_last_not_of('\0') + 1);
   std::u32string wide(item.size() / 4, 0);
   std::memcpy(wide.data(), item.data(), item.size());
   const std::u8string text = std::filesystem::path(wide.erase(wide.find_last_not_of(U'\0') + 1)).u8string();
   return {text.begin(), text.end()};
+} catch (const std::filesystem::filesystem_error&) {
+  Fail(file.name(), " holds text that is not Unicode; save it again");
 }
 
 std::u32string EncodeText(std::span<const linnet_string> strings, size_t& width) {
@@ -153,7 +155,7 @@ Array ReadNpy(const InputFile& file, linnet_dtype wanted) {
     item = header.data.substr(StoredIndex(header, i) * header.item_size, header.item_size);
     for (size_t at = 0; header.big_endian && at < item.size(); at += word) std::reverse(&item[at], &item[at] + word);
     if (dtype == LINNET_STRING) {
-      array.SetText(i, DecodeText(header, item));
+      array.SetText(i, DecodeText(header, item, file));
     } else {
       std::memcpy(&array.bytes()[i * item.size()], item.data(), item.size());
     }

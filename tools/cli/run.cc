@@ -116,6 +116,7 @@ void ReportOutputs(const Session& session, const RunArguments& arguments, size_t
 
 void RunCommand(const RunArguments& arguments) {
   const Model model = Take(Model::Load(arguments.model));
+  if (arguments.verify_checksum) Check(model.VerifyChecksum());
   const RunInputs inputs = ReadInputs(model, arguments);
   const Words labels = ReadLabels(arguments.labels);
   SessionOptions options = arguments.session;

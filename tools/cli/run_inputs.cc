@@ -33,17 +33,16 @@ Array FromNumbers(const std::string& text, const linnet_value_info& input) {
 }
 
 // A model's only input needs no name.
-Words WithNames(Words words, const Model& model) {
-  if (model.input_count() == 1 && words.size() == 1 && words[0].find('=') == std::string::npos) {
-    words[0] = StrCat(model.input(0).name, "=", words[0]);
-  }
-  return words;
+std::map<std::string, std::string> FilesByName(const Words& words, const Model& model) {
+  if (model.input_count() == 1 && words.size() == 1 && words[0].find('=') == std::string::npos)
+    return {{model.input(0).name, words[0]}};
+  return ParseAssignments(words, "--input");
 }
 
 }  // namespace
 
 RunInputs ReadInputs(const Model& model, const RunArguments& arguments) {
-  const auto files = ParseAssignments(WithNames(arguments.inputs, model), "--input");
+  const auto files = FilesByName(arguments.inputs, model);
   const auto values = ParseAssignments(arguments.input_values, "--input-value");
   for (const auto& [name, path] : files) Check(model.FindInput(name));
   for (const auto& [name, text] : values) {

@@ -8,9 +8,9 @@ namespace linnet::tools {
 
 using Json = nlohmann::ordered_json;
 
-// A model's names need not be UTF-8, which JSON must be.
+// A model's names need not be UTF-8, which JSON must be. In ASCII, none of them can steer a terminal.
 inline std::string JsonText(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  return json.dump(indent, ' ', true, Json::error_handler_t::replace);
 }
 
 }  // namespace linnet::tools

@@ -7,12 +7,15 @@ outputs = linnet.Session("model.lnt").run(None, {"image": array})
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from linnet._core import Session, __version__, convert, isa, load_plugin, onnx_operators
+from linnet._core import Session, Trainer, __version__, convert, isa, load_plugin, onnx_operators
 from linnet._quantize import quantize
 from linnet._records import (
+    CancelledError,
     CheckReport,
     Error,
     LayerReport,
+    LimitError,
+    NotFiniteError,
     OnnxOperator,
     ProfileEntry,
     QuantizationReport,
@@ -25,14 +28,18 @@ if TYPE_CHECKING:
     from linnet._verify import verify as verify
 
 __all__ = [
+    "CancelledError",
     "CheckReport",
     "Error",
     "LayerReport",
+    "LimitError",
+    "NotFiniteError",
     "OnnxOperator",
     "ProfileEntry",
     "QuantizationReport",
     "Report",
     "Session",
+    "Trainer",
     "ValueInfo",
     "__version__",
     "convert",

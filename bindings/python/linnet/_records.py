@@ -10,6 +10,24 @@ class Error(Exception):
     __module__ = "linnet"
 
 
+class LimitError(Error):
+    """The work is beyond a limit, which the message names."""
+
+    __module__ = "linnet"
+
+
+class CancelledError(Error):
+    """The run was cancelled, or passed its timeout."""
+
+    __module__ = "linnet"
+
+
+class NotFiniteError(Error):
+    """A loss or a gradient is not finite. The weights are as they were."""
+
+    __module__ = "linnet"
+
+
 class ValueInfo(NamedTuple):
     """What a model declares of an input or an output."""
 

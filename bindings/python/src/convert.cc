@@ -11,6 +11,7 @@ namespace linnet::python {
 namespace {
 
 using Names = std::optional<std::vector<std::string>>;
+using Text = std::optional<std::string>;
 using Shapes = std::optional<std::map<std::string, std::vector<int64_t>>>;
 
 converter::NamedTensors LendAll(nb::handle mapping, Loans& loans) {
@@ -62,7 +63,9 @@ nb::object Describe(const converter::QuantizationReport& report) {
 nb::object Convert(nb::handle source, nb::handle target, const Shapes& input_shapes, nb::handle input_values,
                    const Names& inputs, const Names& outputs, const Names& extra_outputs, bool expose_all,
                    bool custom_ops, bool optimize, bool check, nb::handle check_inputs, double check_budget,
-                   nb::object progress, nb::handle state, nb::handle quantization) {
+                   nb::object progress, nb::handle state, const Text& trainable, const Text& loss,
+                   const Text& optimizer, std::optional<int64_t> class_axis, std::optional<int64_t> new_head,
+                   bool train_batch_norm, bool dropout, std::optional<uint64_t> memory_limit, nb::handle quantization) {
   Loans loans;
   Callback listener(std::move(progress));
   converter::Options options{.input_shapes = input_shapes.value_or(Shapes::value_type()),
@@ -75,19 +78,32 @@ nb::object Convert(nb::handle source, nb::handle target, const Shapes& input_sha
                              .optimize = optimize,
                              .check = check,
                              .check_inputs = LendAll(check_inputs, loans),
-                             .check_budget = check_budget};
+                             .check_budget = check_budget,
+                             .memory_limit = memory_limit.value_or(0)};
   ReadState(state, options);
   if (!quantization.is_none()) options.quantization = ReadQuantization(quantization, loans);
-  if (listener) {
-    options.progress = [&](std::string_view stage, double done) {
-      listener.With([&](nb::handle call) { call(ToText(stage), done); });
-    };
+  if (const converter::Training usual; trainable || new_head) {
+    options.training = {trainable.value_or(""),
+                        loss.value_or(usual.loss),
+                        optimizer.value_or(usual.optimizer),
+                        class_axis,
+                        new_head,
+                        train_batch_norm,
+                        dropout};
+  } else if (loss || optimizer || class_axis || train_batch_norm || dropout) {
+    Raise("the options for training need `trainable` or `new_head`");
   }
+  Signals signals;
+  options.progress = [&](std::string_view stage, double done) {
+    if (listener) listener.With([&](nb::handle call) { call(ToText(stage), done); });
+    if (listener.has_failed() || signals.Arrived()) throw std::runtime_error("it was interrupted");
+  };
   const std::string source_path = FromPath(source);
   const std::string target_path = FromPath(target);
   Result<converter::Report> report = WithoutGil([&] { return converter::Convert(source_path, target_path, options); });
-  listener.Rethrow();
-  if (!report.ok()) Raise(report.status().message());
+  if (listener.has_failed() || signals.has_failed())
+    std::rethrow_exception((listener.has_failed() ? listener : signals).TakeFailure());
+  if (!report.ok()) Raise(report.status().message(), static_cast<linnet_status>(report.status().code()));
 
   nb::list notes;
   for (const std::string& note : report->notes) notes.append(ToText(note));
@@ -117,7 +133,9 @@ void BindConverter(nb::module_& module) {
       nb::arg("custom_ops") = defaults.custom_ops, nb::arg("optimize") = defaults.optimize,
       nb::arg("check") = defaults.check, nb::arg("check_inputs") = nb::none(),
       nb::arg("check_budget") = defaults.check_budget, nb::arg("progress") = nb::none(), nb::arg("state") = nb::none(),
-      nb::arg("_quantization") = nb::none(),
+      nb::arg("trainable") = nb::none(), nb::arg("loss") = nb::none(), nb::arg("optimizer") = nb::none(),
+      nb::arg("class_axis") = nb::none(), nb::arg("new_head") = nb::none(), nb::arg("train_batch_norm") = false,
+      nb::arg("dropout") = false, nb::arg("memory_limit") = nb::none(), nb::arg("_quantization") = nb::none(),
       "Converts an .onnx or .ms file to .lnt, and returns a Report. A failure leaves an existing target as it was.");
   module.def("onnx_operators", OnnxOperators, "The ONNX operators that the converter knows.");
 }

@@ -24,9 +24,27 @@ std::string FromPath(nb::handle path) {
 
 nb::object Record(const char* name) { return nb::module_::import_("linnet._records").attr(name); }
 
-void Raise(std::string_view message) {
+Signals::Signals()
+    : Callback(nb::none()),
+      main_thread_(nb::cast<uint64_t>(nb::module_::import_("threading").attr("main_thread")().attr("ident"))) {}
+
+bool Signals::Arrived() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_look_ || PyThread_get_thread_ident() != main_thread_) return has_failed();
+  next_look_ = now + std::chrono::milliseconds(100);
+  With([](nb::handle /*function*/) {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  });
+  return has_failed();
+}
+
+void Raise(std::string_view message, linnet_status status) {
+  const char* kind = status == LINNET_OVER_LIMIT   ? "LimitError"
+                     : status == LINNET_CANCELLED  ? "CancelledError"
+                     : status == LINNET_NOT_FINITE ? "NotFiniteError"
+                                                   : "Error";
   const nb::object text = Steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
-  PyErr_SetObject(Record("Error").ptr(), text.ptr());
+  PyErr_SetObject(Record(kind).ptr(), text.ptr());
   throw nb::python_error();
 }
 

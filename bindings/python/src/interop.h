@@ -4,6 +4,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <chrono>
 #include <exception>
 #include <string>
 #include <string_view>
@@ -28,11 +29,11 @@ std::string FromPath(nb::handle path);
 // A class of linnet._records.
 nb::object Record(const char* name);
 
-// Raises linnet.Error.
-[[noreturn]] void Raise(std::string_view message);
+// Raises linnet.Error, or the kind of it that goes with the status.
+[[noreturn]] void Raise(std::string_view message, linnet_status status = LINNET_INVALID_INPUT);
 
 inline void Check(const Outcome& outcome) {
-  if (!outcome) Raise(outcome.message());
+  if (!outcome) Raise(outcome.message(), outcome.status());
 }
 
 template <typename T>
@@ -42,7 +43,7 @@ T Take(Expected<T> expected) {
 }
 
 // A Python function that C++ calls while it does not hold the GIL. An exception cannot unwind that C++, so it ends the
-// calls, and waits until Rethrow.
+// calls, and waits to be taken.
 class Callback {
  public:
   explicit Callback(nb::object function) : function_(std::move(function)) {}
@@ -61,22 +62,35 @@ class Callback {
     }
   }
 
-  void Rethrow() {
-    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-  }
+  bool has_failed() const { return failure_ != nullptr; }
+  std::exception_ptr TakeFailure() { return std::exchange(failure_, nullptr); }
 
  private:
   nb::object function_;
   std::exception_ptr failure_;
 };
 
+// Lets Python handle signals, such as Ctrl-C, during work that does not hold the GIL.
+class Signals : public Callback {
+ public:
+  Signals();
+
+  // Whether a handler has raised. It takes the GIL only now and then, and only on the main thread, where handlers run.
+  bool Arrived();
+
+ private:
+  uint64_t main_thread_;
+  std::chrono::steady_clock::time_point next_look_;
+};
+
 template <typename Function>
-auto WithoutGil(Function function) {
+auto WithoutGil(const Function& function) {
   const nb::gil_scoped_release release;
   return function();
 }
 
 void BindSession(nb::module_& module);
+void BindTrainer(nb::module_& module);
 void BindConverter(nb::module_& module);
 
 }  // namespace linnet::python

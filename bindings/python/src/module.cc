@@ -13,5 +13,6 @@ NB_MODULE(_core, module) {
       "load_plugin", [](nb::handle path) { Check(linnet::LoadPlugin(FromPath(path))); }, nb::arg("path"),
       "Loads a shared library, and registers its custom operators for the rest of the process.");
   BindSession(module);
+  BindTrainer(module);
   BindConverter(module);
 }

@@ -6,24 +6,11 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
-double BurnFlops(int64_t iterations) {
-  // Enough independent sums to hide the latency of any core.
-  constexpr int kSums = 12;
-  volatile float opaque = 0.5F;
-  const Vec half = Splat(opaque);
-  Vec sums[kSums];
-  NNACL_UNROLL for (Vec& sum : sums) sum = Splat(opaque);
-  for (int64_t i = 0; i < iterations; ++i) {
-    NNACL_UNROLL for (Vec& sum : sums) sum = Fma(sum, half, half);
-  }
-  NNACL_UNROLL for (const Vec& sum : sums) opaque = SumOfLanes(sum)[0];
-  return 2.0 * kSums * kLanes * static_cast<double>(iterations);
-}
-
 constexpr bool kSlides =
     kAnyEnabled<PrimType_Conv2DFusion, PrimType_FullConnection, PrimType_MaxPoolFusion, PrimType_AvgPoolFusion>;
-constexpr bool kMultiplies = kSlides || kAnyEnabled<PrimType_MatMulFusion, PrimType_Conv2dTransposeFusion,
-                                                    PrimType_ScaledAttention, PrimType_LSTM, PrimType_GRU>;
+constexpr bool kMultiplies = kSlides || kHasTraining ||
+                             kAnyEnabled<PrimType_MatMulFusion, PrimType_Conv2dTransposeFusion,
+                                         PrimType_ScaledAttention, PrimType_LSTM, PrimType_GRU>;
 constexpr bool kHasSoftmax = kAnyEnabled<PrimType_Softmax, PrimType_LogSoftmax>;
 constexpr bool kHasByteLayers = kAnyEnabled<PrimType_QuantizedConv, PrimType_QuantizedFullConnection>;
 
@@ -49,7 +36,7 @@ extern constinit const Kernels kKernels{
     .activate = Activate,
     .copy = Copy,
     .interpolate = Enabled(PrimType_Resize) ? Interpolate : nullptr,
-    .reduce_each_row = Enabled(PrimType_ReduceFusion) ? ReduceEachRow : nullptr,
+    .reduce_each_row = Enabled(PrimType_ReduceFusion) || kHasTraining ? ReduceEachRow : nullptr,
     .reduce_each_column =
         kAnyEnabled<PrimType_ReduceFusion, PrimType_GroupNormFusion> || kHasSoftmax ? ReduceEachColumn : nullptr,
     .softmax = kHasSoftmax ? Softmax : nullptr,
@@ -73,6 +60,12 @@ extern constinit const Kernels kKernels{
     .half_gemm = Enabled(Variant::kHalves) ? MultiplyInHalves : nullptr,
     .half_slide = Enabled(Variant::kHalves) ? SlideInHalves : nullptr,
 #endif
+    .activation_gradient = kHasTraining ? ActivationGradient : nullptr,
+    .add_column_products = kHasTraining ? AddColumnProducts : nullptr,
+    .pass_to_peaks = kHasTraining ? PassToPeaks : nullptr,
+    .winograd_output_gradient = kHasTraining && Enabled(Variant::kWinograd) ? TransformOutputGradient : nullptr,
+    .winograd_weight_gradient = kHasTraining && Enabled(Variant::kWinograd) ? TransformWeightGradient : nullptr,
+    .update = kHasTraining ? UpdateWeights : nullptr,
     .burn_flops = BurnFlops,
 };
 

@@ -4,7 +4,7 @@
  * aborts, prints or throws. A null handle is an error where there is a status to return, and gives 0 or null elsewhere.
  *
  * Threads. A model is immutable, and any number of sessions on any threads may share it. A session belongs to one
- * thread at a time.
+ * thread at a time: while a call of it is under way, any other that has a status fails, but for linnet_session_cancel.
  *
  * Growth. Structs that the library hands out by pointer may gain fields at their end; never allocate or copy one.
  * Those that callers fill in are fixed. */
@@ -35,6 +35,12 @@ typedef enum linnet_status {
   LINNET_UNSUPPORTED = 5,
   LINNET_OUT_OF_MEMORY = 6,
   LINNET_INTERNAL_ERROR = 7,
+  /* Beyond a linnet_limit, which the message names. */
+  LINNET_OVER_LIMIT = 8,
+  /* On request, or at the time limit. */
+  LINNET_CANCELLED = 9,
+  /* The loss or a gradient of a training step. */
+  LINNET_NOT_FINITE = 10,
 } linnet_status;
 
 /* The message of this thread's latest failure, valid until its next one. Never null. */
@@ -142,6 +148,9 @@ LINNET_API linnet_status linnet_model_load_buffer(const void* data, size_t size,
 LINNET_API linnet_status linnet_model_load_descriptor(int descriptor, uint64_t offset, uint64_t size,
                                                       linnet_model** model);
 
+/* Reads the whole file, and fails if it is not as it was written. Loading checks all but the values of numbers. */
+LINNET_API linnet_status linnet_model_verify_checksum(const linnet_model* model);
+
 /* Sessions keep their model alive, so the order of freeing does not matter. */
 LINNET_API void linnet_model_free(linnet_model* model);
 
@@ -224,6 +233,30 @@ typedef enum linnet_log_level { LINNET_LOG_INFO = 0, LINNET_LOG_WARNING = 1, LIN
 typedef void (*linnet_logger)(void* user_data, linnet_log_level level, const char* message);
 LINNET_API linnet_status linnet_options_set_logger(linnet_options* options, linnet_logger logger, void* user_data);
 
+typedef enum linnet_limit {
+  /* The bytes of linnet_session_memory. The default is half of the device's memory. */
+  LINNET_LIMIT_MEMORY = 0,
+  /* In the model, with its bodies: 10 million. */
+  LINNET_LIMIT_NODES = 1,
+  /* Of bodies within bodies: 64, which is also the most that loads. */
+  LINNET_LIMIT_NESTING = 2,
+  /* Of all loops together, in one run: 100 million. */
+  LINNET_LIMIT_LOOP_TRIPS = 3,
+  /* Of one run. By default there is none. */
+  LINNET_LIMIT_MILLISECONDS = 4,
+} linnet_limit;
+
+/* 0 stands for the default. */
+LINNET_API linnet_status linnet_options_set_limit(linnet_options* options, linnet_limit limit, uint64_t value);
+
+/* Is asked now and then during a long run, on the running thread. Any result but 0 cancels the run. */
+typedef int (*linnet_interrupter)(void* user_data);
+LINNET_API linnet_status linnet_options_set_interrupter(linnet_options* options, linnet_interrupter interrupter,
+                                                        void* user_data);
+
+/* For linnet/trainer.h: replaces each number with its sum over all devices, and returns 0 unless that fails. */
+typedef int (*linnet_collective)(void* user_data, float* data, size_t count);
+
 /* ---- Sessions ---- */
 
 typedef struct linnet_session linnet_session;
@@ -252,6 +285,9 @@ LINNET_API linnet_status linnet_session_prepare(linnet_session* session, int loc
 /* The first run with a set of input shapes makes a plan for them. Later ones allocate nothing. After a failure the
  * session is usable, and has no outputs. */
 LINNET_API linnet_status linnet_session_run(linnet_session* session);
+
+/* From any thread: makes the run that is under way fail soon, with LINNET_CANCELLED. Without one it does nothing. */
+LINNET_API linnet_status linnet_session_cancel(linnet_session* session);
 
 /* An output of the latest run. Unless the caller has lent memory for it, the session owns its data, which is valid
  * until the next run begins, and may be an input of that run. */

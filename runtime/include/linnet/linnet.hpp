@@ -139,6 +139,8 @@ class Model {
     return entries;
   }
 
+  Outcome VerifyChecksum() const { return linnet_model_verify_checksum(get()); }
+
   const linnet_model* get() const { return handle_.get(); }
 
  private:
@@ -185,29 +187,42 @@ struct SessionOptions {
   SharedThreads thread_pool = {};
   linnet_logger logger = nullptr;
   void* logger_data = nullptr;
+  // Those that are left out, or 0, have their defaults.
+  std::map<linnet_limit, uint64_t> limits = {};
+  linnet_interrupter interrupter = nullptr;
+  void* interrupter_data = nullptr;
+
+  // Calls `use(linnet_options*)`, and returns its status.
+  template <typename Use>
+  linnet_status With(const Use& use) const {
+    linnet_options* settings = nullptr;
+    linnet_status status = linnet_options_create(&settings);
+    const std::unique_ptr<linnet_options, decltype(&linnet_options_free)> owner(settings, linnet_options_free);
+    const auto set = [&](auto setter, auto... values) {
+      if (status == LINNET_OK) status = setter(settings, values...);
+    };
+    set(linnet_options_set_threads, threads);
+    if (provider) set(linnet_options_set_provider, provider->c_str());
+    set(linnet_options_set_profiling, profiling);
+    set(linnet_options_set_observer, observer, observer_data);
+    set(linnet_options_set_printer, printer, printer_data);
+    set(linnet_options_set_float16_arithmetic, float16_arithmetic);
+    set(linnet_options_set_big_cores, big_cores);
+    set(linnet_options_set_thread_pool, thread_pool.get());
+    set(linnet_options_set_logger, logger, logger_data);
+    for (const auto& [limit, value] : limits) set(linnet_options_set_limit, limit, value);
+    set(linnet_options_set_interrupter, interrupter, interrupter_data);
+    return status == LINNET_OK ? use(settings) : status;
+  }
 };
 
 // Belongs to one thread at a time.
 class Session {
  public:
   static Expected<Session> Create(const Model& model, const SessionOptions& options = {}) {
-    linnet_options* settings = nullptr;
-    linnet_status status = linnet_options_create(&settings);
-    const std::unique_ptr<linnet_options, Free> owner(settings);
-    if (status == LINNET_OK) status = linnet_options_set_threads(settings, options.threads);
-    if (status == LINNET_OK && options.provider) {
-      status = linnet_options_set_provider(settings, options.provider->c_str());
-    }
-    if (status == LINNET_OK) status = linnet_options_set_profiling(settings, options.profiling ? 1 : 0);
-    if (status == LINNET_OK) status = linnet_options_set_observer(settings, options.observer, options.observer_data);
-    if (status == LINNET_OK) status = linnet_options_set_printer(settings, options.printer, options.printer_data);
-    if (status == LINNET_OK)
-      status = linnet_options_set_float16_arithmetic(settings, options.float16_arithmetic ? 1 : 0);
-    if (status == LINNET_OK) status = linnet_options_set_big_cores(settings, options.big_cores ? 1 : 0);
-    if (status == LINNET_OK) status = linnet_options_set_thread_pool(settings, options.thread_pool.get());
-    if (status == LINNET_OK) status = linnet_options_set_logger(settings, options.logger, options.logger_data);
     linnet_session* handle = nullptr;
-    if (status == LINNET_OK) status = linnet_session_create(model.get(), settings, &handle);
+    const linnet_status status =
+        options.With([&](linnet_options* settings) { return linnet_session_create(model.get(), settings, &handle); });
     return {status, Session(model, handle)};
   }
 
@@ -237,6 +252,9 @@ class Session {
   Outcome Prepare(bool lock_memory = false) { return linnet_session_prepare(get(), lock_memory ? 1 : 0); }
   Outcome Trim() { return linnet_session_trim(get()); }
   Outcome Run() { return linnet_session_run(get()); }
+  // From any thread.
+  Outcome Cancel() { return linnet_session_cancel(get()); }
+
   Outcome ResetState() { return linnet_session_reset_state(get()); }
   Outcome SetState(size_t index, const TensorView& tensor) { return linnet_session_set_state(get(), index, &tensor); }
   // The data is valid until the state changes.
@@ -267,7 +285,6 @@ class Session {
 
  private:
   struct Free {
-    void operator()(linnet_options* options) const { linnet_options_free(options); }
     void operator()(linnet_session* session) const { linnet_session_free(session); }
   };
 

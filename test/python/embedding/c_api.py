@@ -5,9 +5,9 @@ from ctypes import byref, c_float, c_int32, c_int64, c_size_t, c_uint8, c_void_p
 
 import numpy as np
 
-from harness import ROOT
+from harness import PROGRAMS
 
-library = ctypes.CDLL(ROOT / "build/lib/liblinnet.so")
+library = ctypes.CDLL(PROGRAMS.parent / "lib" / "liblinnet.so")
 library.linnet_last_error.restype = ctypes.c_char_p
 
 

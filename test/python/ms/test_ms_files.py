@@ -170,7 +170,7 @@ def test_the_options_cut_and_resize(path):
     x, a, b = model.tensor(X, "x"), model.tensor(X, "a"), model.tensor(X, "b")
     model.node("Neg", [x], outputs=[a])
     model.node("Abs", [a], outputs=[b])
-    model.save(path, [x], [model.node("Adam", [b])])
+    model.save(path, [x], [model.node("LSTMGrad", [b])])
     assert_close(run(path, X[:1], outputs=["a"], input_shapes={"x": [1, 3, 4]}), [-X[:1]])
     assert_close(run(path, X, inputs=["a"], outputs=["b"]), [np.abs(X)])
     with pytest.raises(linnet.Error, match='no tensor "c"'):
@@ -189,7 +189,7 @@ def test_the_options_cut_and_resize(path):
             "truncated or damaged",
         ),
         (lambda path: path.write_bytes(b""), "is empty"),
-        (lambda path: one_node(path, 220, X, [], []), "AdamWeightDecay"),
+        (lambda path: one_node(path, "LSTMGrad", X, [], []), "export the model through ONNX"),
         (
             lambda path: one_node(path, "Crop", X, [], [1]),
             "input reference is missing; the operator is Crop(x, reference)",

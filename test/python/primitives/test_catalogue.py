@@ -3,6 +3,7 @@
 import importlib
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,10 +14,9 @@ from catalogue import CASES, T, numpy_type, prim, table
 from harness import command, convert
 from tracing import trace
 
-for family in ("array", "control", "elementwise", "integer", "layer", "media", "reduction"):
-    importlib.import_module(f"{family}_cases")
+for family in sorted(Path(__file__).parent.glob("*_cases.py")):
+    importlib.import_module(family.stem)
 
-TRAINING = "Grad|Backprop|CrossEntropy|Loss|^Adam$|^ApplyMomentum$|^SGD$"
 DECLARED = [name for name, row in table().items() if row["shape_rule"]]
 # These have tests of their own: they need a plug-in, or state, or their results depend on the type.
 APART = {"Custom", "Append", "BitCast", "QuantDTypeCast"}
@@ -27,12 +27,17 @@ def run(model, feed, provider, **options):
     return session.run(None, feed), session.profile
 
 
-def test_every_inference_primitive_has_a_rule_and_a_kernel_or_a_lowering():
+def test_every_primitive_has_a_rule_and_a_kernel_or_a_lowering():
     assert [row["number"] for row in table().values()][:201] == list(range(201))
     for name, row in table().items():
         works = row["shape_rule"] and bool(row["kernels"]) != bool(row["lowered_to"])
-        assert works == (name not in ("NONE", "GenOP") and not re.search(TRAINING, name)), name
+        assert works == (name not in ("NONE", "GenOP")), name
     assert set(DECLARED) == set(CASES) | APART
+
+
+def test_the_primitives_have_the_numbers_of_mindspore_lite(shared):
+    rows = [line.split() for line in (shared / "prim_types.tsv").read_text().splitlines()]
+    assert [[str(row["number"]), name] for name, row in table().items()][:201] == rows[:201]
 
 
 def test_the_table_shows_what_the_json_does():

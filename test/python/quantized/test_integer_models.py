@@ -1,8 +1,11 @@
 """Files that ONNX Runtime's quantiser wrote run in integers, and give its results."""
 
+import copy
+
 import numpy as np
 import onnx
 import pytest
+from onnx import numpy_helper
 from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
@@ -32,9 +35,20 @@ def static(folder, **options):
     return quantised(mobile_net(), folder, quantization.quantize_static, Reader(pictures(4)), **options)
 
 
+def integer_oracle(model):
+    """Without VNNI, ONNX Runtime's sums of unsigned by signed bytes saturate. So it gets all bytes unsigned."""
+    model = copy.deepcopy(model)
+    model.graph.ClearField("value_info")
+    for constant in model.graph.initializer:
+        if constant.data_type == onnx.TensorProto.INT8:
+            shifted = numpy_helper.to_array(constant).astype(np.int16) + 128
+            constant.CopyFrom(numpy_helper.from_array(np.asarray(shifted, np.uint8), constant.name))
+    return oracle(model)
+
+
 def assert_runs_in_integers(model, feed, exact):
     """A step that rounds the other way spreads, so the result need only be well within the error of quantising."""
-    session, (want,) = linnet.Session(convert(model), profiling=True), oracle(model).run(None, feed)
+    session, (want,) = linnet.Session(convert(model), profiling=True), integer_oracle(model).run(None, feed)
     assert relative_error(session.run(None, feed)[0], want) < relative_error(want, exact) / 2
     layers = [call for call in session.profile if call.op.startswith("Quantized")]
     assert {call.provider for call in layers} == {"native"}
@@ -62,7 +76,7 @@ def test_a_static_model_stays_in_bytes_from_end_to_end(tmp_path, form, per_chann
 def test_a_dynamic_model_multiplies_in_integers(tmp_path, network, inputs, weights):
     model = quantised(network(), tmp_path, quantization.quantize_dynamic, weight_type=weights)
     (feed,) = inputs(1)
-    (want,), (exact,) = oracle(model).run(None, feed), oracle(network()).run(None, feed)
+    (want,), (exact,) = integer_oracle(model).run(None, feed), oracle(network()).run(None, feed)
     session = linnet.Session(convert(model), profiling=True)
     assert relative_error(session.run(None, feed)[0], want) < relative_error(want, exact) / 2
     products = [each for each in model.graph.node if each.op_type.endswith("Integer")]
@@ -82,7 +96,7 @@ def test_every_tier_and_thread_count_gives_the_reference_kernels_bits(tmp_path, 
 def test_xnnpack_takes_the_layers_from_bytes_to_bytes(tmp_path):
     model, (feed,) = static(tmp_path, per_channel=True), pictures(1, seed=9)
     session = linnet.Session(convert(model), provider="xnnpack", profiling=True)
-    (want,), (exact,) = oracle(model).run(None, feed), oracle(mobile_net()).run(None, feed)
+    (want,), (exact,) = integer_oracle(model).run(None, feed), oracle(mobile_net()).run(None, feed)
     assert relative_error(session.run(None, feed)[0], want) < relative_error(want, exact)
     taken = {call.op for call in session.profile if call.provider == "xnnpack"}
     assert {"QuantizedConv", "QuantizedFullConnection"} <= taken

@@ -90,6 +90,8 @@ LINNET_METHOD(jlong, loadDescriptor, jint descriptor, jlong offset, jlong size) 
   return reinterpret_cast<jlong>(model);
 }
 
+LINNET_METHOD(void, verifyChecksum, jlong model) { Succeeded(env, linnet_model_verify_checksum(ModelOf(model))); }
+
 LINNET_METHOD(void, freeModel, jlong model) { linnet_model_free(ModelOf(model)); }
 
 LINNET_METHOD(jobject, describe, jlong model, jint role, jint index) {
@@ -106,11 +108,19 @@ LINNET_METHOD(jbyteArray, metadata, jlong model, jint index, jboolean value) {
 }
 
 LINNET_METHOD(jlong, createSession, jlong model, jint threads, jboolean big_cores, jboolean float16,
-              jbyteArray provider) {
+              jbyteArray provider, jlongArray limits) {
   linnet_options* options = nullptr;
   linnet_session* session = nullptr;
   const auto set_provider = [&](const char* name) { return linnet_options_set_provider(options, name); };
-  if (Succeeded(env, linnet_options_create(&options)) && Succeeded(env, linnet_options_set_threads(options, threads)) &&
+  const auto set_limits = [&] {
+    std::array<jlong, LINNET_LIMIT_MILLISECONDS + 1> values{};
+    env->GetLongArrayRegion(limits, 0, values.size(), values.data());
+    for (size_t i = 0; i < values.size(); ++i)
+      linnet_options_set_limit(options, static_cast<linnet_limit>(i), values[i]);
+    return true;
+  };
+  if (Succeeded(env, linnet_options_create(&options)) && set_limits() &&
+      Succeeded(env, linnet_options_set_threads(options, threads)) &&
       Succeeded(env, linnet_options_set_big_cores(options, big_cores)) &&
       Succeeded(env, linnet_options_set_float16_arithmetic(options, float16)) &&
       (!provider || Succeeded(env, WithText(env, provider, set_provider)))) {
@@ -193,5 +203,7 @@ LINNET_METHOD(void, prepare, jlong session, jboolean lock_memory) {
 LINNET_METHOD(void, run, jlong session) { Succeeded(env, linnet_session_run(SessionOf(session))); }
 
 LINNET_METHOD(void, resetState, jlong session) { Succeeded(env, linnet_session_reset_state(SessionOf(session))); }
+
+LINNET_METHOD(void, cancel, jlong session) { linnet_session_cancel(SessionOf(session)); }
 
 LINNET_METHOD(void, trim, jlong session) { Succeeded(env, linnet_session_trim(SessionOf(session))); }

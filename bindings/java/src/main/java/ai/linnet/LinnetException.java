@@ -13,14 +13,17 @@ public final class LinnetException extends RuntimeException {
     INVALID_INPUT,
     UNSUPPORTED,
     OUT_OF_MEMORY,
-    INTERNAL_ERROR
+    INTERNAL_ERROR,
+    OVER_LIMIT,
+    CANCELLED,
+    NOT_FINITE
   }
 
   private final Status status;
 
   LinnetException(int status, byte[] message) {
     super(Native.text(message));
-    this.status = Status.values()[Math.min(status, Status.INTERNAL_ERROR.ordinal())];
+    this.status = status < Status.values().length ? Status.values()[status] : Status.INTERNAL_ERROR;
   }
 
   public Status status() { return status; }

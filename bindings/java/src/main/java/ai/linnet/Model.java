@@ -48,6 +48,9 @@ public final class Model implements AutoCloseable {
 
   public Map<String, String> metadata() { return Collections.unmodifiableMap(metadata); }
 
+  /** Reads the whole file, and throws if it is damaged. */
+  public synchronized void verifyChecksum() { Native.verifyChecksum(open()); }
+
   @Override
   public synchronized void close() {
     Native.freeModel(handle);
@@ -55,9 +58,14 @@ public final class Model implements AutoCloseable {
   }
 
   synchronized long createSession(Session.Options options) {
-    if (handle == 0) throw new IllegalStateException("this model is closed");
     byte[] provider = options.provider == null ? null : Native.bytes(options.provider);
-    return Native.createSession(handle, options.threads, options.bigCores, options.float16Arithmetic, provider);
+    return Native.createSession(
+        open(), options.threads, options.bigCores, options.float16Arithmetic, provider, options.limits);
+  }
+
+  private long open() {
+    if (handle == 0) throw new IllegalStateException("this model is closed");
+    return handle;
   }
 
   private List<ValueInfo> describe(int role) {

@@ -28,12 +28,14 @@ final class Native {
   static native long loadFile(byte[] path);
   static native long loadBuffer(ByteBuffer buffer);
   static native long loadDescriptor(int descriptor, long offset, long size);
+  static native void verifyChecksum(long model);
   static native void freeModel(long model);
   /** These two give null after the last. */
   static native ValueInfo describe(long model, int role, int index);
   static native byte[] metadata(long model, int index, boolean value);
 
-  static native long createSession(long model, int threads, boolean bigCores, boolean float16, byte[] provider);
+  static native long createSession(
+      long model, int threads, boolean bigCores, boolean float16, byte[] provider, long[] limits);
   static native void freeSession(long session);
   static native void setTensor(long session, int role, int index, int type, long[] shape, ByteBuffer data);
   static native float[] setFrame(
@@ -43,5 +45,6 @@ final class Native {
   static native void prepare(long session, boolean lockMemory);
   static native void run(long session);
   static native void resetState(long session);
+  static native void cancel(long session);
   static native void trim(long session);
 }

@@ -6,11 +6,22 @@ import java.util.StringJoiner;
 
 /** Runs a model. Calls from several threads take turns. linnet.h states the contract of each. */
 public final class Session implements AutoCloseable {
+  /** In the order of linnet_limit. */
+  public enum Limit { MEMORY, NODES, NESTING, LOOP_TRIPS, MILLISECONDS }
+
   /** The default is one thread, on the default provider. */
   public static final class Options {
     int threads = 1;
     boolean bigCores, float16Arithmetic;
     String provider;
+    final long[] limits = new long[Limit.values().length];
+
+    /** 0 stands for the default. */
+    public Options limit(Limit limit, long value) {
+      if (value < 0) throw new IllegalArgumentException("the limit is negative");
+      limits[limit.ordinal()] = value;
+      return this;
+    }
 
     /** 0 means one for each CPU. */
     public Options threads(int count) {
@@ -37,6 +48,8 @@ public final class Session implements AutoCloseable {
 
   private final Model model;
   private long handle;
+  /** Keeps close and cancel apart, since cancel cannot wait for its turn. */
+  private final Object closing = new Object();
   /** Native code holds their addresses, so they must not be collected. */
   private final ByteBuffer[] inputs, outputs;
 
@@ -79,6 +92,11 @@ public final class Session implements AutoCloseable {
 
   public synchronized void run() { Native.run(open()); }
 
+  /** From another thread: makes the run that is under way throw. */
+  public void cancel() {
+    synchronized (closing) { Native.cancel(handle); }
+  }
+
   /** A copy of an output of the latest run. */
   public synchronized Tensor output(String name) {
     return Native.getTensor(open(), Native.OUTPUT, indexOf("output", model.outputs(), name));
@@ -101,8 +119,10 @@ public final class Session implements AutoCloseable {
 
   @Override
   public synchronized void close() {
-    Native.freeSession(handle);
-    handle = 0;
+    synchronized (closing) {
+      Native.freeSession(handle);
+      handle = 0;
+    }
   }
 
   private long open() {

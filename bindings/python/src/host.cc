@@ -1,0 +1,61 @@
+#include "host.h"
+
+#include <cmath>
+
+namespace linnet::python {
+
+nb::object Describe(const linnet_value_info& info) {
+  nb::list shape;
+  for (int axis = 0; axis < info.rank; ++axis) {
+    if (info.shape[axis] >= 0) {
+      shape.append(info.shape[axis]);
+    } else {
+      shape.append(info.symbols[axis] != nullptr ? ToText(info.symbols[axis]) : nb::none());
+    }
+  }
+  nb::list containers;
+  for (const linnet_container container : ContainersOf(info)) {
+    containers.append(container == LINNET_CONTAINER_LIST ? "list" : "optional");
+  }
+  return Record("ValueInfo")(ToText(info.name), linnet_dtype_name(info.dtype),
+                             info.rank < 0 ? nb::none() : nb::object(shape), nb::tuple(containers));
+}
+
+std::string NameFrom(nb::handle name) {
+  if (!PyUnicode_Check(name.ptr())) throw nb::type_error("the names of inputs and outputs are of type str");
+  return FromText(name);
+}
+
+nb::dict AsDict(nb::handle feed) {
+  if (PyDict_Check(feed.ptr())) return nb::borrow<nb::dict>(feed);
+  if (!nb::hasattr(feed, "keys")) throw nb::type_error("input_feed is a mapping from names to arrays");
+  nb::dict copy;
+  copy.update(feed);
+  return copy;
+}
+
+nb::object Describe(const linnet_profile_entry& call) {
+  return Record("ProfileEntry")(ToText(call.node), call.op, call.provider, call.kernel, call.start_seconds,
+                                call.seconds, call.flops, call.bytes, call.threads);
+}
+
+void TakeLimits(const nb::kwargs& arguments, SessionOptions& options) {
+  constexpr std::pair<const char*, linnet_limit> kLimits[]{{"memory_limit", LINNET_LIMIT_MEMORY},
+                                                           {"node_limit", LINNET_LIMIT_NODES},
+                                                           {"nesting_limit", LINNET_LIMIT_NESTING},
+                                                           {"loop_limit", LINNET_LIMIT_LOOP_TRIPS},
+                                                           {"timeout", LINNET_LIMIT_MILLISECONDS}};
+  for (const auto& [name, limit] : kLimits) {
+    const nb::object given = arguments.attr("pop")(name, nb::none());
+    if (given.is_none()) continue;
+    const double value = static_cast<double>(nb::float_(given)) * (limit == LINNET_LIMIT_MILLISECONDS ? 1000 : 1);
+    if (!(value > 0)) Raise(StrCat(name, " must be above 0, or None for the default"));
+    options.limits[limit] = static_cast<uint64_t>(std::min(std::ceil(value), 0x1p62));
+  }
+}
+
+void Show(void* callback, const char* name, const linnet_tensor* tensor) {
+  static_cast<Callback*>(callback)->With([&](nb::handle call) { call(ToText(name), ToPython(*tensor)); });
+}
+
+}  // namespace linnet::python

@@ -1,0 +1,182 @@
+// What linnet.Session and linnet.Trainer share: a model, limits, feeds, Ctrl-C, and taking turns.
+#ifndef BINDINGS_PYTHON_SRC_HOST_H_
+#define BINDINGS_PYTHON_SRC_HOST_H_
+
+#include <atomic>
+
+#include "schema/status.h"
+#include "values.h"
+
+namespace linnet::python {
+
+nb::object Describe(const linnet_value_info& info);
+nb::object Describe(const linnet_profile_entry& call);
+std::string NameFrom(nb::handle name);
+// Any mapping will do, such as what numpy.load returns for an .npz file.
+nb::dict AsDict(nb::handle feed);
+
+// Takes the limits out of the keyword arguments.
+void TakeLimits(const nb::kwargs& arguments, SessionOptions& options);
+
+// A linnet_observer, whose data is a Callback.
+void Show(void* callback, const char* name, const linnet_tensor* tensor);
+
+// `Engine` is Session or Trainer.
+template <typename Engine>
+class Host {
+ public:
+  nb::list Inputs() const { return DescribeAll(model().input_count(), &Model::input); }
+  nb::list Outputs() const { return DescribeAll(model().output_count(), &Model::output); }
+  nb::list State() const { return DescribeAll(model().state_count(), &Model::state); }
+
+  nb::dict Metadata() const {
+    nb::dict entries;
+    for (const auto& [key, value] : model().metadata()) entries[ToText(key)] = ToText(value);
+    return entries;
+  }
+
+  nb::list Profile() {
+    const Turn turn(*this);
+    nb::list calls;
+    for (size_t i = 0; i < engine_.profile_count(); ++i) calls.append(Describe(engine_.profile(i)));
+    return calls;
+  }
+
+  size_t Memory() {
+    const Turn turn(*this);
+    return engine_.memory();
+  }
+
+  void Cancel() {
+    CheckOpen();
+    Check(engine_.Cancel());
+  }
+
+  void Trim() {
+    const Turn turn(*this);
+    Check(engine_.Trim());
+  }
+
+  void Close() {
+    if (!engine_.get()) return;
+    const Turn turn(*this);
+    engine_ = Engine();
+    buffer_ = nb::bytes();
+  }
+
+ protected:
+  // One thread's exclusive use of the engine, and of the arrays that it lends meanwhile.
+  class Turn {
+   public:
+    explicit Turn(Host& owner) : owner_(owner) {
+      owner_.CheckOpen();
+      if (owner_.busy_.exchange(true))
+        Raise(StrCat("this ", kKind, " is already running; give each thread a ", kKind, " of its own"));
+    }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() {
+      owner_.loans_.Clear();
+      owner_.busy_ = false;
+    }
+
+   private:
+    Host& owner_;
+  };
+
+  const Model& model() const {
+    CheckOpen();
+    return engine_.model();
+  }
+
+  // Takes the limits and verify_checksum out of `arguments`.
+  Model Load(nb::handle source, const nb::kwargs& arguments, SessionOptions& options) {
+    TakeLimits(arguments, options);
+    options.interrupter = [](void* signals) -> int { return static_cast<Signals*>(signals)->Arrived(); };
+    options.interrupter_data = &signals_;
+    const bool is_buffer = PyObject_CheckBuffer(source.ptr()) != 0;
+    // This copies any buffer that could change under the model.
+    if (is_buffer) buffer_ = nb::bytes(source);
+    Model loaded = Take(is_buffer ? Model::FromBuffer({static_cast<const std::byte*>(buffer_.data()), buffer_.size()})
+                                  : Model::Load(FromPath(source)));
+    if (nb::bool_(arguments.attr("pop")("verify_checksum", false))) Check(loaded.VerifyChecksum());
+    for (size_t i = 0; i < loaded.input_count(); ++i) input_names_.push_back(ToText(loaded.input(i).name));
+    return loaded;
+  }
+
+  // So many of the first.
+  void SetInputs(const nb::dict& feed, size_t count) {
+    if (feed.size() != count) CheckNames(feed);
+    for (size_t i = 0; i < count; ++i) {
+      const linnet_value_info& info = model().input(i);
+      nb::object value = nb::borrow(PyDict_GetItem(feed.ptr(), input_names_[i].ptr()));
+      if (!value.is_valid()) {
+        CheckNames(feed);
+        if (info.container_count == 0 || info.containers[0] != LINNET_CONTAINER_OPTIONAL) {
+          Raise(StrCat("input ", Quoted(info.name), " is missing: add it to the feed"));
+        }
+        value = nb::none();
+      }
+      Check(engine_.SetInput(i, loans_.Lend(value, info)));
+    }
+  }
+
+  // Without the GIL. What a callback has raised comes before the failure that it caused.
+  template <typename Function>
+  auto Work(std::initializer_list<Callback*> callbacks, const Function& function) {
+    auto outcome = WithoutGil(function);
+    std::exception_ptr failure = signals_.TakeFailure();
+    for (Callback* callback : callbacks) {
+      if (const std::exception_ptr own = callback->TakeFailure(); !failure) failure = own;
+    }
+    if (failure) std::rethrow_exception(failure);
+    Check(outcome);
+    return outcome;
+  }
+
+ private:
+  static constexpr const char* kKind = std::is_same_v<Engine, Session> ? "session" : "trainer";
+
+  void CheckOpen() const {
+    if (!engine_.get()) Raise(StrCat("this ", kKind, " is closed"));
+  }
+
+  void CheckNames(const nb::dict& feed) const {
+    for (const nb::handle name : feed.keys()) Check(model().FindInput(NameFrom(name)));
+  }
+
+  nb::list DescribeAll(size_t count, const linnet_value_info& (Model::*get)(size_t) const) const {
+    nb::list values;
+    for (size_t i = 0; i < count; ++i) values.append(Describe((model().*get)(i)));
+    return values;
+  }
+
+  nb::bytes buffer_;
+  Signals signals_;
+  std::vector<nb::object> input_names_;
+  std::atomic<bool> busy_ = false;
+
+ protected:
+  Engine engine_;
+  Loans loans_;
+};
+
+template <typename Class>
+nb::class_<Class> BindHost(nb::module_& module, const char* name, const char* help) {
+  return nb::class_<Class>(module, name, help)
+      .def("cancel", &Class::Cancel,
+           "From another thread: makes the run that is under way raise linnet.CancelledError.")
+      .def("trim", &Class::Trim, "Frees the plans and the scratch memory. The state stays.")
+      .def("close", &Class::Close, "Frees it and its model now. Any later use raises linnet.Error.")
+      .def("__enter__", [](nb::handle self) { return nb::borrow(self); })
+      .def("__exit__", [](Class& self, const nb::args& /*exception*/) { self.Close(); })
+      .def_prop_ro("inputs", &Class::Inputs, "What the model declares of its inputs.")
+      .def_prop_ro("outputs", &Class::Outputs, "What the model declares of its outputs.")
+      .def_prop_ro("metadata", &Class::Metadata, "The model's metadata.")
+      .def_prop_ro("profile", &Class::Profile, "The calls of the latest run, if profiling is on.")
+      .def_prop_ro("memory", &Class::Memory, "The bytes held for tensors and scratch memory.");
+}
+
+}  // namespace linnet::python
+
+#endif  // BINDINGS_PYTHON_SRC_HOST_H_

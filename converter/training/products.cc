@@ -1,0 +1,99 @@
+#include "converter/training/products.h"
+
+#include <limits>
+
+#include "converter/graph/builder.h"
+#include "converter/graph/failure.h"
+#include "converter/graph/formulas.h"
+#include "converter/graph/operands.h"
+#include "converter/graph/shorthand.h"
+#include "converter/passes/axes.h"
+#include "converter/training/backward.h"
+#include "converter/training/shapes.h"
+#include "nnacl/ops/attention.h"
+#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/training/training.h"
+
+namespace linnet::converter {
+namespace {
+
+Values OfFullConnection(const Backward& b) {
+  const Value dy = b.dy();
+  Values gradients(4);
+  if (b.wants(3)) gradients[3] = Unbroadcast(dy, b.x(3));
+  if (b.wants(2)) gradients[2] = Emit(PrimType_BiasAddGrad, {dy});
+  if (b.wants(1)) gradients[1] = WeightGradient(dy, b.x());
+  if (b.wants(0)) gradients[0] = Emit(PrimType_FullConnection, {dy, Transpose(b.x(1), {1, 0})});
+  return gradients;
+}
+
+Values OfMatMul(const Backward& b) {
+  const bool is_row = b.x(0).rank() == 1, is_column = b.x(1).rank() == 1;
+  const Value left = is_row ? Unsqueeze(b.x(0), {0}) : b.x(0), right = is_column ? Unsqueeze(b.x(1), {1}) : b.x(1);
+  Value dy = is_column ? Unsqueeze(b.dy(), {-1}) : b.dy();
+  if (is_row) dy = Unsqueeze(dy, {-2});
+  const auto summed = [&](const Value& product, const Value& matrices, size_t index) {
+    return ReshapedLike(Unbroadcast(product, matrices), b.x(index));
+  };
+  return {b.wants(0) ? summed(MatMul(dy, TransposedMatrices(right)), left, 0) : Value(),
+          b.wants(1) ? summed(MatMul(TransposedMatrices(left), dy), right, 1) : Value()};
+}
+
+// The scores are computed again here, so the fused kernel need not keep them.
+Values OfAttention(const Backward& b) {
+  return ByFormula(b, [&node = b.node](const Values& in) {
+    constexpr double kHidden = -std::numeric_limits<double>::infinity();
+    const Value& q = in[0];
+    const auto each_head = [&](const Value& shared) {
+      return shared.dim(1) == q.dim(1) ? shared
+                                       : Gather(shared, IndicesAlong(q, 1) / (SizeOf(q, 1) / SizeOf(shared, 1)), 1);
+    };
+    Value scores = MatMul(q * node.Get(nnacl::kScale), TransposedMatrices(each_head(in[1])));
+    if (in.size() > 3 && in[3]) scores = ShapeLike(scores + in[3], scores);
+    if (node.Get(nnacl::kCausal))
+      scores = Select(Greater(Diagonals(scores), SizeOf(scores, -1) - SizeOf(scores, -2)), kHidden, scores);
+    const Value is_blind = node.Get(nnacl::kZeroMaskedRows)
+                               ? Equal(Reduce(ReduceMode::kMax, scores, {-1}, /*keep_dims=*/true), kHidden)
+                               : Value();
+    const Value weights = is_blind ? Select(is_blind, 0, Softmax(Select(is_blind, 0, scores))) : Softmax(scores);
+    return Transpose(MatMul(weights, each_head(in[2])), {0, 2, 1, 3});
+  });
+}
+
+Values OfRotary(const Backward& b) {
+  return ByFormula(b, [&node = b.node](const Values& in) {
+    const Value& x = in[0];
+    const int64_t width = node.Get(nnacl::kRotatedWidth) != 0 ? node.Get(nnacl::kRotatedWidth) : x.dim(-1).value(),
+                  pairs = width / 2;
+    const bool interleaved = node.Get(nnacl::kInterleaved);
+    const auto half = [&](const Value& whole, int64_t which) {
+      if (whole.dim(-1).value() == pairs) return whole;
+      return interleaved ? Slice(whole, {which}, {width}, {-1}, {2})
+                         : Slice(whole, {which * pairs}, {(which + 1) * pairs}, {-1});
+    };
+    const int64_t axis = interleaved ? -1 : -2;
+    const Value both = Concat({Unsqueeze(half(x, 0) * half(in[1], 0) - half(x, 1) * half(in[2], 0), {axis}),
+                               Unsqueeze(half(x, 1) * half(in[1], 1) + half(x, 0) * half(in[2], 1), {axis})},
+                              axis);
+    const Value rotated = ReshapeExactly(both, {ShapeOf(x, 0, -1), width});
+    return x.dim(-1) == width ? rotated : Concat({rotated, Slice(x, {width}, {INT64_MAX}, {-1})}, -1);
+  });
+}
+
+const GradientRules kRules{
+    {PrimType_FullConnection, OfFullConnection},
+    {PrimType_MatMulFusion, OfMatMul},
+    {PrimType_RotaryEmbedding, OfRotary},
+    {PrimType_ScaledAttention, OfAttention},
+};
+
+}  // namespace
+
+// As a pointwise convolution, whose kernel is blocked for sums over many rows.
+Value WeightGradient(const Value& dy, const Value& x) {
+  const Value shape = IntVector{SizeOf(dy, -1), 1, SizeOf(x, -1)}.value;
+  return Squeeze(
+      Emit(PrimType_Conv2DBackpropFilterFusion, {Unsqueeze(AsRows(dy), {1}), Unsqueeze(AsRows(x), {1}), shape}), {1});
+}
+
+}  // namespace linnet::converter
