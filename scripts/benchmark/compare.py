@@ -52,9 +52,8 @@ def convert(engine: str, folder: Path) -> bool:
 class Worker:
     """One engine with one model, in a process that is frozen between its bursts, because an idle thread pool spins."""
 
-    def __init__(self, engine: str, folder: Path, threads: int) -> None:
-        with (folder / engine / "run.log").open("w") as log:
-            command = worker_command("serve", engine, folder, threads)
+    def __init__(self, command: list[str], log_path: Path) -> None:
+        with log_path.open("w") as log:
             pipe = subprocess.PIPE
             self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, errors="replace")
 
@@ -84,7 +83,8 @@ def compare(folder: Path, options: argparse.Namespace) -> Row:
         with contextlib.ExitStack() as stack:
             workers = {}
             for engine in [engine for engine in options.engines if engine not in failed]:
-                worker = stack.enter_context(contextlib.closing(Worker(engine, folder, options.threads)))
+                command = worker_command("serve", engine, folder, options.threads)
+                worker = stack.enter_context(contextlib.closing(Worker(command, folder / engine / "run.log")))
                 figures = worker.next_report()
                 if figures is None:
                     failed[engine] = "fails"

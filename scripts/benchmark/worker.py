@@ -18,6 +18,8 @@ import numpy as np
 from engines import ENGINES
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from engines import Array
 
 # Marks our lines among whatever an engine prints.
@@ -47,9 +49,25 @@ def report(**figures: float) -> None:
     print("\n" + REPORT + json.dumps(figures), flush=True)
 
 
-def serve(name: str, folder: Path, threads: int) -> None:
-    """Load and report the cold start, then time one short burst for each line of standard input."""
+def use_cores(threads: int) -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+
+
+def time_bursts(run: Callable[[], object]) -> None:
+    """One for each line of standard input."""
+    for _ in sys.stdin:
+        times: list[float] = []
+        deadline = time.perf_counter() + BURST_SECONDS
+        while len(times) < 2 or time.perf_counter() < deadline:
+            start = time.perf_counter()
+            run()
+            times.append(time.perf_counter() - start)
+        report(ms=1e3 * min(times))
+
+
+def serve(name: str, folder: Path, threads: int) -> None:
+    """Load and report the cold start, then time short bursts."""
+    use_cores(threads)
     engine, feed = ENGINES[name], dict(np.load(folder / "inputs.npz"))
     expected = dict(np.load(folder / "expected.npz"))
     importlib.import_module(engine.module)
@@ -60,14 +78,7 @@ def serve(name: str, folder: Path, threads: int) -> None:
     run()
     peak = memory_mb("VmHWM") - resident
     report(cold_ms=1e3 * cold, peak_mb=peak, error=relative_error(run(), list(expected.values())))
-    for _ in sys.stdin:
-        times: list[float] = []
-        deadline = time.perf_counter() + BURST_SECONDS
-        while len(times) < 2 or time.perf_counter() < deadline:
-            start = time.perf_counter()
-            run()
-            times.append(time.perf_counter() - start)
-        report(ms=1e3 * min(times))
+    time_bursts(run)
 
 
 def main() -> None:
