@@ -5,10 +5,12 @@
 
 namespace linnet::converter {
 
+Attributes AttributesOf(const nnacl::Activation& activation) {
+  return {{nnacl::kActivation, activation.kind}, {nnacl::kAlpha, activation.alpha}, {nnacl::kBeta, activation.beta}};
+}
+
 Value Activate(const Value& x, const nnacl::Activation& activation) {
-  return Emit(
-      PrimType_Activation, {x},
-      {{nnacl::kActivation, activation.kind}, {nnacl::kAlpha, activation.alpha}, {nnacl::kBeta, activation.beta}});
+  return Emit(PrimType_Activation, {x}, AttributesOf(activation));
 }
 
 Value Softmax(const Value& x, int64_t axis) { return Emit(PrimType_Softmax, {x}, {{nnacl::kAxis, axis}}); }

@@ -8,6 +8,7 @@
 
 namespace linnet::converter {
 
+Attributes AttributesOf(const nnacl::Activation& activation);
 // Activate(x, {nnacl::ActivationKind::kLeakyRelu, 0.1F})
 Value Activate(const Value& x, const nnacl::Activation& activation);
 Value Softmax(const Value& x, int64_t axis = -1);

@@ -1,6 +1,7 @@
 // Gradients, losses and optimisers, and the layers that act otherwise as they train.
 #include "nnacl/ops/training/training.h"
 
+#include "converter/graph/shorthand.h"
 #include "converter/ms/layers.h"
 #include "converter/primitives/primitive.h"
 #include "converter/training/shapes.h"
@@ -14,9 +15,7 @@ using nnacl::LossReduction;
 
 Value ImportActivationGradient(const MsNode& node) {
   const nnacl::Activation activation = ActivationNumbered(node.Choice("activation_type"), node.Float("alpha"));
-  return Emit(
-      PrimType_ActivationGrad, node.inputs,
-      {{nnacl::kActivation, activation.kind}, {nnacl::kAlpha, activation.alpha}, {nnacl::kBeta, activation.beta}});
+  return Emit(PrimType_ActivationGrad, node.inputs, AttributesOf(activation));
 }
 
 // The third input, which exporters leave channels-first or not. Its tag decides only where the channels do not.

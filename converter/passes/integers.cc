@@ -1,6 +1,7 @@
 // Turns float operators between a Dequantize and a Quantize into those that compute on the bytes.
 #include <cmath>
 
+#include "converter/graph/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/passes/bytes.h"
 #include "converter/passes/grids.h"
@@ -47,10 +48,8 @@ Value MultiplyBytes(const Node& node) {
       node.attributes.With({{nnacl::kTo, DataType_Float32}, {nnacl::kNarrowWeights, weight->is_narrow}});
   const Value& residual = node.input(kResidual);
   if (residual && (residual.shape() != node.output().shape() || node.Get(nnacl::kGroups) > 1)) {
-    const auto [kind, alpha, beta] = ActivationOf(node);
     attributes.Set({nnacl::kActivation, ActivationKind::kNone});
-    return Emit(PrimType_AddFusion, {Emit(type, inputs, attributes), residual},
-                {{nnacl::kActivation, kind}, {nnacl::kAlpha, alpha}, {nnacl::kBeta, beta}});
+    return Emit(PrimType_AddFusion, {Emit(type, inputs, attributes), residual}, AttributesOf(ActivationOf(node)));
   }
   const std::optional<Stored> stored = residual ? StoredAs(residual) : std::nullopt;
   inputs[kResidual] = stored && stored->is_fixed() ? stored->bytes : residual;

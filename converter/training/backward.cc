@@ -9,6 +9,7 @@
 #include "converter/graph/failure.h"
 #include "converter/graph/formulas.h"
 #include "converter/graph/operands.h"
+#include "converter/graph/pattern.h"
 #include "converter/graph/shorthand.h"
 #include "converter/training/shapes.h"
 #include "nnacl/ops/activation.h"
@@ -39,10 +40,8 @@ void SplitOffActivation(Node& node) {
   const Value y = node.output();
   node.outputs.clear();
   node.AddOutput(Value(y.type()));
-  Node& activation = Graph::Insert(*std::next(node.position()), PrimType_Activation, node.outputs,
-                                   {{nnacl::kActivation, node.Get(nnacl::kActivation)},
-                                    {nnacl::kAlpha, node.Get(nnacl::kAlpha)},
-                                    {nnacl::kBeta, node.Get(nnacl::kBeta)}});
+  Node& activation =
+      Graph::Insert(*std::next(node.position()), PrimType_Activation, node.outputs, AttributesOf(ActivationOf(node)));
   activation.AddOutput(y);
   activation.origin = node.origin;
   node.attributes.Set({nnacl::kActivation, nnacl::ActivationKind::kNone});

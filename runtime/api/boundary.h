@@ -43,6 +43,13 @@ linnet_status Guard(const char* function, const OneAtATime* handle, std::initial
   return handle ? Guard(function, pointers, body, handle) : Guard(function, {handle}, [] {});
 }
 
+// Writes a result to the caller's pointer, unless it is a failure.
+template <typename T>
+Status Deliver(Result<T> result, T* target) {
+  if (result.ok()) *target = *result;
+  return result.status();
+}
+
 template <typename T>
 const T* ElementOrNull(const std::vector<T>& elements, size_t index) {
   return index < elements.size() ? &elements[index] : nullptr;

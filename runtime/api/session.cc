@@ -60,10 +60,7 @@ linnet_status linnet_session_cancel(linnet_session* session) {
 }
 
 linnet_status linnet_session_output(const linnet_session* session, size_t index, linnet_tensor* tensor) {
-  return Guard(__func__, session, {tensor}, [&]() -> Status {
-    LINNET_ASSIGN(*tensor, session->Output(index));
-    return {};
-  });
+  return Guard(__func__, session, {tensor}, [&] { return linnet::Deliver(session->Output(index), tensor); });
 }
 
 linnet_status linnet_session_reset_state(linnet_session* session) {
@@ -71,10 +68,7 @@ linnet_status linnet_session_reset_state(linnet_session* session) {
 }
 
 linnet_status linnet_session_get_state(linnet_session* session, size_t index, linnet_tensor* tensor) {
-  return Guard(__func__, session, {tensor}, [&]() -> Status {
-    LINNET_ASSIGN(*tensor, session->GetState(index));
-    return {};
-  });
+  return Guard(__func__, session, {tensor}, [&] { return linnet::Deliver(session->GetState(index), tensor); });
 }
 
 linnet_status linnet_session_set_state(linnet_session* session, size_t index, const linnet_tensor* tensor) {

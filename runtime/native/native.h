@@ -45,6 +45,13 @@ class NativeKernel : public Kernel {
     return start;
   }
 
+  // Sets floats aside that all threads share, and returns where they start. It comes after every Reserve.
+  int64_t ReserveShared(int64_t floats) {
+    const int64_t start = static_cast<int64_t>(scratch_size) / kFloatSize;
+    scratch_size += RoundUp(floats, kFloatsALine) * kFloatSize;
+    return start;
+  }
+
   // Calls `task(index, scratch)` for each index below `tasks`.
   template <typename Task>
   nnacl::Status ForEach(const Workspace& workspace, int64_t tasks, const Task& task) const {

@@ -64,6 +64,13 @@ Status CheckRunnable(const Model& model, const SessionOptions& options) {
   return nnacl::Enabled(PrimType_Custom) ? CheckCustomOperators(model) : Status();
 }
 
+linnet_tensor Shown(const Tensor& tensor) {
+  linnet_tensor shown{
+      static_cast<linnet_dtype>(tensor.dtype()), tensor.rank(), {}, tensor.data_, nnacl::ByteSize(tensor)};
+  std::ranges::copy(nnacl::ShapeOf(tensor), shown.shape);
+  return shown;
+}
+
 void Slot::Store(const Tensor& source) {
   tensor = source;
   tensor.data_ = storage.Reserve(nnacl::ByteSize(source));
@@ -177,9 +184,7 @@ const Tensor* Context::Unbox(int64_t handle) const {
 }
 
 Result<linnet_tensor> Context::Export(const Tensor& tensor, int depth) {
-  linnet_tensor exported{
-      static_cast<linnet_dtype>(tensor.dtype()), tensor.rank(), {}, tensor.data_, nnacl::ByteSize(tensor)};
-  std::ranges::copy(nnacl::ShapeOf(tensor), exported.shape);
+  linnet_tensor exported = Shown(tensor);
   if (tensor.dtype() != DataType_Handle) return exported;
 
   exported.size = tensor.count() * sizeof(linnet_tensor);

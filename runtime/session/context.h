@@ -54,6 +54,9 @@ struct Slot {
 // Fails if the model is beyond the limits, or has custom operators that nobody has registered.
 Status CheckRunnable(const Model& model, const SessionOptions& options);
 
+// A row-major tensor as the API has it. Context::Export also resolves handles.
+linnet_tensor Shown(const Tensor& tensor);
+
 class Context : public NnaclContext {
  public:
   using Clock = std::chrono::steady_clock;

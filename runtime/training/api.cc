@@ -8,16 +8,11 @@ struct linnet_trainer : linnet::Trainer, linnet::OneAtATime {
   using Trainer::Trainer;
 };
 
+using linnet::Deliver;
 using linnet::Guard;
 using linnet::Status;
 
 namespace {
-
-template <typename T>
-Status Deliver(linnet::Result<T> result, T* target) {
-  if (result.ok()) *target = *result;
-  return result.status();
-}
 
 linnet_status WithLoss(const char* function, linnet_trainer* trainer, Status (linnet::Trainer::*run)(float&),
                        float* loss) {

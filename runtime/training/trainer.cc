@@ -21,13 +21,6 @@ Result<float> LossIn(const Tensor& tensor) {
   return *tensor.data<float>();
 }
 
-linnet_tensor Shown(const Tensor& tensor) {
-  linnet_tensor shown{
-      static_cast<linnet_dtype>(tensor.dtype()), tensor.rank(), {}, tensor.data_, nnacl::ByteSize(tensor)};
-  std::ranges::copy(nnacl::ShapeOf(tensor), shown.shape);
-  return shown;
-}
-
 // So that the caller can undo what `body` began.
 template <typename Body>
 Status WithoutThrowing(const Body& body) {

@@ -73,8 +73,9 @@ class Drawing {
     for (size_t i = 0; i < flatbuffers::VectorLength(node.attributes()); ++i) {
       const schema::Attribute& given = *node.attributes()->Get(i);
       // A custom operator has attributes that nothing declares.
-      if (!op.FindAttribute(given.key()->c_str())) continue;
-      const nnacl::Attribute& declared = *op.FindAttribute(given.key()->c_str());
+      const nnacl::Attribute* found = op.FindAttribute(given.key()->c_str());
+      if (!found) continue;
+      const nnacl::Attribute& declared = *found;
       if (declared.type == nnacl::Attribute::Type::kGraph) {
         label += StrCat("\\n", declared.key, ": body ", given.ints()->Get(0));
       } else if (declared.type == nnacl::Attribute::Type::kChoice) {

@@ -24,13 +24,6 @@ class FilterGradient : public NativeKernel {
     flops = 2 * ProductsOf(step);
   }
 
-  // Sets floats aside that all threads share, after those of each thread.
-  int64_t ReserveShared(int64_t floats) {
-    return static_cast<int64_t>(
-               std::exchange(scratch_size, scratch_size + RoundUp(floats, kFloatsALine) * kFloatSize)) /
-           kFloatSize;
-  }
-
   // Adds the other parts to the first, and writes the result.
   void Gather(float* sums, int64_t parts) const {
     const int64_t size = dw_.count();

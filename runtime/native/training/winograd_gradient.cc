@@ -43,8 +43,7 @@ class WinogradGradient final : public NativeKernel {
                        kernels_.tile_rows);
     sum_stride_ = SpreadStride(bands_.largest() * strip_width_);
     Reserve(kWinogradPoints * sum_stride_);
-    points_ = static_cast<int64_t>(scratch_size) / kFloatSize;
-    scratch_size += kWinogradPoints * point_stride_ * kFloatSize;
+    points_ = ReserveShared(kWinogradPoints * point_stride_);
     for (int64_t filter = 0; filter < filters_; ++filter)
       filter_offsets_.push_back(static_cast<int32_t>(filter / kPanelWidth * panel_stride_ + filter % kPanelWidth));
     for (int64_t tile = 0; tile < slabs_.largest(); ++tile)
