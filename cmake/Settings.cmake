@@ -55,9 +55,9 @@ if(LINNET_COVERAGE)
   add_link_options(--coverage)
 endif()
 
-# linnet_sources(<variable> <pattern>...) lists the matching files, so that a new file needs no edit here.
+# linnet_sources(<variable> <pattern>...) lists the matching files, in subfolders too, so that a new file needs no edit.
 function(linnet_sources variable)
-  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${files} PARENT_SCOPE)
 endfunction()
 
@@ -74,7 +74,7 @@ function(linnet_layer target)
   target_include_directories(${target} PUBLIC ${include_root})
   target_link_libraries(${target} PUBLIC ${arg_USES})
   target_sources(${target} INTERFACE $<TARGET_OBJECTS:${target}>)
-  if(LINNET_COVERAGE AND folder MATCHES "^(schema|nnacl|runtime)$")
+  if(LINNET_COVERAGE AND folder MATCHES "^(base|schema|nnacl|runtime)$")
     # Atomic counters would be slow. Without -fno-ivopts, g++ ends loops by a counter, which other threads change.
     target_compile_options(${target} PRIVATE --coverage -fprofile-update=single -fno-ivopts -Wno-error)
   endif()

@@ -4,12 +4,12 @@
 
 #include "converter/check/check.h"
 #include "converter/conversion.h"
-#include "converter/ms/import.h"
-#include "converter/onnx/import.h"
+#include "converter/emit/writer.h"
+#include "converter/import/mindspore/import.h"
+#include "converter/import/onnx/import.h"
 #include "converter/quantize/quantizer.h"
 #include "converter/state.h"
 #include "converter/training/training_file.h"
-#include "converter/writer.h"
 #include "runtime/memory.h"
 
 namespace linnet::converter {

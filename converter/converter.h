@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "converter/quantization.h"
 #include "converter/training_options.h"
 #include "linnet/linnet.h"
-#include "schema/status.h"
 
 namespace linnet::converter {
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "base/status.h"
 #include "linnet/linnet.h"
-#include "schema/status.h"
 
 namespace linnet::converter {
 

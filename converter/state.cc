@@ -1,8 +1,8 @@
 #include "converter/state.h"
 
-#include "converter/given.h"
-#include "converter/graph/pattern.h"
-#include "nnacl/ops/attributes.h"
+#include "converter/import/common/given.h"
+#include "converter/ir/pattern.h"
+#include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
 namespace {

@@ -3,7 +3,7 @@
 #define CONVERTER_STATE_H_
 
 #include "converter/converter.h"
-#include "converter/graph/model.h"
+#include "converter/ir/model.h"
 
 namespace linnet::converter {
 

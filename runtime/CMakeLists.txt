@@ -1,11 +1,9 @@
-linnet_sources(sources *.cc api/*.cc dispatch/*.cc model/*.cc native/*.cc plan/*.cc session/*.cc)
-if(LINNET_XNNPACK)
-  linnet_sources(provider xnnpack/*.cc)
-  list(APPEND sources ${provider})
+linnet_sources(sources *.cc)
+if(NOT LINNET_XNNPACK)
+  list(FILTER sources EXCLUDE REGEX "/xnnpack/[^/]*$")
 endif()
-if(LINNET_TRAINING)
-  linnet_sources(training native/training/*.cc training/*.cc)
-  list(APPEND sources ${training})
+if(NOT LINNET_TRAINING)
+  list(FILTER sources EXCLUDE REGEX "/training/[^/]*$")
 endif()
 set(libraries ${CMAKE_DL_LIBS})
 foreach(library linnet_XNNPACK linnet_cpuinfo linnet_pthreadpool linnet_farmhash linnet_yuv Threads::Threads)
@@ -13,7 +11,7 @@ foreach(library linnet_XNNPACK linnet_cpuinfo linnet_pthreadpool linnet_farmhash
     list(APPEND libraries ${library})
   endif()
 endforeach()
-linnet_layer(linnet_runtime SOURCES ${sources} USES linnet_schema linnet_nnacl ${libraries})
+linnet_layer(linnet_runtime SOURCES ${sources} USES linnet_base linnet_schema linnet_nnacl ${libraries})
 configure_file(libraries.h.in ${LINNET_GENERATED_DIR}/private/runtime/libraries.h)
 target_include_directories(linnet_runtime PUBLIC include ${LINNET_GENERATED_DIR}/private)
 set_source_files_properties(api/library.cc PROPERTIES COMPILE_DEFINITIONS LINNET_VERSION="${PROJECT_VERSION}")
@@ -36,7 +34,7 @@ endif()
 
 # A static link takes only the objects that something refers to, and nothing refers to a constructor. So the archive
 # holds a single object, and nobody needs --whole-archive.
-set(objects $<TARGET_OBJECTS:linnet_schema> $<TARGET_OBJECTS:linnet_nnacl> $<TARGET_OBJECTS:linnet_runtime>)
+set(objects $<TARGET_OBJECTS:linnet_base> $<TARGET_OBJECTS:linnet_schema> $<TARGET_OBJECTS:linnet_nnacl> $<TARGET_OBJECTS:linnet_runtime>)
 separate_arguments(target_flags NATIVE_COMMAND "${CMAKE_CXX_COMPILER_ARG1}")
 if(CMAKE_CXX_COMPILER_TARGET)
   list(APPEND target_flags --target=${CMAKE_CXX_COMPILER_TARGET})
@@ -46,7 +44,7 @@ endif()
 add_custom_command(
   OUTPUT linnet.o
   COMMAND ${CMAKE_CXX_COMPILER} ${target_flags} ${LINNET_NO_LTO} -r -nostdlib -o linnet.o ${objects}
-  DEPENDS linnet_schema linnet_nnacl linnet_runtime ${objects}
+  DEPENDS linnet_base linnet_schema linnet_nnacl linnet_runtime ${objects}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(linnet_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/linnet.o)
 # CMake cannot see that the object is C++, so a program in C is told of the libraries that C++ implies.

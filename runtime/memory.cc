@@ -5,7 +5,7 @@
 #include <cstring>
 #include <new>
 
-#include "nnacl/tensor.h"
+#include "nnacl/core/tensor.h"
 
 namespace linnet {
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "schema/system.h"
+#include "base/port/system.h"
 
 namespace linnet {
 

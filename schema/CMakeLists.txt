@@ -8,12 +8,7 @@ add_custom_command(
   VERBATIM)
 
 linnet_sources(sources *.cc)
-if(WIN32)
-  list(FILTER sources EXCLUDE REGEX "_posix.cc$")
-else()
-  list(FILTER sources EXCLUDE REGEX "_windows.cc$")
-endif()
-linnet_layer(linnet_schema SOURCES ${sources} ${generated} USES linnet_flatbuffers ${CMAKE_DL_LIBS})
+linnet_layer(linnet_schema SOURCES ${sources} ${generated} USES linnet_base linnet_flatbuffers)
 target_include_directories(linnet_schema SYSTEM PUBLIC ${LINNET_GENERATED_DIR}/flatbuffers)
 
 # nnacl knows no FlatBuffers, so it gets the same enums as plain C.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "schema/checksum.h"
+#include "base/checksum.h"
 
 namespace linnet::schema {
 namespace {

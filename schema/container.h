@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/port/system.h"
 #include "schema/model_generated.h"
-#include "schema/system.h"
 
 namespace linnet::schema {
 

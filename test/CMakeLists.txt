@@ -12,7 +12,7 @@ target_link_libraries(linnet_test_support PUBLIC linnet_Catch2 linnet_schema lin
 
 # linnet_test(<folder> <target>...) makes the program <folder>_test from that folder's files.
 function(linnet_test folder)
-  linnet_sources(sources ${folder}/*.cc ${folder}/*/*.cc)
+  linnet_sources(sources ${folder}/*.cc)
   if(sources)
     add_executable(${folder}_test ${sources})
     target_link_libraries(${folder}_test PRIVATE linnet_test_support ${ARGN})

@@ -5,7 +5,7 @@
 #include "converter/check/inputs.h"
 #include "converter/check/judge.h"
 #include "nnacl/custom_register.h"
-#include "nnacl/ops/custom.h"
+#include "nnacl/ops/control/custom.h"
 
 namespace linnet::converter {
 namespace {

@@ -4,7 +4,7 @@
 #define CONVERTER_CHECK_CHECK_H_
 
 #include "converter/converter.h"
-#include "converter/graph/model.h"
+#include "converter/ir/model.h"
 #include "converter/passes/passes.h"
 
 namespace linnet::converter {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "nnacl/ops/number.h"
+#include "nnacl/ops/common/number.h"
 
 namespace linnet::converter {
 namespace {

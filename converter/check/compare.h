@@ -2,7 +2,7 @@
 #ifndef CONVERTER_CHECK_COMPARE_H_
 #define CONVERTER_CHECK_COMPARE_H_
 
-#include "converter/graph/invocation.h"
+#include "converter/ir/invocation.h"
 
 namespace linnet::converter {
 

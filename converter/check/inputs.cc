@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "converter/given.h"
-#include "nnacl/ops/number.h"
+#include "converter/import/common/given.h"
+#include "nnacl/ops/common/number.h"
 
 namespace linnet::converter {
 

@@ -3,8 +3,8 @@
 #define CONVERTER_CHECK_INPUTS_H_
 
 #include "converter/converter.h"
-#include "converter/graph/invocation.h"
-#include "converter/graph/model.h"
+#include "converter/ir/invocation.h"
+#include "converter/ir/model.h"
 
 namespace linnet::converter {
 

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "nnacl/ops/control_flow.h"
-#include "nnacl/ops/number.h"
-#include "nnacl/ops/random.h"
+#include "nnacl/ops/common/number.h"
+#include "nnacl/ops/control/control_flow.h"
+#include "nnacl/ops/math/random.h"
 
 namespace linnet::converter {
 namespace {

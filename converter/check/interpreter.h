@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "converter/check/work.h"
-#include "converter/graph/invocation.h"
+#include "converter/ir/invocation.h"
 
 namespace linnet::converter {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "converter/graph/hash.h"
+#include "converter/ir/hash.h"
 
 namespace linnet::converter {
 namespace {

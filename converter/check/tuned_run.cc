@@ -1,7 +1,7 @@
 #include "converter/check/tuned_run.h"
 
-#include "converter/graph/permutation.h"
-#include "nnacl/ops/transpose.h"
+#include "converter/ir/permutation.h"
+#include "nnacl/ops/tensor/transpose.h"
 
 namespace linnet::converter {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "converter/loaded.h"
+#include "converter/emit/loaded.h"
 
 namespace linnet::converter {
 

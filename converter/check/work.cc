@@ -3,7 +3,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "nnacl/ops/window.h"
+#include "nnacl/ops/nn/window.h"
 
 namespace linnet::converter {
 namespace {

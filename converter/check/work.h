@@ -2,8 +2,8 @@
 #ifndef CONVERTER_CHECK_WORK_H_
 #define CONVERTER_CHECK_WORK_H_
 
-#include "converter/graph/graph.h"
-#include "converter/graph/invocation.h"
+#include "converter/ir/graph.h"
+#include "converter/ir/invocation.h"
 
 namespace linnet::converter {
 

@@ -3,8 +3,8 @@
 #include <limits>
 #include <numbers>
 
-#include "converter/graph/patch.h"
-#include "converter/graph/shorthand.h"
+#include "converter/ir/patch.h"
+#include "converter/ir/shorthand.h"
 #include "converter/passes/passes.h"
 
 namespace linnet::converter {

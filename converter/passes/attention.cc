@@ -1,13 +1,13 @@
 // Attention:  softmax(scale * q k' + mask) v. Exporters differ in where they scale, how they mask, and whether heads
 // have an axis of their own, so the chain is traced back from the last product, one step at a time.
-#include "nnacl/ops/attention.h"
+#include "nnacl/ops/nn/attention.h"
 
 #include <cmath>
 #include <limits>
 
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
 namespace {

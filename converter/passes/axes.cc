@@ -1,7 +1,7 @@
 #include "converter/passes/axes.h"
 
-#include "nnacl/ops/attributes.h"
-#include "nnacl/ops/transpose.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/tensor/transpose.h"
 
 namespace linnet::converter {
 namespace {

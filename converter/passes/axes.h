@@ -2,9 +2,9 @@
 #ifndef CONVERTER_PASSES_AXES_H_
 #define CONVERTER_PASSES_AXES_H_
 
-#include "converter/graph/patch.h"
-#include "converter/graph/permutation.h"
-#include "nnacl/ops/slice.h"
+#include "converter/ir/patch.h"
+#include "converter/ir/permutation.h"
+#include "nnacl/ops/tensor/slice.h"
 
 namespace linnet::converter {
 

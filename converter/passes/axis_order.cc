@@ -1,6 +1,6 @@
 #include "converter/passes/axis_order.h"
 
-#include "nnacl/ops/quantize.h"
+#include "nnacl/ops/quantized/quantize.h"
 
 namespace linnet::converter {
 namespace {

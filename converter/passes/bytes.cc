@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "converter/passes/passes.h"
-#include "nnacl/ops/quantize.h"
+#include "nnacl/ops/quantized/quantize.h"
 
 namespace linnet::converter {
 namespace {

@@ -3,7 +3,7 @@
 #ifndef CONVERTER_PASSES_BYTES_H_
 #define CONVERTER_PASSES_BYTES_H_
 
-#include "converter/graph/patch.h"
+#include "converter/ir/patch.h"
 
 namespace linnet::converter {
 

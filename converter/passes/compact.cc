@@ -1,7 +1,7 @@
 // Weights that the source model stored in float16 or in integers are stored so again, even if they serve a float layer.
 #include <unordered_map>
 
-#include "converter/graph/patch.h"
+#include "converter/ir/patch.h"
 #include "converter/passes/grids.h"
 #include "converter/passes/passes.h"
 

@@ -1,6 +1,6 @@
-#include "converter/graph/builder.h"
-#include "converter/graph/content.h"
-#include "converter/graph/hash.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/content.h"
+#include "converter/ir/hash.h"
 #include "converter/passes/passes.h"
 
 namespace linnet::converter {

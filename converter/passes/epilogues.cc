@@ -4,8 +4,8 @@
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
-#include "nnacl/ops/activation.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/math/activation.h"
 
 namespace linnet::converter {
 namespace {

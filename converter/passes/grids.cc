@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "nnacl/ops/number.h"
+#include "nnacl/ops/common/number.h"
 
 namespace linnet::converter {
 namespace {

@@ -3,7 +3,7 @@
 #ifndef CONVERTER_PASSES_GRIDS_H_
 #define CONVERTER_PASSES_GRIDS_H_
 
-#include "converter/graph/compact.h"
+#include "converter/ir/compact.h"
 
 namespace linnet::converter {
 

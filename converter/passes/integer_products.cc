@@ -2,8 +2,8 @@
 // dequantised operands, they take part in all the other fusions.
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/integer_layers.h"
-#include "nnacl/ops/quantize.h"
+#include "nnacl/ops/quantized/integer_layers.h"
+#include "nnacl/ops/quantized/quantize.h"
 
 namespace linnet::converter {
 namespace {

@@ -1,16 +1,16 @@
 // Turns float operators between a Dequantize and a Quantize into those that compute on the bytes.
 #include <cmath>
 
-#include "converter/graph/shorthand.h"
+#include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/passes/bytes.h"
 #include "converter/passes/grids.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
 #include "nnacl/kernels/kernels.h"
-#include "nnacl/ops/integer_layers.h"
-#include "nnacl/ops/quantize.h"
-#include "nnacl/ops/reduce.h"
+#include "nnacl/ops/math/reduce.h"
+#include "nnacl/ops/quantized/integer_layers.h"
+#include "nnacl/ops/quantized/quantize.h"
 
 namespace linnet::converter {
 namespace {

@@ -2,7 +2,7 @@
 // operators that can work in any order, so that it stays the last node of whatever makes a value.
 #include "converter/passes/axis_order.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/reduce.h"
+#include "nnacl/ops/math/reduce.h"
 
 namespace linnet::converter {
 namespace {

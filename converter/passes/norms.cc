@@ -1,7 +1,7 @@
 // Normalisations that are written out as arithmetic. FoldScales gives them their scales and biases afterwards.
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/reduce.h"
+#include "nnacl/ops/math/reduce.h"
 
 namespace linnet::converter {
 namespace {

@@ -1,7 +1,7 @@
-#include "converter/graph/builder.h"
+#include "converter/ir/builder.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/attributes.h"
-#include "nnacl/panels.h"
+#include "nnacl/core/panels.h"
+#include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
 namespace {

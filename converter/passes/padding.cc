@@ -4,7 +4,7 @@
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
-#include "nnacl/ops/pad.h"
+#include "nnacl/ops/tensor/pad.h"
 
 namespace linnet::converter {
 namespace {

@@ -2,7 +2,7 @@
 #ifndef CONVERTER_PASSES_PASSES_H_
 #define CONVERTER_PASSES_PASSES_H_
 
-#include "converter/graph/graph.h"
+#include "converter/ir/graph.h"
 
 namespace linnet::converter {
 

@@ -3,7 +3,7 @@
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
-#include "nnacl/ops/resize.h"
+#include "nnacl/ops/vision/resize.h"
 
 namespace linnet::converter {
 namespace {

@@ -1,8 +1,8 @@
 // Rotary position embeddings:  x * cos + turned(x) * sin, where turning maps each pair (a, b) to (-b, a).
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/attention.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/nn/attention.h"
 
 namespace linnet::converter {
 namespace {

@@ -1,10 +1,10 @@
 // Cuts short the arithmetic that exporters do on shapes.
 #include <unordered_map>
 
-#include "converter/graph/builder.h"
-#include "converter/graph/inference.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/inference.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/reshape.h"
+#include "nnacl/ops/tensor/reshape.h"
 
 namespace linnet::converter {
 namespace {

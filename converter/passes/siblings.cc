@@ -1,8 +1,8 @@
 // Merges layers that read the same input into one, whose result is then split into views.
-#include "converter/graph/shorthand.h"
+#include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
 namespace {

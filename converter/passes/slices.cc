@@ -2,8 +2,8 @@
 // models make to their caches, becomes one Concat.
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/attributes.h"
-#include "nnacl/ops/scatter.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/tensor/scatter.h"
 
 namespace linnet::converter {
 namespace {

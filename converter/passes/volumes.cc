@@ -1,10 +1,10 @@
 // The tuned kernels take at most two spatial axes. A volume [N, D, H, W, C] is a batch of N * D images to them.
-#include "converter/graph/shorthand.h"
+#include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
-#include "nnacl/ops/effects.h"
-#include "nnacl/ops/resize.h"
+#include "nnacl/ops/control/effects.h"
+#include "nnacl/ops/vision/resize.h"
 
 namespace linnet::converter {
 namespace {

@@ -2,8 +2,8 @@
 #ifndef CONVERTER_PASSES_WINDOWS_H_
 #define CONVERTER_PASSES_WINDOWS_H_
 
-#include "converter/graph/graph.h"
-#include "nnacl/ops/window.h"
+#include "converter/ir/graph.h"
+#include "nnacl/ops/nn/window.h"
 
 namespace linnet::converter {
 

@@ -4,9 +4,9 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "converter/graph/pattern.h"
+#include "converter/ir/pattern.h"
 #include "converter/quantize/trial.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <unordered_map>
 
-#include "converter/graph/patch.h"
-#include "converter/onnx/quantize.h"
+#include "converter/import/onnx/ops/quantize.h"
+#include "converter/ir/patch.h"
 #include "converter/passes/passes.h"
-#include "nnacl/ops/quantize.h"
+#include "nnacl/ops/quantized/quantize.h"
 
 namespace linnet::converter {
 namespace {

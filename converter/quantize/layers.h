@@ -2,8 +2,8 @@
 #ifndef CONVERTER_QUANTIZE_LAYERS_H_
 #define CONVERTER_QUANTIZE_LAYERS_H_
 
-#include "converter/graph/compact.h"
-#include "converter/graph/graph.h"
+#include "converter/ir/compact.h"
+#include "converter/ir/graph.h"
 #include "converter/quantize/statistics.h"
 
 namespace linnet::converter {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "converter/graph/shorthand.h"
+#include "converter/ir/shorthand.h"
 #include "converter/quantize/trial.h"
-#include "nnacl/ops/number.h"
+#include "nnacl/ops/common/number.h"
 
 namespace linnet::converter {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "converter/quantize/rounding.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
 namespace {

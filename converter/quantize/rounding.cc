@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "nnacl/ops/minifloat.h"
+#include "nnacl/ops/common/minifloat.h"
 
 namespace linnet::converter {
 namespace {

@@ -2,7 +2,7 @@
 #ifndef CONVERTER_QUANTIZE_ROUNDING_H_
 #define CONVERTER_QUANTIZE_ROUNDING_H_
 
-#include "converter/graph/compact.h"
+#include "converter/ir/compact.h"
 
 namespace linnet::converter {
 

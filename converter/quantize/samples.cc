@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "converter/check/inputs.h"
-#include "converter/given.h"
-#include "nnacl/ops/number.h"
+#include "converter/import/common/given.h"
+#include "nnacl/ops/common/number.h"
 
 namespace linnet::converter {
 namespace {

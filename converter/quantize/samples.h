@@ -2,7 +2,7 @@
 #ifndef CONVERTER_QUANTIZE_SAMPLES_H_
 #define CONVERTER_QUANTIZE_SAMPLES_H_
 
-#include "converter/loaded.h"
+#include "converter/emit/loaded.h"
 #include "converter/state.h"
 
 namespace linnet::converter {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "nnacl/tensor.h"
+#include "nnacl/core/tensor.h"
 
 namespace linnet::converter {
 

@@ -2,7 +2,7 @@
 #ifndef CONVERTER_QUANTIZE_TRIAL_H_
 #define CONVERTER_QUANTIZE_TRIAL_H_
 
-#include "converter/loaded.h"
+#include "converter/emit/loaded.h"
 #include "converter/quantize/layers.h"
 
 namespace linnet::converter {

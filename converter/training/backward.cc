@@ -5,14 +5,14 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "converter/graph/builder.h"
-#include "converter/graph/failure.h"
-#include "converter/graph/formulas.h"
-#include "converter/graph/operands.h"
-#include "converter/graph/pattern.h"
-#include "converter/graph/shorthand.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/failure.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/operands.h"
+#include "converter/ir/pattern.h"
+#include "converter/ir/shorthand.h"
 #include "converter/training/shapes.h"
-#include "nnacl/ops/activation.h"
+#include "nnacl/ops/math/activation.h"
 
 namespace linnet::converter {
 namespace {

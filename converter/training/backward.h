@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <unordered_set>
 
-#include "converter/graph/graph.h"
+#include "converter/ir/graph.h"
 
 namespace linnet::converter {
 

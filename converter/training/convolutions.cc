@@ -1,18 +1,18 @@
 // The gradients of convolutions and pools: their rules, and the lowerings that those use.
 #include <algorithm>
 
-#include "converter/graph/builder.h"
-#include "converter/graph/failure.h"
-#include "converter/graph/formulas.h"
-#include "converter/graph/invocation.h"
-#include "converter/graph/lowering.h"
-#include "converter/graph/operands.h"
-#include "converter/graph/shorthand.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/failure.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/invocation.h"
+#include "converter/ir/lowering.h"
+#include "converter/ir/operands.h"
+#include "converter/ir/shorthand.h"
 #include "converter/training/backward.h"
 #include "converter/training/shapes.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/nn/window.h"
 #include "nnacl/ops/training/training.h"
-#include "nnacl/ops/window.h"
 
 namespace linnet::converter {
 namespace {

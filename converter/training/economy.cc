@@ -5,13 +5,13 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "converter/graph/builder.h"
-#include "converter/graph/formulas.h"
-#include "converter/graph/patch.h"
-#include "converter/graph/pattern.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/patch.h"
+#include "converter/ir/pattern.h"
 #include "converter/training/backward.h"
 #include "converter/training/shapes.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
 namespace {

@@ -2,7 +2,7 @@
 #ifndef CONVERTER_TRAINING_ECONOMY_H_
 #define CONVERTER_TRAINING_ECONOMY_H_
 
-#include "converter/graph/graph.h"
+#include "converter/ir/graph.h"
 
 namespace linnet::converter {
 

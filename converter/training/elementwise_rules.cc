@@ -1,15 +1,15 @@
 // The gradients of operators that work on each element alone.
 #include <numbers>
 
-#include "converter/graph/builder.h"
-#include "converter/graph/failure.h"
-#include "converter/graph/formulas.h"
-#include "converter/graph/operands.h"
-#include "converter/graph/shorthand.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/failure.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/operands.h"
+#include "converter/ir/shorthand.h"
 #include "converter/training/backward.h"
 #include "converter/training/shapes.h"
-#include "nnacl/ops/activation.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/math/activation.h"
 #include "nnacl/ops/training/training.h"
 
 namespace linnet::converter {

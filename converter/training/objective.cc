@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "converter/graph/builder.h"
-#include "converter/graph/failure.h"
-#include "converter/graph/formulas.h"
-#include "converter/graph/operands.h"
-#include "converter/graph/patch.h"
-#include "converter/graph/shorthand.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/failure.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/operands.h"
+#include "converter/ir/patch.h"
+#include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
-#include "nnacl/ops/activation.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/math/activation.h"
 
 namespace linnet::converter {
 namespace {

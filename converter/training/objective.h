@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "converter/graph/model.h"
+#include "converter/ir/model.h"
 #include "converter/training_options.h"
 
 namespace linnet::converter {

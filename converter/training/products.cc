@@ -2,16 +2,16 @@
 
 #include <limits>
 
-#include "converter/graph/builder.h"
-#include "converter/graph/failure.h"
-#include "converter/graph/formulas.h"
-#include "converter/graph/operands.h"
-#include "converter/graph/shorthand.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/failure.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/operands.h"
+#include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/training/backward.h"
 #include "converter/training/shapes.h"
-#include "nnacl/ops/attention.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/nn/attention.h"
 #include "nnacl/ops/training/training.h"
 
 namespace linnet::converter {

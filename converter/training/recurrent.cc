@@ -1,20 +1,20 @@
 // The gradients of RNN, GRU and LSTM. Since y holds every state that was multiplied, all steps' products are computed
 // again at once. A loop then goes back through the steps, and differentiates the formula of one.
-#include "nnacl/ops/recurrent.h"
+#include "nnacl/ops/nn/recurrent.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "converter/graph/builder.h"
-#include "converter/graph/failure.h"
-#include "converter/graph/formulas.h"
-#include "converter/graph/lowering.h"
-#include "converter/graph/operands.h"
-#include "converter/graph/shorthand.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/failure.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/lowering.h"
+#include "converter/ir/operands.h"
+#include "converter/ir/shorthand.h"
 #include "converter/training/backward.h"
 #include "converter/training/products.h"
 #include "converter/training/shapes.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/training/training.h"
 
 namespace linnet::converter {

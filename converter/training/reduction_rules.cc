@@ -1,17 +1,17 @@
 // The gradients of reductions, softmaxes and norms.
-#include "converter/graph/builder.h"
-#include "converter/graph/failure.h"
-#include "converter/graph/formulas.h"
-#include "converter/graph/operands.h"
-#include "converter/graph/patch.h"
-#include "converter/graph/shorthand.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/failure.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/operands.h"
+#include "converter/ir/patch.h"
+#include "converter/ir/shorthand.h"
 #include "converter/training/backward.h"
 #include "converter/training/norms.h"
 #include "converter/training/shapes.h"
-#include "nnacl/ops/attributes.h"
-#include "nnacl/ops/norm.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/nn/norm.h"
+#include "nnacl/ops/nn/window.h"
 #include "nnacl/ops/training/training.h"
-#include "nnacl/ops/window.h"
 
 namespace linnet::converter {
 namespace {

@@ -1,12 +1,12 @@
 #include "converter/training/shapes.h"
 
-#include "converter/graph/builder.h"
-#include "converter/graph/failure.h"
-#include "converter/graph/formulas.h"
-#include "converter/graph/operands.h"
-#include "converter/graph/permutation.h"
-#include "converter/graph/shorthand.h"
-#include "nnacl/ops/attributes.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/failure.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/operands.h"
+#include "converter/ir/permutation.h"
+#include "converter/ir/shorthand.h"
+#include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
 namespace {

@@ -2,7 +2,7 @@
 #ifndef CONVERTER_TRAINING_SHAPES_H_
 #define CONVERTER_TRAINING_SHAPES_H_
 
-#include "converter/graph/value.h"
+#include "converter/ir/value.h"
 
 namespace linnet::converter {
 

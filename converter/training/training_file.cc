@@ -3,17 +3,17 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "converter/given.h"
-#include "converter/graph/builder.h"
-#include "converter/graph/failure.h"
-#include "converter/graph/formulas.h"
-#include "converter/graph/operands.h"
-#include "converter/graph/recipe.h"
-#include "converter/graph/shorthand.h"
+#include "base/checksum.h"
+#include "converter/import/common/given.h"
+#include "converter/ir/builder.h"
+#include "converter/ir/failure.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/operands.h"
+#include "converter/ir/recipe.h"
+#include "converter/ir/shorthand.h"
 #include "converter/training/backward.h"
 #include "converter/training/economy.h"
 #include "converter/training/objective.h"
-#include "schema/checksum.h"
 
 namespace linnet::converter {
 namespace {

@@ -9,8 +9,8 @@
 #include <unordered_map>
 
 #include "converter/converter.h"
+#include "converter/emit/writer.h"
 #include "converter/passes/passes.h"
-#include "converter/writer.h"
 
 namespace linnet::converter {
 

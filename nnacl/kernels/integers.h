@@ -1,10 +1,10 @@
-// What the microkernels on bytes and on compact weights are given. nnacl/panels.h describes the weights.
+// What the microkernels on bytes and on compact weights are given. nnacl/core/panels.h describes the weights.
 #ifndef NNACL_KERNELS_INTEGERS_H_
 #define NNACL_KERNELS_INTEGERS_H_
 
 #include <cstdint>
 
-#include "nnacl/activation.h"
+#include "nnacl/core/activation.h"
 
 namespace nnacl {
 
@@ -17,8 +17,8 @@ struct Results {
   int64_t row_stride, rows, columns;
 };
 
-// What turns sums into results, as nnacl/ops/integer_layers.h describes. The pointers start at the first result, and a
-// residual is laid out as the results are. For bytes, the activation is a clamp that also saturates.
+// What turns sums into results, as nnacl/ops/quantized/integer_layers.h describes. The pointers start at the first
+// result, and a residual is laid out as the results are. For bytes, the activation is a clamp that also saturates.
 struct Rescale {
   const float *scales = nullptr, *bias = nullptr;
   float input_scale = 1;
@@ -67,7 +67,7 @@ struct IntegerGemm {
   Offsets* steps;
 };
 
-// Compact weights, as nnacl/ops/compact_weights.h describes them. Strides count bytes between panels.
+// Compact weights, as nnacl/ops/quantized/compact_weights.h describes them. Strides count bytes between panels.
 struct CompactPanels {
   enum class Type : uint8_t { kFloat16, kBytes, kNibbles };
 

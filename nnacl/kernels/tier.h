@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "nnacl/crop.h"
+#include "nnacl/core/crop.h"
 #include "nnacl/kernels/kernels.h"
 #include "nnacl/simd/simd.h"
 

@@ -1,7 +1,7 @@
 // The C API of models.
+#include "base/checksum.h"
 #include "runtime/api/boundary.h"
 #include "runtime/memory.h"
-#include "schema/checksum.h"
 
 namespace linnet {
 namespace {

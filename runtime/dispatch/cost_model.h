@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "nnacl/tensor.h"
+#include "nnacl/core/tensor.h"
 #include "runtime/dispatch/target.h"
 
 namespace linnet {

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "schema/status.h"
+#include "base/status.h"
 
 namespace linnet {
 namespace {

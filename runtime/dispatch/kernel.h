@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "nnacl/operator.h"
+#include "nnacl/core/operator.h"
 #include "runtime/dispatch/target.h"
 #include "runtime/memory.h"
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/port/system.h"
 #include "runtime/libraries.h"
-#include "schema/system.h"
 
 #if LINNET_CPUINFO
 #include <cpuinfo.h>

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/status.h"
 #include "nnacl/kernels/kernels.h"
 #include "runtime/dispatch/thread_pool.h"
-#include "schema/status.h"
 
 namespace linnet {
 

@@ -6,8 +6,8 @@
 #include <chrono>
 #include <cstdint>
 
+#include "base/status.h"
 #include "linnet/linnet.h"
-#include "schema/status.h"
 
 namespace linnet {
 

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "schema/system.h"
+#include "base/port/system.h"
 
 struct pthreadpool;
 

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "nnacl/ops/attributes.h"
-#include "nnacl/ops/control_flow.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/control/control_flow.h"
 
 namespace linnet {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/model/model.h"
 
-#include "nnacl/ops/activation.h"
+#include "nnacl/ops/math/activation.h"
 #include "runtime/model/check.h"
 #include "runtime/model/read.h"
 

@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
+#include "base/port/system.h"
 #include "linnet/linnet.h"
-#include "nnacl/operator.h"
-#include "schema/system.h"
+#include "nnacl/core/operator.h"
 
 namespace linnet {
 

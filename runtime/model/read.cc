@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "nnacl/panels.h"
+#include "nnacl/core/panels.h"
 #include "runtime/model/check.h"
 
 namespace linnet {

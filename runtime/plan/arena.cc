@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "nnacl/tensor.h"
+#include "nnacl/core/tensor.h"
 #include "runtime/memory.h"
 
 namespace linnet {

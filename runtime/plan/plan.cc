@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
 #include "runtime/dispatch/cost_model.h"
 #include "runtime/dispatch/dispatcher.h"
 #include "runtime/plan/arena.h"

@@ -1,8 +1,8 @@
 // The planner's first stage. Each node becomes a constant, a view or a step.
 #include <cstring>
 
-#include "nnacl/ops/transpose.h"
-#include "nnacl/strided.h"
+#include "nnacl/core/strided.h"
+#include "nnacl/ops/tensor/transpose.h"
 #include "runtime/dispatch/dispatcher.h"
 #include "runtime/plan/draft.h"
 

@@ -4,9 +4,9 @@
 #include <new>
 #include <set>
 
+#include "nnacl/core/strided.h"
 #include "nnacl/custom_register.h"
-#include "nnacl/ops/custom.h"
-#include "nnacl/strided.h"
+#include "nnacl/ops/control/custom.h"
 
 namespace linnet {
 namespace {

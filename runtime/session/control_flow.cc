@@ -1,5 +1,5 @@
 // Runs If and Loop. Each body has an executor, and so plans, of its own.
-#include "nnacl/ops/control_flow.h"
+#include "nnacl/ops/control/control_flow.h"
 
 #include "runtime/session/executor.h"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "nnacl/strided.h"
+#include "nnacl/core/strided.h"
 #include "runtime/session/input.h"
 
 namespace linnet {

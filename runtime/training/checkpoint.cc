@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/checksum.h"
 #include "runtime/training/trainer.h"
-#include "schema/checksum.h"
 
 namespace linnet {
 namespace {

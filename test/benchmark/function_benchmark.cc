@@ -1,6 +1,6 @@
 // Measures what each elementary function costs, beside what its declaration tells the cost model. LINNET_ISA picks the
 // tier.
-#include "nnacl/operator.h"
+#include "nnacl/core/operator.h"
 #include "timing.h"
 
 int main() {

@@ -3,8 +3,8 @@
 #include <deque>
 #include <string_view>
 
-#include "nnacl/ops/activation.h"
-#include "nnacl/ops/window.h"
+#include "nnacl/ops/math/activation.h"
+#include "nnacl/ops/nn/window.h"
 #include "runtime/dispatch/dispatcher.h"
 #include "timing.h"
 

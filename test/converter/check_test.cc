@@ -2,8 +2,8 @@
 #include <catch2/catch.hpp>
 #include <filesystem>
 
-#include "converter/graph/builder.h"
-#include "nnacl/ops/attributes.h"
+#include "converter/ir/builder.h"
+#include "nnacl/ops/common/attributes.h"
 #include "source_model.h"
 
 namespace linnet::converter {

@@ -1,4 +1,4 @@
-#include "converter/graph/dim.h"
+#include "converter/ir/dim.h"
 
 #include <catch2/catch.hpp>
 #include <random>

@@ -3,7 +3,7 @@
 #define TEST_CONVERTER_SOURCE_MODEL_H_
 
 #include "converter/conversion.h"
-#include "converter/onnx/onnx.pb.h"
+#include "converter/import/onnx/onnx.pb.h"
 
 namespace linnet::converter {
 

@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "converter/converter.h"
-#include "nnacl/operator.h"
+#include "nnacl/core/operator.h"
 
 namespace {
 

@@ -2,8 +2,8 @@
 // get the right checksum, which would otherwise hide all that lies behind it.
 #include <cstring>
 
+#include "base/checksum.h"
 #include "fuzz/exercise.h"
-#include "schema/checksum.h"
 #include "support/model_builder.h"
 
 namespace linnet::fuzz {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "nnacl/ops/number.h"
+#include "nnacl/ops/common/number.h"
 #include "runtime/dispatch/target.h"
 
 namespace linnet::fuzz {

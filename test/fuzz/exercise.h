@@ -7,7 +7,7 @@
 
 #include "fuzz/fuzzer.h"
 #include "linnet/trainer.h"
-#include "nnacl/tensor.h"
+#include "nnacl/core/tensor.h"
 
 namespace linnet::fuzz {
 

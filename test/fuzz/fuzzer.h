@@ -5,7 +5,7 @@
 #include <random>
 #include <string>
 
-#include "schema/system.h"
+#include "base/port/system.h"
 
 namespace linnet::fuzz {
 

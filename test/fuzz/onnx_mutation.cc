@@ -2,10 +2,10 @@
 #include <map>
 
 #include "converter/converter.h"
-#include "converter/onnx/onnx.pb.h"
+#include "converter/import/onnx/onnx.pb.h"
 #include "fuzz/exercise.h"
 #include "fuzz/wild.h"
-#include "nnacl/ops/number.h"
+#include "nnacl/ops/common/number.h"
 
 namespace linnet::fuzz {
 namespace {

@@ -9,7 +9,7 @@
 #include <map>
 
 #include "fuzz/wild.h"
-#include "nnacl/operator.h"
+#include "nnacl/core/operator.h"
 
 namespace linnet::fuzz {
 

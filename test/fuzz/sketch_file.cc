@@ -3,9 +3,9 @@
 
 #include "fuzz/exercise.h"
 #include "fuzz/sketch.h"
+#include "nnacl/core/panels.h"
 #include "nnacl/custom_register.h"
-#include "nnacl/ops/transpose.h"
-#include "nnacl/panels.h"
+#include "nnacl/ops/tensor/transpose.h"
 #include "support/model_builder.h"
 
 namespace linnet::fuzz {

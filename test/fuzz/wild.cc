@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "nnacl/ops/number.h"
+#include "nnacl/ops/common/number.h"
 
 namespace linnet::fuzz {
 namespace {

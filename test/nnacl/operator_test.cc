@@ -1,9 +1,9 @@
-#include "nnacl/operator.h"
+#include "nnacl/core/operator.h"
 
 #include <catch2/catch.hpp>
 #include <set>
 
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
 
 namespace nnacl {
 namespace {

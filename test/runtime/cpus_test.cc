@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "schema/status.h"
+#include "base/status.h"
 
 namespace linnet::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "models.h"
-#include "nnacl/operator.h"
+#include "nnacl/core/operator.h"
 
 namespace linnet::test {
 namespace {

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "golden.h"
-#include "nnacl/ops/control_flow.h"
-#include "nnacl/ops/window.h"
+#include "nnacl/ops/control/control_flow.h"
+#include "nnacl/ops/nn/window.h"
 #include "support/allocations.h"
 
 namespace linnet::test {

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
 #include "models.h"
-#include "nnacl/ops/activation.h"
-#include "nnacl/ops/control_flow.h"
+#include "nnacl/ops/control/control_flow.h"
+#include "nnacl/ops/math/activation.h"
 
 namespace linnet::test {
 namespace {

@@ -2,8 +2,8 @@
 #include <catch2/catch.hpp>
 
 #include "models.h"
-#include "nnacl/ops/attributes.h"
-#include "nnacl/ops/text.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/text/text.h"
 
 namespace linnet::test {
 namespace {

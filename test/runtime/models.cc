@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "nnacl/ops/activation.h"
-#include "nnacl/ops/control_flow.h"
-#include "nnacl/ops/transpose.h"
-#include "nnacl/ops/window.h"
+#include "nnacl/ops/control/control_flow.h"
+#include "nnacl/ops/math/activation.h"
+#include "nnacl/ops/nn/window.h"
+#include "nnacl/ops/tensor/transpose.h"
 #include "runtime/libraries.h"
 
 namespace linnet::test {

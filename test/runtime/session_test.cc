@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "models.h"
-#include "nnacl/ops/attributes.h"
+#include "nnacl/ops/common/attributes.h"
 
 namespace linnet::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "golden.h"
 #include "linnet/trainer.hpp"
-#include "nnacl/crop.h"
+#include "nnacl/core/crop.h"
 #include "support/allocations.h"
 
 namespace linnet::test {

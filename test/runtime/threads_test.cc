@@ -10,7 +10,7 @@
 
 #include "golden.h"
 #include "linnet/trainer.hpp"
-#include "nnacl/crop.h"
+#include "nnacl/core/crop.h"
 
 namespace linnet::test {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <deque>
 
-#include "nnacl/attribute.h"
-#include "nnacl/tensor.h"
+#include "nnacl/core/attribute.h"
+#include "nnacl/core/tensor.h"
 #include "schema/container.h"
 
 namespace linnet::test {

@@ -2,8 +2,8 @@
 
 #include <cstdio>
 
+#include "base/status.h"
 #include "common/text.h"
-#include "schema/status.h"
 
 namespace linnet::tools {
 namespace {

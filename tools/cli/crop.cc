@@ -1,5 +1,5 @@
 // linnet crop
-#include "nnacl/crop.h"
+#include "nnacl/core/crop.h"
 
 #include <cstdio>
 #include <filesystem>

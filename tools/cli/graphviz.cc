@@ -1,8 +1,8 @@
 #include "cli/graphviz.h"
 
+#include "base/status.h"
 #include "common/text.h"
-#include "nnacl/operator.h"
-#include "schema/status.h"
+#include "nnacl/core/operator.h"
 
 namespace linnet::tools {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/needs.h"
 
-#include "nnacl/ops/window.h"
+#include "nnacl/ops/nn/window.h"
 #include "runtime/model/model.h"
 #include "schema/model_generated.h"
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "schema/status.h"
+#include "base/status.h"
 
 namespace linnet::tools {
 

@@ -6,7 +6,7 @@
 #include "cli/dataset.h"
 #include "cli/progress.h"
 #include "linnet/trainer.hpp"
-#include "nnacl/crop.h"
+#include "nnacl/core/crop.h"
 
 namespace linnet::tools {
 

@@ -1,7 +1,7 @@
 #include "common/array.h"
 
 #include "common/failure.h"
-#include "nnacl/ops/number.h"
+#include "nnacl/ops/common/number.h"
 
 namespace linnet::tools {
 namespace {

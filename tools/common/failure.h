@@ -5,8 +5,8 @@
 #include <functional>
 #include <stdexcept>
 
+#include "base/status.h"
 #include "linnet/linnet.hpp"
-#include "schema/status.h"
 
 namespace linnet::tools {
 

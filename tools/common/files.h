@@ -4,8 +4,8 @@
 
 #include <initializer_list>
 
+#include "base/port/system.h"
 #include "common/failure.h"
-#include "schema/system.h"
 
 namespace linnet::tools {
 

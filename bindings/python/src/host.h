@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "schema/status.h"
+#include "base/status.h"
 #include "values.h"
 
 namespace linnet::python {

@@ -7,7 +7,7 @@
 #include <array>
 #include <cstring>
 
-#include "schema/status.h"
+#include "base/status.h"
 
 namespace linnet::python {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "nnacl/ops/layers.h"
+#include "nnacl/ops/compat/layers.h"
 #include "nnacl/ops/training/training.h"
 
 namespace nnacl {

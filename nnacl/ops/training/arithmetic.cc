@@ -1,6 +1,6 @@
 // The gradients of arithmetic. Each is summed over the axes along which its operand was broadcast.
+#include "nnacl/core/strided.h"
 #include "nnacl/ops/training/training.h"
-#include "nnacl/strided.h"
 
 namespace nnacl {
 namespace {

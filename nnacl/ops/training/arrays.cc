@@ -1,9 +1,9 @@
 // The gradients of the operators that move elements. Each takes the shape of the forward operator's input.
-#include "nnacl/ops/indices.h"
-#include "nnacl/ops/resize_passes.h"
-#include "nnacl/ops/slice.h"
+#include "nnacl/core/strided.h"
+#include "nnacl/ops/common/indices.h"
+#include "nnacl/ops/tensor/slice.h"
 #include "nnacl/ops/training/training.h"
-#include "nnacl/strided.h"
+#include "nnacl/ops/vision/resize_passes.h"
 
 namespace nnacl {
 namespace {

@@ -1,9 +1,9 @@
 // The operators that reach beyond a training graph, or hold its gradients back.
 #include <cmath>
 
-#include "nnacl/ops/indices.h"
+#include "nnacl/core/strided.h"
+#include "nnacl/ops/common/indices.h"
 #include "nnacl/ops/training/training.h"
-#include "nnacl/strided.h"
 
 namespace nnacl {
 namespace {

@@ -1,9 +1,9 @@
 // Norms and dropout as they train, and the gradients of those and of LSTM. The converter lowers them all.
-#include "nnacl/ops/layers.h"
+#include "nnacl/ops/compat/layers.h"
 
-#include "nnacl/ops/effects.h"
-#include "nnacl/ops/random.h"
-#include "nnacl/ops/recurrent.h"
+#include "nnacl/ops/control/effects.h"
+#include "nnacl/ops/math/random.h"
+#include "nnacl/ops/nn/recurrent.h"
 #include "nnacl/ops/training/training.h"
 
 namespace nnacl {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "nnacl/operator.h"
-#include "nnacl/ops/indices.h"
+#include "nnacl/core/operator.h"
+#include "nnacl/ops/common/indices.h"
 
 namespace nnacl {
 namespace {

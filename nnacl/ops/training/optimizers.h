@@ -2,7 +2,7 @@
 #ifndef NNACL_OPS_TRAINING_OPTIMIZERS_H_
 #define NNACL_OPS_TRAINING_OPTIMIZERS_H_
 
-#include "nnacl/call.h"
+#include "nnacl/core/call.h"
 #include "nnacl/kernels/kernels.h"
 
 namespace nnacl {

@@ -2,10 +2,10 @@
 #ifndef NNACL_OPS_TRAINING_TRAINING_H_
 #define NNACL_OPS_TRAINING_TRAINING_H_
 
-#include "nnacl/operator.h"
-#include "nnacl/ops/activation.h"
-#include "nnacl/ops/attributes.h"
-#include "nnacl/ops/window.h"
+#include "nnacl/core/operator.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/math/activation.h"
+#include "nnacl/ops/nn/window.h"
 
 namespace nnacl {
 

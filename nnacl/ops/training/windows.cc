@@ -1,10 +1,10 @@
 // The gradients of convolutions and pools. They take the attributes of their forward operators.
 #include <utility>
 
-#include "nnacl/ops/indices.h"
-#include "nnacl/ops/linear.h"
+#include "nnacl/core/strided.h"
+#include "nnacl/ops/common/indices.h"
+#include "nnacl/ops/nn/linear.h"
 #include "nnacl/ops/training/training.h"
-#include "nnacl/strided.h"
 
 namespace nnacl {
 namespace {

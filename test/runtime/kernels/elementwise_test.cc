@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "nnacl/ops/activation.h"
+#include "nnacl/ops/math/activation.h"
 #include "runtime/kernels/net.h"
 
 namespace linnet::test {

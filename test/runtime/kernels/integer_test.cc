@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 #include <cmath>
 
-#include "nnacl/ops/compact_weights.h"
-#include "nnacl/ops/transpose.h"
+#include "nnacl/ops/quantized/compact_weights.h"
+#include "nnacl/ops/tensor/transpose.h"
 #include "runtime/kernels/random_window.h"
 
 namespace linnet::test {

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "nnacl/ops/attributes.h"
-#include "nnacl/ops/resize.h"
-#include "nnacl/ops/transpose.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/tensor/transpose.h"
+#include "nnacl/ops/vision/resize.h"
 #include "runtime/kernels/net.h"
 
 namespace linnet::test {

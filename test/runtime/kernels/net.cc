@@ -9,9 +9,9 @@
 #include <cstring>
 #include <numeric>
 
-#include "nnacl/ops/activation.h"
-#include "nnacl/ops/number.h"
-#include "nnacl/ops/transpose.h"
+#include "nnacl/ops/common/number.h"
+#include "nnacl/ops/math/activation.h"
+#include "nnacl/ops/tensor/transpose.h"
 #include "runtime/plan/plan.h"
 
 #ifdef LINNET_EMULATED_VNNI

@@ -2,7 +2,7 @@
 #ifndef TEST_RUNTIME_KERNELS_RANDOM_WINDOW_H_
 #define TEST_RUNTIME_KERNELS_RANDOM_WINDOW_H_
 
-#include "nnacl/ops/window.h"
+#include "nnacl/ops/nn/window.h"
 #include "runtime/kernels/net.h"
 
 namespace linnet::test {

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 #include <cmath>
 
-#include "nnacl/ops/attributes.h"
-#include "nnacl/ops/reduce.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/math/reduce.h"
 #include "runtime/kernels/net.h"
 
 namespace linnet::test {

@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 #include <cmath>
 
-#include "nnacl/ops/attention.h"
-#include "nnacl/ops/attributes.h"
-#include "nnacl/ops/recurrent.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/nn/attention.h"
+#include "nnacl/ops/nn/recurrent.h"
 #include "runtime/kernels/net.h"
 
 namespace linnet::test {

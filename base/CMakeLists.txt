@@ -1,0 +1,7 @@
+linnet_sources(sources *.cc)
+if(WIN32)
+  list(FILTER sources EXCLUDE REGEX "_posix.cc$")
+else()
+  list(FILTER sources EXCLUDE REGEX "_windows.cc$")
+endif()
+linnet_layer(linnet_base SOURCES ${sources} USES ${CMAKE_DL_LIBS})

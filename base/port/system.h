@@ -1,0 +1,73 @@
+// Every call to the operating system, so that a port replaces one file: system_posix.cc or system_windows.cc.
+#ifndef BASE_PORT_SYSTEM_H_
+#define BASE_PORT_SYSTEM_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+
+namespace linnet {
+
+using Bytes = std::span<const std::byte>;
+
+// Read-only bytes, with whatever keeps them alive.
+struct SharedBytes {
+  Bytes bytes;
+  std::shared_ptr<const void> owner;
+  bool is_mapped = false;
+};
+
+// Maps a whole file, read-only.
+Result<SharedBytes> MapFile(const std::string& path);
+
+// The same for a part of an open file. The descriptor stays the caller's, and may be closed at once.
+Result<SharedBytes> MapPart(int descriptor, uint64_t offset, uint64_t size);
+
+// For the ports of those two.
+inline Status CheckPart(const std::string& name, uint64_t length, uint64_t offset, uint64_t size) {
+  if (offset > length || size > length - offset)
+    return Error(Code::kFile, name, " has ", length, " bytes, and not ", size, " after the first ", offset);
+  return size > SIZE_MAX / 2 ? Error(Code::kFile, name, " is too large to map") : Status();
+}
+
+// Writes the pieces beside `path` and renames them over it, so that a failure leaves an existing file as it was.
+Status ReplaceFile(const std::string& path, std::span<const Bytes> pieces);
+
+// Loads a shared library for good, and finds a symbol in it. A path without a folder is in the current one.
+Result<void*> LoadSymbol(const std::string& path, const char* name);
+
+// Keeps the pages from being swapped out or dropped. Locks do not nest.
+Status LockMemory(Bytes bytes);
+void UnlockMemory(Bytes bytes);
+
+// Takes a part of a mapped file out of the process's memory, until it is read again.
+void DropPages(Bytes mapped);
+
+// The device's, in bytes.
+uint64_t PhysicalMemory();
+
+// It changes in the child of a fork.
+int64_t ProcessId();
+
+// How many more threads the system would start just now, up to `wanted`.
+int SpareThreads(int wanted);
+
+// The numbers of the CPUs that the calling thread may run on. There is at least one.
+std::vector<int> AllowedCpus();
+// Keeps the calling thread on those CPUs, if the system lets it.
+void PinThread(std::span<const int> cpus);
+
+// What the system says of an AArch64 CPU. cpuinfo knows no i8mm, and guesses the others from the core's name.
+struct ArmFeatures {
+  bool dotprod = false, float16 = false, i8mm = false;
+};
+ArmFeatures DetectArmFeatures();
+
+}  // namespace linnet
+
+#endif  // BASE_PORT_SYSTEM_H_

@@ -1,0 +1,202 @@
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
+#endif
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <mutex>
+#include <numeric>
+#include <system_error>
+
+#include "base/port/system.h"
+
+namespace linnet {
+namespace {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (number_ >= 0) close(number_);
+  }
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+Status SystemError(const char* action, const std::string& name, Code code = Code::kFile) {
+  return Error(code, "cannot ", action, " ", name, ": ", std::generic_category().message(errno));
+}
+
+bool WriteAll(int descriptor, std::span<const Bytes> pieces) {
+  for (Bytes rest : pieces) {
+    while (!rest.empty()) {
+      const ssize_t written = write(descriptor, rest.data(), rest.size());
+      if (written < 0 && errno != EINTR) return false;
+      rest = rest.subspan(std::max<ssize_t>(written, 0));
+    }
+  }
+  return true;
+}
+
+// Without a size, it maps the whole file.
+Result<SharedBytes> Map(int descriptor, uint64_t offset, std::optional<uint64_t> wanted, const std::string& name) {
+  struct stat facts {};
+  if (descriptor < 0 || fstat(descriptor, &facts) != 0) return SystemError("open", name);
+  if (!S_ISREG(facts.st_mode))
+    return Error(Code::kFile, name, S_ISDIR(facts.st_mode) ? " is a folder" : " is not a regular file");
+  const uint64_t length = facts.st_size, size = wanted.value_or(length);
+  LINNET_TRY(CheckPart(name, length, offset, size));
+  if (size == 0) return SharedBytes{};
+  const size_t before = offset % sysconf(_SC_PAGESIZE), mapped = before + size;
+  void* start = mmap(nullptr, mapped, PROT_READ, MAP_PRIVATE, descriptor, static_cast<off_t>(offset - before));
+  if (start == MAP_FAILED) return SystemError("map", name);
+  std::shared_ptr<void> owner(start, [mapped](void* mapping) { munmap(mapping, mapped); });
+  return SharedBytes{{static_cast<const std::byte*>(start) + before, mapped - before}, std::move(owner), true};
+}
+
+}  // namespace
+
+Result<SharedBytes> MapFile(const std::string& path) {
+  const std::string name = Quoted(path);
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  return Map(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)).get(), 0, std::nullopt, name);
+}
+
+Result<SharedBytes> MapPart(int descriptor, uint64_t offset, uint64_t size) {
+  const std::string name = StrCat("the descriptor ", descriptor);
+  errno = EBADF;
+  return Map(descriptor, offset, size, name);
+}
+
+Status ReplaceFile(const std::string& path, std::span<const Bytes> pieces) {
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  // Renaming over a device, such as /dev/null, would destroy it.
+  if (exists && !S_ISREG(old.st_mode))
+    return Error(Code::kFile, "cannot write ", Quoted(path), ": it exists and is not a regular file");
+  std::string draft;
+  int number = -1;
+  // A process that was killed may have had this one's number.
+  for (unsigned serial = 0; serial == 0 || (number < 0 && errno == EEXIST); ++serial) {
+    draft = StrCat(path, ".", getpid(), "-", serial, ".part");
+    number = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? old.st_mode & 0777 : 0666);
+  }
+  const Descriptor file(number);
+  if (file.get() < 0) return SystemError("write", Quoted(path));
+  if (WriteAll(file.get(), pieces) && fsync(file.get()) == 0 && rename(draft.c_str(), path.c_str()) == 0) return {};
+  const int cause = errno;
+  unlink(draft.c_str());
+  errno = cause;
+  return SystemError("write", Quoted(path));
+}
+
+Result<void*> LoadSymbol(const std::string& path, const char* name) {
+  void* library = dlopen((path.find('/') == std::string::npos ? "./" + path : path).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library) return Error(Code::kFile, "cannot load the library ", dlerror());
+  if (void* symbol = dlsym(library, name)) return symbol;
+  return Error(Code::kFile, "the library ", path, " does not define ", name);
+}
+
+Status LockMemory(Bytes bytes) {
+  if (mlock(bytes.data(), bytes.size()) == 0) return {};
+  return SystemError("lock", "the memory, which `ulimit -l` limits", Code::kOutOfMemory);
+}
+
+void UnlockMemory(Bytes bytes) { munlock(bytes.data(), bytes.size()); }
+
+void DropPages(Bytes mapped) {
+  const size_t before = reinterpret_cast<uintptr_t>(mapped.data()) % sysconf(_SC_PAGESIZE);
+  madvise(const_cast<std::byte*>(mapped.data()) - before, before + mapped.size(), MADV_DONTNEED);
+}
+
+uint64_t PhysicalMemory() { return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
+
+int64_t ProcessId() { return getpid(); }
+
+int SpareThreads(int wanted) {
+  struct Probe {
+    std::mutex* gate;
+    pthread_t thread;
+    int64_t id;
+  };
+  const auto wait = [](void* argument) -> void* {
+    Probe& probe = *static_cast<Probe*>(argument);
+#ifdef __linux__
+    probe.id = syscall(SYS_gettid);
+#endif
+    const std::scoped_lock passed(*probe.gate);
+    return nullptr;
+  };
+  std::mutex gate;
+  std::vector<Probe> probes(wanted, {&gate});
+  int started = 0;
+  gate.lock();
+  while (started < wanted && pthread_create(&probes[started].thread, nullptr, wait, &probes[started]) == 0) ++started;
+  gate.unlock();
+  for (const Probe& probe : std::span(probes).first(started)) {
+    pthread_join(probe.thread, nullptr);
+#ifdef __linux__
+    // A joined thread counts against the limits until the kernel has forgotten it.
+    while (syscall(SYS_tgkill, getpid(), probe.id, 0) == 0) sched_yield();
+#endif
+  }
+  return started;
+}
+
+std::vector<int> AllowedCpus() {
+  std::vector<int> cpus;
+#ifdef __linux__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+      if (CPU_ISSET(cpu, &allowed)) cpus.push_back(cpu);
+    }
+    return cpus;
+  }
+#endif
+  cpus.resize(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
+  std::iota(cpus.begin(), cpus.end(), 0);
+  return cpus;
+}
+
+void PinThread([[maybe_unused]] std::span<const int> cpus) {
+#ifdef __linux__
+  cpu_set_t chosen;
+  CPU_ZERO(&chosen);
+  for (const int cpu : cpus) CPU_SET(cpu, &chosen);
+  sched_setaffinity(0, sizeof chosen, &chosen);
+#endif
+}
+
+ArmFeatures DetectArmFeatures() {
+#if defined(__aarch64__) && defined(__linux__)
+  const auto has = [](int word, uint64_t bit) { return (getauxval(word) & bit) != 0; };
+  return {has(AT_HWCAP, HWCAP_ASIMDDP), has(AT_HWCAP, HWCAP_ASIMDHP), has(AT_HWCAP2, HWCAP2_I8MM)};
+#elif defined(__aarch64__) && defined(__APPLE__)
+  const auto has = [](const char* name) {
+    int value = 0;
+    size_t size = sizeof value;
+    return sysctlbyname(name, &value, &size, nullptr, 0) == 0 && value != 0;
+  };
+  return {has("hw.optional.arm.FEAT_DotProd"), has("hw.optional.arm.FEAT_FP16"), has("hw.optional.arm.FEAT_I8MM")};
+#else
+  return {};
+#endif
+}
+
+}  // namespace linnet

@@ -1,0 +1,17 @@
+// Reads a MindSpore Lite model, whose operators are Linnet's primitives in all but their details.
+#ifndef CONVERTER_IMPORT_MINDSPORE_IMPORT_H_
+#define CONVERTER_IMPORT_MINDSPORE_IMPORT_H_
+
+#include "converter/converter.h"
+#include "converter/ir/model.h"
+
+namespace linnet::converter::ms {
+
+// Whether the file has that format's identifier, or else its extension.
+bool IsMeantAsModel(const std::string& path);
+
+Model Import(const std::string& path, const Options& options, Report& report);
+
+}  // namespace linnet::converter::ms
+
+#endif  // CONVERTER_IMPORT_MINDSPORE_IMPORT_H_

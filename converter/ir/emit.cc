@@ -1,0 +1,253 @@
+// The one way in which a node is made: type the literals, widen, check, infer, and fold or insert.
+#include "converter/ir/builder.h"
+#include "converter/ir/graph.h"
+#include "converter/ir/inference.h"
+#include "converter/ir/invocation.h"
+#include "converter/ir/lowering.h"
+#include "converter/ir/recipe.h"
+#include "nnacl/ops/control/box.h"
+#include "nnacl/ops/quantized/quantize.h"
+
+namespace linnet::converter {
+namespace {
+
+// How many elements a folded result may have beyond those of its inputs. A larger one is computed on the device.
+constexpr int64_t kMaxFoldingGrowth = int64_t{1} << 18;
+
+// So is one that takes more operations than this, which are a few seconds' worth.
+constexpr int64_t kMaxFoldingWork = int64_t{1} << 31;
+
+nnacl::TypeSet AllowedTypes(const nnacl::Operator& op, size_t input) {
+  return op.input(input).types.empty() ? op.types : op.input(input).types;
+}
+
+// The first of the types that hold all values of `dtype` which is `allowed`; failing that, `dtype`.
+DataType Widened(DataType dtype, nnacl::TypeSet allowed) {
+  constexpr nnacl::TypeSet kWithoutCast = nnacl::SetOf(DataType_Undefined, DataType_String, DataType_Handle);
+  if (allowed.contains(dtype) || kWithoutCast.contains(dtype)) return dtype;
+  const auto first_of = [&](std::initializer_list<DataType> candidates) {
+    const auto* found = std::ranges::find_if(candidates, [&](DataType wide) { return allowed.contains(wide); });
+    return found == candidates.end() ? dtype : *found;
+  };
+  if (dtype == DataType_Float64) return dtype;
+  if (IsFloat(dtype)) return first_of({DataType_Float32, DataType_Float64});
+  if (nnacl::SizeOf(dtype) > 2) return first_of({DataType_Int64, DataType_Float64});
+  return first_of({DataType_Int32, DataType_Int64, DataType_Float32, DataType_Float64});
+}
+
+void TypeLiterals(const nnacl::Operator& op, Values& inputs) {
+  DataType common = DataType_Undefined;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] && !inputs[i]->is_literal && op.input(i).types.empty()) common = inputs[i].dtype();
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i] || !inputs[i]->is_literal) continue;
+    const nnacl::TypeSet allowed = AllowedTypes(op, i);
+    if (common != DataType_Undefined && op.input(i).types.empty()) {
+      inputs[i] = Scalar(common, inputs[i]);
+    } else if (!allowed.contains(inputs[i].dtype()) && allowed.contains(DataType_Float32)) {
+      inputs[i] = Scalar(DataType_Float32, inputs[i]);
+    }
+  }
+}
+
+template <typename Predicate>
+bool AllPresent(const Values& values, Predicate predicate) {
+  return std::ranges::all_of(values, [&](const Value& value) { return !value || predicate(value); });
+}
+
+// Empty if the operator takes the inputs as they are.
+Values EmitWidened(const nnacl::Operator& op, const Draft& draft) {
+  Values inputs = draft.inputs;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i]) continue;
+    const DataType wide = Widened(inputs[i].dtype(), AllowedTypes(op, i));
+    if (wide == inputs[i].dtype()) continue;
+    // Narrow floats are not rounded between operators that both compute in the wide type.
+    const Node* cast = inputs[i]->producer;
+    const bool was_wide = cast && cast->narrows_result && IsFloat(inputs[i].dtype()) && cast->input(0).dtype() == wide;
+    inputs[i] = was_wide ? cast->input(0) : Cast(inputs[i], wide);
+  }
+  if (inputs == draft.inputs) return {};
+
+  Values outputs = EmitMany(draft.type, std::move(inputs), draft.attributes, draft.output_count);
+  // The operands have passed their checks now. A rule sets its types first, so it tells which outputs are narrow.
+  Arrays samples = Samples(draft.inputs);
+  for (Array& sample : samples) sample.tensor.data_ = nullptr;
+  Invocation narrow(draft.type, std::move(samples), draft.attributes, draft.output_count);
+  narrow.Infer();
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].dtype() == narrow.output(i).dtype()) continue;
+    outputs[i] = Cast(outputs[i], narrow.output(i).dtype());
+    if (outputs[i]->producer) outputs[i]->producer->narrows_result = true;
+  }
+  return outputs;
+}
+
+bool WorthFolding(const Draft& draft, const Invocation& invocation) {
+  if (draft.type == PrimType_WidenPanels) return false;
+  if (draft.type == PrimType_PackPanels || OperatorOf(draft.type).data_dependent_shape) return true;
+  int64_t growth = 0;
+  for (size_t i = 0; i < draft.output_count; ++i) growth += invocation.output(i).count();
+  // An input that is repeated counts once, or a chain of Concats could double a constant at each step.
+  std::vector<std::pair<const ValueInfo*, int64_t>> inputs;
+  for (const Value& input : draft.inputs) {
+    if (input) inputs.emplace_back(input.get(), input.tensor().count());
+  }
+  std::ranges::sort(inputs);
+  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
+  for (const auto& input : inputs) growth -= input.second;
+  return growth <= kMaxFoldingGrowth;
+}
+
+// Of a float constant that a node has been folded into.
+Provenance ProvenanceOf(const Draft& draft) {
+  if (draft.type == PrimType_Dequantize && nnacl::SizeOf(draft.inputs[0].dtype()) == 1 &&
+      !IsFloat(draft.inputs[0].dtype()))
+    return {draft.inputs[0].dtype(), draft.Get(nnacl::kScaleBlock)};
+  const auto size = [](const Value& input) { return input && IsFloat(input.dtype()) ? input.tensor().count() : -1; };
+  const auto largest = std::ranges::max_element(draft.inputs, {}, size);
+  if (largest == draft.inputs.end() || size(*largest) < 0) return {};
+  Provenance provenance = (*largest)->provenance;
+  if (largest->dtype() != DataType_Float16) return provenance;
+  provenance.was_rounded = true;
+  if (provenance.dtype == DataType_Undefined) provenance.dtype = DataType_Float16;
+  return provenance;
+}
+
+// The type of a list that holds such an item.
+Type ListOf(Type item) {
+  // In a loop, one symbol stands for another size on each trip.
+  if (item.shape) std::ranges::replace_if(*item.shape, std::not_fn(&Dim::is_static), Varying());
+  return {.dtype = DataType_Handle, .element = std::make_shared<const Type>(std::move(item))};
+}
+
+Type ReservedItem(const Draft& draft) {
+  Type item{static_cast<DataType>(draft.Get(nnacl::kBoxedType))};
+  const Value& shape = draft.inputs[0];
+  const Integers sizes = shape.is_constant() ? shape.integers() : Integers{-1};
+  item.is_placeholder = std::ranges::count(sizes, -1) > 0;
+  if (!item.is_placeholder) item.shape = Sizes(sizes.begin(), sizes.end());
+  return item;
+}
+
+// What the handles among a node's results refer to.
+void DescribeHandles(const Draft& draft, Type& type) {
+  if (draft.type == PrimType_Box || draft.type == PrimType_TensorListFromTensor) {
+    Type item = draft.inputs[0].type();
+    if (draft.type != PrimType_Box && item.shape && !item.shape->empty()) item.shape->erase(item.shape->begin());
+    type.element = ListOf(std::move(item)).element;
+  } else if (draft.type == PrimType_TensorListReserve) {
+    type.element = ListOf(ReservedItem(draft)).element;
+  } else if (draft.type == PrimType_TensorListSetItem) {
+    type.element = Join(ListOf(draft.inputs[2].type()), draft.inputs[0].type()).element;
+  } else if (draft.type == PrimType_Unbox || draft.type == PrimType_TensorListGetItem) {
+    const auto& element = draft.inputs[0].type().element;
+    if (element && element->dtype == type.dtype) type = *element;
+    if (draft.type != PrimType_Unbox) type.is_placeholder = false;
+  } else if (type.dtype == DataType_Handle) {
+    for (const Value& input : draft.inputs) {
+      if (input && input.dtype() == DataType_Handle) type.element = Join(type, input.type()).element;
+    }
+  }
+}
+
+// Ranks alone, from the operator's own rule on made-up sizes. That would mislead where the rank depends on a size.
+std::vector<Sizes> ProbedShapes(const Draft& draft) {
+  const bool rank_varies = draft.type == PrimType_Squeeze || draft.type == PrimType_GatherNd ||
+                           draft.type == PrimType_Concat || draft.type == PrimType_SparseToDense;
+  if (rank_varies || !AllPresent(draft.inputs, std::mem_fn(&Value::has_rank))) return {};
+  for (const int64_t stand_in : {1, 12}) {
+    Invocation probe(draft.type, Samples(draft.inputs, stand_in), draft.attributes, draft.output_count);
+    if (probe.Infer() != NNACL_OK) continue;
+    std::vector<Sizes> shapes;
+    for (size_t i = 0; i < draft.output_count; ++i) shapes.push_back(UnknownSizes(probe.output(i).rank()));
+    return shapes;
+  }
+  return {};
+}
+
+// Where sizes vary, a rule's refusal is not final, so its reason may only show in the result.
+void CheckResult(const Type& type) {
+  if (nnacl::SizeOf(type.dtype) == 0) Fail("its attributes give the result no element type");
+  if (!type.shape) return;
+  if (type.shape->size() > nnacl::kMaxRank) Unsupported("the result would have more than 8 axes");
+  if (std::ranges::any_of(*type.shape, [](const Dim& size) { return size.is_static() && size.value() < 0; }))
+    Fail("the result would have the shape ", ToString(*type.shape));
+}
+
+Values InferOutputs(const Draft& draft, const Invocation& invocation, bool shapes_are_exact) {
+  std::vector<Sizes> shapes;
+  if (!shapes_are_exact) shapes = SymbolicShapes(draft);
+  if (!shapes_are_exact && shapes.empty()) shapes = ProbedShapes(draft);
+  Values outputs;
+  for (size_t i = 0; i < draft.output_count; ++i) {
+    const nnacl::Tensor& tensor = invocation.output(i);
+    Type type{.dtype = tensor.dtype(), .format = tensor.format_};
+    if (shapes_are_exact) type.shape = Sizes(tensor.shape_, tensor.shape_ + tensor.rank());
+    if (i < shapes.size()) type.shape = std::move(shapes[i]);
+    DescribeHandles(draft, type);
+    CheckResult(type);
+    outputs.emplace_back(std::move(type));
+  }
+  return outputs;
+}
+
+Values Lowered(const Draft& draft) {
+  Values outputs = FindLowering(draft.type)->lower(draft);
+  if (outputs.size() < draft.output_count) Fail("it has ", draft.output_count, " outputs, but gives ", outputs.size());
+  outputs.resize(draft.output_count);
+  return outputs;
+}
+
+// Empty unless shapes alone decide all the elements.
+Value AsConstant(const Value& value) {
+  const std::optional<Integers> elements = value->elements ? StaticValues(*value->elements) : std::nullopt;
+  const std::optional<Integers> shape = value.static_shape();
+  return elements && shape ? Cast(Constant(DataType_Int64, *shape, elements->data()), value.dtype()) : Value();
+}
+
+}  // namespace
+
+Values EmitMany(PrimType type, Values inputs, Attributes attributes, size_t output_count) {
+  const nnacl::Operator& op = OperatorOf(type);
+  while (!inputs.empty() && !inputs.back()) inputs.pop_back();
+  TypeLiterals(op, inputs);
+  const Draft draft{type, std::move(inputs), std::move(attributes), output_count};
+  if (Values widened = EmitWidened(op, draft); !widened.empty()) return widened;
+
+  Invocation invocation(type, Samples(draft.inputs), draft.attributes, output_count);
+  invocation.CheckDeclaration();
+  const NnaclStatus status = invocation.Infer();
+  const bool is_static = AllPresent(draft.inputs, [](const Value& input) { return input.static_shape().has_value(); });
+  if (is_static && status == NNACL_ERR) invocation.FailWithMessage();
+  if (!op.reference) return Lowered(draft);
+  Values outputs = InferOutputs(draft, invocation, is_static && status == NNACL_OK);
+
+  const bool is_trained = ReadsTrainable(draft);
+  const bool folds = !op.impure && AllPresent(draft.inputs, std::mem_fn(&Value::is_constant)) &&
+                     WorthFolding(draft, invocation) && (!is_trained || CanHaveRecipe(draft, outputs));
+  if (Arrays results = folds ? invocation.Run(nullptr, kMaxFoldingWork) : Arrays(); !results.empty()) {
+    for (size_t i = 0; i < output_count; ++i) {
+      Value folded(std::move(results[i]));
+      folded->type.element = outputs[i].type().element;
+      if (IsFloat(folded.dtype())) folded->provenance = ProvenanceOf(draft);
+      outputs[i] = std::move(folded);
+    }
+    if (is_trained) RecordRecipe(draft, outputs);
+    return outputs;
+  }
+  PropagateElements(draft, outputs);
+  Node& node = Cursor::Current().Insert(type, draft.inputs, draft.attributes);
+  for (Value& output : outputs) {
+    node.AddOutput(output);
+    if (Value constant = AsConstant(output)) output = std::move(constant);
+  }
+  return outputs;
+}
+
+Value Emit(PrimType type, Values inputs, Attributes attributes) {
+  return EmitMany(type, std::move(inputs), std::move(attributes), 1).front();
+}
+
+}  // namespace linnet::converter

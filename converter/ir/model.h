@@ -1,0 +1,48 @@
+// A graph, and what its callers see of it.
+#ifndef CONVERTER_IR_MODEL_H_
+#define CONVERTER_IR_MODEL_H_
+
+#include "converter/ir/graph.h"
+
+namespace linnet::converter {
+
+// An input or an output.
+struct Port {
+  std::string name;
+  Type type;
+  // For each axis, the name of a size that varies, or nothing.
+  std::vector<std::string> symbols;
+};
+
+struct Interface {
+  // In the order of the graph's.
+  std::vector<Port> inputs, outputs;
+  std::vector<std::pair<std::string, std::string>> metadata;
+  // The first values of the variables. As many of the last inputs are those variables, and of the last outputs their
+  // next values. One that is no constant stands for zeros.
+  Values variables;
+};
+
+// Whether a graph runs for answers, or within a step of training, where dropout and batch norms may differ.
+enum class GraphUse : bool { kInference, kStep };
+
+// An initializer that training changes.
+struct Weight {
+  std::string name;
+  // A float32 constant without a recipe.
+  Value initial;
+  // A running statistic has no gradient. In the graph of a step, the next values of all these are the last outputs.
+  bool is_statistic = false;
+};
+
+struct Model {
+  std::unique_ptr<Graph> graph;
+  Interface interface;
+  // For a training file: what the recipes of the graph's constants begin with, and a checksum of the source.
+  std::vector<Weight> weights;
+  uint32_t fingerprint = 0;
+};
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_IR_MODEL_H_

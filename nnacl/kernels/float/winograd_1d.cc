@@ -1,0 +1,70 @@
+// Winograd's transforms over sequences.
+#include "nnacl/kernels/float/winograd.h"
+
+namespace nnacl::NNACL_TIER {
+namespace {
+
+// Calls `visit(the tile's first place, its points)` for each tile.
+template <typename Visit>
+NNACL_INLINE void ForEachTile(const WinogradLine& tiles, const Visit& visit) {
+  int64_t phase = tiles.first % tiles.spacing, start = (tiles.first - phase) * kOut;
+  for (int64_t t = 0; t < tiles.count; ++t) {
+    visit((start + phase) * tiles.stride + tiles.origin, tiles.points + t * tiles.tile_stride);
+    if (++phase < tiles.spacing) continue;
+    phase = 0;
+    start += kOut * tiles.spacing;
+  }
+}
+
+}  // namespace
+
+void TransformLineWeights(const float* const* given, int64_t count, float* points, int64_t point_stride) {
+  const float* const taps[kTaps]{given[0], given[1], given[2]};
+  for (int64_t at = 0; at < count; at += kLanes) {
+    Line<kTaps> line;
+    NNACL_UNROLL for (int i = 0; i < kTaps; ++i) line.at[i] = taps[i] ? Load(taps[i] + at) : Vec{};
+    const Line<kIn> spread = SpreadWeights(line);
+    NNACL_UNROLL for (int i = 0; i < kIn; ++i) Store(points + i * point_stride + at, spread.at[i]);
+  }
+}
+
+void TransformLineInput(const float* sequence, const WinogradLine& given) {
+  const WinogradLine tiles = given;
+  const int64_t step = tiles.spacing * tiles.stride;
+  ForEachTile(tiles, [&](int64_t place, float* points) {
+    ForEachVector(tiles.channels, [&](int64_t c, auto part) {
+      Line<kIn> line;
+      NNACL_UNROLL for (int i = 0; i < kIn; ++i) {
+        const int64_t at = place + i * step;
+        line.at[i] = at >= 0 && at < tiles.length ? Load(sequence + at * tiles.pixel_stride + c, part) : Vec{};
+      }
+      const Line<kIn> spread = SpreadInput(line);
+      NNACL_UNROLL for (int i = 0; i < kIn; ++i) Store(points + i * tiles.point_stride + c, spread.at[i], part);
+    });
+  });
+}
+
+void TransformLineOutput(const WinogradLine& given, const Finish& finish, float* sequence) {
+  const WinogradLine tiles = given;
+  const Bounds bounds(finish.activation);
+  const float *biases = finish.bias, *residual = finish.residual.data;
+  const int64_t step = tiles.spacing * tiles.pixel_stride;
+  ForEachTile(tiles, [&](int64_t place, const float* points) {
+    int64_t count = kOut;
+    while (count > 0 && place + (count - 1) * tiles.spacing >= tiles.length) --count;
+    ForEachVector(tiles.channels, [&](int64_t c, auto part) {
+      Line<kIn> line;
+      NNACL_UNROLL for (int i = 0; i < kIn; ++i) line.at[i] = Load(points + i * tiles.point_stride + c, part);
+      const Line<kOut> sums = Gather(line);
+      const Vec bias = biases ? Load(biases + c, part) : Vec{};
+      NNACL_UNROLL for (int i = 0; i < kOut; ++i) {
+        const int64_t at = place * tiles.pixel_stride + i * step + c;
+        if (i < count)
+          Store(sequence + at, bounds.Apply(sums.at[i] + (residual ? bias + Load(residual + at, part) : bias)), part);
+      }
+    });
+    ActivateAfterwards(finish.activation, {sequence + place * tiles.pixel_stride, step, count, tiles.channels});
+  });
+}
+
+}  // namespace nnacl::NNACL_TIER

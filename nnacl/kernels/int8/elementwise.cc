@@ -1,0 +1,63 @@
+// Functions of each element, to, from and between bytes.
+#include "nnacl/kernels/int8/rescale.h"
+
+namespace nnacl::NNACL_TIER {
+namespace {
+
+// Calls `convert(index, part, scale)` for each vector.
+template <typename Convert>
+NNACL_INLINE void ForEachScaled(const ByteScales& given, int64_t rows, int64_t columns, const Convert& convert) {
+  const float* scales = given.scales;
+  if (given.stride == 0) {
+    const Vec scale = Splat(*scales);
+    return ForEachVector(rows * columns, [&](int64_t i, auto part) { convert(i, part, scale); });
+  }
+  for (int64_t start = 0; start < rows * columns; start += columns)
+    ForEachVector(columns, [&](int64_t i, auto part) { convert(start + i, part, Load(scales + i, part)); });
+}
+
+}  // namespace
+
+void Quantize(const float* x, const ByteScales& scales, int64_t rows, int64_t columns, uint8_t* y) {
+  const Bits zero_point = SplatBits(scales.zero_point);
+  const Vec low = Splat(static_cast<float>((scales.is_signed ? INT8_MIN : 0) - scales.zero_point));
+  ForEachScaled(scales, rows, columns, [=](int64_t i, auto part, Vec scale) {
+    const Vec steps = Clamp(Load(x + i, part) / scale, low, low + UINT8_MAX);
+    StoreBytes(y + i, steps >= low ? RoundedLowBits(steps) + zero_point : Bits{}, part);
+  });
+}
+
+void Dequantize(const uint8_t* x, const ByteScales& scales, int64_t rows, int64_t columns, float* y) {
+  // With its top bit flipped, a signed byte counts from -128.
+  const uint32_t flip = scales.is_signed ? 0x80 : 0, zero_point = scales.zero_point + flip;
+  ForEachScaled(scales, rows, columns, [=](int64_t i, auto part, Vec scale) {
+    Store(y + i, ToFloats((LoadBytes(x + i, part) ^ flip) - zero_point) * scale, part);
+  });
+}
+
+void AddBytes(const uint8_t* x, const Rescale& given, int64_t count, uint8_t* y) {
+  const Rescale rescale = given;
+  const Bounds bounds(rescale.activation);
+  ForEachVector(count, [&](int64_t i, auto part) {
+    const Vec sum =
+        LoadCentred(x + i, part, SplatBits(rescale.input_zero_point)) * rescale.input_scale +
+        LoadCentred(rescale.byte_residual + i, part, SplatBits(rescale.residual_zero_point)) * rescale.residual_scale;
+    StoreBytes(y + i, RoundedLowBits(bounds.Apply(sum)) + rescale.zero_point, part);
+  });
+}
+
+void LookUp(const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y) {
+  int64_t i = 0;
+#ifndef NNACL_PORTABLE
+  for (constexpr int64_t kBytesAVector = sizeof(Bits); i + kBytesAVector <= count; i += kBytesAVector) {
+    Octets indices = Octets(LoadBits(x + i));
+    Bits entries{};
+    NNACL_UNROLL for (int first = 0; first <= UINT8_MAX; first += 16, indices -= 16) entries |=
+        PickBytes(table + first, Bits(indices));
+    StoreBits(y + i, entries);
+  }
+#endif
+  for (; i < count; ++i) y[i] = table[x[i]];
+}
+
+}  // namespace nnacl::NNACL_TIER

@@ -1,0 +1,119 @@
+// Turns a batch of a product's sums into results.
+#include "nnacl/kernels/int8/epilogue.h"
+
+#include "nnacl/kernels/int8/rescale.h"
+
+namespace nnacl::NNACL_TIER {
+namespace {
+
+// The steps between scaling a sum and its activation.
+class Residual {
+ public:
+  Residual(const Rescale& rescale, int64_t column)
+      : bytes_(rescale.byte_residual ? rescale.byte_residual + column : nullptr),
+        floats_(rescale.residual ? rescale.residual + column : nullptr),
+        lowest_(Splat(rescale.lowest_step)),
+        highest_(Splat(rescale.highest_step)),
+        step_(Splat(rescale.step)),
+        scale_(Splat(rescale.residual_scale)),
+        zero_point_(SplatBits(rescale.residual_zero_point)),
+        rounds_(rescale.step != 0) {}
+
+  static bool IsAbsent(const Rescale& rescale) {
+    return rescale.step == 0 && !rescale.byte_residual && !rescale.residual;
+  }
+
+  template <typename Lanes>
+  NNACL_INLINE Vec Add(Vec value, int64_t at, Lanes part) const {
+    if (rounds_) value = Round(Clamp(value, lowest_, highest_)) * step_;
+    if (__builtin_expect(bytes_ != nullptr, 1)) return value + LoadCentred(bytes_ + at, part, zero_point_) * scale_;
+    return floats_ ? value + Load(floats_ + at, part) : value;
+  }
+
+ private:
+  const uint8_t* bytes_;
+  const float* floats_;
+  Vec lowest_, highest_, step_, scale_;
+  Bits zero_point_;
+  bool rounds_;
+};
+
+void SubtractWeightZeroPoints(const IntegerGemm& gemm, const Sums& sums) {
+  const auto* zero_points = reinterpret_cast<const uint8_t*>(gemm.rescale.weight_zero_points) + sums.column;
+  ForEachVector(sums.columns, [&](int64_t i, auto part) {
+    const Bits zeros = SignedByte(LoadBytes(zero_points + i, part), 0);
+    for (int64_t r = 0; r < sums.rows; ++r) {
+      uint32_t* sum = sums.data + r * kSumsPitch + i;
+      StoreBits(sum, LoadBits(sum) - zeros * SplatBits(gemm.row_sums[sums.row + r]));
+    }
+  });
+}
+
+// Row by row, so that each takes one store.
+template <bool kAdds, int kVectors = kTileVectors>
+void FinishBytes(const IntegerGemm& gemm, const Sums& sums) {
+  if constexpr (kVectors > 1) {
+    if (sums.columns <= (kVectors - 1) * kLanes) return FinishBytes<kAdds, kVectors - 1>(gemm, sums);
+  }
+  const Rescale& rescale = gemm.rescale;
+  const int64_t columns = sums.columns, stride = gemm.y.row_stride;
+  const Part last(columns - (kVectors - 1) * kLanes);
+  Vec scales[kVectors], biases[kVectors];
+  NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
+    const Part part(columns - v * kLanes);
+    scales[v] = Load(rescale.scales + sums.column + v * kLanes, part) * rescale.input_scale;
+    biases[v] = rescale.bias ? Load(rescale.bias + sums.column + v * kLanes, part) : Vec{};
+  }
+  const Residual residual(rescale, sums.column);
+  const Bounds bounds(rescale.activation);
+  const int32_t zero_point = rescale.zero_point;
+  uint8_t* y = static_cast<uint8_t*>(gemm.y.data) + sums.column;
+  int64_t at = sums.row * stride;
+  for (const uint32_t *from = sums.data, *end = from + sums.rows * kSumsPitch; from != end;
+       from += kSumsPitch, at += stride) {
+    Vec values[kTileVectors]{};
+    NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
+      Vec value = ToFloats(LoadBits(from + v * kLanes)) * scales[v] + biases[v];
+      if (kAdds)
+        value = v + 1 < kVectors ? residual.Add(value, at + v * kLanes, Whole{})
+                                 : residual.Add(value, at + v * kLanes, last);
+      values[v] = bounds.Apply(value);
+    }
+    StoreRounded(y + at, values, zero_point, columns);
+  }
+}
+
+template <bool kAdds>
+void FinishWords(const IntegerGemm& gemm, const Sums& sums) {
+  const int64_t stride = gemm.y.row_stride, end = (sums.row + sums.rows) * stride;
+  Results y = gemm.y;
+  y.columns = sums.column + sums.columns;
+  for (int64_t column = sums.column; column < y.columns; column += kLanes) {
+    const Rescaler rescaler(gemm.rescale, y, column);
+    const Residual residual(gemm.rescale, column);
+    float* to = static_cast<float*>(y.data) + column;
+    const uint32_t* from = sums.data + (column - sums.column);
+    for (int64_t at = sums.row * stride; at != end; at += stride, from += kSumsPitch) {
+      if (y.type == Results::Type::kSums) {
+        Store(to + at, FromBits(LoadBits(from)), rescaler.part);
+      } else {
+        const Vec value = rescaler.Scaled(ToFloats(LoadBits(from)));
+        Store(to + at, rescaler.Clamped(kAdds ? residual.Add(value, at, rescaler.part) : value), rescaler.part);
+      }
+    }
+  }
+  y.data = static_cast<float*>(y.data) + sums.row * stride + sums.column;
+  ActivateAfterwards(gemm.rescale.activation, Results{y.data, y.type, stride, sums.rows, sums.columns});
+}
+
+}  // namespace
+
+void FinishSums(const IntegerGemm& gemm, const Sums& sums) {
+  if (gemm.rescale.weight_zero_points) SubtractWeightZeroPoints(gemm, sums);
+  const bool adds = !Residual::IsAbsent(gemm.rescale);
+  if (gemm.y.type == Results::Type::kBytes)
+    return adds ? FinishBytes<true>(gemm, sums) : FinishBytes<false>(gemm, sums);
+  adds ? FinishWords<true>(gemm, sums) : FinishWords<false>(gemm, sums);
+}
+
+}  // namespace nnacl::NNACL_TIER

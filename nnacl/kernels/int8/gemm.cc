@@ -1,0 +1,273 @@
+// The product of bytes. A strip of weights stays in cache while the rows go by, and tiles leave their sums in L1 for
+// the epilogue. Sums are exact in any order, so each strip sorts its depth into steps of 8, where those are faster, and
+// of 4.
+#include "nnacl/kernels/int8/epilogue.h"
+#include "nnacl/simd/bytes.h"
+
+namespace nnacl::NNACL_TIER {
+namespace {
+
+using NNACL_BASE_TIER::kSumsPitch;
+using Offsets = IntegerGemm::Offsets;
+
+constexpr int64_t kStripWidth = kTileVectors * kLanes, kRowsABatch = 24;
+
+// Without an instruction for them, products take registers of their own.
+constexpr int RowsATile(int vectors) {
+#ifdef NNACL_SIMD_HAS_BYTE_PRODUCTS
+  return TileRows(vectors);
+#else
+  return 2 * vectors > kTileVectors ? 4 : TileRows(vectors);
+#endif
+}
+
+// Some vectors of columns, which start a panel or lie within one.
+struct Strip {
+  const IntegerGemm& gemm;
+  const int8_t* b;
+  // What each sum starts from.
+  const uint32_t* starts;
+  // The steps of 8 come first.
+  const Offsets *steps, *short_steps, *end;
+  // The tiles share the work of fetching the next strip, by this much for each 4 of the depth.
+  uintptr_t ahead, advance;
+};
+
+NNACL_INLINE Bits WeightsAt(const int8_t* b, int64_t panel_stride, int v) {
+  return LoadBits(b + v * kLanes / kPanel * panel_stride + v * kLanes % kPanel * 4);
+}
+
+template <int kRows, int kVectors>
+using Tile = Bits[kRows][kVectors];
+template <int kRows>
+using Rows = const uint8_t* [kRows];
+
+template <bool kNarrow, int kRows, int kVectors>
+NNACL_INLINE void AddFour(Tile<kRows, kVectors>& sums, const Rows<kRows>& a, int64_t at, const int8_t* b,
+                          int64_t panel_stride) {
+  using Products = ByteProducts<kNarrow>;
+  NNACL_UNROLL for (int pass = 0; pass < Products::kPasses; ++pass) {
+    Bits weights[kVectors];
+    NNACL_UNROLL for (int v = 0; v < kVectors; ++v) weights[v] = Products::Signed(WeightsAt(b, panel_stride, v), pass);
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
+      const Bits x = Products::Unsigned(SplatBits(LoadFour(a[r] + at)), pass);
+      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) Products::Add(sums[r][v], x, weights[v]);
+    }
+    // Loading the operands again is cheaper than the registers that would keep them.
+    if (Products::kPasses > 1) asm("" : "+r"(b), "+r"(at));
+  }
+}
+
+#if defined(NNACL_SIMD_HAS_BYTE_MATRICES)
+template <bool kNarrow>
+constexpr bool kTakesEight = true;
+constexpr bool kNeedsLightWeights = false;
+
+// A sum of two rows by two columns has its own order of lanes. This changes to that order, and back.
+template <int kRows, int kVectors>
+NNACL_INLINE void Rearrange(Tile<kRows, kVectors>& sums) {
+  NNACL_UNROLL for (int i = 0; i < kRows / 2 * kVectors; ++i) {
+    Bits &upper = sums[i / kVectors * 2][i % kVectors], &lower = sums[i / kVectors * 2 + 1][i % kVectors];
+    const Bits left = __builtin_shufflevector(upper, lower, 0, 1, 4, 5);
+    lower = __builtin_shufflevector(upper, lower, 2, 3, 6, 7);
+    upper = left;
+  }
+}
+
+template <int kRows, int kVectors>
+NNACL_INLINE void AddEight(Tile<kRows, kVectors>& sums, const Rows<kRows>& a, int64_t at, const int8_t* b,
+                           int64_t panel_stride) {
+  if constexpr (kRows == 1) {
+    AddFour<false>(sums, a, at, b, panel_stride);
+    AddFour<false>(sums, a, at + 4, b + kPanelRowBytes, panel_stride);
+  } else {
+    Bits rows[kRows / 2];
+    NNACL_UNROLL for (int r = 0; r < kRows; r += 2) rows[r / 2] =
+        Bits(vcombine_u8(vld1_u8(a[r] + at), vld1_u8(a[r + 1] + at)));
+    NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const Bits first = WeightsAt(b, panel_stride, v), second = WeightsAt(b + kPanelRowBytes, panel_stride, v);
+      const Bits left = vzip1q_u32(first, second), right = vzip2q_u32(first, second);
+      NNACL_UNROLL for (int r = 0; r < kRows; r += 2) {
+        AddByteMatrices(sums[r][v], rows[r / 2], left);
+        AddByteMatrices(sums[r + 1][v], rows[r / 2], right);
+      }
+      // Otherwise the compiler loads all the weights first, and spills the sums.
+      asm("" : "+r"(b) : "w"(sums[kRows - 1][v]));
+    }
+  }
+}
+#else
+template <bool kNarrow>
+constexpr bool kTakesEight = kNarrow;
+constexpr bool kNeedsLightWeights = true;
+
+template <int kRows, int kVectors>
+void Rearrange(Tile<kRows, kVectors>& /*sums*/) {}
+
+// Light weights share the step from 16 bits to 32, which saves one instruction in six.
+template <int kRows, int kVectors>
+NNACL_INLINE void AddEight([[maybe_unused]] Tile<kRows, kVectors>& sums, [[maybe_unused]] const Rows<kRows>& a,
+                           [[maybe_unused]] int64_t at, [[maybe_unused]] const int8_t* b,
+                           [[maybe_unused]] int64_t panel_stride) {
+#ifdef NNACL_SIMD_HAS_BYTE_PAIRS
+  Bits weights[2][kVectors];
+  NNACL_UNROLL for (int i = 0; i < 2 * kVectors; ++i) weights[i % 2][i / 2] =
+      WeightsAt(b + i % 2 * kPanelRowBytes, panel_stride, i / 2);
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
+    const Bits first = SplatBits(LoadFour(a[r] + at)), second = SplatBits(LoadFour(a[r] + at + 4));
+    NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
+      AddShortProducts(sums[r][v],
+                       AddShorts(MultiplyBytePairs(first, weights[0][v]), MultiplyBytePairs(second, weights[1][v])),
+                       SplatBits(0x0001'0001));
+    }
+  }
+#endif
+}
+#endif
+
+// Does as many whole tiles as there are from `row` up to `end`, and returns the next row.
+template <bool kNarrow, int kVectors, int kRows>
+[[gnu::noinline]] int64_t Tiles(Strip& strip, int64_t row, int64_t end, uint32_t*& results) {
+  const IntegerGemm& gemm = strip.gemm;
+  const int64_t panel_stride = gemm.b.panel_stride;
+  uintptr_t ahead = strip.ahead;
+  const auto fetch_ahead = [&] {
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+    ahead += strip.advance;
+  };
+  for (; row + kRows <= end; row += kRows) {
+    Tile<kRows, kVectors> sums;
+    Rows<kRows> a;
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
+      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] = LoadBits(strip.starts + v * kLanes);
+      a[r] = gemm.a + (gemm.row_offsets ? gemm.row_offsets[row + r] : (row + r) * gemm.a_stride);
+      asm("" : "+r"(a[r]));
+    }
+    const Offsets* step = strip.steps;
+    if constexpr (kTakesEight<kNarrow>) {
+      Rearrange(sums);
+      for (; step != strip.short_steps; ++step) {
+        fetch_ahead();
+        fetch_ahead();
+        AddEight(sums, a, step->a, strip.b + step->b, panel_stride);
+      }
+      Rearrange(sums);
+    }
+    for (; step != strip.end; ++step) {
+      fetch_ahead();
+      AddFour<kNarrow>(sums, a, step->a, strip.b + step->b, panel_stride);
+    }
+    uint32_t* to = results;
+    results += kRows * kSumsPitch;
+    NNACL_UNROLL for (int i = 0; i < kRows * kVectors; ++i)
+        StoreBits(to + i / kVectors * kSumsPitch + i % kVectors * kLanes, sums[i / kVectors][i % kVectors]);
+  }
+  strip.ahead = ahead;
+  return row;
+}
+
+template <bool kNarrow, int kVectors, int kRows = RowsATile(kVectors)>
+NNACL_INLINE void AllTiles(Strip& strip, int64_t row, int64_t end, uint32_t* results) {
+  if (row + kRows <= end) row = Tiles<kNarrow, kVectors, kRows>(strip, row, end, results);
+  if constexpr (kRows > 1) AllTiles<kNarrow, kVectors, (kRows > 4 ? 4 : kRows / 2)>(strip, row, end, results);
+}
+
+template <bool kNarrow, int kVectors = kTileVectors>
+NNACL_INLINE void Sum(Strip& strip, int64_t columns, int64_t row, int64_t end, uint32_t* results) {
+  if (columns > (kVectors - 1) * kLanes) return AllTiles<kNarrow, kVectors>(strip, row, end, results);
+  if constexpr (kVectors > 1) Sum<kNarrow, kVectors - 1>(strip, columns, row, end, results);
+}
+
+// Lists the steps for the columns from `left` up to `right`.
+void ListSteps(Strip& strip, int64_t left, int64_t right, bool takes_eight) {
+  const IntegerGemm& gemm = strip.gemm;
+  const int64_t groups = gemm.b.panel_stride / kPanelRowBytes, flags_a_panel = (groups + 1) / 2;
+  const uint8_t* flags = gemm.heavy_flags + left / kPanel * flags_a_panel;
+  const int64_t panels = kNeedsLightWeights ? (right - 1) / kPanel - left / kPanel + 1 : 0;
+  // The steps of 4 are listed from the end of the room, and then moved up.
+  Offsets *eights = gemm.steps, *const room = eights + groups, *fours = room;
+  for (int64_t run = 0, group = 0; run < gemm.runs; ++run) {
+    for (int64_t at = gemm.run_offsets[run], end = at + gemm.run_length; at < end;) {
+      bool is_eight = takes_eight && group % 2 == 0 && at + 8 <= end;
+      for (int64_t panel = 0; panel < panels && takes_eight; ++panel)
+        is_eight &= flags[panel * flags_a_panel + group / 2] == 0;
+      *(is_eight ? eights++ : --fours) = {static_cast<int32_t>(at), static_cast<int32_t>(group * kPanelRowBytes)};
+      at += is_eight ? 8 : 4;
+      group += is_eight ? 2 : 1;
+    }
+  }
+  for (Offsets *low = fours, *high = room - 1; low < high; ++low, --high) {
+    const Offsets lower = *low;
+    *low = *high;
+    *high = lower;
+  }
+  __builtin_memmove(eights, fours, (room - fours) * sizeof(Offsets));
+  strip.steps = gemm.steps;
+  strip.short_steps = eights;
+  strip.end = eights + (room - fours);
+}
+
+// Of each row, less its zero point.
+void SumRows(const IntegerGemm& gemm) {
+  for (int64_t row = 0; row < gemm.y.rows; ++row) {
+    const uint8_t* a = gemm.a + (gemm.row_offsets ? gemm.row_offsets[row] : row * gemm.a_stride);
+    Bits sums{};
+    for (int64_t run = 0; run < gemm.runs; ++run)
+      ForEachVector(gemm.run_length,
+                    [&](int64_t i, auto part) { sums += LoadBytes(a + gemm.run_offsets[run] + i, part); });
+    auto total = static_cast<uint32_t>(-gemm.depth * gemm.rescale.input_zero_point);
+    for (int lane = 0; lane < kLanes; ++lane) total += sums[lane];
+    gemm.row_sums[row] = static_cast<int32_t>(total);
+  }
+}
+
+// A strip touches one line of each row, which no prefetcher foresees.
+void FetchResults(const IntegerGemm& gemm, const NNACL_BASE_TIER::Sums& batch) {
+  if (gemm.y.type != Results::Type::kBytes || gemm.y.row_stride <= kPanelRowBytes) return;
+  for (int64_t row = batch.row; row < batch.row + batch.rows; ++row) {
+    const int64_t at = row * gemm.y.row_stride + batch.column + batch.columns - 1;
+    __builtin_prefetch(static_cast<const uint8_t*>(gemm.y.data) + at, 1);
+    if (gemm.rescale.byte_residual) __builtin_prefetch(gemm.rescale.byte_residual + at);
+  }
+}
+
+template <bool kNarrow>
+void MultiplyStrips(const IntegerGemm& gemm) {
+  const int64_t rows = gemm.y.rows, first = gemm.b.first_column, last = first + gemm.y.columns;
+  const int64_t tiles = (rows + RowsATile(kTileVectors) - 1) / RowsATile(kTileVectors);
+  constexpr int64_t kPanelsAStrip = (kStripWidth + kPanel - 1) / kPanel;
+  const Bits shift = SplatBits(ByteProducts<kNarrow>::kOrigin - gemm.rescale.input_zero_point);
+  alignas(64) uint32_t starts[kStripWidth], sums[kRowsABatch * kSumsPitch];
+  Strip strip{.gemm = gemm,
+              .starts = starts,
+              .advance = static_cast<uintptr_t>(Min((kPanelsAStrip * kPanelRowBytes - 1) / tiles + 1, kPanelRowBytes))};
+  // Listing steps costs about as much as a row.
+  const bool takes_eight = kTakesEight<kNarrow> && rows > 2;
+  // The first strip may compute some columns that are not wanted.
+  constexpr int64_t kGrain = kStripWidth < kPanel ? kStripWidth : kPanel;
+  for (int64_t left = first / kGrain * kGrain; left < last; left += kStripWidth) {
+    const int64_t right = Min(left + kStripWidth, last), begin = Max(left, first);
+    if (!strip.steps || (takes_eight && kNeedsLightWeights)) ListSteps(strip, left, right, takes_eight);
+    for (int64_t n = left; n < right; n += kLanes)
+      StoreBits(starts + (n - left), LoadBits(gemm.column_sums + n) * shift);
+    strip.b = gemm.b.data + left / kPanel * gemm.b.panel_stride + left % kPanel * 4;
+    strip.ahead = reinterpret_cast<uintptr_t>(strip.b) + kPanelsAStrip * gemm.b.panel_stride;
+    for (int64_t row = 0; row < rows; row += kRowsABatch) {
+      const NNACL_BASE_TIER::Sums batch{sums + (begin - left), row, Min(kRowsABatch, rows - row), begin - first,
+                                        right - begin};
+      FetchResults(gemm, batch);
+      Sum<kNarrow>(strip, right - left, row, row + batch.rows, sums);
+      FinishSums(gemm, batch);
+    }
+  }
+}
+
+}  // namespace
+
+void MultiplyIntegers(const IntegerGemm& gemm) {
+  if (gemm.rescale.weight_zero_points) SumRows(gemm);
+  if (gemm.narrow_weights) return MultiplyStrips<kGainsFromNarrow>(gemm);
+  MultiplyStrips<false>(gemm);
+}
+
+}  // namespace nnacl::NNACL_TIER

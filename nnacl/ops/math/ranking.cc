@@ -1,0 +1,105 @@
+// Finds the largest or smallest elements along an axis.
+#include <numeric>
+
+#include "nnacl/ops/common/elementwise.h"
+#include "nnacl/ops/common/lines.h"
+#include "nnacl/ops/math/reduce.h"
+
+namespace nnacl {
+namespace {
+
+Status InferArgExtreme(const Call& call) {
+  call.SetType(DataType_Int64);
+  const Tensor& x = call.input(0);
+  int axis = 0;
+  NNACL_TRY(call.ResolveAxis(call.Get(kAxis), x.rank(), axis));
+  if (x.dim(axis) == 0 && Lines(x, axis).count > 0) return call.Fail("axis {} of {} is empty", axis, x);
+  Shape shape = ShapeOf(x);
+  shape[axis] = 1;
+  if (!call.Get(kKeepDims)) shape.erase(axis);
+  NNACL_TRY(call.SetShape(shape, 1));
+  return call.SetShape(shape);
+}
+
+// As in NumPy, a NaN is both the largest element and the smallest.
+Status ArgExtreme(const Call& call) {
+  const Tensor& x = call.input(0);
+  const Lines lines(x, call.Get(kAxis));
+  const bool smallest = call.type() == PrimType_ArgMinFusion, last = call.Get(kLastIndex);
+  return WithType<kOrdered>(x.dtype(), [&]<typename T>(T) {
+    const auto beats = [&](T a, T b) { return !IsNan(b) && (IsNan(a) || (smallest ? a < b : a > b)); };
+    for (int64_t line = 0; line < lines.count; ++line) {
+      const Line<const T> values = lines.at(x.data<T>(), line);
+      int64_t best = 0;
+      for (int64_t i = 1; i < lines.length; ++i) {
+        if (last ? !beats(values[best], values[i]) : beats(values[i], values[best])) best = i;
+      }
+      call.output().data<int64_t>()[line] = best;
+      if (Tensor* extremes = call.optional_output(1)) extremes->data<T>()[line] = values[best];
+    }
+    return NNACL_OK;
+  });
+}
+
+NNACL_OPERATOR(ArgMaxFusion, InferArgExtreme, ArgExtreme, .summary = "The index of the largest element along an axis.",
+               .types = kOrdered, .inputs = {{"x"}}, .outputs = {{"indices"}},
+               .attributes = {kAxis, kKeepDims, kLastIndex}, .fusion = Fusion::kReduction);
+NNACL_OPERATOR(ArgMinFusion, InferArgExtreme, ArgExtreme, .summary = "The index of the smallest element along an axis.",
+               .types = kOrdered, .inputs = {{"x"}}, .outputs = {{"indices"}},
+               .attributes = {kAxis, kKeepDims, kLastIndex}, .fusion = Fusion::kReduction);
+
+NNACL_OPERATOR(ArgMaxWithValue, InferArgExtreme, ArgExtreme,
+               .summary = "The largest element along an axis, with its index.", .types = kOrdered, .inputs = {{"x"}},
+               .outputs = {{"indices"}, {"values"}}, .attributes = {kAxis, kKeepDims, kLastIndex},
+               .fusion = Fusion::kReduction);
+
+Status InferTopK(const Call& call) {
+  call.SetType(DataType_Int64, 1);
+  const Tensor& x = call.input(0);
+  int axis = 0;
+  NNACL_TRY(call.ResolveAxis(call.Get(kAxis), x.rank(), axis));
+  if (call.input(1).count() != 1) return call.Fail("k has shape {}, and not one element", call.input(1));
+  NNACL_TRY(call.NeedValues({1}));
+  Shape shape = ShapeOf(x);
+  shape[axis] = IndexAt(call.input(1), 0);
+  if (shape[axis] < 0 || shape[axis] > x.dim(axis)) {
+    return call.Fail("cannot take {} elements from axis {} of {}", shape[axis], axis, x);
+  }
+  NNACL_TRY(call.ReserveScratch({x.dim(axis), sizeof(int64_t)}));
+  NNACL_TRY(call.SetShape(shape, 0));
+  return call.SetShape(shape, 1);
+}
+
+Status TopK(const Call& call) {
+  const Tensor& x = call.input(0);
+  const Lines lines(x, call.Get(kAxis));
+  const int64_t k = IndexAt(call.input(1), 0);
+  const bool smallest = call.Get(kSmallest);
+  int64_t* order = call.scratch<int64_t>();
+  return WithType<kOrdered>(x.dtype(), [&]<typename T>(T) {
+    const auto less = [](T a, T b) { return a < b || (IsNan(b) && !IsNan(a)); };
+    for (int64_t line = 0; line < lines.count; ++line) {
+      const Line<const T> values = lines.at(x.data<T>(), line);
+      std::iota(order, order + lines.length, 0);
+      std::partial_sort(order, order + k, order + lines.length, [&](int64_t i, int64_t j) {
+        if (less(values[i], values[j])) return smallest;
+        return less(values[j], values[i]) ? !smallest : i < j;
+      });
+      const Line<T> top = lines.at(call.output(0).data<T>(), line, k);
+      const Line<int64_t> indices = lines.at(call.output(1).data<int64_t>(), line, k);
+      for (int64_t i = 0; i < k; ++i) {
+        top[i] = values[order[i]];
+        indices[i] = order[i];
+      }
+    }
+    return NNACL_OK;
+  });
+}
+
+NNACL_OPERATOR(TopKFusion, InferTopK, TopK,
+               .summary = "The k largest elements along an axis, in order. Ties keep their order, and NaN is largest.",
+               .types = kOrdered, .inputs = {{"x"}, {"k", kValue, kIndices}}, .outputs = {{"values"}, {"indices"}},
+               .attributes = {kAxis, kSmallest}, .cycles = 32);
+
+}  // namespace
+}  // namespace nnacl

@@ -1,0 +1,155 @@
+#include "nnacl/ops/nn/attention.h"
+
+#include <cmath>
+#include <limits>
+
+#include "nnacl/core/strided.h"
+
+namespace nnacl {
+namespace {
+
+constexpr double kMinusInfinity = -std::numeric_limits<double>::infinity();
+
+Status InferAttention(const Call& call) {
+  const Tensor &q = call.input(0), &k = call.input(1), &v = call.input(2);
+  const bool fit = q.rank() == 4 && k.rank() == 4 && v.rank() == 4 && q.dim(0) == k.dim(0) && q.dim(3) == k.dim(3) &&
+                   std::ranges::equal(ShapeOf(k).first(3), ShapeOf(v).first(3)) &&
+                   (k.dim(1) > 0 ? q.dim(1) % k.dim(1) : q.dim(1)) == 0;
+  if (!fit) return call.Fail("queries {}, keys {} and values {} do not fit [batch,heads,length,width]", q, k, v);
+  const Shape scores{q.dim(0), q.dim(1), q.dim(2), k.dim(2)};
+  if (const Tensor* mask = call.optional_input(3); mask && !BroadcastsTo(ShapeOf(*mask), scores)) {
+    return call.Fail("the mask {} does not broadcast to the scores {}", *mask, scores);
+  }
+  NNACL_TRY(call.SetShape({q.dim(0), q.dim(2), q.dim(1), v.dim(3)}));
+  return call.ReserveScratch({k.dim(2) + v.dim(3), sizeof(double)});
+}
+
+// One row of the last axis of a strided tensor.
+template <typename T>
+struct Row {
+  Row(const Tensor& tensor, const Shape& index) : Row(tensor, index, StridesOf(tensor)) {}
+  Row(const Tensor& tensor, const Shape& index, Dims strides)
+      : data(tensor.data<T>() + OffsetOf(index, strides)), step(strides.back()) {}
+  T operator[](int64_t i) const { return data[i * step]; }
+
+  const T* data;
+  int64_t step;
+};
+
+// Turns scores into the numerators of their softmax, and returns the denominator.
+double Exponentiate(std::span<double> scores, bool zero_masked_rows) {
+  const bool masked = std::ranges::all_of(scores, [](double score) { return score == kMinusInfinity; });
+  if (masked && zero_masked_rows) {
+    std::ranges::fill(scores, 0.0);
+    return 1;
+  }
+  const double top = masked ? kMinusInfinity : std::ranges::max(scores);
+  double total = 0;
+  for (double& score : scores) total += score = std::exp(score - top);
+  return total;
+}
+
+template <typename T>
+void Attend(const Call& call) {
+  const Tensor &q = call.input(0), &k = call.input(1), &v = call.input(2), *mask = call.optional_input(3);
+  const int64_t queries = q.dim(2), keys = k.dim(2), heads_a_group = q.dim(1) / k.dim(1);
+  const double scale = call.Get(kScale);
+  const bool causal = call.Get(kCausal), zero_masked_rows = call.Get(kZeroMaskedRows) || keys == 0;
+  const std::span sums(call.scratch<double>() + keys, v.dim(3));
+  T* y = call.output().data<T>();
+  ForEachIndex(ShapeOf(call.output()).first(3), [&](const Shape& index) {
+    if (call.Stopped(keys * (q.dim(3) + v.dim(3) + 1))) return;
+    const Shape query_index{index[0], index[2], index[1]}, first_key{index[0], index[2] / heads_a_group, 0};
+    const std::span scores(call.scratch<double>(), causal ? std::max<int64_t>(index[1] + keys - queries + 1, 0) : keys);
+    const Row<T> query(q, query_index);
+    Row<T> key(k, first_key), value(v, first_key);
+    for (double& score : scores) {
+      score = 0;
+      for (int64_t d = 0; d < q.dim(3); ++d) score += double{query[d]} * key[d];
+      score *= scale;
+      key.data += k.stride(2);
+    }
+    if (mask) {
+      // Rounded to T, so that a huge mask swallows a score just as it does in separate operators.
+      const Row<T> biases(*mask, query_index, BroadcastStrides(*mask, 4));
+      for (int64_t j = 0; j < std::ssize(scores); ++j) scores[j] = static_cast<T>(scores[j] + biases[j]);
+    }
+    const double total = Exponentiate(scores, zero_masked_rows);
+    std::ranges::fill(sums, 0.0);
+    for (const double weight : scores) {
+      for (int64_t d = 0; d < v.dim(3); ++d) sums[d] += weight * value[d];
+      value.data += v.stride(2);
+    }
+    for (const double sum : sums) *y++ = static_cast<T>(sum / total);
+  });
+}
+
+Status Attention(const Call& call) {
+  return WithType<kFloats>(call.input(0).dtype(), [&]<typename T>(T) {
+    Attend<T>(call);
+    return NNACL_OK;
+  });
+}
+
+int64_t RotatedWidth(const Call& call) {
+  const int64_t width = call.Get(kRotatedWidth);
+  return width == 0 ? call.input(0).dim(-1) : width;
+}
+
+Status InferRotaryEmbedding(const Call& call) {
+  const Tensor &x = call.input(0), &cos = call.input(1), &sin = call.input(2);
+  if (x.rank() < 1 || cos.rank() < 1 || !SameShape(cos, sin)) {
+    return call.Fail("cannot rotate {} with cosines {} and sines {}", x, cos, sin);
+  }
+  const int64_t width = RotatedWidth(call);
+  if (width < 0 || width > x.dim(-1) || width % 2 != 0) return call.Fail("cannot pair {} elements of {}", width, x);
+  if ((cos.dim(-1) != width && cos.dim(-1) != width / 2) ||
+      !BroadcastsTo(ShapeOf(cos).first(cos.rank() - 1), ShapeOf(x).first(x.rank() - 1))) {
+    return call.Fail("cosines {} do not fit {} elements of each row of {}", cos, width, x);
+  }
+  return InferLikeInput(call);
+}
+
+Status Rotate(const Call& call) {
+  const Tensor& x = call.input(0);
+  const int64_t width = RotatedWidth(call), pairs = width / 2;
+  const bool interleaved = call.Get(kInterleaved), angle_a_pair = call.input(1).dim(-1) == pairs;
+  // Pair p is the elements p * step and p * step + gap.
+  const int64_t step = interleaved ? 2 : 1, gap = interleaved ? 1 : pairs;
+  const int64_t angle_step = angle_a_pair ? 1 : step, angle_gap = angle_a_pair ? 0 : gap;
+  const Shape angle_strides = BroadcastStrides(call.input(1), x.rank());
+  return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
+    T* y = call.output().data<T>();
+    ForEachIndex(ShapeOf(x).first(x.rank() - 1), [&](const Shape& index) {
+      const Row<T> row(x, index);
+      const int64_t angles = OffsetOf(index, angle_strides);
+      const T *cos = call.input(1).data<T>() + angles, *sin = call.input(2).data<T>() + angles;
+      for (int64_t p = 0; p < pairs; ++p) {
+        const T first = row[p * step], second = row[p * step + gap];
+        const int64_t angle = p * angle_step;
+        y[p * step] = first * cos[angle] - second * sin[angle];
+        y[p * step + gap] = second * cos[angle + angle_gap] + first * sin[angle + angle_gap];
+      }
+      for (int64_t i = width; i < x.dim(-1); ++i) y[i] = row[i];
+      y += x.dim(-1);
+    });
+    return NNACL_OK;
+  });
+}
+
+NNACL_OPERATOR(ScaledAttention, InferAttention, Attention,
+               .summary =
+                   "Computes softmax(scale * q k' + mask) v for q [B, H, S, D] and k, v [B, H / n, T, D], as "
+                   "[B, S, H, D].",
+               .types = kFloats,
+               .inputs = {{"q", kStrided}, {"k", kStrided}, {"v", kStrided}, {"mask", kOptional | kStrided}},
+               .outputs = {{"y"}}, .attributes = {kScale, kCausal, kZeroMaskedRows});
+
+NNACL_OPERATOR(
+    RotaryEmbedding, InferRotaryEmbedding, Rotate,
+    .summary = "Rotates pairs of elements of the last axis, with an angle for each element or for each pair.",
+    .types = kFloats, .inputs = {{"x", kStrided}, {"cos"}, {"sin"}}, .outputs = {{"y"}},
+    .attributes = {kRotatedWidth, kInterleaved}, .cycles = 2);
+
+}  // namespace
+}  // namespace nnacl

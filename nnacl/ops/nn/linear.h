@@ -1,0 +1,47 @@
+// What the reference kernels with weights share: products with rows of a matrix, and the steps that follow them.
+#ifndef NNACL_OPS_NN_LINEAR_H_
+#define NNACL_OPS_NN_LINEAR_H_
+
+#include "nnacl/ops/math/activation.h"
+#include "nnacl/ops/nn/window.h"
+
+namespace nnacl {
+
+// These check the input against the weight, and give the shape of the result.
+Status FullyConnectedShape(const Call& call, Shape& shape);
+Status ConvolvedShape(const Call& call, const Window& window, Shape& shape);
+
+struct IndexRange {
+  int64_t first, size;
+};
+
+// Adds the product of x with weight[n, columns] to sums[n], for each n in `rows`. The weight is a matrix [N, K...] of T
+// in either format.
+template <typename T>
+void AddProducts(const T* x, const Tensor& weight, IndexRange rows, IndexRange columns, double* sums);
+
+// Turns sums into activation(sum + bias + residual), row by row of the output's last axis. The bias and the residual
+// are inputs 2 and 3.
+class Epilogue {
+ public:
+  // The end of a rule: checks the bias and the residual, sets the shape, and reserves a row of sums.
+  static Status Infer(const Call& call, Dims shape);
+
+  explicit Epilogue(const Call& call);
+
+  // Cleared, and ready for the next row.
+  double* sums() const { return sums_; }
+  template <typename T>
+  void FinishRow();
+
+ private:
+  const Tensor *bias_, *residual_;
+  Tensor& y_;
+  Activation activation_;
+  double* sums_;
+  Shape residual_strides_, index_;
+};
+
+}  // namespace nnacl
+
+#endif  // NNACL_OPS_NN_LINEAR_H_

@@ -1,0 +1,67 @@
+// The packing of weights.
+#include "nnacl/core/panels.h"
+
+#include <cstring>
+
+#include "nnacl/core/operator.h"
+#include "nnacl/ops/common/minifloat.h"
+
+namespace nnacl {
+
+float MatrixReader::Real(int64_t n, int64_t k) const {
+  const uint64_t index = PlaceOf(n, k).byte / size_;
+  if (matrix_.dtype() == DataType_Float32) return matrix_.data<float>()[index];
+  return static_cast<float>(DecodeMinifloat(DataType_Float16, matrix_.data<uint16_t>()[index]));
+}
+
+namespace {
+
+Status InferPackPanels(const Call& call) {
+  call.output().format_ = Format_Panels;
+  if (call.input(0).rank() < 2) return call.Fail("{} is not a matrix", call.input(0));
+  return InferLikeInput(call);
+}
+
+// Adds row `n` to what follows the panels of int8 weights.
+void Summarize(std::span<const int8_t> row, int64_t n, Tensor& y) {
+  uint8_t* flags = const_cast<uint8_t*>(HeavyFlagsOf(y)) + n / kPanelWidth * FlagsAPanel(y);
+  uint32_t sum = 0;
+  for (size_t start = 0; start < row.size(); start += 8) {
+    std::array<int, 4> loads{};
+    for (size_t k = start; k < std::min(start + 8, row.size()); ++k) {
+      loads[(k & 2) + (row[k] < 0)] += std::abs(row[k]);
+      sum += row[k];
+    }
+    flags[start / 8] |= std::ranges::max(loads) > INT16_MAX / UINT8_MAX;
+  }
+  const_cast<int32_t*>(RowSumsOf(y))[n] = static_cast<int32_t>(sum);
+}
+
+Status PackPanels(const Call& call) {
+  const Tensor& x = call.input(0);
+  Tensor& y = call.output();
+  const int64_t depth = DepthOf(x);
+  const MatrixReader layout(y);
+  std::memset(y.data_, 0, ByteSize(y));
+  for (int64_t n = 0; n < x.dim(0); ++n) {
+    if (x.dtype() == DataType_Float32 || x.dtype() == DataType_Float16) {
+      WithElementSize(x.dtype(), [&]<typename T>(T) {
+        T* lane = y.data<T>() + MatrixOffset(Format_Panels, depth, n, 0);
+        for (int64_t k = 0; k < depth; ++k) lane[k * kPanelWidth] = x.data<T>()[n * depth + k];
+      });
+      continue;
+    }
+    for (int64_t k = 0; k < depth; ++k) {
+      const auto [byte, shift] = layout.PlaceOf(n, k);
+      y.data<uint8_t>()[byte] |= x.data<uint8_t>()[n * depth + k] << shift;
+    }
+    if (x.dtype() == DataType_Int8) Summarize({x.data<int8_t>() + n * depth, static_cast<size_t>(depth)}, n, y);
+  }
+  return NNACL_OK;
+}
+
+NNACL_OPERATOR(PackPanels, InferPackPanels, PackPanels, .summary = "Stores a matrix [N, K...] in panels of 16 rows.",
+               .types = kPanelTypes, .inputs = {{"x"}}, .outputs = {{"y"}});
+
+}  // namespace
+}  // namespace nnacl

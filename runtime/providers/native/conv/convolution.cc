@@ -1,0 +1,104 @@
+// Chooses how convolutions, pools and fully connected steps run: by Winograd, as a chain, or as one layer.
+#include "runtime/providers/native/conv/chain.h"
+#include "runtime/providers/native/conv/winograd.h"
+
+namespace linnet::native {
+namespace {
+
+bool HasWeights(const nnacl::Call& call) {
+  return call.type() == PrimType_Conv2DFusion || call.type() == PrimType_FullConnection;
+}
+
+// Empty unless the step can be a layer.
+std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
+  const bool pools =
+      call.type() == PrimType_AvgPoolFusion || (call.type() == PrimType_MaxPoolFusion && !call.optional_output(1));
+  if (HasWeights(call) ? call.input(1).format_ != Format_Panels || call.input(1).count() == 0 : !pools)
+    return std::nullopt;
+  return call.input(0).dtype() == DataType_Float32 ? GeometryOf(call) : std::nullopt;
+}
+
+[[gnu::always_inline]] inline bool TakesWinograd(const Geometry& geometry, const Target& target) {
+  return nnacl::Enabled(nnacl::Variant::kWinograd) && PaysToUseWinograd(geometry, target);
+}
+
+[[gnu::always_inline]] inline bool TakesLineWinograd(const Geometry& geometry, const Target& target) {
+  return nnacl::Enabled(nnacl::Variant::kWinogradLine) && PaysToUseLineWinograd(geometry, target);
+}
+
+std::unique_ptr<Layer> MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
+  if (geometry.strides.channel != 1) return MakeGemmLayer(step, geometry, target);
+  if (!HasWeights(step.call()) || HasNarrowGroups(geometry, target.kernels->lanes))
+    return MakeSlideLayer(step, geometry, target);
+  return (IsMostlyPadding(geometry) ? MakeTapLayer : MakeGemmLayer)(step, geometry, target);
+}
+
+// Whether `step` alone reads the output of `writer`, pixel for pixel, and that is too large to stay in L2 anyway.
+bool TakesOver(const Layer& writer, const Step& step, const Target& target) {
+  if (writer.step.last_reader != step.index || step.writers[0] != writer.step.index) return false;
+  const Tensor &written = *writer.step.outputs[0], &read = *step.inputs[0];
+  return std::ranges::count(step.writers, writer.step.index) == 1 && read.count() == written.count() &&
+         read.dim(-1) == written.dim(-1) && nnacl::IsContiguous(read) && !writer.epilogue.needs_output() &&
+         written.count() * kFloatSize > target.caches.l2 / 4;
+}
+
+// Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.
+bool Extend(std::vector<std::unique_ptr<Layer>>& layers, const Step& step, const Target& target) {
+  std::optional<Geometry> own = TakesOver(*layers.back(), step, target) ? LayerGeometry(step.call()) : std::nullopt;
+  if (!own || TakesWinograd(*own, target) || TakesLineWinograd(*own, target)) return false;
+  const Geometry before = layers.back()->geometry;
+  const Geometry geometry = Reshaped(*own, before.batch, before.y.output, before.x.output).value_or(*own);
+  std::unique_ptr<Layer> follower = MakeLayer(step, geometry, target);
+  if (!follower->can_read_ring) return false;
+  if (geometry.batch != before.batch || geometry.y.input != before.y.output) {
+    const auto reshaped = [&](const auto& layer) {
+      return Reshaped(layer->geometry, geometry.batch, geometry.y.input, geometry.x.input);
+    };
+    if (!std::ranges::all_of(layers, [&](const auto& layer) { return reshaped(layer).has_value(); })) return false;
+    for (auto& layer : layers) layer = MakeLayer(layer->step, *reshaped(layer), target);
+  }
+  layers.push_back(std::move(follower));
+  return true;
+}
+
+std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& target) {
+  const std::optional<Geometry> geometry = LayerGeometry(steps[0].call());
+  if (!geometry) return nullptr;
+  if (TakesWinograd(*geometry, target) && nnacl::IsContiguous(*steps[0].inputs[0]))
+    return MakeWinograd(steps[0], *geometry, target);
+
+  if (TakesLineWinograd(*geometry, target)) return MakeLineWinograd(steps[0], *geometry, target);
+
+  std::vector<std::unique_ptr<Layer>> layers;
+  layers.push_back(MakeLayer(steps[0], *geometry, target));
+  size_t narrowest = 0;
+  while (layers.size() < steps.size() && Extend(layers, steps[layers.size()], target)) {
+    if (layers.size() > kLongestChain || !ChainsWell(layers, target)) {
+      // The chain has to be cut somewhere, and the tensor at the cut goes to memory.
+      layers.resize(narrowest + 1);
+      break;
+    }
+    if (steps[layers.size() - 1].outputs[0]->count() <= steps[narrowest].outputs[0]->count())
+      narrowest = layers.size() - 1;
+  }
+  if (layers.size() == 1) layers[0] = MakeLayer(steps[0], Flattened(*geometry), target);
+  return MakeChain(std::move(layers), target);
+}
+
+// A slice of channels costs nothing to follow. Nor does a planar image, as long as a tile's lines stay in L1.
+bool TakesStridedImage(const nnacl::Call& call, size_t input) {
+  const std::optional<Geometry> geometry = input == 0 ? LayerGeometry(call) : std::nullopt;
+  if (!geometry) return false;
+  const bool follows_slice = geometry->strides.channel == 1 && (!HasWeights(call) || !FitsWinograd(*geometry));
+  if (!HasWeights(call) || geometry->groups > 1) return follows_slice;
+  constexpr int64_t kFewChannels = 8, kSmallImage = 4 << 10;
+  return follows_slice || geometry->in_channels <= kFewChannels || call.input(0).count() <= kSmallImage;
+}
+
+LINNET_KERNEL(kNative, Conv2DFusion, DataType_Float32, Format_Panels, BindLayers, TakesStridedImage);
+LINNET_KERNEL(kNative, FullConnection, DataType_Float32, Format_Panels, BindLayers, TakesStridedImage);
+LINNET_KERNEL(kNative, MaxPoolFusion, DataType_Float32, Format_Plain, BindLayers, TakesStridedImage);
+LINNET_KERNEL(kNative, AvgPoolFusion, DataType_Float32, Format_Plain, BindLayers, TakesStridedImage);
+
+}  // namespace
+}  // namespace linnet::native

@@ -1,0 +1,85 @@
+// A convolution tap by tap, each over just the outputs for which it lies within the input. On small maps and with wide
+// dilations, that leaves out a good part of the arithmetic, and of the weights.
+#include "runtime/providers/native/conv/layer.h"
+
+namespace linnet::native {
+namespace {
+
+double ShareInside(const WindowAxis& axis) {
+  int64_t inside = 0;
+  for (int64_t tap = 0; tap < axis.kernel; ++tap) inside += OutputsOfTap(axis, tap).size();
+  return static_cast<double>(inside) / static_cast<double>(axis.kernel * axis.output);
+}
+
+class TapLayer final : public Layer {
+ public:
+  TapLayer(const Step& step, const Geometry& geometry, const Target& target) : Layer(step, geometry, target) {
+    name = "conv_taps";
+    multiplies = true;
+    can_read_ring = false;
+  }
+
+  int64_t Prepare(int64_t rows, bool /*from_ring*/) override {
+    offsets_.resize(geometry.x.kernel);
+    for (int64_t kx = 0; kx < geometry.x.kernel; ++kx) {
+      for (int64_t row = 0; row < rows; ++row) {
+        for (int64_t column = 0; column < OutputsOfTap(geometry.x, kx).size(); ++column) {
+          offsets_[kx].push_back(static_cast<int32_t>(row * geometry.y.stride * geometry.strides.row +
+                                                      column * geometry.x.stride * geometry.strides.pixel));
+        }
+      }
+    }
+    return rows * geometry.out_row_size();
+  }
+
+  void Compute(const Band& band) const override {
+    const Block y{band.output, geometry.out_channels, (band.end - band.begin) * geometry.x.output,
+                  band.end_channel - band.first_channel};
+    const nnacl::Finish& finish = band.finish;
+    static constexpr float kZero = 0;
+    const Matrix bias = finish.bias ? Matrix{finish.bias, 0} : Matrix{&kZero, 0, 0};
+    finish.residual.data ? kernels_.map(nnacl::Function::kAdd, finish.residual, bias, y) : kernels_.copy(bias, y);
+    for (int64_t tap = 0; tap < geometry.taps(); ++tap) AddTap(band, tap / geometry.x.kernel, tap % geometry.x.kernel);
+    ActivateInPlace(kernels_, finish.activation, y);
+  }
+
+ private:
+  void AddTap(const Band& band, int64_t ky, int64_t kx) const {
+    const WindowAxis &y = geometry.y, &x = geometry.x;
+    const Range all_rows = OutputsOfTap(y, ky), columns = OutputsOfTap(x, kx);
+    const Range rows{std::max(all_rows.begin, band.begin), std::min(all_rows.end, band.end)};
+    if (rows.size() == 0 || columns.size() == 0) return;
+    const int64_t width = band.end_channel - band.first_channel, channels = geometry.out_channels;
+    Panels weights = PanelsOf(*step.inputs[1], band.first_channel);
+    weights.data += (ky * x.kernel + kx) * geometry.in_channels * kPanelWidth;
+    const float* input = band.input[FirstInput(y, rows.begin) + ky * y.dilation];
+    kernels_.gemm({.c = {band.scratch, width, rows.size() * columns.size(), width},
+                   .depth = geometry.in_channels,
+                   .a = input + (FirstInput(x, columns.begin) + kx * x.dilation) * geometry.strides.pixel,
+                   .b = weights,
+                   .row_offsets = offsets_[kx].data()});
+    for (int64_t row = 0; row < rows.size(); ++row) {
+      float* output = band.output + ((rows.begin - band.begin + row) * x.output + columns.begin) * channels;
+      kernels_.map(nnacl::Function::kAdd, {output, channels}, {band.scratch + row * columns.size() * width, width},
+                   {output, channels, columns.size(), width});
+    }
+  }
+
+  // For each column of taps, where the pixels of its rectangle lie.
+  std::vector<std::vector<int32_t>> offsets_;
+};
+
+}  // namespace
+
+bool IsMostlyPadding(const Geometry& geometry) {
+  // Each tap's products are stored and added apart, which costs as much as this many more input channels.
+  constexpr double kChannelsToAdd = 16, kLeastGain = 0.85;
+  const double overhead = 1 + kChannelsToAdd / static_cast<double>(geometry.in_channels);
+  return geometry.groups == 1 && ShareInside(geometry.y) * ShareInside(geometry.x) * overhead < kLeastGain;
+}
+
+std::unique_ptr<Layer> MakeTapLayer(const Step& step, const Geometry& geometry, const Target& target) {
+  return std::make_unique<TapLayer>(step, geometry, target);
+}
+
+}  // namespace linnet::native

@@ -1,0 +1,98 @@
+// Pools and convolutions of narrow groups, which read their rows where they lie and need no padded copy.
+#include "runtime/providers/native/conv/layer.h"
+
+namespace linnet::native {
+namespace {
+
+using Kind = nnacl::SlideKind;
+
+Kind KindOf(const Step& step) {
+  if (step.op->type == PrimType_Conv2DFusion) return Kind::kWeigh;
+  return step.op->type == PrimType_MaxPoolFusion ? Kind::kMax : Kind::kSum;
+}
+
+// For each output, one over the taps that its average counts.
+std::vector<float> Shares(const WindowAxis& axis, bool count_padding) {
+  std::vector<float> shares;
+  shares.reserve(axis.output);
+  for (int64_t output = 0; output < axis.output; ++output) {
+    shares.push_back(1 / static_cast<float>(std::max<int64_t>(axis.CountedTaps(output, count_padding), 1)));
+  }
+  return shares;
+}
+
+class SlideLayer final : public Layer {
+ public:
+  SlideLayer(const Step& step, const Geometry& geometry, const Target& target) : Layer(step, geometry, target) {
+    name = kind_ != Kind::kWeigh ? "pool" : group_ == 1 ? "depthwise" : "grouped";
+    can_read_ring = !is_sequence_;
+    if (kind_ != Kind::kSum) return;
+    row_shares_ = Shares(geometry.y, step.call().Get(nnacl::kCountPadding));
+    column_shares_ = Shares(geometry.x, step.call().Get(nnacl::kCountPadding));
+  }
+
+  int64_t Prepare(int64_t /*rows*/, bool /*from_ring*/) override {
+    return std::min(geometry.y.kernel, geometry.y.input) * static_cast<int64_t>(sizeof(void*)) / kFloatSize;
+  }
+
+  void Compute(const Band& band) const override {
+    const auto** rows = reinterpret_cast<const float**>(band.scratch);
+    const WindowAxis &y = geometry.y, &along = is_sequence_ ? y : geometry.x;
+    const float* weights = kind_ == Kind::kWeigh ? FloatsOf(step.inputs[1]) : nullptr;
+    nnacl::Slide slide{.kind = kind_,
+                       .y = {band.output, geometry.out_channels, along.output, band.end_channel - band.first_channel},
+                       .rows = rows,
+                       .row_count = 1,
+                       .input_width = along.input,
+                       .pixel_stride = is_sequence_ ? band.input.strides.row : band.input.strides.pixel,
+                       .kernel_width = along.kernel,
+                       .stride = along.stride,
+                       .dilation = along.dilation,
+                       .first_pixel = FirstInput(along, is_sequence_ ? band.begin : 0),
+                       .weights = {weights, geometry.taps() * group_ * kPanelWidth, band.first_channel},
+                       .finish = band.finish,
+                       .group = group_};
+    if (is_sequence_) {
+      rows[0] = band.input[0] + band.first_channel;
+      slide.y.rows = band.end - band.begin;
+      slide_row_(slide);
+      if (kind_ == Kind::kSum) Scale(slide.y, {&row_shares_[band.begin], 1, 0});
+      return;
+    }
+    for (int64_t row = band.begin; row < band.end; ++row) {
+      const int64_t first_tap = y.FirstTapFrom(row, 0);
+      slide.row_count = y.FirstTapFrom(row, y.input) - first_tap;
+      for (int64_t i = 0; i < slide.row_count; ++i) {
+        rows[i] = band.input[FirstInput(y, row) + (first_tap + i) * y.dilation] + band.first_channel;
+      }
+      slide.first_weight = first_tap * along.kernel * group_;
+      slide_row_(slide);
+      if (kind_ == Kind::kSum) {
+        Scale(slide.y, {column_shares_.data(), 1, 0});
+        Scale(slide.y, {&row_shares_[row], 0, 0});
+      }
+      slide.y.data += geometry.out_row_size();
+      if (slide.finish.residual.data) slide.finish.residual.data += geometry.out_row_size();
+    }
+  }
+
+ private:
+  void Scale(const Block& y, const Matrix& shares) const {
+    kernels_.map(nnacl::Function::kMultiply, {y.data, y.row_stride}, shares, y);
+  }
+
+  const Kind kind_ = KindOf(step);
+  const decltype(nnacl::Kernels::slide) slide_row_ = in_halves_ ? kernels_.half_slide : kernels_.slide;
+  const int64_t group_ = geometry.group_channels();
+  // Then the window slides down the rows, as if they were the pixels of one row.
+  const bool is_sequence_ = geometry.is_sequence();
+  std::vector<float> row_shares_, column_shares_;
+};
+
+}  // namespace
+
+std::unique_ptr<Layer> MakeSlideLayer(const Step& step, const Geometry& geometry, const Target& target) {
+  return std::make_unique<SlideLayer>(step, geometry, target);
+}
+
+}  // namespace linnet::native

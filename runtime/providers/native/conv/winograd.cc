@@ -1,0 +1,184 @@
+#include "runtime/providers/native/conv/winograd.h"
+
+#include "runtime/providers/native/epilogue.h"
+
+namespace linnet::native {
+namespace {
+
+using nnacl::WinogradTiles, nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
+
+constexpr int64_t kTaps = 9;
+
+// Enough to repay the transform of the weights, which each block of tiles does again.
+constexpr int64_t kTilesABlock = 32;
+
+int64_t TileCount(const Geometry& geometry) {
+  return CeilDiv(geometry.y.output, kWinogradOutputs) * CeilDiv(geometry.x.output, kWinogradOutputs);
+}
+
+// With few tiles, storing the transformed weights costs more than using them, and with few filters the products are too
+// small for the GEMM. Then this many tiles go at once; otherwise 0.
+int64_t BunchOf(const Geometry& geometry, const Target& target) {
+  const int64_t bunch = target.kernels->winograd_bunch;
+  const bool is_narrow = geometry.filters() <= target.kernels->lanes && bunch > 2;
+  return TileCount(geometry) <= bunch * (bunch - 1) || is_narrow ? bunch : 0;
+}
+
+// For one image, in the units of ThreadsFor.
+double WorkOf(const Geometry& geometry, const Target& target) {
+  // Measured cycles for one vector. Each transform is bound by moving its 36 points to or from L2.
+  constexpr int64_t kTileTransform = 160, kWeightTransform = 140, kTileProducts = 20, kBunchProducts = 120;
+  const int64_t tiles = TileCount(geometry), bunch = BunchOf(geometry, target), lanes = target.kernels->lanes;
+  const int64_t a_weight = bunch > 0 ? CeilDiv(tiles, bunch) * kBunchProducts
+                                     : tiles * kTileProducts + CeilDiv(tiles, kTilesABlock) * kWeightTransform;
+  const int64_t outputs = RoundUp(geometry.out_channels, lanes);
+  return static_cast<double>(a_weight) * static_cast<double>(geometry.group_channels() * outputs) +
+         static_cast<double>(tiles * kTileTransform) *
+             static_cast<double>(RoundUp(geometry.in_channels, lanes) + outputs);
+}
+
+class Winograd final : public NativeKernel {
+ public:
+  Winograd(const Step& step, const Geometry& geometry, const Target& target)
+      : NativeKernel("winograd", target, static_cast<double>(geometry.batch) * WorkOf(geometry, target)),
+        step_(step),
+        geometry_(geometry),
+        epilogue_(step.call()),
+        bunch_(BunchOf(geometry, target)) {
+    flops =
+        2.0 * kTaps * static_cast<double>(geometry.group_channels()) * static_cast<double>(step.outputs[0]->count());
+    epilogue_.OfferResidual({&step, 1}, *this);
+
+    const int64_t tiles = TileCount(geometry), ways = CeilDiv<int64_t>(threads, geometry.batch * geometry.groups),
+                  channels = geometry.group_channels();
+    // A block of weights takes a third of L2. A narrower one is better if it can then hold all the input channels.
+    const int64_t weights = target.caches.l2 / 3 / kFloatSize / kWinogradPoints, wide = 4 * kPanelWidth;
+    const int64_t strip = channels * wide > weights && channels * wide / 2 <= weights ? wide / 2 : wide;
+    strip_ = bunch_ > 0 ? kPanelWidth : std::min(strip, RoundUp(geometry.filters(), kPanelWidth));
+    depth_ = CeilDiv(channels, CeilDiv(channels, std::max(weights / strip_, kPanelWidth)));
+    const int64_t blocks = CeilDiv(tiles, kTilesABlock);
+    const bool cuts_columns = blocks % ways != 0 && blocks < 2 * ways && geometry.filters() >= ways * strip_;
+    tiles_ = Partition(tiles, cuts_columns ? blocks : RoundUp(blocks, ways));
+    columns_ = Partition(geometry.filters(), cuts_columns ? ways : 1, strip_);
+
+    const int64_t room = RoundUp(tiles_.largest(), std::max<int64_t>(bunch_, 1));
+    tile_stride_ = SpreadStride(channels);
+    input_stride_ = SpreadStride(room * tile_stride_);
+    weight_stride_ = SpreadStride(depth_ * strip_);
+    product_stride_ = SpreadStride(room * strip_);
+    inputs_ = Reserve(kWinogradPoints * input_stride_);
+    weights_ = Reserve(bunch_ > 0 ? 0 : kWinogradPoints * weight_stride_);
+    products_ = Reserve(kWinogradPoints * product_stride_);
+  }
+
+  nnacl::Status Run(const Workspace& workspace) override {
+    epilogue_.Begin(kernels_);
+    const int64_t blocks = tiles_.parts(), groups = geometry_.groups,
+                  tasks_an_image = blocks * groups * columns_.parts();
+    return ForEach(workspace, geometry_.batch * tasks_an_image, [&](int64_t task, float* scratch) {
+      RunBlock(task / tasks_an_image, task / groups % blocks, task % groups, task % tasks_an_image / groups / blocks,
+               scratch);
+    });
+  }
+
+ private:
+  void RunBlock(int64_t image, int64_t block, int64_t group, int64_t column_part, float* scratch) const {
+    const auto& [batch, y, x, in_channels, out_channels, groups, batch_stride, strides] = geometry_;
+    const int64_t channels = geometry_.group_channels(), first_filter = group * geometry_.filters();
+    const int64_t first = tiles_.begin(block), count = tiles_.end(block) - first,
+                  tiles_a_row = CeilDiv(x.output, kWinogradOutputs);
+    TransformInput(FloatsOf(step_.inputs[0]) + image * batch_stride + group * channels,
+                   {first, count, tiles_a_row, y.input, x.input, in_channels, channels, y.pad_begin, x.pad_begin,
+                    scratch + inputs_, input_stride_, tile_stride_});
+    const int64_t pixel = image * geometry_.pixels();
+    const int64_t end = first_filter + columns_.end(column_part);
+    for (int64_t column = first_filter + columns_.begin(column_part); column < end; column += strip_) {
+      const int64_t width = std::min(strip_, end - column);
+      const WinogradTiles products{first, count, tiles_a_row,         y.output,        x.output, out_channels, width,
+                                   0,     0,     scratch + products_, product_stride_, strip_};
+      if (bunch_ > 0) {
+        kernels_.winograd_products(PanelsOf(*step_.inputs[1], column), channels, scratch + inputs_, products);
+      } else {
+        for (int64_t k = 0; k < channels; k += depth_) Multiply(count, column, width, k, scratch);
+      }
+      kernels_.winograd_output(products, epilogue_.At(pixel, column),
+                               step_.outputs[0]->data<float>() + pixel * out_channels + column);
+    }
+  }
+
+  void TransformInput(const float* image, WinogradTiles tiles) const {
+    if (bunch_ == 0) return kernels_.winograd_input(image, tiles);
+    tiles.tile_stride = kPanelWidth;
+    tiles.point_stride = bunch_ * kPanelWidth;
+    tiles.panel_stride = kWinogradPoints * tiles.point_stride;
+    const int64_t size = CeilDiv(tiles.channels, kPanelWidth) * tiles.panel_stride;
+    for (const int64_t end = tiles.first + tiles.count; tiles.first < end;
+         tiles.first += bunch_, tiles.points += size) {
+      tiles.count = std::min(bunch_, end - tiles.first);
+      if (tiles.count < bunch_) std::fill_n(tiles.points, size, 0.0F);
+      kernels_.winograd_input(image, tiles);
+    }
+  }
+
+  // Adds the share of the input channels from `k` on to the products of a strip.
+  void Multiply(int64_t tiles, int64_t column, int64_t width, int64_t k, float* scratch) const {
+    const int64_t channels = geometry_.group_channels(), depth = std::min(depth_, channels - k);
+    const Panels all = PanelsOf(*step_.inputs[1]);
+    kernels_.winograd_weights({all.data + k * kPanelWidth, all.panel_stride, column}, channels, depth, width,
+                              scratch + weights_, weight_stride_);
+
+    // Each product fetches one tap of one panel of the weights that come next.
+    const bool ends_strip = k + depth == channels;
+    const int64_t next_column = ends_strip ? column + strip_ : column, next_k = ends_strip ? 0 : k + depth;
+    for (int64_t point = 0; point < kWinogradPoints; ++point) {
+      float* products = scratch + products_ + point * product_stride_;
+      const int64_t panel = next_column / kPanelWidth + point / kTaps % (strip_ / kPanelWidth);
+      const bool has_next = panel * kPanelWidth < geometry_.out_channels;
+      kernels_.gemm({.c = {products, strip_, tiles, width},
+                     .depth = depth,
+                     .a = scratch + inputs_ + point * input_stride_ + k,
+                     .a_stride = tile_stride_,
+                     .b = {scratch + weights_ + point * weight_stride_, depth * kPanelWidth},
+                     .finish = {.residual = {k > 0 ? products : nullptr, strip_}},
+                     .upcoming = has_next ? all.data + panel * all.panel_stride +
+                                                (point % kTaps * channels + next_k) * kPanelWidth
+                                          : nullptr});
+    }
+  }
+
+  const Step& step_;
+  const Geometry geometry_;
+  const Epilogue epilogue_;
+  const int64_t bunch_;
+  // The output and input channels of a block of weights.
+  int64_t strip_, depth_;
+  Partition tiles_, columns_;
+  // In scratch memory: where the three transformed blocks start, and the strides between their points.
+  int64_t inputs_, weights_, products_, input_stride_, weight_stride_, product_stride_, tile_stride_;
+};
+
+}  // namespace
+
+bool FitsWinograd(const Geometry& geometry) {
+  const auto fits = [](const WindowAxis& axis) { return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1; };
+  return (geometry.groups == 1 || geometry.filters() % kPanelWidth == 0) && fits(geometry.y) && fits(geometry.x);
+}
+
+bool PaysOverDirect(double work, const Geometry& geometry, const Target& target) {
+  const int64_t outputs = RoundUp(geometry.out_channels, target.kernels->lanes);
+  const double products = static_cast<double>(geometry.pixels() * geometry.taps()) *
+                          static_cast<double>(geometry.group_channels() * outputs);
+  // A core does two multiply-adds a cycle, though not in a tile that is one vector wide.
+  const double cycles_each = geometry.filters() > target.kernels->lanes ? 0.53 : 0.75;
+  return work < 0.92 * cycles_each * products;
+}
+
+bool PaysToUseWinograd(const Geometry& geometry, const Target& target) {
+  return FitsWinograd(geometry) && PaysOverDirect(WorkOf(geometry, target), geometry, target);
+}
+
+std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry, const Target& target) {
+  return std::make_unique<Winograd>(step, geometry, target);
+}
+
+}  // namespace linnet::native

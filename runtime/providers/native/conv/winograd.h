@@ -1,0 +1,28 @@
+// Convolutions with fewer multiplications. Nothing is stored for it: the weights are transformed block
+// by block in each run, straight from the file, so it costs neither memory nor time at load.
+#ifndef RUNTIME_PROVIDERS_NATIVE_CONV_WINOGRAD_H_
+#define RUNTIME_PROVIDERS_NATIVE_CONV_WINOGRAD_H_
+
+#include "runtime/providers/native/geometry.h"
+
+namespace linnet::native {
+
+// Whether that much work for one image is clearly less than that of a plain convolution.
+bool PaysOverDirect(double work, const Geometry& geometry, const Target& target);
+
+// 3 x 3 windows over images take a quarter.
+bool FitsWinograd(const Geometry& geometry);
+
+// Whether it fits, and its transforms cost less than they save.
+bool PaysToUseWinograd(const Geometry& geometry, const Target& target);
+
+// The input is contiguous.
+std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry, const Target& target);
+
+// Windows over sequences, of any size, stride and dilation, take down to a half.
+bool PaysToUseLineWinograd(const Geometry& geometry, const Target& target);
+std::unique_ptr<Kernel> MakeLineWinograd(const Step& step, const Geometry& geometry, const Target& target);
+
+}  // namespace linnet::native
+
+#endif  // RUNTIME_PROVIDERS_NATIVE_CONV_WINOGRAD_H_

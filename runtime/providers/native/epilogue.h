@@ -1,0 +1,55 @@
+// The bias, residual and activation of a step with weights.
+#ifndef RUNTIME_PROVIDERS_NATIVE_EPILOGUE_H_
+#define RUNTIME_PROVIDERS_NATIVE_EPILOGUE_H_
+
+#include "nnacl/core/strided.h"
+#include "nnacl/ops/math/activation.h"
+#include "runtime/providers/native/grid.h"
+
+namespace linnet::native {
+
+class Epilogue {
+ public:
+  explicit Epilogue(const nnacl::Call& call)
+      : bias_(call.optional_input(2)),
+        residual_(call.optional_input(3)),
+        y_(call.output()),
+        channels_(y_.dim(-1)),
+        activation_(nnacl::ActivationOf(call)) {
+    if (!residual_ || residual_->count() == y_.count()) return;
+    spread_ = std::make_unique<StridedCopy>(nnacl::ShapeOf(y_), nnacl::BroadcastStrides(*residual_, y_.rank()),
+                                            nnacl::StridesOf(y_));
+  }
+
+  // A residual that broadcasts is first spread over the output, which therefore has to be in memory.
+  bool needs_output() const { return spread_ != nullptr; }
+  void Begin(const nnacl::Kernels& kernels) const {
+    if (spread_) spread_->Run(kernels, FloatsOf(residual_), y_.data<float>());
+  }
+
+  // For the outputs from a pixel, counted through the whole batch, and from a channel on.
+  nnacl::Finish At(int64_t pixel, int64_t channel) const {
+    const float* residual = FloatsOf(spread_ ? &y_ : residual_);
+    return {bias_ ? FloatsOf(bias_) + channel : nullptr,
+            {residual ? residual + pixel * channels_ + channel : nullptr, channels_},
+            activation_};
+  }
+
+  // Lets the output take over the residual's memory, unless one of the kernel's steps reads that otherwise too.
+  void OfferResidual(std::span<const Step> steps, Kernel& kernel) const {
+    int64_t readers = 0;
+    for (const Step& step : steps) readers += std::ranges::count(step.inputs, residual_);
+    if (residual_ && !spread_ && readers == 1) kernel.overwritable.push_back(residual_);
+  }
+
+ private:
+  const Tensor *bias_, *residual_;
+  Tensor& y_;
+  int64_t channels_;
+  nnacl::Activation activation_;
+  std::unique_ptr<StridedCopy> spread_;
+};
+
+}  // namespace linnet::native
+
+#endif  // RUNTIME_PROVIDERS_NATIVE_EPILOGUE_H_

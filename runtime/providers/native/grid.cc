@@ -1,0 +1,58 @@
+#include "runtime/providers/native/grid.h"
+
+#include "nnacl/core/strided.h"
+
+namespace linnet::native {
+
+Grid::Grid(const Shape& shape, int64_t elements, int64_t least_rows)
+    : shape_(shape), block_(Shape::Filled(shape.size(), 1)), cells_(1) {
+  const int last = shape.size() - 1;
+  const int64_t widest = RoundUp(CeilDiv(elements, std::min(least_rows, shape[last - 1])), kFloatsALine);
+  block_[last] = std::min(shape[last], widest);
+  block_[last - 1] = std::clamp<int64_t>(elements / block_[last] / least_rows * least_rows,
+                                         std::min(least_rows, shape[last - 1]), shape[last - 1]);
+  for (int axis = 0; axis <= last; ++axis) cells_ *= CeilDiv(shape[axis], block_[axis]);
+}
+
+void Grid::Seek(int64_t index, Cell& cell) const {
+  for (int axis = shape_.size() - 1; axis >= 0; --axis) {
+    const int64_t blocks = CeilDiv(shape_[axis], block_[axis]);
+    cell.corner[axis] = index % blocks * block_[axis];
+    index /= blocks;
+  }
+}
+
+void ToMatrices(Shape& shape, std::span<Shape> strides) {
+  nnacl::Coalesce(shape, strides);
+  const auto insert = [&](int axis, int64_t stride) {
+    shape.insert(axis, 1);
+    for (Shape& each : strides) each.insert(axis, stride);
+  };
+  if (strides[0].back() != 1) insert(shape.size(), 1);
+  if (shape.size() == 1) insert(0, 0);
+}
+
+StridedCopy::StridedCopy(nnacl::Dims dims, nnacl::Dims from_strides, nnacl::Dims to_strides) {
+  Shape shape = dims;
+  std::array<Shape, 2> strides{to_strides, from_strides};
+  ToMatrices(shape, strides);
+  to_ = strides[0];
+  from_ = strides[1];
+
+  // The rows are the axis along which the source is contiguous, if there is enough of it to transpose. Failing that, a
+  // small block takes the longest axis, so that there are few calls.
+  const int last = shape.size() - 1;
+  const bool transposes = from_[last] != 1 && from_[last] != 0;
+  int rows = last - 1;
+  for (int axis = 0; axis < last; ++axis) {
+    if (transposes && from_[axis] == 1) rows = axis;
+  }
+  constexpr int64_t kSmallBlock = 64;
+  if (shape[rows] * shape[last] < kSmallBlock)
+    rows = static_cast<int>(std::max_element(shape.begin(), shape.end() - 1) - shape.begin());
+  for (Shape* each : {&shape, &from_, &to_}) std::swap((*each)[rows], (*each)[last - 1]);
+  constexpr int64_t kElementsABlock = 8 << 10;
+  grid_ = Grid(shape, kElementsABlock, transposes ? 4 * kFloatsALine : 1);
+}
+
+}  // namespace linnet::native

@@ -1,0 +1,81 @@
+// Cuts an index space into the two-dimensional blocks that microkernels take, and copies between strided tensors.
+#ifndef RUNTIME_PROVIDERS_NATIVE_GRID_H_
+#define RUNTIME_PROVIDERS_NATIVE_GRID_H_
+
+#include "runtime/providers/native/native.h"
+
+namespace linnet::native {
+
+// The last two axes of a shape are cut into blocks, and the others go one index at a time.
+class Grid {
+ public:
+  // Where a block starts on each axis, and its size.
+  struct Cell {
+    int64_t OffsetIn(const Shape& strides) const {
+      int64_t offset = 0;
+      for (int axis = 0; axis < strides.size(); ++axis) offset += corner[axis] * strides[axis];
+      return offset;
+    }
+    Matrix MatrixIn(const float* data, const Shape& strides) const {
+      return {data + OffsetIn(strides), strides[strides.size() - 2], strides.back()};
+    }
+    Block BlockIn(float* data, const Shape& strides) const {
+      return {data + OffsetIn(strides), strides[strides.size() - 2], rows, columns};
+    }
+
+    std::array<int64_t, nnacl::kMaxRank + 1> corner;
+    int64_t rows, columns;
+  };
+
+  Grid() = default;
+  // The shape has at least two axes. A block has at most `elements`, and at least `least_rows` where the shape does.
+  Grid(const Shape& shape, int64_t elements, int64_t least_rows = 1);
+
+  int64_t cells() const { return cells_; }
+  int64_t rows() const { return block_[block_.size() - 2]; }
+  int64_t columns() const { return block_.back(); }
+
+  template <typename Visit>
+  void ForEach(int64_t begin, int64_t end, const Visit& visit) const {
+    const int last = shape_.size() - 1;
+    Cell cell{};
+    if (begin > 0) Seek(begin, cell);
+    for (int64_t index = begin; index < end; ++index) {
+      cell.rows = std::min(block_[last - 1], shape_[last - 1] - cell.corner[last - 1]);
+      cell.columns = std::min(block_[last], shape_[last] - cell.corner[last]);
+      visit(cell);
+      for (int axis = last; axis >= 0 && (cell.corner[axis] += block_[axis]) >= shape_[axis]; --axis)
+        cell.corner[axis] = 0;
+    }
+  }
+
+ private:
+  void Seek(int64_t index, Cell& cell) const;
+
+  Shape shape_, block_;
+  int64_t cells_ = 0;
+};
+
+// Merges the axes that can be, and leaves at least two, of which the last has stride 1 in the first of `strides`.
+void ToMatrices(Shape& shape, std::span<Shape> strides);
+
+// A copy of elements of four bytes. The target's strides are positive.
+class StridedCopy {
+ public:
+  StridedCopy(nnacl::Dims shape, nnacl::Dims from_strides, nnacl::Dims to_strides);
+
+  int64_t cells() const { return grid_.cells(); }
+  void Run(const nnacl::Kernels& kernels, const float* from, float* to, int64_t begin, int64_t end) const {
+    grid_.ForEach(begin, end,
+                  [&](const Grid::Cell& cell) { kernels.copy(cell.MatrixIn(from, from_), cell.BlockIn(to, to_)); });
+  }
+  void Run(const nnacl::Kernels& kernels, const float* from, float* to) const { Run(kernels, from, to, 0, cells()); }
+
+ private:
+  Shape from_, to_;
+  Grid grid_;
+};
+
+}  // namespace linnet::native
+
+#endif  // RUNTIME_PROVIDERS_NATIVE_GRID_H_

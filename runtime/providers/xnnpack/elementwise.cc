@@ -1,0 +1,87 @@
+// Elementwise operators, and softmax.
+#include "nnacl/ops/common/attributes.h"
+#include "runtime/providers/xnnpack/activation.h"
+
+namespace linnet::xnnpack {
+namespace {
+
+// Whether the model looks for NaN in the first step's result, as PyTorch does after the softmax of a hidden row. A
+// reader follows its writer closely, and the bound keeps planning linear.
+bool IsTestedForNan(std::span<const Step> steps) {
+  constexpr size_t kReach = 32;
+  return std::ranges::any_of(steps.first(std::min(steps.size(), kReach)), [&](const Step& reader) {
+    const bool compares = reader.op->type == PrimType_Equal || reader.op->type == PrimType_NotEqual;
+    return compares && std::ranges::count(reader.writers, steps[0].index) == 2;
+  });
+}
+
+// `define(graph)` adds the nodes of a step whose tensors keep their shapes.
+template <typename Define>
+std::unique_ptr<Kernel> BindNodes(std::span<const Step> steps, const Target& target, const char* name,
+                                  const Define& define) {
+  // XNNPACK clamps its results, which loses NaN.
+  if (IsTestedForNan(steps)) return nullptr;
+  const Step& step = steps[0];
+  const Tensor& y = *step.outputs[0];
+  Subgraph graph(step, nnacl::ShapeOf(y));
+  define(graph);
+  return graph.Finish(name, static_cast<double>(y.count()) * step.op->cycles, target);
+}
+
+template <auto kDefine>
+std::unique_ptr<Kernel> BindUnary(std::span<const Step> steps, const Target& target) {
+  return BindNodes(steps, target, "elementwise", [](Subgraph& graph) { graph.Node(kDefine, graph.Input(0)); });
+}
+
+template <auto kDefine>
+std::unique_ptr<Kernel> BindBinary(std::span<const Step> steps, const Target& target) {
+  return BindNodes(steps, target, "elementwise",
+                   [](Subgraph& graph) { graph.Node(kDefine, graph.Input(0), graph.Input(1)); });
+}
+
+template <auto kDefine>
+std::unique_ptr<Kernel> BindArithmetic(std::span<const Step> steps, const Target& target) {
+  const nnacl::Activation activation = nnacl::ActivationOf(steps[0].call());
+  if (!CanActivate(activation)) return nullptr;
+  return BindNodes(steps, target, "elementwise", [&](Subgraph& graph) {
+    const Bounds bounds = BoundsOf(activation);
+    FinishActivation(graph, activation, graph.Node(kDefine, bounds.low, bounds.high, graph.Input(0), graph.Input(1)));
+  });
+}
+
+std::unique_ptr<Kernel> BindActivation(std::span<const Step> steps, const Target& target) {
+  const nnacl::Activation activation = nnacl::ActivationOf(steps[0].call());
+  if (!CanActivate(activation) || activation.kind == nnacl::ActivationKind::kNone) return nullptr;
+  return BindNodes(steps, target, "elementwise", [&](Subgraph& graph) {
+    const Id x = graph.Input(0);
+    if (activation.kind == nnacl::ActivationKind::kClamp) {
+      graph.Node(xnn_define_clamp, activation.alpha, activation.beta, x);
+    }
+    FinishActivation(graph, activation, x);
+  });
+}
+
+std::unique_ptr<Kernel> BindSoftmax(std::span<const Step> steps, const Target& target) {
+  const int64_t axis = steps[0].call().Get(nnacl::kAxis);
+  if (axis != -1 && axis != steps[0].inputs[0]->rank() - 1) return nullptr;
+  return BindNodes(steps, target, "softmax", [](Subgraph& graph) { graph.Node(xnn_define_softmax, graph.Input(0)); });
+}
+
+LINNET_KERNEL(kXnnpack, AddFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_add2>);
+LINNET_KERNEL(kXnnpack, SubFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_subtract>);
+LINNET_KERNEL(kXnnpack, MulFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_multiply2>);
+LINNET_KERNEL(kXnnpack, DivFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_divide>);
+LINNET_KERNEL(kXnnpack, Maximum, DataType_Float32, Format_Plain, BindBinary<xnn_define_maximum2>);
+LINNET_KERNEL(kXnnpack, Minimum, DataType_Float32, Format_Plain, BindBinary<xnn_define_minimum2>);
+LINNET_KERNEL(kXnnpack, Abs, DataType_Float32, Format_Plain, BindUnary<xnn_define_abs>);
+LINNET_KERNEL(kXnnpack, Neg, DataType_Float32, Format_Plain, BindUnary<xnn_define_negate>);
+LINNET_KERNEL(kXnnpack, Square, DataType_Float32, Format_Plain, BindUnary<xnn_define_square>);
+LINNET_KERNEL(kXnnpack, Sqrt, DataType_Float32, Format_Plain, BindUnary<xnn_define_square_root>);
+LINNET_KERNEL(kXnnpack, Floor, DataType_Float32, Format_Plain, BindUnary<xnn_define_floor>);
+LINNET_KERNEL(kXnnpack, Ceil, DataType_Float32, Format_Plain, BindUnary<xnn_define_ceiling>);
+LINNET_KERNEL(kXnnpack, Round, DataType_Float32, Format_Plain, BindUnary<xnn_define_bankers_rounding>);
+LINNET_KERNEL(kXnnpack, Activation, DataType_Float32, Format_Plain, BindActivation);
+LINNET_KERNEL(kXnnpack, Softmax, DataType_Float32, Format_Plain, BindSoftmax);
+
+}  // namespace
+}  // namespace linnet::xnnpack
