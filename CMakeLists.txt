@@ -15,6 +15,7 @@ option(LINNET_WASM_SIMD "For WebAssembly, build the SIMD128 tier and not the sca
 option(LINNET_XNNPACK "Build the XNNPACK provider" ON)
 option(LINNET_FARMHASH "Build LshProjection and CustomExtractFeatures; needs FarmHash" ON)
 option(LINNET_FETCH "Download a dependency that is not found" ON)
+option(LINNET_UNITY_BUILD "Compile the files of a folder as one unit; without it, one edit builds sooner" ON)
 option(LINNET_WERROR "Treat warnings as errors" OFF)
 option(LINNET_COVERAGE "Count the lines that run in base, schema, nnacl and runtime, for gcov" OFF)
 set(LINNET_OPS "" CACHE FILEPATH "Keep only what this file from `linnet crop` lists")

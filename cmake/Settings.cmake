@@ -56,9 +56,22 @@ if(LINNET_COVERAGE)
 endif()
 
 # linnet_sources(<variable> <pattern>...) lists the matching files, in subfolders too, so that a new file needs no edit.
+# Those of one folder are compiled as one unit.
 function(linnet_sources variable)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${ARGN})
+  foreach(file IN LISTS files)
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} unit)
+    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${unit})
+  endforeach()
   set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
+# linnet_compile_by_folder(<target>...) parses the headers and instantiates their templates once for each folder, and not
+# for each file, which was most of the build's time. So a name that is local to a file must be unique in its folder.
+function(linnet_compile_by_folder)
+  set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ${LINNET_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
 endfunction()
 
 # linnet_layer(<target> SOURCES <file>... [USES <target>...]) makes the object library of one layer.
@@ -71,6 +84,7 @@ function(linnet_layer target)
   file(MAKE_DIRECTORY ${include_root})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${folder} SYMBOLIC)
   add_library(${target} OBJECT ${arg_SOURCES})
+  linnet_compile_by_folder(${target})
   target_include_directories(${target} PUBLIC ${include_root})
   target_link_libraries(${target} PUBLIC ${arg_USES})
   target_sources(${target} INTERFACE $<TARGET_OBJECTS:${target}>)

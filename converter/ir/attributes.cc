@@ -4,6 +4,12 @@
 
 namespace linnet::converter {
 
+Attribute::Attribute(const Attribute& other) = default;
+Attribute::Attribute(Attribute&& other) noexcept = default;
+Attribute& Attribute::operator=(const Attribute& other) = default;
+Attribute& Attribute::operator=(Attribute&& other) noexcept = default;
+Attribute::~Attribute() = default;
+
 NnaclAttribute Attribute::view() const {
   if (kind == NNACL_INTS) return {key.c_str(), kind, ints.data(), ints.size()};
   if (kind == NNACL_FLOATS) return {key.c_str(), kind, floats.data(), floats.size()};

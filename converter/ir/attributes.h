@@ -25,6 +25,12 @@ struct Attribute {
 
   // Without a declaration, and as yet without a value.
   Attribute(std::string key, NnaclAttributeKind kind) : key(std::move(key)), kind(kind) {}
+  // Not inline, for the time of the build.
+  Attribute(const Attribute& other);
+  Attribute(Attribute&& other) noexcept;
+  Attribute& operator=(const Attribute& other);
+  Attribute& operator=(Attribute&& other) noexcept;
+  ~Attribute();
 
   bool operator==(const Attribute& other) const = default;
   // It points into this object.

@@ -33,6 +33,12 @@ struct Dim::Term {
   bool operator==(const Term& other) const = default;
 };
 
+Dim::Dim(const Dim& other) = default;
+Dim::Dim(Dim&& other) noexcept = default;
+Dim& Dim::operator=(const Dim& other) = default;
+Dim& Dim::operator=(Dim&& other) noexcept = default;
+Dim::~Dim() = default;
+
 Dim Dim::Symbol(uint64_t id, bool may_be_negative) {
   return Sum({{{may_be_negative ? id | kMayBeNegative : id & ~kMayBeNegative}, 1}});
 }

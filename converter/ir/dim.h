@@ -15,6 +15,13 @@ namespace linnet::converter {
 class Dim {
  public:
   Dim(int64_t value = 0) : constant_(value) {}
+  // Not inline, for the time of the build.
+  Dim(const Dim& other);
+  Dim(Dim&& other) noexcept;
+  Dim& operator=(const Dim& other);
+  Dim& operator=(Dim&& other) noexcept;
+  ~Dim();
+
   // A size that equals no other.
   static Dim Unknown();
   // The same, but it may be negative.

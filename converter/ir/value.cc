@@ -98,6 +98,12 @@ Array Array::CopyOf(const nnacl::Tensor& tensor) {
   return array;
 }
 
+Value::Value(const Value& other) = default;
+Value::Value(Value&& other) noexcept = default;
+Value& Value::operator=(const Value& other) = default;
+Value& Value::operator=(Value&& other) noexcept = default;
+Value::~Value() = default;
+
 Value::Value(Type type) : info_(std::make_shared<ValueInfo>()) {
   if (type.shape) {
     for (Dim& size : *type.shape) {

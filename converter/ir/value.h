@@ -133,6 +133,12 @@ class Value {
   explicit Value(Array constant);
   Value(std::integral auto literal) : Value(Literal(static_cast<int64_t>(literal))) {}
   Value(std::floating_point auto literal) : Value(Literal(static_cast<double>(literal))) {}
+  // Not inline, since every formula of every importer would compile the counting of references again.
+  Value(const Value& other);
+  Value(Value&& other) noexcept;
+  Value& operator=(const Value& other);
+  Value& operator=(Value&& other) noexcept;
+  ~Value();
 
   explicit operator bool() const { return info_ != nullptr; }
   // Whether they are the very same value.

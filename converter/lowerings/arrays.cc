@@ -31,7 +31,7 @@ Value LowerRead(const Draft& draft) {
   return Emit(PrimType_TensorListGetItem, {draft.input(draft.input(2) ? 2 : 0), draft.input(1)}, draft.attributes);
 }
 
-const Lowerings kLowerings{
+const Lowerings kArraysLowerings{
     {PrimType_TensorArray, LowerArray, {PrimType_TensorListReserve}},
     {PrimType_TensorArrayRead, LowerRead, {PrimType_TensorListGetItem}},
     {PrimType_TensorArrayWrite, LowerWrite, {PrimType_TensorListReserve, PrimType_Concat, PrimType_TensorListSetItem}},

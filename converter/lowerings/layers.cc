@@ -132,7 +132,7 @@ Value LowerWhere(const Draft& draft) {
   return Transpose(Emit(PrimType_NonZero, draft.inputs), {1, 0});
 }
 
-const Lowerings kLowerings{
+const Lowerings kLayersLowerings{
     {PrimType_AddN, LowerTerms, {PrimType_AddFusion}},
     {PrimType_Affine, LowerAffine, {PrimType_Splice, PrimType_FullConnection, PrimType_Activation}},
     {PrimType_Attention, LowerAttention, {PrimType_MatMulFusion, PrimType_AddFusion, PrimType_ScaledAttention}},

@@ -81,7 +81,7 @@ const std::vector kOfDeviation{PrimType_ReduceFusion, PrimType_SubFusion, PrimTy
 const std::vector kOfBatchNorm{PrimType_SubFusion, PrimType_AddFusion, PrimType_Sqrt, PrimType_DivFusion,
                                PrimType_MulFusion};
 
-const Lowerings kLowerings{
+const Lowerings kStatisticsLowerings{
     {PrimType_BatchNorm, LowerBatchNorm, kOfBatchNorm},
     {PrimType_EuclideanNorm, LowerEuclideanNorm, {PrimType_ReduceFusion, PrimType_Sqrt}},
     {PrimType_FusedBatchNorm, LowerFusedBatchNorm, kOfBatchNorm},

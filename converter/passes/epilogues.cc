@@ -6,11 +6,10 @@
 #include "converter/passes/windows.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/math/activation.h"
+#include "nnacl/ops/nn/linear.h"
 
 namespace linnet::converter {
 namespace {
-
-constexpr size_t kWeight = 1, kBias = 2, kResidual = 3;
 
 // The producer of `value`, if it has one of these types and can still take on the work of its only reader.
 const Node* OpenLayer(const Value& value, std::initializer_list<PrimType> types) {
@@ -51,7 +50,7 @@ Value PerChannel(const Value& operand, const Sizes& channels) {
 // `combine(parameter, operand)` multiplies or divides.
 Value Scale(const Node& layer, const Value& operand, Value (*combine)(const Value&, const Value&)) {
   const Sizes channels = ChannelsOf(layer);
-  const Value &weight = layer.input(kWeight), &bias = layer.input(kBias);
+  const Value &weight = layer.input(nnacl::kLayerWeight), &bias = layer.input(nnacl::kLayerBias);
   const Value factors = PerChannel(operand, channels);
   if (!factors || layer.type == PrimType_BlockedFullConnection || (weight && !weight.is_constant()) ||
       (bias && !bias.is_constant()))
@@ -59,14 +58,14 @@ Value Scale(const Node& layer, const Value& operand, Value (*combine)(const Valu
   if (!PerChannel(combine(1, factors), channels)) return {};
   Sizes aligned = channels;
   if (OpenLinearLayer(layer.output())) aligned.resize(weight.rank(), 1);
-  return RebuildWith(layer, {{kWeight, combine(weight ? weight : 1, Reshaped(factors, aligned))},
-                             {kBias, bias ? combine(bias, factors) : bias}});
+  return RebuildWith(layer, {{nnacl::kLayerWeight, combine(weight ? weight : 1, Reshaped(factors, aligned))},
+                             {nnacl::kLayerBias, bias ? combine(bias, factors) : bias}});
 }
 
 Value Shift(const Node& layer, const Value& operand) {
-  const Value &bias = layer.input(kBias), shifts = PerChannel(operand, ChannelsOf(layer));
+  const Value &bias = layer.input(nnacl::kLayerBias), shifts = PerChannel(operand, ChannelsOf(layer));
   if (!shifts || layer.type == PrimType_RmsNorm || (bias && !bias.is_constant())) return {};
-  return RebuildWith(layer, {{kBias, bias ? bias + shifts : shifts}});
+  return RebuildWith(layer, {{nnacl::kLayerBias, bias ? bias + shifts : shifts}});
 }
 
 // The axes along which broadcasting a layer's input is the same as broadcasting its result.
@@ -83,7 +82,7 @@ Value AddResidual(const Node& layer, const Value& residual) {
                   std::not_fn(is_repeated)))
     return {};
   const Value x = Covering(layer.input(0), WithLeadingOnes(residual, y.rank()), PassiveAxes(layer));
-  const Value sum = RebuildWith(layer, {{0, x}, {kResidual, residual}});
+  const Value sum = RebuildWith(layer, {{0, x}, {nnacl::kLayerResidual, residual}});
   return Covers(sum, residual) ? sum : Value();
 }
 
@@ -133,7 +132,7 @@ Value AbsorbActivation(const Node& node) {
 
 void FoldScales(Graph& graph) {
   const Pattern layer = Satisfying([](const Value& value) {
-    return (OpenLinearLayer(value) || OpenNorm(value)) && !value->producer->input(kResidual);
+    return (OpenLinearLayer(value) || OpenNorm(value)) && !value->producer->input(nnacl::kLayerResidual);
   });
   const Pattern c = Satisfying(std::mem_fn(&Value::is_constant));
   Rewrite(graph, {
@@ -149,7 +148,7 @@ void FuseEpilogues(Graph& graph) {
   const Pattern residual = Any(), layer = Satisfying([](const Value&value) {
                                     return OpenLayer(value, {PrimType_Conv2DFusion, PrimType_FullConnection,
                                                              PrimType_BlockedFullConnection}) &&
-                                           !value->producer->input(kResidual);
+                                           !value->producer->input(nnacl::kLayerResidual);
                                   });
   const auto add_residual = [&](const Match& m) { return AddResidual(m.node(layer), m[residual]); };
   Rewrite(graph, {{layer + residual, add_residual}, AbsorbActivation, ReshapeLater});

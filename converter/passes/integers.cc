@@ -9,6 +9,7 @@
 #include "converter/passes/windows.h"
 #include "nnacl/kernels/kernels.h"
 #include "nnacl/ops/math/reduce.h"
+#include "nnacl/ops/nn/linear.h"
 #include "nnacl/ops/quantized/integer_layers.h"
 #include "nnacl/ops/quantized/quantize.h"
 
@@ -16,8 +17,6 @@ namespace linnet::converter {
 namespace {
 
 using nnacl::ActivationKind, nnacl::kScaleOperand;
-
-constexpr size_t kBias = 2, kResidual = 3;
 
 bool IsIntegerLayer(const Node* node) {
   return node && (node->type == PrimType_QuantizedConv || node->type == PrimType_QuantizedFullConnection);
@@ -43,17 +42,18 @@ Value MultiplyBytes(const Node& node) {
   if (!x || !weight || (is_conv && node.output().rank() > 4)) return {};
   const PrimType type = is_conv ? PrimType_QuantizedConv : PrimType_QuantizedFullConnection;
   Values inputs = LayerInputs(*x, *weight);
-  inputs[kBias] = node.input(kBias);
+  inputs[nnacl::kLayerBias] = node.input(nnacl::kLayerBias);
   Attributes attributes =
       node.attributes.With({{nnacl::kTo, DataType_Float32}, {nnacl::kNarrowWeights, weight->is_narrow}});
-  const Value& residual = node.input(kResidual);
+  const Value& residual = node.input(nnacl::kLayerResidual);
   if (residual && (residual.shape() != node.output().shape() || node.Get(nnacl::kGroups) > 1)) {
     attributes.Set({nnacl::kActivation, ActivationKind::kNone});
     return Emit(PrimType_AddFusion, {Emit(type, inputs, attributes), residual}, AttributesOf(ActivationOf(node)));
   }
   const std::optional<Stored> stored = residual ? StoredAs(residual) : std::nullopt;
-  inputs[kResidual] = stored && stored->is_fixed() ? stored->bytes : residual;
-  return Emit(type, inputs, inputs[kResidual] == residual ? attributes : attributes.With(AsResidual(*stored)));
+  inputs[nnacl::kLayerResidual] = stored && stored->is_fixed() ? stored->bytes : residual;
+  return Emit(type, inputs,
+              inputs[nnacl::kLayerResidual] == residual ? attributes : attributes.With(AsResidual(*stored)));
 }
 
 // An average over a fixed number of bytes is a depthwise convolution with ones.
@@ -171,16 +171,16 @@ class Rounding {
   }
 
   Value OfLayer(const Node& layer) const {
-    const Value &residual = layer.input(kResidual), &bias = layer.input(kBias);
+    const Value &residual = layer.input(nnacl::kLayerResidual), &bias = layer.input(nnacl::kLayerBias);
     std::optional<Attributes> ending = Ending(layer);
     if (!ending || layer.Get(nnacl::kStep) != 0 ||
         (residual && (residual.dtype() != DataType_UInt8 || steps_.size() > 1)))
       return {};
     if (residual) ending->Set({nnacl::kResidualScale, layer.Get(nnacl::kResidualScale) / steps_[0]});
     const Value steps = Reshape(quantize_.input(1), {-1});
-    return RebuildWith(layer,
-                       {{kBias, bias ? bias / steps : bias}, {kScaleOperand, layer.input(kScaleOperand) / steps}},
-                       ending->With({{nnacl::kTo, DataType_UInt8}}));
+    return RebuildWith(
+        layer, {{nnacl::kLayerBias, bias ? bias / steps : bias}, {kScaleOperand, layer.input(kScaleOperand) / steps}},
+        ending->With({{nnacl::kTo, DataType_UInt8}}));
   }
 
   Value OfSum(const Node& add) const {
@@ -190,7 +190,7 @@ class Rounding {
       return {};
     for (const auto& [real, own, other] : {std::tuple(add.input(0), *a, *b), std::tuple(add.input(1), *b, *a)}) {
       const Node* layer = HasOneUse(real) && HasOneUse(own.bytes) ? own.bytes->producer : nullptr;
-      if (!IsIntegerLayer(layer) || layer->input(kResidual) || layer->Get(nnacl::kGroups) > 1 ||
+      if (!IsIntegerLayer(layer) || layer->input(nnacl::kLayerResidual) || layer->Get(nnacl::kGroups) > 1 ||
           layer->Get(nnacl::kStep) != 0 || layer->Get(nnacl::kZeroPoint) != own.fixed_zero_point() ||
           !std::isnormal(static_cast<float>(own.fixed_scale() / steps_[0])))
         continue;
@@ -204,7 +204,8 @@ class Rounding {
                                 {nnacl::kLowestStep, bound(nnacl::kAlpha, -zero)},
                                 {nnacl::kHighestStep, bound(nnacl::kBeta, UINT8_MAX - zero)},
                                 {nnacl::kActivation, ActivationKind::kNone}};
-      return RebuildWith(*layer, {{kResidual, other.bytes}}, rounding.With(*ending).With(AsResidual(other, steps_[0])));
+      return RebuildWith(*layer, {{nnacl::kLayerResidual, other.bytes}},
+                         rounding.With(*ending).With(AsResidual(other, steps_[0])));
     }
     const Attributes first{{nnacl::kInputScale, a->fixed_scale() / steps_[0]},
                            {nnacl::kInputZeroPoint, a->fixed_zero_point()}};

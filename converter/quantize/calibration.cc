@@ -7,11 +7,10 @@
 #include "converter/ir/pattern.h"
 #include "converter/quantize/trial.h"
 #include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/nn/linear.h"
 
 namespace linnet::converter {
 namespace {
-
-constexpr size_t kResidual = 3;
 
 // An input of a layer.
 struct Site {
@@ -29,11 +28,11 @@ class Calibrator {
       const Node& node = *layers_[i].node;
       if (!layers_[i].can_calibrate) continue;
       Watch({i, 0});
-      const Value& residual = node.input(kResidual);
+      const Value& residual = node.input(nnacl::kLayerResidual);
       if (!finds_codings || !residual || !WriterOf(residual) || !IsOnlyForLayers(residual)) continue;
       const bool is_input = std::ranges::any_of(residual->uses, [](const Use& use) { return use.index == 0; });
       if (is_input || (calibration_.contains(node.output().get()) && IsOnlyForLayers(node.output())))
-        Watch({i, kResidual}).serves_residuals = true;
+        Watch({i, nnacl::kLayerResidual}).serves_residuals = true;
     }
   }
 
@@ -73,7 +72,7 @@ class Calibrator {
   bool IsOnlyForLayers(const Value& value) const {
     return std::ranges::all_of(value->uses, [&](const Use& use) {
       return readers_.contains(use.node) &&
-             (use.index == 0 || (use.index == kResidual && use.node->Get(nnacl::kGroups) == 1 &&
+             (use.index == 0 || (use.index == nnacl::kLayerResidual && use.node->Get(nnacl::kGroups) == 1 &&
                                  use.node->output().shape() == value.shape()));
     });
   }
@@ -89,8 +88,8 @@ class Calibrator {
   bool MayHaveManySteps(size_t site) {
     const Value& value = ValueAt(site);
     const Node* writer = WriterOf(value);
-    const auto adds_bytes = writer && calibration_.contains(writer->input(kResidual).get()) &&
-                            calibration_[writer->input(kResidual).get()].serves_residuals;
+    const auto adds_bytes = writer && calibration_.contains(writer->input(nnacl::kLayerResidual).get()) &&
+                            calibration_[writer->input(nnacl::kLayerResidual).get()].serves_residuals;
     const auto keeps_channels_apart = [](const Use& use) {
       return use.index == 0 && use.node->type == PrimType_Conv2DFusion && use.node->input(1).dim(-1) == 1;
     };

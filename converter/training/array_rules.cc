@@ -93,7 +93,7 @@ Value OfResize(const Backward& b) {
   return Emit(PrimType_ResizeGrad, {b.dy(), ShapeOf(b.x()), b.x(1), b.x(2)}, b.node.attributes);
 }
 
-const GradientRules kRules{
+const GradientRules kArrayRules{
     {PrimType_BatchToSpace, ByTracing},
     {PrimType_BatchToSpaceND, ByTracing},
     {PrimType_BroadcastTo, OfBroadcast},

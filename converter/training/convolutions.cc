@@ -131,7 +131,7 @@ Value LowerDepthwiseGradient(const Draft& draft) {
 const std::vector kOfInputGradient{PrimType_Conv2DFusion, PrimType_Conv2dTransposeFusion, PrimType_StridedSlice,
                                    PrimType_PadFusion};
 
-const Lowerings kLowerings{
+const Lowerings kConvolutionsLowerings{
     {PrimType_Conv2DBackpropInputFusion, LowerInputGradient, kOfInputGradient},
     {PrimType_DeConv2DGradFilter,
      LowerTransposedFilterGradient,
@@ -171,7 +171,7 @@ Value OfPool(const Backward& b) {
   return EmitGradient(b, kGradient, {b.x(), b.y(), b.dy()});
 }
 
-const GradientRules kRules{
+const GradientRules kConvolutionsRules{
     {PrimType_AvgPoolFusion, OfPool<PrimType_AvgPoolGrad>},
     {PrimType_Conv2DFusion, OfConvolution},
     {PrimType_Conv2dTransposeFusion, OfConvolution},

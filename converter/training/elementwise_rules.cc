@@ -87,7 +87,7 @@ Value Bell(const Value& x) { return Exp(-Square(x)) * (2 * std::numbers::inv_sqr
     }                                                                   \
   }
 
-const GradientRules kRules{
+const GradientRules kElementwiseRules{
     LINNET_RULE(Abs, Emit(PrimType_AbsGrad, {x, dy})),
     LINNET_RULE(Acos, -dy* Rsqrt(1 - Square(x))),
     LINNET_RULE(Acosh, dy* Rsqrt(Square(x) - 1)),

@@ -81,7 +81,7 @@ Value LowerSmoothL1Gradient(const Draft& draft) {
 const std::vector kOfSmoothL1{PrimType_Activation, PrimType_Sign, PrimType_SubFusion, PrimType_MulFusion,
                               PrimType_DivFusion};
 
-const Lowerings kLowerings{
+const Lowerings kLossesLowerings{
     {PrimType_BinaryCrossEntropy,
      LowerBinaryCrossEntropy,
      {PrimType_Log, PrimType_Log1p, PrimType_Maximum, PrimType_Neg, PrimType_SubFusion, PrimType_MulFusion,

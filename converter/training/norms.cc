@@ -125,7 +125,7 @@ const std::vector kOfTraining{PrimType_ReduceFusion, PrimType_SubFusion, PrimTyp
                               PrimType_DivFusion,    PrimType_Maximum,   PrimType_Neg,         PrimType_Rsqrt,
                               PrimType_Square,       PrimType_Select,    PrimType_StopGradient};
 
-const Lowerings kLowerings{
+const Lowerings kNormsLowerings{
     {PrimType_BatchNormGrad, LowerChannelNormGradient, kOfGradient},
     {PrimType_BatchNormTraining, LowerTrainingNorm, kOfTraining},
     {PrimType_GroupNormGrad, LowerChannelNormGradient, kOfGradient},

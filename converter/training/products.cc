@@ -80,7 +80,7 @@ Values OfRotary(const Backward& b) {
   });
 }
 
-const GradientRules kRules{
+const GradientRules kProductsRules{
     {PrimType_FullConnection, OfFullConnection},
     {PrimType_MatMulFusion, OfMatMul},
     {PrimType_RotaryEmbedding, OfRotary},

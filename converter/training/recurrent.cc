@@ -246,7 +246,7 @@ Values LowerLstmGradient(const Draft& draft) {
   return {d.gates, d.r, d.first[0], d.first[1], d.extra ? d.extra : Expand(Zero(d.r.dtype()), SizeOf(lstm.r, 1) * 3)};
 }
 
-const Lowerings kLowerings{
+const Lowerings kRecurrentLowerings{
     {PrimType_LSTMGrad,
      LowerLstmGradient,
      {PrimType_Loop, PrimType_FullConnection, PrimType_ActivationGrad, PrimType_Conv2DBackpropFilterFusion,
@@ -280,7 +280,7 @@ Values OfGruOrRnn(const Backward& b) {
   return is_gru ? Values{d.gates, d.r, d.extra, d.first[0]} : Values{d.gates, d.r, d.first[0]};
 }
 
-const GradientRules kRules{{PrimType_GRU, OfGruOrRnn}, {PrimType_LSTM, OfLstm}, {PrimType_RNN, OfGruOrRnn}};
+const GradientRules kRecurrentRules{{PrimType_GRU, OfGruOrRnn}, {PrimType_LSTM, OfLstm}, {PrimType_RNN, OfGruOrRnn}};
 
 }  // namespace
 

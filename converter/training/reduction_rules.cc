@@ -102,7 +102,7 @@ Values OfLrn(const Backward& b) {
   });
 }
 
-const GradientRules kRules{
+const GradientRules kReductionRules{
     {PrimType_CumSum, OfCumSum},
     {PrimType_GroupNormFusion, OfGroupNorm},
     {PrimType_LRN, OfLrn},

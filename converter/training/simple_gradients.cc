@@ -80,7 +80,7 @@ Values LowerDropout(const Draft& draft) {
 const std::vector kOfExtreme{PrimType_Equal,     PrimType_Greater,   PrimType_Less,        PrimType_Select,
                              PrimType_MulFusion, PrimType_SubFusion, PrimType_ReduceFusion};
 
-const Lowerings kLowerings{
+const Lowerings kSimpleGradientsLowerings{
     {PrimType_AbsGrad, LowerAbsGradient, {PrimType_Sign, PrimType_MulFusion}},
     {PrimType_AddGrad, LowerArithmeticGradient, {PrimType_ReduceFusion}},
     {PrimType_BiasAddGrad, LowerBiasGradient, {PrimType_ReduceFusion}},

@@ -18,7 +18,7 @@ constexpr size_t kBatch = 512;
 size_t EndOf(const Lifetime& block) { return block.offset + nnacl::RoundUp(block.size, kBufferAlignment); }
 
 // Puts the block into the lowest gap among the `placed` ones, which are in order of their offsets, and adds it to them.
-void Place(Lifetime& block, std::vector<Lifetime>& placed) {
+void PlaceInLowestGap(Lifetime& block, std::vector<Lifetime>& placed) {
   block.offset = 0;
   for (const Lifetime& other : placed) {
     if (other.last < block.first || block.last < other.first) continue;
@@ -63,7 +63,7 @@ size_t AssignOffsets(std::span<Lifetime> blocks) {
     Retire(placed, batch.front()->first);
     Sort(batch, true);
     for (Lifetime* block : batch) {
-      Place(*block, placed);
+      PlaceInLowestGap(*block, placed);
       size = std::max(size, EndOf(*block));
     }
   }

@@ -12,9 +12,6 @@ namespace {
 
 using Catch::Contains;
 
-const Integers kImage{1, 37, 41, 8};
-const std::vector<float> kPixels = Noise(37 * 41 * 8);
-
 std::vector<float> CopyOf(const TensorView& tensor) {
   return {tensor.values<float>().begin(), tensor.values<float>().end()};
 }

@@ -25,6 +25,10 @@ void CheckRefused(const Outcome& outcome, linnet_status status, const std::strin
 // By the loader.
 void CheckRefused(ModelBuilder& builder, const std::string& reason, linnet_status status = LINNET_INVALID_MODEL);
 
+// An input of odd sizes.
+inline const Integers kImage{1, 37, 41, 8};
+inline const std::vector<float> kPixels = Noise(37 * 41 * 8);
+
 // It is removed at the end.
 struct TemporaryFile {
   explicit TemporaryFile(Bytes bytes = {});

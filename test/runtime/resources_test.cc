@@ -11,9 +11,6 @@ namespace linnet::test {
 namespace {
 
 // Large enough for a second thread, and ragged for every tile.
-const Integers kImage{1, 37, 41, 8};
-const std::vector<float> kPixels = Noise(37 * 41 * 8);
-
 int64_t AllocationsOfRun(Runner& runner, const TensorView& x) {
   bool ran = false;
   const int64_t count =

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "cli/commands.h"
-#include "cli/needs.h"
+#include "cli/crop/needs.h"
 #include "common/files.h"
 #include "linnet/trainer.hpp"
 

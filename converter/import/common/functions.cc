@@ -68,7 +68,7 @@ Values LowerMerge(const Draft& draft) {
   });
 }
 
-const Lowerings kLowerings{
+const Lowerings kFunctionsLowerings{
     {PrimType_Call, LowerCall, {PrimType_If, PrimType_Loop}},
     {PrimType_Merge, LowerMerge, {PrimType_If, PrimType_Unbox}},
     {PrimType_PartialFusion, LowerPartial, {PrimType_If, PrimType_Loop}},

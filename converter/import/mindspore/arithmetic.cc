@@ -177,7 +177,7 @@ Value PassOn(const MsNode& node) { return node.input(0); }
 
 Values ImportDropout(const MsNode& node) { return {node.input(0), Emit(PrimType_OnesLike, {node.input(0)})}; }
 
-const Importers kImporters{
+const Importers kArithmeticImporters{
     {PrimType_Abs},
     {PrimType_AddN},
     {PrimType_Ceil},

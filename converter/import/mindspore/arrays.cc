@@ -233,7 +233,7 @@ Value ImportAssert(const MsNode& node) { return Emit(PrimType_Assert, {Cast(node
 
 constexpr const char* kSliceFields = "begin_mask end_mask ellipsis_mask new_axis_mask shrink_axis_mask";
 
-const Importers kImporters{
+const Importers kArraysImporters{
     {PrimType_Assign},
     {PrimType_AssignAdd},
     {PrimType_Depend},

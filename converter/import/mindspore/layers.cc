@@ -151,7 +151,7 @@ Values ImportRecurrent(const MsNode& node) {
 
 constexpr const char* kPoolFields = "kernel_size strides pad pad_mode round_mode format global activation_type";
 
-const Importers kImporters{
+const Importers kLayersImporters{
     {PrimType_AdderFusion,
      "format kernel_size stride dilation pad_mode pad_list group in_channel out_channel activation_type", ImportConv},
     {PrimType_Affine, "context output_dim activation_type transpose_a transpose_b", ImportAffine},

@@ -65,7 +65,7 @@ Values ImportCustom(const MsNode& node) {
   return EmitCustom(node.Text("type"), node.inputs, node.NamedBytes("attr"), std::vector<Type>(node.output_count()));
 }
 
-const Importers kImporters{
+const Importers kMediaImporters{
     {PrimType_CustomExtractFeatures},
     {PrimType_CustomNormalize},
     {PrimType_FftImag},

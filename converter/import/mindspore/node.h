@@ -1,5 +1,5 @@
 // What an importer of a .ms operator sees, and how it registers. Each file of importers ends with its table:
-//   const Importers kImporters{{PrimType_Flatten, "axis=1", ImportFlatten}};
+//   const Importers kArrayImporters{{PrimType_Flatten, "axis=1", ImportFlatten}};
 #ifndef CONVERTER_IMPORT_MINDSPORE_NODE_H_
 #define CONVERTER_IMPORT_MINDSPORE_NODE_H_
 

@@ -84,7 +84,7 @@ Values ImportLayerNormGradient(const MsNode& node) {
   return {gradients[0], Unbroadcast(gradients[1], scale), Unbroadcast(gradients[2], scale)};
 }
 
-Values ImportDropout(const MsNode& node) {
+Values ImportTrainingDropout(const MsNode& node) {
   return EmitPrimitive(PrimType_DropoutTraining, {node.input(0)}, node.SharedAttributes(PrimType_DropoutTraining), 2);
 }
 
@@ -127,9 +127,9 @@ Value ImportLikelihoodGradient(const MsNode& node) {
   return Emit(PrimType_NLLLossGrad, {node.input(0), node.input(2), given}, OfEachRow());
 }
 
-constexpr const char* kPoolFields = "kernel_size strides pad_mode";
+constexpr const char* kPoolGradientFields = "kernel_size strides pad_mode";
 
-const Importers kImporters{
+const Importers kTrainingImporters{
     {PrimType_AbsGrad},
     {PrimType_AdamWeightDecay},
     {PrimType_AddGrad},
@@ -149,7 +149,7 @@ const Importers kImporters{
     {PrimType_ActivationGrad, "activation_type alpha", ImportActivationGradient},
     {PrimType_Adam, "use_locking nesterov"},
     {PrimType_ApplyMomentum, "nesterov"},
-    {PrimType_AvgPoolGrad, kPoolFields, ImportPoolGradient},
+    {PrimType_AvgPoolGrad, kPoolGradientFields, ImportPoolGradient},
     {PrimType_BatchNormGrad, "epsilon is_training"},
     {PrimType_BatchNormTraining, kFusedBatchNormFields, ImportTrainingNorm},
     {PrimType_BinaryCrossEntropy, "reduction", ImportBinaryCrossEntropy},
@@ -159,9 +159,9 @@ const Importers kImporters{
     {PrimType_DeConv2DGradFilter, "in_channel out_channel kernel_size pad_mode pad_list stride dilation group",
      ImportTransposedFilterGradient},
     {PrimType_DropoutGrad, "keep_prob"},
-    {PrimType_DropoutTraining, "keep_prob=0.5", ImportDropout},
+    {PrimType_DropoutTraining, "keep_prob=0.5", ImportTrainingDropout},
     {PrimType_LayerNormGrad, "begin_norm_axis", ImportLayerNormGradient},
-    {PrimType_MaxPoolGrad, kPoolFields, ImportPoolGradient},
+    {PrimType_MaxPoolGrad, kPoolGradientFields, ImportPoolGradient},
     {PrimType_NLLLoss, "reduction", ImportLikelihood},
     {PrimType_NLLLossGrad, "reduction", ImportLikelihoodGradient},
     {PrimType_PowerGrad, "power scale shift"},

@@ -1,5 +1,5 @@
 // What an importer of an ONNX operator sees, and how it registers. Each file of importers ends with its table:
-//   const Importers kImporters{"", {{"Relu", ImportRelu}, {"Split", ImportSplit}}};
+//   const Importers kSliceImporters{"", {{"Slice", ImportSlice}, {"Split", ImportSplit}}};
 #ifndef CONVERTER_IMPORT_ONNX_IMPORTER_H_
 #define CONVERTER_IMPORT_ONNX_IMPORTER_H_
 

@@ -7,6 +7,9 @@
 
 namespace nnacl {
 
+// The operands that follow the input of a convolution or a fully connected layer.
+enum LayerOperand : size_t { kLayerWeight = 1, kLayerBias, kLayerResidual };
+
 // These check the input against the weight, and give the shape of the result.
 Status FullyConnectedShape(const Call& call, Shape& shape);
 Status ConvolvedShape(const Call& call, const Window& window, Shape& shape);
@@ -20,8 +23,7 @@ struct IndexRange {
 template <typename T>
 void AddProducts(const T* x, const Tensor& weight, IndexRange rows, IndexRange columns, double* sums);
 
-// Turns sums into activation(sum + bias + residual), row by row of the output's last axis. The bias and the residual
-// are inputs 2 and 3.
+// Turns sums into activation(sum + bias + residual), row by row of the output's last axis.
 class Epilogue {
  public:
   // The end of a rule: checks the bias and the residual, sets the shape, and reserves a row of sums.

@@ -97,7 +97,7 @@ NNACL_OPERATOR(GatherWidened, InferGather, Gather, .summary = "Takes rows of suc
                .types = kCompact, .inputs = {{"weight", kPanels}, kScales, kZeroPoints, {"indices", 0, kIndices}},
                .outputs = {{"y"}}, .attributes = {kScaleBlock, kZeroPoint}, .cycles = 4);
 
-Status InferLayer(const Call& call) {
+Status InferBlockedLayer(const Call& call) {
   NNACL_TRY(CheckWeights(call));
   Shape shape;
   NNACL_TRY(FullyConnectedShape(call, shape));
@@ -116,7 +116,7 @@ float RoundBlock(std::span<const float> x, int32_t* codes) {
   return peak / INT8_MAX;
 }
 
-Status Multiply(const Call& call) {
+Status RunBlockedLayer(const Call& call) {
   const CompactWeights weights(call);
   const MatrixReader codes(weights.codes), scales(*weights.scales);
   const Tensor& x = call.input(0);
@@ -141,7 +141,7 @@ Status Multiply(const Call& call) {
   return NNACL_OK;
 }
 
-NNACL_OPERATOR(BlockedFullConnection, InferLayer, Multiply,
+NNACL_OPERATOR(BlockedFullConnection, InferBlockedLayer, RunBlockedLayer,
                .summary = "FullConnection with such codes, in integers. It rounds each block of x to 8 bits first.",
                .types = DataType_Float32,
                .inputs = {{"x"},

@@ -56,7 +56,7 @@ Status CheckRescale(const Call& call) {
   return NNACL_OK;
 }
 
-Status InferLayer(const Call& call) {
+Status InferQuantizedLayer(const Call& call) {
   NNACL_TRY(SetTargetType(call, SetOf(DataType_UInt8, DataType_Float32, DataType_Int32)));
   NNACL_TRY(CheckRescale(call));
   Shape shape;
@@ -98,7 +98,7 @@ void Finish(const Rescale& rescale, float value, int64_t index, Tensor& y) {
   }
 }
 
-Status Multiply(const Call& call) {
+Status RunQuantizedLayer(const Call& call) {
   const Tensor &x = call.input(0), &weight = call.input(1);
   Tensor& y = call.output();
   Window window{};
@@ -150,7 +150,7 @@ constexpr std::initializer_list<Operand> kLayerInputs{{"x", 0, DataType_UInt8},
 #define NNACL_RESCALE_ATTRIBUTES \
   kTo, kZeroPoint, kActivation, kAlpha, kBeta, kResidualScale, kResidualZeroPoint, kStep, kLowestStep, kHighestStep
 
-NNACL_OPERATOR(QuantizedConv, InferLayer, Multiply,
+NNACL_OPERATOR(QuantizedConv, InferQuantizedLayer, RunQuantizedLayer,
                .summary =
                    "Conv2DFusion on bytes less their zero points. It scales the exact sums to uint8 or float32, "
                    "or gives them as int32.",
@@ -158,9 +158,9 @@ NNACL_OPERATOR(QuantizedConv, InferLayer, Multiply,
                .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kNarrowWeights,
                               NNACL_RESCALE_ATTRIBUTES});
 
-NNACL_OPERATOR(QuantizedFullConnection, InferLayer, Multiply, .summary = "FullConnection in the same way.",
-               .types = DataType_Float32, .inputs = kLayerInputs, .outputs = {{"y"}},
-               .attributes = {kNarrowWeights, NNACL_RESCALE_ATTRIBUTES});
+NNACL_OPERATOR(QuantizedFullConnection, InferQuantizedLayer, RunQuantizedLayer,
+               .summary = "FullConnection in the same way.", .types = DataType_Float32, .inputs = kLayerInputs,
+               .outputs = {{"y"}}, .attributes = {kNarrowWeights, NNACL_RESCALE_ATTRIBUTES});
 
 Status InferAdd(const Call& call) {
   NNACL_TRY(CheckRescale(call));

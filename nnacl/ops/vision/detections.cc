@@ -11,8 +11,8 @@ namespace {
 
 // What the offsets of y, x, height and width are divided by.
 constexpr Floats kOffsetScales{"scale", kRequired};
-constexpr Float kMaxOverlap{"nms_iou_threshold", kRequired};
-constexpr Float kMinScore{"nms_score_threshold", 0};
+constexpr Float kIouThreshold{"nms_iou_threshold", kRequired};
+constexpr Float kScoreThreshold{"nms_score_threshold", 0};
 constexpr Int kMaxDetections{"max_detections", kRequired};
 // Suppresses within each class. Otherwise each box competes once, with its best class.
 constexpr Flag kByClass{"use_regular_nms", false};
@@ -21,7 +21,7 @@ constexpr Int kClassesABox{"max_classes_per_detection", 1};
 // The scores may have one more column before these, for the background.
 constexpr Int kClassCount{"num_classes", kRequired};
 
-enum Output : size_t { kBoxes, kClasses, kScores, kCount };
+enum Output : size_t { kDetectedBoxes, kDetectedClasses, kDetectedScores, kDetectionCount };
 
 Status InferDetections(const Call& call) {
   const Tensor &offsets = call.input(0), &scores = call.input(1), &anchors = call.input(2);
@@ -33,15 +33,15 @@ Status InferDetections(const Call& call) {
     return call.Fail("boxes {}, scores {} and anchors {} must be [1,n,4], [1,n,{} or one more] and [n,4]", offsets,
                      scores, anchors, classes);
   }
-  const float overlap = call.Get(kMaxOverlap);
+  const float overlap = call.Get(kIouThreshold);
   if (call.Get(kOffsetScales).size() != 4 || !(overlap > 0 && overlap <= 1) || each < 1 ||
       !IsValidShape(Shape{most, each})) {
     return call.Fail("it needs four scales, an nms_iou_threshold above 0 and up to 1, and counts that are positive");
   }
-  NNACL_TRY(call.SetShape({1, most * each, 4}, kBoxes));
-  NNACL_TRY(call.SetShape({1, most * each}, kClasses));
-  NNACL_TRY(call.SetShape({1, most * each}, kScores));
-  NNACL_TRY(call.SetShape({1}, kCount));
+  NNACL_TRY(call.SetShape({1, most * each, 4}, kDetectedBoxes));
+  NNACL_TRY(call.SetShape({1, most * each}, kDetectedClasses));
+  NNACL_TRY(call.SetShape({1, most * each}, kDetectedScores));
+  NNACL_TRY(call.SetShape({1}, kDetectionCount));
   return call.ReserveScratch({(anchors.dim(0) + 1) * (classes + 5), sizeof(int64_t)});
 }
 
@@ -105,13 +105,13 @@ class Detector {
   }
 
   int64_t* Suppress(const float* scores, int64_t stride, int64_t limit, int64_t* kept) const {
-    const float least = call_.Get(kMinScore);
+    const float least = call_.Get(kScoreThreshold);
     int64_t* end = candidates_;
     for (int64_t box = 0; box < anchors_; ++box) {
       if (scores[box * stride] >= least) *end++ = box;
     }
-    return Suppression{corners_, false, scores, stride, call_.Get(kMaxOverlap), limit}.Run(call_, {candidates_, end},
-                                                                                           kept);
+    return Suppression{corners_, false, scores, stride, call_.Get(kIouThreshold), limit}.Run(call_, {candidates_, end},
+                                                                                             kept);
   }
 
   // Of equal scores, the lower class wins, and then the lower box.
@@ -122,9 +122,9 @@ class Detector {
   }
 
   void Write(int64_t row, int64_t position) const {
-    std::copy_n(corners_ + position / columns_ * 4, 4, call_.output(kBoxes).data<float>() + row * 4);
-    call_.output(kClasses).data<float>()[row] = static_cast<float>(position % columns_ - (columns_ - classes_));
-    call_.output(kScores).data<float>()[row] = scores_[position];
+    std::copy_n(corners_ + position / columns_ * 4, 4, call_.output(kDetectedBoxes).data<float>() + row * 4);
+    call_.output(kDetectedClasses).data<float>()[row] = static_cast<float>(position % columns_ - (columns_ - classes_));
+    call_.output(kDetectedScores).data<float>()[row] = scores_[position];
   }
 
   const Call& call_;
@@ -136,7 +136,7 @@ class Detector {
 
 Status Detect(const Call& call) {
   const Detector detector(call);
-  *call.output(kCount).data<float>() =
+  *call.output(kDetectionCount).data<float>() =
       static_cast<float>(call.Get(kByClass) ? detector.DetectByClass() : detector.DetectByBox());
   return NNACL_OK;
 }
@@ -147,7 +147,7 @@ NNACL_OPERATOR(
         "Decodes an SSD's boxes against its anchors, and keeps the best that do not overlap. Unused rows are zero.",
     .types = DataType_Float32, .inputs = {{"boxes"}, {"scores"}, {"anchors"}},
     .outputs = {{"boxes"}, {"classes"}, {"scores"}, {"count"}},
-    .attributes = {kOffsetScales, kMaxOverlap, kMinScore, kMaxDetections, kByClass, kMaxOfAClass, kClassesABox,
+    .attributes = {kOffsetScales, kIouThreshold, kScoreThreshold, kMaxDetections, kByClass, kMaxOfAClass, kClassesABox,
                    kClassCount},
     .cycles = 256);
 

@@ -1,11 +1,11 @@
 // The operators with weights: convolutions, their transposes, and fully connected layers.
+#include "nnacl/ops/nn/linear.h"
+
 #include "runtime/providers/xnnpack/activation.h"
 #include "runtime/providers/xnnpack/image.h"
 
 namespace linnet::xnnpack {
 namespace {
-
-constexpr size_t kWeight = 1, kBias = 2, kResidual = 3;
 
 // `product(graph, bounds, x, weight, bias)` defines the node that has the weights. `shape_of` gives the shape that it
 // expects of a tensor.
@@ -15,15 +15,16 @@ std::unique_ptr<Kernel> BindLayer(const Step& step, const Target& target, const 
   const nnacl::Call call = step.call();
   const nnacl::Activation activation = nnacl::ActivationOf(call);
   if (!CanActivate(activation)) return nullptr;
-  const Tensor &weight = call.input(kWeight), *residual = call.optional_input(kResidual);
+  const Tensor &weight = call.input(nnacl::kLayerWeight), *residual = call.optional_input(nnacl::kLayerResidual);
   const Bounds bounds = BoundsOf(activation);
 
   Subgraph graph(step, shape_of(call.output()));
-  const Id x = graph.Input(0, shape_of(call.input(0))), filter = graph.Constant(kWeight, shape_of(weight));
-  const Id bias = graph.Constant(kBias, nnacl::ShapeOf(weight).first(1));
+  const Id x = graph.Input(0, shape_of(call.input(0))), filter = graph.Constant(nnacl::kLayerWeight, shape_of(weight));
+  const Id bias = graph.Constant(nnacl::kLayerBias, nnacl::ShapeOf(weight).first(1));
   Id y = product(graph, residual ? Bounds{} : bounds, x, filter, bias);
   if (residual)
-    y = graph.Node(xnn_define_add2, bounds.low, bounds.high, y, graph.Input(kResidual, shape_of(*residual)));
+    y = graph.Node(xnn_define_add2, bounds.low, bounds.high, y,
+                   graph.Input(nnacl::kLayerResidual, shape_of(*residual)));
   FinishActivation(graph, activation, y);
 
   const double products = static_cast<double>(places) * static_cast<double>(weight.count());
@@ -48,7 +49,7 @@ std::unique_ptr<Kernel> BindConv(std::span<const Step> steps, const Target& targ
   if (nnacl::ConvWindow(call, window) != NNACL_OK || window.rank > 2) return nullptr;
   const ImageWindow image(window);
   const nnacl::WindowAxis &rows = image.rows, &columns = image.columns;
-  const int64_t groups = call.Get(nnacl::kGroups), depth = call.input(kWeight).dim(-1);
+  const int64_t groups = call.Get(nnacl::kGroups), depth = call.input(nnacl::kLayerWeight).dim(-1);
   const auto product = [&](Subgraph& graph, Bounds bounds, Id x, Id weight, Id bias) {
     return graph.Node(xnn_define_convolution_2d, rows.pad_begin, columns.pad_end, rows.pad_end, columns.pad_begin,
                       rows.kernel, columns.kernel, rows.stride, columns.stride, rows.dilation, columns.dilation, groups,
@@ -75,8 +76,9 @@ std::unique_ptr<Kernel> BindConvTranspose(std::span<const Step> steps, const Tar
   const auto product = [&](Subgraph& graph, Bounds bounds, Id x, Id weight, Id bias) {
     return graph.Node(xnn_define_deconvolution_2d, rows.pad_begin, std::max(-right, none), std::max(-bottom, none),
                       columns.pad_begin, std::max(bottom, none), std::max(right, none), rows.kernel, columns.kernel,
-                      rows.stride, columns.stride, rows.dilation, columns.dilation, groups, call.input(kWeight).dim(-1),
-                      call.output().dim(-1) / groups, bounds.low, bounds.high, x, weight, bias);
+                      rows.stride, columns.stride, rows.dilation, columns.dilation, groups,
+                      call.input(nnacl::kLayerWeight).dim(-1), call.output().dim(-1) / groups, bounds.low, bounds.high,
+                      x, weight, bias);
   };
   return BindLayer(
       steps[0], target, "transposed convolution", PlacesOf(call.input(0)),

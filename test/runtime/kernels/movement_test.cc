@@ -10,7 +10,7 @@ namespace {
 
 using Values = std::vector<int32_t>;
 
-Shape RandomShape(Net& net) {
+Shape RandomImageShape(Net& net) {
   return {net.Draw(1, 3), net.Pick({1, 2, 17, 70}), net.Draw(1, 9), net.Pick({1, 2, 3, 16, 37, 130})};
 }
 
@@ -18,13 +18,13 @@ TEST_CASE("Transposes match the reference", "[kernels]") {
   CheckSeeds(150, " copy ", [](Net& net) {
     std::vector<int64_t> perm{0, 1, 2, 3};
     for (int64_t turns = net.Draw(1, 23); turns > 0; --turns) std::next_permutation(perm.begin(), perm.end());
-    return Values{net.Add(PrimType_Transpose, {net.View(RandomShape(net))}, {{nnacl::kPerm, perm}})};
+    return Values{net.Add(PrimType_Transpose, {net.View(RandomImageShape(net))}, {{nnacl::kPerm, perm}})};
   });
 }
 
 TEST_CASE("Concatenations match the reference", "[kernels]") {
   CheckSeeds(100, " concat ", [](Net& net) {
-    Shape shape = RandomShape(net);
+    Shape shape = RandomImageShape(net);
     const int64_t axis = net.Draw(0, 3);
     Values parts;
     for (int64_t count = net.Draw(1, 3); count > 0; --count) {
@@ -39,7 +39,7 @@ TEST_CASE("Constant padding matches the reference", "[kernels]") {
   CheckSeeds(100, " pad ", [](Net& net) {
     std::vector<int64_t> pads(8);
     for (int64_t& pad : pads) pad = net.Pick({0, 0, 1, 3});
-    return Values{net.Add(PrimType_PadFusion, {net.View(RandomShape(net)), net.Indices(pads), net.Maybe({})})};
+    return Values{net.Add(PrimType_PadFusion, {net.View(RandomImageShape(net)), net.Indices(pads), net.Maybe({})})};
   });
 }
 

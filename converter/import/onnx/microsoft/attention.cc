@@ -170,7 +170,7 @@ Value ImportRotaryEmbedding(OnnxNode& node) {
   return packed ? JoinHeads(y) : y;
 }
 
-const Importers kImporters{
+const Importers kAttentionImporters{
     "com.microsoft",
     {
         {"Attention", ImportAttention, "Without do_rotary, shared cache buffers and masks of four axes."},

@@ -106,7 +106,7 @@ Value ImportGatherBlockQuantized(OnnxNode& node) {
   return Cast(table.Rows(node.input(1)), scales.dtype());
 }
 
-const Importers kImporters{
+const Importers kBlocksImporters{
     "com.microsoft",
     {{"GatherBlockQuantized", ImportGatherBlockQuantized, "uint8 data must be a constant matrix."},
      {"MatMulNBits", ImportMatMulNBits,

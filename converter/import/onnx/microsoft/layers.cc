@@ -66,7 +66,7 @@ Values ImportEmbedLayerNormalization(OnnxNode& node) {
 
 constexpr const char* kNoStatistics = "Without the statistics that it outputs for training.";
 
-const Importers kImporters{
+const Importers kLayersImporters{
     "com.microsoft",
     {
         {"BiasGelu", ImportGelu},

@@ -88,21 +88,21 @@ Value ImportDynamicQuantizeMatMul(OnnxNode& node) {
   return Rescaled(product, a[1], node.input(2), node.optional_input(4));
 }
 
-const Importers kImporters{"com.microsoft",
-                           {
-                               {"DynamicQuantizeMatMul", ImportDynamicQuantizeMatMul},
-                               {"MatMulIntegerToFloat", ImportMatMulIntegerToFloat},
-                               {"QGemm", ImportGemm},
-                               {"QLinearAdd", ImportAdd},
-                               {"QLinearAveragePool", ImportAveragePool},
-                               {"QLinearConcat", ImportConcat},
-                               {"QLinearGlobalAveragePool", ImportGlobalAveragePool},
-                               {"QLinearLeakyRelu", ImportLeakyRelu},
-                               {"QLinearMul", ImportMul},
-                               {"QLinearSigmoid", ImportSigmoid},
-                               {"QLinearSoftmax", ImportSoftmax},
-                               {"QLinearWhere", ImportWhere},
-                           }};
+const Importers kQuantizedImporters{"com.microsoft",
+                                    {
+                                        {"DynamicQuantizeMatMul", ImportDynamicQuantizeMatMul},
+                                        {"MatMulIntegerToFloat", ImportMatMulIntegerToFloat},
+                                        {"QGemm", ImportGemm},
+                                        {"QLinearAdd", ImportAdd},
+                                        {"QLinearAveragePool", ImportAveragePool},
+                                        {"QLinearConcat", ImportConcat},
+                                        {"QLinearGlobalAveragePool", ImportGlobalAveragePool},
+                                        {"QLinearLeakyRelu", ImportLeakyRelu},
+                                        {"QLinearMul", ImportMul},
+                                        {"QLinearSigmoid", ImportSigmoid},
+                                        {"QLinearSoftmax", ImportSoftmax},
+                                        {"QLinearWhere", ImportWhere},
+                                    }};
 
 }  // namespace
 }  // namespace linnet::converter

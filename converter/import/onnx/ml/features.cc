@@ -98,18 +98,18 @@ Value ImportOneHotEncoder(OnnxNode& node) {
   return Cast(Equal(Unsqueeze(found, {-1}), numbers), DataType_Float32);
 }
 
-const Importers kImporters{"ai.onnx.ml",
-                           {
-                               {"ArrayFeatureExtractor", ImportArrayFeatureExtractor},
-                               {"Binarizer", ImportBinarizer},
-                               {"CategoryMapper", ImportCategoryMapper},
-                               {"FeatureVectorizer", ImportFeatureVectorizer},
-                               {"Imputer", ImportImputer},
-                               {"LabelEncoder", ImportLabelEncoder},
-                               {"Normalizer", ImportNormalizer},
-                               {"OneHotEncoder", ImportOneHotEncoder},
-                               {"Scaler", ImportScaler},
-                           }};
+const Importers kFeaturesImporters{"ai.onnx.ml",
+                                   {
+                                       {"ArrayFeatureExtractor", ImportArrayFeatureExtractor},
+                                       {"Binarizer", ImportBinarizer},
+                                       {"CategoryMapper", ImportCategoryMapper},
+                                       {"FeatureVectorizer", ImportFeatureVectorizer},
+                                       {"Imputer", ImportImputer},
+                                       {"LabelEncoder", ImportLabelEncoder},
+                                       {"Normalizer", ImportNormalizer},
+                                       {"OneHotEncoder", ImportOneHotEncoder},
+                                       {"Scaler", ImportScaler},
+                                   }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -142,13 +142,13 @@ Values ImportSvmClassifier(OnnxNode& node) {
   return {BestLabels(labels, pairs.Votes(decisions)), Finished(node, scores)};
 }
 
-const Importers kImporters{"ai.onnx.ml",
-                           {
-                               {"LinearClassifier", ImportLinearClassifier},
-                               {"LinearRegressor", ImportLinearRegressor},
-                               {"SVMClassifier", ImportSvmClassifier},
-                               {"SVMRegressor", ImportSvmRegressor},
-                           }};
+const Importers kLinearImporters{"ai.onnx.ml",
+                                 {
+                                     {"LinearClassifier", ImportLinearClassifier},
+                                     {"LinearRegressor", ImportLinearRegressor},
+                                     {"SVMClassifier", ImportSvmClassifier},
+                                     {"SVMRegressor", ImportSvmRegressor},
+                                 }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -17,14 +17,15 @@ Value ImportZipMap(OnnxNode& node) {
 
 constexpr const char* kNoMaps = "Linnet takes no maps as inputs: cut the model at this node's output with --inputs";
 
-const Importers kImporters{"ai.onnx.ml",
-                           {
-                               {"CastMap", kNoMaps},
-                               {"DictVectorizer", kNoMaps},
-                               {"ZipMap", ImportZipMap,
-                                "Python gets a list of dictionaries. Elsewhere it is a matrix, and the metadata entry "
-                                "`linnet.labels.<output>` lists the labels of its columns, as JSON."},
-                           }};
+const Importers kMapsImporters{
+    "ai.onnx.ml",
+    {
+        {"CastMap", kNoMaps},
+        {"DictVectorizer", kNoMaps},
+        {"ZipMap", ImportZipMap,
+         "Python gets a list of dictionaries. Elsewhere it is a matrix, and the metadata entry "
+         "`linnet.labels.<output>` lists the labels of its columns, as JSON."},
+    }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -255,12 +255,12 @@ Value ImportTreeEnsemble(OnnxNode& node) {
   return Cast(Transformed(forest.Scores(aggregation), transform), node.input(0).dtype());
 }
 
-const Importers kImporters{"ai.onnx.ml",
-                           {
-                               {"TreeEnsemble", ImportTreeEnsemble},
-                               {"TreeEnsembleClassifier", ImportClassifier},
-                               {"TreeEnsembleRegressor", ImportRegressor},
-                           }};
+const Importers kTreesImporters{"ai.onnx.ml",
+                                {
+                                    {"TreeEnsemble", ImportTreeEnsemble},
+                                    {"TreeEnsembleClassifier", ImportClassifier},
+                                    {"TreeEnsembleRegressor", ImportRegressor},
+                                }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -92,27 +92,27 @@ Value Softsign(const Value& x, OnnxNode& /*node*/) { return x / (Abs(x) + 1); }
 
 Value ThresholdedRelu(const Value& x, OnnxNode& node) { return Select(Greater(x, node.Float("alpha", 1.0F)), x, 0); }
 
-const Importers kImporters{"",
-                           {
-                               {"Celu", Lowered<Celu>},
-                               {"Clip", ImportClip},
-                               {"Elu", ImportElu},
-                               {"Gelu", ImportGelu},
-                               {"HardSigmoid", ImportHardSigmoid},
-                               {"HardSwish", ImportHardSwish},
-                               {"LeakyRelu", ImportLeakyRelu},
-                               {"Mish", Plain<Kind::kMish>},
-                               {"PRelu", ImportPRelu},
-                               {"Relu", ImportRelu},
-                               {"Selu", ImportSelu},
-                               {"Shrink", Lowered<Shrink>},
-                               {"Sigmoid", Plain<Kind::kSigmoid>},
-                               {"Softplus", Plain<Kind::kSoftplus>},
-                               {"Softsign", Lowered<Softsign>},
-                               {"Swish", ImportSwish},
-                               {"Tanh", Plain<Kind::kTanh>},
-                               {"ThresholdedRelu", Lowered<ThresholdedRelu>},
-                           }};
+const Importers kActivationImporters{"",
+                                     {
+                                         {"Celu", Lowered<Celu>},
+                                         {"Clip", ImportClip},
+                                         {"Elu", ImportElu},
+                                         {"Gelu", ImportGelu},
+                                         {"HardSigmoid", ImportHardSigmoid},
+                                         {"HardSwish", ImportHardSwish},
+                                         {"LeakyRelu", ImportLeakyRelu},
+                                         {"Mish", Plain<Kind::kMish>},
+                                         {"PRelu", ImportPRelu},
+                                         {"Relu", ImportRelu},
+                                         {"Selu", ImportSelu},
+                                         {"Shrink", Lowered<Shrink>},
+                                         {"Sigmoid", Plain<Kind::kSigmoid>},
+                                         {"Softplus", Plain<Kind::kSoftplus>},
+                                         {"Softsign", Lowered<Softsign>},
+                                         {"Swish", ImportSwish},
+                                         {"Tanh", Plain<Kind::kTanh>},
+                                         {"ThresholdedRelu", Lowered<ThresholdedRelu>},
+                                     }};
 
 }  // namespace
 }  // namespace linnet::converter

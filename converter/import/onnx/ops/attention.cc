@@ -117,12 +117,12 @@ Value ImportRotaryEmbedding(OnnxNode& node) {
   return packed ? JoinHeads(y) : y;
 }
 
-const Importers kImporters{"",
-                           {
-                               {"Attention", ImportAttention},
-                               {"LinearAttention", ImportLinearAttention},
-                               {"RotaryEmbedding", ImportRotaryEmbedding},
-                           }};
+const Importers kAttentionImporters{"",
+                                    {
+                                        {"Attention", ImportAttention},
+                                        {"LinearAttention", ImportLinearAttention},
+                                        {"RotaryEmbedding", ImportRotaryEmbedding},
+                                    }};
 const Importers kPreviewImporters{"ai.onnx.preview", {{"FlexAttention", ImportFlexAttention}}};
 
 }  // namespace

@@ -21,12 +21,12 @@ Value ImportIdentity(OnnxNode& node) { return node.input(0); }
 
 Value ImportTranspose(OnnxNode& node) { return Transpose(node.input(0), node.Ints("perm")); }
 
-const Importers kImporters{"",
-                           {
-                               {"Constant", ImportConstant},
-                               {"Identity", ImportIdentity},
-                               {"Transpose", ImportTranspose},
-                           }};
+const Importers kBasicImporters{"",
+                                {
+                                    {"Constant", ImportConstant},
+                                    {"Identity", ImportIdentity},
+                                    {"Transpose", ImportTranspose},
+                                }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -23,12 +23,12 @@ Value ImportBitCast(OnnxNode& node) {
   return Emit(PrimType_BitCast, {node.input(0)}, {{nnacl::kTo, node.Dtype("to")}});
 }
 
-const Importers kImporters{"",
-                           {
-                               {"BitCast", ImportBitCast},
-                               {"Cast", ImportCast, "A string that is not a number fails the run."},
-                               {"CastLike", ImportCastLike},
-                           }};
+const Importers kCastImporters{"",
+                               {
+                                   {"BitCast", ImportBitCast},
+                                   {"Cast", ImportCast, "A string that is not a number fails the run."},
+                                   {"CastLike", ImportCastLike},
+                               }};
 
 }  // namespace
 }  // namespace linnet::converter

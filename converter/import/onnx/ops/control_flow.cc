@@ -116,12 +116,12 @@ Values ImportScan(OnnxNode& node) {
   return outputs;
 }
 
-const Importers kImporters{"",
-                           {
-                               {"If", ImportIf},
-                               {"Loop", ImportLoop},
-                               {"Scan", ImportScan},
-                           }};
+const Importers kControlFlowImporters{"",
+                                      {
+                                          {"If", ImportIf},
+                                          {"Loop", ImportLoop},
+                                          {"Scan", ImportScan},
+                                      }};
 
 }  // namespace
 }  // namespace linnet::converter

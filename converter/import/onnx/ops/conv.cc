@@ -62,13 +62,13 @@ Values ImportCausalConvWithState(OnnxNode& node) {
   return {Cast(y, x.dtype()), Slice(padded, SizeOf(x, 2), {INT64_MAX}, {2})};
 }
 
-const Importers kImporters{"",
-                           {
-                               {"CausalConvWithState", ImportCausalConvWithState},
-                               {"Conv", ImportConv},
-                               {"ConvTranspose", ImportConvTranspose},
-                           }};
-const Importers kMicrosoftImporters{"com.microsoft", {{"FusedConv", ImportFusedConv}}};
+const Importers kConvImporters{"",
+                               {
+                                   {"CausalConvWithState", ImportCausalConvWithState},
+                                   {"Conv", ImportConv},
+                                   {"ConvTranspose", ImportConvTranspose},
+                               }};
+const Importers kConvMicrosoftImporters{"com.microsoft", {{"FusedConv", ImportFusedConv}}};
 
 }  // namespace
 

@@ -25,7 +25,7 @@ std::vector<Corner> SplitCorners(const std::vector<Corner>& corners, const Value
 }
 
 // The coordinate along `axis` of every element of a grid, in row-major order.
-Value Coordinates(const Value& grid, int axis, int rank) {
+Value GridCoordinates(const Value& grid, int axis, int rank) {
   const Value line = Unsqueeze(Range(0, Gather(grid, axis)), AxisRange(1, rank - axis));
   return Reshape(Expand(line, grid), {-1});
 }
@@ -56,8 +56,8 @@ Value ImportDeformConv(OnnxNode& node) {
       {ReshapeExactly(Range(0, batch * offset_groups), {batch, offset_groups, 1, 1}),
        mask ? ReshapeExactly(Widened(mask), {batch, offset_groups, taps, places}) : Scalar(x.dtype(), 1)}};
   for (int i = 0; i < rank; ++i) {
-    const Value undeformed = Unsqueeze(Coordinates(kernel, i, rank) * window.dilations[i] - window.pads[i], {1}) +
-                             Coordinates(outputs, i, rank) * window.strides[i];
+    const Value undeformed = Unsqueeze(GridCoordinates(kernel, i, rank) * window.dilations[i] - window.pads[i], {1}) +
+                             GridCoordinates(outputs, i, rank) * window.strides[i];
     corners = SplitCorners(corners, Gather(offsets, i, 3) + Cast(undeformed, x.dtype()), SizeOf(x, i + 2));
   }
 
@@ -75,7 +75,7 @@ Value ImportDeformConv(OnnxNode& node) {
   return Cast(ChannelsFirst(ReshapeExactly(y, {batch, outputs, SizeOf(weight, 0)})), node.input(0).dtype());
 }
 
-const Importers kImporters{"", {{"DeformConv", ImportDeformConv}}};
+const Importers kDeformConvImporters{"", {{"DeformConv", ImportDeformConv}}};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -170,7 +170,7 @@ Value ImportEinsum(OnnxNode& node) {
   return Cast(Arranged(SummedDownTo(total, result), result), node.input(0).dtype());
 }
 
-const Importers kImporters{"", {{"Einsum", ImportEinsum, "Operands are contracted from left to right."}}};
+const Importers kEinsumImporters{"", {{"Einsum", ImportEinsum, "Operands are contracted from left to right."}}};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -46,17 +46,17 @@ Value Scatter(PrimType type, const Value& data, const Value& indices, const Valu
   return Cast(Emit(type, {Cast(data, wide), indices, Cast(updates, wide)}, attributes), dtype);
 }
 
-Attribute Reduction(OnnxNode& node) {
+Attribute ScatterReduction(OnnxNode& node) {
   return {nnacl::kScatterMode, node.Choice<ScatterMode>("reduction", nnacl::kScatterMode.choices)};
 }
 
 Value ImportScatterElements(OnnxNode& node) {
   return Scatter(PrimType_ScatterElements, node.input(0), node.input(1), node.input(2),
-                 {{nnacl::kAxis, node.Int("axis", 0)}, Reduction(node)});
+                 {{nnacl::kAxis, node.Int("axis", 0)}, ScatterReduction(node)});
 }
 
 Value ImportScatterNd(OnnxNode& node) {
-  return Scatter(PrimType_ScatterNd, node.input(0), node.input(1), node.input(2), {Reduction(node)});
+  return Scatter(PrimType_ScatterNd, node.input(0), node.input(1), node.input(2), {ScatterReduction(node)});
 }
 
 Value ImportTensorScatter(OnnxNode& node) {
@@ -100,18 +100,18 @@ Value ImportCol2Im(OnnxNode& node) {
                IndicesAlong(image, 0) + 2);
 }
 
-const Importers kImporters{"",
-                           {
-                               {"Col2Im", ImportCol2Im},
-                               {"Gather", ImportGather},
-                               {"GatherElements", ImportGatherElements},
-                               {"GatherND", ImportGatherNd},
-                               {"ReverseSequence", ImportReverseSequence},
-                               {"Scatter", ImportScatterElements},
-                               {"ScatterElements", ImportScatterElements},
-                               {"ScatterND", ImportScatterNd},
-                               {"TensorScatter", ImportTensorScatter},
-                           }};
+const Importers kGatherImporters{"",
+                                 {
+                                     {"Col2Im", ImportCol2Im},
+                                     {"Gather", ImportGather},
+                                     {"GatherElements", ImportGatherElements},
+                                     {"GatherND", ImportGatherNd},
+                                     {"ReverseSequence", ImportReverseSequence},
+                                     {"Scatter", ImportScatterElements},
+                                     {"ScatterElements", ImportScatterElements},
+                                     {"ScatterND", ImportScatterNd},
+                                     {"TensorScatter", ImportTensorScatter},
+                                 }};
 
 }  // namespace
 }  // namespace linnet::converter

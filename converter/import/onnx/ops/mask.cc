@@ -45,15 +45,15 @@ Values ImportUnique(OnnxNode& node) {
   return results;
 }
 
-const Importers kImporters{"",
-                           {
-                               {"Compress", ImportCompress},
-                               {"EyeLike", ImportEyeLike},
-                               {"NonZero", ImportNonZero},
-                               {"OneHot", ImportOneHot},
-                               {"Trilu", ImportTrilu},
-                               {"Unique", ImportUnique},
-                           }};
+const Importers kMaskImporters{"",
+                               {
+                                   {"Compress", ImportCompress},
+                                   {"EyeLike", ImportEyeLike},
+                                   {"NonZero", ImportNonZero},
+                                   {"OneHot", ImportOneHot},
+                                   {"Trilu", ImportTrilu},
+                                   {"Unique", ImportUnique},
+                               }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -53,8 +53,8 @@ Value ImportFusedMatMul(OnnxNode& node) {
   return Scaled(MatMul(a, b), node.Float("alpha", 1));
 }
 
-const Importers kImporters{"", {{"Gemm", ImportGemm}, {"MatMul", ImportMatMul}}};
-const Importers kMicrosoftImporters{
+const Importers kMatmulImporters{"", {{"Gemm", ImportGemm}, {"MatMul", ImportMatMul}}};
+const Importers kMatmulMicrosoftImporters{
     "com.microsoft",
     {{"FusedGemm", ImportFusedGemm}, {"FusedMatMul", ImportFusedMatMul}, {"TransposeMatMul", ImportFusedMatMul}}};
 

@@ -161,17 +161,17 @@ Value ImportLrn(OnnxNode& node) {
                              {nnacl::kLrnPower, node.Float("beta", 0.75F)}}));
 }
 
-const Importers kImporters{"",
-                           {
-                               {"BatchNormalization", ImportBatchNormalization},
-                               {"GroupNormalization", ImportGroupNormalization},
-                               {"InstanceNormalization", ImportInstanceNormalization},
-                               {"LRN", ImportLrn},
-                               {"LayerNormalization", ImportLayerNormalization},
-                               {"LpNormalization", ImportLpNormalization},
-                               {"MeanVarianceNormalization", ImportMeanVarianceNormalization},
-                               {"RMSNormalization", ImportRmsNormalization},
-                           }};
+const Importers kNormImporters{"",
+                               {
+                                   {"BatchNormalization", ImportBatchNormalization},
+                                   {"GroupNormalization", ImportGroupNormalization},
+                                   {"InstanceNormalization", ImportInstanceNormalization},
+                                   {"LRN", ImportLrn},
+                                   {"LayerNormalization", ImportLayerNormalization},
+                                   {"LpNormalization", ImportLpNormalization},
+                                   {"MeanVarianceNormalization", ImportMeanVarianceNormalization},
+                                   {"RMSNormalization", ImportRmsNormalization},
+                               }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -96,7 +96,7 @@ Value ImportGlobalLpPool(OnnxNode& node) {
   return Norm(node, node.input(0), [](const Value& powers) { return ReduceImage(nnacl::ReduceMode::kSum, powers); });
 }
 
-const Importers kImporters{
+const Importers kPoolImporters{
     "",
     {
         {"AveragePool", ImportAveragePool},

@@ -160,17 +160,18 @@ Value ImportQLinearConv(OnnxNode& node) {
 
 constexpr const char* kInFloat = "In integers if the weights are constant. A result near a tie may differ by one step.";
 
-const Importers kImporters{"",
-                           {
-                               {"ConvInteger", ImportConvInteger, "Exact, and slow unless the weights are constant."},
-                               {"DequantizeLinear", ImportDequantizeLinear},
-                               {"DynamicQuantizeLinear", ImportDynamicQuantizeLinear},
-                               {"MatMulInteger", ImportMatMulInteger, "Exact."},
-                               {"QLinearConv", ImportQLinearConv, kInFloat},
-                               {"QLinearMatMul", ImportQLinearMatMul, kInFloat},
-                               {"QuantizeLinear", ImportQuantizeLinear, "The division is in float32."},
-                           }};
-const Importers kMicrosoftImporters{
+const Importers kQuantizeImporters{
+    "",
+    {
+        {"ConvInteger", ImportConvInteger, "Exact, and slow unless the weights are constant."},
+        {"DequantizeLinear", ImportDequantizeLinear},
+        {"DynamicQuantizeLinear", ImportDynamicQuantizeLinear},
+        {"MatMulInteger", ImportMatMulInteger, "Exact."},
+        {"QLinearConv", ImportQLinearConv, kInFloat},
+        {"QLinearMatMul", ImportQLinearMatMul, kInFloat},
+        {"QuantizeLinear", ImportQuantizeLinear, "The division is in float32."},
+    }};
+const Importers kQuantizeMicrosoftImporters{
     "com.microsoft", {{"DequantizeLinear", ImportDequantizeLinear}, {"QuantizeLinear", ImportQuantizeLinear}}};
 
 }  // namespace

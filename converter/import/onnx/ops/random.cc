@@ -78,16 +78,16 @@ Values ImportDropout(OnnxNode& node) {
   return {Cast(Select(kept, x / (1 - ratio), 0), data.dtype()), Cast(kept, mask_type)};
 }
 
-const Importers kImporters{"",
-                           {
-                               {"Bernoulli", ImportBernoulli, kOwnGenerator},
-                               {"Dropout", ImportDropout, kOwnGenerator},
-                               {"Multinomial", ImportMultinomial, kOwnGenerator},
-                               {"RandomNormal", ImportRandom<Normal>, kOwnGenerator},
-                               {"RandomNormalLike", ImportRandomLike<Normal>, kOwnGenerator},
-                               {"RandomUniform", ImportRandom<Uniform>, kOwnGenerator},
-                               {"RandomUniformLike", ImportRandomLike<Uniform>, kOwnGenerator},
-                           }};
+const Importers kRandomImporters{"",
+                                 {
+                                     {"Bernoulli", ImportBernoulli, kOwnGenerator},
+                                     {"Dropout", ImportDropout, kOwnGenerator},
+                                     {"Multinomial", ImportMultinomial, kOwnGenerator},
+                                     {"RandomNormal", ImportRandom<Normal>, kOwnGenerator},
+                                     {"RandomNormalLike", ImportRandomLike<Normal>, kOwnGenerator},
+                                     {"RandomUniform", ImportRandom<Uniform>, kOwnGenerator},
+                                     {"RandomUniformLike", ImportRandomLike<Uniform>, kOwnGenerator},
+                                 }};
 
 }  // namespace
 }  // namespace linnet::converter

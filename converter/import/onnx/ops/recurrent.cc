@@ -146,7 +146,7 @@ Values ImportLstm(OnnxNode& node) {
   });
 }
 
-const Importers kImporters{"", {{"GRU", ImportGru}, {"LSTM", ImportLstm}, {"RNN", ImportRnn}}};
+const Importers kRecurrentImporters{"", {{"GRU", ImportGru}, {"LSTM", ImportLstm}, {"RNN", ImportRnn}}};
 
 }  // namespace
 }  // namespace linnet::converter

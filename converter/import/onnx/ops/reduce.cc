@@ -94,27 +94,27 @@ Value ImportAlongAxis(OnnxNode& node) {
   return node.opset() < 13 ? AlongTrailingAxes(kAlong, x, axis) : kAlong(x, axis);
 }
 
-const Importers kImporters{"",
-                           {
-                               {"ArgMax", ImportArgExtreme<PrimType_ArgMaxFusion>},
-                               {"ArgMin", ImportArgExtreme<PrimType_ArgMinFusion>},
-                               {"CumProd", ImportRunningTotal<PrimType_CumProd>},
-                               {"CumSum", ImportRunningTotal<PrimType_CumSum>},
-                               {"Hardmax", ImportAlongAxis<Hardmax>},
-                               {"LogSoftmax", ImportAlongAxis<LogSoftmax>},
-                               {"ReduceL1", ImportReduceL1},
-                               {"ReduceL2", ImportReduceL2},
-                               {"ReduceLogSum", ImportReduceLogSum},
-                               {"ReduceLogSumExp", ImportReduceLogSumExp},
-                               {"ReduceMax", ImportExtreme<ReduceMode::kMax>},
-                               {"ReduceMean", ImportReduce<ReduceMode::kMean>},
-                               {"ReduceMin", ImportExtreme<ReduceMode::kMin>},
-                               {"ReduceProd", ImportReduce<ReduceMode::kProd>},
-                               {"ReduceSum", ImportReduce<ReduceMode::kSum>},
-                               {"ReduceSumSquare", ImportReduceSumSquare},
-                               {"Softmax", ImportAlongAxis<Softmax>},
-                               {"TopK", ImportTopK},
-                           }};
+const Importers kReduceImporters{"",
+                                 {
+                                     {"ArgMax", ImportArgExtreme<PrimType_ArgMaxFusion>},
+                                     {"ArgMin", ImportArgExtreme<PrimType_ArgMinFusion>},
+                                     {"CumProd", ImportRunningTotal<PrimType_CumProd>},
+                                     {"CumSum", ImportRunningTotal<PrimType_CumSum>},
+                                     {"Hardmax", ImportAlongAxis<Hardmax>},
+                                     {"LogSoftmax", ImportAlongAxis<LogSoftmax>},
+                                     {"ReduceL1", ImportReduceL1},
+                                     {"ReduceL2", ImportReduceL2},
+                                     {"ReduceLogSum", ImportReduceLogSum},
+                                     {"ReduceLogSumExp", ImportReduceLogSumExp},
+                                     {"ReduceMax", ImportExtreme<ReduceMode::kMax>},
+                                     {"ReduceMean", ImportReduce<ReduceMode::kMean>},
+                                     {"ReduceMin", ImportExtreme<ReduceMode::kMin>},
+                                     {"ReduceProd", ImportReduce<ReduceMode::kProd>},
+                                     {"ReduceSum", ImportReduce<ReduceMode::kSum>},
+                                     {"ReduceSumSquare", ImportReduceSumSquare},
+                                     {"Softmax", ImportAlongAxis<Softmax>},
+                                     {"TopK", ImportTopK},
+                                 }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -109,11 +109,11 @@ Value ImportResize(OnnxNode& node) {
                  {nnacl::kExtrapolation, node.Float("extrapolation_value", 0)}});
 }
 
-const Importers kImporters{"",
-                           {
-                               {"Resize", ImportResize, "Interpolated integers are rounded to the nearest."},
-                               {"Upsample", ImportUpsample},
-                           }};
+const Importers kResizeImporters{"",
+                                 {
+                                     {"Resize", ImportResize, "Interpolated integers are rounded to the nearest."},
+                                     {"Upsample", ImportUpsample},
+                                 }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -185,21 +185,21 @@ Value ImportOptionalGetElement(OnnxNode& node) {
   return ElementAt(x, 0);
 }
 
-const Importers kImporters{"",
-                           {
-                               {"ConcatFromSequence", ImportConcatFromSequence},
-                               {"Optional", ImportOptional},
-                               {"OptionalGetElement", ImportOptionalGetElement},
-                               {"OptionalHasElement", ImportOptionalHasElement},
-                               {"SequenceAt", ImportSequenceAt},
-                               {"SequenceConstruct", ImportSequenceConstruct},
-                               {"SequenceEmpty", ImportSequenceEmpty},
-                               {"SequenceErase", ImportSequenceErase},
-                               {"SequenceInsert", ImportSequenceInsert},
-                               {"SequenceLength", ImportSequenceLength},
-                               {"SequenceMap", ImportSequenceMap},
-                               {"SplitToSequence", ImportSplitToSequence},
-                           }};
+const Importers kSequenceImporters{"",
+                                   {
+                                       {"ConcatFromSequence", ImportConcatFromSequence},
+                                       {"Optional", ImportOptional},
+                                       {"OptionalGetElement", ImportOptionalGetElement},
+                                       {"OptionalHasElement", ImportOptionalHasElement},
+                                       {"SequenceAt", ImportSequenceAt},
+                                       {"SequenceConstruct", ImportSequenceConstruct},
+                                       {"SequenceEmpty", ImportSequenceEmpty},
+                                       {"SequenceErase", ImportSequenceErase},
+                                       {"SequenceInsert", ImportSequenceInsert},
+                                       {"SequenceLength", ImportSequenceLength},
+                                       {"SequenceMap", ImportSequenceMap},
+                                       {"SplitToSequence", ImportSplitToSequence},
+                                   }};
 
 }  // namespace
 

@@ -66,21 +66,21 @@ Value ImportSpaceToDepth(OnnxNode& node) {
   return ChannelsFirst(ReshapeExactly(blocks, {n, height, width, depth * (block * block)}));
 }
 
-const Importers kImporters{"",
-                           {
-                               {"ConstantOfShape", ImportConstantOfShape},
-                               {"DepthToSpace", ImportDepthToSpace},
-                               {"Expand", ImportExpand},
-                               {"Flatten", ImportFlatten},
-                               {"Range", ImportRange},
-                               {"Reshape", ImportReshape},
-                               {"Shape", ImportShape},
-                               {"Size", ImportSize},
-                               {"SpaceToDepth", ImportSpaceToDepth},
-                               {"Squeeze", ImportSqueeze},
-                               {"Tile", ImportTile},
-                               {"Unsqueeze", ImportUnsqueeze},
-                           }};
+const Importers kShapeImporters{"",
+                                {
+                                    {"ConstantOfShape", ImportConstantOfShape},
+                                    {"DepthToSpace", ImportDepthToSpace},
+                                    {"Expand", ImportExpand},
+                                    {"Flatten", ImportFlatten},
+                                    {"Range", ImportRange},
+                                    {"Reshape", ImportReshape},
+                                    {"Shape", ImportShape},
+                                    {"Size", ImportSize},
+                                    {"SpaceToDepth", ImportSpaceToDepth},
+                                    {"Squeeze", ImportSqueeze},
+                                    {"Tile", ImportTile},
+                                    {"Unsqueeze", ImportUnsqueeze},
+                                }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -61,15 +61,15 @@ Value ImportMelWeightMatrix(OnnxNode& node) {
   return Cast(Max(Min(rise, fall), 0), node.Dtype("output_datatype", DataType_Float32));
 }
 
-const Importers kImporters{"",
-                           {
-                               {"BlackmanWindow", ImportBlackmanWindow},
-                               {"DFT", ImportDft},
-                               {"HammingWindow", ImportHammingWindow},
-                               {"HannWindow", ImportHannWindow},
-                               {"MelWeightMatrix", ImportMelWeightMatrix},
-                               {"STFT", ImportStft},
-                           }};
+const Importers kSignalImporters{"",
+                                 {
+                                     {"BlackmanWindow", ImportBlackmanWindow},
+                                     {"DFT", ImportDft},
+                                     {"HammingWindow", ImportHammingWindow},
+                                     {"HannWindow", ImportHannWindow},
+                                     {"MelWeightMatrix", ImportMelWeightMatrix},
+                                     {"STFT", ImportStft},
+                                 }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -56,14 +56,14 @@ Value ImportCenterCropPad(OnnxNode& node) {
   return Pad(x, PadsOfAllAxes(x, axes, begins, growth - begins));
 }
 
-const Importers kImporters{"",
-                           {
-                               {"CenterCropPad", ImportCenterCropPad},
-                               {"Concat", ImportConcat},
-                               {"Pad", ImportPad},
-                               {"Slice", ImportSlice},
-                               {"Split", ImportSplit},
-                           }};
+const Importers kSliceImporters{"",
+                                {
+                                    {"CenterCropPad", ImportCenterCropPad},
+                                    {"Concat", ImportConcat},
+                                    {"Pad", ImportPad},
+                                    {"Slice", ImportSlice},
+                                    {"Split", ImportSplit},
+                                }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -86,15 +86,16 @@ Value ImportNonMaxSuppression(OnnxNode& node) {
               {{nnacl::kCentredBoxes, node.Flag("center_point_box")}});
 }
 
-const Importers kImporters{"",
-                           {
-                               {"AffineGrid", ImportAffineGrid},
-                               {"GridSample", ImportGridSample, "Numbers only."},
-                               {"ImageDecoder", "decode the image before the model, and cut it there with --inputs"},
-                               {"MaxRoiPool", ImportMaxRoiPool},
-                               {"NonMaxSuppression", ImportNonMaxSuppression},
-                               {"RoiAlign", ImportRoiAlign},
-                           }};
+const Importers kVisionImporters{
+    "",
+    {
+        {"AffineGrid", ImportAffineGrid},
+        {"GridSample", ImportGridSample, "Numbers only."},
+        {"ImageDecoder", "decode the image before the model, and cut it there with --inputs"},
+        {"MaxRoiPool", ImportMaxRoiPool},
+        {"NonMaxSuppression", ImportNonMaxSuppression},
+        {"RoiAlign", ImportRoiAlign},
+    }};
 
 }  // namespace
 }  // namespace linnet::converter

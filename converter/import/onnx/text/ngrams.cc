@@ -107,7 +107,7 @@ Value ImportTfIdfVectorizer(OnnxNode& node) {
   return mode == Mode::kTf || weights.empty() ? counts : counts * Constant(weights);
 }
 
-const Importers kImporters{
+const Importers kNgramsImporters{
     "", {{"TfIdfVectorizer", ImportTfIdfVectorizer, "`weights` is in the order of the result, as in ONNX Runtime."}}};
 
 }  // namespace

@@ -78,7 +78,7 @@ Value ImportTokenizer(OnnxNode& node) {
                 Constant(std::vector{node.String("pad_value")}));
 }
 
-const Importers kImporters{
+const Importers kTextImporters{
     "",
     {
         {"RegexFullMatch", ImportRegexFullMatch, "RE2's syntax, without `\\p`, `\\P` and `\\C`."},
@@ -87,7 +87,7 @@ const Importers kImporters{
         {"StringSplit", ImportStringSplit, "White space is that of ASCII."},
     }};
 
-const Importers kMicrosoftImporters{
+const Importers kTextMicrosoftImporters{
     "com.microsoft", {{"Tokenizer", ImportTokenizer, "Each separator matches one character; no `mark`."}}};
 
 }  // namespace

@@ -25,7 +25,7 @@ int64_t BunchOf(const Geometry& geometry, const Target& target) {
 }
 
 // For one image, in the units of ThreadsFor.
-double WorkOf(const Geometry& geometry, const Target& target) {
+double WinogradWork(const Geometry& geometry, const Target& target) {
   // Measured cycles for one vector. Each transform is bound by moving its 36 points to or from L2.
   constexpr int64_t kTileTransform = 160, kWeightTransform = 140, kTileProducts = 20, kBunchProducts = 120;
   const int64_t tiles = TileCount(geometry), bunch = BunchOf(geometry, target), lanes = target.kernels->lanes;
@@ -40,7 +40,7 @@ double WorkOf(const Geometry& geometry, const Target& target) {
 class Winograd final : public NativeKernel {
  public:
   Winograd(const Step& step, const Geometry& geometry, const Target& target)
-      : NativeKernel("winograd", target, static_cast<double>(geometry.batch) * WorkOf(geometry, target)),
+      : NativeKernel("winograd", target, static_cast<double>(geometry.batch) * WinogradWork(geometry, target)),
         step_(step),
         geometry_(geometry),
         epilogue_(step.call()),
@@ -174,7 +174,7 @@ bool PaysOverDirect(double work, const Geometry& geometry, const Target& target)
 }
 
 bool PaysToUseWinograd(const Geometry& geometry, const Target& target) {
-  return FitsWinograd(geometry) && PaysOverDirect(WorkOf(geometry, target), geometry, target);
+  return FitsWinograd(geometry) && PaysOverDirect(WinogradWork(geometry, target), geometry, target);
 }
 
 std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry, const Target& target) {

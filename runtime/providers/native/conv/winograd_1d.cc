@@ -10,13 +10,15 @@ namespace {
 
 using nnacl::kWinogradInputs, nnacl::kWinogradOutputs;
 
-constexpr int64_t kTaps = 3, kWidestStrip = 4 * kPanelWidth;
+constexpr int64_t kTapsPerChunk = 3, kWidestStrip = 4 * kPanelWidth;
 
 // The first point needs the first of the three taps, and the last point the last. So a lone tap goes in the middle, and
 // then no chunk takes more multiplications than it would without the transform.
 struct Chunk {
   int64_t SlotOfFirstTap() const { return taps == 1 ? 1 : 0; }
-  bool Reaches(int64_t point) const { return point == 0 ? taps > 1 : point < kWinogradInputs - 1 || taps == kTaps; }
+  bool Reaches(int64_t point) const {
+    return point == 0 ? taps > 1 : point < kWinogradInputs - 1 || taps == kTapsPerChunk;
+  }
 
   int64_t first_tap, taps;
 };
@@ -27,8 +29,8 @@ struct Decomposition {
         tap_step(axis.stride / std::gcd(axis.stride, axis.dilation)),
         tiles(CeilDiv(axis.output, kWinogradOutputs * spacing) * spacing) {
     for (int64_t phase = 0; phase < std::min(tap_step, axis.kernel); ++phase) {
-      for (int64_t tap = phase; tap < axis.kernel; tap += kTaps * tap_step) {
-        chunks.push_back({tap, std::min(kTaps, CeilDiv(axis.kernel - tap, tap_step))});
+      for (int64_t tap = phase; tap < axis.kernel; tap += kTapsPerChunk * tap_step) {
+        chunks.push_back({tap, std::min(kTapsPerChunk, CeilDiv(axis.kernel - tap, tap_step))});
       }
     }
     std::ranges::stable_sort(chunks, std::greater(), &Chunk::taps);
@@ -49,7 +51,7 @@ int64_t BlocksOf(const Decomposition& parts, const Geometry& geometry) {
 }
 
 // For one sequence, in the units of ThreadsFor.
-double WorkOf(const Geometry& geometry, const Target& target) {
+double Winograd1dWork(const Geometry& geometry, const Target& target) {
   // Measured cycles for one vector.
   constexpr double kTileTransform = 16, kWeightTransform = 40, kProduct = 0.53;
   const Decomposition parts(geometry.y);
@@ -65,7 +67,7 @@ double WorkOf(const Geometry& geometry, const Target& target) {
 class LineWinograd final : public NativeKernel {
  public:
   LineWinograd(const Step& step, const Geometry& geometry, const Target& target)
-      : NativeKernel("winograd_1d", target, static_cast<double>(geometry.batch) * WorkOf(geometry, target)),
+      : NativeKernel("winograd_1d", target, static_cast<double>(geometry.batch) * Winograd1dWork(geometry, target)),
         step_(step),
         geometry_(geometry),
         epilogue_(step.call()),
@@ -140,7 +142,7 @@ class LineWinograd final : public NativeKernel {
       for (int64_t k = first, count = 0; k < end; k += count) {
         const Chunk& chunk = parts_.chunks[k / channels];
         count = std::min(channels - k % channels, end - k);
-        std::array<const float*, kTaps> taps{};
+        std::array<const float*, kTapsPerChunk> taps{};
         for (int64_t i = 0; i < chunk.taps; ++i) {
           taps[chunk.SlotOfFirstTap() + i] =
               panel + ((chunk.first_tap + i * parts_.tap_step) * channels + k % channels) * kPanelWidth;
@@ -186,7 +188,7 @@ bool PaysToUseLineWinograd(const Geometry& geometry, const Target& target) {
   if (!geometry.is_sequence() || geometry.taps() == 1 || geometry.groups > 1 || geometry.strides.channel != 1 ||
       geometry.in_channels < kPanelWidth)
     return false;
-  return PaysOverDirect(WorkOf(geometry, target), geometry, target);
+  return PaysOverDirect(Winograd1dWork(geometry, target), geometry, target);
 }
 
 std::unique_ptr<Kernel> MakeLineWinograd(const Step& step, const Geometry& geometry, const Target& target) {

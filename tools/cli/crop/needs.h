@@ -1,6 +1,6 @@
 // What a model needs of a cropped runtime.
-#ifndef TOOLS_CLI_NEEDS_H_
-#define TOOLS_CLI_NEEDS_H_
+#ifndef TOOLS_CLI_CROP_NEEDS_H_
+#define TOOLS_CLI_CROP_NEEDS_H_
 
 #include <set>
 
@@ -14,4 +14,4 @@ Result<bool> AddNeeds(const std::string& path, std::set<std::string>& lines);
 
 }  // namespace linnet::tools
 
-#endif  // TOOLS_CLI_NEEDS_H_
+#endif  // TOOLS_CLI_CROP_NEEDS_H_

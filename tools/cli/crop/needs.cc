@@ -1,4 +1,4 @@
-#include "cli/needs.h"
+#include "cli/crop/needs.h"
 
 #include "nnacl/ops/nn/window.h"
 #include "runtime/model/model.h"
