@@ -53,10 +53,10 @@ foreach(library linnet linnet_static)
   endforeach()
 endforeach()
 
-add_library(test_plugin MODULE python/primitives/plugin.c)
+add_library(test_plugin MODULE nnacl/ops/plugin.c)
 target_include_directories(test_plugin PRIVATE $<TARGET_PROPERTY:linnet,INTERFACE_INCLUDE_DIRECTORIES>)
 
-add_library(failing_cpuinfo MODULE python/embedding/failing_cpuinfo.c)
+add_library(failing_cpuinfo MODULE runtime/api/failing_cpuinfo.c)
 
 if(LINNET_CONVERTER)
   linnet_test(converter linnet_converter linnet_runtime)

@@ -21,14 +21,18 @@ NODE, FOLDER = ROOT / "build-sysroots/emscripten/bin/node", ROOT / "build-wasm/j
 
 @pytest.mark.parametrize("name", [*SHARED_FEEDS, "minilm"])
 def test_a_real_model_matches_onnx_runtime(tmp_path, name):
-    assert real_case(name).run(tmp_path, NODE, ROOT / "test/js/run.mjs", FOLDER / "linnet.mjs").startswith("simd128 ")
+    assert (
+        real_case(name)
+        .run(tmp_path, NODE, ROOT / "test/bindings/js/run.mjs", FOLDER / "linnet.mjs")
+        .startswith("simd128 ")
+    )
 
 
 def test_the_api_keeps_state_and_refuses_bad_input(tmp_path):
     nodes = [node("Add", "x total"), node("Identity", "y", "next")]
     model = make_model(nodes, {"x": noise(2), "total": noise(2)}, ["y", "next"], shapes={"x": ["n"]})
     (tmp_path / "model.lnt").write_bytes(convert(model, state={"total": "next"}))
-    subprocess.run([NODE, ROOT / "test/js/api.mjs", FOLDER / "linnet.mjs", tmp_path / "model.lnt"], check=True)
+    subprocess.run([NODE, ROOT / "test/bindings/js/api.mjs", FOLDER / "linnet.mjs", tmp_path / "model.lnt"], check=True)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from forms import check_forms, single_node
 from onnx import numpy_helper
 
 import linnet
-from harness import PROVIDERS, ROOT, check, convert, make_model, node, noise
+from harness import PROVIDERS, ROOT, assert_close, check, convert, make_model, node, noise
 
 CASES = sorted(path.parent.name for path in (ROOT.parent / "shared" / "cases").glob("*/model.onnx"))
 HUGE = np.array([2**63 - 1, -(2**63), 2**53 + 1, -(2**53) - 1, 2**32, 2**31, 0])
@@ -22,12 +22,17 @@ def read_tensors(folder, role):
     return [numpy_helper.to_array(onnx.load_tensor(path)) for path in paths]
 
 
+@pytest.mark.parametrize("provider", PROVIDERS)
 @pytest.mark.parametrize("name", CASES or ["none found"])
-def test_a_reported_case_gives_its_expected_outputs(shared, name):
-    model, data = shared / "cases" / name / "model.onnx", shared / "cases" / name / "test_data_set_0"
-    names = [info.name for info in linnet.Session(convert(model)).inputs]
-    feed = dict(zip(names, read_tensors(data, "input"), strict=True))
-    check(model, feed, read_tensors(data, "output"), providers=PROVIDERS)
+def test_a_reported_case_gives_its_expected_outputs(shared, name, provider):
+    folder = shared / "cases" / name
+    tolerance = float((folder / "tolerance").read_text()) if (folder / "tolerance").exists() else 1e-4
+    session = linnet.Session(convert(folder / "model.onnx"), provider=provider)
+    graph = onnx.load(folder / "model.onnx", load_external_data=False).graph
+    for data in sorted(folder.glob("test_data_set_*")):
+        # A set may leave out the last inputs, which have defaults.
+        feed = dict(zip((info.name for info in graph.input), read_tensors(data, "input"), strict=False))
+        assert_close(session.run(None, feed), read_tensors(data, "output"), rtol=tolerance, atol=tolerance)
 
 
 X = noise(2, 1, 4, 6)

@@ -19,7 +19,7 @@ def test_the_binding_runs_models_and_refuses_bad_input(java, tmp_path):
     helper.set_model_props(counter, {"bird": name})
     (tmp_path / "counter.lnt").write_bytes(convert(counter, state={"total": "next"}))
     (tmp_path / "echo.lnt").write_bytes(convert(make_model([node("Identity", "x")], {"x": noise(1, 3, 1, 2)})))
-    assert java("test/java/BindingTest.java", tmp_path / "counter.lnt", tmp_path / "echo.lnt") == "passed\n"
+    assert java("test/bindings/java/BindingTest.java", tmp_path / "counter.lnt", tmp_path / "echo.lnt") == "passed\n"
 
 
 def test_the_example_finds_where_speech_starts(java, speech):
