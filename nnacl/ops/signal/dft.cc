@@ -1,5 +1,8 @@
 #include "nnacl/ops/signal/dft.h"
 
+#include <bit>
+#include <limits>
+
 #include "nnacl/core/operator.h"
 #include "nnacl/ops/signal/fft.h"
 
@@ -50,6 +53,11 @@ Status Dft(const Call& call) {
   const double sign = inverse ? -1 : 1, scale = inverse ? 1 / static_cast<double>(length) : 1;
   const int64_t inner = x.count(axis + 1, x.rank() - 1);
   const Fft fft(call, length);
+  // The first and the middle bin of a real signal are real. Unless the length is a power of two, rounding leaves them
+  // an imaginary part, whose sign would flip a negative bin's phase between pi and -pi from frame to frame. Vocoders
+  // are trained on pi, which exported atan2 gives only above zero, so that part is made positive, and far below one
+  // ULP.
+  const bool settles_real_bins = !inverse && x.dim(-1) == 1 && !std::has_single_bit(static_cast<uint64_t>(length));
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     for (int64_t signal = 0; signal < x.count(0, axis) * inner && !call.Stopped(Fft::kOperationsEach * length);
          ++signal) {
@@ -71,6 +79,8 @@ Status Dft(const Call& call) {
         T* number = y.data<T>() + offset(y, k);
         number[0] = static_cast<T>(scale * fft[k].real());
         if (y.dim(-1) == 2) number[1] = static_cast<T>(sign * scale * fft[k].imag());
+        if (settles_real_bins && (k == 0 || 2 * k == length))
+          number[1] = std::abs(number[0]) * (std::numeric_limits<T>::epsilon() / 128);
       }
     }
     return NNACL_OK;

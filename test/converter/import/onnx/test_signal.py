@@ -68,3 +68,15 @@ def test_mel_weights(bands, length, rate):
 def test_the_last_axis_holds_one_or_two_parts():
     with pytest.raises(linnet.Error, match=r"\[2,4,3\]"):
         run(*single_node("DFT", [noise(2, 4, 3)]))
+
+
+@pytest.mark.parametrize("length", [20, 21, 400])
+def test_a_negative_real_bin_has_the_phase_pi_in_every_frame(length):
+    signal = noise(1, 50 * length, 1)
+    (spectrum,) = run(*single_node("STFT", [signal, np.int64(length), None, np.int64(length)], constant=(1, 3)))
+    bins = [0] if length % 2 else [0, length // 2]
+    want = np.fft.rfft(signal.reshape(50, length))[:, bins].real
+    real, imaginary = spectrum[0][:, bins].transpose(2, 0, 1)
+    # As PyTorch exports atan2.
+    phase = np.arctan(imaginary / real) + np.where(real < 0, np.where(imaginary > 0, np.pi, -np.pi), 0)
+    np.testing.assert_allclose(phase, np.angle(want), atol=1e-6)
