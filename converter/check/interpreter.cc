@@ -42,6 +42,7 @@ Array Stack(const Arrays& slices, const Value& slice) {
 void Interpreter::Perturb(double size, unsigned seed) {
   perturbation_ = size;
   signs_.seed(seed);
+  has_random_signs_ = seed != 0;
 }
 
 bool Interpreter::IsAvailable(const Value& value) {
@@ -61,7 +62,7 @@ Array Interpreter::Operand(const Value& value) {
   if (perturbation_ == 0 || value.is_constant() || !nnacl::kFloats.contains(value.dtype())) return Get(value);
   Array copy = Array::CopyOf(Get(value).tensor);
   for (int64_t i = 0; i < copy.tensor.count(); ++i) {
-    const double factor = signs_() % 2 == 0 ? 1 + perturbation_ : 1 - perturbation_;
+    const double factor = !has_random_signs_ || signs_() % 2 == 0 ? 1 + perturbation_ : 1 - perturbation_;
     const double element = nnacl::LoadReal(copy.tensor, i);
     // Masks hold the lowest float, which must stay finite.
     if (std::isfinite(static_cast<float>(element * factor))) nnacl::StoreNumber(copy.tensor, i, element * factor);

@@ -18,7 +18,8 @@ class Interpreter {
  public:
   Interpreter(Known known, Budget& budget) : known_(std::move(known)), budget_(budget) {}
 
-  // From now on, scales each float that a node reads by 1 + size or 1 - size, as the seed decides.
+  // From now on, scales each float that a node reads by 1 + size or 1 - size, as the seed decides. With
+  // the seed 0 it is always 1 + size.
   void Perturb(double size, unsigned seed);
 
   // The tensor itself, or those in a list. Fails as a run would, and throws OverBudget.
@@ -52,6 +53,7 @@ class Interpreter {
   std::unordered_set<const Graph*> bodies_;
   Boxes boxes_;
   double perturbation_ = 0;
+  bool has_random_signs_ = false;
   std::minstd_rand signs_;
   bool met_random_ = false;
 };

@@ -146,8 +146,9 @@ Known Judge::KnownBesides(const Subject& subject) const {
 }
 
 bool Judge::AddPerturbed(const Subject& subject, Budget& budget, Expectation& expectation) const {
-  // In opposite pairs, so that whatever lies next to a threshold crosses it in one of them.
-  for (const unsigned trial : {2, 3, 4, 5}) {
+  // In opposite pairs, so that whatever lies next to a threshold crosses it in one of them. Random signs can
+  // cancel and leave an average of bytes on its tie, so the first pair has none.
+  for (const unsigned trial : {0, 1, 2, 3, 4, 5}) {
     Budget overdraft(kAmpleWork, &budget);
     Interpreter interpreter(KnownBesides(subject), overdraft);
     interpreter.Perturb(trial % 2 == 0 ? kPerturbation : -kPerturbation, trial / 2);
