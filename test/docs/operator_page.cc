@@ -111,7 +111,7 @@ int main() {
 
 ## ONNX operators
 
-The converter reads opsets 6 to 27, each with its own meaning. A type that a primitive does not compute in is widened
+The converter reads opsets 1 to 27, each with its own meaning. A type that a primitive does not compute in is widened
 around it, so float16 runs as float32. `test/converter/import/onnx/onnx_known_failures.toml` lists the tests of ONNX's conformance
 suite that Linnet fails, with the reasons.
 )";

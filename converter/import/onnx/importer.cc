@@ -25,7 +25,10 @@ std::string KindName(int kind) { return Proto::Kind_IsValid(kind) ? Proto::Kind_
 
 OnnxNode::OnnxNode(Scope& scope, const onnx::NodeProto& proto, int opset, Values inputs,
                    std::vector<NamedAttribute> attributes)
-    : scope_(scope), proto_(proto), opset_(opset), inputs_(std::move(inputs)), attributes_(std::move(attributes)) {}
+    : scope_(scope), proto_(proto), opset_(opset), inputs_(std::move(inputs)), attributes_(std::move(attributes)) {
+  // Before opset 6, any operator could hint at which inputs to overwrite.
+  if (opset < 6 && domain().empty()) Ignore("consumed_inputs");
+}
 
 std::string_view OnnxNode::domain() const { return DomainOf(proto_); }
 
@@ -77,6 +80,12 @@ std::string OnnxNode::String(std::string_view name, std::optional<std::string_vi
 }
 
 DataType OnnxNode::Dtype(std::string_view name, std::optional<DataType> fallback) {
+  // Before opset 6, Cast names its type.
+  const auto found = std::ranges::find(attributes_, name, &NamedAttribute::name);
+  if (opset_ < 6 && found != attributes_.end() && KindOf(*found->proto) == Proto::STRING) {
+    return ReadDtype(
+        Choice(name, "UNDEFINED FLOAT UINT8 INT8 UINT16 INT16 INT32 INT64 STRING BOOL FLOAT16 DOUBLE UINT32 UINT64"));
+  }
   // Some operators spell "the default" as 0.
   const int64_t number = Int(name, fallback ? std::optional<int64_t>(0) : std::nullopt);
   return number == 0 && fallback ? *fallback : ReadDtype(number);
@@ -182,6 +191,8 @@ void OnnxNode::CheckAllAttributesRead() const {
   if (unread != attributes_.end())
     Unsupported("Linnet does not understand its attribute ", Quoted(unread->name), " in opset ", opset_);
 }
+
+Values Importer::Apply(OnnxNode& node) const { return one ? Values{one(node)} : many(node); }
 
 Value NonEmptyInput(const OnnxNode& node, size_t index) {
   const Value input = node.optional_input(index);

@@ -40,6 +40,8 @@ class OnnxNode {
   Value optional_input(size_t index) const;
   // Those that are left out are empty.
   const Values& inputs() const { return inputs_; }
+  // Replaces an input, to import the node as if it read that.
+  void SetInput(size_t index, Value value) { inputs_.at(index) = std::move(value); }
   // Of one that is not left out.
   const std::string& input_name(size_t index) const;
   size_t output_count() const;
@@ -116,6 +118,7 @@ struct Importer {
   Importer(const char* name, const char* advice) : name(name), note(advice) {}
 
   bool supported() const { return one != nullptr || many != nullptr; }
+  Values Apply(OnnxNode& node) const;
 
   const char* name;
   Value (*one)(OnnxNode&) = nullptr;

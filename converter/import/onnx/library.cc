@@ -42,7 +42,9 @@ int Library::Opset(std::string_view domain, const onnx::FunctionProto* function)
   }
   if (version > 0) return static_cast<int>(std::min<int64_t>(version, INT32_MAX));
   if (function) return Opset(domain);
-  if (domain.empty()) Fail("the model does not say which opset it uses; it may be truncated");
+  // Opsets came with IR version 3, and earlier files mean the first.
+  const bool predates_opsets = model_.ir_version() == 1 || model_.ir_version() == 2;
+  if (domain.empty() && !predates_opsets) Fail("the model does not say which opset it uses; it may be truncated");
   return 1;
 }
 

@@ -1,5 +1,6 @@
 // ONNX Runtime's operators on weights with a scale for each block.
 #include "converter/import/onnx/importer.h"
+#include "converter/import/onnx/microsoft/nbits.h"
 #include "converter/ir/compact.h"
 #include "converter/ir/formulas.h"
 #include "converter/ir/graph.h"
@@ -46,8 +47,8 @@ Value ImportMatMulNBits(OnnxNode& node) {
   // 4 allows the input to be rounded to 8 bits.
   const bool may_round = node.Int("accuracy_level", 0) == 4;
   if (block_size < 1 || block_size > nnacl::kMaxElements) Fail("block_size is ", block_size);
-  if (node.optional_input(4)) Unsupported("reordered blocks (g_idx) are not supported");
   if (node.Int("weight_prepacked", 0) != 0) Unsupported("weights that are packed for a GPU are not supported");
+  if (Value y = ImportIrregularMatMulNBits(node)) return y;
   CompactWeight weight{.codes = Unpacked(node.input(1), bits, rows, depth, CodeType(bits)),
                        .block_size = block_size,
                        .zero_point = 1 << (bits - 1)};
@@ -110,7 +111,7 @@ const Importers kBlocksImporters{
     "com.microsoft",
     {{"GatherBlockQuantized", ImportGatherBlockQuantized, "uint8 data must be a constant matrix."},
      {"MatMulNBits", ImportMatMulNBits,
-      "Constant weights of 2, 4 or 8 bits, without g_idx. In integers with accuracy_level 4, and else in float32."}}};
+      "Weights of 2, 4 or 8 bits. In integers with constant weights and accuracy_level 4, and else in float32."}}};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -1,7 +1,9 @@
-// The fused activations and normalisations that ONNX Runtime's optimisers write.
+// The fused activations and biases that ONNX Runtime's optimisers write.
+#include <cmath>
+
 #include "converter/import/onnx/importer.h"
-#include "converter/import/onnx/ops/heads.h"
-#include "converter/ir/shorthand.h"
+#include "converter/ir/formulas.h"
+#include "converter/ir/operands.h"
 #include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
@@ -32,56 +34,55 @@ Value ImportQuickGelu(OnnxNode& node) {
   return Activate(node.input(0), {ActivationKind::kSwish, node.Float("alpha", 1.702F)});
 }
 
-Attributes OverLastAxis(OnnxNode& node) {
-  return {{nnacl::kAxis, -1}, {nnacl::kEpsilon, node.Float("epsilon", 1e-12F)}};
+Value ImportScaledSilu(OnnxNode& node) {
+  const Value &x = node.input(0), scale = node.optional_input(1), alpha = node.Float("alpha", 1);
+  const Value scaled = Widened(x) * (scale ? OnlyElement(scale, DataType_Float32) : alpha);
+  return Activate(Cast(scaled, x.dtype()), {ActivationKind::kSwish, 1});
 }
 
-Values ImportSkipLayerNormalization(OnnxNode& node) {
-  const Value sum = Plus(node.input(0), node.optional_input(4)) + node.input(1);
-  return {
-      Emit(PrimType_LayerNormFusion, {sum, node.input(2), node.optional_input(3)}, OverLastAxis(node)), {}, {}, sum};
+Value ImportBiasAdd(OnnxNode& node) { return node.input(0) + node.input(1) + node.input(2); }
+
+Value ImportGatedAdd(OnnxNode& node) {
+  const Value &gate = node.input(2), projection = node.optional_input(3);
+  const Value factor = projection ? Activate(MatMul(gate, projection), {ActivationKind::kSigmoid}) : gate;
+  return node.input(0) + node.input(1) * factor;
 }
 
-Values ImportSkipSimplifiedLayerNormalization(OnnxNode& node) {
-  const Value sum = Plus(node.input(0), node.optional_input(3)) + node.input(1);
-  return {Emit(PrimType_RmsNorm, {sum, node.input(2)}, OverLastAxis(node)), {}, {}, sum};
+// T5's bias [1, heads, queries, keys]. Half of the buckets hold one distance each, and the others grow geometrically.
+Value ImportRelativePositionBias(OnnxNode& node) {
+  const Value table = WithRank(node.input(0), 2);
+  const bool is_bidirectional = node.Flag("is_bidirectional");
+  if (!table.static_dim(0)) Unsupported("its table needs a fixed number of buckets");
+  const int64_t buckets = table.dim(0).value() / (is_bidirectional ? 2 : 1), exact = buckets / 2;
+  const int64_t max_distance = node.Int("max_distance");
+  if (exact < 1 || max_distance <= exact)
+    Fail("a table of shape ", ToString(table.shape()), " does not fit max_distance ", max_distance);
+  const Value offsets = Range(0, node.input(2)) - Unsqueeze(Range(0, node.input(1)), {1});
+  const Value distances = is_bidirectional ? Abs(offsets) : Max(-offsets, 0);
+  // Some distances lie exactly where a bucket starts, and rounding must not put them in the one before.
+  constexpr double kNudge = 1e-9;
+  const double buckets_per_log =
+      static_cast<double>(buckets - exact) / std::log(static_cast<double>(max_distance) / static_cast<double>(exact));
+  const Value steps = Log(Cast(Max(distances, exact), DataType_Float64) / exact) * buckets_per_log + kNudge;
+  Value bucket = Select(Less(distances, exact), distances, Min(Cast(steps, DataType_Int64) + exact, buckets - 1));
+  if (is_bidirectional) bucket = Select(Greater(offsets, 0), bucket + buckets, bucket);
+  // The table is declared as [buckets, heads], but stored head by head.
+  return Gather(Reshape(table, {1, SizeOf(table, 1), SizeOf(table, 0)}), bucket, 2);
 }
 
-Value ImportSimplifiedLayerNormalization(OnnxNode& node) {
-  node.Ignore("stash_type");
-  const Value& scale = node.input(1);
-  return Emit(PrimType_RmsNorm, {Cast(node.input(0), scale.dtype()), scale},
-              {{nnacl::kAxis, node.Int("axis", -1)}, {nnacl::kEpsilon, node.Float("epsilon", 1e-5F)}});
-}
-
-Values ImportEmbedLayerNormalization(OnnxNode& node) {
-  node.Ignore("mask_index_type");
-  const Value ids = WithRank(node.input(0), 2), mask = node.optional_input(7), positions = node.optional_input(8);
-  Value sum = Gather(node.input(2), ids) + Gather(node.input(3), positions ? positions : PositionsOf(ids, 1));
-  if (const Value segments = node.optional_input(1)) sum = sum + Gather(node.input(4), segments);
-  const Value lengths = mask ? Reduce(nnacl::ReduceMode::kSum, Cast(Equal(mask, 1), DataType_Int32), {1})
-                             : Expand(Scalar(DataType_Int32, 0), SizeOf(ids, 0));
-  return {Emit(PrimType_LayerNormFusion, {sum, node.input(5), node.input(6)}, OverLastAxis(node)), lengths, sum};
-}
-
-constexpr const char* kNoStatistics = "Without the statistics that it outputs for training.";
-
-const Importers kLayersImporters{
-    "com.microsoft",
-    {
-        {"BiasGelu", ImportGelu},
-        {"BiasSplitGelu", ImportBiasSplitGelu},
-        {"EmbedLayerNormalization", ImportEmbedLayerNormalization},
-        {"FastGelu", ImportFastGelu},
-        {"Gelu", ImportGelu},
-        {"GemmFastGelu", ImportGemmFastGelu},
-        {"QuickGelu", ImportQuickGelu},
-        {"SkipLayerNormalization", ImportSkipLayerNormalization, kNoStatistics},
-        {"SkipSimplifiedLayerNormalization", ImportSkipSimplifiedLayerNormalization, kNoStatistics},
-    }};
-// ONNX Runtime writes this one into ONNX's own domain.
-const Importers kStrayImporters{"",
-                                {{"SimplifiedLayerNormalization", ImportSimplifiedLayerNormalization, kNoStatistics}}};
+const Importers kLayersImporters{"com.microsoft",
+                                 {
+                                     {"BiasAdd", ImportBiasAdd},
+                                     {"BiasGelu", ImportGelu},
+                                     {"BiasSplitGelu", ImportBiasSplitGelu},
+                                     {"FastGelu", ImportFastGelu},
+                                     {"GatedAdd", ImportGatedAdd},
+                                     {"Gelu", ImportGelu},
+                                     {"GemmFastGelu", ImportGemmFastGelu},
+                                     {"QuickGelu", ImportQuickGelu},
+                                     {"RelativePositionBias", ImportRelativePositionBias},
+                                     {"ScaledSiLU", ImportScaledSilu},
+                                 }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -1,6 +1,7 @@
 // The operators that ONNX Runtime's quantiser and optimiser write. Each is its float operator between a Dequantize and
 // a Quantize.
 #include "converter/import/onnx/ops/quantize.h"
+#include "converter/import/onnx/ops/recurrent.h"
 #include "converter/import/onnx/ops/window.h"
 #include "converter/ir/formulas.h"
 #include "nnacl/ops/common/attributes.h"
@@ -50,6 +51,12 @@ Value ImportGlobalAveragePool(OnnxNode& node) {
   return Stored(Reduce(ReduceMode::kMean, x, AxisRange(first, first + x.rank() - 2), /*keep_dims=*/true), node);
 }
 
+Value ImportReduceMean(OnnxNode& node) {
+  const Integers axes = node.Ints("axes");
+  return Stored(Reduce(ReduceMode::kMean, Real(node), axes.empty() ? IntVector() : axes, node.Flag("keepdims", true)),
+                node);
+}
+
 Value ImportAveragePool(OnnxNode& node) {
   const Integers kernel = node.Ints("kernel_shape");
   const Attributes attributes = OnnxWindow(node, static_cast<int>(kernel.size()))
@@ -88,21 +95,41 @@ Value ImportDynamicQuantizeMatMul(OnnxNode& node) {
   return Rescaled(product, a[1], node.input(2), node.optional_input(4));
 }
 
-const Importers kQuantizedImporters{"com.microsoft",
-                                    {
-                                        {"DynamicQuantizeMatMul", ImportDynamicQuantizeMatMul},
-                                        {"MatMulIntegerToFloat", ImportMatMulIntegerToFloat},
-                                        {"QGemm", ImportGemm},
-                                        {"QLinearAdd", ImportAdd},
-                                        {"QLinearAveragePool", ImportAveragePool},
-                                        {"QLinearConcat", ImportConcat},
-                                        {"QLinearGlobalAveragePool", ImportGlobalAveragePool},
-                                        {"QLinearLeakyRelu", ImportLeakyRelu},
-                                        {"QLinearMul", ImportMul},
-                                        {"QLinearSigmoid", ImportSigmoid},
-                                        {"QLinearSoftmax", ImportSoftmax},
-                                        {"QLinearWhere", ImportWhere},
-                                    }};
+// The input is quantised and multiplied in integers. The state stays in float32, where ONNX Runtime rounds it to 8 bits
+// in each step.
+Values ImportDynamicQuantizeLstm(OnnxNode& node) {
+  enum Input : size_t { kW = 1, kR = 2, kWScale = 8, kWZeroPoint, kRScale, kRZeroPoint };
+  return LstmWithWeights(node, [&](int direction) {
+    const auto own = [&](Input input) { return Gather(node.input(input), direction); };
+    const auto project = [w = own(kW), scale = own(kWScale), zero_point = own(kWZeroPoint)](const Value& x,
+                                                                                            const Value& bias) {
+      const Values a = QuantizeDynamically(x);
+      return Rescaled(IntegerProduct(a[0], a[2], w, zero_point), a[1], scale, bias);
+    };
+    return RecurrentWeights{
+        project,
+        Emit(PrimType_Dequantize, {Transpose(own(kR), {1, 0}), own(kRScale), own(kRZeroPoint)}, {{nnacl::kAxis, 0}})};
+  });
+}
+
+const Importers kQuantizedImporters{
+    "com.microsoft",
+    {
+        {"DynamicQuantizeLSTM", ImportDynamicQuantizeLstm, "The state is not rounded to 8 bits."},
+        {"DynamicQuantizeMatMul", ImportDynamicQuantizeMatMul},
+        {"MatMulIntegerToFloat", ImportMatMulIntegerToFloat},
+        {"QGemm", ImportGemm},
+        {"QLinearAdd", ImportAdd},
+        {"QLinearAveragePool", ImportAveragePool},
+        {"QLinearConcat", ImportConcat},
+        {"QLinearGlobalAveragePool", ImportGlobalAveragePool},
+        {"QLinearLeakyRelu", ImportLeakyRelu},
+        {"QLinearMul", ImportMul},
+        {"QLinearReduceMean", ImportReduceMean},
+        {"QLinearSigmoid", ImportSigmoid},
+        {"QLinearSoftmax", ImportSoftmax},
+        {"QLinearWhere", ImportWhere},
+    }};
 
 }  // namespace
 }  // namespace linnet::converter

@@ -68,7 +68,10 @@ Value ImportGelu(OnnxNode& node) {
 Value ImportElu(OnnxNode& node) { return Activate(node.input(0), {Kind::kElu, node.Float("alpha", 1.0F), 1}); }
 
 Value ImportSelu(OnnxNode& node) {
-  return Activate(node.input(0), {Kind::kElu, node.Float("alpha", 1.67326319F), node.Float("gamma", 1.05070102F)});
+  // Before opset 6 the defaults had four decimals.
+  const bool is_old = node.opset() < 6;
+  return Activate(node.input(0), {Kind::kElu, node.Float("alpha", is_old ? 1.6732F : 1.67326319F),
+                                  node.Float("gamma", is_old ? 1.0507F : 1.05070102F)});
 }
 
 // Any other activation is a formula, which is worked out in a wide float.

@@ -139,6 +139,19 @@ Value ImportRmsNormalization(OnnxNode& node) {
   return Cast(NormalizeLayer(PrimType_RmsNorm, node), node.input(1).dtype());
 }
 
+// ONNX Runtime's RMSNormalization, which it writes into ONNX's own domain.
+Values ImportSimplifiedLayerNormalization(OnnxNode& node) {
+  const Value &x = node.input(0), &scale = node.input(1);
+  const int64_t axis = node.Int("axis", -1);
+  const DataType stash = node.Dtype("stash_type", DataType_Float32);
+  const Value y = x.dtype() == scale.dtype() && SpansNormalizedAxes(scale, x, axis)
+                      ? Emit(PrimType_RmsNorm, {x, scale}, {{nnacl::kAxis, axis}, {nnacl::kEpsilon, EpsilonOf(node)}})
+                      : ImportRmsNormalization(node);
+  if (!node.wants_output(1)) return {y};
+  const Value mean_square = Reduce(ReduceMode::kMean, Square(Widened(x)), AxisRange(x.axis(axis), x.rank()), true);
+  return {y, Cast(Emit(PrimType_Rsqrt, {mean_square + EpsilonOf(node)}), stash)};
+}
+
 Value ImportLpNormalization(OnnxNode& node) {
   return Emit(PrimType_LpNormalization, {node.input(0)},
               {{nnacl::kLastAxis, node.Int("axis", -1)}, {nnacl::kNormOrder, node.Int("p", 2)}});
@@ -148,8 +161,11 @@ Value ImportMeanVarianceNormalization(OnnxNode& node) {
   constexpr double kGuard = 1e-9;  // As in ONNX's own definition of this function.
   const Value x = Widened(node.input(0));
   Integers axes = node.Has("axes") ? node.Ints("axes") : Integers{0, 2, 3};
-  if (axes.empty()) axes = AxisRange(0, x.rank());
+  // While it was experimental, two flags stood in the place of the axes.
+  const bool is_experimental = node.opset() < 9;
+  if (axes.empty() || (is_experimental && node.Flag("across_channels"))) axes = AxisRange(0, x.rank());
   const Moments moments(x, axes);
+  if (is_experimental && !node.Flag("normalize_variance", true)) return Cast(x - moments.mean, node.input(0).dtype());
   return Cast((x - moments.mean) / (Sqrt(moments.variance) + kGuard), node.input(0).dtype());
 }
 
@@ -171,6 +187,7 @@ const Importers kNormImporters{"",
                                    {"LpNormalization", ImportLpNormalization},
                                    {"MeanVarianceNormalization", ImportMeanVarianceNormalization},
                                    {"RMSNormalization", ImportRmsNormalization},
+                                   {"SimplifiedLayerNormalization", ImportSimplifiedLayerNormalization},
                                }};
 
 }  // namespace

@@ -60,11 +60,11 @@ Value ImportMaxUnpool(OnnxNode& node) {
 
 // The p-norm of the elements that `sum` adds up.
 Value Norm(OnnxNode& node, const Value& x, const std::function<Value(const Value&)>& sum) {
-  const int64_t p = node.Int("p", 2);
-  if (p < 1) Fail("p is ", p, ", but must be positive");
+  const double p = node.opset() < 2 ? node.Float("p", 2) : static_cast<double>(node.Int("p", 2));
+  if (!(p > 0)) Fail("p is ", p, ", but must be positive");
   const Value wide = x.dtype() == DataType_Float64 ? x : Cast(x, DataType_Float32);
-  const Value total = sum(Emit(PrimType_PowFusion, {Emit(PrimType_Abs, {wide}), static_cast<double>(p)}));
-  return Cast(Emit(PrimType_PowFusion, {total, 1 / static_cast<double>(p)}), x.dtype());
+  const Value total = sum(Emit(PrimType_PowFusion, {Emit(PrimType_Abs, {wide}), p}));
+  return Cast(Emit(PrimType_PowFusion, {total, 1 / p}), x.dtype());
 }
 
 Value ImportLpPool(OnnxNode& node) {

@@ -1,9 +1,9 @@
 // RNN, GRU and LSTM. Each direction is one FullConnection over the whole input, and then one recurrent primitive.
-#include "nnacl/ops/nn/recurrent.h"
+#include "converter/import/onnx/ops/recurrent.h"
 
 #include <cctype>
 
-#include "converter/import/onnx/importer.h"
+#include "nnacl/ops/nn/recurrent.h"
 
 namespace linnet::converter {
 namespace {
@@ -58,14 +58,30 @@ std::vector<Attributes> ReadFunctions(OnnxNode& node, const Integers& usual, siz
 
 // The operands of one direction. Those that the node leaves out are empty.
 struct Direction {
-  Value Project(const Value& bias) const { return Emit(PrimType_FullConnection, {x, w, bias}); }
+  Value Project(const Value& bias) const { return project(x, bias); }
   Value ProjectWithBothBiases() const { return Project(input_bias ? input_bias + recurrent_bias : Value()); }
 
-  Value x, w, r, input_bias, recurrent_bias, lengths, h0, c0, peepholes;
+  decltype(RecurrentWeights::project) project;
+  Value x, r, input_bias, recurrent_bias, lengths, h0, c0, peepholes;
   Attributes attributes;
 };
 
-Values ImportRecurrent(OnnxNode& node, const Integers& usual_functions,
+// Empty if the node leaves that input out.
+Value PartOfDirection(const OnnxNode& node, int direction, size_t input, int rank, int64_t axis = 0) {
+  const Value all = node.optional_input(input);
+  return all ? Squeeze(Slice(WithRank(all, rank), {direction}, {direction + 1}, {axis}), {axis}) : all;
+}
+
+WeightsOfDirection FloatWeights(const OnnxNode& node) {
+  return [&node](int direction) {
+    const auto project = [w = PartOfDirection(node, direction, 1, 3)](const Value& x, const Value& bias) {
+      return Emit(PrimType_FullConnection, {x, w, bias});
+    };
+    return RecurrentWeights{project, PartOfDirection(node, direction, 2, 3)};
+  };
+}
+
+Values ImportRecurrent(OnnxNode& node, const WeightsOfDirection& weights_of, const Integers& usual_functions,
                        const std::function<Values(const Direction&)>& run) {
   enum Way { kForward, kReverse, kBidirectional };
   const auto way = node.Choice<Way>("direction", "forward reverse bidirectional");
@@ -76,9 +92,7 @@ Values ImportRecurrent(OnnxNode& node, const Integers& usual_functions,
   if (r.static_dim(0).value_or(directions) != directions) {
     Fail("R has shape ", ToString(r.shape()), ", but the layer has ", directions, " direction(s)");
   }
-  if (const int64_t size = node.Int("hidden_size", 0); size != 0 && r.static_dim(2).value_or(size) != size) {
-    Fail("R has shape ", ToString(r.shape()), ", but hidden_size is ", size);
-  }
+  const int64_t hidden_size = node.Int("hidden_size", 0);
   const auto swap_batch = [&](const Value& x) { return batch_first ? Transpose(x, {1, 0, 2}) : x; };
   const Value x = swap_batch(WithRank(node.input(0), 3));
   const std::vector<Attributes> functions = ReadFunctions(node, usual_functions, directions);
@@ -86,21 +100,23 @@ Values ImportRecurrent(OnnxNode& node, const Integers& usual_functions,
   std::array<Values, 3> parts;
   for (int index = 0; index < directions; ++index) {
     const auto own = [&](size_t input, int rank, int64_t axis = 0) {
-      const Value all = node.optional_input(input);
-      return all ? Squeeze(Slice(WithRank(all, rank), {index}, {index + 1}, {axis}), {axis}) : all;
+      return PartOfDirection(node, index, input, rank, axis);
     };
+    const RecurrentWeights weights = weights_of(index);
+    if (hidden_size != 0 && weights.r.static_dim(1).value_or(hidden_size) != hidden_size)
+      Fail("R has shape ", ToString(r.shape()), ", but hidden_size is ", hidden_size);
     const int64_t state_axis = batch_first ? 1 : 0;
-    Direction direction{.x = x,
-                        .w = own(1, 3),
-                        .r = own(2, 3),
+    Direction direction{.project = weights.project,
+                        .x = x,
+                        .r = weights.r,
                         .lengths = node.optional_input(4),
                         .h0 = own(5, 3, state_axis),
                         .c0 = own(6, 3, state_axis),
                         .peepholes = own(7, 2),
                         .attributes = functions[index]};
     if (const Value biases = own(3, 2)) {
-      direction.input_bias = Slice(biases, {0}, SizeOf(r, 1));
-      direction.recurrent_bias = Slice(biases, SizeOf(r, 1), {INT64_MAX});
+      direction.input_bias = Slice(biases, {0}, SizeOf(weights.r, 0));
+      direction.recurrent_bias = Slice(biases, SizeOf(weights.r, 0), {INT64_MAX});
     }
     if (way == kReverse || index == 1) direction.attributes.Set({nnacl::kReverse, true});
     if (node.Has("clip")) direction.attributes.Set({nnacl::kGateClip, node.Float("clip")});
@@ -117,14 +133,14 @@ constexpr auto kSigmoid = static_cast<int64_t>(nnacl::GateFunction::kSigmoid);
 constexpr auto kTanh = static_cast<int64_t>(nnacl::GateFunction::kTanh);
 
 Values ImportRnn(OnnxNode& node) {
-  return ImportRecurrent(node, {kTanh}, [](const Direction& d) {
+  return ImportRecurrent(node, FloatWeights(node), {kTanh}, [](const Direction& d) {
     return EmitMany(PrimType_RNN, {d.ProjectWithBothBiases(), d.r, d.h0, d.lengths}, d.attributes, 2);
   });
 }
 
 Values ImportGru(OnnxNode& node) {
   const bool linear_first = node.Flag("linear_before_reset");
-  return ImportRecurrent(node, {kSigmoid, kTanh}, [&](const Direction& d) {
+  return ImportRecurrent(node, FloatWeights(node), {kSigmoid, kTanh}, [&](const Direction& d) {
     const Attributes attributes = d.attributes.With({{nnacl::kLinearBeforeReset, linear_first}});
     if (!linear_first || !d.input_bias) {
       return EmitMany(PrimType_GRU, {d.ProjectWithBothBiases(), d.r, {}, d.h0, d.lengths}, attributes, 2);
@@ -138,15 +154,18 @@ Values ImportGru(OnnxNode& node) {
   });
 }
 
-Values ImportLstm(OnnxNode& node) {
+Values ImportLstm(OnnxNode& node) { return LstmWithWeights(node, FloatWeights(node)); }
+
+const Importers kRecurrentImporters{"", {{"GRU", ImportGru}, {"LSTM", ImportLstm}, {"RNN", ImportRnn}}};
+
+}  // namespace
+
+Values LstmWithWeights(OnnxNode& node, const WeightsOfDirection& weights) {
   const bool coupled = node.Flag("input_forget");
-  return ImportRecurrent(node, {kSigmoid, kTanh, kTanh}, [&](const Direction& d) {
+  return ImportRecurrent(node, weights, {kSigmoid, kTanh, kTanh}, [&](const Direction& d) {
     return EmitMany(PrimType_LSTM, {d.ProjectWithBothBiases(), d.r, d.h0, d.c0, d.lengths, d.peepholes},
                     d.attributes.With({{nnacl::kCoupledGates, coupled}}), 3);
   });
 }
 
-const Importers kRecurrentImporters{"", {{"GRU", ImportGru}, {"LSTM", ImportLstm}, {"RNN", ImportRnn}}};
-
-}  // namespace
 }  // namespace linnet::converter

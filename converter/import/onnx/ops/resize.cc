@@ -34,7 +34,8 @@ Value Resize(const Value& x, const Target& target, const Attributes& attributes)
 
 // Before opset 11, coordinates are asymmetric, and `nearest` rounds down where it enlarges and up where it shrinks.
 Value ResizeByScales(OnnxNode& node, Value scales) {
-  const auto mode = node.Choice<Interpolation>("mode", node.opset() < 7 ? "nearest bilinear" : "nearest linear");
+  const auto mode =
+      node.Choice<Interpolation>("mode", node.String("mode", "") == "bilinear" ? "nearest bilinear" : "nearest linear");
   const auto resize = [&](const Value& x, const Value& factors, NearestMode rounding) {
     return Resize(x, {.scales = factors},
                   {{nnacl::kInterpolation, mode},
@@ -52,7 +53,7 @@ Value ResizeByScales(OnnxNode& node, Value scales) {
 
 Value ImportUpsample(OnnxNode& node) {
   if (node.opset() >= 9) return ResizeByScales(node, node.input(1));
-  if (node.opset() >= 7) return ResizeByScales(node, Constant(node.Floats("scales")));
+  if (node.opset() >= 7 || node.Has("scales")) return ResizeByScales(node, Constant(node.Floats("scales")));
   return ResizeByScales(node,
                         Constant(std::vector<float>{1, 1, node.Float("height_scale"), node.Float("width_scale")}));
 }

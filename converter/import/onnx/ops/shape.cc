@@ -15,7 +15,9 @@ Value ImportShape(OnnxNode& node) {
 Value ImportSize(OnnxNode& node) { return Emit(PrimType_Size, {node.input(0)}); }
 
 Value ImportReshape(OnnxNode& node) {
-  return (node.Flag("allowzero") ? ReshapeExactly : Reshape)(node.input(0), node.input(1));
+  if (node.opset() < 5 && !node.Has("shape")) Fail("before opset 5 its shape is an attribute, which is missing");
+  const Value shape = node.opset() < 5 ? Constant(node.Ints("shape")) : node.input(1);
+  return (node.Flag("allowzero") ? ReshapeExactly : Reshape)(node.input(0), shape);
 }
 
 Value ImportFlatten(OnnxNode& node) {
@@ -28,7 +30,14 @@ Value ImportUnsqueeze(OnnxNode& node) { return Unsqueeze(node.input(0), ListOper
 
 Value ImportExpand(OnnxNode& node) { return Expand(node.input(0), node.input(1)); }
 
-Value ImportTile(OnnxNode& node) { return Emit(PrimType_TileFusion, node.inputs()); }
+Value ImportTile(OnnxNode& node) {
+  // Before opset 6 it repeats along one axis, and the count and the axis are two inputs of any type.
+  if (node.opset() >= 6 || !node.optional_input(2)) return Emit(PrimType_TileFusion, node.inputs());
+  const Value& x = node.input(0);
+  const Value once = Expand(Scalar(DataType_Int64, 1), {RankOf(x)});
+  return Emit(PrimType_TileFusion,
+              {x, WithEntries(once, IntVector{node.input(2)}.value, IntVector{node.input(1)}.value)});
+}
 
 Value ImportConstantOfShape(OnnxNode& node) {
   const Value value = node.Tensor("value");

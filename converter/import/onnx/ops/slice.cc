@@ -8,11 +8,15 @@
 namespace linnet::converter {
 namespace {
 
-Value ImportConcat(OnnxNode& node) { return Concat(node.inputs(), node.Int("axis")); }
+Value ImportConcat(OnnxNode& node) {
+  return Concat(node.inputs(), node.opset() < 4 ? node.Int("axis", 1) : node.Int("axis"));
+}
 
 Values ImportSplit(OnnxNode& node) {
   const Value& x = node.input(0);
-  const Value sizes = node.opset() < 13 ? ListOperand(node, "split", 13, 1) : NonEmptyInput(node, 1);
+  Value sizes = node.opset() < 13 ? ListOperand(node, "split", 13, 1) : NonEmptyInput(node, 1);
+  // Opset 1 takes them in either place, and as an input they have the type of the data.
+  if (node.opset() < 2 && NonEmptyInput(node, 1)) sizes = Cast(node.input(1), DataType_Int64);
   const auto parts = static_cast<int64_t>(node.output_count());
   const int64_t axis = node.Int("axis", 0);
   if (parts == 0) Fail("it has no outputs");
@@ -36,7 +40,8 @@ Value PadsOfAllAxes(const Value& x, const Value& axes, const Value& begins, cons
 
 Value ImportPad(OnnxNode& node) {
   const Value &x = node.input(0), axes = node.optional_input(3);
-  Value pads = ListOperand(node, "pads", 11, 1), value = NonEmptyInput(node, 2);
+  Value pads = ListOperand(node, node.opset() < 2 && !node.Has("pads") ? "paddings" : "pads", 11, 1),
+        value = NonEmptyInput(node, 2);
   if (node.opset() < 11 && node.Has("value")) value = Scalar(x.dtype(), node.Float("value"));
   if (axes) {
     const Values halves = EmitMany(PrimType_Split, {pads}, {{nnacl::kAxis, 0}}, 2);
