@@ -71,7 +71,7 @@ class MainGraph {
     scope.Import(schedule);
     Values results;
     for (const std::string_view name : outputs) {
-      results.push_back(scope.Find(name));
+      results.push_back(state.high_rank.Ordinary(scope.Find(name)));
       model.interface.outputs.push_back(
           Within([&] { return "output " + Quoted(name); }, [&] { return OutputPort(name, results.back()); }));
       if (const std::string& labels = results.back()->column_labels; !labels.empty()) {

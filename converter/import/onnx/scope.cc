@@ -1,5 +1,6 @@
 #include "converter/import/onnx/scope.h"
 
+#include "converter/import/onnx/any_rank.h"
 #include "converter/import/onnx/tensors.h"
 
 namespace linnet::converter {
@@ -113,7 +114,8 @@ Values Scope::ImportBody(const onnx::GraphProto& body, const Values& arguments) 
   for (size_t i = 0; i < inputs.size(); ++i) scope.Bind(inputs[i], arguments[i]);
   scope.Import(state_.scheduler.Of(body));
   Values outputs;
-  for (const std::string_view name : NamesOf(body.output())) outputs.push_back(scope.Find(name));
+  for (const std::string_view name : NamesOf(body.output()))
+    outputs.push_back(state_.high_rank.Ordinary(scope.Find(name)));
   return outputs;
 }
 
@@ -163,8 +165,9 @@ Values Scope::ImportNode(const onnx::NodeProto& node, const std::string& name) {
     if (!importer || !importer->supported()) Unsupported("Linnet cannot convert this operator");
     const int opset = state_.library.Opset(DomainOf(node), call_ ? &call_->function : nullptr);
     OnnxNode view(*this, node, opset, std::move(inputs), AttributesOf(node));
-    outputs = importer->one ? Values{importer->one(view)} : importer->many(view);
-    view.CheckAllAttributesRead();
+    const Value high_rank = state_.high_rank.Import(view, *importer);
+    if (high_rank) view.CheckAllAttributesRead();
+    outputs = high_rank ? Values{high_rank} : ImportForAnyRank(view, *importer);
   }
   return outputs;
 }

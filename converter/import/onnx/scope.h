@@ -3,6 +3,7 @@
 #define CONVERTER_IMPORT_ONNX_SCOPE_H_
 
 #include "converter/converter.h"
+#include "converter/import/onnx/high_rank.h"
 #include "converter/import/onnx/importer.h"
 #include "converter/import/onnx/library.h"
 #include "converter/import/onnx/model_file.h"
@@ -23,6 +24,7 @@ struct ImportState {
   // A body or a function that is imported again gets the same constants.
   std::unordered_map<const void*, Value> constants;
   std::vector<std::string> notes;
+  HighRankTensors high_rank;
   Trainables* trainables = nullptr;
   int64_t imported_nodes = 0;
   bool is_rehearsal = false;
