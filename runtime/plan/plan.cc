@@ -56,7 +56,7 @@ void KeepSmallPlanOnOneThread(Plan& plan, const Target& target) {
 // The axis of a step's input whose size its kernel does not depend on.
 std::optional<int> FreeAxis(const Step& step, const Kernel& kernel, size_t input) {
   if (step.op->type == PrimType_Append && input == 0) return static_cast<int>(step.call().Get(nnacl::kAxis));
-  if (!kernel.follows_length || input == 0 || step.inputs[input]->rank() == 0) return std::nullopt;
+  if (!kernel.follows_length || input == 0 || input > 3 || step.inputs[input]->rank() == 0) return std::nullopt;
   return input == 3 ? step.inputs[3]->rank() - 1 : 2;
 }
 
