@@ -3,7 +3,6 @@
 #include "nnacl/ops/nn/attention.h"
 
 #include <cmath>
-#include <limits>
 
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
@@ -25,6 +24,8 @@ struct Scores {
   Sizes shape, masked_shape;
   double scale = 1;
   Value mask;
+  // The largest element of the mask that stands for a Select's fill, or 0 if there is no Select.
+  double max_fill = 0;
   // No further mask may join this one.
   bool is_final = false;
   bool was_reshaped = false;
@@ -62,16 +63,16 @@ bool Regroup(Scores& scores, const Value& reshaped) {
   return true;
 }
 
-// Select(condition, fill, scores), or the other way round, as a mask to add.
+// Select(condition, fill, scores), or the other way round, as a mask whose lowest elements replace the scores.
 bool AddFill(Scores& scores, const Node& select, size_t fill_side) {
   const double fill = select.input(fill_side).scalar().value_or(0);
   const bool is_mild = fill > kSwallowsScores;
   if (!(fill <= kHidesKey) || (is_mild && scores.mask)) return false;
   const DataType dtype = select.output().dtype();
-  const Value hidden = Scalar(dtype, is_mild ? std::numeric_limits<float>::lowest() : fill);
-  scores.mask =
-      RebuildWith(select, {{fill_side, hidden}, {3 - fill_side, scores.mask ? scores.mask : Scalar(dtype, 0)}});
-  // A mild fill is replaced, which gives the same softmax only if nothing else is added.
+  scores.mask = RebuildWith(
+      select, {{fill_side, Scalar(dtype, fill)}, {3 - fill_side, scores.mask ? scores.mask : Scalar(dtype, 0)}});
+  // A huge fill can still be told from a bias after more is added to it. A mild one cannot.
+  scores.max_fill = is_mild ? fill : kSwallowsScores;
   scores.is_final = is_mild;
   return true;
 }
@@ -179,7 +180,7 @@ Value Attend(Value q, Value k, Value v, const Value& mask, Attributes attributes
   v = Covering(v, q, {0});
   if (mask) k = Covering(k, v, {2});
   const bool is_causal = mask && IsCausal(mask, q, k);
-  if (is_causal) attributes.Set({nnacl::kCausal, true});
+  if (is_causal) attributes = attributes.With({{nnacl::kCausal, true}, {nnacl::kMaxFill, 0.0}});
   const Value y = Emit(PrimType_ScaledAttention, {q, k, v, is_causal ? Value() : mask}, std::move(attributes));
   return Transpose(y, {0, 2, 1, 3});
 }
@@ -207,7 +208,8 @@ Value FuseProducts(const Node& node) {
   const Value q = Unscaled(scores->q, scores->scale);
   Value k = Unscaled(scores->transposed_k, scores->scale);
   k = Unscaled(TransposedMatrices(k), scores->scale);
-  const Attributes attributes{{nnacl::kScale, scores->scale}, {nnacl::kZeroMaskedRows, is_guarded}};
+  const Attributes attributes{
+      {nnacl::kScale, scores->scale}, {nnacl::kZeroNanRows, is_guarded}, {nnacl::kMaxFill, scores->max_fill}};
   const int rank = y.rank();
   if (rank != 4 || scores->was_reshaped) {
     Value result = AttendRegrouped(*scores, {q, k, v}, y, attributes);

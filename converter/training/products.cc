@@ -49,13 +49,21 @@ Values OfAttention(const Backward& b) {
                                        : Gather(shared, IndicesAlong(q, 1) / (SizeOf(q, 1) / SizeOf(shared, 1)), 1);
     };
     Value scores = MatMul(q * node.Get(nnacl::kScale), TransposedMatrices(each_head(in[1])));
-    if (in.size() > 3 && in[3]) scores = ShapeLike(scores + in[3], scores);
+    if (const float softcap = node.Get(nnacl::kSoftcap); softcap > 0)
+      scores = Activate(scores / softcap, {nnacl::ActivationKind::kTanh}) * softcap;
+    if (const Value mask = in.size() > 3 ? in[3] : Value()) {
+      const double max_fill = node.Get(nnacl::kMaxFill);
+      scores = ShapeLike(max_fill < 0 ? Select(Greater(mask, max_fill), scores + mask, mask) : scores + mask, scores);
+    }
     if (node.Get(nnacl::kCausal))
       scores = Select(Greater(Diagonals(scores), SizeOf(scores, -1) - SizeOf(scores, -2)), kHidden, scores);
-    const Value is_blind = node.Get(nnacl::kZeroMaskedRows)
+    const bool has_sinks = in.size() > 4 && in[4];
+    if (has_sinks) scores = Concat({scores, Expand(Unsqueeze(in[4], {1, 2}), {ShapeOf(scores, 0, 3), 1})}, 3);
+    const Value is_blind = node.Get(nnacl::kZeroMaskedRows) || node.Get(nnacl::kZeroNanRows)
                                ? Equal(Reduce(ReduceMode::kMax, scores, {-1}, /*keep_dims=*/true), kHidden)
                                : Value();
-    const Value weights = is_blind ? Select(is_blind, 0, Softmax(Select(is_blind, 0, scores))) : Softmax(scores);
+    Value weights = is_blind ? Select(is_blind, 0, Softmax(Select(is_blind, 0, scores))) : Softmax(scores);
+    if (has_sinks) weights = Slice(weights, {0}, {-1}, {3});
     return Transpose(MatMul(weights, each_head(in[2])), {0, 2, 1, 3});
   });
 }

@@ -171,6 +171,8 @@ struct ScoreBlock {
   Block scores;
   // Added to the scores, if it has data. Its column stride is 0 or 1.
   Matrix mask;
+  // An element of the mask that is at most this replaces its score. NaN lets none do so.
+  float max_fill;
   // For each query: the largest score so far, the sum of the weights, and the weighted values. All three are brought up
   // to date with the new largest score.
   float *peaks, *totals;
@@ -253,6 +255,8 @@ struct Kernels {
                              float* y);
   void (*softmax)(const Matrix& x, const Block& y, bool logarithm);
   void (*weigh_scores)(const ScoreBlock& block);
+  // Makes each score softcap * tanh(score / softcap). The columns come in whole vectors.
+  void (*cap_scores)(const Block& scores, float softcap);
   // Layer norm, or without `centre` RMS norm. The scale and the bias may be null.
   void (*normalize)(const Matrix& x, const Block& y, const float* scale, const float* bias, float epsilon, bool centre);
 

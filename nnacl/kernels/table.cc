@@ -41,6 +41,7 @@ extern constinit const Kernels kKernels{
         kAnyEnabled<PrimType_ReduceFusion, PrimType_GroupNormFusion> || kHasSoftmax ? ReduceEachColumn : nullptr,
     .softmax = kHasSoftmax ? Softmax : nullptr,
     .weigh_scores = Enabled(PrimType_ScaledAttention) ? WeighScores : nullptr,
+    .cap_scores = Enabled(PrimType_ScaledAttention) ? CapScores : nullptr,
     .normalize =
         kAnyEnabled<PrimType_LayerNormFusion, PrimType_RmsNorm, PrimType_GroupNormFusion> ? Normalize : nullptr,
     .reduce_flags = kAnyEnabled<PrimType_All, PrimType_Any> ? ReduceFlags : nullptr,

@@ -35,6 +35,7 @@ NNACL_DECLARE(reduce_each_row, ReduceEachRow);
 NNACL_DECLARE(reduce_each_column, ReduceEachColumn);
 NNACL_DECLARE(softmax, Softmax);
 NNACL_DECLARE(weigh_scores, WeighScores);
+NNACL_DECLARE(cap_scores, CapScores);
 NNACL_DECLARE(normalize, Normalize);
 NNACL_DECLARE(reduce_flags, ReduceFlags);
 NNACL_DECLARE(invert_flags, InvertFlags);

@@ -6,12 +6,13 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
-// Adds the mask to one vector of columns.
-void MaskScores(const Block& scores, const Matrix& mask, int64_t column) {
+// Applies the mask to one vector of columns.
+void MaskScores(const Block& scores, const Matrix& mask, float max_fill, int64_t column) {
   float* score = scores.data + column;
   const float* bias = mask.data + column * mask.column_stride;
   for (int64_t key = 0; key < scores.rows; ++key, score += scores.row_stride, bias += mask.row_stride) {
-    Store(score, Load(score) + (mask.column_stride == 0 ? Splat(*bias) : Load(bias)));
+    const Vec term = mask.column_stride == 0 ? Splat(*bias) : Load(bias);
+    Store(score, term <= max_fill ? term : Load(score) + term);
   }
 }
 
@@ -38,10 +39,17 @@ void Softmax(const Matrix& x, const Block& y, bool logarithm) {
   }
 }
 
+void CapScores(const Block& scores, float softcap) {
+  for (int64_t key = 0; key < scores.rows; ++key) {
+    float* row = scores.data + key * scores.row_stride;
+    for (int64_t i = 0; i < scores.columns; i += kLanes) Store(row + i, Tanh(Load(row + i) / softcap) * softcap);
+  }
+}
+
 void WeighScores(const ScoreBlock& given) {
-  const auto [scores, mask, peaks, totals, sums] = given;
+  const auto [scores, mask, max_fill, peaks, totals, sums] = given;
   for (int64_t column = 0; column < scores.columns; column += kLanes) {
-    if (mask.data) MaskScores(scores, mask, column);
+    if (mask.data) MaskScores(scores, mask, max_fill, column);
     const Vec old_peak = Load(peaks + column);
     const Vec peak =
         Max(FoldColumns<KeepingPeak>(scores.data + column, scores.row_stride, scores.rows, Whole{}), old_peak);

@@ -20,6 +20,9 @@ Status InferAttention(const Call& call) {
   if (const Tensor* mask = call.optional_input(3); mask && !BroadcastsTo(ShapeOf(*mask), scores)) {
     return call.Fail("the mask {} does not broadcast to the scores {}", *mask, scores);
   }
+  if (const Tensor* sinks = call.optional_input(4); sinks && (sinks->rank() != 1 || sinks->dim(0) != q.dim(1))) {
+    return call.Fail("the sinks {} are not one for each head of the queries {}", *sinks, q);
+  }
   NNACL_TRY(call.SetShape({q.dim(0), q.dim(2), q.dim(1), v.dim(3)}));
   return call.ReserveScratch({k.dim(2) + v.dim(3), sizeof(double)});
 }
@@ -37,48 +40,52 @@ struct Row {
 };
 
 // Turns scores into the numerators of their softmax, and returns the denominator.
-double Exponentiate(std::span<double> scores, bool zero_masked_rows) {
-  const bool masked = std::ranges::all_of(scores, [](double score) { return score == kMinusInfinity; });
-  if (masked && zero_masked_rows) {
-    std::ranges::fill(scores, 0.0);
-    return 1;
-  }
-  const double top = masked ? kMinusInfinity : std::ranges::max(scores);
-  double total = 0;
+double Exponentiate(std::span<double> scores, double sink) {
+  double top = sink;
+  for (const double score : scores) top = std::max(top, score);
+  // If every score is -inf, the numerators and their sum are 0.
+  if (top == kMinusInfinity) top = 0;
+  double total = std::exp(sink - top);
   for (double& score : scores) total += score = std::exp(score - top);
   return total;
 }
 
 template <typename T>
 void Attend(const Call& call) {
-  const Tensor &q = call.input(0), &k = call.input(1), &v = call.input(2), *mask = call.optional_input(3);
-  const int64_t queries = q.dim(2), keys = k.dim(2), heads_a_group = q.dim(1) / k.dim(1);
-  const double scale = call.Get(kScale);
-  const bool causal = call.Get(kCausal), zero_masked_rows = call.Get(kZeroMaskedRows) || keys == 0;
+  const Tensor &q = call.input(0), &k = call.input(1), &v = call.input(2);
+  const Tensor *mask = call.optional_input(3), *sinks = call.optional_input(4);
+  const int64_t queries = q.dim(2), keys = k.dim(2), heads_per_group = q.dim(1) / k.dim(1);
+  const double scale = call.Get(kScale), softcap = call.Get(kSoftcap), max_fill = MaxFillOf(call);
+  const bool causal = call.Get(kCausal), skip_masked = mask && call.Get(kSkipMasked);
+  const bool zero_nan_rows = call.Get(kZeroNanRows);
+  const bool zero_masked_rows = call.Get(kZeroMaskedRows) || zero_nan_rows || keys == 0;
   const std::span sums(call.scratch<double>() + keys, v.dim(3));
   T* y = call.output().data<T>();
   ForEachIndex(ShapeOf(call.output()).first(3), [&](const Shape& index) {
     if (call.Stopped(keys * (q.dim(3) + v.dim(3) + 1))) return;
-    const Shape query_index{index[0], index[2], index[1]}, first_key{index[0], index[2] / heads_a_group, 0};
-    const std::span scores(call.scratch<double>(), causal ? std::max<int64_t>(index[1] + keys - queries + 1, 0) : keys);
-    const Row<T> query(q, query_index);
+    const Shape query_index{index[0], index[2], index[1]}, first_key{index[0], index[2] / heads_per_group, 0};
+    const int64_t seen = causal ? std::max<int64_t>(index[1] + keys - queries + 1, 0) : keys;
+    const std::span scores(call.scratch<double>(), seen);
+    const Row<T> query(q, query_index), biases = mask ? Row<T>(*mask, query_index, BroadcastStrides(*mask, 4)) : query;
     Row<T> key(k, first_key), value(v, first_key);
-    for (double& score : scores) {
-      score = 0;
+    for (int64_t j = 0; j < seen; ++j, key.data += k.stride(2)) {
+      double score = 0;
       for (int64_t d = 0; d < q.dim(3); ++d) score += double{query[d]} * key[d];
       score *= scale;
-      key.data += k.stride(2);
-    }
-    if (mask) {
+      if (softcap > 0) score = softcap * std::tanh(score / softcap);
       // Rounded to T, so that a huge mask swallows a score just as it does in separate operators.
-      const Row<T> biases(*mask, query_index, BroadcastStrides(*mask, 4));
-      for (int64_t j = 0; j < std::ssize(scores); ++j) scores[j] = static_cast<T>(scores[j] + biases[j]);
+      if (mask) score = biases[j] <= max_fill ? biases[j] : static_cast<T>(score + biases[j]);
+      scores[j] = score;
     }
-    const double total = Exponentiate(scores, zero_masked_rows);
+    double total = Exponentiate(scores, sinks ? sinks->data<T>()[index[2]] : kMinusInfinity);
+    if (std::isnan(total) ? zero_nan_rows : total == 0 && zero_masked_rows) {
+      std::ranges::fill(scores, 0.0);
+      total = 1;
+    }
     std::ranges::fill(sums, 0.0);
-    for (const double weight : scores) {
-      for (int64_t d = 0; d < v.dim(3); ++d) sums[d] += weight * value[d];
-      value.data += v.stride(2);
+    for (int64_t j = 0; j < seen; ++j, value.data += v.stride(2)) {
+      if (skip_masked && biases[j] == kMinusInfinity) continue;
+      for (int64_t d = 0; d < v.dim(3); ++d) sums[d] += scores[j] * value[d];
     }
     for (const double sum : sums) *y++ = static_cast<T>(sum / total);
   });
@@ -113,10 +120,10 @@ Status InferRotaryEmbedding(const Call& call) {
 Status Rotate(const Call& call) {
   const Tensor& x = call.input(0);
   const int64_t width = RotatedWidth(call), pairs = width / 2;
-  const bool interleaved = call.Get(kInterleaved), angle_a_pair = call.input(1).dim(-1) == pairs;
+  const bool interleaved = call.Get(kInterleaved), angle_per_pair = call.input(1).dim(-1) == pairs;
   // Pair p is the elements p * step and p * step + gap.
   const int64_t step = interleaved ? 2 : 1, gap = interleaved ? 1 : pairs;
-  const int64_t angle_step = angle_a_pair ? 1 : step, angle_gap = angle_a_pair ? 0 : gap;
+  const int64_t angle_step = angle_per_pair ? 1 : step, angle_gap = angle_per_pair ? 0 : gap;
   const Shape angle_strides = BroadcastStrides(call.input(1), x.rank());
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     T* y = call.output().data<T>();
@@ -137,13 +144,15 @@ Status Rotate(const Call& call) {
   });
 }
 
-NNACL_OPERATOR(ScaledAttention, InferAttention, Attention,
-               .summary =
-                   "Computes softmax(scale * q k' + mask) v for q [B, H, S, D] and k, v [B, H / n, T, D], as "
-                   "[B, S, H, D].",
-               .types = kFloats,
-               .inputs = {{"q", kStrided}, {"k", kStrided}, {"v", kStrided}, {"mask", kOptional | kStrided}},
-               .outputs = {{"y"}}, .attributes = {kScale, kCausal, kZeroMaskedRows});
+NNACL_OPERATOR(
+    ScaledAttention, InferAttention, Attention,
+    .summary =
+        "Computes softmax(scale * q k' + mask) v for q [B, H, S, D] and k, v [B, H / n, T, D], as "
+        "[B, S, H, D]. A sink [H] is one more score in each softmax of its head, and has no value.",
+    .types = kFloats,
+    .inputs = {{"q", kStrided}, {"k", kStrided}, {"v", kStrided}, {"mask", kOptional | kStrided}, {"sinks", kOptional}},
+    .outputs = {{"y"}},
+    .attributes = {kScale, kCausal, kZeroMaskedRows, kZeroNanRows, kMaxFill, kSkipMasked, kSoftcap});
 
 NNACL_OPERATOR(
     RotaryEmbedding, InferRotaryEmbedding, Rotate,
@@ -152,4 +161,10 @@ NNACL_OPERATOR(
     .attributes = {kRotatedWidth, kInterleaved}, .cycles = 2);
 
 }  // namespace
+
+float MaxFillOf(const Call& call) {
+  if (const float max_fill = call.Get(kMaxFill); max_fill < 0) return max_fill;
+  return call.Get(kSkipMasked) ? -std::numeric_limits<float>::infinity() : std::numeric_limits<float>::quiet_NaN();
+}
+
 }  // namespace nnacl

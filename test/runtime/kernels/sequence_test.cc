@@ -49,6 +49,42 @@ TEST_CASE("Attention copes with keys that are masked out, up to all of them", "[
              Catch::Contains("attention"));
 }
 
+TEST_CASE("Attention hides and shows what is not finite just as the reference does", "[kernels]") {
+  CheckSeeds(200, " attention ", [](Net& net) {
+    const int64_t groups = net.Draw(1, 2), heads = groups * net.Draw(1, 3), depth = net.Draw(1, 9);
+    const int64_t keys = net.OneIn(4) ? net.Draw(150, 320) : net.Draw(1, 40);
+    const int64_t queries = net.OneIn(3) ? 1 : net.Draw(1, keys > 40 ? 20 : 140);
+    // Elements between -1 and 1, of which up to two are spoiled.
+    const auto elements = [&](int64_t count) {
+      std::vector<float> result(count);
+      for (float& element : result) element = static_cast<float>(net.Draw(-100, 100)) / 101;
+      for (int64_t i = net.Draw(-1, 2); i > 0; --i)
+        result[net.Draw(0, count - 1)] = net.Pick({NAN, INFINITY, -INFINITY});
+      return result;
+    };
+    const auto operand = [&](int64_t count, int64_t rows) {
+      return net.Input({1, count, rows, depth}, elements(count * rows * depth));
+    };
+    Values inputs{operand(heads, queries), operand(groups, keys), operand(groups, keys), kAbsent, net.Maybe({heads})};
+    const bool causal = net.OneIn(2), fills = !causal && net.OneIn(3);
+    if (!net.OneIn(4)) {
+      const int64_t rows = net.OneIn(2) ? 1 : queries, used = net.Draw(0, keys);
+      std::vector<float> mask = elements(rows * keys);
+      for (int64_t i = 0; i < rows * keys; ++i) {
+        if (i % keys >= used || net.OneIn(4)) mask[i] = fills && net.OneIn(2) ? -2 : -INFINITY;
+      }
+      inputs[3] = net.Input({rows, keys}, mask);
+    }
+    const Settings settings{{nnacl::kCausal, causal},
+                            {nnacl::kMaxFill, fills ? -2 : 0},
+                            {nnacl::kSkipMasked, net.OneIn(2)},
+                            {nnacl::kZeroMaskedRows, net.OneIn(2)},
+                            {nnacl::kZeroNanRows, net.OneIn(3)},
+                            {nnacl::kSoftcap, net.Pick({0.0, 0.0, 1.5})}};
+    return Values{net.Add(PrimType_ScaledAttention, inputs, settings)};
+  });
+}
+
 TEST_CASE("Rotary embedding matches the reference", "[kernels]") {
   CheckSeeds(80, " rotary ", [](Net& net) {
     const int64_t pairs = net.Draw(1, 20), places = net.Draw(1, 40);

@@ -235,6 +235,16 @@ case(
     b=(1, 2, 3, 2),
     c=(1, 2, 3, 2),
 )
+case(
+    "Attention with a softcap", node("Attention", "a b c", softcap=1.5), a=(1, 2, 3, 4), b=(1, 2, 5, 4), c=(1, 2, 5, 3)
+)
+case("attention with sinks", own("ScaledAttention", "a a a _ w", causal=1), a=(1, 2, 3, 4), w=(2,))
+case(
+    "attention with a fill",
+    own("ScaledAttention", "a a a m", max_fill=-1.0),
+    a=(1, 2, 3, 4),
+    fixed={"m": np.array([0.5, -1.0, 0.0])},
+)
 case("attention to itself", own("ScaledAttention", "a a a", scale=0.5), a=(1, 2, 3, 4))
 for interleaved in (0, 1):
     case(

@@ -3,8 +3,13 @@
 //
 // Both products are computed transposed, with the queries as columns. So keys and values are read where they lie, and
 // the softmax works down the lanes.
+//
+// A hidden key has the weight 0, and 0 times NaN or infinity is NaN. So a block of queries whose results are not finite
+// is computed once more, with such values kept out of the product. Finite inputs pay only for the test.
 #include "nnacl/ops/nn/attention.h"
 
+#include <bitset>
+#include <cmath>
 #include <cstdlib>
 #include <limits>
 
@@ -17,9 +22,11 @@ namespace {
 constexpr float kMaskedOut = -std::numeric_limits<float>::infinity();
 
 // Their scores about fill L1.
-constexpr int64_t kKeysABlock = 144;
+constexpr int64_t kKeysPerBlock = 144;
+// The widest tile of any tier.
+constexpr int kMaxPitch = 64;
 // A plan serves less than twice the length that it was made for.
-constexpr int64_t kMostGrowth = 2;
+constexpr int64_t kMaxGrowth = 2;
 
 std::vector<int32_t> Multiples(int64_t count, int64_t step) {
   std::vector<int32_t> multiples(count);
@@ -27,23 +34,36 @@ std::vector<int32_t> Multiples(int64_t count, int64_t step) {
   return multiples;
 }
 
+bool AllFinite(const float* data, int64_t count, int64_t stride) {
+  for (int64_t i = 0; i < count; ++i) {
+    if (!std::isfinite(data[i * stride])) return false;
+  }
+  return true;
+}
+
+float TermOf(const Matrix& mask, int64_t key, int64_t column) {
+  return mask.data ? mask.data[key * mask.row_stride + column * mask.column_stride] : 0;
+}
+
 class Attention final : public NativeKernel {
  public:
-  // The offsets within a block have 32 bits.
   static bool Accepts(const nnacl::Call& call) {
+    // The mask is applied last, so a fill would uncover the future. No conversion gives both.
+    if (call.Get(nnacl::kCausal) && call.Get(nnacl::kMaxFill) < 0) return false;
+    // The offsets within a block have 32 bits.
     const Tensor &k = call.input(1), &v = call.input(2);
-    return std::abs(k.stride(3)) <= INT32_MAX / k.dim(3) && std::abs(v.stride(2)) <= INT32_MAX / kKeysABlock;
+    return std::abs(k.stride(3)) <= INT32_MAX / k.dim(3) && std::abs(v.stride(2)) <= INT32_MAX / kKeysPerBlock;
   }
 
   Attention(const Step& step, const Target& target)
       : NativeKernel("attention", target, ProductsOf(step) / 2), call_(step.call()) {
     flops = 2 * ProductsOf(step);
     follows_length = true;
-    pitch_ = std::max(kernels_.tile_columns, 32);
+    pitch_ = std::clamp(kernels_.tile_columns, 32, kMaxPitch);
     query_blocks_ = Partition(queries_, CeilDiv(queries_, pitch_), kernels_.lanes);
     // The heads that share their keys go side by side where there are few queries, as in decoding.
-    head_blocks_ = Partition(heads_a_group_, CeilDiv(heads_a_group_, std::max<int64_t>(pitch_ / queries_, 1)));
-    const int64_t most_keys = std::min(kKeysABlock, kMostGrowth * k_.dim(2));
+    head_blocks_ = Partition(heads_per_group_, CeilDiv(heads_per_group_, std::max<int64_t>(pitch_ / queries_, 1)));
+    const int64_t max_keys = std::min(kKeysPerBlock, kMaxGrowth * k_.dim(2));
     // A task takes several blocks of queries past each block of keys, as many as keep their state in a part of L2.
     state_size_ = RoundUp((depth_ + width_ + 2) * pitch_, kFloatsALine);
     const int64_t others = q_.dim(0) * k_.dim(1) * head_blocks_.parts(),
@@ -51,20 +71,22 @@ class Attention final : public NativeKernel {
     spans_ = Partition(query_blocks_.parts(), std::max(CeilDiv(query_blocks_.parts(), std::max<int64_t>(fitting, 1)),
                                                        CeilDiv(threads > 1 ? 4 * int64_t{threads} : 1, others)));
     // The product walks down the values, whose rows may all fall into a few sets of L1 where they lie.
-    value_pitch_ = spans_.largest() > 2 ? SpreadStride(width_) : 0;
+    copies_values_ = spans_.largest() > 2;
     key_offsets_ = Multiples(depth_, k_.stride(3));
-    value_offsets_ = Multiples(most_keys, value_pitch_ > 0 ? value_pitch_ : v_.stride(2));
+    value_offsets_ = Multiples(max_keys, v_.stride(2));
+    copy_offsets_ = Multiples(max_keys, value_pitch_);
     states_ = Reserve(spans_.largest() * state_size_);
-    scores_ = Reserve(most_keys * pitch_);
-    masks_ = Reserve(mask_ ? most_keys * pitch_ : 0);
-    values_ = Reserve(most_keys * value_pitch_);
+    scores_ = Reserve(max_keys * pitch_);
+    masks_ = Reserve(mask_ ? max_keys * pitch_ : 0);
+    values_ = Reserve(copies_values_ || hides_values_ ? max_keys * value_pitch_ : 0);
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
     keys_ = k_.dim(2);
+    sinks_ = FloatsOf(call_.optional_input(4));
     if (v_.dim(2) != keys_ || (mask_ && mask_->rank() > 0 && mask_->dim(-1) != 1 && mask_->dim(-1) != keys_))
       return call_.Fail("the keys {}, the values {} and the mask {} differ in length", k_, v_, mask_ ? *mask_ : k_);
-    key_block_ = CeilDiv(keys_, CeilDiv(keys_, kKeysABlock));
+    key_block_ = CeilDiv(keys_, CeilDiv(keys_, kKeysPerBlock));
     if (mask_) mask_strides_ = nnacl::BroadcastStrides(*mask_, 4);
     const int64_t groups = k_.dim(1), blocks = head_blocks_.parts() * spans_.parts();
     return ForEach(workspace, q_.dim(0) * groups * blocks, [&](int64_t task, float* scratch) {
@@ -75,20 +97,24 @@ class Attention final : public NativeKernel {
         float* state = scratch + states_;
         for (int64_t part = spans_.begin(span); part < spans_.end(span); ++part, state += state_size_) {
           const int64_t first = query_blocks_.begin(part);
-          const Queries queries{item, group * heads_a_group_ + first_head, head_blocks_.end(heads) - first_head, first,
-                                query_blocks_.end(part) - first};
+          const Queries queries{item, group * heads_per_group_ + first_head, head_blocks_.end(heads) - first_head,
+                                first, query_blocks_.end(part) - first};
           visit(queries, StateAt(state, queries));
         }
       };
       for_each_block([&](const Queries& queries, const State& state) { Begin(queries, state); });
       const int64_t end = KeysSeenBefore(query_blocks_.end(spans_.end(span) - 1));
       for (int64_t key = 0; key < end; key += key_block_) {
-        const Matrix keys = RowsOf(k_, item, group, key),
-                     values = Spread(RowsOf(v_, item, group, key), std::min(key_block_, end - key), scratch);
+        const Matrix rows = RowsOf(v_, item, group, key);
+        const Values values = copies_values_ ? Copied(rows, std::min(key_block_, end - key), scratch)
+                                             : Values{rows, value_offsets_.data()};
         for_each_block(
-            [&](const Queries& queries, const State& state) { Absorb(queries, state, key, keys, values, scratch); });
+            [&](const Queries& queries, const State& state) { Absorb(queries, state, key, values, scratch); });
       }
-      for_each_block([&](const Queries& queries, const State& state) { Finish(queries, state); });
+      for_each_block([&](const Queries& queries, const State& state) {
+        if (NeedsSecondPass(queries, state)) SecondPass(queries, state, scratch);
+        Finish(queries, state);
+      });
     });
   }
 
@@ -99,6 +125,8 @@ class Attention final : public NativeKernel {
       return item * strides[0] + (first_head + head) * strides[1] + first * strides[2];
     }
 
+    int64_t columns() const { return heads * count; }
+
     int64_t item, first_head, heads, first, count;
   };
 
@@ -106,6 +134,12 @@ class Attention final : public NativeKernel {
   struct State {
     Block q, sums;
     float *peaks, *totals;
+  };
+
+  // A block of values, and where each of its rows starts.
+  struct Values {
+    Matrix rows;
+    const int32_t* offsets;
   };
 
   static double ProductsOf(const Step& step) {
@@ -145,35 +179,40 @@ class Attention final : public NativeKernel {
   }
 
   State StateAt(float* memory, const Queries& queries) const {
-    const int64_t columns = RoundUp(queries.heads * queries.count, kernels_.lanes);
+    const int64_t columns = RoundUp(queries.columns(), kernels_.lanes);
     float *sums = memory + depth_ * pitch_, *peaks = sums + width_ * pitch_;
     return {{memory, pitch_, depth_, columns}, {sums, pitch_, width_, columns}, peaks, peaks + pitch_};
   }
 
   int64_t KeysSeenBefore(int64_t query) const { return causal_ ? query + keys_ - queries_ : keys_; }
 
-  Matrix Spread(const Matrix& values, int64_t rows, float* scratch) const {
-    if (value_pitch_ == 0) return values;
+  Values Copied(const Matrix& values, int64_t rows, float* scratch) const {
     kernels_.copy(values, {scratch + values_, value_pitch_, rows, width_});
-    return {scratch + values_, value_pitch_};
+    return {{scratch + values_, value_pitch_}, copy_offsets_.data()};
   }
 
   void Begin(const Queries& queries, const State& state) const {
     const Block& q = state.q;
-    if (q.columns > queries.heads * queries.count) Fill(kernels_, 0, q);
+    if (q.columns > queries.columns()) Fill(kernels_, 0, q);
     Gather(queries, FloatsOf(&q_), nnacl::StridesOf(q_), depth_, q.data);
     kernels_.map(nnacl::Function::kMultiply, {q.data, pitch_}, {&scale_, 0, 0}, q);
     Fill(kernels_, 0, state.sums);
     std::fill_n(state.peaks, q.columns, kMaskedOut);
     std::fill_n(state.totals, q.columns, 0.0F);
+    for (int64_t column = 0; sinks_ && column < queries.columns(); ++column) {
+      state.peaks[column] = sinks_[queries.first_head + column / queries.count];
+      state.totals[column] = state.peaks[column] == kMaskedOut ? 0 : 1;
+    }
   }
 
-  // Takes in the block of keys and values that starts at `key`.
-  void Absorb(const Queries& queries, const State& state, int64_t key, const Matrix& keys, const Matrix& values,
-              float* scratch) const {
-    const Block scores{scratch + scores_, pitch_,
-                       std::min(key_block_, KeysSeenBefore(queries.first + queries.count) - key), state.q.columns};
-    if (scores.rows <= 0) return;
+  // Room for the scores of the block of keys that starts at `key`. It has no rows if all of those are in the future.
+  Block ScoresAt(const Queries& queries, const State& state, int64_t key, float* scratch) const {
+    return {scratch + scores_, pitch_, std::min(key_block_, KeysSeenBefore(queries.first + queries.count) - key),
+            state.q.columns};
+  }
+
+  void Score(const Queries& queries, const State& state, int64_t key, const Block& scores) const {
+    const Matrix keys = RowsOf(k_, queries.item, queries.first_head / heads_per_group_, key);
     kernels_.gemm({.c = scores,
                    .depth = depth_,
                    .a = keys.data,
@@ -181,16 +220,94 @@ class Attention final : public NativeKernel {
                    .b = {state.q.data, kPanelWidth, 0, pitch_},
                    .depth_offsets = key_offsets_.data(),
                    .has_runs = keys.column_stride == 1});
-    if (causal_) HideFuture(queries, key, scores);
-    kernels_.weigh_scores(
-        {scores, MaskOf(queries, key, scores.rows, scratch + masks_), state.peaks, state.totals, state.sums});
+    if (softcap_ > 0) kernels_.cap_scores(scores, softcap_);
+  }
+
+  // Turns the scores into weights, and adds the weighted values to the sums.
+  void Weigh(const State& state, const Block& scores, const Matrix& mask, const Values& values) const {
+    kernels_.weigh_scores({scores, mask, max_fill_, state.peaks, state.totals, state.sums});
     kernels_.gemm({.c = state.sums,
                    .depth = scores.rows,
-                   .a = values.data,
-                   .a_stride = values.column_stride,
+                   .a = values.rows.data,
+                   .a_stride = values.rows.column_stride,
                    .b = {scores.data, kPanelWidth, 0, pitch_},
                    .finish = {.residual = {state.sums.data, pitch_}},
-                   .depth_offsets = value_offsets_.data()});
+                   .depth_offsets = values.offsets});
+  }
+
+  // Whether the mask hides all these keys from every query, as it does the spare rows of a cache.
+  bool SkipsAll(const Matrix& mask, int64_t keys) const {
+    if (!skips_masked_ || mask.column_stride != 0) return false;
+    while (keys > 0 && mask.data[(keys - 1) * mask.row_stride] == kMaskedOut) --keys;
+    return keys == 0;
+  }
+
+  // Takes in the block of keys and values that starts at `key`.
+  void Absorb(const Queries& queries, const State& state, int64_t key, const Values& values, float* scratch) const {
+    const Block scores = ScoresAt(queries, state, key, scratch);
+    if (scores.rows <= 0) return;
+    const Matrix mask = MaskOf(queries, key, scores.rows, scratch + masks_);
+    if (SkipsAll(mask, scores.rows)) return;
+    Score(queries, state, key, scores);
+    if (causal_) HideFuture(queries, key, scores);
+    Weigh(state, scores, mask, values);
+  }
+
+  bool NeedsSecondPass(const Queries& queries, const State& state) const {
+    if (!hides_values_ && !zero_nan_rows_) return false;
+    // A value that is not finite reaches every column of the product, so the first stands for all.
+    return !AllFinite(state.totals, queries.columns(), 1) ||
+           (hides_values_ && !AllFinite(state.sums.data, width_, pitch_));
+  }
+
+  void SecondPass(const Queries& queries, const State& state, float* scratch) const {
+    std::bitset<kMaxPitch> is_zeroed;
+    for (int64_t column = 0; column < queries.columns(); ++column)
+      is_zeroed[column] = zero_nan_rows_ && std::isnan(state.totals[column]);
+    Begin(queries, state);
+    for (int64_t key = 0; key < KeysSeenBefore(queries.first + queries.count); key += key_block_) {
+      const Block scores = ScoresAt(queries, state, key, scratch);
+      const Matrix mask = MaskOf(queries, key, scores.rows, scratch + masks_);
+      if (SkipsAll(mask, scores.rows)) continue;
+      Score(queries, state, key, scores);
+      for (int64_t row = 0; row < scores.rows; ++row) {
+        for (int64_t column = 0; column < queries.columns(); ++column) {
+          float& score = scores.data[row * pitch_ + column];
+          const float term = TermOf(mask, row, column);
+          score = mask.data && term <= max_fill_ ? term : score + term;
+          if (is_zeroed[column]) score = kMaskedOut;
+        }
+      }
+      if (causal_) HideFuture(queries, key, scores);
+      WeighVisible(queries, state, key, scores, mask, scratch);
+    }
+  }
+
+  // Weigh, for scores that are masked already. A row of values that is not finite reaches only the queries that see it.
+  void WeighVisible(const Queries& queries, const State& state, int64_t key, const Block& scores, const Matrix& mask,
+                    float* scratch) const {
+    const Matrix values = RowsOf(v_, queries.item, queries.first_head / heads_per_group_, key);
+    if (!hides_values_) return Weigh(state, scores, {}, {values, value_offsets_.data()});
+    const Values finite = Copied(values, scores.rows, scratch);
+    std::bitset<kKeysPerBlock> is_left_out;
+    for (int64_t row = 0; row < scores.rows; ++row) {
+      float* copy = scratch + values_ + row * value_pitch_;
+      is_left_out[row] = !AllFinite(copy, width_, 1);
+      if (is_left_out[row]) std::fill_n(copy, width_, 0.0F);
+    }
+    Weigh(state, scores, {}, finite);
+    for (int64_t row = 0; row < scores.rows; ++row) {
+      const auto sees = [&](int64_t column) {
+        return key + row < KeysSeenBefore(queries.first + column % queries.count + 1) &&
+               (!skips_masked_ || TermOf(mask, row, column) != kMaskedOut);
+      };
+      for (int64_t begin = 0, end = 0; is_left_out[row] && begin < queries.columns(); begin = ++end) {
+        while (end < queries.columns() && sees(end)) ++end;
+        if (end == begin) continue;
+        kernels_.map(nnacl::Function::kAccumulate, {values.data + row * values.row_stride, values.column_stride, 0},
+                     {scores.data + row * pitch_ + begin, 0}, {state.sums.data + begin, pitch_, width_, end - begin});
+      }
+    }
   }
 
   void Finish(const Queries& queries, const State& state) const {
@@ -207,18 +324,23 @@ class Attention final : public NativeKernel {
 
   const nnacl::Call call_;
   const Tensor &q_ = call_.input(0), &k_ = call_.input(1), &v_ = call_.input(2), *mask_ = call_.optional_input(3);
-  const int64_t queries_ = q_.dim(2), depth_ = q_.dim(3), width_ = v_.dim(3), heads_a_group_ = q_.dim(1) / k_.dim(1);
-  const float scale_ = call_.Get(nnacl::kScale);
-  const bool causal_ = call_.Get(nnacl::kCausal), zero_masked_rows_ = call_.Get(nnacl::kZeroMaskedRows);
-  // These three are those of the current run.
+  const int64_t queries_ = q_.dim(2), depth_ = q_.dim(3), width_ = v_.dim(3), heads_per_group_ = q_.dim(1) / k_.dim(1);
+  const float scale_ = call_.Get(nnacl::kScale), softcap_ = call_.Get(nnacl::kSoftcap),
+              max_fill_ = nnacl::MaxFillOf(call_);
+  const bool causal_ = call_.Get(nnacl::kCausal), skips_masked_ = mask_ && call_.Get(nnacl::kSkipMasked);
+  const bool hides_values_ = causal_ || skips_masked_, zero_nan_rows_ = call_.Get(nnacl::kZeroNanRows);
+  const bool zero_masked_rows_ = zero_nan_rows_ || call_.Get(nnacl::kZeroMaskedRows);
+  // These four are those of the current run.
   Shape mask_strides_;
+  const float* sinks_ = nullptr;
   int64_t keys_ = 0, key_block_ = 0;
   // The columns of a block.
   int64_t pitch_;
-  // Of a copy of the values, or 0 if they are read where they lie.
-  int64_t value_pitch_;
+  // Of a copy of the values. The first pass may read them where they lie instead.
+  const int64_t value_pitch_ = SpreadStride(width_);
+  bool copies_values_;
   Partition query_blocks_, head_blocks_, spans_;
-  std::vector<int32_t> key_offsets_, value_offsets_;
+  std::vector<int32_t> key_offsets_, value_offsets_, copy_offsets_;
   // The size of a State, and places in scratch memory.
   int64_t state_size_, states_, scores_, masks_, values_;
 };
