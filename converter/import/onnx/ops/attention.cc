@@ -21,8 +21,10 @@ void ApplyMask(OnnxNode& node, Value mask, Attention& attention) {
   if (!boolean) mask = Cast(mask, attention.q.dtype());
   // From opset 24 on, a short mask hides the keys that it does not reach.
   if (node.opset() >= 24 && mask.rank() > 0 && mask.dim(-1) != attention.k.dim(2)) {
-    const Value hidden = boolean ? Value() : Scalar(mask.dtype(), -std::numeric_limits<double>::infinity());
-    mask = Pad(mask, {Constant(Integers(2 * mask.rank() - 1, 0)), SizeOf(attention.k, 2) - SizeOf(mask, -1)}, hidden);
+    const Value hidden = boolean ? Value() : Scalar(mask.dtype(), kHiddenScore);
+    const Value missing = SizeOf(attention.k, 2) - SizeOf(mask, -1);
+    RequireAll(Not(Less(missing, 0)), "attn_mask is longer than the keys");
+    mask = Pad(mask, {Constant(Integers(2 * mask.rank() - 1, 0)), missing}, hidden);
   }
   if (boolean) return attention.Allow(mask);
   attention.AddBias(mask);
@@ -44,10 +46,16 @@ Values ImportAttention(OnnxNode& node) {
   Attention attention{Cast(heads_of(0, "q_num_heads"), working), Cast(k, working), Cast(v, working), ScaleOf(node),
                       node.Float("softcap", 0)};
   if (const Value mask = node.optional_input(3)) ApplyMask(node, mask, attention);
-  if (node.Flag("is_causal")) attention.MakeCausal(past_key ? SizeOf(past_key, 2) : Value(0));
+  Value past = past_key ? SizeOf(past_key, 2) : Value(0);
   if (const Value lengths = node.optional_input(6)) {
-    attention.Allow(Less(PositionsOf(k, 2), Reshape(lengths, {-1, 1, 1, 1})));
+    const Value ends = Reshape(lengths, {-1, 1, 1, 1});
+    RequireAll(Not(Or(Less(ends, 0), Greater(ends, SizeOf(k, 2)))),
+               "nonpad_kv_seqlen must lie between 0 and the number of keys");
+    attention.Allow(Less(PositionsOf(k, 2), ends));
+    // By an erratum of opset 24 (onnx pull request 8068), the queries are the last tokens of a static cache.
+    if (!past_key) past = ends - SizeOf(attention.q, 2);
   }
+  if (node.Flag("is_causal")) attention.MakeCausal(past);
 
   const int64_t stage = node.Int("qk_matmul_output_mode", 0);
   if (stage < 0 || stage > 3) Fail("qk_matmul_output_mode is ", stage, ", but must lie between 0 and 3");
@@ -56,7 +64,7 @@ Values ImportAttention(OnnxNode& node) {
     scores = attention.Scores();
     if (stage >= 1) scores = attention.Capped(scores);
     if (stage >= 2) scores = attention.Masked(scores);
-    scores = Cast(stage == 3 ? Softmax(scores) : scores, dtype);
+    scores = Cast(stage == 3 ? attention.Probabilities(scores) : scores, dtype);
   }
   const Value y = attention.Result();
   return {Cast(packed ? JoinHeads(y) : y, dtype), k, v, scores};
@@ -72,7 +80,8 @@ Value ImportFlexAttention(OnnxNode& node) {
     return results[0];
   };
   const Attention attention{operand(0), operand(1), operand(2), ScaleOf(node)};
-  return Cast(attention.Weigh(modified("prob_mod", Softmax(modified("score_mod", attention.Scores())))), dtype);
+  const Value probabilities = attention.Probabilities(modified("score_mod", attention.Scores()));
+  return Cast(attention.Weigh(modified("prob_mod", probabilities)), dtype);
 }
 
 Values ImportLinearAttention(OnnxNode& node) {

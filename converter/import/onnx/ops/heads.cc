@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "converter/ir/operands.h"
 #include "converter/ir/shorthand.h"
+#include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/nn/attention.h"
 
 namespace linnet::converter {
@@ -14,10 +16,6 @@ double TakeScale(std::optional<float> scale, Value& q) {
   if (const std::optional<int64_t> width = q.static_dim(3)) return 1 / std::sqrt(static_cast<double>(*width));
   q = q / Sqrt(Cast(SizeOf(q, 3), q.dtype()));
   return 1;
-}
-
-Value NotInFuture(const Value& q, const Value& k, const Value& past) {
-  return Not(Greater(PositionsOf(k, 2), Unsqueeze(PositionsOf(q, 2), {1}) + past));
 }
 
 }  // namespace
@@ -42,29 +40,36 @@ Value Rotate(const Value& x, const Value& cos, const Value& sin, int64_t width, 
               {{nnacl::kRotatedWidth, width}, {nnacl::kInterleaved, interleaved}});
 }
 
+Value NotInFuture(const Value& q, const Value& keys, const Value& past) {
+  return Not(Greater(Range(0, keys), Unsqueeze(PositionsOf(q, 2), {1}) + past));
+}
+
+void RequireAll(const Value& flags, const std::string& problem) {
+  Require(Emit(PrimType_All, {flags}, {{nnacl::kKeepDims, false}}), problem);
+}
+
 void Attention::AddBias(const Value& more) { bias = bias ? bias + Cast(more, q.dtype()) : Cast(more, q.dtype()); }
 
-void Attention::Allow(const Value& allowed, double penalty) {
-  AddBias(Select(allowed, Scalar(q.dtype(), 0), Scalar(q.dtype(), penalty)));
-}
+void Attention::Allow(const Value& allowed) { visible = visible ? And(visible, allowed) : allowed; }
 
 void Attention::MakeCausal(const Value& past) {
-  causal = (SizeOf(k, 2) - SizeOf(q, 2) - past).scalar() == 0;
-  if (!causal) Allow(NotInFuture(q, k, past));
+  causal = EndsLevel(past);
+  if (!causal) Allow(NotInFuture(q, SizeOf(k, 2), past));
 }
 
-void Attention::AddSink(const Value& scores) {
-  for (Value* rows : {&k, &v}) *rows = Pad(*rows, {0, 0, 0, 0, 0, 0, 1, 0});
-  const Value column = Expand(Reshape(Cast(scores, q.dtype()), {-1, 1, 1}), {ShapeOf(q, 0, 3), 1});
-  bias = Concat({Expand(bias, ShapeOf(column)), column}, 3);
-}
+bool Attention::EndsLevel(const Value& past) const { return (SizeOf(k, 2) - SizeOf(q, 2) - past).scalar() == 0; }
+
+Value Attention::Mask() const { return visible ? Select(visible, bias ? bias : Zero(q.dtype()), kHiddenScore) : bias; }
 
 Value Attention::Result() const {
-  if (softcap > 0) return Weigh(Softmax(Masked(Capped(Scores()))));
   Value queries = q;
   const double factor = TakeScale(scale, queries);
-  const Value y = Emit(PrimType_ScaledAttention, {queries, k, Cast(v, q.dtype()), bias},
-                       {{nnacl::kScale, factor}, {nnacl::kCausal, causal}, {nnacl::kZeroMaskedRows, true}});
+  const Value y = Emit(PrimType_ScaledAttention, {queries, k, Cast(v, q.dtype()), Mask(), sinks},
+                       {{nnacl::kScale, factor},
+                        {nnacl::kSoftcap, softcap},
+                        {nnacl::kCausal, causal},
+                        {nnacl::kZeroMaskedRows, true},
+                        {nnacl::kSkipMasked, true}});
   return Transpose(y, {0, 2, 1, 3});
 }
 
@@ -80,14 +85,20 @@ Value Attention::Capped(const Value& scores) const {
 
 Value Attention::Masked(const Value& scores) const {
   Attention written_out = *this;
-  if (causal) written_out.Allow(NotInFuture(q, k, SizeOf(k, 2) - SizeOf(q, 2)));
-  return written_out.bias ? scores + written_out.bias : scores;
+  if (causal) written_out.Allow(NotInFuture(q, SizeOf(k, 2), SizeOf(k, 2) - SizeOf(q, 2)));
+  const Value mask = written_out.Mask();
+  return mask ? Select(Equal(mask, kHiddenScore), kHiddenScore, scores + mask) : scores;
+}
+
+Value Attention::Probabilities(const Value& scores) const {
+  const Value all = sinks ? Concat({scores, Expand(Unsqueeze(sinks, {1, 2}), {ShapeOf(scores, 0, 3), 1})}, 3) : scores;
+  const Value sees_none = Equal(Reduce(nnacl::ReduceMode::kMax, all, {-1}, /*keep_dims=*/true), kHiddenScore);
+  const Value shares = Select(sees_none, 0, Softmax(all));
+  return sinks ? Slice(shares, {0}, {-1}, {3}) : shares;
 }
 
 Value Attention::Weigh(const Value& probabilities) const {
-  // A query that sees no key gives zeros, as it does in the primitive.
-  const Value weights = Select(Equal(probabilities, probabilities), probabilities, 0);
-  return MatMul(weights, RepeatHeads(Cast(v, weights.dtype()), SizeOf(q, 1)));
+  return MatMul(probabilities, RepeatHeads(Cast(v, probabilities.dtype()), SizeOf(q, 1)));
 }
 
 }  // namespace linnet::converter

@@ -165,6 +165,8 @@ def test_rotary_embedding(x, attributes, positions, interleaved):
 
 
 def test_a_variant_that_is_not_supported_is_named():
-    model, _ = single_node("Attention", [X, noise(16, 48), noise(48)], domain=MICROSOFT, num_heads=2, do_rotary=1)
-    with pytest.raises(linnet.Error, match="do_rotary is not supported"):
+    model, _ = single_node(
+        "GroupQueryAttention", [X], domain=MICROSOFT, num_heads=2, kv_num_heads=1, sliding_window_cache=1
+    )
+    with pytest.raises(linnet.Error, match="sliding_window_cache is not supported"):
         convert(model)
