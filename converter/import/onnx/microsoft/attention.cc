@@ -39,15 +39,16 @@ Value Unpadded(const Value& mask, const Attention& attention) {
   return Greater(Slice(WithRank(mask, 4), {keys - SizeOf(attention.q, 2), 0}, {keys, keys}, {2, 3}), 0);
 }
 
-// Hides the padding outright, NaN included, from each query that has a key with a far better bias. A query that sees
-// only padding still attends to it, since a penalty on all of its scores changes nothing.
-void HidePadding(Attention& attention, const Value& unpadded, float penalty) {
-  const Value mask = attention.Mask(), keys = SizeOf(mask, -1);
-  const Value seen = attention.causal
-                         ? Select(NotInFuture(attention.q, keys, keys - SizeOf(attention.q, 2)), mask, kHiddenScore)
-                         : mask;
-  const Value best = Reduce(ReduceMode::kMax, seen, {-1}, /*keep_dims=*/true);
-  attention.Allow(Or(unpadded, Not(Less(mask, best + penalty / 2))));
+// What padding adds to the scores: -inf, which hides a NaN too, wherever the penalty would leave it no weight. A query
+// that has no other key to attend to gets the penalty itself, which changes nothing if all its scores have it.
+Value PaddingBias(const Attention& attention, const Value& unpadded, float penalty) {
+  const DataType dtype = attention.q.dtype();
+  const auto bias_of = [&](const Value& visible) { return Select(visible, Zero(dtype), kHiddenScore); };
+  const Value hidden = bias_of(unpadded), others = attention.Mask(), keys = SizeOf(hidden, -1);
+  Value all = others ? hidden + others : hidden;
+  if (attention.causal) all = all + bias_of(NotInFuture(attention.q, keys, keys - SizeOf(attention.q, 2)));
+  const Value has_key = Greater(Reduce(ReduceMode::kMax, all, {-1}, /*keep_dims=*/true), penalty / 2);
+  return Max(hidden, Select(has_key, kHiddenScore, Scalar(dtype, penalty)));
 }
 
 // As in ONNX Runtime, the last query sees every key, even if there are more new keys than queries.
@@ -75,15 +76,18 @@ Values AttendWithCache(OnnxNode& node, const Values& qkv, const Values& past, co
     if (length && operands.indirection) used[i] = FollowBeams(used[i], operands.indirection, length);
   }
   Attention attention{qkv[0], used[0], used[1], GivenScale(node)};
-  const float penalty = node.Float("mask_filter_value", kHidingPenalty);
-  const Value unpadded = operands.mask ? Unpadded(operands.mask, attention) : Value();
-  if (unpadded) attention.AddBias(Select(unpadded, Zero(qkv[0].dtype()), penalty));
   if (operands.score_bias) attention.AddBias(operands.score_bias);
   if (node.Flag("unidirectional")) MakeUnidirectional(attention, SizeOf(used[0], 2) - SizeOf(qkv[1], 2));
-  // ONNX Runtime gives the future the lowest finite score.
+  const float penalty = node.Float("mask_filter_value", kHidingPenalty);
+  Attention penalized = attention;
+  if (operands.mask) {
+    const Value unpadded = Unpadded(operands.mask, attention), plain = Select(unpadded, Zero(qkv[0].dtype()), penalty);
+    penalized.AddBias(plain);
+    attention.AddBias(penalty <= kHidingPenalty ? PaddingBias(attention, unpadded, penalty) : plain);
+  }
+  // In ONNX Runtime's scores, padding has its penalty and the future has the lowest finite number.
   const Value scores =
-      node.wants_output(3) ? Max(attention.Masked(attention.Scores()), std::numeric_limits<float>::lowest()) : Value();
-  if (unpadded && penalty <= kHidingPenalty) HidePadding(attention, unpadded, penalty);
+      node.wants_output(3) ? Max(penalized.Masked(penalized.Scores()), std::numeric_limits<float>::lowest()) : Value();
   return {JoinHeads(attention.Result()), present[0], present[1], scores};
 }
 
