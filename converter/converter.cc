@@ -1,10 +1,9 @@
 #include "converter/converter.h"
 
-#include <filesystem>
-
 #include "converter/check/check.h"
 #include "converter/conversion.h"
 #include "converter/emit/writer.h"
+#include "converter/external_data.h"
 #include "converter/import/mindspore/import.h"
 #include "converter/import/onnx/import.h"
 #include "converter/quantize/quantizer.h"
@@ -90,9 +89,10 @@ Result<Report> Convert(const std::string& source, const std::string& target, con
 Result<Report> ConvertWith(std::span<const Pass> passes, const std::string& source, const std::string& target,
                            const Options& options) {
   return Guarded(source, [&] {
-    if (std::error_code missing; std::filesystem::equivalent(source, target, missing)) {
-      BadOption(target, " is the source model; give the result another name");
-    }
+    OverwriteGuard guard;
+    guard.AddInput("the source model", source);
+    GuardExternalData(source, {target}, guard);
+    OrThrow(guard.AddOutput("the result", target, FileKind::kLinnetModel));
     return Run(
         passes, source, [&](std::span<const Bytes> pieces) { OrThrow(ReplaceFile(target, pieces)); }, options);
   });

@@ -26,6 +26,46 @@ uint64_t ParseCount(const onnx::Entry& entry) {
   return count;
 }
 
+// Gathers the locations of external data. Protobuf bounds the depth of the bodies.
+struct DataLocations {
+  void Add(const onnx::TensorProto& tensor) {
+    for (const onnx::Entry& entry : tensor.external_data()) {
+      if (entry.key() == "location") found.insert(entry.value());
+    }
+  }
+
+  void Add(const onnx::SparseTensorProto& tensor) {
+    Add(tensor.values());
+    Add(tensor.indices());
+  }
+
+  void Add(const onnx::AttributeProto& attribute) {
+    Add(attribute.t());
+    Add(attribute.sparse_tensor());
+    Add(attribute.g());
+  }
+
+  void Add(const onnx::NodeProto& node) { AddAll(node.attribute()); }
+
+  void Add(const onnx::GraphProto& graph) {
+    AddAll(graph.initializer());
+    AddAll(graph.sparse_initializer());
+    AddAll(graph.node());
+  }
+
+  void Add(const onnx::FunctionProto& function) {
+    AddAll(function.attribute_proto());
+    AddAll(function.node());
+  }
+
+  template <typename Messages>
+  void AddAll(const Messages& messages) {
+    for (const auto& message : messages) Add(message);
+  }
+
+  std::set<std::string> found;
+};
+
 }  // namespace
 
 ModelFile::ModelFile(std::string path) : path_(std::move(path)) {
@@ -33,6 +73,19 @@ ModelFile::ModelFile(std::string path) : path_(std::move(path)) {
   const bool parsed =
       file.bytes.size() <= INT_MAX && model_->ParseFromArray(file.bytes.data(), static_cast<int>(file.bytes.size()));
   if (!parsed || !model_->has_graph()) Fail(path_, " ", DiagnoseForeign(file.bytes));
+}
+
+std::string ModelFile::PathOf(const std::string& location) const {
+  return (std::filesystem::path(path_).parent_path() / location).string();
+}
+
+std::set<std::string> ModelFile::DataPaths() const {
+  DataLocations locations;
+  locations.Add(model_->graph());
+  locations.AddAll(model_->functions());
+  std::set<std::string> paths;
+  for (const std::string& location : locations.found) paths.insert(PathOf(location));
+  return paths;
 }
 
 // Only the name is checked, and links are followed: the Hugging Face cache holds each file as a link into its blobs.
@@ -43,7 +96,7 @@ const SharedBytes& ModelFile::DataFile(const std::string& location) {
       std::ranges::count(relative, std::filesystem::path("..")) > 0) {
     Fail("its external data is at ", Quoted(location), ", which is not a path within the model's folder");
   }
-  Result<SharedBytes> file = MapFile((std::filesystem::path(path_).parent_path() / relative).string());
+  Result<SharedBytes> file = MapFile(PathOf(location));
   if (!file.ok()) {
     throw Failure(file.status().code(), StrCat("its data is in ", Quoted(location),
                                                ", which belongs beside the model: ", file.status().message()));

@@ -3,6 +3,7 @@
 #define CONVERTER_IMPORT_ONNX_MODEL_FILE_H_
 
 #include <map>
+#include <set>
 
 #include "converter/import/onnx/onnx.pb.h"
 #include "converter/ir/value.h"
@@ -19,8 +20,11 @@ class ModelFile {
   onnx::ModelProto& mutable_model() { return *model_; }
   // The bytes of a tensor that has raw or external data. They outlive this object.
   SharedBytes RawData(const onnx::TensorProto& tensor, size_t expected_size);
+  // The paths of all files that its tensors name, whether the graph needs those tensors or not.
+  std::set<std::string> DataPaths() const;
 
  private:
+  std::string PathOf(const std::string& location) const;
   const SharedBytes& DataFile(const std::string& location);
 
   std::string path_;
