@@ -2,6 +2,7 @@
 
 #include "converter/ir/builder.h"
 #include "converter/ir/invocation.h"
+#include "nnacl/ops/common/representable.h"
 
 namespace linnet::converter {
 namespace {
@@ -22,10 +23,9 @@ Value Converted(const Value& given, DataType dtype) {
   if (given.dtype() == DataType_String || dtype == DataType_String || dtype == DataType_Handle) {
     BadOption("it is ", nnacl::NameOf(given.dtype()), ", but the model takes ", nnacl::NameOf(dtype));
   }
-  Value converted = Cast(given, dtype);
-  if (!IsFloat(dtype) && converted.numbers() != given.numbers())
+  if (nnacl::FindUnrepresentable(given.tensor(), dtype))
     BadOption("it has a number that ", nnacl::NameOf(dtype), " cannot hold");
-  return converted;
+  return Cast(given, dtype);
 }
 
 }  // namespace
