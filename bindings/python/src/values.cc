@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/status.h"
+#include "nnacl/ops/common/representable.h"
 
 namespace linnet::python {
 namespace {
@@ -39,10 +40,9 @@ PyArray_Descr* DescrOf(linnet_dtype dtype) {
   Raise(StrCat("input ", Quoted(info.name), " ", problem));
 }
 
-// The type that an array is given to the session as.
-linnet_dtype ChooseDtype(PyArray_Descr* descr, const linnet_value_info& info) {
+linnet_dtype DtypeOf(PyArray_Descr* descr, const linnet_value_info& info) {
   if (info.dtype != kAnyDtype && descr == DescrOf(info.dtype)) return info.dtype;
-  if (descr->type_num == NPY_DOUBLE && info.dtype == LINNET_FLOAT32) return LINNET_FLOAT32;
+  if (descr->type_num == NPY_DOUBLE) return LINNET_FLOAT64;
   if (std::string_view("OSUT").find(descr->kind) != std::string_view::npos) return LINNET_STRING;
   const std::string name = FromText(AsHandle(descr).attr("name"));
   for (int number = LINNET_FLOAT32; number < LINNET_LIST; ++number) {
@@ -52,23 +52,46 @@ linnet_dtype ChooseDtype(PyArray_Descr* descr, const linnet_value_info& info) {
   Refuse(info, StrCat("has type ", name, ", which no model takes"));
 }
 
-// Python's own numbers have no width, so they take the model's, where that loses no fraction and does not overflow.
+bool IsListOrTuple(nb::handle value) { return PyList_Check(value.ptr()) || PyTuple_Check(value.ptr()); }
+
 nb::object ToArray(nb::handle value, const linnet_value_info& info) {
   if (PyArray_Check(value.ptr())) return nb::borrow(value);
-  const auto convert = [&](PyArray_Descr* descr) {
-    PyObject* array = PyArray_FromAny(value.ptr(), descr, 0, 0, 0, nullptr);
-    if (array == nullptr) Refuse(info, "is no array: " + FromText(nb::str(nb::python_error().value())));
-    return nb::steal(array);
-  };
-  nb::object array = convert(nullptr);
-  if (info.dtype == kAnyDtype) return array;
-  PyArray_Descr* natural = PyArray_DESCR(AsArray(array));
+  // NumPy's own text types would drop the zeros at a text's end, and spell out any number among the texts.
+  const bool is_text = info.dtype == LINNET_STRING;
+  PyObject* array =
+      PyArray_FromAny(value.ptr(), is_text ? NewReference(DescrOf(LINNET_STRING)) : nullptr, 0, 0, 0, nullptr);
+  if (array == nullptr) Refuse(info, "is no array: " + FromText(nb::str(nb::python_error().value())));
+  return nb::steal(array);
+}
+
+// Python's own numbers have no width, so they take the model's, unless they are floats and it is not. float64 is
+// NumPy's default, so it serves for float32.
+bool TakesModelsType(nb::handle value, PyArrayObject* array, const linnet_value_info& info) {
+  if (info.dtype == kAnyDtype) return false;
+  PyArray_Descr* natural = PyArray_DESCR(array);
   PyArray_Descr* wanted = DescrOf(info.dtype);
-  const bool widthless = PyLong_CheckExact(value.ptr()) || PyFloat_CheckExact(value.ptr()) ||
-                         PyList_Check(value.ptr()) || PyTuple_Check(value.ptr());
-  const bool fits = PyDataType_ISINTEGER(natural) ? PyDataType_ISINTEGER(wanted) || PyDataType_ISFLOAT(wanted)
-                                                  : PyDataType_ISFLOAT(natural) && PyDataType_ISFLOAT(wanted);
-  return widthless && (fits || PyArray_SIZE(AsArray(array)) == 0) ? convert(NewReference(wanted)) : array;
+  if (natural->type_num == NPY_DOUBLE && info.dtype == LINNET_FLOAT32) return true;
+  if (!PyLong_CheckExact(value.ptr()) && !PyFloat_CheckExact(value.ptr()) && !IsListOrTuple(value)) return false;
+  if (PyArray_SIZE(array) == 0) return true;
+  return PyDataType_ISINTEGER(natural) ? PyDataType_ISINTEGER(wanted) || PyDataType_ISFLOAT(wanted)
+                                       : PyDataType_ISFLOAT(natural) && PyDataType_ISFLOAT(wanted);
+}
+
+// Contiguous, aligned and in the machine's byte order. It is the same array if that is so already.
+nb::object AsPlain(nb::handle array, linnet_dtype dtype) {
+  return Steal(
+      PyArray_FromArray(AsArray(array), NewReference(DescrOf(dtype)), NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST));
+}
+
+// NumPy's casts wrap around and overflow.
+void CheckRepresentable(nb::handle plain, linnet_dtype dtype, const linnet_value_info& info) {
+  const std::array<int64_t, 1> count{PyArray_SIZE(AsArray(plain))};
+  const std::optional<int64_t> index =
+      nnacl::FindUnrepresentable(nnacl::MakeTensor(static_cast<DataType>(dtype), count, PyArray_DATA(AsArray(plain))),
+                                 static_cast<DataType>(info.dtype));
+  if (!index) return;
+  Refuse(info, StrCat("has type ", linnet_dtype_name(info.dtype), ", which cannot hold ",
+                      FromText(nb::str(plain.attr("item")(*index)))));
 }
 
 TensorView ViewOf(PyArrayObject* array, linnet_dtype dtype, const void* data) {
@@ -118,7 +141,7 @@ TensorView Loans::Lend(nb::handle value, const linnet_value_info& info, Containe
     std::vector<linnet_tensor>& items = lists_.emplace_back();
     if (containers[0] == LINNET_CONTAINER_OPTIONAL) {
       if (!value.is_none()) items.push_back(Lend(value, info, containers.subspan(1)));
-    } else if (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr())) {
+    } else if (IsListOrTuple(value)) {
       for (const nb::handle item : value) items.push_back(Lend(item, info, containers.subspan(1)));
     } else {
       Refuse(info, StrCat("has type ", Py_TYPE(value.ptr())->tp_name, ", but the model takes a list of arrays"));
@@ -127,9 +150,14 @@ TensorView Loans::Lend(nb::handle value, const linnet_value_info& info, Containe
   }
   if (value.is_none()) Refuse(info, "is None, but the model takes an array");
   const nb::object given = ToArray(value, info);
-  const linnet_dtype dtype = ChooseDtype(PyArray_DESCR(AsArray(given)), info);
-  const nb::handle plain = objects_.emplace_back(
-      Steal(PyArray_FromArray(AsArray(given), NewReference(DescrOf(dtype)), NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST)));
+  linnet_dtype dtype = DtypeOf(PyArray_DESCR(AsArray(given)), info);
+  nb::object plain = AsPlain(given, dtype);
+  if (dtype != info.dtype && TakesModelsType(value, AsArray(plain), info)) {
+    CheckRepresentable(plain, dtype, info);
+    dtype = info.dtype;
+    plain = AsPlain(plain, dtype);
+  }
+  objects_.push_back(plain);
   return dtype == LINNET_STRING ? LendStrings(plain, info)
                                 : ViewOf(AsArray(plain), dtype, PyArray_DATA(AsArray(plain)));
 }
