@@ -16,7 +16,8 @@ struct Header {
   std::array<char, 4> identifier = kIdentifier;
   uint32_t version = kVersion;
   uint32_t fingerprint;
-  uint32_t has_failed;
+  // The lowest bit says whether a step has failed.
+  uint32_t epochs_and_failure;
   uint64_t updates, pending_steps, random_state;
   double pending_labels;
   Settings settings;
@@ -50,7 +51,7 @@ Result<Header> ReadHeader(Bytes file, const std::string& name, uint32_t fingerpr
 
 Status Trainer::Save(const std::string& path) {
   const Header header{.fingerprint = model_->training->fingerprint(),
-                      .has_failed = has_failed_,
+                      .epochs_and_failure = epochs_ << 1 | (has_failed_ ? 1 : 0),
                       .updates = optimizer_.updates,
                       .pending_steps = pending_steps_,
                       .random_state = context_.random_state_,
@@ -77,7 +78,8 @@ Status Trainer::Load(const std::string& path) {
     stored = stored.subspan(target.size());
   }
   pending_.Restore(header.pending_labels);
-  has_failed_ = header.has_failed != 0 && context_.all_reduce_;
+  epochs_ = header.epochs_and_failure >> 1;
+  has_failed_ = (header.epochs_and_failure & 1) != 0 && context_.all_reduce_;
   pending_steps_ = header.pending_steps;
   optimizer_.updates = header.updates;
   optimizer_.settings = header.settings;

@@ -52,6 +52,12 @@ Trainer::Trainer(std::shared_ptr<const Model> model, const SessionOptions& optio
 }
 
 Status Trainer::Set(std::string_view name, double value) {
+  if (name == "epochs") {
+    if (!(value >= 0 && value <= INT32_MAX) || value != std::floor(value))
+      return Error(Code::kInvalidArgument, "epochs must be a whole number from 0 to ", INT32_MAX);
+    epochs_ = static_cast<uint32_t>(value);
+    return {};
+  }
   LINNET_ASSIGN(const Setting setting, optimizer_.Find(name));
   LINNET_TRY(Optimizer::Check(setting, value));
   optimizer_.settings[setting] = value;
@@ -60,6 +66,7 @@ Status Trainer::Set(std::string_view name, double value) {
 }
 
 Result<double> Trainer::Get(std::string_view name) const {
+  if (name == "epochs") return static_cast<double>(epochs_);
   LINNET_ASSIGN(const Setting setting, optimizer_.Find(name));
   return optimizer_.settings[setting];
 }
@@ -158,6 +165,7 @@ Status Trainer::Update() {
   if (pending_.labels() == 0) return {};
   pending_.Clear();
   LINNET_TRY(optimizer_.Move(context_, weights_.span(), pending_.numbers(), pending_.Norm()));
+  epochs_ = 0;
   if (context_.all_reduce_) std::ranges::copy(pending_.statistics(), statistics.begin());
   Summarize("loss", pending_.loss());
   Summarize("learning_rate", optimizer_.settings[kLearningRate]);

@@ -67,6 +67,8 @@ class Trainer {
   // Of all batches since the last update, of one batch, and of one part. Each is used only if the one before is taken.
   Gradients pending_{context_, layout_}, of_batch_{context_, layout_}, of_part_{context_, layout_};
   uint64_t pending_steps_ = 0;
+  // The setting "epochs", which only the caller counts.
+  uint32_t epochs_ = 0;
   // Since the last update, which other devices have yet to hear of.
   bool has_failed_ = false;
   Executor evaluation_{context_, model_->graphs[0]};
