@@ -1,5 +1,5 @@
-// libyuv cuts the frame into three planes and scales each. One pass over the result then turns it, finds its colours
-// and normalises them.
+// The frame is cut into three planes, and each is scaled. One pass over the result then turns it, finds its colours and
+// normalises them.
 #include "runtime/session/camera.h"
 
 #include "runtime/libraries.h"
@@ -10,6 +10,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+
+#include "runtime/session/plane_scaling.h"
 
 namespace linnet {
 namespace {
@@ -26,17 +28,12 @@ struct Box {
   int x, y, width, height;
 };
 
-struct Plane {
-  const uint8_t* data;
-  int stride, width, height;
-};
-
 bool IsYuv(const linnet_frame& frame) { return frame.format >= LINNET_YUV420; }
 bool IsSide(int64_t size) { return size >= 1 && size <= kLongestSide; }
 int Half(int size) { return (size + 1) / 2; }
 
 Status CheckFrame(const linnet_frame& frame) {
-  if (static_cast<unsigned>(frame.format) > LINNET_YUV420_HD)
+  if (static_cast<unsigned>(frame.format) > LINNET_YUV420_HD_FULL)
     return Refuse("there is no pixel format ", static_cast<int>(frame.format));
   if (!IsSide(frame.width) || !IsSide(frame.height))
     return Refuse("the frame is ", frame.width, " by ", frame.height, ", but a side is from 1 to ", kLongestSide);
@@ -160,21 +157,15 @@ std::array<Plane, 3> Separate(const linnet_frame& frame, const Box& box, uint8_t
   return {{{room, w, w, h}, {second, Half(w), Half(w), Half(h)}, {third, Half(w), Half(w), Half(h)}}};
 }
 
-void Scale(const Plane& plane, int width, int height, uint8_t* scaled) {
-  // The box filter adds up a column in 16 bits.
-  const auto filter = plane.height / height < 256 ? libyuv::kFilterBox : libyuv::kFilterBilinear;
-  libyuv::ScalePlane(plane.data, plane.stride, plane.width, plane.height, scaled, width, width, height, filter);
-}
-
 using Colour = std::array<float, 3>;
 
 class Colours {
  public:
   explicit Colours(linnet_pixel_format format) : is_yuv_(format >= LINNET_YUV420) {
     // The shares of red and blue in the luma, by ITU-R BT.709 and BT.601.
-    const float red = format == LINNET_YUV420_HD ? 0.2126F : 0.299F,
-                blue = format == LINNET_YUV420_HD ? 0.0722F : 0.114F;
-    const bool is_full = format == LINNET_YUV420;
+    const bool is_bt709 = format == LINNET_YUV420_HD || format == LINNET_YUV420_HD_FULL;
+    const float red = is_bt709 ? 0.2126F : 0.299F, blue = is_bt709 ? 0.0722F : 0.114F;
+    const bool is_full = format == LINNET_YUV420 || format == LINNET_YUV420_HD_FULL;
     black_ = is_full ? 0 : 16;
     luma_ = is_full ? 1 : 255.0F / 219;
     const float chroma = is_full ? 2 : 2 * 255.0F / 224, green = 1 - red - blue;
@@ -232,11 +223,15 @@ Result<Picture> ConvertFrame(const linnet_frame& frame, const linnet_frame_optio
   const auto [source, target, is_sideways] = placement;
   const int width = is_sideways ? target.height : target.width, height = is_sideways ? target.width : target.height;
   const int64_t plane_size = int64_t{width} * height;
-  const uint64_t size = layout.tensor.size + 3 * (plane_size + int64_t{source.width} * source.height);
+  // The tensor, the scratch memory for scaling, the scaled planes, and the separated ones.
+  const uint64_t tensor_size = (uint64_t{layout.tensor.size} + 63) / 64 * 64,
+                 scratch_size = ScalingScratchSize(source.width, width, height);
+  const uint64_t size = tensor_size + scratch_size + 3 * (plane_size + int64_t{source.width} * source.height);
   std::byte* tensor = memory.Reserve(std::min<uint64_t>(size, SIZE_MAX));
-  auto* scaled = reinterpret_cast<uint8_t*>(tensor + layout.tensor.size);
+  std::byte* scratch = tensor + tensor_size;
+  auto* scaled = reinterpret_cast<uint8_t*>(scratch + scratch_size);
   const std::array<Plane, 3> planes = Separate(frame, source, scaled + 3 * plane_size);
-  for (int i = 0; i < 3; ++i) Scale(planes[i], width, height, scaled + i * plane_size);
+  for (int i = 0; i < 3; ++i) ScalePlane(planes[i], width, height, scaled + i * plane_size, scratch);
 
   const Writer writer(layout, options, tensor);
   const float padding = options.padding;

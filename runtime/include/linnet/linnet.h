@@ -343,6 +343,8 @@ typedef enum linnet_pixel_format {
   /* The same from 16 to 235, by BT.601 and by BT.709. */
   LINNET_YUV420_VIDEO = 3,
   LINNET_YUV420_HD = 4,
+  /* BT.709 from 0 to 255. */
+  LINNET_YUV420_HD_FULL = 5,
 } linnet_pixel_format;
 
 /* Strides count bytes. In NV12 and NV21, U and V lie one byte apart, and each has a pixel stride of 2. */

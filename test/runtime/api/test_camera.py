@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from harness import convert, make_model, node
 
 pytestmark = pytest.mark.plain_build
-RGBA, BGRA, YUV420, VIDEO, HD = range(5)
+RGBA, BGRA, YUV420, VIDEO, HD, HD_FULL = range(6)
 STRETCH, LETTERBOX, COVER = range(3)
 WIDTH, HEIGHT = 201, 150
 
@@ -29,11 +29,11 @@ def frame_of(kind, layout="i420"):
         planes = [padded(np.array(PICTURE.convert("RGBA"))[..., [0, 1, 2, 3] if kind == RGBA else [2, 1, 0, 3]].copy())]
     else:
         # ITU-R BT.601 and BT.709.
-        red, blue = (0.2126, 0.0722) if kind == HD else (0.299, 0.114)
+        red, blue = (0.2126, 0.0722) if kind in (HD, HD_FULL) else (0.299, 0.114)
         r, g, b = np.moveaxis(np.array(PICTURE), 2, 0).astype(float)
         y = red * r + (1 - red - blue) * g + blue * b
         u, v = (b - y) / (2 - 2 * blue), (r - y) / (2 - 2 * red)
-        if kind != YUV420:
+        if kind in (VIDEO, HD):
             y, u, v = 16 + y * 219 / 255, u * 224 / 255, v * 224 / 255
         y, u, v = (np.rint(plane).astype(np.uint8) for plane in (y, u[::2, ::2] + 128, v[::2, ::2] + 128))
         pairs = padded(np.stack([u, v] if layout == "nv12" else [v, u], 2))
@@ -61,7 +61,7 @@ def fill(frame, shape=(1, 40, 64, 3), dtype=np.float32, **options):
 
 
 def assert_like(got, want):
-    """libyuv rounds its means and the edges of its boxes down, which is up to a level each in this picture."""
+    """The colours are kept at half the size, and rounded twice."""
     difference = np.abs(got - np.array(want, float))
     assert difference.max() <= 5
     assert difference.mean() < 2
@@ -69,7 +69,16 @@ def assert_like(got, want):
 
 @pytest.mark.parametrize(
     ("kind", "layout"),
-    [(RGBA, ""), (BGRA, ""), (YUV420, "i420"), (YUV420, "nv12"), (YUV420, "nv21"), (VIDEO, "nv12"), (HD, "i420")],
+    [
+        (RGBA, ""),
+        (BGRA, ""),
+        (YUV420, "i420"),
+        (YUV420, "nv12"),
+        (YUV420, "nv21"),
+        (VIDEO, "nv12"),
+        (HD, "i420"),
+        (HD_FULL, "nv12"),
+    ],
 )
 def test_each_format_gives_the_colours(kind, layout):
     assert_like(fill(frame_of(kind, layout))[0][0], PICTURE.resize((64, 40), Image.Resampling.BOX))
@@ -129,3 +138,48 @@ def test_what_does_not_fit_is_refused(change, options, message):
     change(frame := frame_of(YUV420, "nv21"))
     with pytest.raises(RefusedError, match=message):
         fill(frame, **options)
+
+
+def flat_frame(kind, width, height, values):
+    """RGBA, or NV12."""
+    frame = Frame(kind, width, height)
+    if kind == RGBA:
+        frame.arrays = [np.full((height, width, 4), values[0], np.uint8)]
+    else:
+        pairs = np.tile(np.uint8(values[1:]), ((height + 1) // 2, (width + 1) // 2, 1))
+        frame.arrays = [np.full((height, width), values[0], np.uint8), pairs[..., 0], pairs[..., 1]]
+    for i, plane in enumerate(frame.arrays):
+        frame.planes[i] = Plane(
+            plane.ctypes.data, 1 + np.dot(np.subtract(plane.shape, 1), plane.strides), *plane.strides[:2]
+        )
+    return frame
+
+
+@pytest.mark.parametrize(("kind", "values"), [(RGBA, [255]), (YUV420, [128, 128, 128]), (HD_FULL, [255, 128, 128])])
+def test_a_flat_colour_keeps_its_value_at_any_scale(kind, values):
+    frame = flat_frame(kind, 4000, 3000, values)
+    for size in [(1, 1), (12, 12), (32, 32), (224, 224), (5, 2500), (4000, 7), (4, 5000)]:
+        assert (fill(frame, (1, 3, *size))[0] == values[0]).all(), size
+    for width, height in [(1, 1), (7, 5), (96, 96), (16384, 2), (2, 16384)]:
+        assert (fill(flat_frame(kind, width, height, values), (1, 3, 32, 32))[0] == values[0]).all(), (width, height)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (7, 11), (67, 50), (13, 150), (201, 9)])
+def test_a_reduction_gives_the_rounded_mean_of_each_box(size):
+    frame = frame_of(RGBA)
+    frame.arrays[0][:] = np.random.default_rng(0).integers(0, 256, (HEIGHT, WIDTH, 1))
+    want = Image.fromarray(frame.arrays[0][..., 0].astype(np.float32)).resize(size, Image.Resampling.BOX)
+    assert np.abs(fill(frame, (1, 3, *size[::-1]))[0][0, 0] - np.array(want)).max() <= 0.501
+
+
+def test_one_axis_is_averaged_while_the_other_grows():
+    frame = frame_of(RGBA)
+    frame.arrays[0][:] = (COLUMNS % 3 == 0)[..., None] * 255
+    assert (fill(frame, (1, 3, 400, 67))[0] == 85).all()
+
+
+@pytest.mark.parametrize(
+    ("values", "want"), [([54, 99, 255], [255, 0, 0]), ([182, 30, 12], [0, 255, 0]), ([18, 255, 116], [0, 0, 255])]
+)
+def test_full_range_bt709_gives_its_primaries(values, want):
+    assert fill(flat_frame(HD_FULL, 8, 8, values))[0][0, 0, 0] == pytest.approx(want, abs=2)
