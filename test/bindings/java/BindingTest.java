@@ -1,8 +1,10 @@
-// Takes the model y = x + total, whose state `total` becomes y, and one that gives back its picture.
+// Takes the model y = x + total, whose state `total` becomes y, one that gives back its picture, and a cast from
+// int64 to int16.
 import ai.linnet.*;
 import java.io.File;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.util.Arrays;
 
@@ -40,7 +42,7 @@ public final class BindingTest {
     session.run();
     Tensor first = session.output("y");
     ByteBuffer output = Tensor.allocate(12);
-    session.setOutput("y", output.duplicate().position(4));
+    session.setOutput("y", output.duplicate().order(output.order()).position(4));
     session.trim();
     session.run();
     same(first.floats(), 1, 2);
@@ -55,6 +57,36 @@ public final class BindingTest {
     refuses(IllegalStateException.class, "session is closed", session::run);
     refuses(IllegalStateException.class, "model is closed", () -> new Session(model));
     same(first.floats(), 1, 2);
+  }
+
+  private static void takesEitherByteOrder(Model model, ByteOrder order) {
+    ByteBuffer input = ByteBuffer.allocateDirect(8).order(order), state = ByteBuffer.allocateDirect(8).order(order);
+    ByteBuffer output = ByteBuffer.allocateDirect(12).order(order).putFloat(8, 7);
+    Tensor tensor = new Tensor(DataType.FLOAT32, input.putFloat(0, 1).putFloat(4, 0.3f), 2);
+    same(tensor.floats(), 1, 0.3f);
+    try (Session session = new Session(model)) {
+      session.setInput(X, tensor);
+      session.setOutput("y", output);
+      session.setState("total", new Tensor(DataType.FLOAT32, state.putFloat(0, 10), 2));
+      session.run();
+      same(new float[] {output.getFloat(0), output.getFloat(4), output.getFloat(8)}, 11, 0.3f, 7);
+      same(session.output("y").floats(), 11, 0.3f);
+      input.putFloat(0, 100);
+      tensor.data().putFloat(4, 0);
+      session.run();
+      same(new float[] {output.getFloat(0), output.getFloat(4)}, 111, 0.3f);
+      same(session.state("total").floats(), 111, 0.3f);
+    }
+  }
+
+  private static void swapsEachWidth(Model model) {
+    ByteBuffer input = ByteBuffer.allocateDirect(8).putLong(0, 258), output = ByteBuffer.allocateDirect(2);
+    try (Session session = new Session(model)) {
+      session.setInput("x", new Tensor(DataType.INT64, input, 1));
+      session.setOutput("y", output);
+      session.run();
+      check(output.getShort(0) == 258);
+    }
   }
 
   private static void refusesBadInput(Model model) {
@@ -96,6 +128,13 @@ public final class BindingTest {
       check(back[0] == -1 && back[2] == 2 && back[4] == 1);
       session.run();
       same(session.output("y").floats(), 2.5f, 1, 5, 2, 4, 1);
+      Frame red = new Frame(Frame.Format.YUV420_HD_FULL, 1, 1);
+      byte[] yuv = {54, 99, (byte) 255};
+      for (int i = 0; i < 3; ++i) red.plane(i, Tensor.allocate(1).put(0, yuv[i]), 1, 1);
+      session.setInput("x", red, new Frame.Options());
+      session.run();
+      float[] rgb = session.output("y").floats();
+      check(rgb[0] > 253 && rgb[2] < 1 && rgb[4] < 1);
       refuses(
           LinnetException.class, "plane 0", () -> session.setInput("x", new Frame(Frame.Format.RGBA, 2, 1), options));
     }
@@ -107,6 +146,9 @@ public final class BindingTest {
       runsAndKeepsState(Model.load(file.getChannel().map(FileChannel.MapMode.READ_ONLY, 0, file.length())));
     }
     refusesBadInput(Model.load(new File(paths[0])));
+    takesEitherByteOrder(Model.load(new File(paths[0])), ByteOrder.BIG_ENDIAN);
+    takesEitherByteOrder(Model.load(new File(paths[0])), ByteOrder.LITTLE_ENDIAN);
+    swapsEachWidth(Model.load(new File(paths[2])));
     takesFrames(Model.load(new File(paths[1])));
     System.out.println("passed");
   }

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from onnx import helper
+from onnx import TensorProto, helper
 
 from harness import convert, make_model, node, noise
 
@@ -19,7 +19,10 @@ def test_the_binding_runs_models_and_refuses_bad_input(java, tmp_path):
     helper.set_model_props(counter, {"bird": name})
     (tmp_path / "counter.lnt").write_bytes(convert(counter, state={"total": "next"}))
     (tmp_path / "echo.lnt").write_bytes(convert(make_model([node("Identity", "x")], {"x": noise(1, 3, 1, 2)})))
-    assert java("test/bindings/java/BindingTest.java", tmp_path / "counter.lnt", tmp_path / "echo.lnt") == "passed\n"
+    cast = make_model([node("Cast", "x", to=TensorProto.INT16)], {"x": np.int64([0])})
+    (tmp_path / "cast.lnt").write_bytes(convert(cast))
+    models = [tmp_path / f"{stem}.lnt" for stem in ("counter", "echo", "cast")]
+    assert java("test/bindings/java/BindingTest.java", *models) == "passed\n"
 
 
 def test_the_example_finds_where_speech_starts(java, speech):

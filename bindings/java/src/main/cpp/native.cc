@@ -176,6 +176,11 @@ LINNET_METHOD(void, setOutput, jlong session, jint index, jobject data) {
   Succeeded(env, linnet_session_set_output(SessionOf(session), index, bytes.data(), bytes.size()));
 }
 
+LINNET_METHOD(jint, outputSize, jlong session, jint index) {
+  linnet_tensor tensor;
+  return Succeeded(env, linnet_session_output(SessionOf(session), index, &tensor)) ? static_cast<jint>(tensor.size) : 0;
+}
+
 LINNET_METHOD(jobject, getTensor, jlong session, jint role, jint index) {
   linnet_tensor tensor;
   if (!Succeeded(env, role == kOutput ? linnet_session_output(SessionOf(session), index, &tensor)

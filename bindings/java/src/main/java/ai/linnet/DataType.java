@@ -2,25 +2,30 @@ package ai.linnet;
 
 /** The type of a tensor's elements. */
 public enum DataType {
-  FLOAT32(1),
-  UINT8(2),
-  INT8(3),
-  UINT16(4),
-  INT16(5),
-  INT32(6),
-  INT64(7),
-  BOOL(9),
-  FLOAT16(10),
-  FLOAT64(11),
-  UINT32(12),
-  UINT64(13),
-  BFLOAT16(16),
+  FLOAT32(1, 4),
+  UINT8(2, 1),
+  INT8(3, 1),
+  UINT16(4, 2),
+  INT16(5, 2),
+  INT32(6, 4),
+  INT64(7, 8),
+  BOOL(9, 1),
+  FLOAT16(10, 2),
+  FLOAT64(11, 8),
+  UINT32(12, 4),
+  UINT64(13, 8),
+  BFLOAT16(16, 2),
   /** Text, a list or a type narrower than a byte, which only the C API takes. */
-  OTHER(0);
+  OTHER(0, 1);
 
   final int number;
+  /** Of an element, in bytes. */
+  final int size;
 
-  DataType(int number) { this.number = number; }
+  DataType(int number, int size) {
+    this.number = number;
+    this.size = size;
+  }
 
   static DataType of(int number) {
     for (DataType type : values()) {

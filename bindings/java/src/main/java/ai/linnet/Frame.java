@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 /** A camera's picture in direct buffers, as android.media.Image has it. linnet.h describes the details. */
 public final class Frame {
   /** In the order of linnet_pixel_format. */
-  public enum Format { RGBA, BGRA, YUV420, YUV420_VIDEO, YUV420_HD }
+  public enum Format { RGBA, BGRA, YUV420, YUV420_VIDEO, YUV420_HD, YUV420_HD_FULL }
 
   /** In the order of linnet_fit. */
   public enum Fit { STRETCH, LETTERBOX, COVER }
@@ -19,7 +19,7 @@ public final class Frame {
     /** For a model that leaves them open. */
     public int width, height;
     public Fit fit = Fit.STRETCH;
-    /** The grey of the bars. */
+    /** The grey of the bars, from 0 to 255. */
     public int padding;
     final float[] normalisation = new float[6];
 
@@ -31,6 +31,7 @@ public final class Frame {
     }
 
     int[] numbers() {
+      if (padding < 0 || padding > 255) throw new IllegalArgumentException("the padding is not from 0 to 255");
       return new int[] {cropX, cropY, cropWidth, cropHeight, rotation, mirror ? 1 : 0, width, height, fit.ordinal(),
           padding, bgr ? 1 : 0};
     }

@@ -1,7 +1,6 @@
 package ai.linnet;
 
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 
 /** The C API. Text crosses as bytes, since JNI's own strings are not quite UTF-8. */
@@ -19,10 +18,10 @@ final class Native {
 
   static String text(byte[] bytes) { return new String(bytes, StandardCharsets.UTF_8); }
 
-  /** A view whose capacity is the buffer's remaining bytes, which is all that JNI can see. */
+  /** A view whose capacity is the buffer's remaining bytes, which is all that JNI can see. It keeps the order. */
   static ByteBuffer direct(ByteBuffer buffer) {
     if (!buffer.isDirect()) throw new IllegalArgumentException("the buffer is not direct; use Tensor.allocate");
-    return buffer.slice().order(ByteOrder.nativeOrder());
+    return buffer.slice().order(buffer.order());
   }
 
   static native long loadFile(byte[] path);
@@ -41,6 +40,8 @@ final class Native {
   static native float[] setFrame(
       long session, int index, ByteBuffer[] planes, int[] frame, int[] options, float[] normalisation);
   static native void setOutput(long session, int index, ByteBuffer data);
+  /** In bytes, of an output that was set. */
+  static native int outputSize(long session, int index);
   static native Tensor getTensor(long session, int role, int index);
   static native void prepare(long session, boolean lockMemory);
   static native void run(long session);

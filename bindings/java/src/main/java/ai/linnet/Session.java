@@ -51,22 +51,21 @@ public final class Session implements AutoCloseable {
   /** Keeps close and cancel apart, since cancel cannot wait for its turn. */
   private final Object closing = new Object();
   /** Native code holds their addresses, so they must not be collected. */
-  private final ByteBuffer[] inputs, outputs;
+  private final LentBuffer[] inputs, outputs;
 
   public Session(Model model) { this(model, new Options()); }
 
   public Session(Model model, Options options) {
     this.model = model;
-    inputs = new ByteBuffer[model.inputs().size()];
-    outputs = new ByteBuffer[model.outputs().size()];
+    inputs = new LentBuffer[model.inputs().size()];
+    outputs = new LentBuffer[model.outputs().size()];
     handle = model.createSession(options);
   }
 
-  /** Each run reads the tensor's buffer in place. */
+  /** Each run reads the tensor's buffer: in place, if it has the machine's byte order. */
   public synchronized void setInput(String name, Tensor tensor) {
     int index = indexOf("input", model.inputs(), name);
-    Native.setTensor(open(), Native.INPUT, index, tensor.type.number, tensor.shape, tensor.data);
-    inputs[index] = tensor.data;
+    inputs[index] = setTensor(Native.INPUT, index, tensor);
   }
 
   /**
@@ -75,22 +74,34 @@ public final class Session implements AutoCloseable {
    * @return the way back from places in the input to those in the frame, for android.graphics.Matrix.setValues
    */
   public synchronized float[] setInput(String name, Frame frame, Frame.Options options) {
-    return Native.setFrame(open(), indexOf("input", model.inputs(), name), frame.planes, frame.numbers,
-        options.numbers(), options.normalisation);
+    int index = indexOf("input", model.inputs(), name);
+    float[] toFrame =
+        Native.setFrame(open(), index, frame.planes, frame.numbers, options.numbers(), options.normalisation);
+    inputs[index] = null;
+    return toFrame;
   }
 
-  /** Has each run write the output into the remaining bytes of a direct buffer. Null ends that. */
+  /** Has each run write the output into the remaining bytes of a direct buffer, in its byte order. Null ends that. */
   public synchronized void setOutput(String name, ByteBuffer buffer) {
     int index = indexOf("output", model.outputs(), name);
     if (buffer != null && buffer.isReadOnly()) throw new IllegalArgumentException("the buffer is read-only");
-    ByteBuffer bytes = buffer == null ? null : Native.direct(buffer);
-    Native.setOutput(open(), index, bytes);
-    outputs[index] = bytes;
+    LentBuffer lent = buffer == null ? null : new LentBuffer(Native.direct(buffer), model.outputs().get(index).type());
+    Native.setOutput(open(), index, lent == null ? null : lent.nativeBytes);
+    outputs[index] = lent;
   }
 
-  public synchronized void prepare(boolean lockMemory) { Native.prepare(open(), lockMemory); }
+  public synchronized void prepare(boolean lockMemory) {
+    copyInputs();
+    Native.prepare(open(), lockMemory);
+  }
 
-  public synchronized void run() { Native.run(open()); }
+  public synchronized void run() {
+    copyInputs();
+    Native.run(open());
+    for (int i = 0; i < outputs.length; ++i) {
+      if (outputs[i] != null && outputs[i].isCopy()) outputs[i].copyOut(Native.outputSize(handle, i));
+    }
+  }
 
   /** From another thread: makes the run that is under way throw. */
   public void cancel() {
@@ -108,8 +119,7 @@ public final class Session implements AutoCloseable {
   }
 
   public synchronized void setState(String name, Tensor tensor) {
-    Native.setTensor(
-        open(), Native.STATE, indexOf("state", model.state(), name), tensor.type.number, tensor.shape, tensor.data);
+    setTensor(Native.STATE, indexOf("state", model.state(), name), tensor);
   }
 
   public synchronized void resetState() { Native.resetState(open()); }
@@ -122,6 +132,19 @@ public final class Session implements AutoCloseable {
     synchronized (closing) {
       Native.freeSession(handle);
       handle = 0;
+    }
+  }
+
+  private LentBuffer setTensor(int role, int index, Tensor tensor) {
+    LentBuffer lent = new LentBuffer(tensor.data, tensor.type);
+    lent.copyIn();
+    Native.setTensor(open(), role, index, tensor.type.number, tensor.shape, lent.nativeBytes);
+    return lent;
+  }
+
+  private void copyInputs() {
+    for (LentBuffer input : inputs) {
+      if (input != null) input.copyIn();
     }
   }
 

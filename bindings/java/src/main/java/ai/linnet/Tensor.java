@@ -9,7 +9,7 @@ public final class Tensor {
   final long[] shape;
   final ByteBuffer data;
 
-  /** Shares the buffer's remaining bytes, which are in the machine's byte order. */
+  /** Shares the buffer's remaining bytes, in the byte order that the buffer has now. */
   public Tensor(DataType type, ByteBuffer data, long... shape) {
     this.type = type;
     this.shape = shape.clone();
@@ -39,7 +39,7 @@ public final class Tensor {
 
   public long[] shape() { return shape.clone(); }
 
-  /** A new view of the same bytes. */
+  /** A new view of the same bytes, in their order. */
   public ByteBuffer data() { return Native.direct(data); }
 
   /** A copy of the elements, which must be float32. */
