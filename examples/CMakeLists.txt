@@ -8,7 +8,7 @@ if(PROJECT_IS_TOP_LEVEL)
   target_include_directories(linnet_stb SYSTEM INTERFACE ${STB_INCLUDE_DIR})
 endif()
 
-add_library(images STATIC stb.c)
+add_library(images STATIC exif.c stb.c)
 target_link_libraries(images PUBLIC linnet_stb m)
 
 add_executable(classify classify.c)

@@ -8,6 +8,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <linnet/linnet.hpp>
@@ -90,6 +91,10 @@ int main(int argc, char** argv) {
   if (argc != 7) {
     std::fprintf(stderr, "usage: find_faces ultraface.lnt FRAME.nv21 WIDTH HEIGHT ROTATION OUT.png\n");
     return 2;
+  }
+  for (const char* input : {argv[1], argv[2]}) {
+    if (std::error_code absent; std::filesystem::equivalent(input, argv[6], absent))
+      return Fail(std::string("the picture would replace ") + input + "; choose another name");
   }
   std::ifstream file(argv[2], std::ios::binary);
   std::vector<uint8_t> bytes{std::istreambuf_iterator(file), {}};

@@ -61,7 +61,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "mfcc.onnx"), arguments.model or Path(folder, "mfcc.lnt")
         source.write_bytes(build_model(rate).SerializeToString())
-        linnet.convert(source, target)
+        try:
+            linnet.convert(source, target)
+        except linnet.Error as error:
+            parser.exit(1, f"error: {error}\n")
         (mfcc,) = linnet.Session(target).run(None, {"waveform": waveform})
     for frame, coefficients in enumerate(mfcc[0]):
         print(f"{frame * HOP_SECONDS:6.2f}", *(f"{value:9.4f}" for value in coefficients))

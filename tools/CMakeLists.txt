@@ -15,7 +15,9 @@ target_compile_definitions(benchmark_model PRIVATE LINNET_CONVERTER=$<BOOL:${LIN
 
 if(TARGET linnet_converter)
   linnet_sources(sources cli/*.cc cli/*.c)
-  add_executable(linnet_cli ${sources})
+  # The examples must build on their own, so they hold the reader of EXIF that both need.
+  add_executable(linnet_cli ${sources} ../examples/exif.c)
+  target_include_directories(linnet_cli PRIVATE ../examples)
   linnet_compile_by_folder(linnet_cli)
   target_link_libraries(linnet_cli PRIVATE linnet_tools linnet_converter linnet_stb linnet_zip linnet_CLI11)
   set_target_properties(linnet_cli PROPERTIES OUTPUT_NAME linnet)

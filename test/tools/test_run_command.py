@@ -124,7 +124,9 @@ def test_a_dumped_image_has_the_layout_of_the_onnx_model(save):
     assert_close(np.load("d/features.npy"), np.einsum("nchw,oc->nohw", x, w[:, :, 0, 0]))
 
 
-@pytest.mark.parametrize("labels", ["ant\nbee\ncat\ndög", "\ufeffant\r\nbee\r\ncat\r\ndög\r\n\r\n"])
+@pytest.mark.parametrize(
+    "labels", ["ant\nbee\ncat\ndög", "ant\rbee\rcat\rdög\r", "\ufeffant\r\nbee\r\ncat\r\ndög\r\n\r\n"]
+)
 def test_prints_the_top_classes(echo, labels):
     echo(np.float32, [1, 4])
     Path("labels.txt").write_bytes(labels.encode())

@@ -107,3 +107,77 @@ def test_refuses_bad_flags(echo, picture, flags):
 
 def test_refuses_an_image_for_a_matrix(dense, picture):
     assert "takes no image" in refusal("linnet", "run", "model.lnt", "--input", "picture.png")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "flags", "number"),
+    [
+        (np.int8, [], "158"),
+        (np.uint8, ["--mean", 200], "-42"),
+        (np.int16, ["--scale", 256], "40448"),
+        (np.uint32, ["--mean", 159], "-1"),
+        (np.float16, ["--scale", 1000], "158000"),
+    ],
+)
+def test_refuses_a_pixel_that_the_type_cannot_hold(echo, dtype, flags, number):
+    echo(dtype, ANY_SIZE)
+    Image.new("L", (2, 2), 158).save("grey.png")
+    message = refusal("linnet", "run", "model.lnt", "-i", "grey.png", *flags)
+    assert f'input "x" has type {np.dtype(dtype)}, which cannot hold {number},' in message
+
+
+def test_gives_int8_the_pixels_that_the_mean_has_moved(echo, picture):
+    echo(np.int8, ANY_SIZE)
+    assert_close(seen("picture.png", "--mean", 128), (batch(picture) - 128).astype(np.int8))
+
+
+@pytest.mark.parametrize(("dtype", "divisor"), [(np.float32, 257), (np.uint8, 257), (np.uint16, 1), (np.int32, 1)])
+def test_keeps_the_16_bits_of_a_png(echo, dtype, divisor):
+    depth = np.uint16([[0, 1, 255, 256, 1001], [1002, 30000, 32768, 65534, 65535]])
+    Image.fromarray(depth).save("depth.png")
+    echo(dtype, [1, 2, 5, 1])
+    want = depth[None, ..., None] / divisor
+    assert_close(seen("depth.png"), (want if dtype == np.float32 else want.round()).astype(dtype), rtol=1e-7, atol=0)
+
+
+def test_resizes_in_16_bits(echo):
+    Image.fromarray(np.full((20, 30), 1001, np.uint16)).save("depth.png")
+    echo(np.uint16, [1, 7, 7, 1])
+    assert (seen("depth.png", "--crop") == 1001).all()
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_turns_a_png_upright(echo, picture, orientation):
+    echo(np.float32, ANY_SIZE)
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    picture.save("photo.png", exif=exif)
+    assert_close(seen("photo.png"), batch(ImageOps.exif_transpose(Image.open("photo.png"))))
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.bmp", "RGB"), ("a.bmp", "P"), ("a.bmp", "1"), ("a.gif", "P")])
+def test_reads_bmp_and_gif_unless_they_are_truncated(echo, picture, name, mode):
+    echo(np.float32, ANY_SIZE)
+    picture.convert(mode).save(name)
+    assert_close(seen(name), batch(Image.open(name).convert("RGB")))
+    Path(name).write_bytes(Path(name).read_bytes()[:-40])
+    assert "truncated" in refusal("linnet", "run", "model.lnt", "-i", name)
+
+
+def test_reads_a_bmp_whose_rows_go_from_the_top_down(echo, picture):
+    echo(np.float32, ANY_SIZE)
+    ImageOps.flip(picture).save("a.bmp")
+    content = Path("a.bmp").read_bytes()
+    Path("a.bmp").write_bytes(content[:22] + struct.pack("<i", -picture.height) + content[26:])
+    assert_close(seen("a.bmp"), batch(picture))
+
+
+@pytest.mark.parametrize("name", ["WebP", "TIFF", "AVIF", "HEIC"])
+def test_names_a_format_that_it_does_not_read(echo, picture, name):
+    echo(np.float32, ANY_SIZE)
+    if name == "HEIC":
+        # Pillow writes none. This is the first box of an iPhone's photo.
+        Path("photo").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+    else:
+        picture.save("photo", name)
+    assert f"in the {name} format" in refusal("linnet", "run", "model.lnt", "-i", "photo")

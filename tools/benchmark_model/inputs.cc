@@ -90,7 +90,7 @@ Array ReadRaw(const linnet_value_info& input, const Shape& shape, const InputFil
 
 }  // namespace
 
-std::vector<Array> MakeInputs(const Model& model, const Flags& flags) {
+std::vector<Array> MakeInputs(const Model& model, const Flags& flags, OverwriteGuard& guard) {
   std::vector<Request> requests(model.input_count());
   ReadShapes(model, flags, requests);
   ReadRanges(model, flags.input_ranges, requests);
@@ -99,6 +99,7 @@ std::vector<Array> MakeInputs(const Model& model, const Flags& flags) {
   for (size_t i = 0; i < requests.size(); ++i) {
     const auto& [given, range, file] = requests[i];
     const linnet_value_info& input = model.input(i);
+    guard.AddInput("the file of input " + Quoted(input.name), file);
     const Shape shape = ChooseShape(input, given);
     inputs.push_back(file.empty() ? MakeUp(input, shape, range) : ReadRaw(input, shape, InputFile(file)));
   }

@@ -2,13 +2,14 @@
 #ifndef TOOLS_BENCHMARK_MODEL_INPUTS_H_
 #define TOOLS_BENCHMARK_MODEL_INPUTS_H_
 
+#include "base/overwrite_guard.h"
 #include "benchmark_model/flags.h"
 #include "common/array.h"
 
 namespace linnet::tools {
 
 // One for each input of the model: read from its file, or else made up.
-std::vector<Array> MakeInputs(const Model& model, const Flags& flags);
+std::vector<Array> MakeInputs(const Model& model, const Flags& flags, OverwriteGuard& guard);
 
 }  // namespace linnet::tools
 

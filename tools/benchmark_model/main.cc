@@ -7,6 +7,9 @@
 #include "benchmark_model/profile.h"
 #include "benchmark_model/source.h"
 #include "common/files.h"
+#if LINNET_CONVERTER
+#include "converter/external_data.h"
+#endif
 
 namespace linnet::tools {
 namespace {
@@ -28,9 +31,28 @@ void PrintSamples(const Samples& times) {
               1e6 * times.Percentile(50), 1e6 * times.Percentile(95));
 }
 
+// All but the files of inputs, whose flags only the model can explain.
+OverwriteGuard GuardFor(const Flags& flags) {
+  OverwriteGuard guard;
+  guard.AddInput("the model", flags.model);
+  guard.AddInput("the file of expected outputs", flags.expected_file);
+  for (const std::string& plugin : Split(flags.plugins, ',')) guard.AddInput("a plug-in", plugin);
+#if LINNET_CONVERTER
+  converter::GuardExternalData(flags.model, {flags.csv_file, flags.trace_file}, guard);
+#endif
+  return guard;
+}
+
+// It takes a copy, so that the check can be repeated when more inputs are known.
+void CheckOutputs(const Flags& flags, OverwriteGuard guard) {
+  CheckGuard(guard.AddOutput("the profile", flags.csv_file));
+  CheckGuard(guard.AddOutput("the trace", flags.trace_file));
+}
+
 class Benchmark {
  public:
-  explicit Benchmark(Flags flags) : flags_(std::move(flags)), source_(flags_.model) {}
+  Benchmark(Flags flags, OverwriteGuard guard)
+      : flags_(std::move(flags)), guard_(std::move(guard)), source_(flags_.model) {}
 
   void Run() {
     if (!flags_.name.empty()) std::printf("Benchmark name: [%s]\n", flags_.name.c_str());
@@ -65,7 +87,8 @@ class Benchmark {
   }
 
   void SetInputs() {
-    inputs_ = MakeInputs(session_.model(), flags_);
+    inputs_ = MakeInputs(session_.model(), flags_, guard_);
+    CheckOutputs(flags_, guard_);
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const linnet_value_info& input = session_.model().input(i);
       Check(session_.SetInput(i, inputs_[i].view()));
@@ -126,6 +149,7 @@ class Benchmark {
   }
 
   Flags flags_;
+  OverwriteGuard guard_;
   ModelSource source_;
   Session session_;
   std::vector<Array> inputs_;
@@ -144,6 +168,8 @@ int main(int argc, char** argv) {
     std::optional<Flags> flags = ParseFlags(argc, argv);
     if (!flags) return;
     for (const std::string& plugin : Split(flags->plugins, ',')) Check(linnet::LoadPlugin(plugin));
-    Benchmark(std::move(*flags)).Run();
+    linnet::OverwriteGuard guard = GuardFor(*flags);
+    CheckOutputs(*flags, guard);
+    Benchmark(std::move(*flags), std::move(guard)).Run();
   });
 }

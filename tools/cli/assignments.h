@@ -13,8 +13,8 @@ std::map<std::string, std::string> ParseAssignments(const std::vector<std::strin
 
 std::map<std::string, Shape> ParseInputShapes(const std::vector<std::string>& words);
 
-// Of "16000", "0.5,1" or "true": a scalar or a vector, of int64 if all are whole and else of float64. Empty if the text
-// is not such a list.
+// Of "16000", "0.5,1" or "true": a scalar or a vector, of the first of int64, uint64 and float64 that holds them all.
+// Empty if the text is not such a list.
 std::optional<Array> ParseNumbers(std::string_view text);
 
 }  // namespace linnet::tools

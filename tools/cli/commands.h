@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/overwrite_guard.h"
 #include "cli/image.h"
 #include "converter/converter.h"
 
@@ -67,6 +68,7 @@ struct TrainArguments {
   std::string checkpoint;
   bool resume = false;
   int64_t epochs = 1;
+  std::optional<int64_t> epochs_done;
   int64_t batch_size = 32;
   // By the trainer's names.
   std::map<std::string, std::optional<double>> settings;
@@ -89,14 +91,18 @@ struct CropArguments {
   bool float16 = false;
 };
 
-void ConvertCommand(const ConvertArguments& arguments);
+// `guard` knows the plug-ins.
+void ConvertCommand(const ConvertArguments& arguments, OverwriteGuard& guard);
 void QuantizeCommand(const QuantizeArguments& arguments);
 void CompareCommand(const CompareArguments& arguments);
-void RunCommand(const RunArguments& arguments);
-void TrainCommand(const TrainArguments& arguments);
+void RunCommand(const RunArguments& arguments, OverwriteGuard& guard);
+void TrainCommand(const TrainArguments& arguments, OverwriteGuard& guard);
 void InspectCommand(const InspectArguments& arguments);
 void CropCommand(const CropArguments& arguments);
 void OpsCommand(bool as_json);
+
+// Comes before QuantizeCommand: names the result, and checks that it and the report replace nothing that they must not.
+void PrepareOutputs(QuantizeArguments& arguments, OverwriteGuard& guard);
 
 // The parts of ConvertCommand.
 std::string TargetOf(const ConvertArguments& arguments);

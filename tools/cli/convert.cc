@@ -7,6 +7,8 @@
 #include "cli/commands.h"
 #include "cli/npy.h"
 #include "cli/progress.h"
+#include "cli/samples.h"
+#include "converter/external_data.h"
 
 namespace linnet::tools {
 namespace {
@@ -25,15 +27,38 @@ void ReadStatePairs(Words words, converter::Options& options) {
   options.state = ParseAssignments(words, "--state");
 }
 
+void GuardConversion(const ConvertArguments& arguments, const std::string& report, OverwriteGuard& guard) {
+  const std::string target = TargetOf(arguments);
+  guard.AddInput("the model itself", arguments.source);
+  converter::GuardExternalData(arguments.source, {target, report}, guard);
+  const auto add_files = [&](const Words& words, std::string_view flag) {
+    for (const auto& [name, text] : ParseAssignments(words, flag)) {
+      if (!ParseNumbers(text)) guard.AddInput(StrCat("the ", flag, " of ", Quoted(name)), text);
+    }
+  };
+  add_files(arguments.input_values, "--input-value");
+  add_files(arguments.check_inputs, "--check-input");
+  CheckGuard(guard.AddOutput("the result", target, FileKind::kLinnetModel));
+  CheckGuard(guard.AddOutput("the report", report));
+}
+
 }  // namespace
 
 std::string TargetOf(const ConvertArguments& arguments) {
-  std::string target = arguments.target;
-  if (target.empty()) target = std::filesystem::path(arguments.source).replace_extension(".lnt");
-  if (std::error_code missing; std::filesystem::equivalent(arguments.source, target, missing)) {
-    FailUsage(Quoted(target), " is the model itself; give an .onnx file, and another name for the result with -o");
+  if (!arguments.target.empty()) return arguments.target;
+  return std::filesystem::path(arguments.source).replace_extension(".lnt").string();
+}
+
+void PrepareOutputs(QuantizeArguments& arguments, OverwriteGuard& guard) {
+  ConvertArguments& convert = arguments.convert;
+  // The plain name is the float model's.
+  if (convert.target.empty())
+    convert.target = std::filesystem::path(convert.source).replace_extension(arguments.mode + ".lnt").string();
+  if (!arguments.calibration.empty()) {
+    const SampleFolder samples(arguments.calibration, arguments.image);
+    for (const std::string& path : samples.paths()) guard.AddInput("a sample", path);
   }
-  return target;
+  GuardConversion(convert, arguments.report, guard);
 }
 
 converter::Report Convert(const ConvertArguments& arguments) {
@@ -57,6 +82,9 @@ void PrintOutcome(const ConvertArguments& arguments, const converter::Report& re
               BytesText(report.file_size).c_str(), report.nodes, report.source_nodes);
 }
 
-void ConvertCommand(const ConvertArguments& arguments) { PrintOutcome(arguments, Convert(arguments)); }
+void ConvertCommand(const ConvertArguments& arguments, OverwriteGuard& guard) {
+  GuardConversion(arguments, "", guard);
+  PrintOutcome(arguments, Convert(arguments));
+}
 
 }  // namespace linnet::tools

@@ -28,11 +28,12 @@ void AddNeedsOfExport([[maybe_unused]] const std::string& path, [[maybe_unused]]
 }  // namespace
 
 void CropCommand(const CropArguments& arguments) {
+  OverwriteGuard guard;
+  for (const std::string& path : arguments.models) guard.AddInput("one of the models", path);
+  CheckGuard(guard.AddOutput("the list", arguments.target));
   std::set<std::string> lines;
   if (arguments.float16) lines.insert("kernel Halves");
   for (const std::string& path : arguments.models) {
-    if (std::error_code absent; std::filesystem::equivalent(path, arguments.target, absent))
-      FailUsage("the list would replace the model ", Quoted(path));
     if (Take(AddNeeds(path, lines))) AddNeedsOfExport(path, lines);
   }
   std::string text = "# What some models need of Linnet. Build with -DLINNET_OPS=<this file>.\n";

@@ -11,12 +11,10 @@ namespace linnet::tools {
 namespace {
 
 // Datasets keep classes and flags in whatever integer type is enough for them.
-Array AsLabels(Array given, linnet_dtype wanted) {
-  if (given.dtype() == wanted || !IsInteger(given.dtype())) return given;
+Array AsLabels(Array given, const linnet_value_info& input, const std::string& path) {
+  if (given.dtype() == input.dtype || !IsInteger(given.dtype())) return given;
   const TensorView view = given.view();
-  Array labels(wanted, {view.dims().begin(), view.dims().end()});
-  for (size_t i = 0; i < given.count(); ++i) labels.SetReal(i, RealAt(view, i));
-  return labels;
+  return ConvertFor(input, view, {view.dims().begin(), view.dims().end()}, Quoted(path));
 }
 
 }  // namespace
@@ -30,9 +28,9 @@ Dataset::Dataset(const std::string& path, const Model& model) {
     if (found == names.end())
       Fail(Quoted(path), " has no array ", Quoted(input.name),
            "; give numpy.savez one for each input and for the labels, by name");
-    Array array = ReadNpy(archive.Read(found - names.begin()), input.dtype);
+    Array array = ReadNpy(archive.Read(found - names.begin()), input);
     const TensorView view =
-        arrays_.emplace_back(i + 1 == model.input_count() ? AsLabels(std::move(array), input.dtype) : std::move(array))
+        arrays_.emplace_back(i + 1 == model.input_count() ? AsLabels(std::move(array), input, path) : std::move(array))
             .view();
     if (!IsNumeric(view.dtype) || view.rank == 0 || view.size == 0)
       Fail("the array ", Quoted(input.name), " of ", Quoted(path), " holds no samples of numbers");

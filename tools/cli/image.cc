@@ -1,28 +1,10 @@
 #include "cli/image.h"
 
-#include <stb_image.h>
-#include <stb_image_resize.h>
-
-#include <climits>
+#include <algorithm>
 #include <cmath>
-
-#include "cli/exif.h"
 
 namespace linnet::tools {
 namespace {
-
-// A small file can claim any size. This is more than a phone's camera makes.
-constexpr int64_t kMostPixels = int64_t{1} << 28;
-
-// Rows of pixels, each with its channels together.
-struct Picture {
-  int width = 0;
-  int height = 0;
-  int channels = 0;
-  std::vector<uint8_t> pixels;
-
-  size_t Offset(int x, int y) const { return (static_cast<size_t>(y) * width + x) * channels; }
-};
 
 // What an input declares of its images. An open size is -1.
 struct Form {
@@ -31,54 +13,6 @@ struct Form {
   int64_t width;
   int64_t height;
 };
-
-Picture Blank(int64_t width, int64_t height, int channels) {
-  if (width < 1 || height < 1 || width > kMostPixels / height) {
-    Fail("an image of ", width, "x", height, " is beyond the limits of 1 to ", kMostPixels, " pixels");
-  }
-  return {static_cast<int>(width), static_cast<int>(height), channels, std::vector<uint8_t>(width * height * channels)};
-}
-
-Picture Decode(const InputFile& file, int channels) {
-  const auto* bytes = reinterpret_cast<const stbi_uc*>(file.bytes().data());
-  const int size = static_cast<int>(std::min<size_t>(file.bytes().size(), INT_MAX));
-  const auto fail = [&] { Fail(file.name(), " is a damaged or unsupported image: ", stbi_failure_reason()); };
-  int width = 0;
-  int height = 0;
-  if (stbi_info_from_memory(bytes, size, &width, &height, nullptr) == 0) fail();
-  const Orientation turn = ReadOrientation(file.chars());
-  Picture upright = turn.transposed ? Blank(height, width, channels) : Blank(width, height, channels);
-  const std::unique_ptr<stbi_uc, void (*)(void*)> stored(
-      stbi_load_from_memory(bytes, size, &width, &height, nullptr, channels), stbi_image_free);
-  if (!stored) fail();
-  for (int y = 0; y < upright.height; ++y) {
-    for (int x = 0; x < upright.width; ++x) {
-      const auto [across, down] = turn.transposed ? std::pair(y, x) : std::pair(x, y);
-      const size_t row = turn.mirror_y ? height - 1 - down : down;
-      const size_t column = turn.mirror_x ? width - 1 - across : across;
-      std::copy_n(stored.get() + (row * width + column) * channels, channels, &upright.pixels[upright.Offset(x, y)]);
-    }
-  }
-  return upright;
-}
-
-// Bilinear with a filter as wide as the step, as Pillow's is.
-Picture Resize(Picture source, int64_t width, int64_t height, bool crop) {
-  if (width == source.width && height == source.height) return source;
-  Picture target = Blank(width, height, source.channels);
-  // Above 1, the source is the wider one.
-  const double excess = crop ? 1.0 * source.width * height / source.height / width : 1;
-  const int kept_width = std::max<int>(std::lround(source.width / std::max(excess, 1.0)), 1);
-  const int kept_height = std::max<int>(std::lround(source.height * std::min(excess, 1.0)), 1);
-  const uint8_t* corner =
-      &source.pixels[source.Offset((source.width - kept_width) / 2, (source.height - kept_height) / 2)];
-  if (stbir_resize_uint8_generic(corner, kept_width, kept_height, source.width * source.channels, target.pixels.data(),
-                                 target.width, target.height, 0, source.channels, STBIR_ALPHA_CHANNEL_NONE, 0,
-                                 STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr) == 0) {
-    throw std::bad_alloc();
-  }
-  return target;
-}
 
 Form FindForm(const linnet_value_info& input, const std::string& layout) {
   const std::string described = StrCat("input ", Quoted(input.name), ", ", TypeText(input), " ", ShapeText(input));
@@ -120,11 +54,14 @@ std::vector<double> PerChannel(const std::string& text, const char* flag, size_t
   return numbers;
 }
 
-}  // namespace
-
-bool IsImage(const InputFile& file) {
-  return file.chars().starts_with("\x89PNG") || file.chars().starts_with("\xff\xd8");
+// What a sample is divided by to give a pixel of 0 to 255. A wide integer has no fraction to keep the low byte of 16
+// bits in, so it takes the sample as it is.
+double SampleDivisor(const Raster& picture, linnet_dtype dtype) {
+  const bool takes_16_bits = IsInteger(dtype) && linnet_dtype_size(dtype) > 1;
+  return picture.sample_size == 2 && !takes_16_bits ? UINT16_MAX / 255.0 : 1;
 }
+
+}  // namespace
 
 Array ReadImage(const InputFile& file, const linnet_value_info& input, const ImageOptions& options) {
   Form form = FindForm(input, options.layout);
@@ -134,7 +71,7 @@ Array ReadImage(const InputFile& file, const linnet_value_info& input, const Ima
   const std::vector<double> deviation = PerChannel(options.deviation, "--std", form.channels);
   if (std::count(deviation.begin(), deviation.end(), 0) > 0) FailUsage("--std cannot be 0");
 
-  Picture picture = Decode(file, form.channels);
+  Raster picture = Decode(file, form.channels);
   const int64_t width = form.width >= 0 ? form.width : picture.width;
   const int64_t height = form.height >= 0 ? form.height : picture.height;
   picture = Resize(std::move(picture), width, height, options.crop);
@@ -143,13 +80,21 @@ Array ReadImage(const InputFile& file, const linnet_value_info& input, const Ima
   if (input.rank == 4) shape.insert(shape.begin(), 1);
   Array array(input.dtype, shape);
   const int64_t area = width * height;
+  const double divisor = SampleDivisor(picture, input.dtype);
   for (int channel = 0; channel < form.channels; ++channel) {
     const int source = options.channel_order == "bgr" && form.channels >= 3 && channel < 3 ? 2 - channel : channel;
     for (int64_t i = 0; i < area; ++i) {
-      const double value =
-          (picture.pixels[i * form.channels + source] * scale[channel] - mean[channel]) / deviation[channel];
-      array.SetReal(form.channels_first ? channel * area + i : i * form.channels + channel,
-                    IsInteger(input.dtype) ? std::round(value) : value);
+      const double pixel = picture.Sample(i * form.channels + source) / divisor;
+      double value = (pixel * scale[channel] - mean[channel]) / deviation[channel];
+      if (IsInteger(input.dtype)) value = std::round(value);
+      // A mask is true wherever it is not black.
+      if (input.dtype == LINNET_BOOL) value = value != 0 ? 1 : 0;
+      if (!CanHold(input.dtype, value) || !std::isfinite(value)) {
+        FailToHold(input, Printf("%g, from the pixel %g of ", value, pixel) + file.name(),
+                   input.dtype == LINNET_INT8 ? "; --mean 128 moves pixels to its range"
+                                              : "; choose --scale, --mean and --std for its range");
+      }
+      array.SetReal(form.channels_first ? channel * area + i : i * form.channels + channel, value);
     }
   }
   return array;

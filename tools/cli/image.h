@@ -1,7 +1,8 @@
-// PNG and JPEG files as inputs.
+// Image files as inputs.
 #ifndef TOOLS_CLI_IMAGE_H_
 #define TOOLS_CLI_IMAGE_H_
 
+#include "cli/picture.h"
 #include "common/array.h"
 #include "common/files.h"
 
@@ -17,8 +18,6 @@ struct ImageOptions {
   std::string channel_order = "rgb";
   std::string layout;
 };
-
-bool IsImage(const InputFile& file);
 
 // The image in the type, the layout and the size that `input` takes.
 Array ReadImage(const InputFile& file, const linnet_value_info& input, const ImageOptions& options);

@@ -126,6 +126,7 @@ CLI::App* DeclareQuantize(CLI::App& parent, QuantizeArguments& arguments) {
       ->check(CLI::PositiveNumber);
   app.add_option("--report", arguments.report, "Also write the report as a page")->type_name("FILE.html");
   DeclareConversion(app, arguments.convert);
+  app.get_option("--output")->description("The file to write; by default the model's name with .MODE.lnt");
   DeclareImageOptions(app, arguments.image);
   return &app;
 }
@@ -146,7 +147,7 @@ CLI::App* DeclareRun(CLI::App& parent, RunArguments& arguments) {
   CLI::App& app = *parent.add_subcommand("run", "Run a .lnt model once");
   app.add_option("model", arguments.model, "The .lnt file")->required();
   AddAssignments(app, "-i,--input", arguments.inputs, "NAME=FILE",
-                 "A .npy, PNG or JPEG file; a model's only input needs no name");
+                 "A .npy, PNG, JPEG, BMP or GIF file; a model's only input needs no name");
   AddAssignments(app, "--input-value", arguments.input_values, "NAME=NUMBERS", "An input as numbers between commas");
   app.add_option("-o,--output-dir", arguments.output_dir, "Write each output to DIR/<name>.npy")->type_name("DIR");
   DeclareSession(app, arguments.session, arguments.verify_checksum);
@@ -180,7 +181,10 @@ CLI::App* DeclareTrain(CLI::App& parent, TrainArguments& arguments) {
       ->capture_default_str();
   CLI::Option* checkpoint =
       app.add_option("--checkpoint", arguments.checkpoint, "Save one after each epoch")->type_name("FILE");
-  app.add_flag("--resume", arguments.resume, "Go on from that checkpoint")->needs(checkpoint);
+  CLI::Option* resume = app.add_flag("--resume", arguments.resume, "Go on from that checkpoint")->needs(checkpoint);
+  app.add_option("--epochs-done", arguments.epochs_done, "For a checkpoint that does not count its epochs")
+      ->check(CLI::Range(int64_t{0}, int64_t{INT32_MAX}).description(""))
+      ->needs(resume);
   DeclareSession(app, arguments.session, arguments.verify_checksum);
   app.add_flag("-q,--quiet", arguments.quiet, "Print only errors");
   app.option_defaults()->group("Settings, whose defaults are PyTorch's");
@@ -243,13 +247,20 @@ void Main(Words words) {
   CLI::App* lists = app.add_subcommand("ops", "List the primitives, with their kernels");
   lists->add_flag("--json", ops_as_json, "Print JSON");
   if (!ParseCommandLine(app, std::move(words))) return;
-  for (const std::string& plugin : plugins) Check(LoadPlugin(plugin));
+  OverwriteGuard guard;
+  for (const std::string& plugin : plugins) {
+    guard.AddInput("a plug-in", plugin);
+    Check(LoadPlugin(plugin));
+  }
   if (lists->parsed()) OpsCommand(ops_as_json);
-  if (converts->parsed()) ConvertCommand(convert);
-  if (quantizes->parsed()) QuantizeCommand(quantize);
+  if (converts->parsed()) ConvertCommand(convert, guard);
+  if (quantizes->parsed()) {
+    PrepareOutputs(quantize, guard);
+    QuantizeCommand(quantize);
+  }
   if (compares->parsed()) CompareCommand(compare);
-  if (runs->parsed()) RunCommand(run);
-  if (trains->parsed()) TrainCommand(train);
+  if (runs->parsed()) RunCommand(run, guard);
+  if (trains->parsed()) TrainCommand(train, guard);
   if (crops->parsed()) CropCommand(crop);
   if (inspects->parsed()) InspectCommand(inspect);
 }

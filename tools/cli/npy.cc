@@ -88,8 +88,8 @@ Header ReadHeader(const InputFile& file) {
 linnet_dtype FindDtype(const Header& header, linnet_dtype wanted, const InputFile& file) {
   if ((header.kind == 'U' || header.kind == 'S') && header.item_size > 0) return LINNET_STRING;
   // ml_dtypes saves float8_e5m2 as '<f1', and its other types as bytes.
-  const bool is_bare = header.kind == 'V' || (header.kind == 'f' && header.item_size == 1);
-  if (is_bare && KindOf(wanted) == 'V' && linnet_dtype_size(wanted) == header.item_size) return wanted;
+  if (header.kind == 'f' && header.item_size == 1) return LINNET_FLOAT8_E5M2;
+  if (header.kind == 'V' && KindOf(wanted) == 'V' && linnet_dtype_size(wanted) == header.item_size) return wanted;
   for (int number = LINNET_FLOAT32; number <= LINNET_UINT64; ++number) {
     const auto dtype = static_cast<linnet_dtype>(number);
     if (KindOf(dtype) == header.kind && linnet_dtype_size(dtype) == header.item_size) return dtype;
@@ -131,16 +131,7 @@ std::u32string EncodeText(std::span<const linnet_string> strings, size_t& width)
   return padded;
 }
 
-Array Narrowed(const Array& wide, const Shape& shape) {
-  Array narrow(LINNET_FLOAT32, shape);
-  const std::span<const double> values = wide.view().values<double>();
-  std::copy(values.begin(), values.end(), reinterpret_cast<float*>(narrow.bytes().data()));
-  return narrow;
-}
-
-}  // namespace
-
-Array ReadNpy(const InputFile& file, linnet_dtype wanted) {
+Array ReadArray(const InputFile& file, linnet_dtype wanted) {
   const Header header = ReadHeader(file);
   const linnet_dtype dtype = FindDtype(header, wanted, file);
   const size_t count = CountOf(header.shape);
@@ -160,7 +151,18 @@ Array ReadNpy(const InputFile& file, linnet_dtype wanted) {
       std::memcpy(&array.bytes()[i * item.size()], item.data(), item.size());
     }
   }
-  return dtype == LINNET_FLOAT64 && wanted == LINNET_FLOAT32 ? Narrowed(array, header.shape) : std::move(array);
+  return array;
+}
+
+}  // namespace
+
+Array ReadNpy(const InputFile& file) { return ReadArray(file, {}); }
+
+Array ReadNpy(const InputFile& file, const linnet_value_info& input) {
+  Array array = ReadArray(file, input.dtype);
+  if (array.dtype() != LINNET_FLOAT64 || input.dtype != LINNET_FLOAT32) return array;
+  const TensorView wide = array.view();
+  return ConvertFor(input, wide, {wide.dims().begin(), wide.dims().end()}, file.name());
 }
 
 void WriteNpy(const std::string& path, const TensorView& tensor) {

@@ -7,9 +7,11 @@
 
 namespace linnet::tools {
 
-// Takes either byte order and either order of axes. `wanted` is the type that the model takes, if that is known: a
-// float64 file then serves for float32, and the types of ml_dtypes, which NumPy saves as bare bytes, can be read.
-Array ReadNpy(const InputFile& file, linnet_dtype wanted = {});
+// Takes either byte order and either order of axes.
+Array ReadNpy(const InputFile& file);
+// For an input, float64 also serves for float32, and the types of ml_dtypes, which NumPy saves as bare bytes, can be
+// read.
+Array ReadNpy(const InputFile& file, const linnet_value_info& input);
 
 // The tensor is no list.
 void WriteNpy(const std::string& path, const TensorView& tensor);

@@ -1,33 +1,15 @@
 // linnet quantize
-#include <filesystem>
-
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/samples.h"
 
 namespace linnet::tools {
-namespace {
-
-// So that a mistake does not show only after minutes of work, nor costs a model.
-void CheckReportPath(const QuantizeArguments& arguments) {
-  namespace fs = std::filesystem;
-  const fs::path page = fs::weakly_canonical(fs::absolute(arguments.report));
-  if (!fs::is_directory(page.parent_path()))
-    Fail("the folder of the report ", Quoted(arguments.report), " does not exist");
-  for (const std::string& model : {arguments.convert.source, TargetOf(arguments.convert)}) {
-    if (page == fs::weakly_canonical(fs::absolute(model)))
-      FailUsage("the report would replace the model ", Quoted(model));
-  }
-}
-
-}  // namespace
 
 void QuantizeCommand(const QuantizeArguments& arguments) {
   if (arguments.calibration.empty() && (arguments.mode == "int8" || arguments.max_error)) {
     FailUsage(arguments.mode == "int8" ? "--mode int8" : "--max-error", " needs typical inputs; add --calibration DIR",
               arguments.max_error ? "" : ", or choose --mode dynamic");
   }
-  if (!arguments.report.empty()) CheckReportPath(arguments);
   ConvertArguments convert = arguments.convert;
   converter::Quantization& request = convert.options.quantization.emplace(converter::Quantization{
       Take(converter::ParseQuantizationMode(arguments.mode)), arguments.weight_bits, arguments.max_error});

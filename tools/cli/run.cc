@@ -1,11 +1,14 @@
 // linnet run
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
 #include <numeric>
 #include <set>
 
 #include "cli/run_inputs.h"
 #include "cli/tensor_folder.h"
+#include "schema/container.h"
 
 namespace linnet::tools {
 namespace {
@@ -13,7 +16,7 @@ namespace {
 // Writes the tensors that a session shows it.
 class Dumper {
  public:
-  Dumper(const std::string& folder, const Words& names)
+  Dumper(TensorFolder& folder, const Words& names)
       : folder_(folder), all_(names.empty()), awaited_(names.begin(), names.end()) {}
 
   // An exception must not cross the C API, so it waits for Finish.
@@ -36,10 +39,48 @@ class Dumper {
   }
 
  private:
-  TensorFolder folder_;
+  TensorFolder& folder_;
   bool all_;
   std::set<std::string> awaited_;
   std::exception_ptr failure_;
+};
+
+// An observer is shown what the nodes of the main graph compute. The C API does not list those tensors.
+void ReserveDumps(const RunArguments& arguments, TensorFolder& folder) {
+  const InputFile file(arguments.model);
+  const schema::Graph& graph = *Take(schema::Verify(file.bytes(), file.name())).model->graphs()->Get(0);
+  const std::set<std::string> chosen(arguments.dumps.begin(), arguments.dumps.end());
+  for (const schema::Node* node : *graph.nodes()) {
+    for (const int32_t index : *node->outputs()) {
+      const schema::Tensor* tensor = index < 0 ? nullptr : graph.tensors()->Get(index);
+      const std::string name = tensor ? flatbuffers::GetString(tensor->name()) : "";
+      if (!name.empty() && (chosen.empty() || chosen.contains(name)))
+        folder.Reserve(name, tensor->dtype() == schema::DataType::Handle);
+    }
+  }
+}
+
+// The two may be one folder, whose names are then chosen together.
+struct RunFolders {
+  RunFolders(const Model& model, const RunArguments& arguments, OverwriteGuard& guard) {
+    const auto resolved = [](const std::string& folder) {
+      return std::filesystem::weakly_canonical(std::filesystem::absolute(folder) / "file");
+    };
+    if (!arguments.output_dir.empty()) {
+      outputs = std::make_shared<TensorFolder>(arguments.output_dir, guard);
+      for (size_t i = 0; i < model.output_count(); ++i)
+        outputs->Reserve(model.output(i).name, model.output(i).container_count > 0);
+    }
+    if (!arguments.dump_dir.empty()) {
+      const bool is_shared = outputs && resolved(arguments.output_dir) == resolved(arguments.dump_dir);
+      dumps = is_shared ? outputs : std::make_shared<TensorFolder>(arguments.dump_dir, guard);
+      ReserveDumps(arguments, *dumps);
+    }
+    if (outputs) outputs->Make();
+    if (dumps) dumps->Make();
+  }
+
+  std::shared_ptr<TensorFolder> outputs, dumps;
 };
 
 std::string FirstValues(const TensorView& tensor) {
@@ -89,12 +130,12 @@ Words ReadLabels(const std::string& path) {
   if (file.text().find('\0') != std::string_view::npos) Fail(file.name(), " is not UTF-8 text; save it as UTF-8");
   const std::string_view text = file.text().substr(0, file.text().find_last_not_of(" \t\r\n") + 1);
   if (text.empty()) Fail(file.name(), " holds no labels");
-  return Split(text, '\n');
+  // Excel on a Mac ends its lines with a carriage return alone.
+  return Split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n');
 }
 
-void ReportOutputs(const Session& session, const RunArguments& arguments, size_t top, const Words& labels) {
-  std::optional<TensorFolder> folder;
-  if (!arguments.output_dir.empty()) folder.emplace(arguments.output_dir);
+void ReportOutputs(const Session& session, const RunArguments& arguments, TensorFolder* folder, size_t top,
+                   const Words& labels) {
   bool labels_used = false;
   for (size_t i = 0; i < session.model().output_count(); ++i) {
     const char* name = session.model().output(i).name;
@@ -114,25 +155,28 @@ void ReportOutputs(const Session& session, const RunArguments& arguments, size_t
 
 }  // namespace
 
-void RunCommand(const RunArguments& arguments) {
+void RunCommand(const RunArguments& arguments, OverwriteGuard& guard) {
   const Model model = Take(Model::Load(arguments.model));
   if (arguments.verify_checksum) Check(model.VerifyChecksum());
-  const RunInputs inputs = ReadInputs(model, arguments);
+  guard.AddInput("the model", arguments.model);
+  guard.AddInput("the file of labels", arguments.labels);
+  const RunInputs inputs = ReadInputs(model, arguments, guard);
   const Words labels = ReadLabels(arguments.labels);
+  const RunFolders folders(model, arguments, guard);
   SessionOptions options = arguments.session;
   options.printer = [](void*, const char* message, const linnet_tensor* tensor) {
     std::puts(Summary(message, *tensor).c_str());
   };
   std::optional<Dumper> dumper;
-  if (!arguments.dump_dir.empty()) {
+  if (folders.dumps) {
     options.observer = Dumper::Observe;
-    options.observer_data = &dumper.emplace(arguments.dump_dir, arguments.dumps);
+    options.observer_data = &dumper.emplace(*folders.dumps, arguments.dumps);
   }
   Session session = Take(Session::Create(model, options));
   for (size_t i = 0; i < inputs.arrays.size(); ++i) Check(session.SetInput(i, inputs.arrays[i].view()));
   Check(session.Run());
   const int usual_top = inputs.has_image || !labels.empty() ? 5 : 0;
-  ReportOutputs(session, arguments, arguments.top >= 0 ? arguments.top : usual_top, labels);
+  ReportOutputs(session, arguments, folders.outputs.get(), arguments.top >= 0 ? arguments.top : usual_top, labels);
   if (dumper) dumper->Finish();
 }
 

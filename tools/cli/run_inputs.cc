@@ -1,5 +1,7 @@
 #include "cli/run_inputs.h"
 
+#include <filesystem>
+
 #include "cli/assignments.h"
 #include "cli/npy.h"
 #include "common/made_up.h"
@@ -10,7 +12,8 @@ namespace {
 // One number fills the declared shape. Several fill it in order, or else make a vector.
 Array FromNumbers(const std::string& text, const linnet_value_info& input) {
   const std::optional<Array> numbers = ParseNumbers(text);
-  if (!numbers) FailUsage("--input-value: ", Quoted(text), " is not a list of numbers between commas");
+  if (!numbers || numbers->count() == 0)
+    FailUsage("--input-value: ", Quoted(text), " is not a list of numbers between commas");
   const TensorView given = numbers->view();
   const size_t count = numbers->count();
   Shape shape = input.rank < 0 ? Shape(given.dims().begin(), given.dims().end()) : ChooseShape(input, std::nullopt);
@@ -18,35 +21,47 @@ Array FromNumbers(const std::string& text, const linnet_value_info& input) {
     shape.assign(std::max(input.rank, 1), 1);
     shape.back() = count;
   }
-  Array array(IsNumeric(input.dtype) ? input.dtype : given.dtype, shape);
-  for (size_t i = 0; i < array.count(); ++i) {
-    if (given.dtype == LINNET_INT64) {
-      array.SetInteger(i, given.values<int64_t>()[i % count]);
-    } else {
-      array.SetReal(i, RealAt(given, i % count));
-    }
-    if (IsInteger(array.dtype()) && RealAt(array.view(), i) != RealAt(given, i % count)) {
-      Fail("input ", Quoted(input.name), " has type ", TypeText(input), ", which cannot hold ", Quoted(text));
-    }
-  }
-  return array;
+  if (!IsNumeric(input.dtype)) FailToHold(input, "numbers", "; give a .npy file");
+  return ConvertFor(input, given, std::move(shape), "--input-value");
 }
 
-// A model's only input needs no name.
-std::map<std::string, std::string> FilesByName(const Words& words, const Model& model) {
-  if (model.input_count() == 1 && words.size() == 1 && words[0].find('=') == std::string::npos)
-    return {{model.input(0).name, words[0]}};
-  return ParseAssignments(words, "--input");
+// Names and paths may both hold a '=', so the model's names say where one ends. Its only input needs no name.
+std::pair<std::string, std::string> SplitAtName(const std::string& word, const Model& model, std::string_view flag) {
+  std::optional<std::string> longest;
+  for (size_t i = 0; i < model.input_count(); ++i) {
+    const std::string name = model.input(i).name;
+    if (word.starts_with(name + "=") && (!longest || name.size() > longest->size())) longest = name;
+  }
+  const auto exists = [](const std::string& path) {
+    std::error_code absent;
+    return std::filesystem::exists(path, absent);
+  };
+  const std::string rest = longest ? word.substr(longest->size() + 1) : "";
+  if (flag == "--input" && model.input_count() == 1 &&
+      (word.find('=') == std::string::npos || (exists(word) && !exists(rest)))) {
+    return {model.input(0).name, word};
+  }
+  if (longest) return {*longest, rest};
+  return *ParseAssignments({word}, flag).begin();
+}
+
+std::map<std::string, std::string> ByInputName(const Words& words, const Model& model, std::string_view flag) {
+  std::map<std::string, std::string> values;
+  for (const std::string& word : words) {
+    const auto [place, is_new] = values.insert(SplitAtName(word, model, flag));
+    Check(model.FindInput(place->first));
+    if (!is_new) FailUsage(flag, " names ", Quoted(place->first), " twice");
+  }
+  return values;
 }
 
 }  // namespace
 
-RunInputs ReadInputs(const Model& model, const RunArguments& arguments) {
-  const auto files = FilesByName(arguments.inputs, model);
-  const auto values = ParseAssignments(arguments.input_values, "--input-value");
-  for (const auto& [name, path] : files) Check(model.FindInput(name));
+RunInputs ReadInputs(const Model& model, const RunArguments& arguments, OverwriteGuard& guard) {
+  const auto files = ByInputName(arguments.inputs, model, "--input");
+  const auto values = ByInputName(arguments.input_values, model, "--input-value");
+  for (const auto& [name, path] : files) guard.AddInput("the file of input " + Quoted(name), path);
   for (const auto& [name, text] : values) {
-    Check(model.FindInput(name));
     if (files.contains(name)) FailUsage("input ", Quoted(name), " is given twice");
   }
   RunInputs inputs;
@@ -67,7 +82,7 @@ RunInputs ReadInputs(const Model& model, const RunArguments& arguments) {
     } else {
       const InputFile file(files.at(input.name));
       inputs.has_image = inputs.has_image || IsImage(file);
-      inputs.arrays.push_back(IsImage(file) ? ReadImage(file, input, arguments.image) : ReadNpy(file, input.dtype));
+      inputs.arrays.push_back(IsImage(file) ? ReadImage(file, input, arguments.image) : ReadNpy(file, input));
     }
   }
   return inputs;

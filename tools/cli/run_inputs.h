@@ -12,7 +12,8 @@ struct RunInputs {
   bool has_image = false;
 };
 
-RunInputs ReadInputs(const Model& model, const RunArguments& arguments);
+// The guard learns of each file.
+RunInputs ReadInputs(const Model& model, const RunArguments& arguments, OverwriteGuard& guard);
 
 }  // namespace linnet::tools
 

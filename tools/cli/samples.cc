@@ -62,19 +62,19 @@ std::map<std::string, Array> SampleFolder::Read(size_t index, std::span<const li
     if (inputs.size() != 1)
       Fail(file.name(), " is one array, but the model has ", inputs.size(), " inputs; save .npz files");
     if (extension != ".npy" && !IsImage(file)) Fail(file.name(), " is no PNG or JPEG image; remove or convert it");
-    arrays.emplace(inputs[0].name, IsImage(file) ? ReadImage(file, inputs[0], image_) : ReadNpy(file, inputs[0].dtype));
+    arrays.emplace(inputs[0].name, IsImage(file) ? ReadImage(file, inputs[0], image_) : ReadNpy(file, inputs[0]));
     return arrays;
   }
   const Npz archive(path);
   const std::vector<std::string>& names = archive.names();
   // An only array needs no name.
   if (inputs.size() == 1 && names.size() == 1) {
-    arrays.emplace(inputs[0].name, ReadNpy(archive.Read(0), inputs[0].dtype));
+    arrays.emplace(inputs[0].name, ReadNpy(archive.Read(0), inputs[0]));
     return arrays;
   }
   for (const linnet_value_info& input : inputs) {
     const auto found = std::ranges::find(names, input.name);
-    if (found != names.end()) arrays.emplace(input.name, ReadNpy(archive.Read(found - names.begin()), input.dtype));
+    if (found != names.end()) arrays.emplace(input.name, ReadNpy(archive.Read(found - names.begin()), input));
   }
   return arrays;
 }

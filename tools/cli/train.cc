@@ -15,18 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Before the work, so that none of it is lost.
-void CheckWritable(const std::string& path, const Words& others) {
-  std::error_code error;
-  const fs::path whole = fs::weakly_canonical(fs::absolute(path), error);
-  for (const std::string& other : others) {
-    if (!other.empty() && whole == fs::weakly_canonical(fs::absolute(other), error))
-      FailUsage(Quoted(path), " would be written over; give it another name");
-  }
-  if (!fs::is_directory(whole.parent_path(), error) || fs::is_directory(whole, error))
-    Fail("cannot write ", Quoted(path), ": it is no file in an existing folder");
-}
-
 // The arrays must live while the trainer reads them.
 void SetInputs(Trainer& trainer, const std::vector<Array>& batch) {
   for (size_t i = 0; i < batch.size(); ++i) Check(trainer.SetInput(i, batch[i].view()));
@@ -82,8 +70,9 @@ double TrainEpoch(Trainer& trainer, const Dataset& data, int64_t epoch, const Tr
     total += *loss * static_cast<double>(batches[i].size());
     count += static_cast<double>(batches[i].size());
   }
-  // So that each epoch makes as many updates, which tells a resumed run where it is.
+  // No gradient is carried into the next epoch.
   Check(trainer.Update());
+  Check(trainer.Set("epochs", static_cast<double>(epoch + 1)));
   return total / count;
 }
 
@@ -95,14 +84,49 @@ Dataset Read(const std::string& path, const Model& model, bool quiet) {
   return data;
 }
 
+// A checkpoint that an application or an older Linnet saved may count only its updates. Those tell the epochs if the
+// data and the batch size are the same, which cannot be checked.
+int64_t EpochsDone(const Trainer& trainer, const Dataset& data, const TrainArguments& arguments) {
+  const auto updates = static_cast<int64_t>(std::min<uint64_t>(trainer.update_count(), INT64_MAX));
+  const int64_t counted = arguments.epochs_done.value_or(static_cast<int64_t>(Take(trainer.Get("epochs"))));
+  const bool is_counted = arguments.epochs_done || counted > 0 || updates == 0;
+  if (is_counted && counted < arguments.epochs) return counted;
+  if (counted > arguments.epochs)
+    FailUsage("the checkpoint has ", counted, " epochs behind it, and --epochs counts those too; raise --epochs");
+  if (arguments.epochs_done) return counted;
+
+  const auto accumulation = static_cast<int64_t>(Take(trainer.Get("accumulation")));
+  const int64_t updates_per_epoch =
+      (std::ssize(data.Batches(arguments.batch_size, std::nullopt)) - 1) / accumulation + 1;
+  // Only the command that made a checkpoint can mean to export it with no more training.
+  if (is_counted && updates % updates_per_epoch == 0 && updates / updates_per_epoch == counted) return counted;
+  const std::string advice =
+      is_counted ? StrCat("raise --epochs above ", counted, " to train on, or export it with --epochs-done ", counted)
+                 : "say how many epochs it has behind it with --epochs-done";
+  if (updates % updates_per_epoch != 0)
+    FailUsage("the checkpoint's ", updates, " updates are no whole epochs of ", updates_per_epoch,
+              "; resume with the data and the --batch-size that made it, or ", advice);
+  const int64_t inferred = updates / updates_per_epoch;
+  if (is_counted || inferred >= arguments.epochs)
+    FailUsage("the checkpoint's ", updates, " updates leave nothing to train; ", advice);
+  if (!arguments.quiet) {
+    std::puts(StrCat("note: The checkpoint does not count its epochs. With this data and batch size, its ", updates,
+                     " updates make ", inferred, "; --epochs-done corrects that.")
+                  .c_str());
+  }
+  return inferred;
+}
+
 }  // namespace
 
-void TrainCommand(const TrainArguments& arguments) {
+void TrainCommand(const TrainArguments& arguments, OverwriteGuard& guard) {
   const std::string target =
       arguments.target.empty() ? fs::path(arguments.model).replace_extension(".tuned.lnt").string() : arguments.target;
-  CheckWritable(target, {arguments.model, arguments.data, arguments.validation, arguments.checkpoint});
-  if (!arguments.checkpoint.empty())
-    CheckWritable(arguments.checkpoint, {arguments.model, arguments.data, arguments.validation});
+  guard.AddInput("the training file", arguments.model);
+  guard.AddInput("the data", arguments.data);
+  guard.AddInput("the validation data", arguments.validation);
+  CheckGuard(guard.AddOutput("the checkpoint", arguments.checkpoint, FileKind::kCheckpoint));
+  CheckGuard(guard.AddOutput("the result", target, FileKind::kLinnetModel));
   if (std::error_code absent; !arguments.resume && fs::exists(arguments.checkpoint, absent))
     FailUsage("the checkpoint ", Quoted(arguments.checkpoint), " exists; go on from it with --resume, or remove it");
 
@@ -119,18 +143,12 @@ void TrainCommand(const TrainArguments& arguments) {
   const auto validation =
       arguments.validation.empty() ? std::nullopt : std::optional(Read(arguments.validation, model, arguments.quiet));
 
-  const auto accumulation = static_cast<uint64_t>(Take(trainer.Get("accumulation")));
-  const uint64_t updates_an_epoch =
-      (data.Batches(arguments.batch_size, std::nullopt).size() + accumulation - 1) / accumulation;
-  if (trainer.update_count() % updates_an_epoch != 0)
-    FailUsage("the checkpoint's ", trainer.update_count(), " updates are no whole epochs of ", updates_an_epoch,
-              "; resume with the data and the --batch-size that made it");
+  const int64_t done = EpochsDone(trainer, data, arguments);
+  if (done == arguments.epochs && !arguments.quiet) std::puts("note: The checkpoint has all its epochs behind it.");
   // A fault in it shows before the work.
   if (validation && !arguments.quiet)
     std::puts(StrCat("at the start", Validate(trainer, *validation, arguments.batch_size)).c_str());
-  for (auto epoch =
-           static_cast<int64_t>(std::min<uint64_t>(trainer.update_count() / updates_an_epoch, arguments.epochs));
-       epoch < arguments.epochs; ++epoch) {
+  for (int64_t epoch = done; epoch < arguments.epochs; ++epoch) {
     const double loss = TrainEpoch(trainer, data, epoch, arguments);
     if (!arguments.checkpoint.empty()) Check(trainer.Save(arguments.checkpoint));
     if (arguments.quiet) continue;
@@ -144,7 +162,9 @@ void TrainCommand(const TrainArguments& arguments) {
     std::puts(StrCat("Wrote ", Visible(target), " after ", trainer.update_count(), " updates.").c_str());
 }
 #else
-void TrainCommand(const TrainArguments& /*arguments*/) { Fail("this Linnet was built without LINNET_TRAINING"); }
+void TrainCommand(const TrainArguments& /*arguments*/, OverwriteGuard& /*guard*/) {
+  Fail("this Linnet was built without LINNET_TRAINING");
+}
 #endif
 
 }  // namespace linnet::tools

@@ -2,6 +2,7 @@
 
 #include "common/failure.h"
 #include "nnacl/ops/common/number.h"
+#include "nnacl/ops/common/representable.h"
 
 namespace linnet::tools {
 namespace {
@@ -10,19 +11,15 @@ nnacl::Tensor AsTensor(const TensorView& view) {
   return {.data_type_ = static_cast<DataType>(view.dtype), .data_ = const_cast<void*>(view.data)};
 }
 
-void Store(const TensorView& view, size_t index, nnacl::Number number) {
-  nnacl::Tensor tensor = AsTensor(view);
-  nnacl::StoreNumber(tensor, index, number);
-}
-
 }  // namespace
 
 Array::Array(linnet_dtype dtype, Shape shape)
     : dtype_(dtype), shape_(std::move(shape)), bytes_(CountOf(shape_) * linnet_dtype_size(dtype)) {}
 
-void Array::SetReal(size_t index, double number) { Store(view(), index, number); }
-
-void Array::SetInteger(size_t index, int64_t number) { Store(view(), index, number); }
+void Array::SetReal(size_t index, double number) {
+  nnacl::Tensor tensor = AsTensor(view());
+  nnacl::StoreNumber(tensor, index, number);
+}
 
 void Array::SetText(size_t index, std::string text) {
   const std::string& kept = *texts_.emplace_back(std::make_unique<std::string>(std::move(text)));
@@ -44,5 +41,22 @@ size_t CountOf(std::span<const int64_t> shape) {
 }
 
 double RealAt(const TensorView& tensor, size_t index) { return nnacl::LoadReal(AsTensor(tensor), index); }
+
+bool CanHold(linnet_dtype dtype, double number) { return nnacl::IsRepresentable(number, static_cast<DataType>(dtype)); }
+
+void FailToHold(const linnet_value_info& input, const std::string& number, const char* advice) {
+  Fail("input ", Quoted(input.name), " has type ", TypeText(input), ", which cannot hold ", number, advice);
+}
+
+Array ConvertFor(const linnet_value_info& input, const TensorView& numbers, Shape shape, std::string_view source) {
+  const nnacl::Tensor given = nnacl::MakeTensor(static_cast<DataType>(numbers.dtype), numbers.dims(), numbers.data);
+  if (const std::optional<int64_t> index = nnacl::FindUnrepresentable(given, static_cast<DataType>(input.dtype)))
+    FailToHold(input, StrCat(Printf("%.15g", RealAt(numbers, *index)), ", from ", source));
+  Array array(input.dtype, std::move(shape));
+  nnacl::Tensor target = AsTensor(array.view());
+  for (int64_t i = 0, count = given.count(), total = array.count(); i < total; ++i)
+    nnacl::StoreNumber(target, i, nnacl::LoadNumber(given, i < count ? i : i % count));
+  return array;
+}
 
 }  // namespace linnet::tools

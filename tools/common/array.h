@@ -19,9 +19,8 @@ class Array {
   std::span<std::byte> bytes() { return bytes_; }
   TensorView view() const { return {dtype_, shape_, bytes_.data(), bytes_.size()}; }
 
-  // These convert to the array's type, as ONNX's Cast does.
+  // Converts to the array's type, as ONNX's Cast does.
   void SetReal(size_t index, double number);
-  void SetInteger(size_t index, int64_t number);
   void SetText(size_t index, std::string text);
 
  private:
@@ -40,6 +39,14 @@ size_t CountOf(std::span<const int64_t> shape);
 
 // An element of a numeric tensor.
 double RealAt(const TensorView& tensor, size_t index);
+
+// A float may round but not overflow, and an integer must be exact. The types here and below are numeric.
+bool CanHold(linnet_dtype dtype, double number);
+[[noreturn]] void FailToHold(const linnet_value_info& input, const std::string& number, const char* advice = "");
+
+// The numbers in the input's type and in that shape, which they fill by repeating. Fails if it cannot hold one; the
+// message names `source`.
+Array ConvertFor(const linnet_value_info& input, const TensorView& numbers, Shape shape, std::string_view source);
 
 }  // namespace linnet::tools
 

@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 
+#include "base/overwrite_guard.h"
 #include "base/port/system.h"
 #include "common/failure.h"
 
@@ -26,6 +27,12 @@ class InputFile {
   std::string name_;
   SharedBytes mapping_;
 };
+
+// For what an OverwriteGuard says. A clash of names is the command line's fault.
+inline void CheckGuard(const Status& status) {
+  if (status.code() == Code::kInvalidArgument) FailUsage(status.message());
+  Check(status);
+}
 
 // A failure leaves an existing file as it was.
 inline void WriteFile(const std::string& path, std::string_view head, Bytes tail = {}) {

@@ -37,6 +37,9 @@ Array MakeUp(const linnet_value_info& input, const Shape& shape, std::optional<V
   if (!IsNumeric(array.dtype())) return array;
   const bool whole = IsInteger(array.dtype());
   const auto [low, high] = range.value_or(whole ? ValueRange{1, 1} : ValueRange{-0.5, 0.5});
+  for (const double bound : {low, high}) {
+    if (range && !CanHold(input.dtype, bound)) FailToHold(input, Printf("%g, an end of its range", bound));
+  }
   std::minstd_rand generator;
   std::uniform_real_distribution<double> values(low, whole ? high + 1 : high);
   for (size_t i = 0; i < array.count(); ++i) {

@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 from skimage import data
 
 from harness import ROOT, convert
@@ -50,6 +50,25 @@ def test_classify_ranks_the_classes_or_prints_the_librarys_message(examples, tmp
     assert [line[1] for line in lines] == ["1,", "2,", "0,"]
     assert float(lines[0][3]) == pytest.approx((250 / 255 - 0.456) / 0.224, abs=1 / 255 / 0.224)
     assert 'cannot open "absent"' in failure_of(examples / "classify", "absent", tmp_path / "green.png")
+
+
+@pytest.mark.parametrize("name", ["photo.jpg", "photo.png"])
+def test_classify_turns_a_photo_upright(examples, tmp_path, name):
+    (tmp_path / "model.lnt").write_bytes(convert(trace(op.Flatten, {"x": np.zeros((1, 1, 2, 2), np.float32)})))
+    quarters = Image.fromarray(np.uint8([[0, 80], [160, 240]]).repeat(8, 0).repeat(8, 1))
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = orientation
+        quarters.save(tmp_path / name, exif=exif)
+        upright = np.array(ImageOps.exif_transpose(Image.open(tmp_path / name)))[4::8, 4::8]
+        lines = lines_of(examples / "classify", tmp_path / "model.lnt", tmp_path / name)
+        assert [int(line[1][:-1]) for line in lines] == np.argsort(upright.ravel())[::-1].tolist()
+
+
+def test_find_faces_keeps_its_frame(examples, tmp_path):
+    frame = tmp_path / "frame"
+    frame.write_bytes(bytes(6))
+    assert "would replace" in failure_of(examples / "find_faces", "model.lnt", frame, 2, 2, 0, frame)
 
 
 @pytest.mark.zoo

@@ -75,3 +75,36 @@ def test_wrong_flags_are_refused_before_the_work():
     assert "existing folder" in refusal(*TRAIN, "-o", "absent/tuned.lnt")
     assert "less than 1" in refusal(*TRAIN, "--momentum", 2, status=2)
     assert "needs --trainable" in refusal("linnet", "convert", "model.onnx", "--loss", "mse", status=2)
+
+
+RESUME = ("linnet", "train", "train.lnt", "data.npz", "--checkpoint", "saved", "--resume")
+
+
+def epochs_in(result):
+    return [int(number) for number in re.findall(r"^epoch (\d+):", result.stdout, re.MULTILINE)]
+
+
+@pytest.mark.parametrize("batch_size", [8, 32, 200])
+def test_a_resumed_run_trains_the_remaining_epochs_with_any_batch_size(batch_size):
+    command(*TRAIN, "--checkpoint", "saved")
+    assert epochs_in(command(*RESUME, "--epochs", 3, "--batch-size", batch_size)) == [2, 3]
+    assert "3 epochs behind it" in refusal(*RESUME, "--epochs", 2, status=2)
+
+
+def test_a_finished_run_exports_again():
+    command(*TRAIN, "--epochs", 2, "--checkpoint", "saved", "-o", "first.lnt")
+    assert epochs_in(command(*TRAIN, "--epochs", 2, "--checkpoint", "saved", "--resume", "-o", "second.lnt")) == []
+    assert Path("first.lnt").read_bytes() == Path("second.lnt").read_bytes()
+
+
+def test_a_checkpoint_that_counts_no_epochs_is_never_passed_over_in_silence():
+    command(*TRAIN, "--checkpoint", "saved")
+    trainer = linnet.Trainer("train.lnt")
+    trainer.load("saved")
+    for _ in range(13):
+        trainer.step(batch(16))
+    trainer.save("saved")
+    assert "--epochs-done" in refusal(*RESUME, "--epochs", 3, "--batch-size", 200, status=2)
+    assert epochs_in(command(*RESUME, "--epochs", 3, "--batch-size", 16)) == [3]
+    trainer.save("saved")
+    assert epochs_in(command(*RESUME, "--epochs", 4, "--batch-size", 200, "--epochs-done", 2)) == [3, 4]
