@@ -56,7 +56,9 @@ class OverwriteGuard {
     LINNET_TRY(CheckOutput(role, path, kind));
     const std::filesystem::path whole = Resolved(path);
     std::error_code absent;
-    if (!std::filesystem::is_directory(whole.parent_path(), absent) || std::filesystem::is_directory(whole, absent))
+    if (std::filesystem::exists(path, absent) && !std::filesystem::is_regular_file(path, absent))
+      return Error(Code::kFile, "cannot write ", Quoted(path), ": it exists and is not a regular file");
+    if (!std::filesystem::is_directory(whole.parent_path(), absent))
       return Error(Code::kFile, "cannot write ", Quoted(path), ": it is no file in an existing folder");
     outputs_[whole] = {role, path};
     return {};
@@ -87,7 +89,7 @@ class OverwriteGuard {
     // Another model's external data has no signature, and may have any name.
     if (is_model && exists && found != kind && LowerName(whole).extension() != ".lnt" &&
         std::filesystem::file_size(path, absent) > 0) {
-      return refuse("exists, is no .lnt file");
+      return refuse("exists but is no Linnet model");
     }
     return {};
   }

@@ -1,4 +1,4 @@
-/** The array that holds each type. float16 and bfloat16 are bit patterns, and a bool is 0 or 1. */
+/** The array that holds each type. float16 and bfloat16 are bit patterns, and any bool but 0 is true. */
 export interface Arrays {
   float32: Float32Array;
   float64: Float64Array;
@@ -17,7 +17,8 @@ export interface Arrays {
 
 /** Row-major elements. */
 export interface Tensor {
-  data: Arrays[keyof Arrays];
+  /** An input may have a Uint8ClampedArray for a Uint8Array. */
+  data: Arrays[keyof Arrays]|Uint8ClampedArray;
   shape: readonly number[];
 }
 

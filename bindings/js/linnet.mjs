@@ -87,9 +87,13 @@ function arrayFor({name, dtype}) {
 // Describes a copy of the tensor in `scratch`. The caller frees what this returns.
 function writeTensor(info, dtype, tensor) {
   const {data, shape} = tensor ?? {}, Wanted = arrayFor(info);
-  if (!(data instanceof Wanted) || !Array.isArray(shape) || !shape.every(Number.isSafeInteger))
+  // A canvas gives its pixels as a Uint8ClampedArray.
+  const fits = data instanceof Wanted || (Wanted === Uint8Array && data instanceof Uint8ClampedArray);
+  // Spreading fills in the holes of an array, which `every` would skip.
+  if (!fits || !Array.isArray(shape) || ![...shape].every(Number.isSafeInteger))
     throw new LinnetError(`"${info.name}" takes {data: ${Wanted.name}, shape: an array of integers}`);
-  const address = copyIn(data), view = heap();
+  // A mask often holds 255 for true, and the kernels take only 1.
+  const address = copyIn(info.dtype === 'bool' ? data.map(Math.sign) : data), view = heap();
   for (const [offset, value] of [[0, dtype], [4, shape.length], [72, address], [76, data.byteLength]])
     view.setInt32(scratch + offset, value, true);
   shape.slice(0, MAX_RANK).forEach((size, axis) => view.setBigInt64(scratch + 8 + 8 * axis, BigInt(size), true));

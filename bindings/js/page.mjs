@@ -80,7 +80,7 @@ async function update(files = []) {
   element('result').textContent = '';
   for (const file of files) {
     if (/\.txt$/i.test(file.name)) {
-      labels = (await file.text()).split(/\r?\n/);
+      labels = (await file.text()).split(/\r\n?|\n/);
     } else if (file.type.startsWith('image/')) {
       picture = await createImageBitmap(file);
     } else {

@@ -25,17 +25,24 @@ class BoxEdges {
   int64_t step_;
 };
 
+// At -O2, g++ vectorises only loops of a known length.
+template <typename Sum>
+void AddRow(const uint8_t* __restrict pixels, int count, Sum* __restrict sums) {
+  constexpr int kBlock = 16;
+  for (; count >= kBlock; count -= kBlock, pixels += kBlock, sums += kBlock) {
+    for (int x = 0; x < kBlock; ++x) sums[x] += pixels[x];
+  }
+  for (int x = 0; x < count; ++x) sums[x] += pixels[x];
+}
+
 // `Sum` holds a column of a box.
 template <typename Sum>
-void AverageBoxes(Plane plane, int width, int height, uint8_t* averages, Sum* __restrict sums) {
+void AverageBoxes(Plane plane, int width, int height, uint8_t* averages, Sum* sums) {
   const BoxEdges columns(plane.width, width), rows(plane.height, height);
   for (int y = 0; y < height; ++y) {
     const int top = rows[y], bottom = rows[y + 1];
     std::fill_n(sums, plane.width, 0);
-    for (int row = top; row < bottom; ++row) {
-      const uint8_t* pixels = plane.data + int64_t{row} * plane.stride;
-      for (int x = 0; x < plane.width; ++x) sums[x] += pixels[x];
-    }
+    for (int64_t row = top; row < bottom; ++row) AddRow(plane.data + row * plane.stride, plane.width, sums);
     // Boxes are of two widths.
     const int narrow = plane.width / width;
     const float shares[] = {1.0F / ((bottom - top) * narrow), 1.0F / ((bottom - top) * (narrow + 1))};

@@ -32,7 +32,9 @@ def test_the_api_keeps_state_and_refuses_bad_input(tmp_path):
     nodes = [node("Add", "x total"), node("Identity", "y", "next")]
     model = make_model(nodes, {"x": noise(2), "total": noise(2)}, ["y", "next"], shapes={"x": ["n"]})
     (tmp_path / "model.lnt").write_bytes(convert(model, state={"total": "next"}))
-    subprocess.run([NODE, ROOT / "test/bindings/js/api.mjs", FOLDER / "linnet.mjs", tmp_path / "model.lnt"], check=True)
+    (tmp_path / "not.lnt").write_bytes(convert(make_model([node("Not", "x")], {"x": [True] * 3})))
+    models = [tmp_path / "model.lnt", tmp_path / "not.lnt"]
+    subprocess.run([NODE, ROOT / "test/bindings/js/api.mjs", FOLDER / "linnet.mjs", *models], check=True)
 
 
 @pytest.fixture

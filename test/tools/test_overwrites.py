@@ -11,7 +11,7 @@ import pytest
 from onnx import numpy_helper
 
 import linnet
-from harness import assert_close, command, convert, make_model, node, noise, refusal, subgraph
+from harness import PROGRAMS, assert_close, command, convert, make_model, node, noise, refusal, subgraph
 from tracing import linear, trace
 
 
@@ -191,3 +191,9 @@ def test_outputs_and_dumps_share_a_folder_with_the_input(save):
     command("linnet", "run", "model.lnt", "-i", "x.npy", "-o", ".", "--dump-dir", "./")
     assert_close(np.load("a_b~2.npy"), np.sin(x))
     assert_close(np.load("a_b.npy"), np.exp(np.sin(x)) / np.exp(np.sin(x)).sum())
+
+
+def test_a_plugin_is_safe():
+    shutil.copy(PROGRAMS.parent / "lib/libmedian_filter.so", "plugin.lnt")
+    assert_refused("linnet", "convert", "model.onnx", "--plugin", "plugin.lnt", "-o", "plugin.lnt")
+    assert_refused("benchmark_model", "--graph=model.lnt", "--plugin=plugin.lnt", "--trace_file=plugin.lnt")

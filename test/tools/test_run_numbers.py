@@ -79,3 +79,11 @@ def test_an_inputs_name_may_hold_one(save):
     np.save("x.npy", 1.0)
     command(*RUN, "-i", "a=b=x.npy", "--input-value", "a=5")
     assert np.load("out/y.npy") == 4
+
+
+def test_any_byte_but_zero_is_true(save):
+    mask = np.uint8([0, 1, 2, 255]).view(bool)
+    save(make_model([node("Not", "x")], {"x": mask}))
+    np.save("x.npy", mask)
+    command(*RUN, "-i", "x.npy")
+    assert np.load("out/y.npy").tobytes() == bytes([1, 0, 0, 0])

@@ -145,6 +145,8 @@ Array ReadArray(const InputFile& file, linnet_dtype wanted) {
   for (size_t i = 0; i < count; ++i) {
     item = header.data.substr(StoredIndex(header, i) * header.item_size, header.item_size);
     for (size_t at = 0; header.big_endian && at < item.size(); at += word) std::reverse(&item[at], &item[at] + word);
+    // To NumPy any byte but 0 is true, and Pillow's masks hold 255.
+    if (dtype == LINNET_BOOL && item[0] != 0) item[0] = 1;
     if (dtype == LINNET_STRING) {
       array.SetText(i, DecodeText(header, item, file));
     } else {

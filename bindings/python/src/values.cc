@@ -83,6 +83,13 @@ nb::object AsPlain(nb::handle array, linnet_dtype dtype) {
       PyArray_FromArray(AsArray(array), NewReference(DescrOf(dtype)), NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST));
 }
 
+// To NumPy any byte but 0 is true, and Pillow's masks hold 255. The kernels take only 1.
+nb::object WithPlainBools(nb::object plain) {
+  const std::span bytes(static_cast<const uint8_t*>(PyArray_DATA(AsArray(plain))), PyArray_SIZE(AsArray(plain)));
+  if (std::ranges::all_of(bytes, [](uint8_t byte) { return byte <= 1; })) return plain;
+  return AsPlain(plain.attr("view")("uint8"), LINNET_BOOL);
+}
+
 // NumPy's casts wrap around and overflow.
 void CheckRepresentable(nb::handle plain, linnet_dtype dtype, const linnet_value_info& info) {
   const std::array<int64_t, 1> count{PyArray_SIZE(AsArray(plain))};
@@ -157,6 +164,7 @@ TensorView Loans::Lend(nb::handle value, const linnet_value_info& info, Containe
     dtype = info.dtype;
     plain = AsPlain(plain, dtype);
   }
+  if (dtype == LINNET_BOOL) plain = WithPlainBools(std::move(plain));
   objects_.push_back(plain);
   return dtype == LINNET_STRING ? LendStrings(plain, info)
                                 : ViewOf(AsArray(plain), dtype, PyArray_DATA(AsArray(plain)));

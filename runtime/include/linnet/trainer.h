@@ -40,7 +40,7 @@ LINNET_API void linnet_trainer_free(linnet_trainer* trainer);
  *   max_gradient_norm  0. Above that, a longer gradient is shortened to this L2 norm
  *   accumulation       1: the steps that make one update
  *   seed               0. Setting it starts the random numbers of dropout anew
- *   epochs             0: the whole epochs behind the weights, for a checkpoint to keep. Each update makes it 0 again */
+ *   epochs             0: the whole epochs behind the weights, for a checkpoint to keep. An update resets it */
 LINNET_API linnet_status linnet_trainer_set(linnet_trainer* trainer, const char* setting, double value);
 LINNET_API linnet_status linnet_trainer_get(const linnet_trainer* trainer, const char* setting, double* value);
 

@@ -1,5 +1,5 @@
-// Takes the model y = x + total, whose state `total` becomes y, one that gives back its picture, and a cast from
-// int64 to int16.
+// Takes the model y = x + total, whose state `total` becomes y, one that gives back its picture, a cast from
+// int64 to int16, and a Not.
 import ai.linnet.*;
 import java.io.File;
 import java.io.RandomAccessFile;
@@ -89,6 +89,14 @@ public final class BindingTest {
     }
   }
 
+  private static void takesAnyByteForTrue(Model negation) {
+    try (Session session = new Session(negation)) {
+      session.setInput("x", new Tensor(DataType.BOOL, Tensor.allocate(2).put(1, (byte) 255), 2));
+      session.run();
+      check(session.output("y").data().equals(ByteBuffer.wrap(new byte[] {1, 0})));
+    }
+  }
+
   private static void refusesBadInput(Model model) {
     refuses(LinnetException.class, "cannot open", () -> Model.load(new File("absent")));
     refuses(LinnetException.class, "not a Linnet model", () -> Model.load(Tensor.allocate(100)));
@@ -149,6 +157,7 @@ public final class BindingTest {
     takesEitherByteOrder(Model.load(new File(paths[0])), ByteOrder.BIG_ENDIAN);
     takesEitherByteOrder(Model.load(new File(paths[0])), ByteOrder.LITTLE_ENDIAN);
     swapsEachWidth(Model.load(new File(paths[2])));
+    takesAnyByteForTrue(Model.load(new File(paths[3])));
     takesFrames(Model.load(new File(paths[1])));
     System.out.println("passed");
   }

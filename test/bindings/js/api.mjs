@@ -1,4 +1,4 @@
-// node api.mjs MODULE MODEL: the model is y = x + total, whose state `total` becomes y.
+// node api.mjs MODULE MODEL NOT: the model is y = x + total, whose state `total` becomes y. The other negates bools.
 import assert from 'node:assert/strict';
 import {readFileSync} from 'node:fs';
 
@@ -24,6 +24,7 @@ refuses(() => session.run({z: floats(1)}), /no input "z"/);
 refuses(() => session.run({x: {data: new Int32Array(2), shape: [2]}}), /Float32Array/);
 refuses(() => session.run({x: {...floats(1), shape: [2]}}), /has 4 bytes/);
 refuses(() => session.run({x: {...floats(1), shape: Array(20).fill(1)}}), /rank 20/);
+refuses(() => session.run({x: {...floats(1), shape: Array(1)}}), /array of integers/);
 // This one also makes the memory grow.
 refuses(() => session.run({x: {data: new Float32Array(2 ** 24), shape: [2 ** 24]}}), /16777216/);
 assert.deepEqual(session.run({x: floats(1, 2)}), first);
@@ -33,3 +34,7 @@ session.close();
 refuses(() => session.run({x: floats(1, 2)}), /closed/);
 refuses(() => session.getState('total'), /closed/);
 assert.deepEqual(first, {y: floats(1, 2)});
+
+const negation = await Session.create(readFileSync(process.argv[4]));
+assert.deepEqual(negation.run({x: {data: Uint8ClampedArray.of(0, 1, 255), shape: [3]}}).y.data, Uint8Array.of(1, 0, 0));
+negation.close();

@@ -69,3 +69,9 @@ def test_a_trainer_names_the_input():
     trainer = linnet.Trainer(convert(trace(lambda x: linear(x, 2, 2), {"x": noise(1, 2)}), trainable=".*", loss="mse"))
     with pytest.raises(linnet.Error, match=r'input "x".*cannot hold'):
         trainer.evaluate({"x": [[1e300, 0]], "labels": noise(1, 2)})
+
+
+def test_any_byte_but_zero_is_true():
+    mask = np.uint8([0, 1, 2, 255]).view(bool)
+    (got,) = linnet.Session(convert(make_model([node("Not", "x")], {"x": mask}))).run(None, {"x": mask})
+    assert got.tobytes() == bytes([1, 0, 0, 0])

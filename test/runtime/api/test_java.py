@@ -21,7 +21,8 @@ def test_the_binding_runs_models_and_refuses_bad_input(java, tmp_path):
     (tmp_path / "echo.lnt").write_bytes(convert(make_model([node("Identity", "x")], {"x": noise(1, 3, 1, 2)})))
     cast = make_model([node("Cast", "x", to=TensorProto.INT16)], {"x": np.int64([0])})
     (tmp_path / "cast.lnt").write_bytes(convert(cast))
-    models = [tmp_path / f"{stem}.lnt" for stem in ("counter", "echo", "cast")]
+    (tmp_path / "not.lnt").write_bytes(convert(make_model([node("Not", "x")], {"x": [True] * 2})))
+    models = [tmp_path / f"{stem}.lnt" for stem in ("counter", "echo", "cast", "not")]
     assert java("test/bindings/java/BindingTest.java", *models) == "passed\n"
 
 

@@ -3,7 +3,10 @@ package ai.linnet;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** A caller's buffer as native code needs it, in the machine's byte order. One in the other order gets a copy. */
+/**
+ * A caller's buffer as native code needs it, in the machine's byte order. One in the other order gets a copy, and so
+ * do bools, which the kernels take only as 0 and 1.
+ */
 final class LentBuffer {
   /** What native code reads or writes. */
   final ByteBuffer nativeBytes;
@@ -14,7 +17,7 @@ final class LentBuffer {
   LentBuffer(ByteBuffer bytes, DataType type) {
     callersBytes = bytes;
     elementSize = type.size;
-    boolean fits = elementSize == 1 || bytes.order() == ByteOrder.nativeOrder();
+    boolean fits = elementSize == 1 ? type != DataType.BOOL : bytes.order() == ByteOrder.nativeOrder();
     nativeBytes = fits ? bytes : Tensor.allocate(bytes.capacity());
   }
 
@@ -32,7 +35,9 @@ final class LentBuffer {
   /** Each buffer applies its own order. Typed views would allocate in every run. */
   private void copy(ByteBuffer from, ByteBuffer to, int size) {
     int end = size - size % elementSize;
-    if (elementSize == Short.BYTES) {
+    if (elementSize == 1) {
+      for (int at = 0; at < end; ++at) to.put(at, (byte) (from.get(at) != 0 ? 1 : 0));
+    } else if (elementSize == Short.BYTES) {
       for (int at = 0; at < end; at += Short.BYTES) to.putShort(at, from.getShort(at));
     } else if (elementSize == Integer.BYTES) {
       for (int at = 0; at < end; at += Integer.BYTES) to.putInt(at, from.getInt(at));
