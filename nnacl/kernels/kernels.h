@@ -112,6 +112,11 @@ struct WinogradLine {
   int64_t point_stride, tile_stride;
 };
 
+// Magnitudes as the bits of floats, which are in the order of the numbers, with NaN above infinity. It starts empty.
+struct MagnitudeRange {
+  uint32_t min = UINT32_MAX, max = 0;
+};
+
 // Each primitive of one element, with its formula over the SIMD layer.
 // clang-format off
 #define NNACL_EACH_UNARY_FUNCTION(X) \
@@ -240,6 +245,11 @@ struct Kernels {
   void (*winograd_line_weights)(const float* const* taps, int64_t count, float* points, int64_t point_stride);
   void (*winograd_line_input)(const float* sequence, const WinogradLine& tiles);
   void (*winograd_line_output)(const WinogradLine& tiles, const Finish& finish, float* sequence);
+
+  // Writes the largest magnitude in each row, and widens `range` to hold them. The columns of `x` are neighbours.
+  void (*row_peaks)(const Matrix& x, int64_t rows, int64_t columns, uint32_t* peaks, MagnitudeRange& range);
+  // Widens `range` to hold the magnitudes of all the elements but zeros.
+  void (*magnitudes)(const float* x, int64_t count, MagnitudeRange& range);
 
   // Column strides are 0 or 1, and `y` may be an operand.
   void (*map)(Function function, const Matrix& a, const Matrix& b, const Block& y);

@@ -32,6 +32,8 @@ extern constinit const Kernels kKernels{
     .winograd_line_weights = Enabled(Variant::kWinogradLine) ? TransformLineWeights : nullptr,
     .winograd_line_input = Enabled(Variant::kWinogradLine) ? TransformLineInput : nullptr,
     .winograd_line_output = Enabled(Variant::kWinogradLine) ? TransformLineOutput : nullptr,
+    .row_peaks = Enabled(Variant::kWinograd) || Enabled(Variant::kWinogradLine) ? FindRowPeaks : nullptr,
+    .magnitudes = FindMagnitudes,
     .map = Map,
     .activate = Activate,
     .copy = Copy,

@@ -27,6 +27,8 @@ NNACL_DECLARE(winograd_output, TransformOutput);
 NNACL_DECLARE(winograd_line_weights, TransformLineWeights);
 NNACL_DECLARE(winograd_line_input, TransformLineInput);
 NNACL_DECLARE(winograd_line_output, TransformLineOutput);
+NNACL_DECLARE(row_peaks, FindRowPeaks);
+NNACL_DECLARE(magnitudes, FindMagnitudes);
 NNACL_DECLARE(map, Map);
 NNACL_DECLARE(activate, Activate);
 NNACL_DECLARE(copy, Copy);

@@ -43,9 +43,10 @@ inline Vec DecodeFloat16(const void* from) {
   uint16_t four[kLanes];
   __builtin_memcpy(four, from, sizeof four);
   const Bits half{four[0], four[1], four[2], four[3]}, magnitude = (half & 0x7FFF) << 13;
-  // The product moves the exponent, and so also normalises a subnormal number.
-  const Bits finite = Bits(Vec(magnitude) * 0x1p112F);
-  return Vec(((half & 0x7C00) == 0x7C00 ? magnitude | 0x7F80'0000 : finite) | (half & 0x8000) << 16);
+  // A subnormal number gets a leading one, which is then subtracted. No float on the way is subnormal, or flushed.
+  const Bits exponent = half & 0x7C00, normal = magnitude + (112 << 23);
+  const Bits finite = exponent == 0 ? Bits(Vec(normal + (1 << 23)) - 0x1p-14F) & 0x7FFF'FFFF : normal;
+  return Vec((exponent == 0x7C00 ? magnitude | 0x7F80'0000 : finite) | (half & 0x8000) << 16);
 }
 
 }  // namespace nnacl::NNACL_TIER

@@ -159,6 +159,7 @@ void TransformOutput(const WinogradTiles& given, const Finish& finish, float* im
       const auto store = [&](int i, int j, Vec value) {
         if (i >= rows || j >= columns) return;
         const int64_t at = corner + i * row_stride + j * tiles.pixel_stride + c;
+        value *= 1 / (kGatherGain * kGatherGain);
         Store(image + at, bounds.Apply(value + (residual ? bias + Load(residual + at, part) : bias)), part);
       };
       TransformSquare<kIn, kOut, Gather>(

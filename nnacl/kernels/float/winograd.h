@@ -27,14 +27,18 @@ NNACL_INLINE Line<kIn> SpreadInput(const Line<kIn>& line) {
            Fma(odd2, Splat(-2), even2), Fma(odd2, Splat(-4), d5 - d3)}};
 }
 
+// Gather leaves its results this many times too large. So no step rounds where inputs and weights are small integers,
+// as in a count of a mask's pixels. Nor does the last: 6 n times the float nearest 1 / 6 is n, and so it is with 36.
+inline constexpr float kGatherGain = 6;
+
 NNACL_INLINE Line<kOut> Gather(const Line<kIn>& line) {
   const auto& [m0, m1, m2, m3, m4, m5] = line.at;
-  const Vec even1 = (m1 + m2) * (-1.0F / 6), odd1 = (m1 - m2) * (-1.0F / 6), even2 = m3 + m4, odd2 = m3 - m4;
-  return {{Fma(m0, Splat(0.25F), Fma(even2, Splat(1.0F / 24), even1)), Fma(odd2, Splat(1.0F / 12), odd1),
-           Fma(even2, Splat(1.0F / 6), even1), Fma(odd2, Splat(1.0F / 3), odd1) + m5}};
+  const Vec even1 = m1 + m2, odd1 = m2 - m1, even2 = m3 + m4, odd2 = m3 - m4;
+  return {{Fma(m0, Splat(1.5F), Fma(even2, Splat(0.25F), -even1)), Fma(odd2, Splat(0.5F), odd1), even2 - even1,
+           Fma(m5, Splat(6), Fma(odd2, Splat(2), odd1))}};
 }
 
-// The transposes of Gather and of SpreadWeights, for gradients.
+// The transposes of Gather, without its gain, and of SpreadWeights, for gradients.
 NNACL_INLINE Line<kIn> SpreadOutput(const Line<kOut>& line) {
   const auto& [y0, y1, y2, y3] = line.at;
   const Vec even1 = (y0 + y2) * (-1.0F / 6), odd1 = (y1 + y3) * (-1.0F / 6);

@@ -59,8 +59,9 @@ void TransformLineOutput(const WinogradLine& given, const Finish& finish, float*
       const Vec bias = biases ? Load(biases + c, part) : Vec{};
       NNACL_UNROLL for (int i = 0; i < kOut; ++i) {
         const int64_t at = place * tiles.pixel_stride + i * step + c;
+        const Vec sum = sums.at[i] * (1 / kGatherGain);
         if (i < count)
-          Store(sequence + at, bounds.Apply(sums.at[i] + (residual ? bias + Load(residual + at, part) : bias)), part);
+          Store(sequence + at, bounds.Apply(sum + (residual ? bias + Load(residual + at, part) : bias)), part);
       }
     });
     ActivateAfterwards(finish.activation, {sequence + place * tiles.pixel_stride, step, count, tiles.channels});

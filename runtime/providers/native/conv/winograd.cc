@@ -1,5 +1,6 @@
 #include "runtime/providers/native/conv/winograd.h"
 
+#include "runtime/providers/native/conv/winograd_guard.h"
 #include "runtime/providers/native/epilogue.h"
 
 namespace linnet::native {
@@ -11,6 +12,7 @@ constexpr int64_t kTaps = 9;
 
 // Enough to repay the transform of the weights, which each block of tiles does again.
 constexpr int64_t kTilesABlock = 32;
+static_assert(kTilesABlock <= WinogradGuard::kMaxTiles);
 
 int64_t TileCount(const Geometry& geometry) {
   return CeilDiv(geometry.y.output, kWinogradOutputs) * CeilDiv(geometry.x.output, kWinogradOutputs);
@@ -44,6 +46,7 @@ class Winograd final : public NativeKernel {
         step_(step),
         geometry_(geometry),
         epilogue_(step.call()),
+        guard_(geometry, 1, kernels_),
         bunch_(BunchOf(geometry, target)) {
     flops =
         2.0 * kTaps * static_cast<double>(geometry.group_channels()) * static_cast<double>(step.outputs[0]->count());
@@ -68,7 +71,7 @@ class Winograd final : public NativeKernel {
     product_stride_ = SpreadStride(room * strip_);
     inputs_ = Reserve(kWinogradPoints * input_stride_);
     weights_ = Reserve(bunch_ > 0 ? 0 : kWinogradPoints * weight_stride_);
-    products_ = Reserve(kWinogradPoints * product_stride_);
+    products_ = Reserve(std::max(kWinogradPoints * product_stride_, guard_.scratch_floats()));
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
@@ -87,9 +90,10 @@ class Winograd final : public NativeKernel {
     const int64_t channels = geometry_.group_channels(), first_filter = group * geometry_.filters();
     const int64_t first = tiles_.begin(block), count = tiles_.end(block) - first,
                   tiles_a_row = CeilDiv(x.output, kWinogradOutputs);
-    TransformInput(FloatsOf(step_.inputs[0]) + image * batch_stride + group * channels,
-                   {first, count, tiles_a_row, y.input, x.input, in_channels, channels, y.pad_begin, x.pad_begin,
-                    scratch + inputs_, input_stride_, tile_stride_});
+    const float* input = FloatsOf(step_.inputs[0]) + image * batch_stride + group * channels;
+    const WinogradGuard::Tiles tiles = guard_.Inspect(input, first, count, scratch + products_);
+    TransformInput(input, {first, count, tiles_a_row, y.input, x.input, in_channels, channels, y.pad_begin, x.pad_begin,
+                           scratch + inputs_, input_stride_, tile_stride_});
     const int64_t pixel = image * geometry_.pixels();
     const int64_t end = first_filter + columns_.end(column_part);
     for (int64_t column = first_filter + columns_.begin(column_part); column < end; column += strip_) {
@@ -101,8 +105,17 @@ class Winograd final : public NativeKernel {
       } else {
         for (int64_t k = 0; k < channels; k += depth_) Multiply(count, column, width, k, scratch);
       }
-      kernels_.winograd_output(products, epilogue_.At(pixel, column),
-                               step_.outputs[0]->data<float>() + pixel * out_channels + column);
+      const nnacl::Finish finish = epilogue_.At(pixel, column);
+      const Block output{step_.outputs[0]->data<float>() + pixel * out_channels + column, out_channels,
+                         geometry_.pixels(), width};
+      const auto transform = [&](int64_t index, int64_t run_length) {
+        WinogradTiles run = products;
+        run.first += index;
+        run.count = run_length;
+        run.points += index * strip_;
+        kernels_.winograd_output(run, finish, output.data);
+      };
+      guard_.WriteOutputs(tiles, PanelsOf(*step_.inputs[1], column), finish, output, scratch + products_, transform);
     }
   }
 
@@ -149,6 +162,7 @@ class Winograd final : public NativeKernel {
   const Step& step_;
   const Geometry geometry_;
   const Epilogue epilogue_;
+  const WinogradGuard guard_;
   const int64_t bunch_;
   // The output and input channels of a block of weights.
   int64_t strip_, depth_;

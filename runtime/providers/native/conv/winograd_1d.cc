@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "runtime/providers/native/conv/winograd.h"
+#include "runtime/providers/native/conv/winograd_guard.h"
 #include "runtime/providers/native/epilogue.h"
 
 namespace linnet::native {
@@ -47,7 +48,7 @@ struct Decomposition {
 
 // Few tiles stay in cache, and many repay the transform of the weights, which a wide layer does again for each block.
 int64_t BlocksOf(const Decomposition& parts, const Geometry& geometry) {
-  return CeilDiv(parts.tiles, geometry.out_channels > kWidestStrip ? 192 : 48);
+  return CeilDiv(parts.tiles, geometry.out_channels > kWidestStrip ? WinogradGuard::kMaxTiles : 48);
 }
 
 // For one sequence, in the units of ThreadsFor.
@@ -71,7 +72,8 @@ class LineWinograd final : public NativeKernel {
         step_(step),
         geometry_(geometry),
         epilogue_(step.call()),
-        parts_(geometry.y) {
+        parts_(geometry.y),
+        guard_(geometry, parts_.spacing, kernels_) {
     flops = 2.0 * static_cast<double>(geometry.taps() * geometry.in_channels) *
             static_cast<double>(step.outputs[0]->count());
     epilogue_.OfferResidual({&step, 1}, *this);
@@ -91,7 +93,7 @@ class LineWinograd final : public NativeKernel {
     product_stride_ = SpreadStride(tiles_.largest() * strip_);
     inputs_ = Reserve(kWinogradInputs * input_stride_);
     weights_ = Reserve(kWinogradInputs * weight_stride_);
-    products_ = Reserve(kWinogradInputs * product_stride_);
+    products_ = Reserve(std::max(kWinogradInputs * product_stride_, guard_.scratch_floats()));
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
@@ -110,13 +112,14 @@ class LineWinograd final : public NativeKernel {
   void RunBlock(int64_t item, int64_t block, int64_t column_part, bool has_weights, float* scratch) const {
     const WindowAxis& axis = geometry_.y;
     const int64_t first = tiles_.begin(block), count = tiles_.end(block) - first, channels = geometry_.in_channels;
+    const float* input = FloatsOf(step_.inputs[0]) + item * geometry_.batch_stride;
+    const WinogradGuard::Tiles tiles = guard_.Inspect(input, first, count, scratch + products_);
     float* points = scratch + inputs_;
     for (const Chunk& chunk : parts_.chunks) {
       const int64_t origin =
           (chunk.first_tap - chunk.SlotOfFirstTap() * parts_.tap_step) * axis.dilation - axis.pad_begin;
-      kernels_.winograd_line_input(FloatsOf(step_.inputs[0]) + item * geometry_.batch_stride,
-                                   {first, count, parts_.spacing, axis.stride, origin, axis.input,
-                                    geometry_.strides.row, channels, points, input_stride_, tile_stride_});
+      kernels_.winograd_line_input(input, {first, count, parts_.spacing, axis.stride, origin, axis.input,
+                                           geometry_.strides.row, channels, points, input_stride_, tile_stride_});
       points += channels;
     }
     const int64_t pixel = item * axis.output, out_channels = geometry_.out_channels;
@@ -126,10 +129,15 @@ class LineWinograd final : public NativeKernel {
         if (!has_weights) TransformWeights(column, products.columns, k, scratch + weights_);
         Multiply(products, k, scratch);
       }
-      kernels_.winograd_line_output({first, count, parts_.spacing, 1, 0, axis.output, out_channels, products.columns,
-                                     products.data, product_stride_, strip_},
-                                    epilogue_.At(pixel, column),
-                                    step_.outputs[0]->data<float>() + pixel * out_channels + column);
+      const nnacl::Finish finish = epilogue_.At(pixel, column);
+      const Block output{step_.outputs[0]->data<float>() + pixel * out_channels + column, out_channels, axis.output,
+                         products.columns};
+      const auto transform = [&](int64_t index, int64_t run_length) {
+        kernels_.winograd_line_output({first + index, run_length, parts_.spacing, 1, 0, axis.output, out_channels,
+                                       products.columns, products.data + index * strip_, product_stride_, strip_},
+                                      finish, output.data);
+      };
+      guard_.WriteOutputs(tiles, PanelsOf(*step_.inputs[1], column), finish, output, products.data, transform);
     }
   }
 
@@ -173,6 +181,7 @@ class LineWinograd final : public NativeKernel {
   const Geometry geometry_;
   const Epilogue epilogue_;
   const Decomposition parts_;
+  const WinogradGuard guard_;
   const int64_t whole_depth_ = std::ssize(parts_.chunks) * geometry_.in_channels;
   // The output channels and the depth of a block of weights.
   int64_t strip_, depth_;

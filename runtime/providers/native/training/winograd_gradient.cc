@@ -1,6 +1,7 @@
 #include "runtime/providers/native/training/winograd_gradient.h"
 
 #include "nnacl/core/crop.h"
+#include "runtime/providers/native/conv/winograd_guard.h"
 
 namespace linnet::native {
 namespace {
@@ -10,6 +11,8 @@ using nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
 constexpr int64_t kTaps = 9;
 // The depth of the products. It repays the transform of their sums, and a strip of the inputs still fits L1.
 constexpr int64_t kTilesASlab = 112, kStrip = 4 * kPanelWidth;
+static_assert(kTilesASlab <= WinogradGuard::kMaxTiles);
+constexpr int64_t kPixelsPerTile = int64_t{kWinogradOutputs} * kWinogradOutputs;
 
 int64_t TilesAlong(const nnacl::WindowAxis& axis) { return CeilDiv(axis.output, kWinogradOutputs); }
 
@@ -24,7 +27,7 @@ double WorkOf(const Tensor& dw, int64_t tiles, const Target& target) {
 }
 
 // Slab by slab of the batch's tiles: x and dy become points, each point's product sums over the tiles, and the 36 sums
-// become 9 taps. The slabs depend on the shapes alone.
+// become 9 taps. The slabs depend on the shapes alone. An uneven tile of x has zeros for points, and is added directly.
 class WinogradGradient final : public NativeKernel {
  public:
   WinogradGradient(const Step& step, const nnacl::Window& window, int64_t tiles, const Target& target)
@@ -42,7 +45,8 @@ class WinogradGradient final : public NativeKernel {
     bands_ = Partition(filters_, RoundUp(CeilDiv(filters_, most_filters), CeilDiv<int64_t>(threads, strips_.parts())),
                        kernels_.tile_rows);
     sum_stride_ = SpreadStride(bands_.largest() * strip_width_);
-    Reserve(kWinogradPoints * sum_stride_);
+    const int64_t direct_floats = kPixelsPerTile * (kTaps * strip_width_ + bands_.largest());
+    Reserve(std::max({kWinogradPoints * sum_stride_, direct_floats, guard_.scratch_floats()}));
     points_ = ReserveShared(kWinogradPoints * point_stride_);
     for (int64_t filter = 0; filter < filters_; ++filter)
       filter_offsets_.push_back(static_cast<int32_t>(filter / kPanelWidth * panel_stride_ + filter % kPanelWidth));
@@ -54,30 +58,69 @@ class WinogradGradient final : public NativeKernel {
     float* const points = reinterpret_cast<float*>(workspace.scratch) + points_;
     for (int64_t slab = 0; slab < slabs_.parts(); ++slab) {
       const int64_t first = slabs_.begin(slab), count = slabs_.end(slab) - first;
-      ForRanges(workspace, count, [&](int64_t begin, int64_t end, float*) {
-        Transform(first + begin, first + end, points + begin * kPanelWidth);
+      ForRanges(workspace, count, [&](int64_t begin, int64_t end, float* scratch) {
+        Transform(first + begin, first + end, points + begin * kPanelWidth, &is_uneven_[begin], scratch);
       });
       ForEach(workspace, strips_.parts() * bands_.parts(), [&](int64_t task, float* sums) {
-        Multiply(points, count, task / bands_.parts(), task % bands_.parts(), slab > 0, sums);
+        const int64_t strip = task / bands_.parts(), band = task % bands_.parts();
+        Multiply(points, count, strip, band, slab > 0, sums);
+        for (int64_t i = 0; i < count; ++i) {
+          if (is_uneven_[i]) AddDirectly(first + i, strip, band, sums);
+        }
       });
     }
     return NNACL_OK;
   }
 
  private:
-  void Transform(int64_t tile, int64_t end, float* points) const {
+  void Transform(int64_t tile, int64_t end, float* points, bool* is_uneven, float* scratch) const {
     const int64_t tiles_a_row = TilesAlong(across_), tiles_an_image = tiles_a_row * TilesAlong(down_);
     while (tile < end) {
       const int64_t image = tile / tiles_an_image, first = tile % tiles_an_image,
                     count = std::min(end - tile, tiles_an_image - first);
-      kernels_.winograd_input(FloatsOf(&x_) + image * x_.stride(0),
-                              {first, count, tiles_a_row, down_.input, across_.input, channels_, channels_,
-                               down_.pad_begin, across_.pad_begin, points, point_stride_, kPanelWidth, panel_stride_});
+      const WinogradGuard::Tiles tiles = guard_.Inspect(FloatsOf(&x_) + image * x_.stride(0), first, count, scratch);
+      kernels_.winograd_input(
+          tiles.image, {first, count, tiles_a_row, down_.input, across_.input, channels_, channels_, down_.pad_begin,
+                        across_.pad_begin, points, point_stride_, kPanelWidth, panel_stride_});
       kernels_.winograd_output_gradient(FloatsOf(&dy_) + image * dy_.stride(0),
                                         {first, count, tiles_a_row, down_.output, across_.output, filters_, filters_, 0,
                                          0, points + dy_start_, point_stride_, kPanelWidth, panel_stride_});
-      tile += count;
-      points += count * kPanelWidth;
+      for (int64_t i = 0; i < count; ++i, ++tile, ++is_uneven, points += kPanelWidth) {
+        *is_uneven = tiles.uneven[i];
+        if (*is_uneven) Clear(points);
+      }
+    }
+  }
+
+  void Clear(float* tile) const {
+    const int64_t panels = CeilDiv(channels_, kPanelWidth) + CeilDiv(filters_, kPanelWidth);
+    for (int64_t point = 0; point < kWinogradPoints; ++point)
+      Fill(kernels_, 0, {tile + point * point_stride_, panel_stride_, panels, kPanelWidth});
+  }
+
+  // For each tap, one product whose depth goes over the tile's pixels.
+  void AddDirectly(int64_t tile, int64_t strip, int64_t band, float* scratch) const {
+    const int64_t tiles_per_image = TilesAlong(across_) * TilesAlong(down_), image = tile / tiles_per_image;
+    const int64_t channel = strips_.begin(strip), width = strips_.end(strip) - channel;
+    const int64_t filter = bands_.begin(band), height = bands_.end(band) - filter;
+    const WinogradGuard::Outputs outputs = guard_.OutputsOf(tile % tiles_per_image);
+    const int64_t pixels = outputs.rows * outputs.columns;
+    float *windows = scratch, *gradients = scratch + kPixelsPerTile * kTaps * strip_width_;
+    for (int64_t i = 0; i < pixels; ++i) {
+      const int64_t row = outputs.top + i / outputs.columns, column = outputs.left + i % outputs.columns;
+      guard_.CopyWindow(FloatsOf(&x_) + image * x_.stride(0) + channel, row, column, width,
+                        windows + i * kTaps * width);
+      const float* dy = FloatsOf(&dy_) + image * dy_.stride(0) + (row * across_.output + column) * filters_ + filter;
+      kernels_.copy({dy, 1}, {gradients + i, pixels, height, 1});
+    }
+    for (int64_t tap = 0; tap < kTaps; ++tap) {
+      float* dw = dw_.data<float>() + (filter * kTaps + tap) * channels_ + channel;
+      kernels_.gemm({.c = {dw, kTaps * channels_, height, width},
+                     .depth = pixels,
+                     .a = gradients,
+                     .a_stride = pixels,
+                     .b = {windows + tap * width, kPanelWidth, 0, kTaps * width},
+                     .finish = {.residual = {dw, kTaps * channels_}}});
     }
   }
 
@@ -101,6 +144,12 @@ class WinogradGradient final : public NativeKernel {
   Tensor& dw_;
   const nnacl::WindowAxis down_, across_;
   const int64_t filters_ = dw_.dim(0), channels_ = dw_.dim(-1);
+  const WinogradGuard guard_{
+      {x_.dim(0), down_, across_, channels_, filters_, 1, x_.stride(0), {across_.input * channels_, channels_, 1}},
+      1,
+      kernels_};
+  // For the tiles of the slab at hand.
+  std::array<bool, kTilesASlab> is_uneven_{};
   // Of the tiles, the channels and the filters.
   const Partition slabs_, strips_;
   Partition bands_;
