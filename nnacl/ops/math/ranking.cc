@@ -3,6 +3,7 @@
 
 #include "nnacl/ops/common/elementwise.h"
 #include "nnacl/ops/common/lines.h"
+#include "nnacl/ops/common/sort.h"
 #include "nnacl/ops/math/reduce.h"
 
 namespace nnacl {
@@ -78,13 +79,14 @@ Status TopK(const Call& call) {
   int64_t* order = call.scratch<int64_t>();
   return WithType<kOrdered>(x.dtype(), [&]<typename T>(T) {
     const auto less = [](T a, T b) { return a < b || (IsNan(b) && !IsNan(a)); };
-    for (int64_t line = 0; line < lines.count; ++line) {
+    for (int64_t line = 0; line < lines.count && !call.Stopped(lines.length + k * kHeapOperations); ++line) {
       const Line<const T> values = lines.at(x.data<T>(), line);
       std::iota(order, order + lines.length, 0);
-      std::partial_sort(order, order + k, order + lines.length, [&](int64_t i, int64_t j) {
+      PartialSort(call, std::span(order, lines.length), k, [&](int64_t i, int64_t j) {
         if (less(values[i], values[j])) return smallest;
         return less(values[j], values[i]) ? !smallest : i < j;
       });
+      if (call.Stopped(k)) break;
       const Line<T> top = lines.at(call.output(0).data<T>(), line, k);
       const Line<int64_t> indices = lines.at(call.output(1).data<int64_t>(), line, k);
       for (int64_t i = 0; i < k; ++i) {

@@ -28,7 +28,8 @@ Status Fft::Reserve(const Call& call, int64_t length) {
 }
 
 Fft::Fft(const Call& call, int64_t length)
-    : length_(length),
+    : call_(call),
+      length_(length),
       padded_(PaddedLength(length)),
       data_(call.scratch<Complex>()),
       filter_(data_ + padded_),
@@ -60,7 +61,7 @@ void Fft::Radix2(Complex* x) const {
     reversed |= bit;
     if (i < reversed) std::swap(x[i], x[reversed]);
   }
-  for (int64_t half = 1, step = padded_ / 2; half < padded_; half *= 2, step /= 2) {
+  for (int64_t half = 1, step = padded_ / 2; half < padded_ && !call_.Stopped(padded_); half *= 2, step /= 2) {
     for (Complex* block = x; block < x + padded_; block += 2 * half) {
       for (int64_t k = 0; k < half; ++k) {
         const Complex odd = Times(block[half + k], roots_[k * step]);

@@ -22,13 +22,14 @@ class Fft {
   // In the kernel.
   Fft(const Call& call, int64_t length);
 
-  // The signal before Transform, and the spectrum after it.
+  // The signal before Transform, and the spectrum after it, unless the run is stopped.
   Complex& operator[](int64_t k) const { return data_[k]; }
   void Transform() const;
 
  private:
   void Radix2(Complex* x) const;
 
+  const Call& call_;
   int64_t length_, padded_;
   Complex *data_, *filter_, *roots_, *chirp_;
 };

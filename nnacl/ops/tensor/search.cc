@@ -5,11 +5,15 @@
 
 #include "nnacl/core/strided.h"
 #include "nnacl/ops/common/elementwise.h"
+#include "nnacl/ops/common/sort.h"
 
 namespace nnacl {
 namespace {
 
 constexpr TypeSet kSortable = kOrdered | DataType_String;
+
+// Roughly, to fetch two elements from anywhere in a tensor and compare them.
+constexpr int64_t kCompareOperations = 8;
 
 // A total order: NaN equals NaN, and comes after every number.
 template <typename T>
@@ -94,19 +98,10 @@ Status Unique(const Call& call) {
   };
   const std::span order(call.scratch<int64_t>(), rows), first_equal(call.scratch<int64_t>() + rows, rows);
   std::iota(order.begin(), order.end(), 0);
-  const auto precedes = [&](int64_t a, int64_t b) {
-    const int relation = compare_rows(a, b);
-    return relation != 0 ? relation < 0 : a < b;
-  };
-  if (x.dtype() == DataType_String) {
-    // A stop changes the order part way. A heap stays within its bounds even then, which std::sort may not.
-    std::ranges::make_heap(order, precedes);
-    std::ranges::sort_heap(order, precedes);
-  } else {
-    std::ranges::sort(order, precedes);
-  }
+  StableSort(call, order, first_equal.data(), kCompareOperations + width,
+             [&](int64_t a, int64_t b) { return compare_rows(a, b) < 0; });
   int64_t distinct = 0;
-  for (int64_t i = 0; i < rows; ++i) {
+  for (int64_t i = 0; i < rows && !call.Stopped(kCompareOperations + width); ++i) {
     const bool is_new = i == 0 || compare_rows(order[i - 1], order[i]) != 0;
     first_equal[order[i]] = is_new ? order[i] : first_equal[order[i - 1]];
     distinct += is_new ? 1 : 0;
@@ -151,7 +146,7 @@ Status Lookup(const Call& call) {
   const size_t size = SizeOf(values.dtype());
   auto* results = call.output().data<std::byte>();
   std::fill_n(results, ByteSize(call.output()), std::byte{0});
-  for (int64_t i = 0; i < queries.count(); ++i) {
+  for (int64_t i = 0; i < queries.count() && !call.Stopped(kHeapOperations); ++i) {
     int64_t low = 0, high = keys.dim(0);
     while (low < high) {
       const int64_t middle = (low + high) / 2;

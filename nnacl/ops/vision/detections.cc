@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "nnacl/core/operator.h"
+#include "nnacl/ops/common/sort.h"
 #include "nnacl/ops/vision/suppression.h"
 
 namespace nnacl {
@@ -63,7 +64,7 @@ class Detector {
   int64_t DetectByClass() const {
     // These become positions within the scores.
     int64_t* end = kept_;
-    for (int64_t column = columns_ - classes_; column < columns_; ++column) {
+    for (int64_t column = columns_ - classes_; column < columns_ && !call_.Stopped(anchors_); ++column) {
       for (int64_t* stop = Suppress(scores_ + column, columns_, call_.Get(kMaxOfAClass), end); end != stop; ++end)
         *end = *end * columns_ + column;
     }
@@ -116,9 +117,10 @@ class Detector {
 
   // Of equal scores, the lower class wins, and then the lower box.
   void SortBest(std::span<int64_t> positions, int64_t count) const {
-    std::ranges::partial_sort(positions, positions.begin() + count, {}, [&](int64_t position) {
+    const auto key = [&](int64_t position) {
       return std::tuple(std::fmin(-scores_[position], INFINITY), position % columns_, position);
-    });
+    };
+    PartialSort(call_, positions, count, [&](int64_t a, int64_t b) { return key(a) < key(b); });
   }
 
   void Write(int64_t row, int64_t position) const {

@@ -61,6 +61,8 @@ struct ResizePass {
         if (taps[0].index < 0) continue;
         for (const ResizeTap& tap : taps) {
           const auto weight = static_cast<T>(tap.weight);
+          // An input that has no share must not spread its NaN or infinity.
+          if (weight == 0) continue;
           const T* slice = source + tap.index * run;
           for (int64_t k = 0; k < run; ++k) target[k] += weight * slice[k];
         }

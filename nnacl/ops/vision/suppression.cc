@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "nnacl/core/operator.h"
+#include "nnacl/ops/common/sort.h"
 #include "nnacl/ops/vision/detection.h"
 
 namespace nnacl {
@@ -53,7 +54,7 @@ Status Suppress(const Call& call) {
   const int64_t classes = scores.dim(1), count = scores.dim(2);
   // `kept` ends up with positions within the scores.
   int64_t *const candidates = call.scratch<int64_t>(), *const kept = candidates + count, *kept_end = kept;
-  for (int64_t first = 0; first < scores.count(); first += count) {
+  for (int64_t first = 0; first < scores.count() && !call.Stopped(count); first += count) {
     const float *boxes = call.input(kBoxes).data<float>() + first / (classes * count) * count * 4,
                 *score = scores.data<float>() + first;
     int64_t* end = candidates;
@@ -94,7 +95,7 @@ int64_t* Suppression::Run(const Call& call, std::span<int64_t> candidates, int64
   std::ranges::make_heap(candidates, is_worse);
   int64_t* kept_end = kept;
   for (auto end = candidates.end();
-       end != candidates.begin() && kept_end - kept < limit && !call.Stopped(kept_end - kept);) {
+       end != candidates.begin() && kept_end - kept < limit && !call.Stopped(kHeapOperations + (kept_end - kept));) {
     std::pop_heap(candidates.begin(), end--, is_worse);
     const Extent best(boxes + *end * 4, centred);
     const auto covers = [&](int64_t rival) { return best.Overlap({boxes + rival * 4, centred}) > max_overlap; };
