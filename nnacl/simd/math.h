@@ -95,7 +95,8 @@ NNACL_INLINE Vec Gelu(Vec x) {
   const Vec t = Min(Splat(6), Abs(x));
   const Vec tail = Exp2(Polynomial(t, -0.999999881F, -1.15111101F, -0.459156007F, -0.0526675396F, 0.00732761715F,
                                    -0.000348920323F, -9.55837822e-05F, 1.99416008e-05F, -1.19867946e-06F));
-  return Fma(-t, tail, Max(Vec{}, x));
+  // This is max(x, 0), except that minus infinity gives NaN, as it does in the formula.
+  return Fma(-t, tail, Fma(Abs(x), Splat(0.5F), x * 0.5F));
 }
 
 // (1 + tanh(u)) / 2 is sigmoid(2u), here with u = sqrt(2 / pi) (x + 0.044715 x^3).

@@ -1,5 +1,8 @@
 #include "runtime/dispatch/dispatcher.h"
 
+#include "runtime/dispatch/float_mode.h"
+#include "runtime/dispatch/subnormals.h"
+
 namespace linnet {
 namespace {
 
@@ -74,7 +77,9 @@ std::unique_ptr<Kernel> Bind(std::span<const Step> steps, const Target& target) 
   if (const Tensor* output = steps.front().call().optional_output(0); output && kernel->flops == 0) {
     kernel->flops = static_cast<double>(output->count());
   }
-  return kernel;
+  if (kFlushSubnormals == 0 || kernel->provider != Provider::kNative) return kernel;
+  const std::span<const Step> taken = steps.first(kernel->steps);
+  return FlushSubnormals(std::move(kernel), taken, target);
 }
 
 }  // namespace linnet

@@ -3,6 +3,8 @@
 #include <exception>
 #include <utility>
 
+#include "runtime/dispatch/float_mode.h"
+
 namespace linnet {
 
 using Afterwards = Workers::Afterwards;
@@ -54,20 +56,40 @@ void ThreadPool::Share(int64_t tasks, int threads, Task task) {
   shared_ = true;
   task_ = task;
   job_threads_ = threads;
+  job_float_mode_ = FloatMode();
   for (int thread = 0; thread < threads; ++thread) {
     ranges_[thread].next.store(tasks * thread / threads, std::memory_order_relaxed);
     ranges_[thread].end = tasks * (thread + 1) / threads;
   }
-  if (!enlisted_) return workers_->OnEveryThread([this](int thread) { Work(thread); }, Afterwards::kSpin);
+  if (!enlisted_) {
+    const auto take_part = [this](int thread) {
+      ++joined_;
+      Work(thread);
+      --joined_;
+      if (thread == 0) AwaitWorkers();
+    };
+    return workers_->OnEveryThread(take_part, Afterwards::kSpin);
+  }
   open_job_.store(++jobs_, std::memory_order_release);
   Work(0);
   // Every task is taken by now. A worker either joined before this store, and is awaited, or sees it and stays out.
   open_job_ = kNoJob;
-  Await([this] { return joined_ == 0; });
+  AwaitWorkers();
+}
+
+// Only the caller looks for a stop, so it goes on looking while a worker has a long task.
+void ThreadPool::AwaitWorkers() {
+  constexpr int64_t kOperationsPerSpin = 256;
+  Await([this] {
+    if (joined_ == 0) return true;
+    if (watch && !watch->is_stopped()) watch->Stopped(kOperationsPerSpin);
+    return false;
+  });
 }
 
 void ThreadPool::Work(int thread) {
   if (thread >= job_threads_) return;
+  const ScopedFloatMode mode(job_float_mode_);
   for (int turn = 0; turn < job_threads_; ++turn) {
     Range& range = ranges_[(thread + turn) % job_threads_];
     while (range.next.load(std::memory_order_relaxed) < range.end && !IsStopped(thread)) {

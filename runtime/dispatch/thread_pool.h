@@ -20,12 +20,17 @@ class ThreadPool {
 
   int threads() const { return workers_->threads(); }
 
-  // Calls task(index, thread) for each index below `tasks`, with `thread` below `threads`. Tasks do not throw.
+  // Calls task(index, thread) for each index below `tasks`, with `thread` below `threads`. Tasks do not throw,
+  // and have the caller's floating-point mode.
   template <typename Task>
   void For(int64_t tasks, int threads, const Task& task) {
     if ((threads > 1 || watch) && tasks > 1) return Share(tasks, threads, task);
+    if (watch && watch->is_stopped()) return;
     for (int64_t index = 0; index < tasks; ++index) task(index, 0);
   }
+
+  // In a task that may be long, before about that many operations: whether to leave them out.
+  bool Stopped(int64_t operations) const { return watch && watch->Poll(operations); }
 
   // Runs one inference on the calling thread, and leaves the workers asleep.
   //
@@ -57,6 +62,7 @@ class ThreadPool {
   void Share(int64_t tasks, int threads, Task task);
   void Work(int thread);
   bool IsStopped(int thread) const { return watch && (thread == 0 ? watch->Look() : watch->is_stopped()); }
+  void AwaitWorkers();
   void StandBy(int thread);
 
   std::shared_ptr<Workers> workers_;
@@ -70,6 +76,7 @@ class ThreadPool {
   alignas(64) std::atomic<uint64_t> open_job_ = kNoJob;
   Task task_;
   int job_threads_ = 0;
+  uint32_t job_float_mode_ = 0;
   alignas(64) std::atomic<int> joined_ = 0;
 };
 

@@ -8,6 +8,8 @@ void Watch::Begin() {
   reason_.store(Reason::kNone, std::memory_order_relaxed);
   operations_left_ = kInterval;
   if (milliseconds_ > 0) start_ = Clock::now();
+  caller_ = std::this_thread::get_id();
+  callers_float_mode_ = FloatMode();
 }
 
 bool Watch::Look() {
@@ -15,6 +17,7 @@ bool Watch::Look() {
       std::cmp_greater_equal((Clock::now() - start_) / std::chrono::milliseconds(1), milliseconds_))
     reason_.store(Reason::kLate, std::memory_order_relaxed);
   try {
+    const ScopedFloatMode mode(callers_float_mode_);
     if (interrupter_ && !is_stopped() && interrupter_(user_data_) != 0) Cancel();
   } catch (...) {
     // It may be called from within a kernel, which no exception can pass.

@@ -5,9 +5,11 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <thread>
 
 #include "base/status.h"
 #include "linnet/linnet.h"
+#include "runtime/dispatch/float_mode.h"
 
 namespace linnet {
 
@@ -33,6 +35,8 @@ class Watch {
   // Counts work, and now and then looks. Once it is true, it stays so until the next run begins.
   bool Stopped(int64_t operations) { return (operations_left_ -= operations) <= 0 && Look(); }
   bool Look();
+  // Stopped, for any thread. Only the one that began the run counts and looks.
+  bool Poll(int64_t operations) { return std::this_thread::get_id() == caller_ ? Stopped(operations) : is_stopped(); }
 
   Status Failure() const;
 
@@ -46,6 +50,8 @@ class Watch {
   std::atomic<Reason> reason_ = Reason::kNone;
   int64_t operations_left_ = kInterval;
   Clock::time_point start_;
+  std::thread::id caller_;
+  uint32_t callers_float_mode_ = FloatMode();
 };
 
 }  // namespace linnet

@@ -21,3 +21,9 @@ def test_one_wrong_element_is_a_difference(error):
     got[123] += error
     with pytest.raises(AssertionError, match="y is off by"):
         assert_matches(["y"], [got], [want], "native")
+
+
+@pytest.mark.parametrize(("got", "message"), [([1e12, 1.01, np.nan], "is off by"), ([1e12, 1, 0], "has lost a NaN")])
+def test_a_huge_element_or_a_nan_excuses_nothing(got, message):
+    with pytest.raises(AssertionError, match=message):
+        assert_matches(["y"], [np.float32(got)], [np.float32([1e12, 1, np.nan])], "native", max_ordinary=1e3)

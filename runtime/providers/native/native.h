@@ -64,11 +64,14 @@ class NativeKernel : public Kernel {
   // Calls `task(begin, end, scratch)` for ranges that cover `size`.
   template <typename Task>
   nnacl::Status ForRanges(const Workspace& workspace, int64_t size, const Task& task) const {
-    if (threads == 1) {
+    if (threads == 1 && !workspace.pool.watch) {
       task(0, size, reinterpret_cast<float*>(workspace.scratch));
       return NNACL_OK;
     }
-    const Partition ranges = Partition::ForThreads(size, threads);
+    // A long call can be stopped between its ranges, which then take a few milliseconds each.
+    constexpr double kWorkPerRange = 1 << 27;
+    const int64_t to_stop = workspace.pool.watch ? static_cast<int64_t>(std::min(work / kWorkPerRange, 0x1p30)) : 1;
+    const Partition ranges(size, std::max(Partition::ForThreads(size, threads).parts(), to_stop));
     return ForEach(workspace, ranges.parts(),
                    [&](int64_t part, float* scratch) { task(ranges.begin(part), ranges.end(part), scratch); });
   }

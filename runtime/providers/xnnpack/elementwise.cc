@@ -5,22 +5,10 @@
 namespace linnet::xnnpack {
 namespace {
 
-// Whether the model looks for NaN in the first step's result, as PyTorch does after the softmax of a hidden row. A
-// reader follows its writer closely, and the bound keeps planning linear.
-bool IsTestedForNan(std::span<const Step> steps) {
-  constexpr size_t kReach = 32;
-  return std::ranges::any_of(steps.first(std::min(steps.size(), kReach)), [&](const Step& reader) {
-    const bool compares = reader.op->type == PrimType_Equal || reader.op->type == PrimType_NotEqual;
-    return compares && std::ranges::count(reader.writers, steps[0].index) == 2;
-  });
-}
-
 // `define(graph)` adds the nodes of a step whose tensors keep their shapes.
 template <typename Define>
 std::unique_ptr<Kernel> BindNodes(std::span<const Step> steps, const Target& target, const char* name,
                                   const Define& define) {
-  // XNNPACK clamps its results, which loses NaN.
-  if (IsTestedForNan(steps)) return nullptr;
   const Step& step = steps[0];
   const Tensor& y = *step.outputs[0];
   Subgraph graph(step, nnacl::ShapeOf(y));

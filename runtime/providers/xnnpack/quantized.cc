@@ -9,6 +9,7 @@
 #include "runtime/dispatch/cost_model.h"
 #include "runtime/dispatch/dispatcher.h"
 #include "runtime/providers/xnnpack/image.h"
+#include "runtime/providers/xnnpack/subgraph.h"
 
 namespace linnet::xnnpack {
 namespace {
@@ -129,7 +130,7 @@ std::unique_ptr<Kernel> BindQuantized(std::span<const Step> steps, const Target&
   // XNNPACK takes all of a pool or none of it.
   kernel->threads = ThreadsFor(kernel->flops / 2, target) > 1 ? target.threads : 1;
   const nnacl::Shape filter = is_conv ? image.ShapeOf(weight) : nnacl::Shape{weight.dim(0), 1, 1, weight.dim(1)};
-  if (!kernel->ReadConstants() ||
+  if (kernel->flops / 2 > kMaxWork || !kernel->ReadConstants() ||
       !kernel->Create(image, as_image(x), filter, as_image(y), kernel->threads > 1 ? target.pool->Lend() : nullptr)) {
     return nullptr;
   }

@@ -1,6 +1,7 @@
 #include "runtime/providers/xnnpack/subgraph.h"
 
 #include "runtime/dispatch/cost_model.h"
+#include "runtime/dispatch/extremes.h"
 
 namespace linnet::xnnpack {
 namespace {
@@ -8,16 +9,41 @@ namespace {
 // An input and its product, a residual and its sum, and the three nodes of the longest activation.
 constexpr uint32_t kMaxExternals = 7;
 
+// XNNPACK clamps every result, which turns NaN into a bound, and it takes subnormal numbers as zero. So it gets no NaN,
+// and nothing from which one could come. Only a layer may lose subnormal numbers, as it does on the native provider.
+bool IsSafeOperand(const Step& step, const Tensor& operand, const nnacl::Kernels& kernels, ThreadPool& pool,
+                   int threads) {
+  const Tensor* second = step.call().optional_input(1);
+  if (step.op->type == PrimType_DivFusion && &operand == second &&
+      std::count(operand.data<float>(), operand.data<float>() + operand.count(), 0.0F) > 0)
+    return false;
+  const bool is_layer = second && second->format_ == Format_Panels;
+  return (FindExtremes(operand, kernels, pool, threads) & (is_layer ? kHasHuge : kHasHuge | kHasSubnormal)) == 0;
+}
+
+bool HasFloats(const Tensor* operand) { return operand && operand->dtype() == DataType_Float32; }
+
 }  // namespace
 
 class Subgraph::Runtime final : public Kernel {
  public:
-  Runtime(const Step& step, std::vector<Place> places, std::vector<SharedFloats> constants)
-      : step_(step), places_(std::move(places)), constants_(std::move(constants)) {
+  Runtime(const Step& step, std::vector<Place> places, std::vector<SharedFloats> constants, const char* own_name,
+          Target target)
+      : step_(step),
+        kernels_(*target.kernels),
+        own_name_(own_name),
+        places_(std::move(places)),
+        constants_(std::move(constants)) {
+    name = own_name;
     for (const Place& place : places_) {
       externals_.push_back({static_cast<Id>(externals_.size()), nullptr});
       scratch_size += ScratchOf(place);
     }
+    std::ranges::copy_if(step.inputs, std::back_inserter(variables_),
+                         [](const Tensor* input) { return HasFloats(input) && !input->data_; });
+    target.provider = Provider::kNative;
+    fallback_ = Bind({&step, 1}, target);
+    scratch_size = std::max(scratch_size, fallback_->scratch_size);
   }
 
   bool Create(xnn_subgraph_t subgraph, pthreadpool_t pool) {
@@ -39,6 +65,13 @@ class Subgraph::Runtime final : public Kernel {
     // The runtime has the pool already, but the pool must know that its workers were woken.
     if (threads > 1) workspace.pool.Lend();
     set_up_ = set_up_ || xnn_setup_runtime(runtime_.get(), externals_.size(), externals_.data()) == xnn_status_success;
+    // This comes after the set-up, which allocates, so that a warm-up on any data leaves none for later.
+    const bool is_safe = std::ranges::all_of(variables_, [&](const Tensor* input) {
+      return IsSafeOperand(step_, *input, kernels_, workspace.pool, threads);
+    });
+    provider = is_safe ? Provider::kXnnpack : fallback_->provider;
+    name = is_safe ? own_name_ : fallback_->name;
+    if (!is_safe) return fallback_->Run(workspace);
     if (set_up_ && xnn_invoke_runtime(runtime_.get()) == xnn_status_success) return NNACL_OK;
     return step_.call().Fail("XNNPACK could not prepare or run it; the native provider needs less memory");
   }
@@ -49,6 +82,11 @@ class Subgraph::Runtime final : public Kernel {
   }
 
   const Step& step_;
+  const nnacl::Kernels& kernels_;
+  const char* const own_name_;
+  // The inputs that are no constants.
+  std::vector<const Tensor*> variables_;
+  std::unique_ptr<Kernel> fallback_;
   std::vector<Place> places_;
   std::vector<SharedFloats> constants_;
   std::vector<xnn_external_value> externals_;
@@ -83,10 +121,12 @@ Id Subgraph::Scalar(float value) {
 }
 
 std::unique_ptr<Kernel> Subgraph::Finish(const char* name, double work, const Target& target) {
-  if (!ok_) return nullptr;
+  const auto is_unsafe_constant = [&](const Tensor* input) {
+    return HasFloats(input) && input->data_ && !IsSafeOperand(step_, *input, *target.kernels, *target.pool, 1);
+  };
+  if (!ok_ || work > kMaxWork || std::ranges::any_of(step_.inputs, is_unsafe_constant)) return nullptr;
   places_.back() = {step_.outputs[0], false};
-  auto kernel = std::make_unique<Runtime>(step_, std::move(places_), std::move(constants_));
-  kernel->name = name;
+  auto kernel = std::make_unique<Runtime>(step_, std::move(places_), std::move(constants_), name, target);
   // XNNPACK takes all of a pool or none of it.
   kernel->threads = ThreadsFor(work, target) > 1 ? target.threads : 1;
   if (!kernel->Create(subgraph_.get(), kernel->threads > 1 ? target.pool->Lend() : nullptr)) return nullptr;

@@ -9,6 +9,9 @@
 
 namespace linnet::xnnpack {
 
+// Nothing stops XNNPACK within a call, so it gets none of more multiply-adds: about a second's work for a slow core.
+inline constexpr double kMaxWork = 0x1p32;
+
 // Names a value of a subgraph.
 using Id = uint32_t;
 
@@ -36,7 +39,8 @@ class Subgraph {
 
   void Refuse() { ok_ = false; }
 
-  // `work` is counted as the cost model counts it. Null declines.
+  // `work` is counted as the cost model counts it. Null declines. In a run whose inputs XNNPACK might get wrong, the
+  // kernel hands the step to the next provider.
   std::unique_ptr<Kernel> Finish(const char* name, double work, const Target& target);
 
  private:

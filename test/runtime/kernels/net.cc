@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "nnacl/ops/common/number.h"
 #include "nnacl/ops/math/activation.h"
@@ -41,19 +42,25 @@ bool SameBits(const std::vector<float>& a, const std::vector<float>& b) {
   return std::memcmp(a.data(), b.data(), a.size() * sizeof(float)) == 0;
 }
 
+// What a huge input reaches is above the second, and must not excuse errors in what it does not reach.
+constexpr float kHuge = 1e9F, kMaxOrdinary = 1e3F;
+
 // The largest error as a share of what is allowed. Infinities and NaNs have to match.
-double WorstError(const std::vector<float>& actual, const std::vector<float>& expected, double tolerance,
-                  double floor) {
+double WorstError(const std::vector<float>& actual, const std::vector<float>& expected, double tolerance, double floor,
+                  float max_ordinary = INFINITY) {
   const float *got = actual.data(), *want = expected.data();
   const size_t count = expected.size();
-  double largest = 0, worst = 0;
+  double largest_ordinary = 0, largest_huge = 0, worst = 0;
   for (size_t i = 0; i < count; ++i) {
+    double& largest = __builtin_fabs(want[i]) > max_ordinary ? largest_huge : largest_ordinary;
     if (__builtin_isfinite(want[i]) && __builtin_fabs(want[i]) > largest) largest = __builtin_fabs(want[i]);
   }
   for (size_t i = 0; i < count; ++i) {
     if (got[i] == want[i] || (__builtin_isnan(got[i]) && __builtin_isnan(want[i]))) continue;
+    const double largest = __builtin_fabs(want[i]) > max_ordinary ? largest_huge : largest_ordinary;
     const double error =
         __builtin_fabs(double{got[i]} - want[i]) / (tolerance * (__builtin_fabs(want[i]) + floor * largest));
+    if (worst <= 1 && !(error <= 1)) UNSCOPED_INFO("element " << i << " is " << got[i] << ", not " << want[i]);
     if (__builtin_isnan(error)) return INFINITY;
     if (error > worst) worst = error;
   }
@@ -139,7 +146,18 @@ int32_t Net::AddValue(Tensor tensor, const void* data, bool is_constant) {
 }
 
 int32_t Net::Input(const Shape& shape) {
-  return Input(shape, RandomElements(nnacl::MakeTensor(DataType_Float32, shape).count(), 1));
+  std::vector<float> elements = RandomElements(nnacl::MakeTensor(DataType_Float32, shape).count(), 1);
+  // Float16 arithmetic has no room for the huge ones.
+  if (extremes_ && !float16_ && !elements.empty() && (!std::exchange(has_extremes_, true) || OneIn(4)))
+    AddExtremes(elements);
+  return Input(shape, elements);
+}
+
+void Net::AddExtremes(std::vector<float>& elements) {
+  const int64_t count = std::ssize(elements);
+  const auto extreme = Pick<float>({0, kHuge, -kHuge, INFINITY, -INFINITY, NAN});
+  if (extreme == 0) std::fill_n(elements.begin() + Draw(0, count / 2), count / 3, 0.0F);
+  for (int64_t left = Draw(1, 3); left > 0; --left) elements[Draw(0, count - 1)] = extreme;
 }
 
 int32_t Net::Input(const Shape& shape, const std::vector<float>& elements) {
@@ -163,6 +181,13 @@ int32_t Net::View(const Shape& shape) {
   std::iota(perm.begin(), perm.end(), 0);
   std::rotate(perm.begin() + axis, perm.begin() + axis + 1, perm.end());
   return Add(PrimType_Transpose, {Input(source)}, {{nnacl::kPerm, perm}});
+}
+
+int32_t Net::OrdinaryView(const Shape& shape) {
+  const bool extremes = std::exchange(extremes_, false);
+  const int32_t view = View(shape);
+  extremes_ = extremes;
+  return view;
 }
 
 int32_t Net::Weights(const Shape& shape) {
@@ -257,16 +282,33 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
     Results shared;
     pool.Run(true, [&] { shared = Run(target, kernels); });
     for (size_t i = 0; i < expected.size(); ++i) {
-      INFO("seed " << seed_ << ", " << tier->name << ", output " << i << ", kernels:" << kernels);
-      REQUIRE((tolerance == 0 && same_bits_ ? SameBits(alone[i], expected[i])
-                                            : WorstError(alone[i], expected[i], tolerance, floor) <= 1));
-      REQUIRE(SameBits(alone[i], shared[i]));
+      INFO("seed " << seed_ << (extremes_ ? " with extremes, " : ", ") << tier->name << ", output " << i
+                   << ", kernels:" << kernels);
+      REQUIRE((tolerance == 0 && same_bits_
+                   ? SameBits(alone[i], expected[i])
+                   : WorstError(alone[i], expected[i], tolerance, floor, extremes_ ? kMaxOrdinary : INFINITY) <= 1));
+      // The sign of a NaN follows the order of the operands, which a compiler is free to swap.
+      REQUIRE((SameBits(alone[i], shared[i]) || (extremes_ && WorstError(alone[i], shared[i], 0, 0) == 0)));
       if (same_bits_) REQUIRE(SameBits(alone[i], first[i]));
       // Otherwise the option did nothing.
       if (float16_) REQUIRE(WorstError(alone[i], expected[i], 1e-6, floor) > 1);
     }
   }
   return kernels;
+}
+
+void Net::CheckStops(int32_t output, const std::string& kernel) {
+  graph_.inputs = inputs_;
+  graph_.outputs = std::span(&output, 1);
+  ThreadPool pool(1);
+  Watch watch(
+      0, [](void*) { return 1; }, nullptr);
+  watch.Begin();
+  pool.watch = &watch;
+  std::string kernels;
+  const Results results = Run({Provider::kNative, AvailableTiers().back(), Caches(), 1, &pool}, kernels);
+  REQUIRE_THAT(kernels, Catch::Contains(kernel));
+  CHECK(std::isnan(results[0].back()));
 }
 
 int64_t Net::WorstUlps(int32_t output) {
@@ -295,12 +337,13 @@ int64_t Net::WorstUlps(int32_t output) {
 
 void CheckSeeds(uint32_t seeds, const std::string& kernel, std::vector<int32_t> (*build)(Net& net), double tolerance) {
   uint32_t reached = 0;
-  for (uint32_t seed = 0; seed < seeds; ++seed) {
+  for (uint32_t seed = getenv("FP_ONLY") ? reached = seeds : 0; seed < seeds + seeds / 4; ++seed) {
     Net net(seed);
+    if (seed >= seeds) net.UseExtremes();
     const std::string kernels = net.Check(build(net), tolerance);
     INFO("seed " << seed);
     REQUIRE_THAT(kernels, !Catch::Contains("reference"));
-    reached += kernels.find(kernel) != std::string::npos;
+    reached += seed < seeds && kernels.find(kernel) != std::string::npos;
   }
   CHECK(reached >= seeds / 4);
 }

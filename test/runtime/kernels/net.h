@@ -52,6 +52,8 @@ class Net {
   T Pick(std::initializer_list<T> choices) {
     return choices.begin()[Draw(0, std::ssize(choices) - 1)];
   }
+  // From -scale to scale.
+  std::vector<float> RandomElements(int64_t count, float scale);
   // Adds a random activation to the settings, or none.
   Settings Activated(Settings settings = {});
 
@@ -78,6 +80,12 @@ class Net {
   void RequireSameBits() { same_bits_ = true; }
   // Makes Check multiply in float16, on the tiers that can.
   void UseFloat16() { float16_ = true; }
+  // From here on, random float inputs have a run of zeros, or a few elements that are huge, infinite or NaN.
+  void UseExtremes() { extremes_ = true; }
+  // As View, but never with extremes: for a factor of the padding, which some kernels multiply and others leave out.
+  int32_t OrdinaryView(const Shape& shape);
+  // Stops the run at its first look, and checks that `kernel` then leaves the output's last element unwritten.
+  void CheckStops(int32_t output, const std::string& kernel);
   // The most floats by which one output is from the reference's, on any tier. Where that is NaN, infinite or zero, only
   // the same counts as near, or for a zero a subnormal number of its sign.
   int64_t WorstUlps(int32_t output);
@@ -86,14 +94,14 @@ class Net {
   // Other types are kept as their bits.
   using Results = std::vector<std::vector<float>>;
 
-  std::vector<float> RandomElements(int64_t count, float scale);
   std::vector<std::byte> RandomElements(const Tensor& tensor, double low, double high);
+  void AddExtremes(std::vector<float>& elements);
   int32_t AddValue(Tensor tensor, const void* data, bool is_constant);
   Results Run(const Target& target, std::string& kernels);
 
   uint32_t seed_;
   std::mt19937 random_;
-  bool same_bits_ = false, float16_ = false;
+  bool same_bits_ = false, float16_ = false, extremes_ = false, has_extremes_ = false;
   Graph graph_;
   std::vector<int32_t> inputs_;
   std::deque<Guarded> memory_;
@@ -101,7 +109,8 @@ class Net {
   std::deque<Setting> settings_;
 };
 
-// Checks the nets that `build(net)` makes from that many seeds, and that some of them ran on `kernel`.
+// Checks the nets that `build(net)` makes from that many seeds, and that some of them ran on `kernel`. Then it
+// checks a quarter of them again, with extremes.
 void CheckSeeds(uint32_t seeds, const std::string& kernel, std::vector<int32_t> (*build)(Net& net),
                 double tolerance = 1e-5);
 

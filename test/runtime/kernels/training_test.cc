@@ -29,7 +29,8 @@ Values FilterGradient(Net& net, RandomWindow window, int64_t groups, int64_t dep
   Net forward(0);
   const int32_t y =
       forward.Add(PrimType_Conv2DFusion, {forward.Input(image), forward.Weights(weight)}, window.settings);
-  const Values inputs{net.View(forward.ShapeOf(y)), net.View(image), net.Indices({weight.begin(), weight.end()})};
+  const Values inputs{net.OrdinaryView(forward.ShapeOf(y)), net.View(image),
+                      net.Indices({weight.begin(), weight.end()})};
   return {net.Add(PrimType_Conv2DBackpropFilterFusion, inputs, window.settings)};
 }
 
@@ -57,6 +58,24 @@ TEST_CASE("Gradients of filters by Winograd's method match the reference", "[ker
     return FilterGradient(net, window, 1, net.Draw(12, 80), net.Draw(12, 60));
   };
   CheckSeeds(20, " winograd_gradient ", build, 2e-5);
+}
+
+TEST_CASE("An input that meets only gradients of zero has no share in a filter's gradient", "[kernels]") {
+  const auto build = [](Net& net) {
+    const int64_t size = net.Draw(12, 26), channels = net.Draw(24, 80), filters = net.Draw(24, 60);
+    const int64_t row = net.Draw(0, size - 1), column = net.Draw(0, size - 1);
+    std::vector<float> x = net.RandomElements(size * size * channels, 1),
+                       dy = net.RandomElements(size * size * filters, 1);
+    x[(row * size + column) * channels + net.Draw(0, channels - 1)] = net.Pick({1e4F, -1e9F, 3e38F});
+    for (int64_t pixel = 0; pixel < size * size; ++pixel) {
+      if (std::abs(pixel / size - row) <= 1 && std::abs(pixel % size - column) <= 1)
+        std::fill_n(&dy[pixel * filters], filters, 0.0F);
+    }
+    const Values inputs{net.Input({1, size, size, filters}, dy), net.Input({1, size, size, channels}, x),
+                        net.Indices({filters, 3, 3, channels})};
+    return Values{net.Add(PrimType_Conv2DBackpropFilterFusion, inputs, {{nnacl::kPads, {1, 1, 1, 1}}})};
+  };
+  CheckSeeds(8, " winograd_gradient ", build, 2e-5);
 }
 
 TEST_CASE("Gradients of grouped filters match the reference", "[kernels]") {
@@ -107,7 +126,7 @@ TEST_CASE("Weights that are packed in a run match the reference's, from any layo
   CheckSeeds(60, " pack ", [](Net& net) {
     const RandomWindow window(net, 3);
     const int64_t depth = net.Draw(1, 20);
-    const int32_t panels = net.Add(PrimType_PackPanels, {net.View(window.Weights(net.Draw(1, 70), depth))});
+    const int32_t panels = net.Add(PrimType_PackPanels, {net.OrdinaryView(window.Weights(net.Draw(1, 70), depth))});
     return Values{net.Add(PrimType_Conv2DFusion, {net.Input(window.Image(depth)), panels}, window.settings)};
   });
 }

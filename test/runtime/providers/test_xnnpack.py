@@ -50,8 +50,8 @@ def layer(op, operands, attributes):
     return single_node(op, operands, constant=range(1, len(operands)), **attributes)
 
 
-def xnnpack_kernels(model, feed):
-    return [call.kernel for call in calls(model, feed, provider="xnnpack") if call.provider == "xnnpack"]
+def xnnpack_kernels(model, feed, **options):
+    return [call.kernel for call in calls(model, feed, provider="xnnpack", **options) if call.provider == "xnnpack"]
 
 
 def before_a_guard_page(data):
@@ -81,10 +81,50 @@ def test_it_quietly_declines_a_step_that_it_cannot(op, operands, attributes, cap
 
 
 @pytest.mark.parametrize(("op", "inputs"), [("Softmax", "x"), ("Div", "x x")])
-def test_it_declines_a_step_in_whose_result_the_model_looks_for_nan(op, inputs):
+def test_a_model_that_looks_for_nan_finds_it(op, inputs):
     feed = {"x": np.array([[1, 2, 3], [-np.inf] * 3], np.float32)}
     nodes = [node(op, inputs, "a"), node("IsNaN", "a", "bad"), node("Where", "bad zero a")]
     check(make_model(nodes, feed, constants={"zero": np.float32(0)}), feed, providers=["xnnpack"])
+
+
+@each_taken
+def test_it_hands_over_just_the_runs_with_extreme_inputs(kernel, op, operands, attributes):
+    model, feed = layer(op, operands, attributes)
+    converted = convert(model)
+    session, reference = (
+        linnet.Session(converted, 1, "xnnpack", profiling=True),
+        linnet.Session(converted, 1, "reference"),
+    )
+    for extreme in (np.nan, None, np.inf, -np.inf, None):
+        x = feed["x0"].copy()
+        x.flat[x.size // 2] = extreme or 1
+        assert_close(session.run(None, {"x0": x}), reference.run(None, {"x0": x}))
+        assert (kernel in [call.kernel for call in session.profile if call.provider == "xnnpack"]) == (extreme is None)
+
+
+@pytest.mark.parametrize(
+    ("op", "operands"),
+    [
+        ("Div", [[0, 1, 2], [0, 0, 1]]),
+        ("Sqrt", [[-1, 4, 0]]),
+        ("Add", [[1, 2, 3], [np.nan, 1, 2]]),
+        ("Mul", [[0, 2, 3], [np.inf, 1, 2]]),
+        ("MatMul", [[[0, 1]], [[np.inf, 1], [1, 1]]]),
+    ],
+)
+@pytest.mark.parametrize("constant", [(), [1]])
+def test_a_nan_that_a_step_makes_shows_through_a_relu(op, operands, constant):
+    model, feed = single_node(op, list(map(np.float32, operands)), "a", constant=constant)
+    expected = np.maximum(oracle(model).run(None, feed)[0], 0)
+    assert np.isnan(expected.flat[0])
+    model.graph.node.append(node("Relu", "a"))
+    model.graph.output[0].name = "y"
+    check(model, feed, [expected], providers=["xnnpack"])
+
+
+def test_it_declines_a_step_that_would_be_too_long_to_wait_for():
+    model, feed = layer("Conv", [np.zeros((1, 1, 300_000), np.float32), noise(16, 1, 1000)], {})
+    assert xnnpack_kernels(model, feed, check=False) == []
 
 
 def test_it_keeps_the_steps_after_one_that_it_declines():

@@ -4,12 +4,14 @@ import numpy as np
 
 import linnet
 from harness import convert, oracle
-from random_graphs import elementwise, images, tokens, views
+from random_graphs import elementwise, extremes, images, tokens, views
 from random_graphs.graph import Graph
 from random_graphs.windows import CHANNELS
 
 # Of each element, as a share of its tensor's largest magnitude, or of 1 if that is more.
 TOLERANCE = 1e-4
+# What a huge input reaches is above this, and must not excuse errors in what it does not reach.
+MAX_ORDINARY = 1e3
 
 
 def small_image(g):
@@ -33,9 +35,15 @@ def array(g):
     return g.input(*g.shuffled([*sizes, g.choice([1, 5, 16, 33, 300])])), elementwise.BLOCKS
 
 
+def has_extremes(seed):
+    return seed % 10 == 9
+
+
 def generate(seed):
     """Linnet's model, ONNX Runtime's, and their feeds."""
     g = Graph(seed)
+    if has_extremes(seed):
+        return *g.models(g.choice(extremes.GRAPHS)(g)), g.feeds()
     x, blocks = g.choices([small_image, large_image, sequence, array], [47, 16, 25, 12])[0](g)
     for _ in range(g.randint(1, 5)):
         x = g.choice(g.choices([blocks, elementwise.BLOCKS, views.BLOCKS], [65, 13, 22])[0])(g, x)
@@ -48,11 +56,15 @@ def generate(seed):
     return *g.models([x, *inner]), g.feeds()
 
 
-def assert_matches(names, outputs, expected, label):
+def assert_matches(names, outputs, expected, label, max_ordinary=np.inf):
     for name, got, want in zip(names, outputs, expected, strict=True):
         assert got.shape == want.shape, f"{label}: {name} has shape {got.shape}, not {want.shape}"
-        error = np.abs(got - want).max() / max(np.abs(want).max(), 1)
-        assert error <= TOLERANCE, f"{label}: {name} is off by {error:.2g}"
+        is_finite, is_huge = np.isfinite(want), np.abs(want) > max_ordinary
+        same_elsewhere = np.array_equal(got[~is_finite], want[~is_finite], equal_nan=True)
+        assert same_elsewhere, f"{label}: {name} has lost a NaN or an infinity"
+        for part in (is_finite & is_huge, is_finite & ~is_huge):
+            error = np.abs(got[part] - want[part]).max(initial=0) / np.abs(want[part]).max(initial=1)
+            assert error <= TOLERANCE, f"{label}: {name} is off by {error:.2g}"
 
 
 def compare(seed):
@@ -66,6 +78,8 @@ def compare(seed):
         one, two = (linnet.Session(converted, threads, provider) for threads in (1, 2))
         for feed, wanted in zip(feeds, expected, strict=True):
             outputs = one.run(None, feed)
-            assert_matches(names, outputs, wanted, provider)
+            assert_matches(names, outputs, wanted, provider, MAX_ORDINARY if has_extremes(seed) else np.inf)
             for name, first, second in zip(names, outputs, two.run(None, feed), strict=True):
-                assert np.array_equal(first, second), f"{provider}: {name} differs between 1 and 2 threads"
+                assert np.array_equal(first, second, equal_nan=True), (
+                    f"{provider}: {name} differs between 1 and 2 threads"
+                )

@@ -83,7 +83,7 @@ class Chain final : public NativeKernel {
     const int64_t tasks_an_image = rows_.parts() * channels_.parts();
     return ForEach(workspace, last().geometry.batch * tasks_an_image, [&](int64_t task, float* scratch) {
       const int64_t part = task % tasks_an_image;
-      Walk(*this, task / tasks_an_image, part / rows_.parts(), scratch)
+      Walk(*this, workspace.pool, task / tasks_an_image, part / rows_.parts(), scratch)
           .Run(rows_.begin(part % rows_.parts()), rows_.end(part % rows_.parts()));
     });
   }
@@ -98,8 +98,8 @@ class Chain final : public NativeKernel {
   // One task: pulls a range of the last layer's rows through all the layers.
   class Walk {
    public:
-    Walk(const Chain& chain, int64_t image, int64_t channel_part, float* scratch)
-        : chain_(chain), image_(image), channel_part_(channel_part), scratch_(scratch) {
+    Walk(const Chain& chain, const ThreadPool& pool, int64_t image, int64_t channel_part, float* scratch)
+        : chain_(chain), pool_(pool), image_(image), channel_part_(channel_part), scratch_(scratch) {
       const size_t count = chain.layers_.size();
       for (size_t i = 0; i < count; ++i) {
         const Geometry& geometry = chain.layers_[i]->geometry;
@@ -139,6 +139,8 @@ class Chain final : public NativeKernel {
           Produce(index - 1, std::max<int64_t>(first, 0),
                   std::min(first + InputsUnder(geometry.y, stop - row), geometry.y.input));
         }
+        // A single layer has a task for each band, but a chain has one for each thread.
+        if (chain_.steps > 1 && pool_.Stopped((stop - row) * geometry.x.output * WeightCount(layer))) return;
         const int64_t pixel = (image_ * geometry.y.output + row) * geometry.x.output;
         layer.Compute({rows_[index], row, stop, first_channel, end_channel, output[row] + first_channel,
                        layer.epilogue.At(pixel, first_channel), scratch_ + chain_.layer_scratch_});
@@ -147,6 +149,7 @@ class Chain final : public NativeKernel {
     }
 
     const Chain& chain_;
+    const ThreadPool& pool_;
     int64_t image_, channel_part_;
     float* scratch_;
     // What each layer reads, and then the output.

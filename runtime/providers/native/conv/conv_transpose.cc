@@ -36,7 +36,7 @@ class ConvTranspose final : public NativeKernel {
         if (start < 0 || start % y_.stride != 0 || start / y_.stride >= y_.input) continue;
         const float* input =
             FloatsOf(step_.inputs[0]) + (row / y_.output * y_.input + start / y_.stride) * x_.input * in_channels_;
-        for (int64_t kx = 0; kx < x_.kernel; ++kx)
+        for (int64_t kx = 0; kx < x_.kernel && !workspace.pool.Stopped(run.rows * run.columns); ++kx)
           AddTap(input, ky * x_.kernel + kx, kx * x_.dilation - x_.pad_begin, output, begin, end);
       }
       ActivateInPlace(kernels_, finish.activation, run);

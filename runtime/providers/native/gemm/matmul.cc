@@ -59,7 +59,7 @@ class MatMul final : public NativeKernel {
     const int64_t parts = rows_.parts() * columns_.parts();
     return ForEach(workspace, matrices_.cells() * parts, [&](int64_t task, float* scratch) {
       matrices_.ForEach(task / parts, task / parts + 1, [&](const Grid::Cell& cell) {
-        Multiply(FloatsOf(&a_) + cell.OffsetIn(a_strides_), FloatsOf(&b_) + cell.OffsetIn(b_strides_),
+        Multiply(workspace.pool, FloatsOf(&a_) + cell.OffsetIn(a_strides_), FloatsOf(&b_) + cell.OffsetIn(b_strides_),
                  y_.data<float>() + task / parts * y_.dim(-2) * y_.dim(-1), task % parts, scratch);
       });
     });
@@ -70,12 +70,13 @@ class MatMul final : public NativeKernel {
     return static_cast<double>(step.outputs[0]->count()) * static_cast<double>(step.inputs[0]->dim(-1));
   }
 
-  void Multiply(const float* a, const float* b, float* y, int64_t part, float* scratch) const {
+  void Multiply(const ThreadPool& pool, const float* a, const float* b, float* y, int64_t part, float* scratch) const {
     const int64_t depth = a_.dim(-1), width = y_.dim(-1), row_part = part % rows_.parts();
     const int64_t column = columns_.begin(part / rows_.parts()), columns = columns_.end(part / rows_.parts()) - column;
     const Panels panels =
         Pack(kernels_, {b + column * b_.stride(-1), b_.stride(-2), b_.stride(-1)}, depth, columns, scratch);
-    for (int64_t row = rows_.begin(row_part); row < rows_.end(row_part); row += band_) {
+    for (int64_t row = rows_.begin(row_part); row < rows_.end(row_part) && !pool.Stopped(band_ * depth * columns);
+         row += band_) {
       const int64_t rows = std::min(band_, rows_.end(row_part) - row);
       const Matrix left = WithAdjacentColumns(kernels_, {a + row * a_.stride(-2), a_.stride(-2), a_.stride(-1)}, rows,
                                               depth, scratch + spare_);

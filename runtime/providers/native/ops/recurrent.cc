@@ -29,7 +29,7 @@ class Recurrent final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     return ForEach(workspace, sequences_.parts(), [&](int64_t part, float* scratch) {
-      Recur(sequences_.begin(part), sequences_.end(part) - sequences_.begin(part), scratch);
+      Recur(workspace.pool, sequences_.begin(part), sequences_.end(part) - sequences_.begin(part), scratch);
     });
   }
 
@@ -43,7 +43,7 @@ class Recurrent final : public NativeKernel {
           : std::fill_n(state, count * size_, 0.0F);
   }
 
-  void Recur(int64_t first, int64_t count, float* scratch) const {
+  void Recur(const ThreadPool& pool, int64_t first, int64_t count, float* scratch) const {
     float *cells = scratch + cells_, *bias = nullptr;
     Start(call_.optional_input(is_lstm_ ? 2 : 3), first, count, scratch + state_);
     if (is_lstm_) {
@@ -59,7 +59,7 @@ class Recurrent final : public NativeKernel {
                      .b = PanelsOf(call_.input(1)),
                      .finish = {.bias = bias}};
     const int64_t length = call_.input(0).dim(0);
-    for (int64_t step = 0; step < length; ++step) {
+    for (int64_t step = 0; step < length && !pool.Stopped(count * gates_ * size_); ++step) {
       const int64_t row = (reverse_ ? length - 1 - step : step) * batch_ + first;
       float* h = call_.output().data<float>() + row * size_;
       kernels_.gemm(gemm);

@@ -55,7 +55,8 @@ class DepthwiseGradient final : public FilterGradient {
     ForEach(workspace, rows_.parts(), [&](int64_t part, float*) {
       float* sums = all + part * dw_.count();
       std::fill_n(sums, dw_.count(), 0.0F);
-      for (int64_t row = rows_.begin(part); row < rows_.end(part); ++row) {
+      for (int64_t row = rows_.begin(part);
+           row < rows_.end(part) && !workspace.pool.Stopped(runs_.along().output * dw_.count()); ++row) {
         runs_.ForEach(row, [&](const TapRun& run) {
           kernels_.add_column_products(
               {FloatsOf(&x_) + run.input * filters_, runs_.along().stride * filters_},
@@ -119,8 +120,8 @@ class ProductGradient final : public FilterGradient {
           pixels_.parts() == 1
               ? Block{scratch + own_sums_, width, rows, width}
               : Block{shared + shared_sums_ + (pixel_part * height_ + row) * filters_ + filter, filters_, rows, width};
-      Multiply((padding_ ? shared + padded_copy_ : FloatsOf(&x_)) + group * dw_.dim(-1), row, filter, pixel_part, sums,
-               scratch);
+      Multiply(workspace.pool, (padding_ ? shared + padded_copy_ : FloatsOf(&x_)) + group * dw_.dim(-1), row, filter,
+               pixel_part, sums, scratch);
       if (pixels_.parts() == 1)
         kernels_.copy({sums.data, 1, width}, {dw_.data<float>() + filter * height_ + row, height_, width, rows});
     });
@@ -157,12 +158,12 @@ class ProductGradient final : public FilterGradient {
     });
   }
 
-  void Multiply(const float* x, int64_t row, int64_t filter, int64_t pixel_part, const Block& sums,
-                float* packed) const {
+  void Multiply(const ThreadPool& pool, const float* x, int64_t row, int64_t filter, int64_t pixel_part,
+                const Block& sums, float* packed) const {
     const int64_t first = pixels_.begin(pixel_part), width = RoundUp(sums.columns, kPanelWidth);
     const Partition runs(pixels_.end(pixel_part) - first, CeilDiv(pixels_.end(pixel_part) - first, kRun));
     if (width != sums.columns) std::fill_n(packed, kRun * width, 0.0F);
-    for (int64_t run = 0; run < runs.parts(); ++run) {
+    for (int64_t run = 0; run < runs.parts() && !pool.Stopped(kRun * sums.rows * sums.columns); ++run) {
       const int64_t pixel = first + runs.begin(run), depth = runs.end(run) - runs.begin(run);
       kernels_.copy({FloatsOf(&dy_) + pixel * filters_ + filter, filters_}, {packed, width, depth, sums.columns});
       kernels_.gemm({.c = sums,

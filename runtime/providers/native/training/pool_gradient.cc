@@ -30,9 +30,10 @@ class PoolGradient final : public NativeKernel {
       const int64_t image = task / channel_parts_.parts(), part = task % channel_parts_.parts();
       const int64_t channel = channel_parts_.begin(part), width = channel_parts_.end(part) - channel,
                     pixels = x_.count(1, x_.rank() - 1);
+      const int64_t visits_per_row = runs_.along().output * width * window_.MostTaps();
       Fill(kernels_, 0,
            {call_.output().data<float>() + image * pixels * channels_ + channel, channels_, pixels, width});
-      for (int64_t row = 0; row < runs_.rows_an_image(); ++row)
+      for (int64_t row = 0; row < runs_.rows_an_image() && !workspace.pool.Stopped(visits_per_row); ++row)
         SpreadRow(image * runs_.rows_an_image() + row, channel, {scratch, width, runs_.along().output, width});
     });
   }

@@ -1,0 +1,44 @@
+// The floating-point mode of a thread. Only x86 needs another than the caller's: many of its cores take a hundred
+// cycles and more for a product with a subnormal number, which Arm's do in hardware.
+#ifndef RUNTIME_DISPATCH_FLOAT_MODE_H_
+#define RUNTIME_DISPATCH_FLOAT_MODE_H_
+
+#include <cstdint>
+
+namespace linnet {
+
+#ifdef __x86_64__
+// MXCSR's bits "denormals are zero" and "flush to zero".
+inline constexpr uint32_t kFlushSubnormals = 0x8040;
+
+inline uint32_t FloatMode() {
+  constexpr uint32_t kExceptionFlags = 0x3F;
+  return __builtin_ia32_stmxcsr() & ~kExceptionFlags;
+}
+inline void ToggleFloatMode(uint32_t bits) { __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() ^ bits); }
+#else
+inline constexpr uint32_t kFlushSubnormals = 0;
+
+inline uint32_t FloatMode() { return 0; }
+inline void ToggleFloatMode(uint32_t /*bits*/) {}
+#endif
+
+// Compilers do not order arithmetic against a change of mode, so the scope should hold an opaque call.
+class ScopedFloatMode {
+ public:
+  explicit ScopedFloatMode(uint32_t mode) : changed_(mode ^ FloatMode()) {
+    if (changed_ != 0) ToggleFloatMode(changed_);
+  }
+  ScopedFloatMode(const ScopedFloatMode&) = delete;
+  ScopedFloatMode& operator=(const ScopedFloatMode&) = delete;
+  ~ScopedFloatMode() {
+    if (changed_ != 0) ToggleFloatMode(changed_);
+  }
+
+ private:
+  const uint32_t changed_;
+};
+
+}  // namespace linnet
+
+#endif  // RUNTIME_DISPATCH_FLOAT_MODE_H_
