@@ -25,6 +25,8 @@ Report Run(std::span<const Pass> passes, const std::string& source, const Sink& 
   Report report;
   Model model = is_ms ? ms::Import(source, options, report) : Import(source, options, report);
   RemoveDeadCode(*model.graph);
+  // It settles what a float16 model means, so it runs even without the other passes, and before the self-check looks.
+  RunPass({"keep floats wide", KeepFloatsWide}, *model.graph);
   const std::vector<StatePair> state = FindStatePairs(model, options);
   std::optional<Quantizer> quantizer;
   if (options.quantization) quantizer.emplace(model.interface, state, *options.quantization, options);
