@@ -63,9 +63,10 @@ Values EmitWidened(const nnacl::Operator& op, const Draft& draft) {
     if (!inputs[i]) continue;
     const DataType wide = Widened(inputs[i].dtype(), AllowedTypes(op, i));
     if (wide == inputs[i].dtype()) continue;
-    // Narrow floats are not rounded between operators that both compute in the wide type.
+    // Narrow floats are not rounded within the formula of one source node. Between nodes, KeepFloatsWide decides.
     const Node* cast = inputs[i]->producer;
-    const bool was_wide = cast && cast->narrows_result && IsFloat(inputs[i].dtype()) && cast->input(0).dtype() == wide;
+    const bool was_wide = cast && cast->narrows_result && IsFloat(inputs[i].dtype()) &&
+                          cast->input(0).dtype() == wide && cast->origin.sources == Cursor::Current().origin.sources;
     inputs[i] = was_wide ? cast->input(0) : Cast(inputs[i], wide);
   }
   if (inputs == draft.inputs) return {};
