@@ -6,11 +6,16 @@
 
 namespace linnet {
 
-// Of the pieces, end to end, after bytes whose checksum was `before`.
+// Of the bytes, or of the pieces end to end, after bytes whose checksum was `before`.
+uint32_t Checksum(Bytes bytes, uint32_t before = 0);
 uint32_t Checksum(std::span<const Bytes> pieces, uint32_t before = 0);
 
 // Whether the last four bytes are the checksum of the others.
-bool EndsWithChecksum(Bytes bytes);
+inline bool EndsWithChecksum(Bytes bytes) {
+  // What any bytes come to, together with their own checksum.
+  constexpr uint32_t kResidue = 0x2144DF1C;
+  return Checksum(bytes) == kResidue;
+}
 
 }  // namespace linnet
 
