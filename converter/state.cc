@@ -1,8 +1,12 @@
 #include "converter/state.h"
 
+#include <numeric>
+
 #include "converter/import/common/given.h"
+#include "converter/ir/builder.h"
 #include "converter/ir/pattern.h"
 #include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/control/effects.h"
 
 namespace linnet::converter {
 namespace {
@@ -68,6 +72,64 @@ void AppendInPlace(const Value& past, const Value& present, const Graph& main) {
   concat->attributes.Set({nnacl::kAxis, past.axis(concat->Get(nnacl::kAxis))});
 }
 
+// Caches with one name for their length, which each run makes longer by the same amount, can only differ by a caller's
+// mistake. One size in the file makes a session refuse that.
+void TieCacheLengths(Model& model, const std::vector<StatePair>& pairs) {
+  std::map<std::pair<std::string, uint64_t>, Dim> lengths;
+  for (const StatePair& pair : pairs) {
+    Port& port = model.interface.inputs[pair.input];
+    const Value &past = model.graph->inputs[pair.input], &present = model.graph->outputs()[pair.output];
+    for (size_t axis = 0; present.has_rank() && axis < std::min(port.symbols.size(), pair.first_shape.size()); ++axis) {
+      const Dim growth = present.shape()[axis] - past.shape()[axis];
+      if (growth == 0 || pair.first_shape[axis] != 0 || port.default_value) continue;
+      Dim& length = (*port.type.shape)[axis];
+      length = lengths.try_emplace({port.symbols[axis], growth.hash()}, length).first->second;
+    }
+  }
+}
+
+bool IsBroadcastOf(const Dim& result, const Dim& part) {
+  return !part.is_static() && Broadcast(result, part) == result;
+}
+
+// The sizes of the inputs that some output broadcasts against this size of the state.
+Values SizesBroadcastWith(const Dim& size, const Graph& graph, std::span<const Value> inputs) {
+  Sizes results;
+  for (const Value& output : graph.outputs()) {
+    for (const Dim& result : output.type().shape.value_or(Sizes())) {
+      if (result != size && IsBroadcastOf(result, size) && std::ranges::count(results, result) == 0)
+        results.push_back(result);
+    }
+  }
+  Values sizes;
+  for (const Value& input : inputs) {
+    for (int axis = 0; input.has_rank() && axis < input.rank(); ++axis) {
+      if (std::ranges::any_of(results, [&](const Dim& result) { return IsBroadcastOf(result, input.dim(axis)); }))
+        sizes.push_back(SizeOf(input, axis));
+    }
+  }
+  return sizes;
+}
+
+// State of size 1 rightly broadcasts to the inputs' batch. The other way round, a batch of 1 would be answered with a
+// row for each stream of an earlier batch.
+void RefuseInputsSmallerThanState(Model& model, size_t first_state) {
+  Graph& graph = *model.graph;
+  const std::span inputs = std::span(graph.inputs).first(graph.inputs.size() - model.interface.variables.size());
+  for (size_t i = first_state; i < graph.inputs.size(); ++i) {
+    const std::string& name = model.interface.inputs[i].name;
+    const Cursor cursor(graph.result(), {{std::make_shared<SourceNode>(SourceNode{name, "state"})}});
+    for (int axis = 0; axis < graph.inputs[i].rank(); ++axis) {
+      const Values sizes = SizesBroadcastWith(graph.inputs[i].dim(axis), graph, inputs);
+      if (sizes.empty()) continue;
+      const Value largest = std::accumulate(sizes.begin() + 1, sizes.end(), sizes[0], Max);
+      Emit(PrimType_Assert, {Not(Greater(SizeOf(graph.inputs[i], axis), Max(largest, 1)))},
+           {{nnacl::kMessage, StrCat("along axis ", axis, " the state ", Quoted(name), " is larger than the inputs; ",
+                                     "before another batch size, reset the state or set it")}});
+    }
+  }
+}
+
 template <typename T>
 void MoveToEnd(std::vector<T>& items, const std::vector<size_t>& indices) {
   std::vector<T> moved;
@@ -113,11 +175,13 @@ std::vector<StatePair> FindStatePairs(const Model& model, const Options& options
 
 void KeepState(Model& model, const std::vector<StatePair>& pairs) {
   Graph& graph = *model.graph;
+  TieCacheLengths(model, pairs);
   std::vector<size_t> inputs, outputs;
   for (const auto& [input, output, first_shape] : pairs) {
     AppendInPlace(graph.inputs[input], graph.outputs()[output], graph);
-    model.interface.variables.emplace_back(
-        Type{graph.inputs[input].dtype(), Sizes(first_shape.begin(), first_shape.end())});
+    const Value given = std::exchange(model.interface.inputs[input].default_value, {});
+    model.interface.variables.push_back(
+        given ? given : Value(Type{graph.inputs[input].dtype(), Sizes(first_shape.begin(), first_shape.end())}));
     inputs.push_back(input);
     outputs.push_back(output);
   }
@@ -127,6 +191,7 @@ void KeepState(Model& model, const std::vector<StatePair>& pairs) {
   MoveToEnd(results, outputs);
   MoveToEnd(model.interface.outputs, outputs);
   graph.SetOutputs(results);
+  RefuseInputsSmallerThanState(model, graph.inputs.size() - pairs.size());
 }
 
 }  // namespace linnet::converter

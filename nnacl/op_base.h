@@ -57,9 +57,10 @@ typedef struct NnaclContext {
   /* Gives memory to output `index`, whose shape the kernel has just set, and returns it. Only for operators whose shape
    * rule cannot know that shape. */
   void* (*allocate_output_)(struct NnaclContext* context, size_t index);
-  /* Memory that lasts until the next run begins: the bytes of new strings, or work space whose size depends on data. */
+  /* Memory for the bytes of new strings, or work space whose size depends on data. It lasts until the next run begins;
+   * in a loop, only until the trip ends, and the strings that the trip returns are moved. */
   void* (*allocate_)(struct NnaclContext* context, size_t size);
-  /* Keeps a copy of a tensor until the next run begins, and stores a handle to it. Returns the copy. */
+  /* Keeps a copy of a tensor for as long, and stores a handle to it. Returns the copy. */
   const TensorC* (*box_)(struct NnaclContext* context, const TensorC* tensor, int64_t* handle);
   const TensorC* (*unbox_)(struct NnaclContext* context, int64_t handle);
   /* The state of the random operators' generator. It lasts from run to run. */
@@ -73,6 +74,8 @@ typedef struct NnaclContext {
   /* A kernel that can take long calls this now and then, with the operations that it has done since. Once it gives
    * other than 0, the results are thrown away, and the kernel may return at once. Null if nothing stops a run. */
   int (*should_stop_)(struct NnaclContext* context, int64_t operations);
+  /* What a random operator without a seed of its own mixes into that generator. It differs from session to session. */
+  uint64_t random_seed_;
 } NnaclContext;
 
 /* An optional operand that is left out is null, or missing from the end. Both return an NnaclStatus. */

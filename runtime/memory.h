@@ -92,10 +92,20 @@ class Buffer {
 // Many pieces of memory that all end at once. The next round reuses them.
 class Pool {
  public:
+  struct Position {
+    size_t chunk, used;
+  };
+
   explicit Pool(Allocator& allocator) : allocator_(&allocator) {}
 
   std::byte* Allocate(size_t size);
-  void Reset() { current_ = used_ = 0; }
+  Position position() const { return {current_, used_}; }
+  // Ends the pieces that came after it.
+  void Rewind(Position position) {
+    current_ = position.chunk;
+    used_ = position.used;
+  }
+  void Reset() { Rewind({}); }
   void Release() { *this = Pool(*allocator_); }
 
  private:

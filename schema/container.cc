@@ -32,7 +32,7 @@ Bytes PaddingAfter(uint64_t size) {
 Tail TailAfter(std::span<const Bytes> pieces) {
   Tail tail{};
   const Bytes zeros = as_bytes(std::span(tail).first(tail.size() - 1));
-  tail.back() = Checksum({&zeros, 1}, Checksum(pieces));
+  tail.back() = Checksum(zeros, Checksum(pieces));
   return tail;
 }
 
@@ -87,7 +87,8 @@ Result<Contents> Verify(Bytes file, std::string_view name) {
   const uint64_t weights_start = graph_size + PaddingAfter(graph_size).size();
   const uint64_t needed = weights_start + std::min(model->weights_size(), UINT64_MAX / 2) + kTailPadding;
   if (needed > file.size()) return truncated(needed);
-  return Contents{model, file.subspan(weights_start, model->weights_size()), file.first(needed)};
+  return Contents{model, file.first(graph_size), file.subspan(weights_start, model->weights_size()),
+                  file.first(needed)};
 }
 
 uint64_t Writer::AddWeights(Bytes bytes) {

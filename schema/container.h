@@ -21,6 +21,8 @@ inline constexpr size_t kTailPadding = 64;
 
 struct Contents {
   const Model* model;
+  // The FlatBuffer that `model` lies in, with its prefix.
+  Bytes graph;
   Bytes weights;
   // The file, without whatever follows its tail.
   Bytes whole;

@@ -19,16 +19,52 @@ using Bytes = std::span<const std::byte>;
 struct SharedBytes {
   Bytes bytes;
   std::shared_ptr<const void> owner;
-  bool is_mapped = false;
 };
 
-// Maps a whole file, read-only.
-Result<SharedBytes> MapFile(const std::string& path);
+// What changes when a file is written to.
+struct FileStamp {
+  bool Equals(const FileStamp& other) const {
+    return size == other.size && written == other.written && changed == other.changed;
+  }
 
-// The same for a part of an open file. The descriptor stays the caller's, and may be closed at once.
-Result<SharedBytes> MapPart(int descriptor, uint64_t offset, uint64_t size);
+  uint64_t size = 0;
+  // Of its contents and of its entry, in the system's own units.
+  int64_t written = 0, changed = 0;
+  // Whether a write just after this stamp was taken could get the same times.
+  bool is_recent = false;
+};
 
-// For the ports of those two.
+// A regular file that is open for reading.
+class OpenFile {
+ public:
+  static Result<OpenFile> Open(const std::string& path);
+  // The descriptor stays the caller's, and may be closed at once.
+  static Result<OpenFile> Duplicate(int descriptor);
+  OpenFile(OpenFile&& other) noexcept : handle_(std::exchange(other.handle_, kClosed)), name_(std::move(other.name_)) {}
+  ~OpenFile();
+
+  Result<FileStamp> Stamp() const;
+  // Read-only. Without a size, it maps the whole file. The mapping may outlive this.
+  Result<SharedBytes> Map(uint64_t offset = 0, std::optional<uint64_t> size = std::nullopt) const;
+
+ private:
+  static constexpr intptr_t kClosed = -1;
+
+  explicit OpenFile(std::string name) : name_(std::move(name)) {}
+
+  intptr_t handle_ = kClosed;
+  std::string name_;
+};
+
+inline Result<SharedBytes> MapFile(const std::string& path) {
+  LINNET_ASSIGN(const OpenFile file, OpenFile::Open(path));
+  return file.Map();
+}
+
+// Puts a private copy in the place of a mapping, in one step, so that other threads can go on reading it.
+Status ReplaceMappingByCopy(Bytes mapped);
+
+// For the ports of Map.
 inline Status CheckPart(const std::string& name, uint64_t length, uint64_t offset, uint64_t size) {
   if (offset > length || size > length - offset)
     return Error(Code::kFile, name, " has ", length, " bytes, and not ", size, " after the first ", offset);
@@ -64,7 +100,7 @@ void PinThread(std::span<const int> cpus);
 
 // What the system says of an AArch64 CPU. cpuinfo knows no i8mm, and guesses the others from the core's name.
 struct ArmFeatures {
-  bool dotprod = false, float16 = false, i8mm = false;
+  bool dotprod = false, float16 = false, i8mm = false, crc32 = false;
 };
 ArmFeatures DetectArmFeatures();
 

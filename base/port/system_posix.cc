@@ -9,13 +9,17 @@
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #elif defined(__APPLE__)
+#include <mach/mach.h>
 #include <sys/sysctl.h>
 #endif
 
 #include <algorithm>
 #include <cerrno>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <cstring>
+#include <ctime>
 #include <mutex>
 #include <numeric>
 #include <system_error>
@@ -54,34 +58,97 @@ bool WriteAll(int descriptor, std::span<const Bytes> pieces) {
   return true;
 }
 
-// Without a size, it maps the whole file.
-Result<SharedBytes> Map(int descriptor, uint64_t offset, std::optional<uint64_t> wanted, const std::string& name) {
-  struct stat facts {};
-  if (descriptor < 0 || fstat(descriptor, &facts) != 0) return SystemError("open", name);
-  if (!S_ISREG(facts.st_mode))
-    return Error(Code::kFile, name, S_ISDIR(facts.st_mode) ? " is a folder" : " is not a regular file");
-  const uint64_t length = facts.st_size, size = wanted.value_or(length);
-  LINNET_TRY(CheckPart(name, length, offset, size));
-  if (size == 0) return SharedBytes{};
-  const size_t before = offset % sysconf(_SC_PAGESIZE), mapped = before + size;
-  void* start = mmap(nullptr, mapped, PROT_READ, MAP_PRIVATE, descriptor, static_cast<off_t>(offset - before));
-  if (start == MAP_FAILED) return SystemError("map", name);
-  std::shared_ptr<void> owner(start, [mapped](void* mapping) { munmap(mapping, mapped); });
-  return SharedBytes{{static_cast<const std::byte*>(start) + before, mapped - before}, std::move(owner), true};
+// The whole pages that begin at or before the bytes.
+std::span<std::byte> PagesOf(Bytes bytes) {
+  const size_t before = reinterpret_cast<uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
+  return {const_cast<std::byte*>(bytes.data()) - before, before + bytes.size()};
+}
+
+int64_t Nanoseconds(timespec time) {
+  return static_cast<int64_t>(time.tv_sec * uint64_t{1'000'000'000} + time.tv_nsec);
 }
 
 }  // namespace
 
-Result<SharedBytes> MapFile(const std::string& path) {
-  const std::string name = Quoted(path);
+Result<OpenFile> OpenFile::Open(const std::string& path) {
+  OpenFile file(Quoted(path));
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  return Map(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)).get(), 0, std::nullopt, name);
+  file.handle_ = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file.handle_ == kClosed) return SystemError("open", file.name_);
+  return file;
 }
 
-Result<SharedBytes> MapPart(int descriptor, uint64_t offset, uint64_t size) {
-  const std::string name = StrCat("the descriptor ", descriptor);
-  errno = EBADF;
-  return Map(descriptor, offset, size, name);
+Result<OpenFile> OpenFile::Duplicate(int descriptor) {
+  OpenFile file(StrCat("the descriptor ", descriptor));
+  file.handle_ = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  if (file.handle_ == kClosed) return SystemError("open", file.name_);
+  return file;
+}
+
+OpenFile::~OpenFile() {
+  if (handle_ != kClosed) close(static_cast<int>(handle_));
+}
+
+Result<FileStamp> OpenFile::Stamp() const {
+  struct stat facts {};
+  if (fstat(static_cast<int>(handle_), &facts) != 0) return SystemError("read", name_);
+  if (!S_ISREG(facts.st_mode))
+    return Error(Code::kFile, name_, S_ISDIR(facts.st_mode) ? " is a folder" : " is not a regular file");
+#ifdef __APPLE__
+  const timespec written = facts.st_mtimespec, changed = facts.st_ctimespec;
+#else
+  const timespec written = facts.st_mtim, changed = facts.st_ctim;
+#endif
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  // Linux's clock for files ticks at least every 10 ms, and FAT's every two seconds.
+  const double tick = changed.tv_nsec == 0 ? 2e9 : 1e7;
+  const double age = static_cast<double>(Nanoseconds(now)) - static_cast<double>(Nanoseconds(changed));
+  return FileStamp{static_cast<uint64_t>(facts.st_size), Nanoseconds(written), Nanoseconds(changed),
+                   std::abs(age) < 2 * tick};
+}
+
+Result<SharedBytes> OpenFile::Map(uint64_t offset, std::optional<uint64_t> size) const {
+  LINNET_ASSIGN(const FileStamp stamp, Stamp());
+  const uint64_t length = size.value_or(stamp.size);
+  LINNET_TRY(CheckPart(name_, stamp.size, offset, length));
+  if (length == 0) return SharedBytes{};
+  const size_t before = offset % sysconf(_SC_PAGESIZE), mapped = before + length;
+  void* start =
+      mmap(nullptr, mapped, PROT_READ, MAP_PRIVATE, static_cast<int>(handle_), static_cast<off_t>(offset - before));
+  if (start == MAP_FAILED) return SystemError("map", name_);
+  std::shared_ptr<void> owner(start, [mapped](void* mapping) { munmap(mapping, mapped); });
+  return SharedBytes{{static_cast<const std::byte*>(start) + before, mapped - before}, std::move(owner)};
+}
+
+// Writing to each page would not do: truncating the file takes those private copies away too. Emscripten's mappings are
+// copies from the start.
+Status ReplaceMappingByCopy([[maybe_unused]] Bytes mapped) {
+#if defined(__linux__) || defined(__APPLE__)
+  // Piece by piece, so that little is in memory twice. It is a multiple of any size of page.
+  constexpr size_t kPiece = 2 << 20;
+  for (std::span rest = PagesOf(mapped); !rest.empty();) {
+    const size_t size = std::min(rest.size(), kPiece);
+    void* copy = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (copy == MAP_FAILED) return SystemError("copy", "the model", Code::kOutOfMemory);
+    std::memcpy(copy, rest.data(), size);
+    mprotect(copy, size, PROT_READ);
+#ifdef __APPLE__
+    auto target = reinterpret_cast<vm_address_t>(rest.data());
+    vm_prot_t current = 0, highest = 0;
+    const bool is_moved =
+        vm_remap(mach_task_self(), &target, size, 0, VM_FLAGS_FIXED | VM_FLAGS_OVERWRITE, mach_task_self(),
+                 reinterpret_cast<vm_address_t>(copy), FALSE, &current, &highest, VM_INHERIT_COPY) == KERN_SUCCESS;
+    munmap(copy, size);
+#else
+    const bool is_moved = mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, rest.data()) != MAP_FAILED;
+    if (!is_moved) munmap(copy, size);
+#endif
+    if (!is_moved) return Error(Code::kOutOfMemory, "cannot put a copy in the place of the model's mapping");
+    rest = rest.subspan(size);
+  }
+#endif
+  return {};
 }
 
 Status ReplaceFile(const std::string& path, std::span<const Bytes> pieces) {
@@ -121,8 +188,8 @@ Status LockMemory(Bytes bytes) {
 void UnlockMemory(Bytes bytes) { munlock(bytes.data(), bytes.size()); }
 
 void DropPages(Bytes mapped) {
-  const size_t before = reinterpret_cast<uintptr_t>(mapped.data()) % sysconf(_SC_PAGESIZE);
-  madvise(const_cast<std::byte*>(mapped.data()) - before, before + mapped.size(), MADV_DONTNEED);
+  const std::span pages = PagesOf(mapped);
+  madvise(pages.data(), pages.size(), MADV_DONTNEED);
 }
 
 uint64_t PhysicalMemory() { return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }
@@ -186,14 +253,16 @@ void PinThread([[maybe_unused]] std::span<const int> cpus) {
 ArmFeatures DetectArmFeatures() {
 #if defined(__aarch64__) && defined(__linux__)
   const auto has = [](int word, uint64_t bit) { return (getauxval(word) & bit) != 0; };
-  return {has(AT_HWCAP, HWCAP_ASIMDDP), has(AT_HWCAP, HWCAP_ASIMDHP), has(AT_HWCAP2, HWCAP2_I8MM)};
+  return {has(AT_HWCAP, HWCAP_ASIMDDP), has(AT_HWCAP, HWCAP_ASIMDHP), has(AT_HWCAP2, HWCAP2_I8MM),
+          has(AT_HWCAP, HWCAP_CRC32)};
 #elif defined(__aarch64__) && defined(__APPLE__)
   const auto has = [](const char* name) {
     int value = 0;
     size_t size = sizeof value;
     return sysctlbyname(name, &value, &size, nullptr, 0) == 0 && value != 0;
   };
-  return {has("hw.optional.arm.FEAT_DotProd"), has("hw.optional.arm.FEAT_FP16"), has("hw.optional.arm.FEAT_I8MM")};
+  return {has("hw.optional.arm.FEAT_DotProd"), has("hw.optional.arm.FEAT_FP16"), has("hw.optional.arm.FEAT_I8MM"),
+          has("hw.optional.armv8_crc32")};
 #else
   return {};
 #endif

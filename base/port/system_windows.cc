@@ -2,6 +2,7 @@
 #include <windows.h>
 
 #include <algorithm>
+#include <bit>
 #include <filesystem>
 #include <system_error>
 
@@ -17,7 +18,7 @@ using Handle = std::unique_ptr<void, decltype(&CloseHandle)>;
 
 std::filesystem::path FromUtf8(const std::string& path) { return std::u8string(path.begin(), path.end()); }
 
-Handle Open(const std::string& path, DWORD access, DWORD disposition) {
+Handle OpenHandle(const std::string& path, DWORD access, DWORD disposition) {
   HANDLE file = CreateFileW(FromUtf8(path).c_str(), access, FILE_SHARE_READ | FILE_SHARE_DELETE, nullptr, disposition,
                             FILE_ATTRIBUTE_NORMAL, nullptr);
   return {file == INVALID_HANDLE_VALUE ? nullptr : file, CloseHandle};
@@ -26,26 +27,6 @@ Handle Open(const std::string& path, DWORD access, DWORD disposition) {
 Status SystemError(const char* action, std::string_view name, Code code = Code::kFile) {
   return Error(code, "cannot ", action, " ", name, ": ",
                std::system_category().message(static_cast<int>(GetLastError())));
-}
-
-// Without a size, it maps the whole file.
-Result<SharedBytes> Map(HANDLE file, uint64_t offset, std::optional<uint64_t> wanted, const std::string& name) {
-  LARGE_INTEGER length;
-  if (!file || !GetFileSizeEx(file, &length)) return SystemError("open", name);
-  const uint64_t size = wanted.value_or(length.QuadPart);
-  LINNET_TRY(CheckPart(name, length.QuadPart, offset, size));
-  if (size == 0) return SharedBytes{};
-  SYSTEM_INFO system;
-  GetSystemInfo(&system);
-  const size_t before = offset % system.dwAllocationGranularity;
-  const ULARGE_INTEGER from{.QuadPart = offset - before};
-  const Handle mapping(CreateFileMappingW(file, nullptr, PAGE_READONLY, 0, 0, nullptr), CloseHandle);
-  void* start =
-      mapping ? MapViewOfFile(mapping.get(), FILE_MAP_READ, from.HighPart, from.LowPart, before + size) : nullptr;
-  if (!start) return SystemError("map", name);
-  return SharedBytes{{static_cast<const std::byte*>(start) + before, static_cast<size_t>(size)},
-                     std::shared_ptr<void>(start, UnmapViewOfFile),
-                     true};
 }
 
 bool WriteAll(HANDLE file, std::span<const Bytes> pieces) {
@@ -59,15 +40,59 @@ bool WriteAll(HANDLE file, std::span<const Bytes> pieces) {
 
 }  // namespace
 
-Result<SharedBytes> MapFile(const std::string& path) {
-  const std::string name = Quoted(path);
-  return Map(Open(path, GENERIC_READ, OPEN_EXISTING).get(), 0, std::nullopt, name);
+// While it is open, nobody can open the file for writing.
+Result<OpenFile> OpenFile::Open(const std::string& path) {
+  OpenFile file(Quoted(path));
+  Handle handle = OpenHandle(path, GENERIC_READ, OPEN_EXISTING);
+  if (!handle) return SystemError("open", file.name_);
+  file.handle_ = reinterpret_cast<intptr_t>(handle.release());
+  return file;
 }
 
-Result<SharedBytes> MapPart(int descriptor, uint64_t offset, uint64_t size) {
-  HANDLE file = descriptor < 0 ? INVALID_HANDLE_VALUE : reinterpret_cast<HANDLE>(_get_osfhandle(descriptor));
-  return Map(file, offset, size, StrCat("the descriptor ", descriptor));
+Result<OpenFile> OpenFile::Duplicate(int descriptor) {
+  OpenFile file(StrCat("the descriptor ", descriptor));
+  const intptr_t given = descriptor < 0 ? kClosed : _get_osfhandle(descriptor);
+  HANDLE copy = nullptr;
+  SetLastError(ERROR_INVALID_HANDLE);
+  if (given == kClosed || !DuplicateHandle(GetCurrentProcess(), reinterpret_cast<HANDLE>(given), GetCurrentProcess(),
+                                           &copy, 0, FALSE, DUPLICATE_SAME_ACCESS)) {
+    return SystemError("open", file.name_);
+  }
+  file.handle_ = reinterpret_cast<intptr_t>(copy);
+  return file;
 }
+
+OpenFile::~OpenFile() {
+  if (handle_ != kClosed) CloseHandle(reinterpret_cast<HANDLE>(handle_));
+}
+
+Result<FileStamp> OpenFile::Stamp() const {
+  BY_HANDLE_FILE_INFORMATION facts;
+  if (!GetFileInformationByHandle(reinterpret_cast<HANDLE>(handle_), &facts)) return SystemError("read", name_);
+  return FileStamp{.size = uint64_t{facts.nFileSizeHigh} << 32 | facts.nFileSizeLow,
+                   .written = std::bit_cast<int64_t>(facts.ftLastWriteTime)};
+}
+
+Result<SharedBytes> OpenFile::Map(uint64_t offset, std::optional<uint64_t> size) const {
+  LINNET_ASSIGN(const FileStamp stamp, Stamp());
+  const uint64_t length = size.value_or(stamp.size);
+  LINNET_TRY(CheckPart(name_, stamp.size, offset, length));
+  if (length == 0) return SharedBytes{};
+  SYSTEM_INFO system;
+  GetSystemInfo(&system);
+  const size_t before = offset % system.dwAllocationGranularity;
+  const ULARGE_INTEGER from{.QuadPart = offset - before};
+  const Handle mapping(CreateFileMappingW(reinterpret_cast<HANDLE>(handle_), nullptr, PAGE_READONLY, 0, 0, nullptr),
+                       CloseHandle);
+  void* start =
+      mapping ? MapViewOfFile(mapping.get(), FILE_MAP_READ, from.HighPart, from.LowPart, before + length) : nullptr;
+  if (!start) return SystemError("map", name_);
+  return SharedBytes{{static_cast<const std::byte*>(start) + before, static_cast<size_t>(length)},
+                     std::shared_ptr<void>(start, UnmapViewOfFile)};
+}
+
+// A mapped file cannot be truncated here, and an open one cannot be written.
+Status ReplaceMappingByCopy(Bytes /*mapped*/) { return {}; }
 
 Status ReplaceFile(const std::string& path, std::span<const Bytes> pieces) {
   const std::string name = Quoted(path);
@@ -76,7 +101,7 @@ Status ReplaceFile(const std::string& path, std::span<const Bytes> pieces) {
   // A process that was killed may have had this one's number.
   for (unsigned serial = 0; serial == 0 || (!file && GetLastError() == ERROR_FILE_EXISTS); ++serial) {
     draft = StrCat(path, ".", GetCurrentProcessId(), "-", serial, ".part");
-    file = Open(draft, GENERIC_WRITE, CREATE_NEW);
+    file = OpenHandle(draft, GENERIC_WRITE, CREATE_NEW);
   }
   if (!file) return SystemError("write", name);
   if (WriteAll(file.get(), pieces) && FlushFileBuffers(file.get()) &&

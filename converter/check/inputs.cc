@@ -60,6 +60,9 @@ InputGuesses::InputGuesses(const std::vector<Port>& ports, const NamedTensors& g
     }
     given_[name] = Samples({GivenValue(tensor, *port)})[0];
   }
+  for (const Port& port : ports) {
+    if (port.default_value) given_.emplace(port.name, Samples({port.default_value})[0]);
+  }
 }
 
 std::optional<std::vector<Integers>> InputGuesses::Shapes(const Recipe& recipe) const {

@@ -13,7 +13,9 @@ void CopyLeaves(const TensorView& tensor, Arrays& leaves) {
 }  // namespace
 
 LoadedGraph::LoadedGraph(const Graph& finished, const Interface& interface, Namer namer) {
-  const FileImage image(finished, {interface.inputs, interface.outputs}, std::move(namer));
+  Interface plain{interface.inputs, interface.outputs};
+  for (Port& input : plain.inputs) input.default_value = {};
+  const FileImage image(finished, plain, std::move(namer));
   file_size_ = image.size();
   size_t room = file_size_ + schema::kAlignment;
   memory_ = std::make_unique_for_overwrite<std::byte[]>(room);
@@ -30,6 +32,9 @@ LoadedGraph::LoadedGraph(const Graph& finished, const Interface& interface, Name
 api::Session LoadedGraph::NewSession(const api::SessionOptions& options) const {
   api::SessionOptions limited = options;
   limited.limits.emplace(LINNET_LIMIT_MEMORY, MemoryScope::Limit());
+  // The same file and options must give the same result, and these bytes have never left the process.
+  limited.seed = 0;
+  limited.verify_checksum = false;
   Expected<api::Session> session = api::Session::Create(model_, limited);
   OrThrow(StatusOf(session));
   return std::move(*session);

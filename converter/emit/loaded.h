@@ -10,7 +10,7 @@ namespace linnet::converter {
 
 class LoadedGraph {
  public:
-  // Variables are plain inputs and outputs here. Fails if the runtime refuses the file.
+  // Variables and inputs with defaults are plain inputs and outputs here. Fails if the runtime refuses the file.
   LoadedGraph(const Graph& finished, const Interface& interface, Namer namer = {});
 
   const api::Model& model() const { return model_; }

@@ -55,15 +55,11 @@ class FileImage::GraphWriter {
     for (size_t i = 0; i < graph.inputs.size(); ++i) {
       stored_.inputs.push_back(IndexOf(graph.inputs[i]));
       Publish(stored_.inputs.back(), interface.inputs[i]);
+      if (const Value& value = interface.inputs[i].default_value)
+        StoreWithInput(stored_.inputs.back(), schema::Storage::Default, value);
     }
     auto input = stored_.inputs.end() - std::ssize(interface.variables);
-    for (const Value& initial : interface.variables) {
-      schema::TensorT& tensor = *stored_.tensors[*input++];
-      tensor.storage = schema::Storage::Variable;
-      if (initial.is_constant()) std::tie(tensor.offset, tensor.size) = file_.Store(initial);
-      if (const Integers shape = initial.static_shape().value_or(Integers()); shape != tensor.shape)
-        tensor.first_shape = shape;
-    }
+    for (const Value& initial : interface.variables) StoreWithInput(*input++, schema::Storage::Variable, initial);
     WriteNodes(graph);
     for (size_t i = 0; i < graph.outputs().size(); ++i) {
       const Value& output = graph.outputs()[i];
@@ -79,6 +75,14 @@ class FileImage::GraphWriter {
   }
 
  private:
+  void StoreWithInput(int32_t index, schema::Storage storage, const Value& value) {
+    schema::TensorT& tensor = *stored_.tensors[index];
+    tensor.storage = storage;
+    if (value.is_constant()) std::tie(tensor.offset, tensor.size) = file_.Store(value);
+    if (const Integers shape = value.static_shape().value_or(Integers()); shape != tensor.shape)
+      tensor.first_shape = shape;
+  }
+
   int32_t IndexOf(const Value& value) {
     if (!value) return kAbsent;
     const auto [entry, is_new] = indices_.try_emplace(value.get(), stored_.tensors.size());

@@ -12,6 +12,8 @@ struct Port {
   Type type;
   // For each axis, the name of a size that varies, or nothing.
   std::vector<std::string> symbols;
+  // A constant, for an input that the caller may leave out. Such inputs come after the others.
+  Value default_value;
 };
 
 struct Interface {

@@ -64,7 +64,7 @@ struct Call {
 
   // In the kernel of an operator with a data-dependent shape: sets an output's shape and gives it memory.
   Status AllocateOutput(Dims shape, size_t output = 0) const;
-  // In a kernel: memory that lasts until the next run begins.
+  // In a kernel: memory for the bytes of new strings, or for work whose size depends on data.
   Status AllocateBytes(size_t size, char*& bytes) const;
 
   // In a kernel whose work can outgrow its operands, before about that many operations: whether to leave them out.

@@ -19,6 +19,8 @@ enum OperandFlags : uint8_t {
   kStrided = 16,
   // It may be in Format_Panels, and the converter packs it if its type allows.
   kPanels = 32,
+  // The first input only: a call reads few of its elements, as of an embedding table.
+  kSparselyRead = 64,
 };
 
 struct Operand {

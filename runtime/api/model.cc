@@ -1,27 +1,12 @@
 // The C API of models.
-#include "base/checksum.h"
 #include "runtime/api/boundary.h"
-#include "runtime/memory.h"
 
 namespace linnet {
 namespace {
 
-SharedBytes Aligned(SharedBytes file) {
-  const Bytes bytes = file.bytes;
-  if (reinterpret_cast<uintptr_t>(bytes.data()) % kBufferAlignment == 0) return file;
-  struct Copy {
-    Allocator allocator;
-    Buffer buffer{allocator};
-  };
-  auto copy = std::make_shared<Copy>();
-  std::ranges::copy(bytes, copy->buffer.Reserve(bytes.size()));
-  return {{copy->buffer.data(), bytes.size()}, copy};
-}
-
-Status Load(SharedBytes file, std::string_view name, linnet_model** model) {
-  LINNET_ASSIGN(auto loaded, LoadModel(Aligned(std::move(file)), name));
-  *model = new linnet_model{std::move(loaded)};
-  return {};
+Status HandOver(Result<std::shared_ptr<const Model>> loaded, linnet_model** model) {
+  if (loaded.ok()) *model = new linnet_model{std::move(*loaded)};
+  return loaded.status();
 }
 
 Status Find(const char* role, const std::vector<linnet_value_info>& infos, std::string_view name, size_t& index) {
@@ -41,42 +26,44 @@ Status Find(const char* role, const std::vector<linnet_value_info>& infos, std::
 
 using linnet::ElementOrNull;
 using linnet::Guard;
+using linnet::HandOver;
+using linnet::LoadModel;
+using linnet::ModelStorage;
 using linnet::Status;
 
 linnet_status linnet_model_load_file(const char* path, linnet_model** model) {
   if (model) *model = nullptr;
-  return Guard(__func__, {path, model}, [&]() -> Status {
-    LINNET_ASSIGN(linnet::SharedBytes file, linnet::MapFile(path));
-    return linnet::Load(std::move(file), linnet::Quoted(path), model);
-  });
+  return Guard(__func__, {path, model}, [&] { return HandOver(LoadModel(std::string(path)), model); });
 }
 
 linnet_status linnet_model_load_buffer(const void* data, size_t size, linnet_model** model) {
   if (model) *model = nullptr;
   return Guard(__func__, {size > 0 ? data : model, model}, [&] {
-    return linnet::Load({{static_cast<const std::byte*>(data), size}}, "the model's buffer", model);
+    const linnet::SharedBytes buffer{{static_cast<const std::byte*>(data), size}};
+    return HandOver(LoadModel(std::make_unique<ModelStorage>(buffer, "the model's buffer")), model);
   });
 }
 
 linnet_status linnet_model_load_descriptor(int descriptor, uint64_t offset, uint64_t size, linnet_model** model) {
   if (model) *model = nullptr;
   return Guard(__func__, {model}, [&]() -> Status {
-    LINNET_ASSIGN(linnet::SharedBytes file, linnet::MapPart(descriptor, offset, size));
-    return linnet::Load(std::move(file), linnet::StrCat("the model at offset ", offset, " of its file"), model);
+    LINNET_ASSIGN(auto file, ModelStorage::Map(linnet::OpenFile::Duplicate(descriptor), offset, size,
+                                               linnet::StrCat("the model at offset ", offset, " of its file")));
+    return HandOver(LoadModel(std::move(file)), model);
   });
 }
 
 linnet_status linnet_model_verify_checksum(const linnet_model* model) {
-  return Guard(__func__, {model}, [&]() -> Status {
-    if (linnet::EndsWithChecksum(model->model->file.bytes)) return {};
-    return linnet::Error(linnet::Code::kInvalidModel,
-                         "the model is damaged: its checksum is wrong; copy or download it again");
-  });
+  return Guard(__func__, {model}, [&] { return model->model->file->VerifyChecksum(); });
 }
 
 void linnet_model_free(linnet_model* model) { delete model; }
 
-size_t linnet_model_input_count(const linnet_model* model) { return model ? model->model->inputs.size() : 0; }
+size_t linnet_model_input_count(const linnet_model* model) {
+  return model ? model->model->inputs.size() - model->model->defaults : 0;
+}
+
+size_t linnet_model_default_count(const linnet_model* model) { return model ? model->model->defaults : 0; }
 
 size_t linnet_model_output_count(const linnet_model* model) { return model ? model->model->outputs.size() : 0; }
 

@@ -70,6 +70,14 @@ linnet_status linnet_options_set_float16_arithmetic(linnet_options* options, int
   return Guard(__func__, {options}, [&] { options->float16_arithmetic = enabled != 0; });
 }
 
+linnet_status linnet_options_set_seed(linnet_options* options, uint64_t seed) {
+  return Guard(__func__, {options}, [&] { options->seed = seed; });
+}
+
+linnet_status linnet_options_set_verify_checksum(linnet_options* options, int enabled) {
+  return Guard(__func__, {options}, [&] { options->verify_checksum = enabled != 0; });
+}
+
 linnet_status linnet_options_set_profiling(linnet_options* options, int enabled) {
   return Guard(__func__, {options}, [&] { options->profiling = enabled != 0; });
 }

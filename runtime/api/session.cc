@@ -28,6 +28,10 @@ linnet_status linnet_session_set_input(linnet_session* session, size_t index, co
   return Guard(__func__, session, {tensor}, [&] { return session->SetInput(index, *tensor); });
 }
 
+linnet_status linnet_session_use_default(linnet_session* session, size_t index) {
+  return Guard(__func__, session, {}, [&] { return session->UseDefault(index); });
+}
+
 linnet_status linnet_session_set_input_frame(linnet_session* session, size_t index, const linnet_frame* frame,
                                              const linnet_frame_options* options, linnet_transform* to_frame) {
   return Guard(__func__, session, {frame}, [&] {
@@ -64,7 +68,7 @@ linnet_status linnet_session_output(const linnet_session* session, size_t index,
 }
 
 linnet_status linnet_session_reset_state(linnet_session* session) {
-  return Guard(__func__, session, {}, [&] { session->ResetState(); });
+  return Guard(__func__, session, {}, [&] { return session->ResetState(); });
 }
 
 linnet_status linnet_session_get_state(linnet_session* session, size_t index, linnet_tensor* tensor) {

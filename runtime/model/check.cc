@@ -110,6 +110,15 @@ Result<size_t> CountVariables(std::span<const Graph> graphs) {
   return Error(Code::kInvalidModel, "its variables do not match the last inputs and outputs");
 }
 
+Result<size_t> CountDefaults(std::span<const Graph> graphs, size_t variables) {
+  size_t count = 0;
+  for (const Graph& graph : graphs) count += std::ranges::count(graph.values, true, &Value::has_default);
+  const std::span inputs = graphs[0].inputs.first(graphs[0].inputs.size() - variables);
+  const auto has_default = [&](int32_t index) { return graphs[0].values[index].has_default; };
+  if (count <= inputs.size() && std::ranges::all_of(inputs.last(count), has_default)) return count;
+  return Error(Code::kInvalidModel, "its defaults are not those of the last inputs");
+}
+
 Status FindGrowingVariables(std::span<Graph> graphs, size_t variables) {
   Graph& main = graphs[0];
   std::unordered_map<int32_t, int32_t> next_values;

@@ -17,6 +17,8 @@ Result<size_t> CheckBodies(std::span<const Graph> graphs);
 
 // Checks that the variables are the last inputs of the main graph, and that its last outputs have their types.
 Result<size_t> CountVariables(std::span<const Graph> graphs);
+// The same for the inputs with defaults, which come just before those.
+Result<size_t> CountDefaults(std::span<const Graph> graphs, size_t variables);
 
 // Checks that each Append makes the next value of a variable, and notes its axis there.
 Status FindGrowingVariables(std::span<Graph> graphs, size_t variables);

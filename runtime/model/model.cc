@@ -14,7 +14,7 @@ Status Read(const schema::Contents& contents, Model& model) {
   model.training = stored.training();
   if (model.training && !nnacl::kHasTraining) return Error(Code::kUnsupported, "training");
   // FlatBuffers lets many tables share one vector, so a small file could otherwise ask for any amount of work.
-  WorkBudget budget(model.file.bytes.size());
+  WorkBudget budget(model.file->bytes().size());
   for (const schema::Graph* stored_graph : *stored.graphs()) {
     LINNET_TRY(ReadGraph(contents, *stored_graph, budget, model));
     LINNET_TRY(CheckGraph(model.graphs.back()));
@@ -22,6 +22,17 @@ Status Read(const schema::Contents& contents, Model& model) {
   LINNET_ASSIGN(model.nesting, CheckBodies(model.graphs));
   LINNET_TRY(CheckPlain(model.graphs[0], model.graphs[0].outputs));
   return ReadInterface(stored, budget, model);
+}
+
+void MarkLookupTables(const Model& model) {
+  for (const Graph& graph : model.graphs) {
+    for (const Node& node : graph.nodes) {
+      if (node.inputs.empty() || (node.op->input(0).flags & nnacl::kSparselyRead) == 0) continue;
+      const Value& table = graph.values[node.inputs[0]];
+      if (table.is_constant && table.tensor.dtype() != DataType_String)
+        model.file->MarkRarelyRead({table.tensor.data<std::byte>(), nnacl::ByteSize(table.tensor)});
+    }
+  }
 }
 
 }  // namespace
@@ -38,11 +49,18 @@ Status Node::Failure(nnacl::Status status, const char* message, Code code) const
   return Error(code, node, ": ", message);
 }
 
-Result<std::shared_ptr<const Model>> LoadModel(SharedBytes file, std::string_view name) {
-  LINNET_ASSIGN(const schema::Contents contents, schema::Verify(file.bytes, name));
+Result<std::shared_ptr<const Model>> LoadModel(std::unique_ptr<ModelStorage> file) {
+  const std::string& name = file->name();
+  file->Align();
+  LINNET_ASSIGN(schema::Contents contents, schema::Verify(file->bytes(), name));
+  file->SetSize(contents.whole.size());
   auto model = std::make_shared<Model>();
+  if (file->can_change()) {
+    model->graph_bytes.assign(contents.graph.begin(), contents.graph.end());
+    contents.model = schema::GetSizePrefixedModel(model->graph_bytes.data());
+    file->MarkRarelyRead(contents.graph);
+  }
   model->file = std::move(file);
-  model->file.bytes = contents.whole;
   if (const Status status = Read(contents, *model); !status.ok()) {
     if (status.code() == Code::kOverLimit) return status;
     return status.code() == Code::kUnsupported
@@ -54,7 +72,13 @@ Result<std::shared_ptr<const Model>> LoadModel(SharedBytes file, std::string_vie
                            : ", which this Linnet lacks; update Linnet, or build it with LINNET_TRAINING")
                : Error(status.code(), name, " is damaged; copy or convert it again: ", status.message());
   }
+  MarkLookupTables(*model);
   return std::shared_ptr<const Model>(std::move(model));
+}
+
+Result<std::shared_ptr<const Model>> LoadModel(const std::string& path) {
+  LINNET_ASSIGN(auto file, ModelStorage::Map(OpenFile::Open(path), 0, std::nullopt, Quoted(path)));
+  return LoadModel(std::move(file));
 }
 
 }  // namespace linnet

@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
-#include "base/port/system.h"
 #include "linnet/linnet.h"
 #include "nnacl/core/operator.h"
+#include "runtime/model/storage.h"
 
 namespace linnet {
 
@@ -30,6 +30,8 @@ struct Value {
   bool is_constant;
   // Then `tensor` is its first value, which has no data if it is all zeros.
   bool is_variable = false;
+  // Then `tensor` is what this input is unless the caller sets it.
+  bool has_default = false;
   // A variable that an Append makes longer is stored with this axis outermost, so that it grows at its end.
   std::optional<int> growing_axis;
 };
@@ -60,7 +62,7 @@ struct Graph {
 };
 
 struct Model {
-  SharedBytes file;
+  std::unique_ptr<ModelStorage> file;
   Bytes weights;
   // Of a training file.
   const schema::Training* training = nullptr;
@@ -72,9 +74,14 @@ struct Model {
   std::vector<linnet_value_info> inputs;
   std::vector<linnet_value_info> outputs;
   std::vector<linnet_value_info> variables;
+  // So many of the last inputs have defaults.
+  size_t defaults = 0;
   std::vector<std::pair<const char*, const char*>> metadata;
 
-  // What the fields above point to, where the file does not hold it in that form.
+  // What the fields above point to, where the file does not hold it in that form. What callers may look at between
+  // runs is copied, since the file may be rewritten meanwhile.
+  std::vector<std::byte> graph_bytes;
+  std::deque<std::string> texts;
   std::deque<std::vector<NnaclString>> strings;
   std::deque<std::vector<linnet_container>> containers;
 };
@@ -82,8 +89,9 @@ struct Model {
 // Bodies within bodies. Each level takes some stack when it runs.
 inline constexpr int kMaxNesting = 64;
 
-// Checks all that can be checked without the inputs' shapes. `file` is aligned to 64 bytes. Messages call it `name`.
-Result<std::shared_ptr<const Model>> LoadModel(SharedBytes file, std::string_view name);
+// Checks all that can be checked without the inputs' shapes.
+Result<std::shared_ptr<const Model>> LoadModel(std::unique_ptr<ModelStorage> file);
+Result<std::shared_ptr<const Model>> LoadModel(const std::string& path);
 
 }  // namespace linnet
 

@@ -53,13 +53,17 @@ Status ReadStrings(const schema::Tensor& stored, Bytes bytes, Tensor& tensor, Wo
   if (count >= bytes.size() / sizeof(uint64_t)) return Invalid(stored, "has too few bytes for its strings");
   LINNET_TRY(budget.Spend(count));
   const auto* offsets = reinterpret_cast<const uint64_t*>(bytes.data());
-  const Bytes text = bytes.subspan((count + 1) * sizeof(uint64_t));
+  const Bytes stored_text = bytes.subspan((count + 1) * sizeof(uint64_t));
+  // Equal constants share their bytes in the file, so this can only be bounded loosely.
+  constexpr size_t kMaxCopies = 64;
+  LINNET_TRY(budget.Spend(stored_text.size() / kMaxCopies));
+  const std::string& text =
+      model.texts.emplace_back(reinterpret_cast<const char*>(stored_text.data()), stored_text.size());
   std::vector<NnaclString>& strings = model.strings.emplace_back(count);
   for (size_t i = 0; i < count; ++i) {
     if (offsets[i] > offsets[i + 1] || offsets[i + 1] > text.size())
       return Invalid(stored, "has a string out of range");
-    strings[i] = {reinterpret_cast<const char*>(text.data() + offsets[i]),
-                  static_cast<size_t>(offsets[i + 1] - offsets[i])};
+    strings[i] = {text.data() + offsets[i], static_cast<size_t>(offsets[i + 1] - offsets[i])};
   }
   tensor.data_ = strings.data();
   return {};
@@ -67,7 +71,8 @@ Status ReadStrings(const schema::Tensor& stored, Bytes bytes, Tensor& tensor, Wo
 
 Status ReadConstant(const schema::Tensor& stored, Bytes weights, Tensor& tensor, WorkBudget& budget, Model& model) {
   const bool is_variable = stored.storage() == schema::Storage::Variable;
-  const nnacl::Dims shape = SpanOf(is_variable && stored.first_shape() ? stored.first_shape() : stored.shape());
+  const nnacl::Dims shape = SpanOf(
+      stored.storage() != schema::Storage::Constant && stored.first_shape() ? stored.first_shape() : stored.shape());
   const auto fits = [](int64_t size, int64_t declared) { return declared < 0 || size == declared; };
   if (!IsAligned(stored.first_shape()) || !std::ranges::equal(shape, SpanOf(stored.shape()), fits))
     return Invalid(stored, "has a first shape that does not fit its shape");
@@ -101,7 +106,7 @@ Result<Value> ReadValue(const schema::Contents& contents, const schema::Tensor& 
   if (!nnacl::Enabled(static_cast<DataType>(dtype)))
     return Error(Code::kUnsupported, "the data type ", nnacl::NameOf(static_cast<DataType>(dtype)));
   if (format >= Format_END) return Error(Code::kUnsupported, "tensor format ", format);
-  if (stored.storage() > schema::Storage::Variable) {
+  if (stored.storage() > schema::Storage::Default) {
     return Error(Code::kUnsupported, "tensors of storage class ", static_cast<int>(stored.storage()));
   }
   if (!IsAligned(stored.shape())) return Invalid(stored, "has a misaligned shape");
@@ -119,11 +124,12 @@ Result<Value> ReadValue(const schema::Contents& contents, const schema::Tensor& 
       TextOf(stored.name()),
       {.data_type_ = static_cast<DataType>(dtype), .format_ = static_cast<Format>(format), .shape_size_ = shape.size()},
       stored.storage() == schema::Storage::Constant,
-      stored.storage() == schema::Storage::Variable};
+      stored.storage() == schema::Storage::Variable,
+      stored.storage() == schema::Storage::Default};
   std::ranges::copy(shape, value.tensor.shape_);
   if (value.is_variable && (dtype == DataType_String || dtype == DataType_Handle))
     return Invalid(stored, "is a variable that holds no numbers");
-  if (value.is_constant || value.is_variable)
+  if (stored.storage() != schema::Storage::Activation)
     LINNET_TRY(ReadConstant(stored, contents.weights, value.tensor, budget, model));
   return value;
 }
@@ -224,6 +230,7 @@ Status ReadGraph(const schema::Contents& contents, const schema::Graph& stored, 
 Status ReadInterface(const schema::Model& stored, WorkBudget& budget, Model& model) {
   const Graph& main = model.graphs[0];
   LINNET_ASSIGN(const size_t variables, CountVariables(model.graphs));
+  LINNET_ASSIGN(model.defaults, CountDefaults(model.graphs, variables));
   LINNET_TRY(FindGrowingVariables(model.graphs, variables));
   for (auto [indices, infos] : {std::pair(main.inputs.first(main.inputs.size() - variables), &model.inputs),
                                 std::pair(main.outputs.first(main.outputs.size() - variables), &model.outputs),

@@ -61,6 +61,7 @@ Status CheckRunnable(const Model& model, const SessionOptions& options) {
   if (const uint64_t limit = options.Limit(LINNET_LIMIT_NESTING); model.nesting > limit)
     return Error(Code::kOverLimit, "the model's bodies nest ", model.nesting, " deep, and the nesting limit is ",
                  limit);
+  LINNET_TRY(options.verify_checksum ? model.file->VerifyChecksum() : model.file->CheckUnchanged());
   return nnacl::Enabled(PrimType_Custom) ? CheckCustomOperators(model) : Status();
 }
 
@@ -85,18 +86,17 @@ Context::Context(const Model& model, const SessionOptions& options, const nnacl:
       pool(options.workers ? options.workers : std::make_shared<Workers>(options.threads, options.big_cores)),
       target{options.provider.value_or(DefaultProvider()),   &kernels, DetectCaches(), pool.threads(), &pool,
              options.float16_arithmetic && kernels.half_gemm},
-      watch(options.Limit(LINNET_LIMIT_MILLISECONDS), options.interrupter, options.interrupter_data),
-      run_memory_(allocator) {
+      watch(options.Limit(LINNET_LIMIT_MILLISECONDS), options.interrupter, options.interrupter_data) {
   allocate_output_ = [](NnaclContext* context, size_t index) {
     return OrNull(context, [&](Context& self) { return self.AllocateOutput(index); });
   };
   allocate_ = [](NnaclContext* context, size_t size) {
-    return OrNull(context, [&](Context& self) -> void* { return self.run_memory_.Allocate(size); });
+    return OrNull(context, [&](Context& self) -> void* { return self.heap.Allocate(size); });
   };
   box_ = [](NnaclContext* context, const Tensor* tensor, int64_t* handle) {
-    return OrNull(context, [&](Context& self) { return self.Unbox(*handle = self.Box(*tensor)); });
+    return OrNull(context, [&](Context& self) { return self.heap.Unbox(*handle = self.heap.Box(*tensor)); });
   };
-  unbox_ = [](NnaclContext* context, int64_t handle) { return static_cast<Context*>(context)->Unbox(handle); };
+  unbox_ = [](NnaclContext* context, int64_t handle) { return static_cast<Context*>(context)->heap.Unbox(handle); };
   should_stop_ = [](NnaclContext* context, int64_t operations) -> int {
     return static_cast<Context*>(context)->watch.Stopped(operations);
   };
@@ -141,10 +141,11 @@ void* Context::AllocateOutput(size_t index) {
   Tensor& tensor = eager_outputs[index]->tensor;
   if (tensor.shape_size_ > nnacl::kMaxRank || !nnacl::IsValidShape(nnacl::ShapeOf(tensor))) return nullptr;
   nnacl::AssignShape(tensor, nnacl::Shape(nnacl::ShapeOf(tensor)));
-  return tensor.data_ = eager_outputs[index]->storage.Reserve(nnacl::ByteSize(tensor));
+  return tensor.data_ = RoomFor(*eager_outputs[index], nnacl::ByteSize(tensor));
 }
 
 Status Context::Run(Callback<Status&> body, bool is_resumed) {
+  LINNET_TRY(model.file->CheckUnchanged());
   Forget();
   if (options.profiling) run_start_ = Clock::now();
   if (!is_resumed) {
@@ -155,32 +156,37 @@ Status Context::Run(Callback<Status&> body, bool is_resumed) {
   Status status;
   // XNNPACK drives the pool itself, and a nested call would deadlock.
   pool.Run(target.provider == Provider::kNative, [&] { body(status); });
-  if (status.ok()) return status;
+  // A callback may have cancelled the run, and counts on the state staying as it is.
+  if (status.ok() && !watch.is_stopped()) return status;
   return refusal ? refusal->Describe() : watch.is_stopped() ? watch.Failure() : status;
 }
 
 void Context::Forget() {
-  run_memory_.Reset();
-  boxes_.clear();
+  heap.Reset();
+  buffers.Reset();
   profile.clear();
 }
 
 void Context::Trim() {
   Forget();
-  run_memory_.Release();
+  heap.Release();
+  buffers.Release();
+  arena.Release();
   is_prepared = false;
 }
 
-int64_t Context::Box(const Tensor& tensor) {
-  auto* copy = new (run_memory_.Allocate(sizeof(Tensor))) Tensor(tensor);
-  copy->data_ = run_memory_.Allocate(nnacl::ByteSize(tensor));
-  CopyData(tensor, copy->data<std::byte>());
-  boxes_.push_back(copy);
-  return std::ssize(boxes_);
+std::byte* Context::RoomFor(Slot& slot, size_t size) {
+  if (!slot.is_result) return buffers.Take(slot.pooled, size);
+  return slot.lent.data() && size <= slot.lent.size() ? slot.lent.data() : slot.storage.Reserve(size);
 }
 
-const Tensor* Context::Unbox(int64_t handle) const {
-  return handle > 0 && handle <= std::ssize(boxes_) ? boxes_[handle - 1] : nullptr;
+void Context::MakePrivate(Slot& slot) {
+  BufferPool::Reference copy;
+  std::byte* memory = buffers.Take(copy, nnacl::ByteSize(slot.tensor));
+  CopyData(slot.tensor, memory);
+  slot.tensor.data_ = memory;
+  buffers.Drop(slot.pooled);
+  slot.pooled = copy;
 }
 
 Result<linnet_tensor> Context::Export(const Tensor& tensor, int depth) {
@@ -188,10 +194,10 @@ Result<linnet_tensor> Context::Export(const Tensor& tensor, int depth) {
   if (tensor.dtype() != DataType_Handle) return exported;
 
   exported.size = tensor.count() * sizeof(linnet_tensor);
-  auto* items = reinterpret_cast<linnet_tensor*>(run_memory_.Allocate(exported.size));
+  auto* items = reinterpret_cast<linnet_tensor*>(heap.Allocate(exported.size));
   exported.data = items;
   for (int64_t i = 0; i < tensor.count(); ++i) {
-    const Tensor* item = Unbox(tensor.data<int64_t>()[i]);
+    const Tensor* item = heap.Unbox(tensor.data<int64_t>()[i]);
     if (!item || depth == kMaxNesting) return Error(Code::kInvalidModel, "the model made an invalid list");
     LINNET_ASSIGN(items[i], Export(*item, depth + 1));
   }

@@ -7,6 +7,8 @@
 
 #include "runtime/dispatch/kernel.h"
 #include "runtime/model/model.h"
+#include "runtime/session/buffer_pool.h"
+#include "runtime/session/heap.h"
 
 namespace linnet {
 
@@ -18,6 +20,8 @@ struct SessionOptions {
   std::optional<Provider> provider;
   bool profiling = false;
   bool float16_arithmetic = false;
+  bool verify_checksum = true;
+  std::optional<uint64_t> seed;
   linnet_observer observer = nullptr;
   void* observer_data = nullptr;
   linnet_observer printer = nullptr;
@@ -42,16 +46,16 @@ struct Slot {
   // `source` does not lie in `storage`.
   void Store(const Tensor& source);
 
-  // Where a plan is to write a value of that size.
-  std::byte* RoomFor(size_t size) { return lent.data() && size <= lent.size() ? lent.data() : storage.Reserve(size); }
-
   Tensor tensor{};
+  // A result of a whole run is written here. Other values are written to a buffer of the pool.
   Buffer storage;
+  bool is_result = false;
+  BufferPool::Reference pooled;
   // The caller's memory for an output.
   std::span<std::byte> lent;
 };
 
-// Fails if the model is beyond the limits, or has custom operators that nobody has registered.
+// Fails if the model is damaged or beyond the limits, or has custom operators that nobody has registered.
 Status CheckRunnable(const Model& model, const SessionOptions& options);
 
 // A row-major tensor as the API has it. Context::Export also resolves handles.
@@ -63,7 +67,7 @@ class Context : public NnaclContext {
 
   Context(const Model& model, const SessionOptions& options, const nnacl::Kernels& kernels);
 
-  // One run, with the workers at hand. If the watch stops it, `body` may fail with any status. One that is resumed
+  // One run, with the workers at hand. If the watch stops it, `body` may end with any status. One that is resumed
   // shares its limits with the run before.
   Status Run(Callback<Status&> body, bool is_resumed = false);
 
@@ -77,10 +81,15 @@ class Context : public NnaclContext {
     if (options.logger) options.logger(options.logger_data, level, StrCat(parts...).c_str());
   }
 
-  // Keeps a copy of a row-major tensor for the rest of the run.
-  int64_t Box(const Tensor& tensor);
-  // Null for a number that is no handle.
-  const Tensor* Unbox(int64_t handle) const;
+  // Where the slot's next value is to be written.
+  std::byte* RoomFor(Slot& slot, size_t size);
+  // Makes `to` refer to the tensor of `from`, and keep its memory from being reused.
+  void Share(Slot& to, const Slot& from) {
+    to.tensor = from.tensor;
+    buffers.Share(to.pooled, from.pooled);
+  }
+  // Gives the slot's tensor memory that nothing else refers to.
+  void MakePrivate(Slot& slot);
 
   // Describes a row-major tensor to the caller, with its handles resolved.
   Result<linnet_tensor> Export(const Tensor& tensor, int depth = 0);
@@ -92,6 +101,10 @@ class Context : public NnaclContext {
   const Model& model;
   const SessionOptions options;
   Allocator allocator;
+  // One plan runs at a time, and leaves nothing in it, so all graphs share this.
+  Buffer arena{allocator};
+  BufferPool buffers{allocator};
+  Heap heap{allocator};
   ThreadPool pool;
   const Target target;
   Watch watch;
@@ -109,8 +122,6 @@ class Context : public NnaclContext {
  private:
   int Show(linnet_observer listener, void* user_data, NnaclString label, const Tensor& tensor);
 
-  Pool run_memory_;
-  std::vector<const Tensor*> boxes_;
   Clock::time_point run_start_;
 };
 

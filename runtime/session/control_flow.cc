@@ -28,26 +28,28 @@ class IfRunner final : public StretchRunner {
   IfRunner(Executor& executor, const Node& node)
       : executor_(executor),
         node_(node),
-        inputs_(executor.TensorsOf(node.inputs)),
-        outputs_(executor.TensorsOf(node.outputs)) {}
+        inputs_(executor.SlotsOf(node.inputs)),
+        outputs_(executor.SlotsOf(node.outputs)) {}
 
   Status Run() override {
-    LINNET_ASSIGN(const bool condition, OnlyElement<uint8_t>(node_, "condition", *inputs_[0]));
+    LINNET_ASSIGN(const bool condition, OnlyElement<uint8_t>(node_, "condition", inputs_[0]->tensor));
+    Context& context = executor_.context();
     std::optional<Executor>& body = condition ? then_ : else_;
     if (!body)
-      body.emplace(executor_.context(), BodyOf(executor_, node_, condition ? nnacl::kThenBody : nnacl::kElseBody));
-    for (size_t i = 1; i < inputs_.size(); ++i) body->input(i - 1) = *inputs_[i];
+      body.emplace(context, BodyOf(executor_, node_, condition ? nnacl::kThenBody : nnacl::kElseBody),
+                   Executor::Role::kBody);
+    for (size_t i = 1; i < inputs_.size(); ++i) context.Share(*body->input_slots()[i - 1], *inputs_[i]);
     LINNET_TRY(body->Run());
-    // The results stay where they are: only this node runs the body.
-    for (size_t i = 0; i < outputs_.size(); ++i) *outputs_[i] = body->output(i);
+    for (size_t i = 0; i < outputs_.size(); ++i) context.Share(*outputs_[i], *body->output_slots()[i]);
+    body->DropInputs();
+    body->DropResults();
     return {};
   }
 
  private:
   Executor& executor_;
   const Node& node_;
-  std::vector<Tensor*> inputs_;
-  std::vector<Tensor*> outputs_;
+  std::vector<Slot*> inputs_, outputs_;
   std::optional<Executor> then_;
   std::optional<Executor> else_;
 };
@@ -57,40 +59,50 @@ class LoopRunner final : public StretchRunner {
   LoopRunner(Executor& executor, const Node& node)
       : node_(node),
         carried_(node.Get(nnacl::kCarriedCount)),
-        body_(executor.context(), BodyOf(executor, node, nnacl::kLoopBody)),
-        inputs_(executor.TensorsOf(node.inputs)),
+        context_(executor.context()),
+        body_(context_, BodyOf(executor, node, nnacl::kLoopBody), Executor::Role::kBody),
+        inputs_(executor.SlotsOf(node.inputs)),
         outputs_(executor.SlotsOf(node.outputs)) {
     inputs_.resize(std::max(inputs_.size(), kFirstArgument));
-    for (size_t i = 0; i < 2 * carried_; ++i) states_.emplace_back(executor.context().allocator);
+    for (const Slot* output : outputs_) {
+      if (RefersToHeap(output->tensor)) roots_.push_back(&output->tensor);
+    }
   }
 
   Status Run() override {
     int64_t trips = INT64_MAX, trip = 0;
     uint8_t condition = 1;
     if (inputs_[0]) {
-      LINNET_ASSIGN(trips, OnlyElement<int64_t>(node_, "trip count", *inputs_[0]));
+      LINNET_ASSIGN(trips, OnlyElement<int64_t>(node_, "trip count", inputs_[0]->tensor));
     }
     if (inputs_[1]) {
-      LINNET_ASSIGN(condition, OnlyElement<uint8_t>(node_, "condition", *inputs_[1]));
+      LINNET_ASSIGN(condition, OnlyElement<uint8_t>(node_, "condition", inputs_[1]->tensor));
     }
     if (!inputs_[0] && !inputs_[1])
       return Failure(node_, "it has neither a trip count nor a condition, so it never ends");
     body_.input(0) = nnacl::MakeTensor(DataType_Int64, {}, &trip);
     body_.input(1) = nnacl::MakeTensor(DataType_Bool, {}, &condition);
-    for (size_t i = kFirstArgument; i < inputs_.size(); ++i) body_.input(i) = *inputs_[i];
+    for (size_t i = kFirstArgument; i < inputs_.size(); ++i) context_.Share(*body_.input_slots()[i], *inputs_[i]);
+    for (size_t i = 0; i < carried_; ++i) context_.Share(*outputs_[i], *inputs_[kFirstArgument + i]);
     for (size_t i = carried_; i < outputs_.size(); ++i) LINNET_TRY(StartStack(i));
+    const Heap::Mark start = context_.heap.Now();
+    uint64_t next_collection = kMinGarbage;
 
     for (; trip < trips && (condition || !inputs_[1]); ++trip) {
       LINNET_TRY(CountTrip());
       LINNET_TRY(body_.Run());
       for (size_t i = carried_; i < outputs_.size(); ++i) LINNET_TRY(Stack(i, trip));
-      // A result may lie in any of the body's inputs, so two sets of states take turns.
-      const std::span states = std::span(states_).subspan(trip % 2 * carried_, carried_);
-      for (size_t i = 0; i < carried_; ++i) states[i].Store(Returned(i));
+      for (size_t i = 0; i < carried_; ++i) {
+        context_.Share(*outputs_[i], *body_.output_slots()[1 + i]);
+        // Anything else, such as the trip's number or a plan's constant, may be gone in the next trip.
+        if (!context_.buffers.Holds(outputs_[i]->pooled)) context_.MakePrivate(*outputs_[i]);
+      }
       LINNET_ASSIGN(condition, OnlyElement<uint8_t>(node_, "body's condition", body_.output(0)));
-      for (size_t i = 0; i < carried_; ++i) body_.input(kFirstArgument + i) = states[i].tensor;
+      body_.DropResults();
+      if (context_.heap.BytesSince(start) > next_collection) next_collection = CollectGarbage(start);
+      for (size_t i = 0; i < carried_; ++i) context_.Share(*body_.input_slots()[kFirstArgument + i], *outputs_[i]);
     }
-    for (size_t i = 0; i < carried_; ++i) outputs_[i]->tensor = body_.input(kFirstArgument + i);
+    body_.DropInputs();
     return {};
   }
 
@@ -98,11 +110,29 @@ class LoopRunner final : public StretchRunner {
   // Of the node and of its body alike.
   static constexpr size_t kFirstArgument = 2;
 
+  // Less is not worth a collection.
+  static constexpr uint64_t kMinGarbage = 256 << 10;
+
+  static bool RefersToHeap(const Tensor& tensor) {
+    return tensor.dtype() == DataType_Handle || tensor.dtype() == DataType_String;
+  }
+
+  // Between trips, only the outputs refer to what the loop has put on the heap. Returns the size at which to collect
+  // again: twice the work of this collection, so that all of them together take time in proportion to the loop's own.
+  uint64_t CollectGarbage(const Heap::Mark& start) {
+    for (size_t i = 0; i < carried_; ++i) {
+      if (RefersToHeap(outputs_[i]->tensor)) context_.MakePrivate(*outputs_[i]);
+    }
+    context_.heap.Collect(start, roots_);
+    uint64_t work = context_.heap.BytesSince(start);
+    for (const Tensor* root : roots_) work += nnacl::ByteSize(*root);
+    return kMinGarbage + 2 * work;
+  }
+
   Status CountTrip() const {
-    Context& context = body_.context();
-    if (context.watch.Stopped(Watch::kUnmeasured)) return context.watch.Failure();
-    if (context.trips_left-- > 0) return {};
-    const uint64_t limit = context.options.Limit(LINNET_LIMIT_LOOP_TRIPS);
+    if (context_.watch.Stopped(Watch::kUnmeasured)) return context_.watch.Failure();
+    if (context_.trips_left-- > 0) return {};
+    const uint64_t limit = context_.options.Limit(LINNET_LIMIT_LOOP_TRIPS);
     return node_.Failure(NNACL_ERR, StrCat("the run has made ", limit, " trips, which is the loop limit").c_str(),
                          Code::kOverLimit);
   }
@@ -120,7 +150,7 @@ class LoopRunner final : public StretchRunner {
     const Graph& body = body_.graph();
     nnacl::Shape shape = nnacl::ShapeOf(body.values[body.outputs[1 + output]].tensor);
     for (int64_t& dim : shape) dim = std::max<int64_t>(dim, 0);
-    outputs_[output]->tensor.data_ = outputs_[output]->storage.Reserve(0);
+    outputs_[output]->tensor.data_ = context_.buffers.Take(outputs_[output]->pooled, kBufferAlignment);
     return Reshape(output, 0, shape);
   }
 
@@ -133,17 +163,18 @@ class LoopRunner final : public StretchRunner {
     }
     LINNET_TRY(Reshape(output, trip + 1, nnacl::ShapeOf(slice)));
     const size_t size = nnacl::ByteSize(slice), used = trip * size;
-    stack.tensor.data_ = stack.storage.Extend(used, used + size);
-    std::copy_n(slice.data<std::byte>(), size, stack.storage.data() + used);
+    stack.tensor.data_ = context_.buffers.Extend(stack.pooled, used, used + size);
+    std::copy_n(slice.data<std::byte>(), size, stack.tensor.data<std::byte>() + used);
     return {};
   }
 
   const Node& node_;
   size_t carried_;
+  Context& context_;
   Executor body_;
-  std::vector<Tensor*> inputs_;
-  std::vector<Slot*> outputs_;
-  std::vector<Slot> states_;
+  // While it runs, the first outputs hold the carried values.
+  std::vector<Slot*> inputs_, outputs_;
+  std::vector<const Tensor*> roots_;
 };
 
 }  // namespace

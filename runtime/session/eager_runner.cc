@@ -24,7 +24,7 @@ class EagerRunner final : public StretchRunner {
     LINNET_TRY(CheckOutputTypes(executor_.graph(), node_, outputs_));
 
     call.context = &context;
-    context.scratch_ = executor_.arena().Reserve(parameter.scratch_size_);
+    context.scratch_ = context.arena.Reserve(parameter.scratch_size_);
     context.eager_outputs = output_slots_;
     for (size_t i = 0; status == NNACL_OK && i < outputs_.size(); ++i) context.AllocateOutput(i);
     status = nnacl::RunReference(*node_.op, call);

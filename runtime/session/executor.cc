@@ -13,14 +13,32 @@ std::unique_ptr<StretchRunner> MakeRunner(Executor& executor, const Stretch& str
 
 }  // namespace
 
-Executor::Executor(Context& context, const Graph& graph)
+Executor::Executor(Context& context, const Graph& graph, Role role)
     : context_(context),
       graph_(graph),
-      arena_(context.allocator),
-      inputs_(TensorsOf(graph.inputs)),
-      outputs_(TensorsOf(graph.outputs)),
-      stretches_(CutIntoStretches(graph)) {
+      inputs_(SlotsOf(graph.inputs)),
+      outputs_(SlotsOf(graph.outputs)),
+      stretches_(CutIntoStretches(graph)),
+      dead_after_(stretches_.size()) {
+  std::vector<bool> is_read_later(graph.values.size());
+  for (const int32_t value : graph.inputs) is_read_later[value] = true;
+  const auto add_unless_read_later = [&](int32_t value, std::vector<Slot*>& slots) {
+    if (value == kAbsent || is_read_later[value]) return;
+    is_read_later[value] = true;
+    slots.push_back(SlotOf(value));
+  };
+  for (const int32_t value : graph.outputs) add_unless_read_later(value, computed_outputs_);
+  for (Slot* slot : computed_outputs_) slot->is_result = role == Role::kWholeRun;
+  for (size_t i = stretches_.size(); i-- > 0;) {
+    for (const Stretch::Input& input : stretches_[i].inputs) add_unless_read_later(input.value, dead_after_[i]);
+    if (!stretches_[i].is_eager()) continue;
+    for (const int32_t value : stretches_[i].nodes.front().outputs) add_unless_read_later(value, dead_after_[i]);
+  }
   MakeRunners();
+}
+
+void Executor::Drop(std::span<Slot* const> slots) {
+  for (Slot* slot : slots) context_.buffers.Drop(slot->pooled);
 }
 
 void Executor::MakeRunners() {
@@ -30,7 +48,6 @@ void Executor::MakeRunners() {
 }
 
 void Executor::Trim() {
-  arena_.Release();
   for (auto& [value, slot] : slots_) {
     if (!graph_.values[value].is_variable) slot.storage.Release();
   }
@@ -41,11 +58,13 @@ Status Executor::Run() {
   for (size_t i = 0; i < runners_.size(); ++i) {
     LINNET_TRY(runners_[i]->Run());
     // A plan shows its own tensors.
-    if (!is_observed() || !stretches_[i].is_eager()) continue;
-    for (const int32_t value : stretches_[i].nodes.front().outputs) {
-      if (value != kAbsent && *graph_.values[value].name)
-        context_.Observe(graph_.values[value].name, SlotOf(value)->tensor);
+    if (is_observed() && stretches_[i].is_eager()) {
+      for (const int32_t value : stretches_[i].nodes.front().outputs) {
+        if (value != kAbsent && *graph_.values[value].name)
+          context_.Observe(graph_.values[value].name, SlotOf(value)->tensor);
+      }
     }
+    Drop(dead_after_[i]);
   }
   return {};
 }

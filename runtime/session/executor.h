@@ -17,14 +17,17 @@ class StretchRunner {
 
 class Executor {
  public:
-  Executor(Context& context, const Graph& graph);
+  // The results of a body last only until its node has taken them.
+  enum class Role : bool { kWholeRun, kBody };
+
+  Executor(Context& context, const Graph& graph, Role role = Role::kWholeRun);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
   // Inputs are row-major, have the declared types, and are read in place. The outputs last until the next run, and may
   // lie in the inputs.
-  Tensor& input(size_t index) { return *inputs_[index]; }
-  const Tensor& output(size_t index) const { return *outputs_[index]; }
+  Tensor& input(size_t index) { return inputs_[index]->tensor; }
+  const Tensor& output(size_t index) const { return outputs_[index]->tensor; }
   Status Run();
   // Frees the plans and the memory of all values but the variables.
   void Trim();
@@ -33,8 +36,11 @@ class Executor {
   Context& context() const { return context_; }
   const Graph& graph() const { return graph_; }
   bool is_observed() const { return context_.options.observer && &graph_ == context_.model.graphs.data(); }
-  // Shared by all of its plans, since one runs at a time.
-  Buffer& arena() { return arena_; }
+  std::span<Slot* const> input_slots() const { return inputs_; }
+  std::span<Slot* const> output_slots() const { return outputs_; }
+  // Lets go of the pool's buffers that those refer to.
+  void DropInputs() { Drop(inputs_); }
+  void DropResults() { Drop(computed_outputs_); }
   // Null for kAbsent.
   Slot* SlotOf(int32_t value);
   std::vector<Slot*> SlotsOf(std::span<const int32_t> values);
@@ -42,14 +48,16 @@ class Executor {
 
  private:
   void MakeRunners();
+  void Drop(std::span<Slot* const> slots);
 
   Context& context_;
   const Graph& graph_;
-  Buffer arena_;
   std::unordered_map<int32_t, Slot> slots_;
-  std::vector<Tensor*> inputs_;
-  std::vector<Tensor*> outputs_;
+  std::vector<Slot*> inputs_, outputs_;
   std::vector<Stretch> stretches_;
+  // Of the values that its nodes compute: the outputs, and for each stretch those that no later one reads.
+  std::vector<Slot*> computed_outputs_;
+  std::vector<std::vector<Slot*>> dead_after_;
   std::vector<std::unique_ptr<StretchRunner>> runners_;
 };
 

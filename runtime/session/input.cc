@@ -92,7 +92,7 @@ Tensor Import(const linnet_tensor& given, Context& context) {
   tensor.data_ = context.allocate_(&context, nnacl::ByteSize(tensor));
   if (!tensor.data_) throw std::bad_alloc();
   std::ranges::transform(ElementsOf<linnet_tensor>(given), tensor.data<int64_t>(),
-                         [&](const linnet_tensor& item) { return context.Box(Import(item, context)); });
+                         [&](const linnet_tensor& item) { return context.heap.Box(Import(item, context)); });
   return tensor;
 }
 
@@ -114,7 +114,7 @@ Result<Tensor> CheckedState(const char* role, const linnet_tensor& given, const 
 }
 
 Status Input::Set(const linnet_tensor& given, bool is_output) {
-  tensor_.reset();
+  Unset();
   LINNET_TRY(Check("input", given, *declared_, 0));
   linnet_tensor kept = given;
   // An empty one is "copied" so that its data is never null.
@@ -127,6 +127,13 @@ Status Input::Set(const linnet_tensor& given, bool is_output) {
   return {};
 }
 
+Status Input::UseDefault() {
+  if (!default_) return Error(Code::kInvalidArgument, "input ", Quoted(declared_->name), " has no default");
+  tensor_.reset();
+  uses_default_ = true;
+  return {};
+}
+
 void Input::ReserveCopies() {
   // This writes nothing, and Set resets a pool before it uses it.
   for (Pool& pool : copies_) {
@@ -136,6 +143,7 @@ void Input::ReserveCopies() {
 }
 
 Result<Tensor> Input::Get(Context& context) const {
+  if (uses_default_) return *default_;
   if (!tensor_) return Error(Code::kInvalidInput, "input ", Quoted(declared_->name), " is missing");
   return Import(*tensor_, context);
 }

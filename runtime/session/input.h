@@ -16,11 +16,16 @@ Result<Tensor> CheckedState(const char* role, const linnet_tensor& given, const 
 
 class Input {
  public:
-  Input(const linnet_value_info& declared, Allocator& allocator)
-      : declared_(&declared), copies_{Pool(allocator), Pool(allocator)}, picture_(allocator) {}
+  Input(const linnet_value_info& declared, Allocator& allocator, const Tensor* default_value = nullptr)
+      : declared_(&declared),
+        default_(default_value),
+        uses_default_(default_value != nullptr),
+        copies_{Pool(allocator), Pool(allocator)},
+        picture_(allocator) {}
 
   // `is_output` says that the data is the session's own, which the next run overwrites.
   Status Set(const linnet_tensor& given, bool is_output);
+  Status UseDefault();
   // The tensor for this run, with the items of a list boxed.
   Result<Tensor> Get(Context& context) const;
 
@@ -30,12 +35,20 @@ class Input {
   void ReserveCopies();
   // Unsets the input, and lends the memory that a frame is converted into.
   Buffer& Picture() {
-    tensor_.reset();
+    Unset();
     return picture_;
   }
 
  private:
+  // After a value that was refused, a run must not fall back on the default.
+  void Unset() {
+    tensor_.reset();
+    uses_default_ = false;
+  }
+
   const linnet_value_info* declared_;
+  const Tensor* default_;
+  bool uses_default_;
   std::optional<linnet_tensor> tensor_;
   // Two take turns, since the new value may lie in the old one's copy.
   std::array<Pool, 2> copies_;

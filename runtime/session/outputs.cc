@@ -58,11 +58,12 @@ Status Outputs::Provide() {
 Status Outputs::Collect() {
   for (size_t i = 0; i < slots_.size(); ++i) {
     const Tensor* output = &slots_[i]->tensor;
-    for (size_t j = 0; j < model_.inputs.size(); ++j) {
-      if (output->data_ != main_.input(j).data_) continue;
+    bool is_borrowed = Overlap(model_.weights, output->data_, 1);
+    for (size_t j = 0; j < model_.inputs.size(); ++j)
+      is_borrowed = is_borrowed || output->data_ == main_.input(j).data_;
+    if (is_borrowed) {
       passed_through_[i].Store(*output);
       output = &passed_through_[i].tensor;
-      break;
     }
     LINNET_ASSIGN(const linnet_tensor exported, main_.context().Export(*output));
     if (loans_[i].data() && exported.size > loans_[i].size())

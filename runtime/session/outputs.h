@@ -33,7 +33,7 @@ class Outputs {
   const Model& model_;
   std::vector<Slot*> slots_;
   std::vector<std::span<std::byte>> loans_;
-  // For outputs that the graph merely passes through, since the caller may free an input after the run.
+  // For outputs that the graph merely passes through: after the run, an input may be freed, or the file rewritten.
   std::vector<Slot> passed_through_;
   std::vector<linnet_tensor> tensors_;
 };

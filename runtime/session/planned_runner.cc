@@ -36,11 +36,11 @@ class PlannedRunner final : public StretchRunner {
   Status Run() override {
     LINNET_TRY(BringPlanToFront());
     Plan& plan = *plans_.front();
-    plan.arena.MoveTo(executor_.arena().Reserve(plan.arena.size));
+    plan.arena.MoveTo(context_.arena.Reserve(plan.arena.size));
     for (size_t i = 0; i < inputs_.size(); ++i) Provide(*input_slots_[i], plan.inputs[i]);
     for (size_t i = 0; i < outputs_.size(); ++i) {
       Plan::Output& output = plan.outputs[i];
-      if (!output.region.members.empty()) output.region.MoveTo(outputs_[i]->RoomFor(output.region.size));
+      if (!output.region.members.empty()) output.region.MoveTo(context_.RoomFor(*outputs_[i], output.region.size));
     }
     LINNET_TRY(context_.options.profiling || executor_.is_observed() ? RunWatched(plan) : RunCalls(plan));
     for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i]->tensor = *plan.outputs[i].tensor;

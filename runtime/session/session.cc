@@ -1,10 +1,31 @@
 #include "runtime/session/session.h"
 
+#include <random>
 #include <tuple>
 
+#include "nnacl/ops/math/random.h"
 #include "runtime/session/camera.h"
 
 namespace linnet {
+namespace {
+
+// Asking the system takes longer than loading a small model, so only those that may use a seed get one.
+uint64_t SeedFor(const Model& model) {
+  if constexpr (nnacl::kAnyEnabled<PrimType_UniformReal, PrimType_RandomStandardNormal, PrimType_Multinomial,
+                                   PrimType_Custom>) {
+    const auto may_draw = [](const Node& node) {
+      return node.op->type == PrimType_Custom || (node.op->impure && node.op->FindAttribute(nnacl::kSeed.key));
+    };
+    for (const Graph& graph : model.graphs) {
+      if (std::ranges::none_of(graph.nodes, may_draw)) continue;
+      std::random_device entropy;
+      return uint64_t{entropy()} << 32 | entropy();
+    }
+  }
+  return 0;
+}
+
+}  // namespace
 
 Session::Session(std::shared_ptr<const Model> model, const SessionOptions& options, const nnacl::Kernels& kernels)
     : model_(std::move(model)),
@@ -12,7 +33,11 @@ Session::Session(std::shared_ptr<const Model> model, const SessionOptions& optio
       executor_(context_, model_->graphs[0]),
       state_(executor_),
       tied_axes_(*model_, model_->graphs[0].inputs.size()) {
-  for (const linnet_value_info& declared : model_->inputs) inputs_.emplace_back(declared, context_.allocator);
+  for (size_t i = 0; i < model_->inputs.size(); ++i) {
+    const Value& value = executor_.graph().values[executor_.graph().inputs[i]];
+    inputs_.emplace_back(model_->inputs[i], context_.allocator, value.has_default ? &value.tensor : nullptr);
+  }
+  context_.random_seed_ = options.seed ? *options.seed : SeedFor(*model_);
   context_.Log(LINNET_LOG_INFO, "the session has ", context_.target.threads, " thread(s), the provider ",
                NameOf(context_.target.provider), " and the tier ", kernels.name);
 }
@@ -30,6 +55,11 @@ Status Session::SetInput(size_t index, const linnet_frame& frame, const linnet_f
   return inputs_[index].Set(picture.tensor, false);
 }
 
+Status Session::UseDefault(size_t index) {
+  LINNET_TRY(CheckIndex("input", index, inputs_.size()));
+  return inputs_[index].UseDefault();
+}
+
 Status Session::SetOutput(size_t index, std::span<std::byte> memory) {
   LINNET_TRY(CheckIndex("output", index, model_->outputs.size()));
   return outputs_.Lend(index, memory);
@@ -44,10 +74,13 @@ Status Session::Run() {
 Status Session::Compute() {
   outputs_.Clear();
   if (context_.pool.Revive()) executor_.Trim();
+  // An exception must leave no trace either.
+  const auto undo = [random_state = context_.random_state_](Session* session) {
+    session->outputs_.Clear();
+    session->context_.random_state_ = random_state;
+  };
+  std::unique_ptr<Session, decltype(undo)> unfinished(this, undo);
   LINNET_TRY(context_.Run([&](Status& result) { result = RunGraph(); }));
-  // An exception must leave no outputs either.
-  const auto clear = [](Outputs* outputs) { outputs->Clear(); };
-  std::unique_ptr<Outputs, decltype(clear)> unfinished(&outputs_);
   LINNET_TRY(outputs_.Collect());
   LINNET_TRY(state_.Commit());
   std::ignore = unfinished.release();
@@ -66,7 +99,7 @@ Status Session::Rehearse() {
       // An output that is fed back is copied.
       for (Input& input : inputs_) {
         const auto is_alike = [&](const linnet_tensor& output) { return output.size == input.tensor()->size; };
-        if (std::ranges::any_of(outputs_.tensors(), is_alike)) input.ReserveCopies();
+        if (input.tensor() && std::ranges::any_of(outputs_.tensors(), is_alike)) input.ReserveCopies();
       }
       outputs_.Clear();
       context_.random_state_ = random_state;
@@ -85,8 +118,9 @@ Status Session::Rehearse() {
 Status Session::Prepare(bool lock) {
   context_.is_prepared = false;
   LINNET_TRY(Rehearse());
-  ReadPages(model_->file.bytes);
-  if (lock) LINNET_TRY(LockMemory(model_->file.bytes));
+  LINNET_TRY(model_->file->Detach());
+  ReadPages(model_->file->bytes());
+  if (lock) LINNET_TRY(LockMemory(model_->file->bytes()));
   LINNET_TRY(context_.allocator.MakeResident(lock));
   context_.is_prepared = true;
   return {};
@@ -94,9 +128,10 @@ Status Session::Prepare(bool lock) {
 
 void Session::Trim() {
   outputs_.Trim();
-  state_.Trim();
   context_.Trim();
   executor_.Trim();
+  // Last, since it copies what it keeps.
+  state_.Trim();
 }
 
 Result<linnet_tensor> Session::Output(size_t index) const {
@@ -104,6 +139,13 @@ Result<linnet_tensor> Session::Output(size_t index) const {
   if (outputs_.tensors().size() != model_->outputs.size())
     return Error(Code::kInvalidArgument, "there are no outputs until a run succeeds");
   return outputs_.tensors()[index];
+}
+
+Status Session::ResetState() {
+  LINNET_TRY(model_->file->CheckUnchanged());
+  outputs_.Clear();
+  state_.Reset();
+  return {};
 }
 
 Status Session::SetState(size_t index, const linnet_tensor& tensor) {

@@ -17,15 +17,13 @@ class Session {
   Status SetInput(size_t index, const linnet_tensor& tensor);
   Status SetInput(size_t index, const linnet_frame& frame, const linnet_frame_options& options,
                   linnet_transform& to_frame);
+  Status UseDefault(size_t index);
   Status SetOutput(size_t index, std::span<std::byte> memory);
   Status Run();
   Status Prepare(bool lock);
   void Trim();
   Result<linnet_tensor> Output(size_t index) const;
-  void ResetState() {
-    outputs_.Clear();
-    state_.Reset();
-  }
+  Status ResetState();
   Status SetState(size_t index, const linnet_tensor& tensor);
   Result<linnet_tensor> GetState(size_t index);
 

@@ -70,8 +70,6 @@ void State::Reset() {
     if (variable.declared.growing_axis && first.count() == 0) {
       // It keeps its room.
       variable.value = AsStored(variable.declared, nnacl::ShapeOf(first), variable.present.storage.Reserve(0));
-    } else if (first.data_ && !variable.declared.growing_axis) {
-      variable.value = first;
     } else {
       Set(i, first);
     }
@@ -104,6 +102,16 @@ Tensor State::Get(size_t index) {
                                          is_plain ? value.data_ : variable.spare.Reserve(nnacl::ByteSize(value)));
   if (!is_plain) Copy(value, plain);
   return plain;
+}
+
+void State::Trim() {
+  for (size_t i = 0; i < variables_.size(); ++i) {
+    Variable& variable = variables_[i];
+    variable.spare.Release();
+    // A cache keeps its room when it is reset or rewound.
+    if (variable.present.storage.capacity() > nnacl::ByteSize(variable.value)) Set(i, variable.Current());
+    variable.spare.Release();
+  }
 }
 
 void State::Provide() {

@@ -21,9 +21,7 @@ class State {
   // Row-major. It lasts until the variable changes.
   Tensor Get(size_t index);
   // Frees all but the values.
-  void Trim() {
-    for (Variable& variable : variables_) variable.spare.Release();
-  }
+  void Trim();
 
   // Before a run: gives the graph the current values.
   void Provide();

@@ -61,12 +61,13 @@ void Apply(Context& context, const nnacl::Update& update, size_t size) {
               [&](int64_t, int64_t begin, int64_t end) { context.target.kernels->update(update, begin, end); });
 }
 
-void Blend(Context& context, std::span<float> target, double keep, std::span<const float> source, double admit) {
+void Blend(Context& context, std::span<float> target, std::span<const float> a, double a_weight,
+           std::span<const float> b, double b_weight) {
   Apply(context,
-        {.gradient = source.data(),
-         .weight = {target.data(), target.data()},
-         .rate = static_cast<float>(-admit),
-         .shrink = static_cast<float>(keep)},
+        {.gradient = b.data(),
+         .weight = {a.data(), target.data()},
+         .rate = static_cast<float>(-b_weight),
+         .shrink = static_cast<float>(a_weight)},
         target.size());
 }
 

@@ -50,8 +50,9 @@ class Floats {
 // It is finite only if all the numbers are.
 double SumOfSquares(Context& context, std::span<const float> numbers);
 void Apply(Context& context, const nnacl::Update& update, size_t size);
-// target = keep * target + admit * source
-void Blend(Context& context, std::span<float> target, double keep, std::span<const float> source, double admit);
+// target = a * a_weight + b * b_weight. The target may be either.
+void Blend(Context& context, std::span<float> target, std::span<const float> a, double a_weight,
+           std::span<const float> b, double b_weight);
 
 }  // namespace linnet
 

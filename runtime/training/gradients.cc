@@ -33,9 +33,9 @@ void Gradients::Touch() {
   norm_.reset();
 }
 
-void Gradients::Add(Gradients& other) {
-  const double total = labels_ + other.labels_;
-  Blend(context_, numbers(), labels_ / total, other.numbers(), other.labels_ / total);
+void Gradients::Merge(Gradients& earlier, Gradients& later) {
+  const double total = earlier.labels_ + later.labels_;
+  Blend(context_, numbers(), earlier.numbers(), earlier.labels_ / total, later.numbers(), later.labels_ / total);
   labels_ = total;
   norm_.reset();
 }
@@ -43,7 +43,7 @@ void Gradients::Add(Gradients& other) {
 Status Gradients::ShareWithOthers(bool has_failed) {
   const std::span all = numbers();
   if (labels_ == 0) std::ranges::fill(all, 0.0F);
-  Blend(context_, all, labels_, all, 0);
+  Blend(context_, all, all, labels_, all, 0);
   all.back() = has_failed ? NAN : static_cast<float>(labels_);
   Clear();
   const bool is_shared = context_.all_reduce_(&context_, all.data(), all.size()) == NNACL_OK;
@@ -53,7 +53,7 @@ Status Gradients::ShareWithOthers(bool has_failed) {
   if (!(total >= 0 && std::isfinite(total)))
     return Error(Code::kNotFinite, "a step failed on one of the devices, so the weights stay as they were");
   if (total == 0) return {};
-  Blend(context_, all, 1 / total, all, 0);
+  Blend(context_, all, all, 1 / total, all, 0);
   return Accept(total);
 }
 

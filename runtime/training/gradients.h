@@ -31,7 +31,8 @@ class Gradients {
   // Before a change of single gradients.
   void Touch();
 
-  void Add(Gradients& other);
+  // Becomes the mean over the labels of both. It may be either.
+  void Merge(Gradients& earlier, Gradients& later);
   // Becomes the mean over all devices. One that has failed makes all fail.
   Status ShareWithOthers(bool has_failed);
 

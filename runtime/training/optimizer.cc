@@ -61,7 +61,7 @@ Status Optimizer::Check(Setting setting, double value) {
   return unless(value >= 0 && value <= FLT_MAX, "finite and not negative");
 }
 
-Status Optimizer::Move(Context& context, std::span<float> weights, std::span<const float> gradients, double norm) {
+Result<nnacl::Update> Optimizer::Plan(std::span<float> weights, std::span<const float> gradients, double norm) {
   using enum schema::Optimizer;
   const auto setting = [&](Setting which) { return static_cast<float>(settings[which]); };
   const auto moment = [&, all = Moments()](size_t index) {
@@ -92,9 +92,7 @@ Status Optimizer::Move(Context& context, std::span<float> weights, std::span<con
   }
   if (!(norm * update.gain * update.rate <= FLT_MAX))
     return Error(Code::kNotFinite, "the update would not be finite; lower the learning rate");
-  Apply(context, update, size_);
-  ++updates;
-  return {};
+  return update;
 }
 
 }  // namespace linnet

@@ -33,8 +33,12 @@ class Optimizer {
   Result<Setting> Find(std::string_view name) const;
   static Status Check(Setting setting, double value);
 
-  // `norm` is that of the gradients. Nothing changes if it fails.
-  Status Move(Context& context, std::span<float> weights, std::span<const float> gradients, double norm);
+  // Works out the next update, and changes nothing. `norm` is that of the gradients.
+  Result<nnacl::Update> Plan(std::span<float> weights, std::span<const float> gradients, double norm);
+  void Move(Context& context, const nnacl::Update& update) {
+    Apply(context, update, size_);
+    ++updates;
+  }
 
   // Its running averages, one after the other.
   std::span<float> Moments() { return moments_.Get(); }

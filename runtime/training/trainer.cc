@@ -47,7 +47,7 @@ Trainer::Trainer(std::shared_ptr<const Model> model, const SessionOptions& optio
   for (size_t i = 0; i < layout_.tensors(); ++i) {
     const Tensor& first = layout_.First(i);
     Overwrite(layout_.TensorIn(weights_.Get(), i), first);
-    if (model_->file.is_mapped) DropPages({first.data<std::byte>(), nnacl::ByteSize(first)});
+    model_->file->Evict({first.data<std::byte>(), nnacl::ByteSize(first)});
   }
 }
 
@@ -119,7 +119,7 @@ Status Trainer::Differentiate(Gradients& mean) {
   };
   return RunParts(gradient_, model_->inputs.size(), lend, [&](int64_t part, Status& status) {
     status = Collect(target(part));
-    if (status.ok() && part > 0) mean.Add(of_part_);
+    if (status.ok() && part > 0) mean.Merge(mean, of_part_);
   });
 }
 
@@ -138,17 +138,46 @@ Status Trainer::Accumulate(float& loss) {
   has_failed_ = had_failed;
   pending_steps_ += is_joined ? 0 : 1;
   loss = mean.loss();
-  std::ranges::copy(mean.statistics(), weights_.span().subspan(layout_.trained_size()).begin());
-  if (&mean != &pending_) pending_.Add(mean);
+  std::ranges::copy(mean.statistics(), statistics().begin());
+  if (&mean != &pending_) pending_.Merge(pending_, mean);
   return {};
 }
 
 Status Trainer::Step(float& loss) {
   // A step that lacks the memory for its update must not count.
   optimizer_.Moments();
-  const Status accumulated = Accumulate(loss);
-  const bool is_due = static_cast<double>(pending_steps_) >= optimizer_.settings[kAccumulation];
-  const Status updated = is_due && (accumulated.ok() || has_failed_) ? Update() : Status();
+  if (static_cast<double>(pending_steps_) + 1 < optimizer_.settings[kAccumulation]) return Accumulate(loss);
+  const std::span earlier_statistics = earlier_statistics_.Get();
+  std::ranges::copy(statistics(), earlier_statistics.begin());
+  const uint64_t random_state = context_.random_state_;
+  Status status = context_.all_reduce_ ? StepWithOthers(loss) : StepAlone(loss);
+  if (status.ok()) return status;
+  std::ranges::copy(earlier_statistics, statistics().begin());
+  context_.random_state_ = random_state;
+  return status;
+}
+
+// The gradients of earlier steps stay as they are until the weights have moved.
+Status Trainer::StepAlone(float& loss) {
+  Gradients& mean = pending_.labels() == 0 ? pending_ : of_batch_;
+  Status status = WithoutThrowing([&]() -> Status {
+    LINNET_TRY(Differentiate(mean));
+    loss = mean.loss();
+    std::ranges::copy(mean.statistics(), statistics().begin());
+    if (&mean != &pending_) mean.Merge(pending_, mean);
+    return MoveAlong(mean);
+  });
+  mean.Clear();
+  if (!status.ok()) return status;
+  if (&mean != &pending_) std::ranges::copy(mean.numbers(), pending_.numbers().begin());
+  pending_.Restore(0);
+  pending_steps_ = 0;
+  return status;
+}
+
+// The other devices wait for this one's share of the update, even if it has failed.
+Status Trainer::StepWithOthers(float& loss) {
+  const Status accumulated = Accumulate(loss), updated = Update();
   return accumulated.ok() ? updated : accumulated;
 }
 
@@ -156,27 +185,40 @@ Status Trainer::Update() {
   // Whatever needs memory comes first.
   optimizer_.Moments();
   if (context_.pool.Revive()) Trim();
-  const std::span statistics = weights_.span().subspan(layout_.trained_size());
-  pending_steps_ = 0;
+  context_.watch.Begin();
   if (context_.all_reduce_) {
-    std::ranges::copy(statistics, pending_.statistics().begin());
+    pending_steps_ = 0;
+    std::ranges::copy(statistics(), pending_.statistics().begin());
     LINNET_TRY(pending_.ShareWithOthers(std::exchange(has_failed_, false)));
   }
   if (pending_.labels() == 0) return {};
+  // A mean over all devices cannot be shared a second time.
+  if (context_.all_reduce_) pending_.Clear();
+  LINNET_TRY(MoveAlong(pending_));
   pending_.Clear();
-  LINNET_TRY(optimizer_.Move(context_, weights_.span(), pending_.numbers(), pending_.Norm()));
-  epochs_ = 0;
-  if (context_.all_reduce_) std::ranges::copy(pending_.statistics(), statistics.begin());
-  Summarize("loss", pending_.loss());
-  Summarize("learning_rate", optimizer_.settings[kLearningRate]);
-  Summarize("gradient_norm", pending_.Norm());
+  pending_steps_ = 0;
+  if (context_.all_reduce_) std::ranges::copy(pending_.statistics(), statistics().begin());
   return {};
 }
 
-void Trainer::Summarize(std::string_view tag, double value) {
+// The summarizer hears first, so that it can still cancel.
+Status Trainer::MoveAlong(Gradients& gradients) {
+  LINNET_ASSIGN(const nnacl::Update update, optimizer_.Plan(weights_.span(), gradients.numbers(), gradients.Norm()));
+  LINNET_TRY(Summarize("loss", gradients.loss()));
+  LINNET_TRY(Summarize("learning_rate", optimizer_.settings[kLearningRate]));
+  LINNET_TRY(Summarize("gradient_norm", gradients.Norm()));
+  optimizer_.Move(context_, update);
+  epochs_ = 0;
+  return {};
+}
+
+Status Trainer::Summarize(std::string_view tag, double value) {
   const auto number = static_cast<float>(value);
   const Tensor scalar = nnacl::MakeTensor(DataType_Float32, {}, &number);
-  if (context_.summarize_) context_.summarize_(&context_, {tag.data(), tag.size()}, &scalar);
+  if (!context_.summarize_) return {};
+  if (context_.summarize_(&context_, {tag.data(), tag.size()}, &scalar) != NNACL_OK)
+    return Error(Code::kInternal, "the application's summarizer failed, so the weights stay as they were");
+  return context_.watch.is_stopped() ? context_.watch.Failure() : Status();
 }
 
 Status Trainer::KeepOutput(const Executor& executor, int64_t part) {

@@ -53,15 +53,21 @@ class Trainer {
   Status RunParts(Executor& executor, size_t inputs, Callback<int64_t> before, Callback<int64_t, Status&> after);
   void ProvideWeights(Executor& executor);
   Status Differentiate(Gradients& mean);
+  Status StepAlone(float& loss);
+  Status StepWithOthers(float& loss);
+  Status MoveAlong(Gradients& gradients);
+  std::span<float> statistics() { return weights_.span().subspan(layout_.trained_size()); }
   Status Collect(Gradients& target);
   Status KeepOutput(const Executor& executor, int64_t part);
   Result<Tensor> Checked(const char* role, size_t index, size_t count, const linnet_tensor& tensor);
-  void Summarize(std::string_view tag, double value);
+  Status Summarize(std::string_view tag, double value);
 
   std::shared_ptr<const Model> model_;
   Context context_;
   const Layout layout_{*model_};
   Floats weights_{context_.allocator, layout_.size()};
+  // From before a step, for when it fails.
+  Floats earlier_statistics_{context_.allocator, layout_.size() - layout_.trained_size()};
   Optimizer optimizer_{model_->training->optimizer(), context_.allocator, layout_.trained_size()};
   Batch batch_{context_};
   // Of all batches since the last update, of one batch, and of one part. Each is used only if the one before is taken.

@@ -42,6 +42,9 @@ Owned<linnet_options> MakeOptions(const char* provider, Dice& dice) {
   linnet_options* options = nullptr;
   linnet_options_create(&options);
   linnet_options_set_provider(options, provider);
+  // A crafted file would have the right one.
+  linnet_options_set_verify_checksum(options, 0);
+  linnet_options_set_seed(options, 0);
   linnet_options_set_limit(options, LINNET_LIMIT_MEMORY, kMemoryLimit);
   linnet_options_set_interrupter(
       options, [](void*) -> int { return --questions_left < 0; }, nullptr);

@@ -1,6 +1,7 @@
 // What an app needs of a session: its own memory, shared threads, a log, and control over when memory is taken.
 #include <catch2/catch.hpp>
 #include <cstring>
+#include <filesystem>
 #include <thread>
 
 #include "kernels/net.h"
@@ -111,6 +112,38 @@ TEST_CASE("After prepare even the first run allocates nothing, also with its out
   CHECK(AllocationsOf(stream).count == 0);
   CHECK(ran);
   CHECK(runner->Output(0)->values<float>()[0] == 7);
+}
+
+TEST_CASE("A prepared session keeps its results when its file is emptied") {
+  const File content = Network().Finish();
+  const TemporaryFile file(content);
+  const auto model = api::Model::Load(file.path);
+  auto prepared = api::Session::Create(*model), other = api::Session::Create(*model);
+  const TensorView x(LINNET_FLOAT32, kImage, kPixels.data(), kPixels.size() * sizeof(float));
+  REQUIRE(prepared->SetInput(0, x));
+  REQUIRE(other->SetInput(0, x));
+  REQUIRE(prepared->Prepare());
+  std::filesystem::resize_file(file.path, 0);
+  const std::vector<float> expected = Runner(Network()).Run(kPixels, kImage);
+  for (api::Session* session : {&*prepared, &*other}) {
+    REQUIRE(session->Run());
+    CHECK(CopyOf(*session->Output(0)) == expected);
+  }
+  CHECK(model->VerifyChecksum());
+}
+
+TEST_CASE("A run that a callback cancels leaves the state") {
+  api::Session* running = nullptr;
+  const auto cancel = [](void* session, const char*, const linnet_tensor*) {
+    if (auto* target = *static_cast<api::Session**>(session)) static_cast<void>(target->Cancel());
+  };
+  Runner runner(RunningSum(), {.observer = cancel, .observer_data = &running});
+  const std::vector<float> x{1};
+  running = runner.operator->();
+  REQUIRE(runner->SetInput(0, TensorView(x, {1})));
+  CHECK(runner->Run().status() == LINNET_CANCELLED);
+  running = nullptr;
+  CHECK(runner.Run(x, {1}) == std::vector{1.5F});
 }
 
 TEST_CASE("The logger hears of plans and failures, and nothing of a steady run") {

@@ -90,7 +90,10 @@ def use(path, feed):
     try:
         if path.suffix == ".onnx":
             linnet.convert(path, path.with_suffix(".lnt"), memory_limit=MEMORY_LIMIT, check_budget=0.01)
-        session = linnet.Session(path.with_suffix(".lnt"), memory_limit=MEMORY_LIMIT, timeout=TIMEOUT)
+        # The checksum would refuse every damaged copy, and a crafted file would have the right one.
+        session = linnet.Session(
+            path.with_suffix(".lnt"), memory_limit=MEMORY_LIMIT, timeout=TIMEOUT, verify_checksum=False
+        )
     except linnet.Error:
         sys.exit(10)
     try:

@@ -47,6 +47,7 @@ class Session(_Host):
         printer: Callable[[str, Any], object] | None = None,
         float16_arithmetic: bool = False,
         big_cores: bool = False,
+        seed: int | None = None,
         **guards: Unpack[_Guards],
     ) -> None: ...
     def run(self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any]) -> list[Any]: ...
@@ -55,6 +56,8 @@ class Session(_Host):
     def set_state(self, name: str, value: ArrayLike) -> None: ...
     @property
     def state(self) -> list[ValueInfo]: ...
+    @property
+    def inputs_with_defaults(self) -> list[ValueInfo]: ...
 
 class Trainer(_Host):
     learning_rate: float

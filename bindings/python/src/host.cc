@@ -54,8 +54,10 @@ void TakeLimits(const nb::kwargs& arguments, SessionOptions& options) {
   }
 }
 
-void Show(void* callback, const char* name, const linnet_tensor* tensor) {
-  static_cast<Callback*>(callback)->With([&](nb::handle call) { call(ToText(name), ToPython(*tensor)); });
+void Show(void* listener, const char* name, const linnet_tensor* tensor) {
+  Listener& shown = *static_cast<Listener*>(listener);
+  shown.With([&](nb::handle call) { call(ToText(name), ToPython(*tensor)); });
+  if (shown.has_failed()) shown.cancel();
 }
 
 }  // namespace linnet::python

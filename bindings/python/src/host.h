@@ -3,6 +3,7 @@
 #define BINDINGS_PYTHON_SRC_HOST_H_
 
 #include <atomic>
+#include <functional>
 
 #include "base/status.h"
 #include "values.h"
@@ -18,14 +19,25 @@ nb::dict AsDict(nb::handle feed);
 // Takes the limits out of the keyword arguments.
 void TakeLimits(const nb::kwargs& arguments, SessionOptions& options);
 
-// A linnet_observer, whose data is a Callback.
-void Show(void* callback, const char* name, const linnet_tensor* tensor);
+// A Python function that is shown tensors. If it raises, the run is cancelled, so that it changes nothing.
+struct Listener : Callback {
+  Listener(nb::object function, std::function<void()> cancel)
+      : Callback(std::move(function)), cancel(std::move(cancel)) {}
+
+  std::function<void()> cancel;
+};
+
+// A linnet_observer, whose data is a Listener.
+void Show(void* listener, const char* name, const linnet_tensor* tensor);
 
 // `Engine` is Session or Trainer.
 template <typename Engine>
 class Host {
  public:
   nb::list Inputs() const { return DescribeAll(model().input_count(), &Model::input); }
+  nb::list InputsWithDefaults() const {
+    return DescribeAll(model().default_count(), &Model::input, model().input_count());
+  }
   nb::list Outputs() const { return DescribeAll(model().output_count(), &Model::output); }
   nb::list State() const { return DescribeAll(model().state_count(), &Model::state); }
 
@@ -99,9 +111,14 @@ class Host {
     if (is_buffer) buffer_ = nb::bytes(source);
     Model loaded = Take(is_buffer ? Model::FromBuffer({static_cast<const std::byte*>(buffer_.data()), buffer_.size()})
                                   : Model::Load(FromPath(source)));
-    if (nb::bool_(arguments.attr("pop")("verify_checksum", false))) Check(loaded.VerifyChecksum());
-    for (size_t i = 0; i < loaded.input_count(); ++i) input_names_.push_back(ToText(loaded.input(i).name));
+    options.verify_checksum = static_cast<bool>(nb::bool_(arguments.attr("pop")("verify_checksum", true)));
+    for (size_t i = 0; i < loaded.input_count() + loaded.default_count(); ++i)
+      input_names_.push_back(ToText(loaded.input(i).name));
     return loaded;
+  }
+
+  Listener Listen(nb::object function) {
+    return {std::move(function), [this] { static_cast<void>(engine_.Cancel()); }};
   }
 
   // So many of the first.
@@ -118,6 +135,14 @@ class Host {
         value = nb::none();
       }
       Check(engine_.SetInput(i, loans_.Lend(value, info)));
+    }
+  }
+
+  // Those that the feed leaves out get their defaults again.
+  void SetInputsWithDefaults(const nb::dict& feed) {
+    for (size_t i = model().input_count(); i < input_names_.size(); ++i) {
+      const nb::handle value = PyDict_GetItem(feed.ptr(), input_names_[i].ptr());
+      Check(value.is_valid() ? engine_.SetInput(i, loans_.Lend(value, model().input(i))) : engine_.UseDefault(i));
     }
   }
 
@@ -145,9 +170,9 @@ class Host {
     for (const nb::handle name : feed.keys()) Check(model().FindInput(NameFrom(name)));
   }
 
-  nb::list DescribeAll(size_t count, const linnet_value_info& (Model::*get)(size_t) const) const {
+  nb::list DescribeAll(size_t count, const linnet_value_info& (Model::*get)(size_t) const, size_t first = 0) const {
     nb::list values;
-    for (size_t i = 0; i < count; ++i) values.append(Describe((model().*get)(i)));
+    for (size_t i = 0; i < count; ++i) values.append(Describe((model().*get)(first + i)));
     return values;
   }
 

@@ -20,11 +20,12 @@ class PythonSession : public Host<Session> {
  public:
   PythonSession(nb::handle source, int threads, std::optional<std::string> provider, bool profiling,
                 nb::object observer, nb::object printer, bool float16_arithmetic, bool big_cores,
-                const nb::kwargs& guards)
-      : observer_(std::move(observer)), printer_(std::move(printer)) {
+                std::optional<uint64_t> seed, const nb::kwargs& guards)
+      : observer_(Listen(std::move(observer))), printer_(Listen(std::move(printer))) {
     SessionOptions options{threads,    std::move(provider),       profiling, observer_ ? Show : nullptr,
                            &observer_, printer_ ? Show : nullptr, &printer_, float16_arithmetic,
                            big_cores};
+    options.seed = seed;
     const Model loaded = Load(source, guards, options);
     for (const nb::handle name : guards.keys())
       throw nb::type_error(StrCat("Session has no argument ", Quoted(FromText(name))).c_str());
@@ -40,7 +41,9 @@ class PythonSession : public Host<Session> {
   nb::list Run(nb::handle names, nb::handle feed) {
     const Turn turn(*this);
     const std::vector<size_t> chosen = FindOutputs(names);
-    SetInputs(AsDict(feed), model().input_count());
+    const nb::dict values = AsDict(feed);
+    SetInputs(values, model().input_count());
+    SetInputsWithDefaults(values);
     static_cast<void>(Work({&observer_, &printer_}, [this] { return engine_.Run(); }));
     nb::list results;
     for (size_t i = 0; i < (chosen.empty() ? model().output_count() : chosen.size()); ++i) {
@@ -88,8 +91,8 @@ class PythonSession : public Host<Session> {
     return indices;
   }
 
-  Callback observer_;
-  Callback printer_;
+  Listener observer_;
+  Listener printer_;
   // For each output: None, or the labels of its columns.
   std::vector<nb::object> labels_;
   // The memory of the latest large results.
@@ -100,18 +103,20 @@ class PythonSession : public Host<Session> {
 
 void BindSession(nb::module_& module) {
   BindHost<PythonSession>(module, "Session", "A loaded .lnt model, ready to run on one thread at a time.")
-      .def(
-          nb::init<nb::handle, int, std::optional<std::string>, bool, nb::object, nb::object, bool, bool, nb::kwargs>(),
-          nb::arg("model"), nb::arg("threads") = 1, nb::arg("provider") = nb::none(), nb::kw_only(),
-          nb::arg("profiling") = false, nb::arg("observer") = nb::none(), nb::arg("printer") = nb::none(),
-          nb::arg("float16_arithmetic") = false, nb::arg("big_cores") = false, nb::arg("guards"),
-          "Loads a model from a path, or from its bytes.")
+      .def(nb::init<nb::handle, int, std::optional<std::string>, bool, nb::object, nb::object, bool, bool,
+                    std::optional<uint64_t>, nb::kwargs>(),
+           nb::arg("model"), nb::arg("threads") = 1, nb::arg("provider") = nb::none(), nb::kw_only(),
+           nb::arg("profiling") = false, nb::arg("observer") = nb::none(), nb::arg("printer") = nb::none(),
+           nb::arg("float16_arithmetic") = false, nb::arg("big_cores") = false, nb::arg("seed") = nb::none(),
+           nb::arg("guards"), "Loads a model from a path, or from its bytes.")
       .def("run", &PythonSession::Run, nb::arg("output_names").none(), nb::arg("input_feed"),
            "Runs the model on a mapping from names to arrays. Returns the named outputs, or for None all of them.")
       .def("reset_state", &PythonSession::ResetState, "Gives the state its first values again.")
       .def("get_state", &PythonSession::GetState, nb::arg("name"), "A copy of one tensor of the state.")
       .def("set_state", &PythonSession::SetState, nb::arg("name"), nb::arg("value"),
            "Replaces one tensor of the state.")
+      .def_prop_ro("inputs_with_defaults", &PythonSession::InputsWithDefaults,
+                   "The further inputs, which a feed may leave out.")
       .def_prop_ro("state", &PythonSession::State, "What the model declares of the tensors that stay from run to run.");
 }
 

@@ -13,7 +13,7 @@ class PythonTrainer : public Host<Trainer> {
  public:
   PythonTrainer(nb::handle source, int threads, std::optional<std::string> provider, bool profiling, bool big_cores,
                 nb::object summarizer, nb::object collective, const nb::kwargs& settings)
-      : summarizer_(std::move(summarizer)), collective_(std::move(collective)) {
+      : summarizer_(Listen(std::move(summarizer))), collective_(std::move(collective)) {
     TrainerOptions options{
         {.threads = threads, .provider = std::move(provider), .profiling = profiling, .big_cores = big_cores},
         collective_ ? Sum : nullptr,
@@ -121,7 +121,7 @@ class PythonTrainer : public Host<Trainer> {
     return callback.has_failed() ? 1 : 0;
   }
 
-  Callback summarizer_;
+  Listener summarizer_;
   Callback collective_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "converter/import/common/given.h"
 #include "converter/import/common/variables.h"
+#include "converter/import/onnx/defaults.h"
 #include "converter/import/onnx/new_head.h"
 #include "converter/import/onnx/primitives.h"
 #include "converter/import/onnx/scope.h"
@@ -27,10 +28,14 @@ void AppendNew(Names& names, NameSet& seen, std::string_view name) {
 // Imports the main graph, between the inputs and the outputs that the options choose.
 class MainGraph {
  public:
-  MainGraph(ModelFile& file, const Options& options, GraphUse use = GraphUse::kInference)
-      : use_(use), file_(file), source_(file.model().graph()), options_(options), declared_(DeclaredTypes(source_)) {
+  MainGraph(ModelFile& file, const Options& options, GraphUse use = GraphUse::kInference, Names defaults = {})
+      : use_(use),
+        file_(file),
+        source_(file.model().graph()),
+        options_(options),
+        declared_(DeclaredTypes(source_)),
+        defaults_(std::move(defaults)) {
     for (const std::string_view name : InitializerNames(source_)) initializers_.insert(name);
-    // An initializer that is also listed as an input is a constant.
     NameSet seen = initializers_;
     for (const std::string_view name : NamesOf(source_.input())) AppendNew(inputs_, seen, name);
     CheckTensorNames(seen);
@@ -118,6 +123,7 @@ class MainGraph {
     NameSet seen;
     for (const std::string& name : options_.inputs) AppendNew(inputs, seen, name);
     for (const std::string_view name : inputs_) AppendNew(inputs, seen, name);
+    for (const std::string_view name : defaults_) AppendNew(inputs, seen, name);
     CheckInputNames(options_, inputs);
     return inputs;
   }
@@ -178,6 +184,11 @@ class MainGraph {
     if (const auto frozen = options_.input_values.find(port.name); frozen != options_.input_values.end()) {
       return scope.Bind(name, GivenValue(frozen->second, port));
     }
+    const bool is_required = !initializers_.contains(name) || std::ranges::count(options_.inputs, name) > 0;
+    if (!is_required && !GiveDefault(port, scope.Find(name))) {
+      if (!options_.input_shapes.contains(port.name)) return;
+      BadOption("the default of input ", Quoted(name), " does not have that shape; drop it with --inputs");
+    }
     if (std::optional<Sizes>& shape = port.type.shape) {
       for (size_t axis = 0; axis < shape->size(); ++axis) {
         if (!(*shape)[axis].is_static()) (*shape)[axis] = ties.SizeOf(name, axis);
@@ -207,8 +218,28 @@ class MainGraph {
   const Options& options_;
   std::unordered_map<std::string_view, const onnx::TypeProto*> declared_;
   NameSet initializers_;
-  Names inputs_;
+  // Those without initializers, and those that callers may override.
+  Names inputs_, defaults_;
 };
+
+Model ImportUntilSettled(const MainGraph& main, Report& report) {
+  TiedSizes ties;
+  Model model = main.Import(report, ties);
+  for (int imports = 1; imports < kMaxImports && ties.Learn(model); ++imports) model = main.Import(report, ties);
+  return model;
+}
+
+Model ImportWithDefaults(ModelFile& file, const Options& options, Report& report, GraphUse use) {
+  const Names defaults = options.training ? Names() : InputsWithDefaults(file.model());
+  try {
+    return ImportUntilSettled(MainGraph(file, options, use, defaults), report);
+  } catch (const Failure& failure) {
+    if (defaults.empty() || failure.code == Code::kInvalidInput || failure.code == Code::kCancelled) throw;
+    Model model = ImportUntilSettled(MainGraph(file, options, use), report);
+    report.notes.push_back(StrCat(QuotedList(defaults), " keep their defaults and cannot be fed: ", failure.message));
+    return model;
+  }
+}
 
 }  // namespace
 
@@ -217,10 +248,7 @@ Model Import(const std::string& path, const Options& options, Report& report, Gr
   try {
     if (options.training) ConstantsToInitializers(*file.mutable_model().mutable_graph());
     ReplaceHead(file.mutable_model(), options);
-    const MainGraph main(file, options, use);
-    TiedSizes ties;
-    Model model = main.Import(report, ties);
-    for (int imports = 1; imports < kMaxImports && ties.Learn(model); ++imports) model = main.Import(report, ties);
+    Model model = ImportWithDefaults(file, options, report, use);
     for (const onnx::Entry& entry : file.model().metadata_props())
       model.interface.metadata.emplace_back(entry.key(), entry.value());
     return model;

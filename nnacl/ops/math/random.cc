@@ -21,8 +21,10 @@ uint64_t NextBits(uint64_t& state) {
 
 class Generator {
  public:
-  explicit Generator(const Call& call)
-      : state_(NextBits(call.context->random_state_) ^ std::bit_cast<uint32_t>(call.Get(kSeed))) {}
+  explicit Generator(const Call& call) : state_(NextBits(call.context->random_state_)) {
+    const float seed = call.Get(kSeed);
+    state_ ^= seed != 0 ? std::bit_cast<uint32_t>(seed) : call.context->random_seed_;
+  }
 
   // In [0, 1), with no more bits than T holds, so that it never rounds up to 1.
   template <typename T = double>

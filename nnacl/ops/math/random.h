@@ -6,7 +6,7 @@
 
 namespace nnacl {
 
-// It is mixed into the session's generator, so another seed gives other numbers.
+// With a seed, a node draws the same numbers in every session. 0 stands for the session's own seed.
 inline constexpr Float kSeed{"seed", 0};
 // Multinomial.
 inline constexpr Int kSamples{"samples", 1};

@@ -94,7 +94,8 @@ Status Gather(const Call& call) {
 }
 
 NNACL_OPERATOR(GatherWidened, InferGather, Gather, .summary = "Takes rows of such weights, as float32.",
-               .types = kCompact, .inputs = {{"weight", kPanels}, kScales, kZeroPoints, {"indices", 0, kIndices}},
+               .types = kCompact,
+               .inputs = {{"weight", kPanels | kSparselyRead}, kScales, kZeroPoints, {"indices", 0, kIndices}},
                .outputs = {{"y"}}, .attributes = {kScaleBlock, kZeroPoint}, .cycles = 4);
 
 Status InferBlockedLayer(const Call& call) {

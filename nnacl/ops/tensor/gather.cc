@@ -51,8 +51,8 @@ Status Gather(const Call& call) {
 }
 
 NNACL_OPERATOR(Gather, InferGather, Gather, .summary = "Takes the slices along an axis that the indices name.",
-               .types = kAnyType, .inputs = {{"data", kPanels}, {"indices", 0, kIndices}}, .outputs = {{"y"}},
-               .attributes = {kAxis});
+               .types = kAnyType, .inputs = {{"data", kPanels | kSparselyRead}, {"indices", 0, kIndices}},
+               .outputs = {{"y"}}, .attributes = {kAxis});
 
 template <Status (*kCheck)(const Call&, Shape&)>
 Status InferPicked(const Call& call) {

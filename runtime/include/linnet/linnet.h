@@ -136,7 +136,8 @@ typedef struct linnet_value_info {
   const linnet_container* containers;
 } linnet_value_info;
 
-/* Maps and verifies a file. The weights run from the mapping, so the file must not be changed in place meanwhile. */
+/* Maps and verifies a file. The weights run from the mapping, and the model keeps the file open. If the file is
+ * rewritten in place, the next run fails with LINNET_FILE_ERROR; renaming another over it changes nothing. */
 LINNET_API linnet_status linnet_model_load_file(const char* path, linnet_model** model);
 
 /* Verifies a model in memory. The buffer must stay valid and unchanged until the model and its sessions are freed. One
@@ -148,13 +149,17 @@ LINNET_API linnet_status linnet_model_load_buffer(const void* data, size_t size,
 LINNET_API linnet_status linnet_model_load_descriptor(int descriptor, uint64_t offset, uint64_t size,
                                                       linnet_model** model);
 
-/* Reads the whole file, and fails if it is not as it was written. Loading checks all but the values of numbers. */
+/* Reads the whole file, and fails if it is not as it was written. A model's first session does this anyway; call it to
+ * check a download, or to do the reading on another thread. Only the first call that succeeds takes time. */
 LINNET_API linnet_status linnet_model_verify_checksum(const linnet_model* model);
 
 /* Sessions keep their model alive, so the order of freeing does not matter. */
 LINNET_API void linnet_model_free(linnet_model* model);
 
+/* The inputs that every run needs. */
 LINNET_API size_t linnet_model_input_count(const linnet_model* model);
+/* So many more inputs have the indices after those. Each has a default, which holds until the input is set. */
+LINNET_API size_t linnet_model_default_count(const linnet_model* model);
 LINNET_API size_t linnet_model_output_count(const linnet_model* model);
 /* Null if the index is out of range. */
 LINNET_API const linnet_value_info* linnet_model_input(const linnet_model* model, size_t index);
@@ -214,6 +219,14 @@ LINNET_API linnet_status linnet_options_set_provider(linnet_options* options, co
  * default. */
 LINNET_API linnet_status linnet_options_set_float16_arithmetic(linnet_options* options, int enabled);
 
+/* Makes the random operators that have no seed of their own repeat their numbers. By default, each session draws a
+ * seed from the system. A trainer has a setting instead. */
+LINNET_API linnet_status linnet_options_set_seed(linnet_options* options, uint64_t seed);
+
+/* With 0, a session does not wait for linnet_model_verify_checksum, and a damaged weight gives wrong results. It is for
+ * a large file that the app has verified before. */
+LINNET_API linnet_status linnet_options_set_verify_checksum(linnet_options* options, int enabled);
+
 /* Times each call of a run: see linnet_session_profile. */
 LINNET_API linnet_status linnet_options_set_profiling(linnet_options* options, int enabled);
 
@@ -261,7 +274,8 @@ typedef int (*linnet_collective)(void* user_data, float* data, size_t count);
 
 typedef struct linnet_session linnet_session;
 
-/* `options` may be null, and is not kept. It fails if the model has a custom operator that is not registered. */
+/* `options` may be null, and is not kept. It fails if the model's checksum is wrong, or if it has a custom operator
+ * that is not registered. */
 LINNET_API linnet_status linnet_session_create(const linnet_model* model, const linnet_options* options,
                                                linnet_session** session);
 LINNET_API void linnet_session_free(linnet_session* session);
@@ -271,6 +285,9 @@ LINNET_API void linnet_session_free(linnet_session* session);
  * from run to run. After a failure the input is unset. */
 LINNET_API linnet_status linnet_session_set_input(linnet_session* session, size_t index, const linnet_tensor* tensor);
 
+/* Gives an input its default again. */
+LINNET_API linnet_status linnet_session_use_default(linnet_session* session, size_t index);
+
 /* Has the coming runs put an output of numbers into the caller's memory, which needs only the alignment of an element.
  * It may be an input's memory too. A run fails if the output does not fit, and one that fails may have written to it.
  * Null goes back to the session's own memory. */
@@ -278,8 +295,9 @@ LINNET_API linnet_status linnet_session_set_output(linnet_session* session, size
 
 /* For real-time threads. It runs the model on the inputs that are set, leaves the state as it was, and makes the
  * weights and the session's memory resident. A later run with those shapes, along the same branches and on one thread,
- * makes no allocation, lock or system call. With `lock_memory` the system cannot take those pages back, and the weights
- * stay locked until they are unmapped. */
+ * makes no allocation, lock or system call. So that it need not look at the file, a mapped model's weights are copied
+ * into the process's memory, once for all its sessions. With `lock_memory` the system cannot take those pages back, and
+ * the weights stay locked until they are unmapped. */
 LINNET_API linnet_status linnet_session_prepare(linnet_session* session, int lock_memory);
 
 /* The first run with a set of input shapes makes a plan for them. Later ones allocate nothing. After a failure the

@@ -120,9 +120,10 @@ class Model {
   Model() = default;
 
   size_t input_count() const { return linnet_model_input_count(get()); }
+  size_t default_count() const { return linnet_model_default_count(get()); }
   size_t output_count() const { return linnet_model_output_count(get()); }
   size_t state_count() const { return linnet_model_state_count(get()); }
-  // The index must be below the count.
+  // The index must be below the count. The inputs with defaults follow the others.
   const linnet_value_info& input(size_t index) const { return *linnet_model_input(get(), index); }
   const linnet_value_info& output(size_t index) const { return *linnet_model_output(get(), index); }
   const linnet_value_info& state(size_t index) const { return *linnet_model_state(get(), index); }
@@ -191,6 +192,8 @@ struct SessionOptions {
   std::map<linnet_limit, uint64_t> limits = {};
   linnet_interrupter interrupter = nullptr;
   void* interrupter_data = nullptr;
+  std::optional<uint64_t> seed = std::nullopt;
+  bool verify_checksum = true;
 
   // Calls `use(linnet_options*)`, and returns its status.
   template <typename Use>
@@ -212,6 +215,8 @@ struct SessionOptions {
     set(linnet_options_set_logger, logger, logger_data);
     for (const auto& [limit, value] : limits) set(linnet_options_set_limit, limit, value);
     set(linnet_options_set_interrupter, interrupter, interrupter_data);
+    if (seed) set(linnet_options_set_seed, *seed);
+    set(linnet_options_set_verify_checksum, verify_checksum);
     return status == LINNET_OK ? use(settings) : status;
   }
 };
@@ -236,6 +241,7 @@ class Session {
     const Expected<size_t> index = model_.FindInput(name);
     return index ? SetInput(*index, tensor) : Outcome(index.status());
   }
+  Outcome UseDefault(size_t index) { return linnet_session_use_default(get(), index); }
 
   // Gives the way back from places in the input to those in the frame.
   Expected<linnet_transform> SetInputFrame(size_t index, const linnet_frame& frame,

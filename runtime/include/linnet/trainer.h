@@ -18,8 +18,8 @@ extern "C" {
 LINNET_API linnet_status linnet_options_set_collective(linnet_options* options, linnet_collective collective,
                                                        void* user_data);
 
-/* Gets the tag and the tensor of each summary node. After each update it also gets the scalars "loss", "learning_rate"
- * and "gradient_norm". */
+/* Gets the tag and the tensor of each summary node. Just before each update it also gets the scalars "loss",
+ * "learning_rate" and "gradient_norm", and may still cancel it. */
 LINNET_API linnet_status linnet_options_set_summarizer(linnet_options* options, linnet_observer summarizer,
                                                        void* user_data);
 
@@ -47,7 +47,8 @@ LINNET_API linnet_status linnet_trainer_get(const linnet_trainer* trainer, const
 /* As linnet_session_set_input. If the model's first axis is fixed, it also takes any multiple of that. */
 LINNET_API linnet_status linnet_trainer_set_input(linnet_trainer* trainer, size_t index, const linnet_tensor* tensor);
 
-/* Accumulates, and then updates if enough steps have come together. `loss` may be null here and below. */
+/* Accumulates, and then updates if enough steps have come together. A failure leaves the trainer as it was.
+ * `loss` may be null here and below. */
 LINNET_API linnet_status linnet_trainer_step(linnet_trainer* trainer, float* loss);
 
 /* Finds the loss of the inputs and its gradients. The trainer holds the mean over all labels since the last update. A

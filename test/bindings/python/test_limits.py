@@ -168,6 +168,6 @@ def test_only_the_checksum_notices_a_changed_weight():
     content = convert(make_model([node("Mul", "x w")], feed, constants={"w": np.float32([1234.5, 1])}))
     damaged = content.replace(np.float32(1234.5).tobytes(), np.float32(1234.75).tobytes())
     assert linnet.Session(content, verify_checksum=True).run(None, feed)[0][0] == 1234.5
-    assert linnet.Session(damaged).run(None, feed)[0][0] == 1234.75
+    assert linnet.Session(damaged, verify_checksum=False).run(None, feed)[0][0] == 1234.75
     with pytest.raises(linnet.Error, match="checksum is wrong"):
-        linnet.Session(damaged, verify_checksum=True)
+        linnet.Session(damaged)

@@ -80,9 +80,9 @@ def integers_of(file, feed):
 def refusal(file, feed, provider):
     """The message, or None after a run. Anything else ends the test."""
     try:
-        linnet.Session(file.content, provider=provider, memory_limit=2**22, loop_limit=100, timeout=0.02).run(
-            None, feed
-        )
+        linnet.Session(
+            file.content, provider=provider, memory_limit=2**22, verify_checksum=False, loop_limit=100, timeout=0.02
+        ).run(None, feed)
     except linnet.Error as error:
         assert str(error)
         return str(error)
@@ -106,7 +106,7 @@ def test_an_invalid_stride_axis_index_or_size_is_refused_and_no_integer_does_har
                     ):
                         accepted.add((operator, key, value))
                 numbers[place] = valid
-        assert linnet.Session(file.content).run(None, feed)
+        assert linnet.Session(file.content, verify_checksum=False).run(None, feed)
     assert accepted == set()
 
 

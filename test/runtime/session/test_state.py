@@ -159,3 +159,48 @@ def test_a_named_pair_starts_from_zeros(tmp_path):
 def test_a_pair_that_does_not_exist_is_refused(state, message):
     with pytest.raises(linnet.Error, match=message):
         convert(counter(), state=state)
+
+
+def accumulator():
+    feed = {"x": noise(1, 4), "gain": noise(1, 1), "total": noise(1, 4)}
+    nodes = [node("Mul", "x gain", "a"), node("Add", "a total", "next"), node("Neg", "next")]
+    model = make_model(nodes, feed, ["y", "next"], shapes={"x": ["batch", 4], "gain": [None, 1], "total": ["batch", 4]})
+    return convert(model, state={"total": "next"})
+
+
+def test_a_smaller_batch_than_the_states_is_refused():
+    session, gain = linnet.Session(accumulator()), np.float32([[1]])
+    for runs in 1, 2:
+        assert_close(session.run(None, {"x": noise(3, 4), "gain": gain}), [-runs * noise(3, 4)])
+    with pytest.raises(linnet.Error, match='the state "total" is larger than the inputs'):
+        session.run(None, {"x": noise(1, 4), "gain": gain})
+    assert_close(session.get_state("total"), 2 * noise(3, 4))
+    session.reset_state()
+    assert_close(session.run(None, {"x": noise(1, 4), "gain": gain}), [-noise(1, 4)])
+
+
+def test_caches_of_unequal_length_are_refused():
+    feed = {name: noise(1, 4) for name in ("x", "past_0", "past_1")}
+    nodes = [node("Concat", f"past_{i} x", f"present_{i}", axis=0) for i in range(2)] + [node("Neg", "x")]
+    shapes = {"past_0": ["length", 4], "past_1": ["length", 4]}
+    session = linnet.Session(
+        convert(make_model(nodes, feed, ["y", "present_0", "present_1"], shapes=shapes), state="auto")
+    )
+    session.set_state("past_0", noise(3, 4))
+    with pytest.raises(linnet.Error, match='"length" is 3 in .*"past_0", but 0 in .*"past_1"'):
+        session.run(None, {"x": feed["x"]})
+    session.set_state("past_1", noise(3, 4))
+    session.run(None, {"x": feed["x"]})
+
+
+def test_an_observer_that_raises_leaves_the_state():
+    def observer(name, _):
+        if name in refused:
+            raise KeyError(name)
+
+    session, feed = linnet.Session(accumulator(), observer=observer), {"x": noise(1, 4), "gain": np.float32([[1]])}
+    refused = {"y"}
+    with pytest.raises(KeyError):
+        session.run(None, feed)
+    refused = set()
+    assert_close(session.run(None, feed), [-noise(1, 4)])

@@ -245,3 +245,34 @@ def test_bad_settings_and_weights_are_refused():
     ]:
         with pytest.raises(linnet.Error, match=message):
             action()
+
+
+@pytest.mark.parametrize("accumulation", [1, 2])
+@pytest.mark.parametrize("tag", ["loss", "gradient_norm"])
+def test_a_step_whose_summarizer_raises_leaves_no_trace(tag, accumulation):
+    def summarizer(name, _):
+        if name == refused:
+            raise KeyError(name)
+
+    content = training_file(optimizer="adam", train_batch_norm=True, dropout=True)
+    trainer, clean = (
+        linnet.Trainer(content, summarizer=each, accumulation=accumulation) for each in (summarizer, None)
+    )
+    for seed in range(4):
+        refused, before = tag, trainer.weights()
+        if (seed + 1) % accumulation == 0:
+            with pytest.raises(KeyError):
+                trainer.step(batch(seed=seed))
+            assert_same(trainer.weights(), before)
+        refused = None
+        assert trainer.step(batch(seed=seed)) == clean.step(batch(seed=seed))
+    assert_same(trainer.weights(), clean.weights())
+    assert trainer.updates == 4 // accumulation
+
+
+def test_a_step_whose_update_is_refused_leaves_the_statistics():
+    trainer = linnet.Trainer(training_file(train_batch_norm=True), learning_rate=3e38)
+    before = trainer.weights()
+    with pytest.raises(linnet.NotFiniteError):
+        trainer.step(batch() | {"labels": np.int64([3, 3, 3, 3])})
+    assert_same(trainer.weights(), before)

@@ -30,8 +30,8 @@ void AddVariants(const Graph& graph, const Node& node, std::set<std::string>& li
 }  // namespace
 
 Result<bool> AddNeeds(const std::string& path, std::set<std::string>& lines) {
-  LINNET_ASSIGN(SharedBytes file, MapFile(path));
-  LINNET_ASSIGN(const auto model, LoadModel(std::move(file), Quoted(path)));
+  LINNET_ASSIGN(const auto model, LoadModel(path));
+  LINNET_TRY(model->file->VerifyChecksum());
   for (const Graph& graph : model->graphs) {
     for (const Value& value : graph.values)
       lines.insert(StrCat("dtype ", schema::EnumNameDataType(static_cast<schema::DataType>(value.tensor.dtype()))));

@@ -17,7 +17,13 @@ Value Draw(PrimType type, const Value& shape, DataType dtype, double seed) {
               {{nnacl::kTo, dtype == DataType_Float64 ? dtype : DataType_Float32}, {nnacl::kSeed, seed}});
 }
 
-float SeedOf(OnnxNode& node) { return node.Float("seed", 0.0F); }
+// In ONNX 0 is a seed like any other, and to the primitives it means none.
+double KeptSeed(const OnnxNode& node, double seed) {
+  constexpr double kStandInForZero = -0.25;
+  return seed == 0 && node.Has("seed") ? kStandInForZero : seed;
+}
+
+double SeedOf(OnnxNode& node) { return KeptSeed(node, node.Float("seed", 0.0F)); }
 
 Value Uniform(OnnxNode& node, const Value& shape, DataType dtype) {
   const double low = node.Float("low", 0.0F), high = node.Float("high", 1.0F);
@@ -71,7 +77,7 @@ Value DropRatio(OnnxNode& node, DataType dtype) {
 Values ImportDropout(OnnxNode& node) {
   const Value &data = node.input(0), x = Widened(data), ratio = DropRatio(node, x.dtype());
   const DataType mask_type = node.opset() < 10 ? data.dtype() : DataType_Bool;
-  const auto seed = static_cast<double>(node.Int("seed", 0));
+  const double seed = KeptSeed(node, static_cast<double>(node.Int("seed", 0)));
   if (ratio.scalar() == 0.0)
     return {data, node.wants_output(1) ? Expand(Scalar(mask_type, 1), ShapeOf(data)) : Value()};
   const Value kept = Not(Less(Draw(PrimType_UniformReal, ShapeOf(x), x.dtype(), seed), ratio));

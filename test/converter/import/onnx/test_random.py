@@ -59,3 +59,23 @@ def test_dropout_drops_only_in_training():
     assert mask.mean() == pytest.approx(0.75, abs=ERROR / 2)
     np.testing.assert_allclose(y, feed["x"] * mask / 0.75, rtol=1e-6)
     check(model, {**feed, "training": np.array(False)}, [feed["x"], np.ones(COUNT, bool)])
+
+
+def draws(content, **options):
+    session = linnet.Session(content, **options)
+    return [session.run(None, {"x": np.zeros(50, np.float32)})[0].tolist() for _ in range(2)]
+
+
+@pytest.mark.parametrize("op", ["RandomUniformLike", "RandomNormalLike"])
+def test_without_a_seed_sessions_differ_unless_they_are_given_one(op):
+    content = convert(make_model([node(op, "x")], {"x": np.zeros(50, np.float32)}))
+    assert draws(content) != draws(content)
+    assert draws(content, seed=1) == draws(content, seed=1) != draws(content, seed=2)
+
+
+@pytest.mark.parametrize("seed", [0.0, 7.0])
+def test_a_nodes_own_seed_gives_the_same_numbers_in_every_session(seed):
+    content = convert(make_model([node("RandomUniformLike", "x", seed=seed)], {"x": np.zeros(50, np.float32)}))
+    first, second = draws(content)
+    assert first != second
+    assert [first, second] == draws(content) == draws(content, seed=3)
