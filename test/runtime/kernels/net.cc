@@ -337,7 +337,7 @@ int64_t Net::WorstUlps(int32_t output) {
 
 void CheckSeeds(uint32_t seeds, const std::string& kernel, std::vector<int32_t> (*build)(Net& net), double tolerance) {
   uint32_t reached = 0;
-  for (uint32_t seed = getenv("FP_ONLY") ? reached = seeds : 0; seed < seeds + seeds / 4; ++seed) {
+  for (uint32_t seed = 0; seed < seeds + seeds / 4; ++seed) {
     Net net(seed);
     if (seed >= seeds) net.UseExtremes();
     const std::string kernels = net.Check(build(net), tolerance);
