@@ -1,6 +1,8 @@
 // The builder's If and Loop.
 #include "nnacl/ops/control/control_flow.h"
 
+#include <map>
+
 #include "converter/ir/builder.h"
 #include "converter/ir/graph.h"
 #include "nnacl/ops/control/effects.h"
@@ -53,51 +55,149 @@ Type Stacked(Type slice) {
   return slice;
 }
 
-// Builds the body on the guess that the carried values keep `types`, and widens them to what it returns.
-std::unique_ptr<Graph> BuildLoopBody(std::vector<Type>& types, const std::function<Values(const Values&)>& build) {
-  Values inputs{Value(Type{DataType_Int64, Sizes{}}), Value(Type{DataType_Bool, Sizes{}})};
-  for (const Type& type : types) inputs.emplace_back(type);
-  auto body = BuildBody(inputs, [&] {
-    Values outputs = build(inputs);
-    if (outputs.size() <= types.size())
-      Fail("its body has ", outputs.size(), " outputs for ", types.size(), " carried values");
-    outputs[0] = AsScalar(outputs[0], DataType_Bool, "the body's condition");
-    return outputs;
-  });
-  for (size_t i = 0; i < types.size(); ++i) types[i] = Join(types[i], body->outputs()[i + 1].type());
-  return body;
-}
+// What building a loop has shown. A body is built again until its types settle, and so are the loops within it. If
+// those started afresh each time, the work would double with each level.
+struct LoopFacts {
+  struct Carried {
+    // The body returns it as it got it, and so can read it from outside. TensorFlow carries its weights, which would
+    // otherwise be copied on each trip, and never be packed.
+    bool is_invariant = false;
+    bool was_invariant = false;
+    // The widest type so far. Only where it varies is of use, since each build has symbols of its own.
+    std::optional<Type> type;
+  };
 
-// The indices of the carried values that a body does not just hand on.
-std::vector<size_t> ChangedBy(const Graph& body) {
-  std::vector<size_t> changed;
-  for (size_t i = 0; i + 2 < body.inputs.size(); ++i) {
-    if (body.outputs()[i + 1] != body.inputs[i + 2]) changed.push_back(i);
+  // A loop in the body is known by its source node, and by how many loops of that name the same build made before it.
+  LoopFacts& NextInner(const Origin& origin) {
+    const std::string name = origin.sources.empty() ? "" : origin.sources[0]->name;
+    std::unique_ptr<LoopFacts>& facts = inner[{name, inner_counts[name]++}];
+    if (!facts) facts = std::make_unique<LoopFacts>();
+    return *facts;
   }
-  return changed;
+
+  void ForgetTypes() {
+    for (Carried& value : carried) value.type.reset();
+    for (const auto& entry : inner) entry.second->ForgetTypes();
+  }
+
+  std::vector<Carried> carried;
+  std::map<std::pair<std::string, int>, std::unique_ptr<LoopFacts>> inner;
+  std::map<std::string, int> inner_counts;
+};
+
+// Of the innermost loop that this thread is building.
+thread_local LoopFacts* enclosing_loop = nullptr;
+
+// The type that a carried value starts with: that of its first value, but varying wherever it has been seen to.
+Type CarriedType(const Value& initial, const std::optional<Type>& seen) {
+  Type type = initial.type();
+  if (type.dtype == DataType_Handle) type.shape = Sizes{Varying()};
+  if (!seen || seen->dtype != type.dtype) return type;
+  Type pattern = *seen;
+  if (pattern.shape && type.shape) {
+    // The first value has another rank now, so what was seen says nothing.
+    if (pattern.shape->size() != type.shape->size()) return type;
+    std::ranges::transform(*pattern.shape, *type.shape, pattern.shape->begin(),
+                           [](const Dim& before, const Dim& now) { return before == Varying() ? before : now; });
+  }
+  return Join(type, pattern);
 }
 
-// A loop that carries only the `changed` values, and reads the others from outside. TensorFlow carries its weights,
-// which would otherwise be copied on each trip, and never be packed.
-Values LoopOver(const std::vector<size_t>& changed, const Value& trips, const Value& condition, const Values& all,
-                const std::function<Values(const Values&)>& body) {
-  // These two map a list with `lead` values before its carried ones, and any number after them.
-  const auto narrowed = [&](const Values& wide, int lead) {
-    Values narrow(wide.begin(), wide.begin() + lead);
-    for (const size_t i : changed) narrow.push_back(wide[lead + i]);
-    narrow.insert(narrow.end(), wide.begin() + lead + std::ssize(all), wide.end());
-    return narrow;
-  };
-  const auto widened = [&](const Values& narrow, int lead) {
-    Values wide(narrow.begin(), narrow.begin() + lead);
-    wide.insert(wide.end(), all.begin(), all.end());
-    for (size_t i = 0; i < changed.size(); ++i) wide[lead + changed[i]] = narrow[lead + i];
-    wide.insert(wide.end(), narrow.begin() + lead + std::ssize(changed), narrow.end());
-    return wide;
-  };
-  const auto narrow_body = [&](const Values& arguments) { return narrowed(body(widened(arguments, 2)), 1); };
-  return widened(Loop(trips, condition, narrowed(all, 0), narrow_body), 0);
-}
+class LoopBuilder {
+ public:
+  LoopBuilder(const Values& initial, const std::function<Values(const Values&)>& build)
+      : initial_(initial),
+        build_(build),
+        outer_(enclosing_loop),
+        facts_(outer_ ? outer_->NextInner(Cursor::Current().origin) : own_facts_) {
+    facts_.carried.resize(initial.size());
+    enclosing_loop = &facts_;
+  }
+  LoopBuilder(const LoopBuilder&) = delete;
+  LoopBuilder& operator=(const LoopBuilder&) = delete;
+  ~LoopBuilder() { enclosing_loop = outer_; }
+
+  // `inputs` are the trip count and the condition.
+  Values Build(Values inputs) {
+    while (!TryBody()) body_.reset();
+    Values body_outputs{returned_[0]}, results = initial_;
+    std::vector<size_t> changing;
+    for (size_t i = 0; i < initial_.size(); ++i) {
+      if (facts_.carried[i].is_invariant) continue;
+      changing.push_back(i);
+      inputs.push_back(initial_[i]);
+      body_outputs.push_back(returned_[1 + i]);
+    }
+    const std::span slices = std::span(returned_).subspan(1 + initial_.size());
+    body_outputs.insert(body_outputs.end(), slices.begin(), slices.end());
+    // It may be there for an effect alone, and a node needs an output.
+    const bool has_no_output = body_outputs.size() == 1;
+    if (has_no_output) {
+      const Cursor cursor(body_->result(), Cursor::Current().origin);
+      inputs.push_back(Scalar(DataType_Bool, 0));
+      body_outputs.push_back(Not(body_->inputs.emplace_back(inputs.back().type())));
+    }
+    body_->SetOutputs(body_outputs);
+
+    Node& node = Cursor::Current().Insert(PrimType_Loop, inputs, {{nnacl::kCarriedCount, std::ssize(inputs) - 2}});
+    if (has_no_output) node.AddOutput(Value(inputs.back().type()));
+    for (const size_t i : changing) node.AddOutput(results[i] = Value(types_[i]));
+    for (const Value& slice : slices) node.AddOutput(results.emplace_back(Stacked(slice.type())));
+    node.bodies.push_back(std::move(body_));
+    return results;
+  }
+
+ private:
+  // Builds the body on the facts so far. False if it shows new ones.
+  bool TryBody() {
+    facts_.inner_counts.clear();
+    Values inputs{Value(Type{DataType_Int64, Sizes{}}), Value(Type{DataType_Bool, Sizes{}})}, arguments = inputs;
+    types_.clear();
+    for (size_t i = 0; i < initial_.size(); ++i) {
+      types_.push_back(CarriedType(initial_[i], facts_.carried[i].type));
+      arguments.push_back(facts_.carried[i].is_invariant ? initial_[i] : inputs.emplace_back(types_[i]));
+    }
+    body_ = BuildBody(inputs, [&] {
+      returned_ = build_(arguments);
+      if (returned_.size() <= initial_.size())
+        Fail("its body has ", returned_.size(), " outputs for ", initial_.size(), " carried values");
+      returned_[0] = AsScalar(returned_[0], DataType_Bool, "the body's condition");
+      return Values();
+    });
+    return IsSettled(std::span(arguments).subspan(2));
+  }
+
+  // Each value becomes invariant at most once, and types only widen in between, so the builds are few.
+  bool IsSettled(std::span<const Value> arguments) {
+    bool is_settled = true, has_new_invariant = false;
+    for (size_t i = 0; i < initial_.size(); ++i) {
+      LoopFacts::Carried& facts = facts_.carried[i];
+      const bool is_handed_on = returned_[1 + i] == arguments[i];
+      if (facts.is_invariant) {
+        facts.is_invariant = is_handed_on;
+        is_settled = is_settled && is_handed_on;
+      } else if (is_handed_on && !facts.was_invariant) {
+        facts.is_invariant = facts.was_invariant = has_new_invariant = true;
+      } else {
+        facts.type = Join(types_[i], returned_[1 + i].type());
+        is_settled = is_settled && facts.type == types_[i];
+      }
+    }
+    // It may be a constant, which can settle shapes that seemed to vary.
+    if (has_new_invariant) facts_.ForgetTypes();
+    return is_settled && !has_new_invariant;
+  }
+
+  const Values& initial_;
+  const std::function<Values(const Values&)>& build_;
+  LoopFacts* outer_;
+  LoopFacts own_facts_;
+  LoopFacts& facts_;
+  // Of the latest build.
+  std::vector<Type> types_;
+  std::unique_ptr<Graph> body_;
+  Values returned_;
+};
 
 }  // namespace
 
@@ -136,37 +236,7 @@ Values Loop(const Value& trips, const Value& condition, const Values& carried,
             const std::function<Values(const Values&)>& body) {
   Values inputs{trips ? AsScalar(trips, DataType_Int64, "the trip count") : Value(),
                 condition ? AsScalar(condition, DataType_Bool, "the condition") : Value()};
-  std::vector<Type> types, guess;
-  for (const Value& initial : carried) {
-    inputs.push_back(initial);
-    types.push_back(initial.type());
-    if (initial.dtype() == DataType_Handle) types.back().shape = Sizes{Varying()};
-  }
-  std::unique_ptr<Graph> built;
-  do {
-    guess = types;
-    built = BuildLoopBody(types, body);
-  } while (types != guess);
-  if (const std::vector<size_t> changed = ChangedBy(*built); changed.size() < carried.size()) {
-    built.reset();
-    return LoopOver(changed, trips, condition, carried, body);
-  }
-  // It may be there for an effect alone, and a node needs an output.
-  if (built->outputs().size() == 1) {
-    built.reset();
-    Loop(trips, condition, {Scalar(DataType_Bool, 0)}, [&](const Values& arguments) -> Values {
-      return {body({arguments[0], arguments[1]}).at(0), Not(arguments[2])};
-    });
-    return {};
-  }
-
-  Node& node = Cursor::Current().Insert(PrimType_Loop, inputs, {{nnacl::kCarriedCount, std::ssize(carried)}});
-  for (const Type& type : types) node.AddOutput(Value(type));
-  for (const Value& slice : std::span(built->outputs()).subspan(1 + carried.size())) {
-    node.AddOutput(Value(Stacked(slice.type())));
-  }
-  node.bodies.push_back(std::move(built));
-  return node.outputs;
+  return LoopBuilder(carried, body).Build(std::move(inputs));
 }
 
 }  // namespace linnet::converter

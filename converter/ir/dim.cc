@@ -110,6 +110,13 @@ std::optional<Dim> Dim::DividedBy(const Dim& divisor) const {
   return result * divisor == *this ? std::optional(std::move(result)) : std::nullopt;
 }
 
+std::optional<std::pair<Dim, int64_t>> Dim::Root() const {
+  if (!terms_ || terms_->size() != 1 || terms_->front().symbols.size() != 1) return std::nullopt;
+  const Term& term = terms_->front();
+  if (constant_ == INT64_MIN || constant_ % term.coefficient != 0) return std::nullopt;
+  return std::pair(Sum({{term.symbols, 1}}), -constant_ / term.coefficient);
+}
+
 uint64_t Dim::hash() const {
   uint64_t hash = Mix(1, constant_);
   if (!terms_) return hash;

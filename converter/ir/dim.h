@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace linnet::converter {
@@ -38,6 +39,8 @@ class Dim {
   bool is_never_negative() const;
   // Empty unless the division is exact in every run in which the divisor is not 0.
   std::optional<Dim> DividedBy(const Dim& divisor) const;
+  // If it is linear in one symbol: that symbol, and the integer value of it that makes this 0, if there is one.
+  std::optional<std::pair<Dim, int64_t>> Root() const;
   uint64_t hash() const;
 
   // The size of two that broadcast together. Empty if they are static and do not.

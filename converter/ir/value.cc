@@ -67,6 +67,8 @@ MemoryScope::~MemoryScope() { memory_limit = outer_limit_; }
 
 uint64_t MemoryScope::Limit() { return memory_limit; }
 
+uint64_t MemoryScope::Taken() { return memory_taken; }
+
 Array Array::Allocate(DataType dtype, nnacl::Dims shape, Format format) {
   if (shape.size() > nnacl::kMaxRank) Unsupported("a tensor has ", shape.size(), " axes, and Linnet takes up to 8");
   if (!nnacl::IsValidShape(shape)) Fail("the shape ", ToString(Sizes(shape.begin(), shape.end())), " is not valid");

@@ -53,6 +53,8 @@ class MemoryScope {
   ~MemoryScope();
 
   static uint64_t Limit();
+  // The bytes that this thread's arrays take now.
+  static uint64_t Taken();
 
  private:
   uint64_t outer_limit_;

@@ -145,13 +145,16 @@ MaybeSizes Concatenated(const Draft& draft) {
   const int axis = first->axis(draft.Get(nnacl::kAxis));
   Sizes shape = first->shape();
   shape[axis] = 0;
+  // Where sizes must agree, any will do. A KV cache's own would hide that the result matches the queries.
+  const bool is_cache = !(*first)->producer;
   for (const Value& part : parts) {
     const Sizes other = part.has_rank() ? part.shape() : UnknownSizes(shape.size());
     bool fits = other.size() == shape.size();
     if (!fits && (MayBeEmptyVector(other) || MayBeEmptyVector(first->shape()))) return std::nullopt;
     for (int i = 0; fits && i < std::ssize(shape); ++i) {
       fits = i == axis || !Differ(shape[i], other[i]);
-      shape[i] = i == axis ? shape[i] + other[i] : other[i].is_static() ? other[i] : shape[i];
+      const bool replaces = other[i].is_static() || (is_cache && part.has_rank() && !shape[i].is_static());
+      shape[i] = i == axis ? shape[i] + other[i] : replaces ? other[i] : shape[i];
     }
     if (!fits) Fail("cannot join ", ToString(first->shape()), " and ", ToString(other), " along axis ", axis);
   }

@@ -18,7 +18,7 @@ namespace {
 
 // How many nodes are imported between two reports of progress.
 constexpr int64_t kProgressStep = 256;
-// Each import can show ties between sizes that the one before it hid. A decoder needs three.
+// Each import can show fixed or tied sizes that the one before it hid. A decoder needs three.
 constexpr int kMaxImports = 4;
 
 void AppendNew(Names& names, NameSet& seen, std::string_view name) {
@@ -168,7 +168,10 @@ class MainGraph {
     if (fixed == options_.input_shapes.end()) return port;
     const Integers& sizes = fixed->second;
     Sizes shape(sizes.begin(), sizes.end());
-    if (port.type.dtype == DataType_Handle || sizes.size() > nnacl::kMaxRank || !Fits(sizes, port.type) ||
+    // Some exporters write 0 for a size that they do not know.
+    Type allowed = port.type;
+    if (allowed.shape) std::ranges::replace(*allowed.shape, Dim(0), Varying());
+    if (port.type.dtype == DataType_Handle || sizes.size() > nnacl::kMaxRank || !Fits(sizes, allowed) ||
         std::ranges::any_of(sizes, [](int64_t size) { return size < -1; })) {
       BadOption("it is ", ToString(port.type), ", and cannot have the shape ", ToString(shape));
     }

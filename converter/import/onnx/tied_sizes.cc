@@ -1,16 +1,17 @@
 #include "converter/import/onnx/tied_sizes.h"
 
 #include <map>
+#include <unordered_set>
 
-#include "nnacl/ops/common/attributes.h"
+#include "converter/ir/constraints.h"
 
 namespace linnet::converter {
 namespace {
 
 // Of one name. All their pairs are listed, and a decoder has two for each layer.
-constexpr size_t kMaxNamesakes = 256;
+constexpr size_t kMaxSizesPerName = 256;
 
-using Pair = std::pair<Dim, Dim>;
+using SizePair = std::pair<Dim, Dim>;
 
 bool HasAttention(Graph& graph) {
   bool found = false;
@@ -22,7 +23,7 @@ bool HasAttention(Graph& graph) {
 }
 
 // The sizes of each name, but for names that one shape has twice, which are only placeholders.
-std::map<std::string, Sizes> Namesakes(const Model& model) {
+std::map<std::string, Sizes> SizesByName(const Model& model) {
   std::map<std::string, Sizes> groups;
   std::vector<std::string> placeholders{"", "?", "None"};
   for (size_t i = 0; i < model.graph->inputs.size(); ++i) {
@@ -32,44 +33,83 @@ std::map<std::string, Sizes> Namesakes(const Model& model) {
       if (std::ranges::count(symbols, symbols[axis]) > 1) placeholders.push_back(symbols[axis]);
       Sizes& group = groups[symbols[axis]];
       const bool is_new = !input.dim(axis).is_static() && std::ranges::count(group, input.dim(axis)) == 0;
-      if (is_new && group.size() < kMaxNamesakes) group.push_back(input.dim(axis));
+      if (is_new && group.size() < kMaxSizesPerName) group.push_back(input.dim(axis));
     }
   }
   for (const std::string& name : placeholders) groups.erase(name);
   return groups;
 }
 
-// The pairs of sizes that a node needs to be equal, or to broadcast.
-std::vector<Pair> Meetings(const Node& node) {
-  std::vector<Pair> pairs;
-  if (!std::ranges::all_of(node.inputs(), [](const Value& input) { return !input || input.has_rank(); })) return pairs;
-  const auto align = [&](const Sizes& a, const Sizes& b, size_t skipped = 0) {
-    for (size_t i = skipped + 1; i <= std::min(a.size(), b.size()); ++i)
-      pairs.emplace_back(a[a.size() - i], b[b.size() - i]);
-  };
-  const Value &x = node.input(0), &other = node.input(1);
-  if (node.type == PrimType_MatMulFusion && x.rank() > 1 && other.rank() > 1) {
-    align(x.shape(), other.shape(), 2);
-    pairs.emplace_back(x.dim(-1), other.dim(-2));
-  } else if (node.type == PrimType_ScaledAttention) {
-    align(other.shape(), node.input(2).shape(), 1);
-    pairs.emplace_back(x.dim(0), other.dim(0));
-    if (node.input(3)) align({x.dim(0), x.dim(1), x.dim(2), other.dim(2)}, node.input(3).shape());
-  } else if (node.type == PrimType_BroadcastTo) {
-    align(x.shape(), ElementsOf(other).value_or(Sizes()));
-  } else if (node.type == PrimType_Concat) {
-    for (const Value& part : node.inputs()) {
-      for (int axis = 0; part.rank() == x.rank() && axis < x.rank(); ++axis) {
-        if (axis != (node.Get(nnacl::kAxis) + x.rank()) % x.rank()) pairs.emplace_back(x.dim(axis), part.dim(axis));
+// Turns the constraints of nodes into equalities for the open sizes of a model's inputs.
+class SizeSolver {
+ public:
+  // An open size, and the number or the other open size that it equals. The key is their hashes.
+  using Equalities = std::map<std::pair<uint64_t, uint64_t>, SizePair>;
+
+  explicit SizeSolver(const Model& model) {
+    for (const Value& input : model.graph->inputs) {
+      for (const Dim& size : input.type().shape.value_or(Sizes())) {
+        if (!size.is_static()) open_sizes_.insert(size.hash());
       }
     }
-  } else if (node.op().fusion == nnacl::Fusion::kElementwise) {
-    for (const Value& input : node.inputs()) {
-      if (input && input != x) align(x.shape(), input.shape());
+    if (open_sizes_.empty() || !HasAttention(*model.graph)) return;
+    for (const auto& [name, sizes] : SizesByName(model)) {
+      for (size_t i = 0; i < sizes.size(); ++i) {
+        for (const Dim& earlier : std::span(sizes).first(i)) {
+          by_difference_.try_emplace((sizes[i] - earlier).hash(), sizes[i], earlier);
+          by_difference_.try_emplace((earlier - sizes[i]).hash(), sizes[i], earlier);
+        }
+      }
     }
   }
-  return pairs;
-}
+
+  // Those that every run of the graph needs. A loop's body may never run.
+  Equalities Solve(const Graph& graph) const {
+    Equalities all;
+    if (open_sizes_.empty()) return all;
+    for (const Node& node : graph.nodes()) {
+      if (node.type == PrimType_If && !node.erased()) {
+        const Equalities other_branch = Solve(*node.bodies[1]);
+        for (const auto& equality : Solve(*node.bodies[0])) {
+          if (other_branch.contains(equality.first)) all.insert(equality);
+        }
+      }
+      for (const SizeConstraint& constraint : SizeConstraintsOf(node)) {
+        const bool has_number = constraint.left.is_static() || constraint.right.is_static();
+        if (const std::optional<SizePair> pair = has_number ? FixedBy(constraint) : TiedBy(constraint))
+          all.try_emplace({pair->first.hash(), pair->second.hash()}, *pair);
+      }
+    }
+    return all;
+  }
+
+ private:
+  std::optional<SizePair> FixedBy(const SizeConstraint& constraint) const {
+    const auto root = (constraint.left - constraint.right).Root();
+    if (!root || root->second < 1 || !open_sizes_.contains(root->first.hash())) return std::nullopt;
+    const auto one = ((constraint.left.is_static() ? constraint.right : constraint.left) - 1).Root();
+    if (constraint.broadcasts && one && one->second >= 0) return std::nullopt;
+    return SizePair(root->first, root->second);
+  }
+
+  // Sizes also meet inside sums, as in past + new, so it is their difference that is looked up.
+  std::optional<SizePair> TiedBy(const SizeConstraint& constraint) const {
+    const Dim difference = constraint.left - constraint.right;
+    const auto found = by_difference_.find(difference.hash());
+    if (found == by_difference_.end()) return std::nullopt;
+    const auto& [later, earlier] = found->second;
+    // The KV caches of a decoder meet only so. Such a sum is 1 just if one cache is empty while another is not, which
+    // is a caller's mistake, and untied caches would each need their own shape arithmetic for every token.
+    const Dim added = constraint.left - (difference == later - earlier ? later : earlier);
+    if (constraint.broadcasts && (added == 0 || !added.is_never_negative())) return std::nullopt;
+    return found->second;
+  }
+
+  // By their hashes.
+  std::unordered_set<uint64_t> open_sizes_;
+  // Pairs of one name, by the hash of their difference.
+  std::unordered_map<uint64_t, SizePair> by_difference_;
+};
 
 }  // namespace
 
@@ -83,25 +123,13 @@ Dim TiedSizes::SizeOf(std::string_view input, size_t axis) const {
 }
 
 bool TiedSizes::Learn(const Model& model) {
-  if (!HasAttention(*model.graph)) return false;
-  // Sizes also meet inside sums, as in past + new, so it is their difference that is looked up.
-  std::unordered_map<uint64_t, Pair> by_difference;
-  for (const auto& [name, sizes] : Namesakes(model)) {
-    for (const Dim& a : sizes) {
-      for (const Dim& b : sizes) {
-        if (a != b) by_difference.try_emplace((a - b).hash(), a, b);
-      }
-    }
-  }
   const size_t before = replacements_.size();
-  ForEachNode(*model.graph, [&](const Node& node) {
-    for (const auto& [left, right] : Meetings(node)) {
-      const auto found = left == right ? by_difference.end() : by_difference.find((left - right).hash());
-      if (found == by_difference.end()) continue;
-      const Dim kept = Resolved(found->second.first), replaced = Resolved(found->second.second);
-      if (kept != replaced) replacements_.emplace(replaced.hash(), kept);
-    }
-  });
+  for (const auto& [hashes, pair] : SizeSolver(model).Solve(*model.graph)) {
+    Dim replaced = Resolved(pair.first), kept = Resolved(pair.second);
+    if (replaced.is_static()) std::swap(replaced, kept);
+    // Two numbers that differ make the next import fail, at the node that refuses the first.
+    if (replaced != kept && !replaced.is_static()) replacements_.emplace(replaced.hash(), kept);
+  }
   return replacements_.size() > before;
 }
 
