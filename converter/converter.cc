@@ -38,23 +38,19 @@ Report Run(std::span<const Pass> passes, const std::string& source, const Sink& 
     if (options.progress) options.progress("differentiate", 0);
     training.emplace(model, std::move(step), passes, options, report);
   }
-  std::unique_ptr<Graph> unstored;
   std::optional<SelfCheck> check;
   if (options.check) check.emplace(model, passes, options);
   for (size_t i = 0; i < passes.size(); ++i) {
     if (options.progress) options.progress("optimise", static_cast<double>(i) / passes.size());
-    if (quantizer && &passes[i] == StoringPasses().data()) {
-      unstored = Clone(*model.graph);
-      if (!check) break;
-    }
+    // The quantiser chooses for itself how weights are stored.
+    if (quantizer && &passes[i] == StoringPasses().data()) continue;
     RunPass(passes[i], *model.graph);
   }
   if (check) report.check = check->Run();
   check.reset();
   if (quantizer) {
-    if (!unstored) BadOption("a model cannot be quantised without the passes");
-    model.graph.reset();
-    model.graph = quantizer->Run(*unstored, report);
+    if (passes.empty()) BadOption("a model cannot be quantised without the passes");
+    model.graph = quantizer->Run(*model.graph, report);
   }
   KeepState(model, state);
   if (options.progress) options.progress("write", 0);

@@ -23,24 +23,31 @@ enum class QuantizationMode { kInt8, kDynamic, kInt4, kFloat16 };
 // Of "int8", "dynamic", "int4" or "fp16".
 Result<QuantizationMode> ParseQuantizationMode(std::string_view name);
 
+inline constexpr double kDefaultMaxError = 0.1;
+
 struct Quantization {
   QuantizationMode mode = QuantizationMode::kInt8;
   // 8 or 7, for kInt8 and kDynamic.
   int weight_bits = 8;
-  // Keeps the most sensitive layers in float32 until no output has a larger relative L2 error on the samples.
+  // The most sensitive layers keep more precision, until no output has a larger error on the samples. With samples,
+  // kInt8 and kDynamic take kDefaultMaxError for none.
   std::optional<double> max_error;
 
   // What messages call each sample. kInt8 and max_error need some; otherwise the errors are measured on made-up inputs.
   std::vector<std::string> sample_names;
-  // Reads a sample for a model with these inputs, several times over. Its data is borrowed until the next call.
-  std::function<Result<NamedTensors>(size_t index, std::span<const linnet_value_info> inputs)> read_sample;
+  // Reads a sample for a model with these inputs, several times over. Its data is borrowed until the next call. The
+  // state that it leaves out is what the sample before it has left behind.
+  std::function<Result<NamedTensors>(size_t index, std::span<const linnet_value_info> inputs,
+                                     std::span<const linnet_value_info> state)>
+      read_sample;
 };
 
 struct LayerReport {
   std::string name, op;
   // "int8", "int4", "float16", "float32" and so on, and why, if that is not what the mode gives other layers.
   std::string format, note;
-  // The relative L2 error of its own result, on the float model's inputs to it. Empty if it was not measured.
+  // The relative L2 error of its own result in the mode's own format, on the float model's inputs to it. Empty if no
+  // sample reaches it.
   std::optional<double> error;
   size_t bytes_before = 0, bytes_after = 0;
   double seconds_before = 0, seconds_after = 0;
@@ -48,7 +55,8 @@ struct LayerReport {
 
 struct QuantizationReport {
   std::vector<LayerReport> layers;
-  // The largest relative L2 error of an output, over all the samples together. Empty if the model could not be run.
+  // Of the worst output: the root mean square of the samples' relative L2 errors, or if it is no float, the share of
+  // its elements that change. Empty if the model could not be run.
   std::optional<double> error;
   // 0 if the inputs were made up.
   size_t samples = 0;

@@ -49,13 +49,15 @@ class Calibrator {
   }
 
   void Count(const Trial& trial) {
-    for (size_t i = histograms_.size(); i < sites_.size(); ++i)
-      histograms_.emplace_back(At(i).channels, divisors_.emplace_back(Divisors(i)));
+    for (size_t i = histograms_.size(); i < sites_.size(); ++i) histograms_.emplace_back(At(i).channels, Divisors(i));
     for (size_t i = 0; i < sites_.size(); ++i) histograms_[i].Add(trial.Added(i));
   }
 
   Calibration Result() && {
-    for (size_t i = 0; i < histograms_.size(); ++i) At(i).coding = CodingOf(i);
+    for (size_t i = 0; i < histograms_.size(); ++i) {
+      At(i).coding = CodingOf(i);
+      At(i).byte_writer = ByteWriterOf(ValueAt(i));
+    }
     return std::move(calibration_);
   }
 
@@ -84,16 +86,27 @@ class Calibrator {
     return readers_.contains(node) ? node : nullptr;
   }
 
+  bool AddsBytes(const Node& layer) const {
+    const auto residual = calibration_.find(layer.input(nnacl::kLayerResidual).get());
+    return residual != calibration_.end() && residual->second.serves_residuals;
+  }
+
+  // An epilogue that writes bytes can clamp, but has no other activation and no float residual.
+  const Node* ByteWriterOf(const Value& value) const {
+    const Node* writer = IsOnlyForLayers(value) ? WriterOf(value) : nullptr;
+    const bool can_write = writer && ActivationOf(*writer).kind <= nnacl::ActivationKind::kClamp &&
+                           (!writer->input(nnacl::kLayerResidual) || AddsBytes(*writer));
+    return can_write ? writer : nullptr;
+  }
+
   // A layer with a residual has one scale for its result. Only a depthwise layer takes over steps at no loss.
-  bool MayHaveManySteps(size_t site) {
+  bool MayHaveManySteps(size_t site) const {
     const Value& value = ValueAt(site);
     const Node* writer = WriterOf(value);
-    const auto adds_bytes = writer && calibration_.contains(writer->input(nnacl::kLayerResidual).get()) &&
-                            calibration_[writer->input(nnacl::kLayerResidual).get()].serves_residuals;
     const auto keeps_channels_apart = [](const Use& use) {
       return use.index == 0 && use.node->type == PrimType_Conv2DFusion && use.node->input(1).dim(-1) == 1;
     };
-    return writer && !adds_bytes && std::ranges::all_of(value->uses, keeps_channels_apart);
+    return writer && !AddsBytes(*writer) && std::ranges::all_of(value->uses, keeps_channels_apart);
   }
 
   // A quiet channel gets a finer step. It may not always be as quiet as in the samples, so it keeps room to spare.
@@ -117,7 +130,7 @@ class Calibrator {
 
   Coding CodingOf(size_t site) {
     const ByteRange range = histograms_[site].BestRange();
-    Coding coding{divisors_[site], range.zero_point};
+    Coding coding{histograms_[site].divisors(), range.zero_point};
     if (!MayHaveManySteps(site) || coding.steps.empty()) coding.steps = {1};
     // An epilogue has one clamp for all channels. Where none reaches beyond it, saturation does its work.
     const Node* writer = WriterOf(ValueAt(site));
@@ -131,7 +144,6 @@ class Calibrator {
   std::unordered_set<const Node*> readers_;
   std::vector<Site> sites_;
   Calibration calibration_;
-  std::vector<std::vector<float>> divisors_;
   std::vector<Histogram> histograms_;
 };
 
@@ -145,7 +157,7 @@ Calibration Calibrate(Graph& graph, const Interface& interface, const SampleSet&
   const size_t runs = (finds_codings ? 2 : 1) * samples.size();
   for (size_t run = 0; run < runs; ++run) {
     progress("calibrate", static_cast<double>(run) / static_cast<double>(runs));
-    samples.Run(run % samples.size(), trial.session());
+    trial.Run(samples, run % samples.size());
     run < samples.size() ? calibrator.Measure(trial) : calibrator.Count(trial);
   }
   return std::move(calibrator).Result();

@@ -6,10 +6,9 @@
 
 #include "converter/quantize/layers.h"
 #include "converter/quantize/samples.h"
+#include "converter/quantize/statistics.h"
 
 namespace linnet::converter {
-
-using Progress = std::function<void(std::string_view stage, double done)>;
 
 struct Calibrated {
   ChannelStatistics channels;
@@ -17,6 +16,8 @@ struct Calibrated {
   std::optional<Coding> coding;
   // Whether a layer that adds it as a residual is to take those bytes too.
   bool serves_residuals = false;
+  // The layer whose epilogue can write those bytes, so that the tensor never is a float.
+  const Node* byte_writer = nullptr;
 };
 
 // By the inputs and residuals of the graph's layers.

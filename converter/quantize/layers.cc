@@ -4,25 +4,60 @@
 
 #include "converter/import/onnx/ops/quantize.h"
 #include "converter/ir/patch.h"
+#include "converter/ir/shorthand.h"
 #include "converter/passes/passes.h"
+#include "converter/quantize/non_finite.h"
+#include "nnacl/ops/nn/linear.h"
+#include "nnacl/ops/quantized/integer_layers.h"
 #include "nnacl/ops/quantized/quantize.h"
 
 namespace linnet::converter {
 namespace {
 
-Value Dequantized(const Values& bytes_scale_and_zero_point) {
-  return Emit(PrimType_Dequantize, bytes_scale_and_zero_point, {{nnacl::kAxis, 0}});
+bool HasFloatWeight(const Node& node, size_t index) {
+  const Value& weight = node.input(index);
+  const bool is_packed = weight.is_constant() && weight.dtype() == DataType_Float32 &&
+                         weight.type().format == Format_Panels && weight.tensor().count() > 0;
+  return is_packed || TakesCompactWeight(node, index);
 }
 
-// With a step for each channel, the result counts in steps.
-Value Rounded(const Value& x, const Coding& coding) {
+// The bytes, their scale and their zero point. With a step for each channel, the bytes count in steps.
+Values QuantizeStatically(const Value& x, const Coding& coding) {
   const std::vector<uint8_t> zero_points(coding.steps.size(), coding.zero_point);
-  const Value bytes =
-      Emit(PrimType_Quantize,
-           {x, Constant(coding.steps), Constant(DataType_UInt8, {std::ssize(zero_points)}, zero_points.data())},
-           {{nnacl::kTo, DataType_UInt8}, {nnacl::kAxis, -1}});
-  return Dequantized({bytes, Scalar(DataType_Float32, coding.steps.size() == 1 ? coding.steps[0] : 1),
-                      Scalar(DataType_UInt8, coding.zero_point)});
+  return {Emit(PrimType_Quantize,
+               {x, Constant(coding.steps), Constant(DataType_UInt8, {std::ssize(zero_points)}, zero_points.data())},
+               {{nnacl::kTo, DataType_UInt8}, {nnacl::kAxis, -1}}),
+          Scalar(DataType_Float32, coding.steps.size() == 1 ? coding.steps[0] : 1),
+          Scalar(DataType_UInt8, coding.zero_point)};
+}
+
+Value CorrectedBias(const Node& node, const Recipe& recipe) {
+  const Value& bias = node.input(nnacl::kLayerBias);
+  if (recipe.bias_shifts.empty() || (bias && !bias.is_constant())) return bias;
+  return bias ? bias + Constant(recipe.bias_shifts) : Constant(recipe.bias_shifts);
+}
+
+// Its result is a float. UseIntegers moves the rounding of that into the layer, where it can.
+Value IntegerLayer(const Node& node, const Recipe& recipe, bool rounds_residual) {
+  const PrimType type = node.type == PrimType_Conv2DFusion ? PrimType_QuantizedConv : PrimType_QuantizedFullConnection;
+  const Values x = recipe.input ? QuantizeStatically(node.input(0), *recipe.input) : QuantizeDynamically(node.input(0));
+  const Value &scale = x[1], &residual = node.input(nnacl::kLayerResidual);
+  const auto layer = [&](const Value& addend, const Attributes& changes) {
+    return Emit(type,
+                {x[0], recipe.codes, CorrectedBias(node, recipe), addend,
+                 scale.is_constant() ? Constant(recipe.scales) * scale : Constant(recipe.scales),
+                 scale.is_constant() ? Value() : scale, x[2]},
+                node.attributes.With({{nnacl::kTo, DataType_Float32}, {nnacl::kNarrowWeights, recipe.is_narrow}})
+                    .With(changes));
+  };
+  if (residual && (residual.shape() != node.output().shape() || node.Get(nnacl::kGroups) > 1)) {
+    return Emit(PrimType_AddFusion, {layer({}, {{nnacl::kActivation, nnacl::ActivationKind::kNone}}), residual},
+                AttributesOf(ActivationOf(node)));
+  }
+  if (!rounds_residual || !recipe.residual) return layer(residual, {});
+  return layer(
+      QuantizeStatically(residual, *recipe.residual)[0],
+      {{nnacl::kResidualScale, recipe.residual->steps[0]}, {nnacl::kResidualZeroPoint, recipe.residual->zero_point}});
 }
 
 }  // namespace
@@ -31,7 +66,7 @@ std::vector<Layer> LayersOf(Graph& graph) {
   std::vector<Layer> layers;
   ForEachNode(graph, [&](Node& node) {
     const size_t index = node.type == PrimType_Gather ? 0 : 1;
-    if (index >= node.inputs().size() || !node.output().has_rank() || !TakesCompactWeight(node, index)) return;
+    if (index >= node.inputs().size() || !node.output().has_rank() || !HasFloatWeight(node, index)) return;
     const bool is_linear =
         node.type == PrimType_FullConnection || (node.type == PrimType_Conv2DFusion && node.output().rank() <= 4);
     layers.push_back({&node, index, is_linear && &node.graph() == &graph});
@@ -39,45 +74,50 @@ std::vector<Layer> LayersOf(Graph& graph) {
   return layers;
 }
 
+bool IsDepthwise(const Node& node) {
+  return node.type == PrimType_Conv2DFusion && node.Get(nnacl::kGroups) > 1 && node.input(1).dim(-1) == 1;
+}
+
 Values Build(const Layer& layer, const Recipe& recipe, bool rounds_residual) {
   const Node& node = *layer.node;
-  const Value &x = node.input(0), &residual = node.input(3);
   switch (recipe.kind) {
     case Recipe::Kind::kStatic:
     case Recipe::Kind::kDynamic:
-      return {RebuildWith(node,
-                          {{0, recipe.input ? Rounded(x, *recipe.input) : Dequantized(QuantizeDynamically(x))},
-                           {1, recipe.rounded},
-                           {2, recipe.bias},
-                           {3, rounds_residual && recipe.residual ? Rounded(residual, *recipe.residual) : residual}})};
+      return {IntegerLayer(node, recipe, rounds_residual)};
     case Recipe::Kind::kBlocks:
-      return {recipe.compact.Multiply(x, node.input(2), residual, node.attributes)};
-    case Recipe::Kind::kWidened:
-      return WithCompactWeight(node, layer.weight_index, recipe.compact);
+      return {recipe.compact.Multiply(node.input(0), CorrectedBias(node, recipe), node.input(nnacl::kLayerResidual),
+                                      AttributesOf(ActivationOf(node)))};
+    case Recipe::Kind::kWeightOnly:
+      if (recipe.bias_shifts.empty()) return WithCompactWeight(node, layer.weight_index, recipe.compact);
+      return {RebuildWith(
+          node, {{nnacl::kLayerWeight, recipe.compact.Widened()}, {nnacl::kLayerBias, CorrectedBias(node, recipe)}})};
     default:
       return node.outputs;
   }
 }
 
-void Apply(Graph& graph, std::span<const Recipe> recipes, const std::vector<bool>& chosen) {
+void Apply(Graph& graph, const Plan& plan) {
   const std::vector<Layer> layers = LayersOf(graph);
   std::unordered_map<const Node*, size_t> indices;
   for (size_t i = 0; i < layers.size(); ++i) {
-    if (chosen[i] && recipes[i].kind != Recipe::Kind::kFloat) indices[layers[i].node] = i;
+    if (plan[i] && plan[i]->kind != Recipe::Kind::kFloat) indices[layers[i].node] = i;
   }
-  // A residual that a float layer needs anyway is not rounded.
-  std::vector<bool> rounds_residual(layers.size());
+  const auto is_static = [&](const Use& use) { return indices.contains(use.node) && plan[indices[use.node]]->input; };
+  RoundedOperands rounded;
   for (const auto& [node, i] : indices) {
-    rounds_residual[i] = recipes[i].residual && std::ranges::all_of(node->input(3)->uses, [&](const Use& use) {
-                           return indices.contains(use.node);
-                         });
+    if (plan[i]->input) rounded.emplace(node, 0);
+    // A residual that some layer needs as a float anyway is not rounded.
+    if (plan[i]->residual && std::ranges::all_of(node->input(nnacl::kLayerResidual)->uses, is_static))
+      rounded.emplace(node, nnacl::kLayerResidual);
   }
+  const Cursor cursor(graph.result(), {.pass = "quantise"});
+  PropagateNonFinite(graph, rounded);
   const auto replace = [&](const Node& node) -> Patch {
     const auto found = indices.find(&node);
     if (found == indices.end()) return {};
-    return {node.outputs, Build(layers[found->second], recipes[found->second], rounds_residual[found->second])};
+    return {node.outputs,
+            Build(layers[found->second], *plan[found->second], rounded.contains({&node, nnacl::kLayerResidual}))};
   };
-  const Cursor cursor(graph.result(), {.pass = "quantise"});
   Rewrite(graph, {Rule(replace)}, Revisit::kNo);
 }
 

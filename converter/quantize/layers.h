@@ -1,14 +1,16 @@
-// The nodes of a float graph that have weights, and copies of that graph with some of them quantised.
+// The nodes of a float graph that have weights, and what each of them can become.
 #ifndef CONVERTER_QUANTIZE_LAYERS_H_
 #define CONVERTER_QUANTIZE_LAYERS_H_
 
 #include "converter/ir/compact.h"
 #include "converter/ir/graph.h"
-#include "converter/quantize/statistics.h"
 
 namespace linnet::converter {
 
+using Progress = std::function<void(std::string_view stage, double done)>;
+
 struct Layer {
+  // Float32, plain or in panels.
   const Value& weight() const { return node->input(weight_index); }
 
   Node* node;
@@ -19,6 +21,8 @@ struct Layer {
 
 // In an order that all copies of a graph share.
 std::vector<Layer> LayersOf(Graph& graph);
+
+bool IsDepthwise(const Node& node);
 
 // How a tensor that layers read is rounded to bytes: real = (byte - zero_point) * steps[channel].
 struct Coding {
@@ -31,30 +35,37 @@ struct Coding {
 struct Recipe {
   enum class Kind {
     kFloat,
-    // Bytes from `input` times rounded weights.
+    // Bytes from `input` times `codes`.
     kStatic,
     // The same, with a range that each run finds.
     kDynamic,
+    // A range for each block of each row of the input, times `compact`.
     kBlocks,
-    // Only the weights are compact.
-    kWidened,
+    // Float arithmetic on `compact`.
+    kWeightOnly,
   };
 
   Kind kind = Kind::kFloat;
   std::string format = "float32", note;
-  // For the first two kinds: floats that are multiples of a scale for each row, and the bias that makes up for that.
-  // With a step for each channel of the input, the weights hold those steps.
-  Value rounded, bias;
+  // Int8, with a scale for each row. With a step for each channel of the input, these hold those steps.
+  Value codes;
+  std::vector<float> scales;
+  bool is_narrow = false;
   CompactWeight compact;
+  // What the bias gains, to make up for the rounded weights. It may be empty.
+  std::vector<float> bias_shifts;
   std::optional<Coding> input, residual;
   size_t bytes = 0;
 };
 
+// The recipe of each layer, or null for one that stays as it is.
+using Plan = std::vector<const Recipe*>;
+
 // The layer's results by that recipe, built at the cursor. Its residual stays a float unless `rounds_residual`.
 Values Build(const Layer& layer, const Recipe& recipe, bool rounds_residual);
 
-// Puts the results by their recipes in the place of the chosen layers.
-void Apply(Graph& graph, std::span<const Recipe> recipes, const std::vector<bool>& chosen);
+// Puts the results by their recipes in the place of the layers.
+void Apply(Graph& graph, const Plan& plan);
 
 // Runs the passes that are left, for a graph that is to be loaded or written.
 void Finish(Graph& graph);

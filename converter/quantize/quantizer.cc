@@ -1,20 +1,12 @@
 #include "converter/quantize/quantizer.h"
 
-#include <sstream>
-
-#include "converter/quantize/measures.h"
-#include "converter/quantize/recipes.h"
+#include "converter/import/common/given.h"
+#include "converter/quantize/search.h"
+#include "converter/quantize/timing.h"
 #include "converter/quantize/trial.h"
 
 namespace linnet::converter {
 namespace {
-
-std::string Digits(double number) {
-  std::ostringstream text;
-  text.precision(3);
-  text << number;
-  return text.str();
-}
 
 const Quantization& Checked(const Quantization& request) {
   if (request.weight_bits != 7 && request.weight_bits != 8)
@@ -27,58 +19,44 @@ const Quantization& Checked(const Quantization& request) {
   return request;
 }
 
-// Leaves out as few layers as it must, those first that do the most harm on their own.
-Choice WithinError(const Measures& measures, Choice chosen, double max_error, const Progress& progress) {
-  constexpr size_t kSamplesToRank = 8;
-  std::vector<std::pair<double, size_t>> harms;
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    progress("rank layers", static_cast<double>(i) / static_cast<double>(chosen.size()));
-    Choice alone(chosen.size());
-    alone[i] = true;
-    if (chosen[i]) harms.emplace_back(measures.OutputError(alone, kSamplesToRank), i);
-  }
-  std::ranges::sort(harms, std::greater());
-  const auto without = [&](size_t count) {
-    Choice rest = chosen;
-    for (const auto& harm : std::span(harms).first(count)) rest[harm.second] = false;
-    return rest;
-  };
-  size_t too_few = 0, enough = harms.size();
-  while (enough - too_few > 1) {
-    progress("choose layers", 1 - static_cast<double>(enough - too_few) / static_cast<double>(harms.size()));
-    const size_t middle = (too_few + enough) / 2;
-    (measures.OutputError(without(middle)) <= max_error ? enough : too_few) = middle;
-  }
-  if (enough == harms.size()) {
-    BadOption("no layer can be quantised within an error of ", Digits(max_error),
-              "; the least sensitive one alone gives ", Digits(measures.OutputError(without(enough - 1))));
-  }
-  return without(enough);
+bool IsForSpeed(const Quantization& request) {
+  return request.mode == QuantizationMode::kInt8 || request.mode == QuantizationMode::kDynamic;
 }
 
-LayerReport Describe(const Layer& layer, const Recipe& recipe, bool is_chosen) {
+std::optional<double> BoundOf(const Quantization& request) {
+  if (request.max_error || !IsForSpeed(request) || request.sample_names.empty()) return request.max_error;
+  return kDefaultMaxError;
+}
+
+LayerReport Describe(const Layer& layer, const Recipe& recipe, bool is_raised) {
   const Node& node = *layer.node;
-  const size_t bytes = nnacl::ByteSize(layer.weight().tensor());
-  const bool is_left_out = !is_chosen && recipe.kind != Recipe::Kind::kFloat;
   return {.name = node.origin.sources.empty() ? node.output()->name : node.origin.sources[0]->name,
           .op = node.origin.sources.empty() ? nnacl::NameOf(node.type) : node.origin.sources[0]->op_type,
-          .format = is_left_out ? "float32" : recipe.format,
-          .note = is_left_out ? "too sensitive" : recipe.note,
-          .bytes_before = bytes,
-          .bytes_after = is_chosen ? recipe.bytes : bytes};
+          .format = recipe.format,
+          .note = is_raised ? StrCat("too sensitive", recipe.note.empty() ? "" : ": ", recipe.note) : recipe.note,
+          .bytes_before = nnacl::ByteSize(layer.weight().tensor()),
+          .bytes_after = recipe.kind == Recipe::Kind::kFloat ? nnacl::ByteSize(layer.weight().tensor()) : recipe.bytes};
 }
 
-void Advise(const Quantization& request, std::span<const Recipe> recipes, Report& report) {
+void Advise(const Quantization& request, const Choice& lowest, const Choice& chosen, Report& report) {
   const QuantizationReport& result = report.quantization;
-  for (size_t i = 0; i < recipes.size(); ++i) {
-    if (recipes[i].kind == Recipe::Kind::kFloat)
-      report.notes.push_back(
-          StrCat("The layer ", Quoted(result.layers[i].name), " stays in float32: ", recipes[i].note, "."));
+  std::vector<std::string_view> raised;
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    const LayerReport& layer = result.layers[i];
+    if (chosen[i] != lowest[i]) {
+      raised.emplace_back(layer.name);
+    } else if (layer.format == "float32") {
+      report.notes.push_back(StrCat("The layer ", Quoted(layer.name), " stays in float32: ", layer.note, "."));
+    }
+  }
+  if (!raised.empty()) {
+    report.notes.push_back(StrCat("To keep the error within ", Digits(BoundOf(request).value_or(0)), ", ",
+                                  raised.size(), " of ", chosen.size(),
+                                  " layers keep a higher precision: ", QuotedList(raised), "."));
   }
   if (!result.error)
     report.notes.emplace_back("The model refused all made-up inputs; give calibration samples to measure it.");
-  const bool is_for_speed = request.mode == QuantizationMode::kInt8 || request.mode == QuantizationMode::kDynamic;
-  if (!is_for_speed || result.seconds_after <= result.seconds_before) return;
+  if (!IsForSpeed(request) || result.seconds_after <= result.seconds_before) return;
   const bool gains_from_narrow = request.weight_bits == 8 && result.isa.starts_with("avx");
   report.notes.push_back(StrCat("On this CPU (", result.isa, "), int8 is slower than float: ",
                                 Digits(1e3 * result.seconds_after), " ms against ", Digits(1e3 * result.seconds_before),
@@ -112,31 +90,38 @@ std::unique_ptr<Graph> Quantizer::Run(Graph& graph, Report& report) {
   if (can_learn && samples_.size() > 0 && request_.mode != QuantizationMode::kFloat16) {
     calibration = Calibrate(graph, interface_, samples_, request_.mode == QuantizationMode::kInt8, progress_);
   }
-  const std::vector<Recipe> recipes = MakeRecipes(graph, request_, calibration, progress_);
-  Choice chosen;
-  for (const Recipe& recipe : recipes) chosen.push_back(recipe.kind != Recipe::Kind::kFloat);
+  Recipes recipes(layers, request_, calibration);
+  const Choice lowest = recipes.Lowest();
+  Choice chosen = lowest;
+  Plan plan = recipes.PlanOf(chosen, progress_);
 
   QuantizationReport& result = report.quantization;
-  std::optional<Measures> measures;
+  std::vector<LayerMeasure> measures(layers.size());
   if (samples_.size() > 0) {
-    measures.emplace(graph, interface_, recipes, samples_, progress_);
-    double error = measures->OutputError(chosen, SIZE_MAX, progress_);
-    if (request_.max_error && error > *request_.max_error && std::ranges::count(chosen, true) > 0) {
-      chosen = WithinError(*measures, chosen, *request_.max_error, progress_);
-      error = measures->OutputError(chosen);
+    measures = MeasureLayers(graph, interface_, plan, samples_, progress_);
+    std::optional<double> error = Reference(graph, interface_, samples_).ErrorOf(plan, progress_);
+    const std::optional<double> bound = BoundOf(request_);
+    if (bound && !error)
+      BadOption(
+          "the outputs are empty or zero for every calibration sample, which shows no error; give typical inputs");
+    if (bound && error) {
+      std::tie(chosen, error) =
+          SearchPrecisions({graph, interface_, samples_, measures, progress_}, recipes, *error, *bound);
+      recipes.DropAllBut(chosen);
+      plan = recipes.PlanOf(chosen);
     }
-    result = {.error = error, .samples = request_.sample_names.size(), .isa = linnet_isa()};
+    result = {.error = error.value_or(0), .samples = request_.sample_names.size(), .isa = linnet_isa()};
   }
   for (size_t i = 0; i < layers.size(); ++i) {
-    result.layers.push_back(Describe(layers[i], recipes[i], chosen[i]));
-    if (measures) result.layers[i].error = measures->LayerError(i);
+    result.layers.push_back(Describe(layers[i], *plan[i], chosen[i] != lowest[i]));
+    result.layers[i].error = measures[i].error;
   }
   progress_("time", 0);
-  if (measures) measures->Time(chosen, result);
-  Advise(request_, recipes, report);
+  if (samples_.size() > 0) TimeLayers(graph, interface_, plan, samples_.Read(0), measures, result);
+  Advise(request_, lowest, chosen, report);
 
   std::unique_ptr<Graph> quantised = Clone(graph);
-  Apply(*quantised, recipes, chosen);
+  Apply(*quantised, plan);
   Finish(*quantised);
   return quantised;
 }

@@ -1,4 +1,4 @@
-// Quantises a float graph: calibrates, rounds, keeps sensitive layers in float, and reports on each.
+// Quantises a float graph: calibrates, rounds, keeps more precision in sensitive layers, and reports on each.
 #ifndef CONVERTER_QUANTIZE_QUANTIZER_H_
 #define CONVERTER_QUANTIZE_QUANTIZER_H_
 
@@ -12,7 +12,7 @@ class Quantizer {
   Quantizer(const Interface& interface, const std::vector<StatePair>& state, const Quantization& request,
             const Options& options);
 
-  // `graph` has been through all passes but StoringPasses. The result is finished.
+  // `graph` has been through all passes, and its weights are float32. The result is finished.
   std::unique_ptr<Graph> Run(Graph& graph, Report& report);
 
  private:

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "nnacl/core/panels.h"
 #include "nnacl/ops/common/minifloat.h"
 
 namespace linnet::converter {
@@ -80,7 +81,7 @@ class Block {
 int LimitOf(int bits) { return bits == 7 ? 64 : INT8_MAX; }
 
 // No element counts for nothing, since other inputs may differ from the samples.
-std::vector<float> ForWholeRow(const Importance& importance, int64_t depth) {
+std::vector<float> ForWholeRow(std::span<const float> importance, int64_t depth) {
   double mean = 0;
   for (const float each : importance) mean += each / static_cast<double>(importance.size());
   std::vector<float> row(depth, 1);
@@ -91,7 +92,7 @@ std::vector<float> ForWholeRow(const Importance& importance, int64_t depth) {
 }
 
 // Neighbouring pixels are alike, so the errors of a window's taps matter mostly through their sum. Those nearest to a
-// tie round the other way, until that sum is within half a step.
+// tie round the other way, until that sum is within half a step. The results count in steps.
 void RoundWindow(float* numbers, int64_t taps, int64_t stride, const Codebook& codebook, std::vector<float>& errors) {
   float sum = 0;
   for (int64_t tap = 0; tap < taps; ++tap) {
@@ -106,56 +107,141 @@ void RoundWindow(float* numbers, int64_t taps, int64_t stride, const Codebook& c
     if (std::exchange(*worst, 0) <= 0) break;
     numbers[(worst - errors.begin()) * stride] += direction;
   }
-  for (int64_t tap = 0; tap < taps; ++tap) numbers[tap * stride] *= codebook.scale;
+}
+
+// One row at a time, so that no second copy of the whole weight is needed.
+class RowReader {
+ public:
+  explicit RowReader(const nnacl::Tensor& weight) : weight_(weight), row_(nnacl::DepthOf(weight)) {}
+
+  std::span<const float> Read(int64_t n) {
+    const float* first = weight_.data<float>() + nnacl::MatrixOffset(weight_.format_, std::ssize(row_), n, 0);
+    const size_t stride = weight_.format_ == Format_Panels ? nnacl::kPanelWidth : 1;
+    for (size_t k = 0; k < row_.size(); ++k) row_[k] = first[k * stride];
+    return row_;
+  }
+
+ private:
+  const nnacl::Tensor& weight_;
+  std::vector<float> row_;
+};
+
+// The part of a list for all the input's channels that row `n` meets.
+std::span<const float> OfGroup(std::span<const float> all, int64_t groups, int64_t n, int64_t rows) {
+  const size_t size = all.size() / groups;
+  return all.subspan(n / (rows / groups) * size, size);
+}
+
+// By how much rounding lowers the mean of a row's result.
+float MeanLoss(std::span<const float> exact, std::span<const float> rounded, std::span<const float> means) {
+  double loss = 0;
+  for (size_t tap = 0; tap < exact.size(); tap += means.size()) {
+    for (size_t c = 0; c < means.size(); ++c) loss += (exact[tap + c] - rounded[tap + c]) * means[c];
+  }
+  return static_cast<float>(loss);
+}
+
+// Of the numbers, or NaN if one is.
+float PeakOf(const nnacl::Tensor& weight) {
+  RowReader reader(weight);
+  float peak = 0;
+  for (int64_t n = 0; n < weight.dim(0); ++n) {
+    for (const float number : reader.Read(n)) {
+      if (std::isnan(number)) return number;
+      peak = std::max(peak, std::abs(number));
+    }
+  }
+  return peak;
 }
 
 }  // namespace
 
-void RoundRows(nnacl::Tensor& weight, int bits) {
-  const int64_t depth = weight.count() / weight.dim(0), channels = weight.dim(-1), taps = depth / channels;
+Recipe RoundRows(const nnacl::Tensor& weight, int bits, const InputChannels& input) {
+  const int64_t rows = weight.dim(0), depth = nnacl::DepthOf(weight), channels = weight.dim(-1),
+                taps = depth / channels;
   const std::vector<float> alike(depth, 1);
-  std::vector<float> errors(taps);
-  for (int64_t n = 0; n < weight.dim(0); ++n) {
-    const std::span row(weight.data<float>() + n * depth, depth);
+  std::vector<float> errors(taps), row(depth);
+  RowReader reader(weight);
+  Array codes = Array::Allocate(DataType_Int8, nnacl::ShapeOf(weight));
+  Recipe recipe{.is_narrow = bits < 8, .bytes = static_cast<size_t>(rows * (depth + 8))};
+  for (int64_t n = 0; n < rows; ++n) {
+    const std::span<const float> exact = reader.Read(n);
+    const std::span<const float> steps = input.steps.empty() ? alike : OfGroup(input.steps, input.groups, n, rows);
+    for (int64_t tap = 0; tap < depth; tap += channels) {
+      for (int64_t c = 0; c < channels; ++c) row[tap + c] = exact[tap + c] * steps[c];
+    }
     const Codebook codebook = Block(row, alike.data()).Symmetric(LimitOf(bits), false);
     for (int64_t c = 0; c < channels; ++c) RoundWindow(&row[c], taps, channels, codebook, errors);
+    std::ranges::transform(row, codes.tensor.data<int8_t>() + n * depth,
+                           [](float code) { return static_cast<int8_t>(code); });
+    recipe.scales.push_back(codebook.scale);
+    if (input.means.empty()) continue;
+    for (int64_t tap = 0; tap < depth; tap += channels) {
+      for (int64_t c = 0; c < channels; ++c) row[tap + c] *= codebook.scale / steps[c];
+    }
+    recipe.bias_shifts.push_back(MeanLoss(exact, row, OfGroup(input.means, input.groups, n, rows)));
   }
+  recipe.codes = Emit(PrimType_PackPanels, {Value(std::move(codes))});
+  return recipe;
 }
 
-CompactWeight RoundBlocks(const Value& weight, int bits, int64_t block_size, const Importance& importance) {
-  const nnacl::Tensor& tensor = weight.tensor();
-  const int64_t rows = tensor.dim(0), depth = tensor.count() / rows, size = block_size > 0 ? block_size : depth;
+Recipe RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits, int64_t block_size,
+                   const InputChannels& input) {
+  const int64_t rows = weight.dim(0), depth = nnacl::DepthOf(weight), size = block_size > 0 ? block_size : depth;
   const int64_t blocks = nnacl::CeilDiv(depth, size);
-  const std::vector<float> row_importance = ForWholeRow(importance, depth);
-  float peak = 0;
-  for (const float number : std::span(tensor.data<float>(), tensor.count())) peak = std::max(peak, std::abs(number));
+  const std::vector<float> importance = ForWholeRow(input.mean_squares, depth);
+  const float peak = PeakOf(weight);
   // Well within these, float16 has all its digits for the scales that matter.
   const bool has_float16_scales = blocks > 1 && peak > 0x1p-5F && peak < 0x1p15F;
 
-  Array codes = Array::Allocate(bits == 4 ? DataType_UInt4 : DataType_UInt8, nnacl::ShapeOf(tensor));
-  std::vector<float> scales;
+  RowReader reader(weight);
+  Array codes = Array::Allocate(bits == 4 ? DataType_UInt4 : DataType_UInt8, shape);
+  std::vector<float> scales, rounded(depth);
   std::vector<uint8_t> zero_points;
-  for (int64_t i = 0; i < rows * blocks; ++i) {
-    const int64_t k = i % blocks * size, start = i / blocks * depth + k;
-    const std::span numbers(tensor.data<float>() + start, std::min(size, depth - k));
-    const Block block(numbers, &row_importance[k]);
-    const Codebook codebook =
-        bits == 4 ? block.Asymmetric(15, has_float16_scales) : block.Symmetric(LimitOf(bits), has_float16_scales);
-    std::ranges::transform(numbers, codes.tensor.data<uint8_t>() + start, [&](float number) {
-      return static_cast<uint8_t>(codebook.StepsOf(number) - codebook.lowest);
-    });
-    scales.push_back(codebook.scale);
-    zero_points.push_back(static_cast<uint8_t>(-codebook.lowest));
+  Recipe recipe;
+  for (int64_t n = 0; n < rows; ++n) {
+    const std::span<const float> exact = reader.Read(n);
+    uint8_t* row_codes = codes.tensor.data<uint8_t>() + n * depth;
+    for (int64_t start = 0; start < depth; start += size) {
+      const int64_t end = std::min(start + size, depth);
+      const Block block(exact.subspan(start, end - start), &importance[start]);
+      const Codebook codebook =
+          bits == 4 ? block.Asymmetric(15, has_float16_scales) : block.Symmetric(LimitOf(bits), has_float16_scales);
+      for (int64_t k = start; k < end; ++k) {
+        const float steps = codebook.StepsOf(exact[k]);
+        row_codes[k] = static_cast<uint8_t>(steps - codebook.lowest);
+        rounded[k] = steps * codebook.scale;
+      }
+      scales.push_back(codebook.scale);
+      zero_points.push_back(static_cast<uint8_t>(-codebook.lowest));
+    }
+    if (!input.means.empty())
+      recipe.bias_shifts.push_back(MeanLoss(exact, rounded, OfGroup(input.means, input.groups, n, rows)));
   }
   const Value all_scales = Constant(DataType_Float32, {rows, blocks}, scales.data());
-  return CompactWeight{
-      .codes = Value(std::move(codes)),
-      .scales = has_float16_scales ? Cast(all_scales, DataType_Float16) : all_scales,
-      .zero_points = bits == 4 ? Constant(DataType_UInt8, {rows, blocks}, zero_points.data()) : Value(),
-      .block_size = block_size,
-      .zero_point = bits == 4 ? 0 : LimitOf(bits),
-      .is_narrow = bits < 8}
-      .Packed();
+  recipe.compact =
+      CompactWeight{.codes = Value(std::move(codes)),
+                    .scales = has_float16_scales ? Cast(all_scales, DataType_Float16) : all_scales,
+                    .zero_points = bits == 4 ? Constant(DataType_UInt8, {rows, blocks}, zero_points.data()) : Value(),
+                    .block_size = block_size,
+                    .zero_point = bits == 4 ? 0 : LimitOf(bits),
+                    .is_narrow = bits < 8}
+          .Packed();
+  recipe.bytes = recipe.compact.bytes();
+  return recipe;
 }
+
+Recipe RoundToFloat16(const nnacl::Tensor& weight) {
+  Array plain = Array::Allocate(DataType_Float32, nnacl::ShapeOf(weight));
+  RowReader reader(weight);
+  auto* next = plain.tensor.data<float>();
+  for (int64_t n = 0; n < weight.dim(0); ++n) next = std::ranges::copy(reader.Read(n), next).out;
+  Recipe recipe;
+  if (const Value narrow = AsFloat16(Value(std::move(plain)))) recipe.compact = CompactWeight{narrow}.Packed();
+  recipe.bytes = recipe.compact.bytes();
+  return recipe;
+}
+
+bool IsFinite(const nnacl::Tensor& weight) { return std::isfinite(PeakOf(weight)); }
 
 }  // namespace linnet::converter

@@ -25,6 +25,14 @@ bool HasNan(const nnacl::Tensor& tensor) {
   return false;
 }
 
+bool IsAllZeros(const nnacl::Tensor& tensor) {
+  if (!nnacl::kNumeric.contains(tensor.dtype())) return false;
+  for (int64_t i = 0, count = tensor.count(); i < count; ++i) {
+    if (nnacl::LoadReal(tensor, i) != 0) return false;
+  }
+  return true;
+}
+
 // One number may fill an input elsewhere, but it is no sample.
 Array AsInput(const linnet_tensor& given, const Port& port) {
   Array input = Samples({GivenValue(given, port)})[0];
@@ -37,53 +45,97 @@ Array AsInput(const linnet_tensor& given, const Port& port) {
 
 SampleSet::SampleSet(const Interface& interface, const std::vector<StatePair>& state, const Quantization& request)
     : interface_(interface), request_(request) {
-  const size_t first_variable = interface.inputs.size() - interface.variables.size();
-  for (size_t i = 0; i < interface.variables.size(); ++i)
-    defaults_[first_variable + i] = Samples({interface.variables[i]})[0];
-  for (const StatePair& pair : state)
-    defaults_[pair.input] = Array::Allocate(interface.inputs[pair.input].type.dtype, pair.first_shape);
-  for (size_t i = 0; i < interface.inputs.size(); ++i) {
-    if (!defaults_.contains(i)) needed_.push_back(InfoOf(interface.inputs[i]));
+  const size_t variables = interface.variables.size();
+  for (size_t i = 0; i < variables; ++i) {
+    states_[interface.inputs.size() - variables + i] = {interface.outputs.size() - variables + i,
+                                                        Samples({interface.variables[i]})[0]};
   }
+  for (const StatePair& pair : state)
+    states_[pair.input] = {pair.output, Array::Allocate(interface.inputs[pair.input].type.dtype, pair.first_shape)};
+  for (size_t i = 0; i < interface.inputs.size(); ++i)
+    (states_.contains(i) ? optional_ : needed_).push_back(InfoOf(interface.inputs[i]));
+  // A length or a sampling rate beside a float input of zeros makes it no better a sample.
+  const bool takes_floats = std::ranges::any_of(
+      needed_, [](const linnet_value_info& input) { return IsFloat(static_cast<DataType>(input.dtype)); });
+  bool has_signal = needed_.empty() || size() == 0;
   for (size_t index = 0; index < size(); ++index) {
-    const Arrays sample = Read(index);
-    for (size_t i = 0; i < sample.size(); ++i) {
-      if (HasNan(sample[i].tensor))
-        BadOption(request.sample_names[index], ": the value for ", Quoted(interface.inputs[i].name), " has NaN");
+    for (const auto& [input, array] : ReadGiven(index)) {
+      const nnacl::Tensor& tensor = array.tensor;
+      if (HasNan(tensor)) BadOption(name(index), ": the value for ", Quoted(interface.inputs[input].name), " has NaN");
+      const bool is_setting = takes_floats && !IsFloat(tensor.dtype()) && tensor.count() == 1;
+      has_signal = has_signal || (!is_setting && !IsAllZeros(tensor));
     }
   }
+  if (!has_signal)
+    BadOption("the calibration samples are all zeros, which show no range and no error; give real inputs");
 }
 
 void SampleSet::MakeUp(const LoadedGraph& model) {
   InputGuesses guesses(interface_.inputs, {});
   api::Session session = model.NewSession();
-  do {
-    made_up_ = guesses.Next();
-  } while (made_up_ && !RunSession(session, *made_up_).ok());
+  while (const std::optional<Arrays> guess = guesses.Next()) {
+    if (!RunSession(session, *guess).ok()) continue;
+    Feed& feed = held_.emplace_back("made-up inputs", Feed()).second;
+    for (const Array& input : *guess) feed.emplace(feed.size(), input);
+    return;
+  }
 }
 
-Arrays SampleSet::Read(size_t index) const {
-  if (made_up_) return *made_up_;
-  const NamedTensors given = OrThrow(request_.read_sample(index, needed_));
-  Arrays inputs;
+SampleSet SampleSet::Subset(size_t count) const {
+  constexpr size_t kMaxBytes = size_t{8} << 20;
+  size_t bytes = 1;
+  for (const auto& [input, array] : ReadGiven(0)) bytes += array.bytes().size();
+  count = std::min({count, size(), std::max<size_t>(kMaxBytes / bytes, 2)});
+  SampleSet subset = *this;
+  subset.held_.clear();
+  for (size_t i = 0; i < count; ++i) {
+    const size_t index = states_.empty() ? i * size() / count : i;
+    subset.held_.emplace_back(name(index), ReadGiven(index));
+  }
+  return subset;
+}
+
+Feed SampleSet::ReadGiven(size_t index) const {
+  if (!held_.empty()) return held_[index].second;
+  const NamedTensors given = OrThrow(request_.read_sample(index, needed_, optional_));
+  Feed feed;
   try {
-    for (const Port& port : interface_.inputs) {
-      const auto found = given.find(port.name);
-      if (found == given.end() && !defaults_.contains(inputs.size()))
+    for (size_t i = 0; i < interface_.inputs.size(); ++i) {
+      const Port& port = interface_.inputs[i];
+      if (const auto found = given.find(port.name); found != given.end()) {
+        feed[i] = AsInput(found->second, port);
+      } else if (!states_.contains(i)) {
         BadOption("it lacks the input ", Quoted(port.name));
-      inputs.push_back(found == given.end() ? defaults_.at(inputs.size()) : AsInput(found->second, port));
+      }
     }
   } catch (Failure& failure) {
-    failure.message = StrCat(request_.sample_names[index], ": ", failure.message);
+    failure.message = StrCat(name(index), ": ", failure.message);
     throw;
   }
+  return feed;
+}
+
+Arrays SampleSet::Read(size_t index, const Feed& state) const {
+  Feed feed = ReadGiven(index);
+  feed.insert(state.begin(), state.end());
+  for (const auto& [input, own] : states_) feed.emplace(input, own.first);
+  Arrays inputs;
+  for (const auto& [input, array] : feed) inputs.push_back(array);
   return inputs;
 }
 
-void SampleSet::Run(size_t index, api::Session& session) const {
-  latest_ = Read(index);
-  Within([&] { return made_up_ ? "made-up inputs" : request_.sample_names[index]; },
-         [&] { OrThrow(RunSession(session, latest_)); });
+Feed SampleSet::StateAfter(const api::Session& session) const {
+  // A KV cache would otherwise grow with the number of samples.
+  constexpr int64_t kMaxCacheLength = 512;
+  Feed state;
+  for (const auto& [input, own] : states_) {
+    const nnacl::Tensor &first = own.first.tensor,
+                        &next = (state[input] = CopyOutput(session, own.output).at(0)).tensor;
+    for (int axis = 0; axis < std::min(first.rank(), next.rank()); ++axis) {
+      if (first.dim(axis) == 0 && next.dim(axis) > kMaxCacheLength) return {};
+    }
+  }
+  return state;
 }
 
 }  // namespace linnet::converter

@@ -33,6 +33,7 @@ void ChannelStatistics::Add(const nnacl::Tensor& x) {
   sums_.resize(channels);
   squares_.resize(channels);
   rows_ += static_cast<double>(x.count(0, x.rank() - 1));
+  ++tensors_;
   ForEachFinite(x, [&](int64_t c, float value) {
     lows_[c] = std::min(lows_[c], value);
     highs_[c] = std::max(highs_[c], value);
@@ -51,11 +52,12 @@ Histogram::Histogram(const ChannelStatistics& channels, std::vector<float> divis
 
 void Histogram::Add(const nnacl::Tensor& x) {
   if (high_ == low_) return;
-  const double bins_a_unit = kBins / (double{high_} - low_);
+  const double bins_per_unit = kBins / (double{high_} - low_);
   ForEachFinite(x, [&](int64_t c, float value) {
     // Every range holds zero exactly.
     if (value != 0)
-      ++counts_[static_cast<size_t>(std::clamp((double{value / divisors_[c]} - low_) * bins_a_unit, 0.0, kBins - 1.0))];
+      ++counts_[static_cast<size_t>(
+          std::clamp((double{value / divisors_[c]} - low_) * bins_per_unit, 0.0, kBins - 1.0))];
   });
 }
 

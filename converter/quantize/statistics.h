@@ -15,6 +15,8 @@ class ChannelStatistics {
   void Add(const nnacl::Tensor& x);
 
   size_t size() const { return lows_.size(); }
+  // Whether no tensor had more than one element in each channel, as after a global pool.
+  bool is_one_row() const { return rows_ <= tensors_; }
   // These two include zero.
   float low(size_t channel) const { return lows_[channel]; }
   float high(size_t channel) const { return highs_[channel]; }
@@ -24,7 +26,7 @@ class ChannelStatistics {
  private:
   std::vector<float> lows_, highs_;
   std::vector<double> sums_, squares_;
-  double rows_ = 0;
+  double rows_ = 0, tensors_ = 0;
 };
 
 // real = (byte - zero_point) * step
@@ -38,6 +40,7 @@ class Histogram {
  public:
   Histogram(const ChannelStatistics& channels, std::vector<float> divisors);
 
+  const std::vector<float>& divisors() const { return divisors_; }
   void Add(const nnacl::Tensor& x);
   // The range with the least squared error, from rounding within it and clipping beyond it.
   ByteRange BestRange() const;

@@ -38,6 +38,8 @@ class Contestant {
       }
       check(session_.SetInput(input.name, view));
     }
+    // The samples are one stream, as for the quantiser. One that does not fit the state begins another.
+    if (session_.Run()) return;
     check(session_.ResetState());
     check(session_.Run());
   }

@@ -122,7 +122,7 @@ CLI::App* DeclareQuantize(CLI::App& parent, QuantizeArguments& arguments) {
       ->check(CLI::IsMember({7, 8}))
       ->capture_default_str();
   app.add_option("--max-error", arguments.max_error,
-                 "Keep layers in float until the outputs' relative L2 error is within this")
+                 "Keep layers in higher precision until the outputs' error is within this [0.1 for int8 and dynamic]")
       ->check(CLI::PositiveNumber);
   app.add_option("--report", arguments.report, "Also write the report as a page")->type_name("FILE.html");
   DeclareConversion(app, arguments.convert);

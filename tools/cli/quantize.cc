@@ -21,10 +21,10 @@ void QuantizeCommand(const QuantizeArguments& arguments) {
     for (const std::string& path : folder.emplace(arguments.calibration, arguments.image).paths())
       request.sample_names.push_back(Quoted(path));
     if (!folder->note().empty() && !convert.quiet) std::printf("note: %s\n", folder->note().c_str());
-    request.read_sample = [&](size_t index,
-                              std::span<const linnet_value_info> inputs) -> Result<converter::NamedTensors> {
+    request.read_sample = [&](size_t index, std::span<const linnet_value_info> inputs,
+                              std::span<const linnet_value_info> state) -> Result<converter::NamedTensors> {
       try {
-        sample = folder->Read(index, inputs);
+        sample = folder->Read(index, inputs, state);
       } catch (const Failure& failure) {
         bad_sample = std::current_exception();
         return Error(Code::kInvalidInput, failure.what());

@@ -29,7 +29,8 @@ std::vector<Row> TableOf(const converter::QuantizationReport& report) {
 std::vector<std::string> SummaryOf(const converter::Report& report) {
   const converter::QuantizationReport& result = report.quantization;
   if (!result.error) return {};
-  return {StrCat("Error of the outputs: ", Printf("%.3g", *result.error), " (relative L2), on ",
+  return {StrCat("Error of the outputs: ", Printf("%.3g", *result.error),
+                 " (relative L2, or the share of labels that change), on ",
                  result.samples == 0 ? "made-up inputs, which say little"
                                      : StrCat(result.samples, " calibration sample(s)"),
                  "."),
@@ -100,7 +101,7 @@ svg path { stroke: #ddd }
 
 void PrintReport(const converter::Report& report) {
   PrintTable(kAlignment, TableOf(report.quantization));
-  std::puts("A layer's error is its own, on the float model's inputs to it.\n");
+  std::puts("A layer's error is its own in the mode's usual format, on the float model's inputs to it.\n");
   for (const std::string& line : SummaryOf(report)) std::puts(line.c_str());
 }
 

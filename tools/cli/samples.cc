@@ -24,6 +24,18 @@ bool IsSample(const fs::path& path) {
   return !IsHidden(path) && std::ranges::count(kExtensions, ExtensionOf(path)) > 0;
 }
 
+// So that the steps of a stream sort by their numbers.
+std::string WithPaddedNumbers(std::string path) {
+  constexpr const char* kDigits = "0123456789";
+  constexpr size_t kWidth = 20;
+  for (size_t start = path.find_first_of(kDigits); start != std::string::npos;) {
+    const size_t length = std::min(path.find_first_not_of(kDigits, start), path.size()) - start;
+    path.insert(start, kWidth - std::min(length, kWidth), '0');
+    start = path.find_first_of(kDigits, start + std::max(length, kWidth));
+  }
+  return path;
+}
+
 std::string SkippedNote(std::vector<std::string> names) {
   constexpr size_t kShown = 5;
   std::ranges::sort(names);
@@ -51,10 +63,11 @@ SampleFolder::SampleFolder(const std::string& folder, ImageOptions image) : imag
   if (error) Fail("cannot read the folder ", Quoted(folder), ": ", error.message());
   note_ = SkippedNote(std::move(skipped));
   if (paths_.empty()) Fail("the folder ", Quoted(folder), " has no samples; put .npy, .npz, PNG or JPEG files in it");
-  std::ranges::sort(paths_);
+  std::ranges::sort(paths_, {}, [](const std::string& path) { return std::pair(WithPaddedNumbers(path), path); });
 }
 
-std::map<std::string, Array> SampleFolder::Read(size_t index, std::span<const linnet_value_info> inputs) const {
+std::map<std::string, Array> SampleFolder::Read(size_t index, std::span<const linnet_value_info> inputs,
+                                                std::span<const linnet_value_info> state) const {
   const std::string &path = paths_[index], extension = ExtensionOf(path);
   std::map<std::string, Array> arrays;
   if (extension != ".npz") {
@@ -72,9 +85,11 @@ std::map<std::string, Array> SampleFolder::Read(size_t index, std::span<const li
     arrays.emplace(inputs[0].name, ReadNpy(archive.Read(0), inputs[0]));
     return arrays;
   }
-  for (const linnet_value_info& input : inputs) {
-    const auto found = std::ranges::find(names, input.name);
-    if (found != names.end()) arrays.emplace(input.name, ReadNpy(archive.Read(found - names.begin()), input));
+  for (const std::span<const linnet_value_info> wanted : {inputs, state}) {
+    for (const linnet_value_info& input : wanted) {
+      const auto found = std::ranges::find(names, input.name);
+      if (found != names.end()) arrays.emplace(input.name, ReadNpy(archive.Read(found - names.begin()), input));
+    }
   }
   return arrays;
 }

@@ -13,13 +13,14 @@ class SampleFolder {
   // Looks in the folders within it too. Fails if there is no sample.
   SampleFolder(const std::string& folder, ImageOptions image);
 
-  // In the order of their names.
+  // In the order of their names, in which frame2 comes before frame10.
   const std::vector<std::string>& paths() const { return paths_; }
   // A sentence on the files that are no samples, or nothing.
   const std::string& note() const { return note_; }
 
-  // An .npz file has an array for each input. Any other is the model's only input.
-  std::map<std::string, Array> Read(size_t index, std::span<const linnet_value_info> inputs) const;
+  // An .npz file has an array for each input, and may have some for the state. Any other is the model's only input.
+  std::map<std::string, Array> Read(size_t index, std::span<const linnet_value_info> inputs,
+                                    std::span<const linnet_value_info> state = {}) const;
 
  private:
   ImageOptions image_;

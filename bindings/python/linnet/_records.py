@@ -1,6 +1,6 @@
 """The plain Python types that the extension module hands out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 
@@ -68,7 +68,7 @@ class Quantization(NamedTuple):
     """What `quantize` asks of the converter."""
 
     mode: str
-    calibration: list[Mapping[str, Any]]
+    calibration: Sequence[Mapping[str, Any]]
     weight_bits: int
     max_error: float | None
 
@@ -93,7 +93,10 @@ class QuantizationReport(NamedTuple):
 
     layers: list[LayerReport]
     error: float | None
-    """The largest relative L2 error of an output; None if the model could not be run."""
+    """Of the worst output: the RMS of the samples' relative L2 errors, or the share of labels that change.
+
+    None if the model could not be run.
+    """
     samples: int
     """0 if the inputs were made up."""
     bytes_before: int

@@ -32,19 +32,22 @@ void ReadState(nb::handle state, converter::Options& options) {
   for (const nb::handle input : state) options.state[FromText(input)] = FromText(nb::object(state[input]));
 }
 
-// `request` is a _records.Quantization.
-converter::Quantization ReadQuantization(nb::handle request, Loans& loans) {
+// `request` is a _records.Quantization, and `feeds` holds its calibration. `loans` keeps only the latest feed.
+converter::Quantization ReadQuantization(nb::handle request, Callback& feeds, Loans& loans) {
   Result<converter::QuantizationMode> mode = converter::ParseQuantizationMode(FromText(request.attr("mode")));
   if (!mode.ok()) Raise(mode.status().message());
   converter::Quantization quantization{*mode, nb::cast<int>(request.attr("weight_bits")),
                                        nb::cast<std::optional<double>>(request.attr("max_error"))};
-  std::vector<converter::NamedTensors> samples;
-  for (const nb::handle feed : request.attr("calibration")) {
-    quantization.sample_names.push_back(StrCat("calibration[", samples.size(), "]"));
-    samples.push_back(LendAll(feed, loans));
-  }
-  quantization.read_sample = [samples = std::move(samples)](size_t index, std::span<const linnet_value_info>) {
-    return samples[index];
+  for (size_t i = 0, count = nb::len(request.attr("calibration")); i < count; ++i)
+    quantization.sample_names.push_back(StrCat("calibration[", i, "]"));
+  quantization.read_sample = [&](size_t index, auto /*inputs*/, auto /*state*/) -> Result<converter::NamedTensors> {
+    converter::NamedTensors sample;
+    feeds.With([&](nb::handle all) {
+      loans.Clear();
+      sample = LendAll(nb::object(all[nb::int_(index)]), loans);
+    });
+    if (feeds.has_failed()) return Error(Code::kInvalidInput, "a sample cannot be read");
+    return sample;
   };
   return quantization;
 }
@@ -81,7 +84,9 @@ nb::object Convert(nb::handle source, nb::handle target, const Shapes& input_sha
                              .check_budget = check_budget,
                              .memory_limit = memory_limit.value_or(0)};
   ReadState(state, options);
-  if (!quantization.is_none()) options.quantization = ReadQuantization(quantization, loans);
+  Loans sample_loans;
+  Callback feeds(nb::getattr(quantization, "calibration", nb::none()));
+  if (!quantization.is_none()) options.quantization = ReadQuantization(quantization, feeds, sample_loans);
   if (const converter::Training usual; trainable || new_head) {
     options.training = {trainable.value_or(""),
                         loss.value_or(usual.loss),
@@ -101,6 +106,7 @@ nb::object Convert(nb::handle source, nb::handle target, const Shapes& input_sha
   const std::string source_path = FromPath(source);
   const std::string target_path = FromPath(target);
   Result<converter::Report> report = WithoutGil([&] { return converter::Convert(source_path, target_path, options); });
+  if (feeds.has_failed()) std::rethrow_exception(feeds.TakeFailure());
   if (listener.has_failed() || signals.has_failed())
     std::rethrow_exception((listener.has_failed() ? listener : signals).TakeFailure());
   if (!report.ok()) Raise(report.status().message(), static_cast<linnet_status>(report.status().code()));
