@@ -6,6 +6,7 @@
 #include "converter/external_data.h"
 #include "converter/import/mindspore/import.h"
 #include "converter/import/onnx/import.h"
+#include "converter/ir/constants/folding.h"
 #include "converter/quantize/quantizer.h"
 #include "converter/state.h"
 #include "converter/training/training_file.h"
@@ -18,6 +19,7 @@ using Sink = std::function<void(std::span<const Bytes> pieces)>;
 
 Report Run(std::span<const Pass> passes, const std::string& source, const Sink& write, const Options& options) {
   const UnknownsScope unknowns;
+  const FoldingScope folding;
   const MemoryScope memory(options.memory_limit != 0 ? options.memory_limit : DefaultMemoryLimit());
   const bool is_ms = ms::IsMeantAsModel(source);
   if (options.training && (is_ms || options.quantization || options.auto_state || !options.state.empty()))

@@ -2,15 +2,13 @@
 #ifndef CONVERTER_CHECK_WORK_H_
 #define CONVERTER_CHECK_WORK_H_
 
+#include "converter/ir/constants/cost.h"
 #include "converter/ir/graph.h"
 #include "converter/ir/invocation.h"
 
 namespace linnet::converter {
 
-// Of a call whose rule has run.
-double WorkOf(const nnacl::Call& call);
-
-// The same measure for one run of a graph on the tuned kernels. A size that depends on data counts as 1, and a body
+// WorkOf, for one run of a graph on the tuned kernels. A size that depends on data counts as 1, and a body
 // once.
 double TunedWork(Graph& graph, const Arrays& inputs);
 

@@ -3,7 +3,7 @@
 // Nodes go where the innermost Cursor (graph.h) of this thread points; importers and rewrites are called with one in
 // place. Each new node is checked against its declaration, gets Casts around it if it does not compute in its operands'
 // type, and has its types and shapes inferred. If its inputs are constants, so is its result, unless that is far
-// larger.
+// larger or takes too much work (constants/folding.h).
 #ifndef CONVERTER_IR_BUILDER_H_
 #define CONVERTER_IR_BUILDER_H_
 

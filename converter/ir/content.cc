@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "converter/ir/constants/encoding.h"
 #include "converter/ir/hash.h"
 
 namespace linnet::converter {
@@ -29,7 +30,12 @@ size_t ConstantPool::Hash::operator()(const Value& constant) const {
 }
 
 bool ConstantPool::Same::operator()(const Value& a, const Value& b) const {
-  return a.type() == b.type() && SameBytes()(BytesOf(a), BytesOf(b));
+  const auto form = [](const Value& constant) {
+    const Encoding* encoding = constant->encoding.get();
+    return std::tuple(constant->is_stored, encoding ? encoding->codes.tensor.dtype() : DataType_Undefined,
+                      encoding ? encoding->rounding : DataType_Undefined);
+  };
+  return a.type() == b.type() && form(a) == form(b) && SameBytes()(BytesOf(a), BytesOf(b));
 }
 
 }  // namespace linnet::converter

@@ -16,8 +16,8 @@ struct SameBytes {
   bool operator()(Bytes a, Bytes b) const;
 };
 
-// Finds, for each constant, the first that it was shown with the same type, shape and bytes. One with a recipe
-// equals no other.
+// Finds, for each constant, the first that it was shown with the same type, shape, bytes and kind of encoding. One
+// with a recipe equals no other.
 class ConstantPool {
  public:
   const Value& Canonical(const Value& constant) {

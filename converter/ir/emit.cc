@@ -1,21 +1,15 @@
 // The one way in which a node is made: type the literals, widen, check, infer, and fold or insert.
 #include "converter/ir/builder.h"
+#include "converter/ir/constants/folding.h"
 #include "converter/ir/graph.h"
 #include "converter/ir/inference.h"
 #include "converter/ir/invocation.h"
 #include "converter/ir/lowering.h"
 #include "converter/ir/recipe.h"
 #include "nnacl/ops/control/box.h"
-#include "nnacl/ops/quantized/quantize.h"
 
 namespace linnet::converter {
 namespace {
-
-// How many elements a folded result may have beyond those of its inputs. A larger one is computed on the device.
-constexpr int64_t kMaxFoldingGrowth = int64_t{1} << 18;
-
-// So is one that takes more operations than this, which are a few seconds' worth.
-constexpr int64_t kMaxFoldingWork = int64_t{1} << 31;
 
 nnacl::TypeSet AllowedTypes(const nnacl::Operator& op, size_t input) {
   return op.input(input).types.empty() ? op.types : op.input(input).types;
@@ -59,6 +53,7 @@ bool AllPresent(const Values& values, Predicate predicate) {
 // Empty if the operator takes the inputs as they are.
 Values EmitWidened(const nnacl::Operator& op, const Draft& draft) {
   Values inputs = draft.inputs;
+  const bool is_constant = AllPresent(inputs, std::mem_fn(&Value::is_constant));
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i]) continue;
     const DataType wide = Widened(inputs[i].dtype(), AllowedTypes(op, i));
@@ -68,6 +63,8 @@ Values EmitWidened(const nnacl::Operator& op, const Draft& draft) {
     const bool was_wide = cast && cast->narrows_result && IsFloat(inputs[i].dtype()) &&
                           cast->input(0).dtype() == wide && cast->origin.sources == Cursor::Current().origin.sources;
     inputs[i] = was_wide ? cast->input(0) : Cast(inputs[i], wide);
+    // A constant result will be narrow again, so the floats between may fold freely.
+    if (is_constant && !draft.inputs[i]->encoding) inputs[i]->encoding = nullptr;
   }
   if (inputs == draft.inputs) return {};
 
@@ -85,35 +82,12 @@ Values EmitWidened(const nnacl::Operator& op, const Draft& draft) {
   return outputs;
 }
 
-bool WorthFolding(const Draft& draft, const Invocation& invocation) {
-  if (draft.type == PrimType_WidenPanels) return false;
-  if (draft.type == PrimType_PackPanels || OperatorOf(draft.type).data_dependent_shape) return true;
-  int64_t growth = 0;
-  for (size_t i = 0; i < draft.output_count; ++i) growth += invocation.output(i).count();
-  // An input that is repeated counts once, or a chain of Concats could double a constant at each step.
-  std::vector<std::pair<const ValueInfo*, int64_t>> inputs;
-  for (const Value& input : draft.inputs) {
-    if (input) inputs.emplace_back(input.get(), input.tensor().count());
+// Kernels dequantise a weight straight to float32. A product cannot show that no rounding to float16 came between.
+void SkipRoundingOfWeights(const nnacl::Operator& op, Values& inputs) {
+  for (size_t i = 0; i < inputs.size() && op.type != PrimType_Gather; ++i) {
+    const bool is_factor = op.type == PrimType_MatMulFusion || (op.input(i).flags & nnacl::kPanels) != 0;
+    if (is_factor && inputs[i] && inputs[i].dtype() == DataType_Float32) inputs[i] = WithoutRounding(inputs[i]);
   }
-  std::ranges::sort(inputs);
-  inputs.erase(std::unique(inputs.begin(), inputs.end()), inputs.end());
-  for (const auto& input : inputs) growth -= input.second;
-  return growth <= kMaxFoldingGrowth;
-}
-
-// Of a float constant that a node has been folded into.
-Provenance ProvenanceOf(const Draft& draft) {
-  if (draft.type == PrimType_Dequantize && nnacl::SizeOf(draft.inputs[0].dtype()) == 1 &&
-      !IsFloat(draft.inputs[0].dtype()))
-    return {draft.inputs[0].dtype(), draft.Get(nnacl::kScaleBlock)};
-  const auto size = [](const Value& input) { return input && IsFloat(input.dtype()) ? input.tensor().count() : -1; };
-  const auto largest = std::ranges::max_element(draft.inputs, {}, size);
-  if (largest == draft.inputs.end() || size(*largest) < 0) return {};
-  Provenance provenance = (*largest)->provenance;
-  if (largest->dtype() != DataType_Float16) return provenance;
-  provenance.was_rounded = true;
-  if (provenance.dtype == DataType_Undefined) provenance.dtype = DataType_Float16;
-  return provenance;
 }
 
 // The type of a list that holds such an item.
@@ -214,6 +188,7 @@ Values EmitMany(PrimType type, Values inputs, Attributes attributes, size_t outp
   const nnacl::Operator& op = OperatorOf(type);
   while (!inputs.empty() && !inputs.back()) inputs.pop_back();
   TypeLiterals(op, inputs);
+  SkipRoundingOfWeights(op, inputs);
   const Draft draft{type, std::move(inputs), std::move(attributes), output_count};
   if (Values widened = EmitWidened(op, draft); !widened.empty()) return widened;
 
@@ -226,17 +201,12 @@ Values EmitMany(PrimType type, Values inputs, Attributes attributes, size_t outp
   Values outputs = InferOutputs(draft, invocation, is_static && status == NNACL_OK);
 
   const bool is_trained = ReadsTrainable(draft);
-  const bool folds = !op.impure && AllPresent(draft.inputs, std::mem_fn(&Value::is_constant)) &&
-                     WorthFolding(draft, invocation) && (!is_trained || CanHaveRecipe(draft, outputs));
-  if (Arrays results = folds ? invocation.Run(nullptr, kMaxFoldingWork) : Arrays(); !results.empty()) {
-    for (size_t i = 0; i < output_count; ++i) {
-      Value folded(std::move(results[i]));
-      folded->type.element = outputs[i].type().element;
-      if (IsFloat(folded.dtype())) folded->provenance = ProvenanceOf(draft);
-      outputs[i] = std::move(folded);
-    }
-    if (is_trained) RecordRecipe(draft, outputs);
-    return outputs;
+  const bool can_fold = !op.impure && AllPresent(draft.inputs, std::mem_fn(&Value::is_constant)) &&
+                        (!is_trained || CanHaveRecipe(draft, outputs));
+  if (Values folded = can_fold ? Fold(draft, invocation) : Values(); !folded.empty()) {
+    for (size_t i = 0; i < output_count; ++i) folded[i]->type.element = outputs[i].type().element;
+    if (is_trained) RecordRecipe(draft, folded);
+    return folded;
   }
   PropagateElements(draft, outputs);
   Node& node = Cursor::Current().Insert(type, draft.inputs, draft.attributes);

@@ -114,6 +114,7 @@ Arrays Invocation::Run(Boxes* boxes, int64_t most_work) {
   nnacl::Call call = call_;
   call.context = &context;
   const NnaclStatus status = nnacl::RunReference(op_, call);
+  work_done_ = most_work - context.work_left;
   if (context.work_left == 0) return {};
   if (context.refusal) throw OverMemoryLimit(*context.refusal);
   if (status == NNACL_OUT_OF_MEMORY) throw std::bad_alloc();

@@ -34,10 +34,13 @@ class Invocation {
 
   const nnacl::Tensor& output(size_t index) const { return outputs_[index].tensor; }
   const nnacl::Call& call() const { return call_; }
+  // After Run: the operations that the kernel counted.
+  int64_t work_done() const { return work_done_; }
 
  private:
   const nnacl::Operator& op_;
   bool has_shapes_ = false;
+  int64_t work_done_ = 0;
   Arrays inputs_, outputs_;
   std::vector<const nnacl::Tensor*> input_pointers_;
   std::vector<nnacl::Tensor*> output_pointers_;

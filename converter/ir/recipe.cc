@@ -19,7 +19,7 @@ int DepthOf(const Draft& draft) {
 
 void MakeTrainable(const Value& constant, std::string name) {
   constant->recipe = std::make_shared<Recipe>(Recipe{.draft = {PrimType_NONE}, .name = std::move(name)});
-  constant->provenance = {};
+  constant->encoding = nullptr;
 }
 
 bool ReadsTrainable(const Draft& draft) {
@@ -51,7 +51,6 @@ void RecordRecipe(const Draft& draft, const Values& folded) {
   for (size_t i = 0; i < folded.size(); ++i) {
     folded[i]->recipe = recipe;
     folded[i]->recipe_output = i;
-    folded[i]->provenance = {};
   }
 }
 

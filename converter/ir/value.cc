@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "converter/ir/builder.h"
+#include "nnacl/ops/common/number.h"
 #include "runtime/memory.h"
 
 namespace linnet::converter {
@@ -25,7 +26,11 @@ std::vector<Number> Converted(const Value& value) {
   if (tensor.dtype() == DataType_Int32) return copy(int32_t{});
   if (tensor.dtype() == DataType_Bool) return copy(uint8_t{});
   if (tensor.dtype() == DataType_Float32 && kType == DataType_Float64) return copy(float{});
-  return Converted<Number>(Cast(value, kType));
+  if (!nnacl::kNumeric.contains(tensor.dtype())) return Converted<Number>(Cast(value, kType));
+  std::vector<Number> numbers(tensor.count());
+  nnacl::Tensor converted = nnacl::MakeTensor(kType, nnacl::ShapeOf(tensor), numbers.data());
+  nnacl::ConvertNumbers(tensor, converted, {});
+  return numbers;
 }
 
 }  // namespace

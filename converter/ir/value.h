@@ -14,6 +14,7 @@ namespace linnet::converter {
 
 class Node;
 class Value;
+struct Encoding;
 struct Recipe;
 struct Variable;
 using Values = std::vector<Value>;
@@ -87,17 +88,6 @@ struct Twin {
   bool is_offset = false;
 };
 
-// What the source model stored a float constant as. Passes work on the floats, and the last ones see whether those
-// still fit that type.
-struct Provenance {
-  // Float16 or an integer type, if any.
-  DataType dtype = DataType_Undefined;
-  // The elements that shared a scale, or 0 for a whole row.
-  int64_t block_size = 0;
-  // Whether the integers' products with their scales were rounded to float16.
-  bool was_rounded = false;
-};
-
 struct ValueInfo {
   Type type;
   // The name of the ONNX tensor that it equals, if any.
@@ -112,7 +102,8 @@ struct ValueInfo {
   // Nodes of inner bodies are among them, and so is the node that returns a graph's outputs.
   std::vector<Use> uses;
   std::optional<Twin> twin;
-  Provenance provenance;
+  // For a float constant that the source model stored in fewer bits.
+  std::shared_ptr<const Encoding> encoding;
   // For a constant that training will change: how it follows from the trainable weights, as which of the recipe's
   // outputs. Passes may compute with it, but must decide nothing by its elements.
   std::shared_ptr<const Recipe> recipe;
@@ -125,6 +116,8 @@ struct ValueInfo {
   Variable* variable = nullptr;
   // For an input: whether it is to become state that the session keeps.
   bool becomes_state = false;
+  // For a constant that is in the form which the file must have: nothing is folded from it.
+  bool is_stored = false;
 };
 
 // A shared reference to a tensor of a graph. An empty one is an optional operand that is left out.

@@ -1,8 +1,10 @@
 // Moves what follows a layer into it: first scales and shifts, then a residual, then an activation.
 #include <cmath>
+#include <unordered_map>
 
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/shared_weights.h"
 #include "converter/passes/windows.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/math/activation.h"
@@ -47,19 +49,57 @@ Value PerChannel(const Value& operand, const Sizes& channels) {
   return finite ? Expand(Reshaped(operand, own), *shape) : Value();
 }
 
+// A weight that many layers read takes a scale only if all of them apply the same, or each would need a copy.
+class ScalableWeights {
+ public:
+  bool MayScale(const Node& layer, const Value& operand) {
+    const Value& weight = layer.input(nnacl::kLayerWeight);
+    if (const auto found = verdicts_.find(weight.get()); found != verdicts_.end()) return found->second.may_scale;
+    if (CanCopyForEachReader(weight)) return true;
+    const PrimType type = layer.output()->uses[0].node->type;
+    const bool is_common = std::ranges::all_of(weight->uses, [&](const Use& use) {
+      if (use.node->type != layer.type || use.index != nnacl::kLayerWeight || !HasOneUse(use.node->output()))
+        return false;
+      const auto [next, index] = use.node->output()->uses[0];
+      return next->type == type && next->input(1 - index) == operand;
+    });
+    verdicts_[weight.get()] = {weight, is_common};
+    return is_common;
+  }
+
+  // The results for all readers share their data, though each has one use until duplicates are merged.
+  void Record(const Value& weight, const Value& scaled) {
+    if (verdicts_.contains(weight.get())) verdicts_[scaled.get()] = {scaled, false};
+  }
+
+ private:
+  struct Verdict {
+    // So that no other value takes its address.
+    Value weight;
+    bool may_scale = false;
+  };
+
+  std::unordered_map<const ValueInfo*, Verdict> verdicts_;
+};
+
 // `combine(parameter, operand)` multiplies or divides.
-Value Scale(const Node& layer, const Value& operand, Value (*combine)(const Value&, const Value&)) {
+Value Scale(const Node& layer, const Value& operand, Value (*combine)(const Value&, const Value&),
+            ScalableWeights& weights) {
   const Sizes channels = ChannelsOf(layer);
   const Value &weight = layer.input(nnacl::kLayerWeight), &bias = layer.input(nnacl::kLayerBias);
   const Value factors = PerChannel(operand, channels);
   if (!factors || layer.type == PrimType_BlockedFullConnection || (weight && !weight.is_constant()) ||
       (bias && !bias.is_constant()))
     return {};
-  if (!PerChannel(combine(1, factors), channels)) return {};
+  if (!PerChannel(combine(1, factors), channels) || (weight && !weights.MayScale(layer, operand))) return {};
   Sizes aligned = channels;
   if (OpenLinearLayer(layer.output())) aligned.resize(weight.rank(), 1);
-  return RebuildWith(layer, {{nnacl::kLayerWeight, combine(weight ? weight : 1, Reshaped(factors, aligned))},
-                             {nnacl::kLayerBias, bias ? combine(bias, factors) : bias}});
+  // One number stays one, so that it fits any encoding.
+  const Value scaled = weight ? combine(weight, operand.scalar() ? Reshaped(operand, {}) : Reshaped(factors, aligned))
+                              : combine(1, Reshaped(factors, aligned));
+  if (!scaled.is_constant()) return {};
+  weights.Record(weight, scaled);
+  return RebuildWith(layer, {{nnacl::kLayerWeight, scaled}, {nnacl::kLayerBias, bias ? combine(bias, factors) : bias}});
 }
 
 Value Shift(const Node& layer, const Value& operand) {
@@ -135,9 +175,10 @@ void FoldScales(Graph& graph) {
     return (OpenLinearLayer(value) || OpenNorm(value)) && !value->producer->input(nnacl::kLayerResidual);
   });
   const Pattern c = Satisfying(std::mem_fn(&Value::is_constant));
+  ScalableWeights weights;
   Rewrite(graph, {
-                     {layer * c, [&](const Match& m) { return Scale(m.node(layer), m[c], operator*); }},
-                     {layer / c, [&](const Match& m) { return Scale(m.node(layer), m[c], operator/); }},
+                     {layer * c, [&](const Match& m) { return Scale(m.node(layer), m[c], operator*, weights); }},
+                     {layer / c, [&](const Match& m) { return Scale(m.node(layer), m[c], operator/, weights); }},
                      {layer + c, [&](const Match& m) { return Shift(m.node(layer), m[c]); }},
                      {layer - c, [&](const Match& m) { return Shift(m.node(layer), -m[c]); }},
                      ReshapeLater,

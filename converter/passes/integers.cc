@@ -1,10 +1,11 @@
 // Turns float operators between a Dequantize and a Quantize into those that compute on the bytes.
 #include <cmath>
+#include <unordered_map>
 
 #include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/passes/bytes.h"
-#include "converter/passes/grids.h"
+#include "converter/passes/kernel_weights.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
 #include "nnacl/kernels/kernels.h"
@@ -34,11 +35,25 @@ Values LayerInputs(const Stored& x, const ByteWeight& weight) {
           x.zero_point, weight.zero_points};
 }
 
-Value MultiplyBytes(const Node& node) {
+// The codes of a weight that many layers read are prepared once.
+class ByteWeights {
+ public:
+  std::optional<ByteWeight> Of(const Value& weight) {
+    if (!weight->encoding) return std::nullopt;
+    const auto [entry, is_new] = prepared_.try_emplace(weight->encoding);
+    if (is_new) entry->second = AsByteWeight(*weight->encoding);
+    return entry->second;
+  }
+
+ private:
+  std::unordered_map<std::shared_ptr<const Encoding>, std::optional<ByteWeight>> prepared_;
+};
+
+Value MultiplyBytes(const Node& node, ByteWeights& weights) {
   const bool is_conv = node.type == PrimType_Conv2DFusion;
   if (!is_conv && node.type != PrimType_FullConnection) return {};
   const std::optional<Stored> x = StoredAs(node.input(0));
-  const std::optional<ByteWeight> weight = x ? FindByteWeight(node.input(1)) : std::nullopt;
+  const std::optional<ByteWeight> weight = x ? weights.Of(node.input(1)) : std::nullopt;
   if (!x || !weight || (is_conv && node.output().rank() > 4)) return {};
   const PrimType type = is_conv ? PrimType_QuantizedConv : PrimType_QuantizedFullConnection;
   Values inputs = LayerInputs(*x, *weight);
@@ -219,6 +234,10 @@ class Rounding {
 
 }  // namespace
 
-void UseIntegers(Graph& graph) { Rewrite(graph, {MultiplyBytes, AverageBytes, Rounding::Absorb}, Revisit::kNo); }
+void UseIntegers(Graph& graph) {
+  ByteWeights weights;
+  const auto multiply = [&](const Node& node) { return Patch{{node.output()}, {MultiplyBytes(node, weights)}}; };
+  Rewrite(graph, {Rule(multiply), AverageBytes, Rounding::Absorb}, Revisit::kNo);
+}
 
 }  // namespace linnet::converter

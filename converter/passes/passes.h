@@ -31,7 +31,7 @@ void SimplifyShapes(Graph& graph);
 // Folds nodes whose inputs have become constants, and merges equal constants and equal nodes.
 void MergeDuplicates(Graph& graph);
 
-// Keeps float16 and narrower results in float32 from one operator to the next.
+// Keeps float16 and narrower results in float32 from one operator to the next, unless a reader could tell.
 void KeepFloatsWide(Graph& graph);
 // Spells integer products whose sums are scaled at once as float layers on dequantised operands.
 void ScaleIntegerProducts(Graph& graph);
@@ -69,7 +69,7 @@ void SplitVolumes(Graph& graph);
 
 // Computes on bytes where layers, sums, pools and functions of one element lie between a Dequantize and a Quantize.
 void UseIntegers(Graph& graph);
-// Stores the weights of float layers in as few bits as the source model did.
+// Stores constants in as few bits as the source model did.
 void KeepWeightsCompact(Graph& graph);
 
 // Puts each node just before its only reader, because the planner fuses consecutive nodes.

@@ -2,6 +2,7 @@
 #include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/shared_weights.h"
 #include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
@@ -12,12 +13,30 @@ using Layers = std::vector<const Node*>;
 // Exporters put a reshape, a transpose and perhaps a slice between a projection and its heads.
 constexpr int kMaxViews = 4;
 
+// Of one weight: more than a network has blocks, and few enough to look at them all for each.
+constexpr size_t kMaxReaders = 64;
+
 int64_t WidthOf(const Node& layer) { return layer.input(1).dim(0).value(); }
 
 bool IsPlainLayer(const Node& node) {
   return (node.type == PrimType_FullConnection || node.type == PrimType_Conv2DFusion) &&
-         MadeBy(node.output(), node.type) && node.input(1).is_constant() &&
+         MadeBy(node.output(), node.type) && node.input(1).is_constant() && node.input(1)->uses.size() <= kMaxReaders &&
          (!node.input(2) || node.input(2).is_constant()) && !node.input(3);
+}
+
+// Whether the joined weights would take the place of the separate ones. A shared weight must meet the same others at
+// each of its readers, as in ALBERT, whose blocks all have the same projections.
+bool JoinsWithoutCopies(const Layers& layers) {
+  if (std::ranges::all_of(layers, [](const Node* layer) { return CanCopyForEachReader(layer->input(1)); })) return true;
+  const auto inputs_of_readers = [](const Node* layer) {
+    std::vector<const ValueInfo*> inputs;
+    for (const Use& use : layer->input(1)->uses) inputs.push_back(use.node->input(0).get());
+    std::ranges::sort(inputs);
+    return inputs;
+  };
+  const std::vector<const ValueInfo*> first = inputs_of_readers(layers[0]);
+  return std::ranges::adjacent_find(first) == first.end() &&
+         std::ranges::all_of(layers, [&](const Node* layer) { return inputs_of_readers(layer) == first; });
 }
 
 // Whether two layers differ only in their weights, their biases and how many channels they make.
@@ -41,7 +60,7 @@ Layers SiblingsThat(const Node& node, bool (*test)(const Node&)) {
 }
 
 Patch Merge(const Layers& layers, const Value& x, const Attributes& changes = {}) {
-  if (layers.size() < 2) return {};
+  if (layers.size() < 2 || !JoinsWithoutCopies(layers)) return {};
   Values results, weights, biases;
   Integers widths;
   bool has_bias = false;
@@ -53,7 +72,12 @@ Patch Merge(const Layers& layers, const Value& x, const Attributes& changes = {}
     biases.push_back(bias ? bias : Value(Array::Allocate(x.dtype(), {&widths.back(), 1})));
     has_bias = has_bias || bias;
   }
-  const Value y = Rebuild(*layers[0], {x, Concat(weights, 0), has_bias ? Concat(biases, 0) : Value()}, changes).front();
+  const Value joined = Concat(weights, 0);
+  // Weights with different kinds of encoding stay apart.
+  const auto is_encoded = [](const Value& weight) { return weight->encoding != nullptr; };
+  if (!joined.is_constant() || (!joined->encoding && !joined->recipe && std::ranges::any_of(weights, is_encoded)))
+    return {};
+  const Value y = Rebuild(*layers[0], {x, joined, has_bias ? Concat(biases, 0) : Value()}, changes).front();
   return {results, Split(y, widths, -1)};
 }
 

@@ -42,12 +42,14 @@ bool IsQuantized(const format::Tensor& tensor) {
 Value Dequantized(const Value& stored, const format::Tensor& tensor, const File& file, const format::Node* reader) {
   if (!stored.is_constant()) return Emit(PrimType_Dequantize, Levels(stored, tensor), {{nnacl::kAxis, -1}});
   file.Spend(tensor.quantization()->size());
+  // In float32 the result keeps its encoding. An int32 bias has more digits than that.
+  const DataType exact = stored.dtype() == DataType_Int32 ? DataType_Float64 : DataType_Float32;
   const auto each = [&](auto field) {
-    const Value values = Each(tensor, field);
+    const Value values = Cast(Each(tensor, field), exact);
     return values.scalar() ? Reshape(values, Integers{}) : AlignedAt(values, stored, ChannelAxis(file, reader, stored));
   };
   using format::Quantization;
-  const Value real = (Cast(stored, DataType_Float64) - each(&Quantization::zero_point)) * each(&Quantization::scale);
+  const Value real = (Cast(stored, exact) - each(&Quantization::zero_point)) * each(&Quantization::scale);
   return Cast(real * each(&Quantization::gain) + each(&Quantization::shift), DataType_Float32);
 }
 

@@ -32,6 +32,20 @@ void WidenCodes(const CompactPanels& weights, int64_t panel, uint64_t begin, uin
   }
 }
 
+void ScaleBlocks(const CompactPanels& weights, int64_t panel, uint64_t begin, uint64_t end, float* y) {
+  const BlockParameters parameters(weights, panel);
+  for (uint64_t block = begin / weights.block_size, start = begin, stop = 0; start < end; start = stop, ++block) {
+    stop = Min((block + 1) * weights.block_size, end);
+    for (int v = 0; v < kVectorsAPanel; ++v) {
+      const Vec scale = parameters.Scale(block, v);
+      for (uint64_t k = start; k < stop; ++k) {
+        float* lanes = y + (k - begin) * kPanel + v * kLanes;
+        Store(lanes, Load(lanes) * scale);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void Widen(const CompactPanels& weights, int64_t panel, int64_t begin, int64_t end, float* y) {
@@ -42,6 +56,7 @@ void Widen(const CompactPanels& weights, int64_t panel, int64_t begin, int64_t e
     FetchAhead(halves + 2 * i);
     Store(y + i, LoadFloat16(halves + 2 * i));
   }
+  if (weights.scales) ScaleBlocks(weights, panel, begin, end, y);
 }
 
 void RoundRows(const Matrix& x, int64_t rows, const CompactPanels& weights, const RoundedRows& y) {

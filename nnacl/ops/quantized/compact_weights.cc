@@ -23,11 +23,12 @@ CompactWeights::CompactWeights(const Call& call)
 
 void CompactWeights::Widen(int64_t n, float* row, int64_t stride) const {
   const MatrixReader elements(codes);
+  const bool is_float16 = codes.dtype() == DataType_Float16;
   for (int64_t start = 0, block = 0; start < depth; start += block_size, ++block) {
     const float scale = scales ? MatrixReader(*scales).Real(n, block) : 1;
     const int zero = ZeroPoint(n, block);
     for (int64_t k = start; k < std::min(start + block_size, depth); ++k)
-      row[k * stride] = scales ? static_cast<float>(elements.Code(n, k) - zero) * scale : elements.Real(n, k);
+      row[k * stride] = (is_float16 ? elements.Real(n, k) : static_cast<float>(elements.Code(n, k) - zero)) * scale;
   }
 }
 
@@ -47,8 +48,8 @@ Status CheckWeights(const Call& call) {
     return call.Fail("the block size cannot be {}", weights.block_size);
   if (const int64_t zero = call.Get(kZeroPoint); zero < 0 || zero > UINT8_MAX)
     return call.Fail("the zero point cannot be {}", zero);
-  if (kCodes.contains(codes.dtype()) != (weights.scales != nullptr))
-    return call.Fail("integer weights need scales, and others take none");
+  if (kCodes.contains(codes.dtype()) ? !weights.scales : weights.zero_points != nullptr)
+    return call.Fail("integer weights need scales, and float16 ones take no zero points");
   const Shape blocks{codes.dim(0), CeilDiv(weights.depth, weights.block_size)};
   for (const Tensor* parameters : {weights.scales, weights.zero_points}) {
     if (parameters && blocks != ShapeOf(*parameters))

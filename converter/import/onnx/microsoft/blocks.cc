@@ -2,6 +2,8 @@
 #include "converter/import/onnx/importer.h"
 #include "converter/import/onnx/microsoft/nbits.h"
 #include "converter/ir/compact.h"
+#include "converter/ir/constants/encoding.h"
+#include "converter/ir/constants/folding.h"
 #include "converter/ir/formulas.h"
 #include "converter/ir/graph.h"
 #include "nnacl/kernels/integers.h"
@@ -26,13 +28,29 @@ Value Unpacked(const Value& packed, int bits, int64_t rows, int64_t columns, Dat
   if (rows < 1 || columns < 1 || row_bytes * rows != bytes || row_bytes * 8 / bits < columns)
     Fail("an input of shape ", ToString(packed.shape()), " cannot hold ", rows, " rows of ", columns, " numbers of ",
          bits, " bits");
-  Array array = Array::Allocate(dtype, Integers{rows, columns});
-  auto* next = array.tensor.data<uint8_t>();
-  for (int64_t row = 0; row < rows; ++row) {
-    const uint8_t* from = packed.tensor().data<uint8_t>() + row * row_bytes;
-    for (int64_t bit = 0; bit < columns * bits; bit += bits) *next++ = from[bit >> 3] >> (bit & 7) & ((1 << bits) - 1);
-  }
-  return Value(std::move(array));
+  return ComputeOnce("unpack", {packed, Constant(Integers{bits, rows, columns, dtype})}, [&] {
+    Array array = Array::Allocate(dtype, Integers{rows, columns});
+    auto* next = array.tensor.data<uint8_t>();
+    for (int64_t row = 0; row < rows; ++row) {
+      const uint8_t* from = packed.tensor().data<uint8_t>() + row * row_bytes;
+      for (int64_t bit = 0; bit < columns * bits; bit += bits)
+        *next++ = from[bit >> 3] >> (bit & 7) & ((1 << bits) - 1);
+    }
+    return Value(std::move(array));
+  });
+}
+
+// The constant that the codes stand for, with zero points that are floats.
+Value WithRealZeroPoints(const CompactWeight& weight, const Value& zero_points) {
+  return ComputeOnce("decode", {weight.codes, weight.scales, zero_points, weight.block_size}, [&] {
+    const std::vector<double> scales = weight.scales.numbers(), zeros = zero_points.numbers();
+    Encoding encoding = Encoding::Of(*weight.codes->constant);
+    encoding.block_shape = {1, weight.block_size};
+    encoding.parameters.clear();
+    for (size_t i = 0; i < scales.size(); ++i)
+      encoding.parameters.push_back({static_cast<float>(scales[i]), static_cast<float>(zeros[i])});
+    return Decoded(std::move(encoding));
+  });
 }
 
 DataType CodeType(int bits) { return bits == 8 ? DataType_UInt8 : DataType_UInt4; }
@@ -56,7 +74,9 @@ Value ImportMatMulNBits(OnnxNode& node) {
   weight.scales = AsScales(node.input(2), {rows, blocks});
   const Value x = Widened(node.input(0)), zero_points = node.optional_input(3), bias = node.optional_input(5);
   Value y;
-  if (zero_points && IsFloat(zero_points.dtype())) {
+  if (zero_points.is_constant() && IsFloat(zero_points.dtype()) && weight.scales.is_constant()) {
+    y = Emit(PrimType_FullConnection, {x, WithRealZeroPoints(weight, Reshape(zero_points, {rows, blocks}))});
+  } else if (zero_points && IsFloat(zero_points.dtype())) {
     // Fractional zero points fit no integer kernel.
     const Value block_of = Range(0, depth) / block_size;
     const auto spread = [&](const Value& parameter) {

@@ -18,7 +18,7 @@ inline nnacl::CompactPanels PanelsOf(const nnacl::CompactWeights& weights, bool 
   const auto data = [](const Tensor* part) { return part ? part->data<uint8_t>() : nullptr; };
   const auto stride = [](const Tensor* part) { return part ? nnacl::PanelBytes(*part) : 0; };
   const auto& [codes, scales, zero_points, depth, block_size, zero_point] = weights;
-  return {.type = !scales                           ? Type::kFloat16
+  return {.type = codes.dtype() == DataType_Float16 ? Type::kFloat16
                   : codes.dtype() == DataType_UInt8 ? Type::kBytes
                                                     : Type::kNibbles,
           .codes = data(&codes),

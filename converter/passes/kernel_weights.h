@@ -1,0 +1,30 @@
+// Encoded weights [N, K...] in the two forms that kernels take.
+#ifndef CONVERTER_PASSES_KERNEL_WEIGHTS_H_
+#define CONVERTER_PASSES_KERNEL_WEIGHTS_H_
+
+#include "converter/ir/compact.h"
+#include "converter/ir/constants/encoding.h"
+
+namespace linnet::converter {
+
+// weight[n, ...] = (codes[n, ...] - zero_points[n]) * scales[n]
+struct ByteWeight {
+  // The zero points are left out if they are all 0.
+  Value codes, zero_points;
+  std::vector<double> scales;
+  bool is_narrow = true;
+};
+
+// For the integer layers. Empty unless the codes are integers of up to 8 bits, with one scale for each row.
+std::optional<ByteWeight> AsByteWeight(const Encoding& encoding);
+
+// For the float layers. Empty unless the codes are such integers or float16, in blocks along the rows. It leaves any
+// rounding to the caller.
+std::optional<CompactWeight> AsCompactWeight(const Encoding& encoding);
+
+// A constant of float32 numbers as float16, if that changes none of them. Otherwise the constant itself.
+Value AsFloat16IfExact(const Value& constant);
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_PASSES_KERNEL_WEIGHTS_H_
