@@ -35,10 +35,10 @@ struct Quantization {
 
   // What messages call each sample. kInt8 and max_error need some; otherwise the errors are measured on made-up inputs.
   std::vector<std::string> sample_names;
-  // Reads a sample for a model with these inputs, several times over. Its data is borrowed until the next call. The
-  // state that it leaves out is what the sample before it has left behind.
+  // Reads a sample for a model with these inputs, several times over. Its data is borrowed until the next call. An
+  // optional input that it leaves out has its default, or if it is state, what the sample before has left behind.
   std::function<Result<NamedTensors>(size_t index, std::span<const linnet_value_info> inputs,
-                                     std::span<const linnet_value_info> state)>
+                                     std::span<const linnet_value_info> optional)>
       read_sample;
 };
 

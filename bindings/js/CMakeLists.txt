@@ -12,7 +12,7 @@ list(REMOVE_DUPLICATES functions)
 string(JOIN , functions ${functions} _aligned_alloc _free)
 target_link_options(
   linnet_js PRIVATE -fwasm-exceptions --no-entry -sEXPORTED_FUNCTIONS=${functions} -sEXPORTED_RUNTIME_METHODS=HEAPU8,UTF8ToString
-  -sMODULARIZE -sEXPORT_ES6 -sALLOW_MEMORY_GROWTH -sFILESYSTEM=0 -sSTACK_SIZE=1MB -sDYNAMIC_EXECUTION=0)
+  -sWASM_BIGINT -sMODULARIZE -sEXPORT_ES6 -sALLOW_MEMORY_GROWTH -sFILESYSTEM=0 -sSTACK_SIZE=1MB -sDYNAMIC_EXECUTION=0)
 
 foreach(file linnet.mjs linnet.d.mts index.html page.mjs)
   configure_file(${file} ${folder}/${file} COPYONLY)

@@ -35,10 +35,12 @@ export class LinnetError extends Error {}
 
 export class Session {
   private constructor();
-  /** Takes the bytes of a .lnt file, and copies them. */
-  static create(model: ArrayBuffer|ArrayBufferView): Promise<Session>;
+  /** Takes the bytes of a .lnt file, and copies them. A seed makes random operators repeat their numbers. */
+  static create(model: ArrayBuffer|ArrayBufferView, options?: {seed?: number|bigint}): Promise<Session>;
 
   readonly inputs: ValueInfo[];
+  /** A feed may leave these out. */
+  readonly inputsWithDefaults: ValueInfo[];
   readonly outputs: ValueInfo[];
   readonly state: ValueInfo[];
 

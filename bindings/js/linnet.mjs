@@ -116,26 +116,37 @@ export async function isa() {
 export class Session {
   #file = 0;
   #handle = 0;
+  // Those with defaults come last.
+  #allInputs;
   #inputTypes;
   #stateTypes;
 
-  static async create(model) {
+  static async create(model, {seed} = {}) {
     if (!(model instanceof ArrayBuffer || ArrayBuffer.isView(model)))
       throw new LinnetError('a model is the bytes of a .lnt file');
+    if (seed !== undefined && !(Number.isInteger(seed) && seed >= 0 && seed < 2 ** 64) &&
+        !(typeof seed === 'bigint' && BigInt.asUintN(64, seed) === seed))
+      throw new LinnetError('a seed is an integer of up to 64 bits, and not negative');
     await load();
     const session = new Session();
-    let handle = 0;
+    let handle = 0, options = 0;
     try {
       session.#file = copyIn(model);
       check(core._linnet_model_load_buffer(session.#file, model.byteLength, scratch));
       handle = word(scratch);
-      ({values: session.inputs, dtypes: session.#inputTypes} = describe(handle, core._linnet_model_input));
+      ({values: session.#allInputs, dtypes: session.#inputTypes} = describe(handle, core._linnet_model_input));
+      session.inputs = session.#allInputs.slice(0, core._linnet_model_input_count(handle));
+      session.inputsWithDefaults = session.#allInputs.slice(session.inputs.length);
       ({values: session.state, dtypes: session.#stateTypes} = describe(handle, core._linnet_model_state));
       session.outputs = describe(handle, core._linnet_model_output).values;
-      check(core._linnet_session_create(handle, 0, scratch));
+      check(core._linnet_options_create(scratch));
+      options = word(scratch);
+      if (seed !== undefined) check(core._linnet_options_set_seed(options, BigInt(seed)));
+      check(core._linnet_session_create(handle, options, scratch));
       session.#handle = word(scratch);
       return session;
     } finally {
+      core._linnet_options_free(options);
       core._linnet_model_free(handle);
       if (!session.#handle) session.close();
     }
@@ -143,10 +154,12 @@ export class Session {
 
   run(feed) {
     const session = this.#open(), copies = [];
-    for (const name of Object.keys(feed ?? {})) indexOf('input', this.inputs, name);
+    for (const name of Object.keys(feed ?? {})) indexOf('input', this.#allInputs, name);
     try {
       this.#inputTypes.forEach((dtype, index) => {
-        const info = this.inputs[index];
+        const info = this.#allInputs[index];
+        if (index >= this.inputs.length && feed?.[info.name] === undefined)
+          return check(core._linnet_session_use_default(session, index));
         copies.push(writeTensor(info, dtype, feed?.[info.name]));
         check(core._linnet_session_set_input(session, index, scratch));
       });

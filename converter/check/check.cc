@@ -1,7 +1,9 @@
 #include "converter/check/check.h"
 
+#include <deque>
 #include <sstream>
 
+#include "converter/check/branches.h"
 #include "converter/check/inputs.h"
 #include "converter/check/judge.h"
 #include "nnacl/custom_register.h"
@@ -60,7 +62,7 @@ void BlameFailedRun(const History& history, const Arrays& inputs, const Status& 
             pass ? "the pass " + Quoted(pass->name) : "the runtime");
 }
 
-CheckReport Compare(Judge& judge, size_t dropped, Budget& budget, const Options& options) {
+CheckReport Compare(Judge& judge, size_t dropped, size_t bodies, Budget& budget, const Options& options) {
   const std::vector<Subject> subjects = judge.Subjects();
   CheckReport report{.comparable = subjects.size() + dropped};
   size_t undecided = 0, unaffordable = 0;
@@ -69,7 +71,7 @@ CheckReport Compare(Judge& judge, size_t dropped, Budget& budget, const Options&
     if (options.progress)
       options.progress("check", std::clamp(1 - budget.left() / total, static_cast<double>(i) / subjects.size(), 1.0));
     try {
-      const Verdict verdict = judge.Examine(subjects[i], budget);
+      const Verdict verdict = judge.Examine(subjects[i], budget, budget.left() / static_cast<double>(subjects.size() - i));
       report.compared += verdict == Verdict::kAgrees;
       report.comparable -= verdict == Verdict::kRandom;
       undecided += verdict == Verdict::kUndecided;
@@ -84,11 +86,11 @@ CheckReport Compare(Judge& judge, size_t dropped, Budget& budget, const Options&
        << report.worst_error << ".";
   if (unaffordable > 0) text << " " << unaffordable << " did not fit the work budget; " << kRaiseBudget << ".";
   if (undecided > 0) text << " " << undecided << " met NaN or an unstable shape; " << kGiveInputs << ".";
-  if (const size_t unseen = judge.unseen_bodies(); unseen > 0) {
+  if (const size_t unseen = bodies - judge.seen_bodies(); unseen > 0) {
     text << " These inputs left out " << unseen << " of its branches and loop bodies; try others with --check-input.";
   }
   if (dropped > 0)
-    text << " " << dropped << " did not fit in memory; give smaller inputs, or cut the model with --outputs.";
+    text << " " << dropped << " did not fit the budget's memory; " << kRaiseBudget << ".";
   report.summary = text.str();
   return report;
 }
@@ -100,11 +102,11 @@ SelfCheck::SelfCheck(Model& imported, std::span<const Pass> passes, const Option
   if (!(options.check_budget > 0)) BadOption("the check's budget must be positive");
   size_t count = 0;
   for (const Value& input : imported.graph->inputs) input->twin = Twin{count++};
-  for (const Node& node : imported.graph->nodes()) {
+  ForEachNode(*imported.graph, [&](const Node& node) {
     for (const Value& output : node.outputs) {
       if (output.type().format == Format_Plain) output->twin = Twin{count++};
     }
-  }
+  });
   plain_ = Clone(*imported.graph);
 }
 
@@ -116,31 +118,42 @@ CheckReport SelfCheck::Run() const {
   InputGuesses guesses(model_.interface.inputs, options_.check_inputs);
   Budget budget(options_.check_budget * kBillion);
 
-  const History history{*plain_, passes_, *model_.graph};
-  std::optional<TunedRun> tuned;
   const bool may_not_end = HasLoop(*plain_);
   Status first_failure;
   bool was_too_costly = false;
-  while (const std::optional<Arrays> inputs = guesses.Next()) {
-    const double work = TunedWork(*model_.graph, *inputs);
-    if (work > budget.left()) {
+  // Inputs with more tensors than can be kept get a second turn, if no smaller ones will do.
+  std::deque<Arrays> second_turns;
+  for (std::optional<Arrays> inputs; (inputs = guesses.Next()) || !second_turns.empty();) {
+    const bool is_first_turn = inputs.has_value();
+    if (!inputs) {
+      inputs = std::move(second_turns.front());
+      second_turns.pop_front();
+    }
+    const TakenPath plain(*plain_, *inputs), finished(*model_.graph, *inputs);
+    const DryRun cost(finished.graph(), *inputs);
+    if (cost.tuned_work() > budget.left() || cost.peak_bytes() > budget.max_bytes()) {
       was_too_costly = true;
       continue;
     }
-    budget.Spend(work);
-    // A session cannot be stopped, so a loop must first be seen to end.
-    Status status = may_not_end ? TryReference(*plain_, *inputs, budget) : Status();
+    if (is_first_turn && cost.total_bytes() > budget.max_bytes()) {
+      second_turns.push_back(std::move(*inputs));
+      continue;
+    }
+    budget.Spend(cost.tuned_work());
+    // A loop must first be seen to end.
+    Status status = may_not_end ? TryReference(plain.graph(), *inputs, budget) : Status();
     if (status.code() == Code::kUnsupported) {
       return NotChecked("the model has a loop, and did not end within the work budget",
                         StrCat(kRaiseBudget, " or ", kGiveInputs));
     }
     if (status.ok()) {
-      if (!tuned) tuned.emplace(*model_.graph, model_.interface);
-      Result<Observations> observations = tuned->Run(*inputs);
+      const History history{plain.graph(), passes_, finished.graph()};
+      TunedRun tuned(finished.graph(), model_.interface);
+      Result<Observations> observations = tuned.Run(*inputs, budget.max_bytes());
       if (observations.ok()) {
         const size_t dropped = observations->dropped;
         Judge judge(history, *inputs, std::move(*observations));
-        return Compare(judge, dropped, budget, options_);
+        return Compare(judge, dropped, BodyCount(*plain_) - plain.inlined_branches(), budget, options_);
       }
       status = observations.status();
       BlameFailedRun(history, *inputs, status, budget);
@@ -148,7 +161,7 @@ CheckReport SelfCheck::Run() const {
     if (first_failure.ok()) first_failure = status;
   }
   if (first_failure.ok() && was_too_costly)
-    return NotChecked("one run of the model is beyond the work budget", kRaiseBudget);
+    return NotChecked("one run of the model is beyond the budget's work or memory", kRaiseBudget);
   if (first_failure.ok()) return NotChecked("an input has an unknown rank, or is too large to make up", kGiveInputs);
   if (!options_.check_inputs.empty() && guesses.all_given())
     BadOption("the model refuses the inputs for the check: ", first_failure.message());

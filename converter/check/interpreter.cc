@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "converter/ir/constants/cost.h"
+#include "converter/passes/axes.h"
 #include "nnacl/ops/common/number.h"
 #include "nnacl/ops/control/control_flow.h"
 #include "nnacl/ops/math/random.h"
@@ -71,22 +73,31 @@ Array Interpreter::Operand(const Value& value) {
 }
 
 // Without recursion, since a chain may be longer than the stack is deep.
-Arrays Interpreter::Compute(const Value& target) {
+std::vector<const Node*> Interpreter::NodesFor(const Value& target) {
+  std::vector<const Node*> nodes;
+  std::unordered_set<const Node*> listed;
+  const auto is_ready = [&](const Value& value) { return listed.contains(value->producer) || IsAvailable(value); };
   for (Values pending{target}; !pending.empty();) {
     const Value value = pending.back();
     budget_.Spend(kWorkOfStep);
-    if (IsAvailable(value)) {
+    if (is_ready(value)) {
       pending.pop_back();
       continue;
     }
     if (!value->producer) throw Failure(Code::kInternal, "a value has no producer");
     const size_t waiting = pending.size();
-    for (const Value& operand : OperandsOf(*value->producer)) {
-      if (!IsAvailable(operand)) pending.push_back(operand);
-    }
+    std::ranges::copy_if(OperandsOf(*value->producer), std::back_inserter(pending), std::not_fn(is_ready));
     if (pending.size() > waiting) continue;
-    nodes_.push_back(value->producer);
-    Run(*value->producer);
+    nodes.push_back(value->producer);
+    listed.insert(value->producer);
+  }
+  return nodes;
+}
+
+Arrays Interpreter::Compute(const Value& target) {
+  for (const Node* node : NodesFor(target)) {
+    nodes_.push_back(node);
+    Run(*node);
   }
   Arrays leaves;
   Flatten(Get(target), leaves);
@@ -122,9 +133,17 @@ Arrays Interpreter::RunKernel(const Node& node) {
   met_random_ = met_random_ || node.type == PrimType_Custom || node.op().FindAttribute(nnacl::kSeed.key);
   Arrays inputs;
   for (const Value& input : node.inputs()) inputs.push_back(Operand(input));
+  if (subset_ && subset_->Covers(node)) {
+    inputs = subset_->OperandsOf(node, std::move(inputs));
+    if (IsReshape(&node))
+      return {{nnacl::MakeTensor(inputs[0].tensor.dtype(), subset_->ShapeOf(node), inputs[0].tensor.data_), inputs[0].owner}};
+  }
   Invocation invocation(node.type, std::move(inputs), node.attributes, node.outputs.size());
   if (invocation.Infer() == NNACL_ERR) invocation.FailWithMessage();
   budget_.Spend(WorkOf(invocation.call()));
+  for (const nnacl::Tensor* output : invocation.call().outputs) {
+    if (!node.op().data_dependent_shape && static_cast<double>(nnacl::ByteSize(*output)) > budget_.max_bytes()) throw OverBudget();
+  }
   return invocation.Run(&boxes_);
 }
 

@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "converter/check/work.h"
-#include "converter/ir/invocation.h"
+#include "converter/check/budget.h"
+#include "converter/check/subset.h"
 
 namespace linnet::converter {
 
@@ -21,6 +21,11 @@ class Interpreter {
   // From now on, scales each float that a node reads by 1 + size or 1 - size, as the seed decides. With
   // the seed 0 it is always 1 + size.
   void Perturb(double size, unsigned seed);
+
+  // The nodes that Compute would run, in order.
+  std::vector<const Node*> NodesFor(const Value& target);
+  // From now on, the nodes that it covers compute only that subset. It is borrowed.
+  void Restrict(const Subset* subset) { subset_ = subset; }
 
   // The tensor itself, or those in a list. Fails as a run would, and throws OverBudget.
   Arrays Compute(const Value& target);
@@ -52,6 +57,7 @@ class Interpreter {
   std::vector<const Node*> nodes_;
   std::unordered_set<const Graph*> bodies_;
   Boxes boxes_;
+  const Subset* subset_ = nullptr;
   double perturbation_ = 0;
   bool has_random_signs_ = false;
   std::minstd_rand signs_;

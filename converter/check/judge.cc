@@ -32,14 +32,6 @@ std::unordered_map<size_t, Value> ByTwin(const Graph& graph) {
   return values;
 }
 
-size_t BodyCount(const Graph& graph) {
-  size_t count = 0;
-  for (const Node& node : graph.nodes()) {
-    for (const auto& body : node.bodies) count += 1 + BodyCount(*body);
-  }
-  return count;
-}
-
 // Equal for calls that are likely to take the same path through the same kernel.
 uint64_t KindOf(const Subject& subject) {
   const Node* node = subject.finished->producer;
@@ -105,12 +97,18 @@ Known KnownInputs(const Arrays& inputs) {
 }
 
 Judge::Judge(const History& history, const Arrays& inputs, Observations observations)
-    : history_(history), inputs_(inputs), observations_(std::move(observations)) {
+    : history_(history), inputs_(inputs), shapes_(history.plain, inputs), observations_(std::move(observations)) {
   // The observer cannot tell outputs by their names, and other tensors may be computed from them.
   for (size_t i = 0; i < history.plain.outputs().size(); ++i) {
     const Value& output = history.plain.outputs()[i];
     if (!output->producer || output.dtype() == DataType_Handle || observations_.outputs[i].size() != 1) continue;
     observations_.sightings.try_emplace(IdOf(output).value_or(0), Sighting{{}, observations_.outputs[i][0]});
+  }
+  // Shape arithmetic is gone from the finished graph, so subjects would have to follow it back to the inputs.
+  for (const Node& node : history.plain.nodes()) {
+    const Array* sizes = node.type == PrimType_Shape ? shapes_.Find(node.output()) : nullptr;
+    if (sizes && sizes->tensor.data_)
+      observations_.sightings.try_emplace(IdOf(node.output()).value_or(0), Sighting{{}, *sizes});
   }
 }
 
@@ -118,7 +116,7 @@ std::vector<Subject> Judge::Subjects() const {
   std::vector<Subject> subjects;
   const std::unordered_map<size_t, Value> plain = ByTwin(history_.plain);
   for (const auto& [id, sighting] : observations_.sightings) {
-    if (sighting.value) subjects.push_back({plain.at(id), sighting.value, {sighting.array}});
+    if (sighting.value && plain.contains(id)) subjects.push_back({plain.at(id), sighting.value, {sighting.array}});
   }
   for (size_t i = 0; i < observations_.outputs.size(); ++i) {
     subjects.push_back({history_.plain.outputs()[i], history_.finished.outputs()[i], observations_.outputs[i], i});
@@ -145,12 +143,13 @@ Known Judge::KnownBesides(const Subject& subject) const {
   };
 }
 
-bool Judge::AddPerturbed(const Subject& subject, Budget& budget, Expectation& expectation) const {
+bool Judge::AddPerturbed(const Subject& subject, const Subset* subset, Budget& budget, Expectation& expectation) const {
   // In opposite pairs, so that whatever lies next to a threshold crosses it in one of them. Random signs can
   // cancel and leave an average of bytes on its tie, so the first pair has none.
   for (const unsigned trial : {0, 1, 2, 3, 4, 5}) {
     Budget overdraft(kAmpleWork, &budget);
     Interpreter interpreter(KnownBesides(subject), overdraft);
+    interpreter.Restrict(subset);
     interpreter.Perturb(trial % 2 == 0 ? kPerturbation : -kPerturbation, trial / 2);
     try {
       expectation.perturbed.push_back(interpreter.Compute(subject.plain));
@@ -191,8 +190,19 @@ std::string Judge::Culprit(const Subject& subject, const std::function<bool(cons
   return list.empty() ? "the runtime" : list;
 }
 
-Verdict Judge::Examine(const Subject& subject, Budget& budget) {
+Verdict Judge::Examine(Subject subject, Budget& budget, double share) {
   Interpreter reference(KnownBesides(subject), budget);
+  const Array* whole = shapes_.Find(subject.plain);
+  const auto has_whole_shape = [&](const Arrays& results) { return whole && SameShapes(results, {*whole}); };
+  const std::optional<Subset> chosen =
+      has_whole_shape(subject.results) ? Subset::Choose(subject.plain, reference.NodesFor(subject.plain), shapes_, share)
+                                       : std::nullopt;
+  const Subset* subset = chosen ? &*chosen : nullptr;
+  const auto picked = [&](const Arrays& results) {
+    return subset && has_whole_shape(results) ? Arrays{subset->Pick(results[0])} : results;
+  };
+  reference.Restrict(subset);
+  subject.results = picked(subject.results);
   Expectation expectation;
   try {
     expectation.plain = reference.Compute(subject.plain);
@@ -200,27 +210,25 @@ Verdict Judge::Examine(const Subject& subject, Budget& budget) {
     // The made-up inputs are wrong for a node that the passes found to be needless.
     return Verdict::kUndecided;
   }
-  if (reference.met_random()) return Verdict::kRandom;
-  // Shape arithmetic is gone from the finished graph, so later subjects would have to follow it back to the inputs.
+  // Those that depend on data were not known in advance.
   for (const Node* node : reference.nodes()) {
     if (node->type != PrimType_Shape) continue;
     observations_.sightings.try_emplace(IdOf(node->output()).value_or(0), Sighting{{}, reference.Get(node->output())});
   }
+  if (reference.met_random()) return Verdict::kRandom;
   const double tolerance = reference.met_narrow_float() ? kNarrowTolerance : kTolerance;
   double error = expectation.ErrorOf(subject.results);
   if (error > tolerance) {
-    if (reference.met_nan() || !AddPerturbed(subject, budget, expectation)) return Verdict::kUndecided;
+    if (reference.met_nan() || !AddPerturbed(subject, subset, budget, expectation)) return Verdict::kUndecided;
     error = expectation.ErrorOf(subject.results);
   }
   if (error > tolerance) {
     FailCheck(DescribeFault(subject, reference, expectation),
-              Culprit(subject, [&](const Arrays& results) { return expectation.ErrorOf(results) <= tolerance; }));
+              Culprit(subject, [&](const Arrays& results) { return expectation.ErrorOf(picked(results)) <= tolerance; }));
   }
   worst_error_ = std::max(worst_error_, error);
   seen_bodies_.insert(reference.bodies().begin(), reference.bodies().end());
   return Verdict::kAgrees;
 }
-
-size_t Judge::unseen_bodies() const { return BodyCount(history_.plain) - seen_bodies_.size(); }
 
 }  // namespace linnet::converter

@@ -14,7 +14,7 @@ struct History {
   // The first pass after which `is_right` no longer holds or fails; null if there is none. It runs them all again.
   const Pass* FirstWrongPass(const std::function<bool(const Graph&)>& is_right) const;
 
-  const Graph& plain;
+  Graph& plain;
   std::span<const Pass> passes;
   const Graph& finished;
 };
@@ -48,21 +48,22 @@ class Judge {
 
   // One of each kind comes first, so that a budget that runs out has seen the most different calls.
   std::vector<Subject> Subjects() const;
-  // Fails on a mismatch, and throws OverBudget.
-  Verdict Examine(const Subject& subject, Budget& budget);
+  // Fails on a mismatch, and throws OverBudget. Where the whole would take over `share` operations, it compares a subset.
+  Verdict Examine(Subject subject, Budget& budget, double share);
   double worst_error() const { return worst_error_; }
-  // The branches and loop bodies that no comparison has covered.
-  size_t unseen_bodies() const;
+  // The branches and loop bodies that a comparison has covered.
+  size_t seen_bodies() const { return seen_bodies_.size(); }
 
  private:
   // All that the run showed, but for the subject itself.
   Known KnownBesides(const Subject& subject) const;
   // False if a trial fails or gives other shapes.
-  bool AddPerturbed(const Subject& subject, Budget& budget, Expectation& expectation) const;
+  bool AddPerturbed(const Subject& subject, const Subset* subset, Budget& budget, Expectation& expectation) const;
   std::string Culprit(const Subject& subject, const std::function<bool(const Arrays&)>& agrees) const;
 
   const History& history_;
   const Arrays& inputs_;
+  const DryRun shapes_;
   Observations observations_;
   double worst_error_ = 0;
   std::unordered_set<const Graph*> seen_bodies_;

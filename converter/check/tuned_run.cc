@@ -6,8 +6,6 @@
 namespace linnet::converter {
 namespace {
 
-constexpr size_t kMaxKeptBytes = size_t{1} << 30;
-
 Array Transposed(const Array& array, const Integers& perm) {
   return perm.empty() ? array : Evaluate(PrimType_Transpose, {array}, {{nnacl::kPerm, perm}}, 1)[0];
 }
@@ -40,20 +38,20 @@ void TunedRun::Observe(const char* name, const linnet_tensor& tensor) {
   const Value& value = found->second;
   const Twin twin = value->twin.value_or(Twin());
   if (observations_.sightings.contains(twin.id)) return;
-  if (kept_bytes_ + tensor.size > kMaxKeptBytes) {
+  if (static_cast<double>(tensor.size) > room_) {
     ++observations_.dropped;
     return;
   }
-  kept_bytes_ += tensor.size;
+  room_ -= static_cast<double>(tensor.size);
   const Array seen = Borrowed(tensor);
   // With the wrong rank it stays as it is, and the comparison reports that.
   const bool moves = !twin.perm.empty() && std::ssize(twin.perm) == tensor.rank;
   observations_.sightings[twin.id] = {value, moves ? AsImported(seen, twin) : Offset(Array::CopyOf(seen.tensor), twin)};
 }
 
-Result<Observations> TunedRun::Run(const Arrays& inputs) {
+Result<Observations> TunedRun::Run(const Arrays& inputs, double max_bytes) {
   observations_ = {};
-  kept_bytes_ = 0;
+  room_ = max_bytes;
   const auto observer = [](void* self, const char* name, const linnet_tensor* tensor) {
     static_cast<TunedRun*>(self)->Observe(name, *tensor);
   };

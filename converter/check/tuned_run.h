@@ -36,7 +36,8 @@ class TunedRun {
   // Fails if the runtime refuses the file.
   TunedRun(const Graph& finished, const Interface& interface);
 
-  Result<Observations> Run(const Arrays& inputs);
+  // It keeps up to `max_bytes` of inner tensors.
+  Result<Observations> Run(const Arrays& inputs, double max_bytes);
 
  private:
   void Observe(const char* name, const linnet_tensor& tensor);
@@ -45,7 +46,7 @@ class TunedRun {
   std::map<std::string, Value, std::less<>> watched_;
   LoadedGraph loaded_;
   Observations observations_;
-  size_t kept_bytes_ = 0;
+  double room_ = 0;
 };
 
 }  // namespace linnet::converter

@@ -50,10 +50,13 @@ SampleSet::SampleSet(const Interface& interface, const std::vector<StatePair>& s
     states_[interface.inputs.size() - variables + i] = {interface.outputs.size() - variables + i,
                                                         Samples({interface.variables[i]})[0]};
   }
-  for (const StatePair& pair : state)
-    states_[pair.input] = {pair.output, Array::Allocate(interface.inputs[pair.input].type.dtype, pair.first_shape)};
+  for (const StatePair& pair : state) {
+    const Port& port = interface.inputs[pair.input];
+    states_[pair.input] = {pair.output, port.default_value ? Samples({port.default_value})[0]
+                                                           : Array::Allocate(port.type.dtype, pair.first_shape)};
+  }
   for (size_t i = 0; i < interface.inputs.size(); ++i)
-    (states_.contains(i) ? optional_ : needed_).push_back(InfoOf(interface.inputs[i]));
+    (states_.contains(i) || interface.inputs[i].default_value ? optional_ : needed_).push_back(InfoOf(interface.inputs[i]));
   // A length or a sampling rate beside a float input of zeros makes it no better a sample.
   const bool takes_floats = std::ranges::any_of(
       needed_, [](const linnet_value_info& input) { return IsFloat(static_cast<DataType>(input.dtype)); });
@@ -104,7 +107,7 @@ Feed SampleSet::ReadGiven(size_t index) const {
       const Port& port = interface_.inputs[i];
       if (const auto found = given.find(port.name); found != given.end()) {
         feed[i] = AsInput(found->second, port);
-      } else if (!states_.contains(i)) {
+      } else if (!states_.contains(i) && !port.default_value) {
         BadOption("it lacks the input ", Quoted(port.name));
       }
     }
@@ -119,6 +122,9 @@ Arrays SampleSet::Read(size_t index, const Feed& state) const {
   Feed feed = ReadGiven(index);
   feed.insert(state.begin(), state.end());
   for (const auto& [input, own] : states_) feed.emplace(input, own.first);
+  for (size_t i = 0; i < interface_.inputs.size(); ++i) {
+    if (const Value& value = interface_.inputs[i].default_value) feed.emplace(i, Samples({value})[0]);
+  }
   Arrays inputs;
   for (const auto& [input, array] : feed) inputs.push_back(array);
   return inputs;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/checksum.h"
+#include "base/overwrite_guard.h"
 #include "runtime/training/trainer.h"
 
 namespace linnet {
@@ -50,6 +51,7 @@ Result<Header> ReadHeader(Bytes file, const std::string& name, uint32_t fingerpr
 }  // namespace
 
 Status Trainer::Save(const std::string& path) {
+  LINNET_TRY(OverwriteGuard().CheckOutput("the checkpoint", path, FileKind::kCheckpoint));
   const Header header{.fingerprint = model_->training->fingerprint(),
                       .epochs_and_failure = epochs_ << 1 | (has_failed_ ? 1 : 0),
                       .updates = optimizer_.updates,

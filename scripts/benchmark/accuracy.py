@@ -44,6 +44,9 @@ SENTENCES = (
     ],
 )
 IMAGE_MODELS: dict[str, Callable[[str], Feed]] = {
+    "mobilenet_v2": lambda name: {"image": photo(224, 224, name)},
+    "mobilenet_v3_small": lambda name: {"image": photo(224, 224, name)},
+    "efficientnet_b0": lambda name: {"image": photo(224, 224, name)},
     "resnet18": lambda name: {"image": photo(224, 224, name)},
     "resnet50": lambda name: {"image": photo(224, 224, name)},
     "ultraface": lambda name: {"input": photo(240, 320, name) / 2},

@@ -1,7 +1,6 @@
 """Builds the benchmark's models: ZOO/<name>/{model.onnx, inputs.npz, expected.npz}.
 
-Expected outputs come from ONNX Runtime with its graph optimisation off. Models that are not `trained` have the real
-architecture and seeded weights, so they measure speed and arithmetic, never accuracy.
+All have trained weights. Expected outputs come from ONNX Runtime with its graph optimisation off.
 """
 
 import argparse
@@ -65,16 +64,11 @@ def export(module: Any, feed: Feed, path: Path, **options: Any) -> Feed:
     return feed
 
 
-def image_model(name: str, *, trained: bool) -> Exporter:
+def image_model(name: str) -> Exporter:
     def create(path: Path) -> Feed:
         import timm
-        import torch
 
-        torch.manual_seed(0)
-        module = timm.create_model(name, pretrained=trained)
-        if not trained:  # Fit the batch-norm statistics, or activations fade to denormals.
-            batch = np.concatenate([photo(224, 224, each) for each in PHOTOS])
-            torch.optim.swa_utils.update_bn([torch.from_numpy(batch)], module)
+        module = timm.create_model(name, pretrained=True)
         return export(module, {"image": photo(224, 224)}, path, output_names=["logits"])
 
     return create
@@ -195,11 +189,11 @@ def silero_feed() -> Feed:
 
 
 MODELS: dict[str, Exporter | Published] = {
-    "mobilenet_v2": image_model("mobilenetv2_100", trained=False),
-    "mobilenet_v3_small": image_model("mobilenetv3_small_100", trained=False),
-    "efficientnet_b0": image_model("efficientnet_b0", trained=False),
-    "resnet18": image_model("resnet18.a1_in1k", trained=True),
-    "resnet50": image_model("resnet50.a1_in1k", trained=True),
+    "mobilenet_v2": image_model("mobilenetv2_100.ra_in1k"),
+    "mobilenet_v3_small": image_model("mobilenetv3_small_100.lamb_in1k"),
+    "efficientnet_b0": image_model("efficientnet_b0.ra_in1k"),
+    "resnet18": image_model("resnet18.a1_in1k"),
+    "resnet50": image_model("resnet50.a1_in1k"),
     "dinov2_small": dinov2,
     "whisper_tiny_encoder": whisper_encoder,
     "smollm2_decode": smollm2,

@@ -4,7 +4,7 @@
 
 void linnet::fuzz::Fuzz(Bytes input) {
   constexpr linnet_dtype kWanted[]{{}, LINNET_FLOAT32, LINNET_BFLOAT16, LINNET_FLOAT8_E5M2, LINNET_INT4, LINNET_LIST};
-  const linnet_dtype wanted = Dice(input).Among(kWanted);
+  const linnet_value_info wanted{.name = "x", .dtype = Dice(input).Among(kWanted), .rank = -1};
   std::optional<tools::Array> array;
   try {
     array = tools::ReadNpy({"the input", {input}}, wanted);

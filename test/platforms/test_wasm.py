@@ -13,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from skimage import data
 
-from harness import ROOT, convert, make_model, node, noise
+from harness import ROOT, convert, make_model, node, noise, noisy_default
 from real_models import SHARED_FEEDS
 
 NODE, FOLDER = ROOT / "build-sysroots/emscripten/bin/node", ROOT / "build-wasm/js"
@@ -33,7 +33,8 @@ def test_the_api_keeps_state_and_refuses_bad_input(tmp_path):
     model = make_model(nodes, {"x": noise(2), "total": noise(2)}, ["y", "next"], shapes={"x": ["n"]})
     (tmp_path / "model.lnt").write_bytes(convert(model, state={"total": "next"}))
     (tmp_path / "not.lnt").write_bytes(convert(make_model([node("Not", "x")], {"x": [True] * 3})))
-    models = [tmp_path / "model.lnt", tmp_path / "not.lnt"]
+    (tmp_path / "noisy.lnt").write_bytes(convert(noisy_default()))
+    models = [tmp_path / "model.lnt", tmp_path / "not.lnt", tmp_path / "noisy.lnt"]
     subprocess.run([NODE, ROOT / "test/bindings/js/api.mjs", FOLDER / "linnet.mjs", *models], check=True)
 
 

@@ -61,6 +61,12 @@ def make_model(nodes, inputs, outputs=None, *, constants=None, shapes=None, opse
     return helper.make_model(graph, opset_imports=opsets, functions=list(functions), ir_version=10)
 
 
+def noisy_default():
+    """y = w + a number from 0 to 1, where the input w has the default 100."""
+    w = {"w": np.float32([100])}
+    return make_model([node("RandomUniform", "", "u", shape=[1]), node("Add", "w u")], w, constants=w)
+
+
 def subgraph(nodes, inputs="", outputs=None):
     """A body without declared types. Its output is by default the last node's."""
     names = inputs.split(), nodes[-1].output if outputs is None else outputs.split()

@@ -60,7 +60,7 @@ def test_the_converter_has_a_memory_limit(save, words):
     assert "the memory limit is 100000" in refusal("linnet", *words, "model.onnx", "--memory-limit", "100kB")
 
 
-def test_run_and_train_verify_the_checksum_on_request(save):
+def test_run_and_train_verify_the_checksum_unless_told_not_to(save):
     model = trace(lambda x: x * np.float32([1234.5, 1]), {"x": noise(1, 2)})
     np.savez("data.npz", x=noise(4, 2), labels=noise(4, 2))
     for options, words in (
@@ -71,6 +71,7 @@ def test_run_and_train_verify_the_checksum_on_request(save):
         Path("model.lnt").write_bytes(content)
         command("linnet", *words, "--verify-checksum")
         Path("model.lnt").write_bytes(content.replace(np.float32(1234.5).tobytes(), np.float32(1234.75).tobytes()))
-        command("linnet", *words)
-        assert "checksum is wrong" in refusal("linnet", *words, "--verify-checksum")
-        assert "the memory limit is 1" in refusal("linnet", *words, "--memory-limit", 1)
+        command("linnet", *words, "--no-verify-checksum")
+        assert "checksum is wrong" in refusal("linnet", *words)
+        assert "checksum is wrong" in refusal("linnet", "inspect", "model.lnt", "--no-run")
+        assert "the memory limit is 1" in refusal("linnet", *words, "--no-verify-checksum", "--memory-limit", 1)

@@ -19,7 +19,7 @@ struct Request {
 // own names say where one ends.
 size_t TakeName(const Model& model, std::string_view& text, char separator) {
   std::string_view longest = text.substr(0, text.find(separator));
-  for (size_t i = 0; i < model.input_count(); ++i) {
+  for (size_t i = 0; i < model.input_count() + model.default_count(); ++i) {
     const std::string_view name = model.input(i).name;
     if (name.size() > longest.size() && text.starts_with(std::string(name) + separator)) longest = name;
   }
@@ -62,8 +62,8 @@ void ReadRanges(const Model& model, std::string_view text, std::vector<Request>&
 
 void ReadFileNames(const Model& model, const Flags& flags, std::vector<Request>& requests) {
   const std::vector<std::string> files = Split(flags.input_files, ',');
-  if (!files.empty() && files.size() != requests.size()) {
-    FailUsage("--inDataFile names ", files.size(), " files, but the model has ", requests.size(), " inputs");
+  if (!files.empty() && files.size() != model.input_count()) {
+    FailUsage("--inDataFile names ", files.size(), " files, but the model has ", model.input_count(), " inputs");
   }
   for (size_t i = 0; i < files.size(); ++i) requests[i].file = files[i];
   for (const std::string& entry : Split(flags.named_input_files, ',')) {
@@ -90,18 +90,19 @@ Array ReadRaw(const linnet_value_info& input, const Shape& shape, const InputFil
 
 }  // namespace
 
-std::vector<Array> MakeInputs(const Model& model, const Flags& flags, OverwriteGuard& guard) {
-  std::vector<Request> requests(model.input_count());
+std::map<size_t, Array> MakeInputs(const Model& model, const Flags& flags, OverwriteGuard& guard) {
+  std::vector<Request> requests(model.input_count() + model.default_count());
   ReadShapes(model, flags, requests);
   ReadRanges(model, flags.input_ranges, requests);
   ReadFileNames(model, flags, requests);
-  std::vector<Array> inputs;
+  std::map<size_t, Array> inputs;
   for (size_t i = 0; i < requests.size(); ++i) {
     const auto& [given, range, file] = requests[i];
+    if (i >= model.input_count() && !given && !range && file.empty()) continue;
     const linnet_value_info& input = model.input(i);
     guard.AddInput("the file of input " + Quoted(input.name), file);
     const Shape shape = ChooseShape(input, given);
-    inputs.push_back(file.empty() ? MakeUp(input, shape, range) : ReadRaw(input, shape, InputFile(file)));
+    inputs.emplace(i, file.empty() ? MakeUp(input, shape, range) : ReadRaw(input, shape, InputFile(file)));
   }
   return inputs;
 }

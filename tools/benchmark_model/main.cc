@@ -89,11 +89,11 @@ class Benchmark {
   void SetInputs() {
     inputs_ = MakeInputs(session_.model(), flags_, guard_);
     CheckOutputs(flags_, guard_);
-    for (size_t i = 0; i < inputs_.size(); ++i) {
+    for (const auto& [i, array] : inputs_) {
       const linnet_value_info& input = session_.model().input(i);
-      Check(session_.SetInput(i, inputs_[i].view()));
+      Check(session_.SetInput(i, array.view()));
       // The time of a model with open sizes means nothing without them.
-      const std::string shape = ShapeText(inputs_[i].view().dims());
+      const std::string shape = ShapeText(array.view().dims());
       if (flags_.verbose || shape != ShapeText(input)) {
         std::printf("Input %s, %s %s, has shape %s.\n", Quoted(input.name).c_str(), TypeText(input).c_str(),
                     ShapeText(input).c_str(), shape.c_str());
@@ -152,7 +152,7 @@ class Benchmark {
   OverwriteGuard guard_;
   ModelSource source_;
   Session session_;
-  std::vector<Array> inputs_;
+  std::map<size_t, Array> inputs_;
   double init_seconds_ = 0;
   Samples warmup_;
   Samples measured_;

@@ -50,7 +50,6 @@ struct RunArguments {
   Words inputs;
   Words input_values;
   SessionOptions session;
-  bool verify_checksum = false;
   ImageOptions image;
   std::string output_dir;
   std::string dump_dir;
@@ -73,7 +72,6 @@ struct TrainArguments {
   // By the trainer's names.
   std::map<std::string, std::optional<double>> settings;
   SessionOptions session;
-  bool verify_checksum = false;
   bool quiet = false;
 };
 

@@ -16,16 +16,18 @@ class Contestant {
   explicit Contestant(const std::string& path) : name_(Quoted(path)) {
     const std::filesystem::path extension = std::filesystem::path(path).extension();
     if (extension == ".onnx" || extension == ".ms") Take(converter::ConvertToMemory(path, file_, {.check = false}));
-    session_ = Take(
-        Session::Create(Take(file_.empty() ? Model::Load(path) : Model::FromBuffer(std::as_bytes(std::span(file_))))));
-    for (size_t i = 0; i < model().input_count(); ++i) inputs_.push_back(model().input(i));
+    const Model loaded = Take(file_.empty() ? Model::Load(path) : Model::FromBuffer(std::as_bytes(std::span(file_))));
+    // With one seed for both, the noise that a model draws does not count as error.
+    session_ = Take(Session::Create(loaded, {.seed = 0}));
+    for (size_t i = 0; i < loaded.input_count() + loaded.default_count(); ++i)
+      (i < loaded.input_count() ? inputs_ : optional_inputs_).push_back(loaded.input(i));
   }
 
   const std::string& name() const { return name_; }
   const Model& model() const { return session_.model(); }
 
   void Run(const SampleFolder& samples, size_t index) {
-    sample_ = samples.Read(index, inputs_);
+    sample_ = samples.Read(index, inputs_, optional_inputs_);
     const auto check = [&](const Outcome& outcome) {
       if (!outcome) Fail(Quoted(samples.paths()[index]), " does not fit ", name_, ": ", outcome.message());
     };
@@ -38,6 +40,11 @@ class Contestant {
       }
       check(session_.SetInput(input.name, view));
     }
+    for (size_t i = 0; i < optional_inputs_.size(); ++i) {
+      const auto given = sample_.find(optional_inputs_[i].name);
+      check(given == sample_.end() ? session_.UseDefault(inputs_.size() + i)
+                                   : session_.SetInput(inputs_.size() + i, given->second.view()));
+    }
     // The samples are one stream, as for the quantiser. One that does not fit the state begins another.
     if (session_.Run()) return;
     check(session_.ResetState());
@@ -49,7 +56,7 @@ class Contestant {
  private:
   std::string name_, file_;
   Session session_;
-  std::vector<linnet_value_info> inputs_;
+  std::vector<linnet_value_info> inputs_, optional_inputs_;
   std::map<std::string, Array> sample_;
 };
 

@@ -38,6 +38,12 @@ Values InputsOf(const Model& model) {
   return values;
 }
 
+Values InputsWithDefaultsOf(const Model& model) {
+  Values values(model.default_count());
+  for (size_t i = 0; i < values.size(); ++i) values[i] = &model.input(model.input_count() + i);
+  return values;
+}
+
 Values OutputsOf(const Model& model) {
   Values values(model.output_count());
   for (size_t i = 0; i < values.size(); ++i) values[i] = &model.output(i);
@@ -110,6 +116,7 @@ void PrintJson(const Model& model, size_t file_size, const Census& census, const
                {"state", ToJson(StateOf(model))},   {"metadata", model.metadata()},
                {"file_bytes", file_size},           {"operators", census.operators},
                {"weights", Json::object()}};
+  json["inputs_with_defaults"] = ToJson(InputsWithDefaultsOf(model));
   for (const auto& [dtype, weights] : census.weights) {
     json["weights"][dtype] = {{"elements", weights.elements}, {"bytes", weights.bytes}};
   }
@@ -152,6 +159,7 @@ void PrintTrial(const Model& model, const Trial& trial) {
 
 void PrintText(const Model& model, size_t file_size, const Census& census, const std::optional<Trial>& trial) {
   PrintValues("Inputs", InputsOf(model));
+  PrintValues("Inputs with defaults", InputsWithDefaultsOf(model));
   PrintValues("Outputs", OutputsOf(model));
   PrintValues("State", StateOf(model));
   std::vector<Row> rows;
@@ -172,6 +180,7 @@ void PrintText(const Model& model, size_t file_size, const Census& census, const
 void InspectCommand(const InspectArguments& arguments) {
   const std::map<std::string, Shape> shapes = ParseInputShapes(arguments.input_shapes);
   const Model model = Take(Model::Load(arguments.model));
+  Check(model.VerifyChecksum());
   const InputFile file(arguments.model);
   const schema::Model& stored = *Take(schema::Verify(file.bytes(), file.name())).model;
   if (arguments.graphviz) {

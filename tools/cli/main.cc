@@ -72,11 +72,12 @@ void DeclareTraining(CLI::App& app, ConvertArguments& arguments) {
   });
 }
 
-void DeclareSession(CLI::App& app, SessionOptions& session, bool& verify_checksum) {
+void DeclareSession(CLI::App& app, SessionOptions& session) {
   app.add_option("--threads", session.threads, "The most threads; 0 means one a CPU [1]")
       ->check(CLI::Range(0, LINNET_MAX_THREADS));
   app.add_option("--provider", session.provider, "Whose kernels run")->check(ProviderCheck());
-  app.add_flag("--verify-checksum", verify_checksum, "Read the whole model first, and refuse one that is damaged");
+  app.add_flag("--verify-checksum,!--no-verify-checksum", session.verify_checksum,
+               "Refuse a damaged model, or spare the time to read all of it");
   AddMemoryLimit(app, session.limits[LINNET_LIMIT_MEMORY]);
   const auto add_limit = [&](const char* flag, linnet_limit limit, const char* help) {
     const auto read = [&count = session.limits[limit], flag](const std::string& text) {
@@ -150,7 +151,8 @@ CLI::App* DeclareRun(CLI::App& parent, RunArguments& arguments) {
                  "A .npy, PNG, JPEG, BMP or GIF file; a model's only input needs no name");
   AddAssignments(app, "--input-value", arguments.input_values, "NAME=NUMBERS", "An input as numbers between commas");
   app.add_option("-o,--output-dir", arguments.output_dir, "Write each output to DIR/<name>.npy")->type_name("DIR");
-  DeclareSession(app, arguments.session, arguments.verify_checksum);
+  DeclareSession(app, arguments.session);
+  app.add_option("--seed", arguments.session.seed, "Makes random operators repeat their numbers");
   CLI::Option* dump_dir =
       app.add_option("--dump-dir", arguments.dump_dir, "Write intermediate tensors to DIR/<name>.npy")
           ->type_name("DIR");
@@ -185,7 +187,7 @@ CLI::App* DeclareTrain(CLI::App& parent, TrainArguments& arguments) {
   app.add_option("--epochs-done", arguments.epochs_done, "For a checkpoint that does not count its epochs")
       ->check(CLI::Range(int64_t{0}, int64_t{INT32_MAX}).description(""))
       ->needs(resume);
-  DeclareSession(app, arguments.session, arguments.verify_checksum);
+  DeclareSession(app, arguments.session);
   app.add_flag("-q,--quiet", arguments.quiet, "Print only errors");
   app.option_defaults()->group("Settings, whose defaults are PyTorch's");
   app.add_option("--learning-rate,--lr", arguments.settings["learning_rate"]);

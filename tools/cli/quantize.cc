@@ -22,9 +22,9 @@ void QuantizeCommand(const QuantizeArguments& arguments) {
       request.sample_names.push_back(Quoted(path));
     if (!folder->note().empty() && !convert.quiet) std::printf("note: %s\n", folder->note().c_str());
     request.read_sample = [&](size_t index, std::span<const linnet_value_info> inputs,
-                              std::span<const linnet_value_info> state) -> Result<converter::NamedTensors> {
+                              std::span<const linnet_value_info> optional) -> Result<converter::NamedTensors> {
       try {
-        sample = folder->Read(index, inputs, state);
+        sample = folder->Read(index, inputs, optional);
       } catch (const Failure& failure) {
         bad_sample = std::current_exception();
         return Error(Code::kInvalidInput, failure.what());

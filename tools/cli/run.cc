@@ -157,7 +157,6 @@ void ReportOutputs(const Session& session, const RunArguments& arguments, Tensor
 
 void RunCommand(const RunArguments& arguments, OverwriteGuard& guard) {
   const Model model = Take(Model::Load(arguments.model));
-  if (arguments.verify_checksum) Check(model.VerifyChecksum());
   guard.AddInput("the model", arguments.model);
   guard.AddInput("the file of labels", arguments.labels);
   const RunInputs inputs = ReadInputs(model, arguments, guard);
@@ -173,7 +172,7 @@ void RunCommand(const RunArguments& arguments, OverwriteGuard& guard) {
     options.observer_data = &dumper.emplace(*folders.dumps, arguments.dumps);
   }
   Session session = Take(Session::Create(model, options));
-  for (size_t i = 0; i < inputs.arrays.size(); ++i) Check(session.SetInput(i, inputs.arrays[i].view()));
+  for (const auto& [index, array] : inputs.arrays) Check(session.SetInput(index, array.view()));
   Check(session.Run());
   const int usual_top = inputs.has_image || !labels.empty() ? 5 : 0;
   ReportOutputs(session, arguments, folders.outputs.get(), arguments.top >= 0 ? arguments.top : usual_top, labels);

@@ -28,7 +28,7 @@ Array FromNumbers(const std::string& text, const linnet_value_info& input) {
 // Names and paths may both hold a '=', so the model's names say where one ends. Its only input needs no name.
 std::pair<std::string, std::string> SplitAtName(const std::string& word, const Model& model, std::string_view flag) {
   std::optional<std::string> longest;
-  for (size_t i = 0; i < model.input_count(); ++i) {
+  for (size_t i = 0; i < model.input_count() + model.default_count(); ++i) {
     const std::string name = model.input(i).name;
     if (word.starts_with(name + "=") && (!longest || name.size() > longest->size())) longest = name;
   }
@@ -65,24 +65,25 @@ RunInputs ReadInputs(const Model& model, const RunArguments& arguments, Overwrit
     if (files.contains(name)) FailUsage("input ", Quoted(name), " is given twice");
   }
   RunInputs inputs;
-  for (size_t i = 0; i < model.input_count(); ++i) {
+  for (size_t i = 0; i < model.input_count() + model.default_count(); ++i) {
     const linnet_value_info& input = model.input(i);
     const bool given = files.contains(input.name) || values.contains(input.name);
+    if (!given && i >= model.input_count()) continue;
     if (input.container_count > 0) {
       if (given || input.containers[0] == LINNET_CONTAINER_LIST) {
         Fail("input ", Quoted(input.name), " has type ", TypeText(input),
              ", which only the Python and C APIs can give");
       }
-      inputs.arrays.emplace_back(LINNET_LIST, Shape{0});
+      inputs.arrays.try_emplace(i, LINNET_LIST, Shape{0});
     } else if (!given) {
       Fail("input ", Quoted(input.name), ", ", TypeText(input), " ", ShapeText(input), ", is missing; add --input ",
            Visible(input.name), "=FILE.npy");
     } else if (values.contains(input.name)) {
-      inputs.arrays.push_back(FromNumbers(values.at(input.name), input));
+      inputs.arrays.emplace(i, FromNumbers(values.at(input.name), input));
     } else {
       const InputFile file(files.at(input.name));
       inputs.has_image = inputs.has_image || IsImage(file);
-      inputs.arrays.push_back(IsImage(file) ? ReadImage(file, input, arguments.image) : ReadNpy(file, input));
+      inputs.arrays.emplace(i, IsImage(file) ? ReadImage(file, input, arguments.image) : ReadNpy(file, input));
     }
   }
   return inputs;

@@ -7,8 +7,8 @@
 namespace linnet::tools {
 
 struct RunInputs {
-  // One for each input of the model.
-  std::vector<Array> arrays;
+  // By the index of the input. Those that keep their defaults are left out.
+  std::map<size_t, Array> arrays;
   bool has_image = false;
 };
 

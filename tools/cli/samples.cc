@@ -67,7 +67,7 @@ SampleFolder::SampleFolder(const std::string& folder, ImageOptions image) : imag
 }
 
 std::map<std::string, Array> SampleFolder::Read(size_t index, std::span<const linnet_value_info> inputs,
-                                                std::span<const linnet_value_info> state) const {
+                                                std::span<const linnet_value_info> optional) const {
   const std::string &path = paths_[index], extension = ExtensionOf(path);
   std::map<std::string, Array> arrays;
   if (extension != ".npz") {
@@ -85,7 +85,7 @@ std::map<std::string, Array> SampleFolder::Read(size_t index, std::span<const li
     arrays.emplace(inputs[0].name, ReadNpy(archive.Read(0), inputs[0]));
     return arrays;
   }
-  for (const std::span<const linnet_value_info> wanted : {inputs, state}) {
+  for (const std::span<const linnet_value_info> wanted : {inputs, optional}) {
     for (const linnet_value_info& input : wanted) {
       const auto found = std::ranges::find(names, input.name);
       if (found != names.end()) arrays.emplace(input.name, ReadNpy(archive.Read(found - names.begin()), input));

@@ -18,9 +18,9 @@ class SampleFolder {
   // A sentence on the files that are no samples, or nothing.
   const std::string& note() const { return note_; }
 
-  // An .npz file has an array for each input, and may have some for the state. Any other is the model's only input.
+  // An .npz file has an array for each input, and may have the `optional` ones. Any other is the only input.
   std::map<std::string, Array> Read(size_t index, std::span<const linnet_value_info> inputs,
-                                    std::span<const linnet_value_info> state = {}) const;
+                                    std::span<const linnet_value_info> optional) const;
 
  private:
   ImageOptions image_;

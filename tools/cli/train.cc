@@ -131,7 +131,6 @@ void TrainCommand(const TrainArguments& arguments, OverwriteGuard& guard) {
     FailUsage("the checkpoint ", Quoted(arguments.checkpoint), " exists; go on from it with --resume, or remove it");
 
   const Model model = Take(Model::Load(arguments.model));
-  if (arguments.verify_checksum) Check(model.VerifyChecksum());
   Trainer trainer = Take(Trainer::Create(model, {arguments.session}));
   if (arguments.resume) Check(trainer.Load(arguments.checkpoint));
   for (const auto& [name, value] : arguments.settings) {

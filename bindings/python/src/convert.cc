@@ -38,9 +38,9 @@ converter::Quantization ReadQuantization(nb::handle request, Callback& feeds, Lo
   if (!mode.ok()) Raise(mode.status().message());
   converter::Quantization quantization{*mode, nb::cast<int>(request.attr("weight_bits")),
                                        nb::cast<std::optional<double>>(request.attr("max_error"))};
-  for (size_t i = 0, count = nb::len(request.attr("calibration")); i < count; ++i)
+  for (size_t i = 0, count = nb::len(nb::object(request.attr("calibration"))); i < count; ++i)
     quantization.sample_names.push_back(StrCat("calibration[", i, "]"));
-  quantization.read_sample = [&](size_t index, auto /*inputs*/, auto /*state*/) -> Result<converter::NamedTensors> {
+  quantization.read_sample = [&](size_t index, auto /*inputs*/, auto /*optional*/) -> Result<converter::NamedTensors> {
     converter::NamedTensors sample;
     feeds.With([&](nb::handle all) {
       loans.Clear();

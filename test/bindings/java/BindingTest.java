@@ -1,5 +1,5 @@
 // Takes the model y = x + total, whose state `total` becomes y, one that gives back its picture, a cast from
-// int64 to int16, and a Not.
+// int64 to int16, a Not, and y = w + noise, whose input w has the default 100.
 import ai.linnet.*;
 import java.io.File;
 import java.io.RandomAccessFile;
@@ -97,6 +97,27 @@ public final class BindingTest {
     }
   }
 
+  private static float draw(Model model, Session.Options options) {
+    try (Session session = new Session(model, options)) {
+      session.run();
+      return session.output("y").floats()[0];
+    }
+  }
+
+  private static void takesSeedsAndDefaults(Model model) {
+    check(model.inputs().isEmpty() && model.inputsWithDefaults().get(0).name().equals("w"));
+    check(draw(model, new Session.Options().seed(7)) == draw(model, new Session.Options().seed(7)));
+    check(draw(model, new Session.Options()) != draw(model, new Session.Options().verifyChecksum(false)));
+    try (Session session = new Session(model)) {
+      session.setInput("w", Tensor.of(new float[] {5}, 1));
+      session.run();
+      check((int) session.output("y").floats()[0] == 5);
+      session.useDefault("w");
+      session.run();
+      check((int) session.output("y").floats()[0] == 100);
+    }
+  }
+
   private static void refusesBadInput(Model model) {
     refuses(LinnetException.class, "cannot open", () -> Model.load(new File("absent")));
     refuses(LinnetException.class, "not a Linnet model", () -> Model.load(Tensor.allocate(100)));
@@ -159,6 +180,7 @@ public final class BindingTest {
     swapsEachWidth(Model.load(new File(paths[2])));
     takesAnyByteForTrue(Model.load(new File(paths[3])));
     takesFrames(Model.load(new File(paths[1])));
+    takesSeedsAndDefaults(Model.load(new File(paths[4])));
     System.out.println("passed");
   }
 }

@@ -1,4 +1,5 @@
-// node api.mjs MODULE MODEL NOT: the model is y = x + total, whose state `total` becomes y. The other negates bools.
+// node api.mjs MODULE MODEL NOT NOISE: the model is y = x + total, whose state `total` becomes y. The next negates
+// bools, and the last is y = w + noise, whose input w has the default 100.
 import assert from 'node:assert/strict';
 import {readFileSync} from 'node:fs';
 
@@ -38,3 +39,10 @@ assert.deepEqual(first, {y: floats(1, 2)});
 const negation = await Session.create(readFileSync(process.argv[4]));
 assert.deepEqual(negation.run({x: {data: Uint8ClampedArray.of(0, 1, 255), shape: [3]}}).y.data, Uint8Array.of(1, 0, 0));
 negation.close();
+
+const noisy = readFileSync(process.argv[5]);
+const draw = async (options, feed) => (await Session.create(noisy, options)).run(feed).y.data[0];
+assert.equal(await draw({seed: 7}), await draw({seed: 7n}));
+assert.notEqual(await draw(), await draw());
+assert.deepEqual([await draw(), await draw({}, {w: floats(5)})].map(Math.floor), [100, 5]);
+await assert.rejects(Session.create(noisy, {seed: -1}), /a seed is/);

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper
 
-from harness import convert, make_model, node, noise
+from harness import convert, make_model, node, noise, noisy_default
 
 pytestmark = pytest.mark.plain_build
 
@@ -22,7 +22,8 @@ def test_the_binding_runs_models_and_refuses_bad_input(java, tmp_path):
     cast = make_model([node("Cast", "x", to=TensorProto.INT16)], {"x": np.int64([0])})
     (tmp_path / "cast.lnt").write_bytes(convert(cast))
     (tmp_path / "not.lnt").write_bytes(convert(make_model([node("Not", "x")], {"x": [True] * 2})))
-    models = [tmp_path / f"{stem}.lnt" for stem in ("counter", "echo", "cast", "not")]
+    (tmp_path / "noisy.lnt").write_bytes(convert(noisy_default()))
+    models = [tmp_path / f"{stem}.lnt" for stem in ("counter", "echo", "cast", "not", "noisy")]
     assert java("test/bindings/java/BindingTest.java", *models) == "passed\n"
 
 

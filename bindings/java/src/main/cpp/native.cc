@@ -94,6 +94,8 @@ LINNET_METHOD(void, verifyChecksum, jlong model) { Succeeded(env, linnet_model_v
 
 LINNET_METHOD(void, freeModel, jlong model) { linnet_model_free(ModelOf(model)); }
 
+LINNET_METHOD(jint, inputCount, jlong model) { return static_cast<jint>(linnet_model_input_count(ModelOf(model))); }
+
 LINNET_METHOD(jobject, describe, jlong model, jint role, jint index) {
   const auto find = role == kInput ? linnet_model_input : role == kOutput ? linnet_model_output : linnet_model_state;
   const linnet_value_info* info = find(ModelOf(model), index);
@@ -108,7 +110,7 @@ LINNET_METHOD(jbyteArray, metadata, jlong model, jint index, jboolean value) {
 }
 
 LINNET_METHOD(jlong, createSession, jlong model, jint threads, jboolean big_cores, jboolean float16,
-              jbyteArray provider, jlongArray limits) {
+              jbyteArray provider, jlongArray limits, jboolean verify_checksum, jboolean has_seed, jlong seed) {
   linnet_options* options = nullptr;
   linnet_session* session = nullptr;
   const auto set_provider = [&](const char* name) { return linnet_options_set_provider(options, name); };
@@ -123,6 +125,8 @@ LINNET_METHOD(jlong, createSession, jlong model, jint threads, jboolean big_core
       Succeeded(env, linnet_options_set_threads(options, threads)) &&
       Succeeded(env, linnet_options_set_big_cores(options, big_cores)) &&
       Succeeded(env, linnet_options_set_float16_arithmetic(options, float16)) &&
+      Succeeded(env, linnet_options_set_verify_checksum(options, verify_checksum)) &&
+      (!has_seed || Succeeded(env, linnet_options_set_seed(options, seed))) &&
       (!provider || Succeeded(env, WithText(env, provider, set_provider)))) {
     Succeeded(env, linnet_session_create(ModelOf(model), options, &session));
   }
@@ -169,6 +173,10 @@ LINNET_METHOD(jfloatArray, setFrame, jlong session, jint index, jobjectArray pla
   jfloatArray result = env->NewFloatArray(matrix.size());
   if (result) env->SetFloatArrayRegion(result, 0, matrix.size(), matrix.data());
   return result;
+}
+
+LINNET_METHOD(void, useDefault, jlong session, jint index) {
+  Succeeded(env, linnet_session_use_default(SessionOf(session), index));
 }
 
 LINNET_METHOD(void, setOutput, jlong session, jint index, jobject data) {

@@ -13,13 +13,17 @@ public final class Model implements AutoCloseable {
   private long handle;
   /** The memory that it runs from, if that is Java's. */
   final ByteBuffer buffer;
-  private final List<ValueInfo> inputs, outputs, state;
+  /** Those with defaults come last. */
+  final List<ValueInfo> allInputs;
+  private final List<ValueInfo> outputs, state;
+  private final int requiredInputs;
   private final Map<String, String> metadata = new LinkedHashMap<>();
 
   private Model(long handle, ByteBuffer buffer) {
     this.handle = handle;
     this.buffer = buffer;
-    inputs = describe(Native.INPUT);
+    allInputs = describe(Native.INPUT);
+    requiredInputs = Native.inputCount(handle);
     outputs = describe(Native.OUTPUT);
     state = describe(Native.STATE);
     for (int i = 0; Native.metadata(handle, i, false) != null; ++i)
@@ -40,7 +44,11 @@ public final class Model implements AutoCloseable {
     return new Model(Native.loadDescriptor(descriptor, offset, size), null);
   }
 
-  public List<ValueInfo> inputs() { return inputs; }
+  /** The inputs that every run needs. */
+  public List<ValueInfo> inputs() { return allInputs.subList(0, requiredInputs); }
+
+  /** The inputs that keep their defaults unless they are set. */
+  public List<ValueInfo> inputsWithDefaults() { return allInputs.subList(requiredInputs, allInputs.size()); }
 
   public List<ValueInfo> outputs() { return outputs; }
 
@@ -48,7 +56,7 @@ public final class Model implements AutoCloseable {
 
   public Map<String, String> metadata() { return Collections.unmodifiableMap(metadata); }
 
-  /** Reads the whole file, and throws if it is damaged. */
+  /** Reads the whole file, and throws if it is damaged. Otherwise the first session does. */
   public synchronized void verifyChecksum() { Native.verifyChecksum(open()); }
 
   @Override
@@ -59,8 +67,8 @@ public final class Model implements AutoCloseable {
 
   synchronized long createSession(Session.Options options) {
     byte[] provider = options.provider == null ? null : Native.bytes(options.provider);
-    return Native.createSession(
-        open(), options.threads, options.bigCores, options.float16Arithmetic, provider, options.limits);
+    return Native.createSession(open(), options.threads, options.bigCores, options.float16Arithmetic, provider,
+        options.limits, options.verifyChecksum, options.seed != null, options.seed == null ? 0 : options.seed);
   }
 
   private long open() {

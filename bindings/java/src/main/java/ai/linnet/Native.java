@@ -29,16 +29,18 @@ final class Native {
   static native long loadDescriptor(int descriptor, long offset, long size);
   static native void verifyChecksum(long model);
   static native void freeModel(long model);
+  static native int inputCount(long model);
   /** These two give null after the last. */
   static native ValueInfo describe(long model, int role, int index);
   static native byte[] metadata(long model, int index, boolean value);
 
-  static native long createSession(
-      long model, int threads, boolean bigCores, boolean float16, byte[] provider, long[] limits);
+  static native long createSession(long model, int threads, boolean bigCores, boolean float16, byte[] provider,
+      long[] limits, boolean verifyChecksum, boolean hasSeed, long seed);
   static native void freeSession(long session);
   static native void setTensor(long session, int role, int index, int type, long[] shape, ByteBuffer data);
   static native float[] setFrame(
       long session, int index, ByteBuffer[] planes, int[] frame, int[] options, float[] normalisation);
+  static native void useDefault(long session, int index);
   static native void setOutput(long session, int index, ByteBuffer data);
   /** In bytes, of an output that was set. */
   static native int outputSize(long session, int index);

@@ -13,6 +13,8 @@ public final class Session implements AutoCloseable {
   public static final class Options {
     int threads = 1;
     boolean bigCores, float16Arithmetic;
+    boolean verifyChecksum = true;
+    Long seed;
     String provider;
     final long[] limits = new long[Limit.values().length];
 
@@ -39,6 +41,18 @@ public final class Session implements AutoCloseable {
       return this;
     }
 
+    /** Makes random operators repeat their numbers. */
+    public Options seed(long value) {
+      seed = value;
+      return this;
+    }
+
+    /** False is for a large file that the app has verified before. */
+    public Options verifyChecksum(boolean enabled) {
+      verifyChecksum = enabled;
+      return this;
+    }
+
     /** "native", "xnnpack" or "reference". */
     public Options provider(String name) {
       provider = name;
@@ -57,14 +71,14 @@ public final class Session implements AutoCloseable {
 
   public Session(Model model, Options options) {
     this.model = model;
-    inputs = new LentBuffer[model.inputs().size()];
+    inputs = new LentBuffer[model.allInputs.size()];
     outputs = new LentBuffer[model.outputs().size()];
     handle = model.createSession(options);
   }
 
   /** Each run reads the tensor's buffer: in place, if it has the machine's byte order. */
   public synchronized void setInput(String name, Tensor tensor) {
-    int index = indexOf("input", model.inputs(), name);
+    int index = indexOf("input", model.allInputs, name);
     inputs[index] = setTensor(Native.INPUT, index, tensor);
   }
 
@@ -74,11 +88,18 @@ public final class Session implements AutoCloseable {
    * @return the way back from places in the input to those in the frame, for android.graphics.Matrix.setValues
    */
   public synchronized float[] setInput(String name, Frame frame, Frame.Options options) {
-    int index = indexOf("input", model.inputs(), name);
+    int index = indexOf("input", model.allInputs, name);
     float[] toFrame =
         Native.setFrame(open(), index, frame.planes, frame.numbers, options.numbers(), options.normalisation);
     inputs[index] = null;
     return toFrame;
+  }
+
+  /** Gives an input its default again. */
+  public synchronized void useDefault(String name) {
+    int index = indexOf("input", model.allInputs, name);
+    Native.useDefault(open(), index);
+    inputs[index] = null;
   }
 
   /** Has each run write the output into the remaining bytes of a direct buffer, in its byte order. Null ends that. */
