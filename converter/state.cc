@@ -89,7 +89,7 @@ void TieCacheLengths(Model& model, const std::vector<StatePair>& pairs) {
 }
 
 bool IsBroadcastOf(const Dim& result, const Dim& part) {
-  return !part.is_static() && Broadcast(result, part) == result;
+  return !result.is_static() && !part.is_static() && Broadcast(result, part) == result;
 }
 
 // The sizes of the inputs that some output broadcasts against this size of the state.

@@ -7,7 +7,7 @@
 
 namespace linnet::converter {
 
-struct InputGuesses::Recipe {
+struct InputGuesses::Guess {
   int64_t batch, length;
   // Whether only a last axis has that length, as sound has, and other sizes are 1.
   bool only_last = false;
@@ -65,7 +65,7 @@ InputGuesses::InputGuesses(const std::vector<Port>& ports, const NamedTensors& g
   }
 }
 
-std::optional<std::vector<Integers>> InputGuesses::Shapes(const Recipe& recipe) const {
+std::optional<std::vector<Integers>> InputGuesses::Shapes(const Guess& guess) const {
   std::map<std::string, int64_t> named;
   for (const Port& port : ports_) {
     const auto given = given_.find(port.name);
@@ -83,11 +83,11 @@ std::optional<std::vector<Integers>> InputGuesses::Shapes(const Recipe& recipe) 
     double guessed_factor = 1;
     for (size_t axis = 0; axis < declared.size(); ++axis) {
       const std::string symbol = axis < port.symbols.size() ? port.symbols[axis] : "";
-      int64_t size = recipe.only_last && axis + 1 < declared.size() ? 1 : recipe.length;
-      if ((axis == 0 && declared.size() > 1) || Mentions(symbol, "batch")) size = recipe.batch;
+      int64_t size = guess.only_last && axis + 1 < declared.size() ? 1 : guess.length;
+      if ((axis == 0 && declared.size() > 1) || Mentions(symbol, "batch")) size = guess.batch;
       // With an empty cache, a decoder's total length is that of its new tokens.
       if (Mentions(symbol, "past") && !Mentions(symbol, "+")) size = 0;
-      if (recipe.empty_cache && axis == 2 && IsLikeCache(declared)) size = 0;
+      if (guess.empty_cache && axis == 2 && IsLikeCache(declared)) size = 0;
       if (!declared[axis].is_static() && !symbol.empty() && symbol != "?")
         size = named.emplace(symbol, size).first->second;
       shape.push_back(declared[axis].is_static() ? declared[axis].value() : size);
@@ -104,22 +104,22 @@ std::optional<std::vector<Integers>> InputGuesses::Shapes(const Recipe& recipe) 
 std::optional<Arrays> InputGuesses::Next() {
   // A batch of 2 shows faults that 1 hides. Images are often halved five times, or flattened at 224.
   // Lines of text are 48 high.
-  constexpr Recipe kRecipes[] = {
+  constexpr Guess kGuesses[] = {
       {2, 32},        {1, 32, false, true}, {2, 32, false, true, true}, {1, 48}, {1, 224}, {1, 512, true},
       {1, 256, true}, {1, 16000, true},     {1, 1, false, true}};
-  while (next_recipe_ < std::size(kRecipes)) {
-    const Recipe& recipe = kRecipes[next_recipe_++];
-    const std::optional<std::vector<Integers>> shapes = Shapes(recipe);
+  while (next_guess_ < std::size(kGuesses)) {
+    const Guess& guess = kGuesses[next_guess_++];
+    const std::optional<std::vector<Integers>> shapes = Shapes(guess);
     if (!shapes) continue;
-    const std::pair guess(*shapes, recipe.tame && !all_given());
-    if (std::ranges::count(tried_, guess) > 0) continue;
-    tried_.push_back(guess);
+    const std::pair key(*shapes, guess.tame && !all_given());
+    if (std::ranges::count(tried_, key) > 0) continue;
+    tried_.push_back(key);
     std::minstd_rand random;
     Arrays inputs;
     for (size_t i = 0; i < ports_.size(); ++i) {
       const auto given = given_.find(ports_[i].name);
       inputs.push_back(given != given_.end() ? given->second
-                                             : MakeUp(ports_[i].type.dtype, (*shapes)[i], recipe.tame, random));
+                                             : MakeUp(ports_[i].type.dtype, (*shapes)[i], guess.tame, random));
     }
     return inputs;
   }

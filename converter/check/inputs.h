@@ -19,13 +19,13 @@ class InputGuesses {
   std::optional<Arrays> Next();
 
  private:
-  struct Recipe;
+  struct Guess;
 
-  std::optional<std::vector<Integers>> Shapes(const Recipe& recipe) const;
+  std::optional<std::vector<Integers>> Shapes(const Guess& guess) const;
 
   const std::vector<Port>& ports_;
   std::map<std::string, Array> given_;
-  size_t next_recipe_ = 0;
+  size_t next_guess_ = 0;
   std::vector<std::pair<std::vector<Integers>, bool>> tried_;
 };
 

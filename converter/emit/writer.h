@@ -40,7 +40,7 @@ class FileImage {
   std::span<const Bytes> pieces() const { return pieces_; }
   size_t size() const;
   size_t node_count() const;
-  // Those with recipes, in the order of the file.
+  // Those with derivations, in the order of the file.
   const Values& trainable_constants() const { return trainable_constants_; }
 
  private:
@@ -64,7 +64,7 @@ class FileImage {
   // For each stored tensor in order: its bytes, and its place among the trainable constants or -1.
   std::vector<std::pair<Bytes, int>> contents_;
   Values trainable_constants_;
-  std::map<std::pair<const Recipe*, size_t>, uint64_t> trainable_offsets_;
+  std::map<std::pair<const Derivation*, size_t>, uint64_t> trainable_offsets_;
 };
 
 }  // namespace linnet::converter

@@ -17,11 +17,11 @@ struct SameBytes {
 };
 
 // Finds, for each constant, the first that it was shown with the same type, shape, bytes and kind of encoding. One
-// with a recipe equals no other.
+// with a derivation equals no other.
 class ConstantPool {
  public:
   const Value& Canonical(const Value& constant) {
-    return constant->recipe ? constant : *constants_.insert(constant).first;
+    return constant->derivation ? constant : *constants_.insert(constant).first;
   }
 
  private:

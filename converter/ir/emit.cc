@@ -5,7 +5,7 @@
 #include "converter/ir/inference.h"
 #include "converter/ir/invocation.h"
 #include "converter/ir/lowering.h"
-#include "converter/ir/recipe.h"
+#include "converter/ir/derivation.h"
 #include "nnacl/ops/control/box.h"
 
 namespace linnet::converter {
@@ -202,10 +202,10 @@ Values EmitMany(PrimType type, Values inputs, Attributes attributes, size_t outp
 
   const bool is_trained = ReadsTrainable(draft);
   const bool can_fold = !op.impure && AllPresent(draft.inputs, std::mem_fn(&Value::is_constant)) &&
-                        (!is_trained || CanHaveRecipe(draft, outputs));
+                        (!is_trained || CanHaveDerivation(draft, outputs));
   if (Values folded = can_fold ? Fold(draft, invocation) : Values(); !folded.empty()) {
     for (size_t i = 0; i < output_count; ++i) folded[i]->type.element = outputs[i].type().element;
-    if (is_trained) RecordRecipe(draft, folded);
+    if (is_trained) RecordDerivation(draft, folded);
     return folded;
   }
   PropagateElements(draft, outputs);

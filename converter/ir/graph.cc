@@ -24,7 +24,7 @@ Values CopiesOf(const Values& values, Copies& copies) {
     if (value && !copy) {
       copy = Value(Type{});
       *copy.get() = {value->type, value->name, value->constant, value->is_literal, value->elements,     {},
-                     {},          value->twin, value->encoding, value->recipe,     value->recipe_output};
+                     {},          value->twin, value->encoding, value->derivation,     value->derivation_output};
       copy->is_stored = value->is_stored;
     }
     result.push_back(copy);

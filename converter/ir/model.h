@@ -31,7 +31,7 @@ enum class GraphUse : bool { kInference, kStep };
 // An initializer that training changes.
 struct Weight {
   std::string name;
-  // A float32 constant without a recipe.
+  // A float32 constant without a derivation.
   Value initial;
   // A running statistic has no gradient. In the graph of a step, the next values of all these are the last outputs.
   bool is_statistic = false;
@@ -40,7 +40,7 @@ struct Weight {
 struct Model {
   std::unique_ptr<Graph> graph;
   Interface interface;
-  // For a training file: what the recipes of the graph's constants begin with, and a checksum of the source.
+  // For a training file: what the derivations of the graph's constants begin with, and a checksum of the source.
   std::vector<Weight> weights;
   uint32_t fingerprint = 0;
 };

@@ -16,7 +16,7 @@ thread_local uint64_t memory_limit = UINT64_MAX, memory_taken = 0;
 
 template <typename Number>
 std::vector<Number> Converted(const Value& value) {
-  if (value->recipe) Unsupported("it needs a fixed operand, and gets one that is trained; narrow --trainable");
+  if (value->derivation) Unsupported("it needs a fixed operand, and gets one that is trained; narrow --trainable");
   constexpr DataType kType = std::is_integral_v<Number> ? DataType_Int64 : DataType_Float64;
   const nnacl::Tensor& tensor = value.tensor();
   const auto copy = [&]<typename T>(T) {
@@ -173,7 +173,7 @@ Integers Value::integers() const { return Converted<int64_t>(*this); }
 std::vector<double> Value::numbers() const { return Converted<double>(*this); }
 
 std::optional<double> Value::scalar() const {
-  if (!is_constant() || info_->recipe || tensor().count() != 1 || dtype() == DataType_String) return std::nullopt;
+  if (!is_constant() || info_->derivation || tensor().count() != 1 || dtype() == DataType_String) return std::nullopt;
   return numbers().front();
 }
 

@@ -15,7 +15,7 @@ namespace linnet::converter {
 class Node;
 class Value;
 struct Encoding;
-struct Recipe;
+struct Derivation;
 struct Variable;
 using Values = std::vector<Value>;
 using Integers = std::vector<int64_t>;
@@ -104,10 +104,10 @@ struct ValueInfo {
   std::optional<Twin> twin;
   // For a float constant that the source model stored in fewer bits.
   std::shared_ptr<const Encoding> encoding;
-  // For a constant that training will change: how it follows from the trainable weights, as which of the recipe's
+  // For a constant that training will change: how it follows from the trainable weights, as which of the derivation's
   // outputs. Passes may compute with it, but must decide nothing by its elements.
-  std::shared_ptr<const Recipe> recipe;
-  size_t recipe_output = 0;
+  std::shared_ptr<const Derivation> derivation;
+  size_t derivation_output = 0;
   // For a matrix that stands for a sequence of maps: their keys, as a JSON array with an entry for each column.
   std::string column_labels;
   // These two hold only while a model is imported. The first builds a function's body at the cursor, on its last
@@ -154,11 +154,11 @@ class Value {
   std::optional<Integers> static_shape() const;
 
   bool is_constant() const { return info_ && info_->constant; }
-  // These three fail unless it is a constant. The last two convert the elements, and refuse one with a recipe.
+  // These three fail unless it is a constant. The last two convert the elements, and refuse one with a derivation.
   const nnacl::Tensor& tensor() const;
   Integers integers() const;
   std::vector<double> numbers() const;
-  // Empty unless it is a numeric constant of one element, without a recipe.
+  // Empty unless it is a numeric constant of one element, without a derivation.
   std::optional<double> scalar() const;
 
  private:

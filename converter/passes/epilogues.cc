@@ -45,7 +45,7 @@ Value PerChannel(const Value& operand, const Sizes& channels) {
     return {};
   // A trainer refuses the step that would make a weight infinite.
   const bool finite =
-      operand->recipe || std::ranges::all_of(operand.numbers(), [](double number) { return std::isfinite(number); });
+      operand->derivation || std::ranges::all_of(operand.numbers(), [](double number) { return std::isfinite(number); });
   return finite ? Expand(Reshaped(operand, own), *shape) : Value();
 }
 

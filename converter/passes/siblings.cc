@@ -75,7 +75,7 @@ Patch Merge(const Layers& layers, const Value& x, const Attributes& changes = {}
   const Value joined = Concat(weights, 0);
   // Weights with different kinds of encoding stay apart.
   const auto is_encoded = [](const Value& weight) { return weight->encoding != nullptr; };
-  if (!joined.is_constant() || (!joined->encoding && !joined->recipe && std::ranges::any_of(weights, is_encoded)))
+  if (!joined.is_constant() || (!joined->encoding && !joined->derivation && std::ranges::any_of(weights, is_encoded)))
     return {};
   const Value y = Rebuild(*layers[0], {x, joined, has_bias ? Concat(biases, 0) : Value()}, changes).front();
   return {results, Split(y, widths, -1)};

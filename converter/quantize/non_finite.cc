@@ -43,7 +43,7 @@ Value ZeroIfFinite(const Value& x, const Value& output) {
   const bool is_batch = x.has_rank() && output.has_rank() && x.rank() > 1 && output.rank() > 0 &&
                         x.dim(0) == output.dim(0) && x.dim(0) != 1;
   const Value sum = Reduce(nnacl::ReduceMode::kSum, x, is_batch ? IntVector(AxesAfterFirst(x)) : IntVector());
-  const Value zero = Emit(PrimType_SubFusion, {sum, sum});
+  const Value zero = sum * 0;
   return is_batch && output.rank() > 1 ? Unsqueeze(zero, AxesAfterFirst(output)) : zero;
 }
 
@@ -89,7 +89,6 @@ void PropagateNonFinite(Graph& graph, const RoundedOperands& rounded) {
       zero = zero ? zero + next : next;
     }
     if (!zero) continue;
-    // Subtracting zero keeps every bit, even those of -0.
     const Value marked = output - Cast(zero, output.dtype());
     marked->type.shape = output.type().shape;
     output = marked;

@@ -9,7 +9,7 @@
 #include "converter/ir/failure.h"
 #include "converter/ir/formulas.h"
 #include "converter/ir/operands.h"
-#include "converter/ir/recipe.h"
+#include "converter/ir/derivation.h"
 #include "converter/ir/shorthand.h"
 #include "converter/training/backward.h"
 #include "converter/training/economy.h"

@@ -249,7 +249,8 @@ TEST_CASE("A file with any one byte changed is refused with a reason, or runs sa
       File file = whole;
       file[at] ^= static_cast<std::byte>(flip);
       const auto model = api::Model::FromBuffer(file);
-      auto session = api::Session::Create(*model);
+      // The checksum would refuse them all, and a crafted file would have the right one.
+      auto session = api::Session::Create(*model, {.verify_checksum = false});
       Outcome outcome = model ? Outcome(session) : Outcome(model);
       if (outcome && model->input_count() == 2) outcome = session->SetInput(1, {trips, {}});
       if (outcome)

@@ -160,13 +160,13 @@ TEST_CASE("A trainer survives the failure of any allocation") {
   const auto model = api::Model::Load(GoldenPath("training.lnt"));
   const Feed feed(*model);
   const std::string checkpoint = GoldenPath("training.checkpoint");
-  const TemporaryFile target;
+  const TemporaryFile saved, exported;
   const std::map<std::string, std::function<linnet_status(linnet_trainer*)>> calls{
       {"step", [](linnet_trainer* trainer) { return linnet_trainer_step(trainer, nullptr); }},
       {"evaluate", [](linnet_trainer* trainer) { return linnet_trainer_evaluate(trainer, nullptr); }},
       {"load", [&](linnet_trainer* trainer) { return linnet_trainer_load(trainer, checkpoint.c_str()); }},
-      {"save", [&](linnet_trainer* trainer) { return linnet_trainer_save(trainer, target.path.c_str()); }},
-      {"export", [&](linnet_trainer* trainer) { return linnet_trainer_export(trainer, target.path.c_str()); }}};
+      {"save", [&](linnet_trainer* trainer) { return linnet_trainer_save(trainer, saved.path.c_str()); }},
+      {"export", [&](linnet_trainer* trainer) { return linnet_trainer_export(trainer, exported.path.c_str()); }}};
   const auto weights_after_a_step = [&](linnet_trainer* trainer) {
     feed.Give(trainer, linnet_trainer_set_input);
     std::string text = StrCat(+linnet_trainer_step(trainer, nullptr));

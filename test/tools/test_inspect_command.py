@@ -49,7 +49,7 @@ def test_text_has_every_section(dense):
 
 
 def test_says_when_made_up_inputs_do_not_suit_the_model(save):
-    save(make_model([node("Reshape", "x s")], {"x": noise()}, constants={"s": np.array([2, 3])}, shapes={"x": ["n"]}))
+    save(make_model([node("Reshape", "x s")], {"x": noise()}, constants={"s": np.array([-1, 3])}, shapes={"x": ["n"]}))
     assert "try --input-shape" in inspect()
     assert "arena" in inspect("--input-shape", "x=6")
     assert "Reshape" in refusal("linnet", "inspect", "model.lnt", "--input-shape", "x=5")

@@ -12,7 +12,7 @@
 #include "converter/import/onnx/scope.h"
 #include "converter/ir/builder.h"
 #include "converter/ir/failure.h"
-#include "converter/ir/recipe.h"
+#include "converter/ir/derivation.h"
 
 namespace linnet::converter {
 namespace {
@@ -140,7 +140,7 @@ Trainables::Trainables(const onnx::GraphProto& graph, const Schedule& schedule, 
 bool Trainables::TracksBatches() const { return tracks_batches_ && &Cursor::Current().next.graph() == &graph_; }
 
 Value Trainables::AddStatistic(std::string name, const Value& stored) {
-  if (!stored.is_constant() || stored->recipe)
+  if (!stored.is_constant() || stored->derivation)
     Unsupported("its statistics are not stored in the model, so they cannot follow the batches");
   if (names_.contains(name)) name = StrCat(name, "#", weights_.size());
   return Add(std::move(name), stored, true);

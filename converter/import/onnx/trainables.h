@@ -24,7 +24,7 @@ void ConstantsToInitializers(onnx::GraphProto& graph);
 
 class Trainables {
  public:
-  // Binds each of the chosen ones in the main graph's scope, to a constant with a recipe.
+  // Binds each of the chosen ones in the main graph's scope, to a constant with a derivation.
   Trainables(const onnx::GraphProto& graph, const Schedule& schedule, Scope& scope, const Training& options,
              GraphUse use);
 

@@ -61,7 +61,7 @@ class Folder {
       input_elements_ += tensor.count();
       input_bytes_ += input->encoding ? input->encoding->bytes() : static_cast<int64_t>(nnacl::ByteSize(tensor));
       reads_encoding_ = reads_encoding_ || (input->encoding && IsBulky(tensor));
-      reads_recipe_ = reads_recipe_ || input->recipe;
+      reads_derivation_ = reads_derivation_ || input->derivation;
       reads_strings_ = reads_strings_ || tensor.dtype() == DataType_String;
     }
     if (OperatorOf(draft.type).data_dependent_shape) return;
@@ -73,7 +73,7 @@ class Folder {
 
   Values Run() {
     if (output_elements_ - input_elements_ > kMaxFoldingGrowth) return {};
-    const bool is_remembered = folding_state && !reads_recipe_ && !reads_strings_ &&
+    const bool is_remembered = folding_state && !reads_derivation_ && !reads_strings_ &&
                                std::max(input_elements_, output_elements_) >= kMinRememberedElements;
     return is_remembered ? folding_state->memo.Get(draft_, [this] { return Compute(); }) : Compute();
   }
@@ -95,7 +95,7 @@ class Folder {
 
   // Whether floats would take the place of far smaller codes in the file.
   bool Inflates() const {
-    return reads_encoding_ && !reads_recipe_ && output_bytes_ > input_bytes_ + input_bytes_ / 4 &&
+    return reads_encoding_ && !reads_derivation_ && output_bytes_ > input_bytes_ + input_bytes_ / 4 &&
            std::ranges::any_of(invocation_.call().outputs, [](const nnacl::Tensor* y) { return IsBulky(*y); });
   }
 
@@ -105,7 +105,7 @@ class Folder {
     const double limit = WorkLimit(), estimate = WorkOf(invocation_.call());
     if (estimate > limit) return {};
     std::vector<Encoding> encodings;
-    if (!reads_recipe_) encodings = EncodingsOfResults(draft_, invocation_.output(0));
+    if (!reads_derivation_) encodings = EncodingsOfResults(draft_, invocation_.output(0));
     if (encodings.empty() && Inflates()) {
       Spend(estimate);
       return {};
@@ -137,7 +137,7 @@ class Folder {
   const Draft& draft_;
   Invocation& invocation_;
   int64_t input_elements_ = 0, input_bytes_ = 0, output_elements_ = 0, output_bytes_ = 0;
-  bool reads_encoding_ = false, reads_recipe_ = false, reads_strings_ = false;
+  bool reads_encoding_ = false, reads_derivation_ = false, reads_strings_ = false;
 };
 
 }  // namespace

@@ -80,7 +80,7 @@ Status Dft(const Call& call) {
         number[0] = static_cast<T>(scale * fft[k].real());
         if (y.dim(-1) == 2) number[1] = static_cast<T>(sign * scale * fft[k].imag());
         if (settles_real_bins && (k == 0 || 2 * k == length))
-          number[1] = std::abs(number[0]) * (std::numeric_limits<T>::epsilon() / 128);
+          number[1] = std::abs(number[0]) * std::numeric_limits<T>::epsilon() * std::numeric_limits<T>::epsilon();
       }
     }
     return NNACL_OK;

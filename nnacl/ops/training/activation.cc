@@ -54,9 +54,14 @@ Status ActivationGradient(const Call& call) {
   const Activation activation = ActivationOf(call);
   const Tensor &value = call.input(ForwardOperand(activation.kind)),
                &dy = call.input(1 - ForwardOperand(activation.kind));
+  // As in PyTorch, these pass nothing where they are flat, not even NaN.
+  const bool selects = activation.kind == ActivationKind::kClamp || activation.kind == ActivationKind::kHardSigmoid;
   return WithType<kFloats>(dy.dtype(), [&]<typename T>(T) {
     std::transform(dy.data<T>(), dy.data<T>() + dy.count(), value.data<T>(), call.output().data<T>(),
-                   [&](T gradient, T at) { return static_cast<T>(gradient * Slope(activation, at)); });
+                   [&](T gradient, T at) {
+                     const double slope = Slope(activation, at);
+                     return selects && slope == 0 ? T{0} : static_cast<T>(gradient * slope);
+                   });
     return NNACL_OK;
   });
 }

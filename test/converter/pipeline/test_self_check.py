@@ -43,7 +43,7 @@ def test_a_small_budget_checks_a_part_and_says_so(report):
 
 def test_it_asks_for_inputs_that_it_cannot_make_up(report):
     feed = {"x": noise(77)}
-    model = trace(lambda x: op.Sin(x.reshape(7, 11)), feed, {"x": ["n"]})
+    model = trace(lambda x: op.Sin(x.reshape(7, -1, 11)), feed, {"x": ["n"]})
     guessed = report(model).check
     assert guessed.compared == 0
     assert "cannot reshape" in guessed.summary

@@ -87,7 +87,7 @@ def test_sizes_that_only_share_a_name_may_differ():
     assert_close(linnet.Session(convert(model)).run(None, feed), [feed["x0"] + feed["x1"]])
 
 
-def test_sizes_that_attention_lays_side_by_side_are_tied_and_checked():
+def test_sizes_that_attention_broadcasts_may_be_1_but_not_otherwise_differ():
     def attend(q, memory, mask):
         return op.MatMul(op.Softmax(op.MatMul(q, linear(memory, 8, 8).transpose(0, 2, 1)) + mask), memory)
 
@@ -95,7 +95,9 @@ def test_sizes_that_attention_lays_side_by_side_are_tied_and_checked():
     session = linnet.Session(convert(model))
     feed = {"x0": noise(2, 3, 8), "x1": noise(2, 5, 8), "x2": noise(2, 1, 5)}
     assert_close(session.run(None, feed), oracle(model).run(None, feed))
-    with pytest.raises(linnet.Error, match='"length" is 5 in input "x1", but 4 in input "x2"'):
+    for one in {"x2": noise(1, 1, 5)}, {"x2": noise(2, 1, 1)}, {"x0": noise(1, 3, 8)}:
+        assert_close(session.run(None, feed | one), oracle(model).run(None, feed | one))
+    with pytest.raises(linnet.Error, match=r"\b5\b.*\b4\b|\b4\b.*\b5\b"):
         session.run(None, {**feed, "x2": noise(2, 1, 4)})
 
 

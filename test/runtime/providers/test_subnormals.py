@@ -88,7 +88,7 @@ def test_elementwise_steps_after_a_layer_keep_their_subnormal_numbers(provider, 
 
 def test_subnormal_float16_weights_keep_their_values_without_an_instruction_for_them(monkeypatch, tmp_path):
     monkeypatch.setenv("LINNET_ISA", "baseline")
-    w = np.arange(-2048, 2048, dtype=np.float32).reshape(64, 64) * np.float32(2**-24)
+    w = np.tile(np.arange(-2048, 2048, dtype=np.float32), 16).reshape(64, 1024) * np.float32(2**-24)
     model, feed = single_node("MatMul", [np.eye(64, dtype=np.float32), w], constant=[1])
     onnx.save(model, tmp_path / "model.onnx")
     linnet.quantize(tmp_path / "model.onnx", tmp_path / "half.lnt", "fp16")

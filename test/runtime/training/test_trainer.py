@@ -276,3 +276,17 @@ def test_a_step_whose_update_is_refused_leaves_the_statistics():
     with pytest.raises(linnet.NotFiniteError):
         trainer.step(batch() | {"labels": np.int64([3, 3, 3, 3])})
     assert_same(trainer.weights(), before)
+
+
+@pytest.mark.parametrize("method", ["save", "export"])
+def test_a_trainer_never_writes_over_its_own_file_or_a_source_model(method, tmp_path):
+    own, source, link = tmp_path / "training.lnt", tmp_path / "model.onnx", tmp_path / "link.lnt"
+    own.write_bytes(convert(classifier(), trainable=".*"))
+    source.write_bytes(classifier().SerializeToString())
+    link.hardlink_to(own)
+    before = own.read_bytes(), source.read_bytes()
+    for trainer in linnet.Trainer(own), linnet.Trainer(before[0]):
+        for path in own, link, source:
+            with pytest.raises(linnet.Error, match="must not be written over"):
+                getattr(trainer, method)(path)
+    assert (own.read_bytes(), source.read_bytes()) == before

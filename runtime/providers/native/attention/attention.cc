@@ -201,7 +201,7 @@ class Attention final : public NativeKernel {
     std::fill_n(state.totals, q.columns, 0.0F);
     for (int64_t column = 0; sinks_ && column < queries.columns(); ++column) {
       state.peaks[column] = sinks_[queries.first_head + column / queries.count];
-      state.totals[column] = state.peaks[column] == kMaskedOut ? 0 : 1;
+      state.totals[column] = std::isfinite(state.peaks[column]) ? 1 : state.peaks[column] == kMaskedOut ? 0 : NAN;
     }
   }
 
@@ -265,6 +265,10 @@ class Attention final : public NativeKernel {
     for (int64_t column = 0; column < queries.columns(); ++column)
       is_zeroed[column] = zero_nan_rows_ && std::isnan(state.totals[column]);
     Begin(queries, state);
+    // The NaN may have come from the sink.
+    for (int64_t column = 0; column < queries.columns(); ++column) {
+      if (is_zeroed[column]) std::tie(state.peaks[column], state.totals[column]) = std::pair(kMaskedOut, 0.0F);
+    }
     for (int64_t key = 0; key < KeysSeenBefore(queries.first + queries.count); key += key_block_) {
       const Block scores = ScoresAt(queries, state, key, scratch);
       const Matrix mask = MaskOf(queries, key, scores.rows, scratch + masks_);

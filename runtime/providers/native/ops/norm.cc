@@ -91,7 +91,7 @@ class GroupNorm final : public Norm {
     for (int64_t c = 0; c < count; ++c) {
       gains[c] = (scale_ ? FloatsOf(scale_)[first + c] : 1) /
                  std::sqrt(std::max(gains[c] - shifts[c] * shifts[c], 0.0F) + epsilon_);
-      shifts[c] = (bias_ ? FloatsOf(bias_)[first + c] : 0) - shifts[c] * gains[c];
+      shifts[c] = (bias_ ? FloatsOf(bias_)[first + c] : 0) - (std::isinf(gains[c]) ? 0 : shifts[c] * gains[c]);
     }
 
     for (int64_t row = 0; row < places_; row += band_) {

@@ -20,9 +20,9 @@ def network(x):
     x = op.MaxPool(op.Clip(conv(x, 3, 16), 0.0, 2.0), kernel_shape=[2, 2], strides=[2, 2])
     x = x + op.LeakyRelu(conv(x, 16, 16, group=16))
     x = x * op.Sigmoid(conv(op.GlobalAveragePool(x), 16, 16, 1))
-    x = op.Resize(
-        op.AveragePool(op.Pad(x, [0, 0, 1, 1] * 2), kernel_shape=[2, 2], strides=[2, 2]), None, np.float32([1, 1, 2, 1])
-    )
+    # An average of four bytes is a tie one time in four, which ONNX Runtime breaks by its float rounding.
+    x = op.AveragePool(op.Pad(x, [0, 0, 1, 1, 0, 0, 2, 2]), kernel_shape=[3, 3], strides=[2, 2])
+    x = op.Resize(x, None, np.float32([1, 1, 2, 1]))
     first, second = op.Split(x, axis=1, num_outputs=2, outputs=2)
     x = op.Concat(second, first, axis=1)
     x = linear(x.reshape(0, 16, 32).transpose(2, 0, 1), 16, 32)

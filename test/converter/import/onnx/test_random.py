@@ -43,13 +43,13 @@ def test_multinomial_takes_logarithms_of_weights():
     ]
 
 
-def test_each_node_and_each_run_draws_anew_but_a_new_session_repeats():
+def test_each_node_and_each_run_draws_anew_but_a_seed_repeats():
     nodes = [node("RandomUniform", "", name, shape=[8]) for name in "ab"]
     converted = convert(make_model(nodes, {}, ["a", "b"]))
-    session = linnet.Session(converted)
+    session = linnet.Session(converted, seed=3)
     first, second = session.run(None, {}), session.run(None, {})
     assert len(np.unique([first, second])) == 32
-    np.testing.assert_array_equal(linnet.Session(converted).run(None, {}), first)
+    np.testing.assert_array_equal(linnet.Session(converted, seed=3).run(None, {}), first)
 
 
 def test_dropout_drops_only_in_training():
