@@ -65,18 +65,25 @@ void BlameFailedRun(const History& history, const Arrays& inputs, const Status& 
 CheckReport Compare(Judge& judge, size_t dropped, size_t bodies, Budget& budget, const Options& options) {
   const std::vector<Subject> subjects = judge.Subjects();
   CheckReport report{.comparable = subjects.size() + dropped};
-  size_t undecided = 0, unaffordable = 0;
+  size_t undecided = 0;
   const double total = budget.left();
-  for (size_t i = 0; i < subjects.size(); ++i) {
-    if (options.progress)
-      options.progress("check", std::clamp(1 - budget.left() / total, static_cast<double>(i) / subjects.size(), 1.0));
-    try {
-      const Verdict verdict = judge.Examine(subjects[i], budget, budget.left() / static_cast<double>(subjects.size() - i));
-      report.compared += verdict == Verdict::kAgrees;
-      report.comparable -= verdict == Verdict::kRandom;
-      undecided += verdict == Verdict::kUndecided;
-    } catch (const OverBudget&) {
-      ++unaffordable;
+  // At first each gets about its share, so that a few costly ones do not crowd out the many others.
+  constexpr double kMaxShares = 2;
+  std::vector<Subject> unaffordable;
+  for (const bool is_rationed : {true, false}) {
+    const std::vector<Subject> turns = is_rationed ? subjects : std::exchange(unaffordable, {});
+    for (size_t i = 0; i < turns.size(); ++i) {
+      if (options.progress) options.progress("check", std::clamp(1 - budget.left() / total, 0.0, 1.0));
+      const double share = budget.left() / static_cast<double>(turns.size() - i);
+      Budget ration(is_rationed ? std::min(kMaxShares * share, budget.left()) : budget.left(), &budget);
+      try {
+        const Verdict verdict = judge.Examine(turns[i], ration, share);
+        report.compared += verdict == Verdict::kAgrees;
+        report.comparable -= verdict == Verdict::kRandom;
+        undecided += verdict == Verdict::kUndecided;
+      } catch (const OverBudget&) {
+        unaffordable.push_back(turns[i]);
+      }
     }
   }
   report.worst_error = judge.worst_error();
@@ -84,7 +91,7 @@ CheckReport Compare(Judge& judge, size_t dropped, size_t bodies, Budget& budget,
   text.precision(2);
   text << "Checked " << report.compared << " of " << report.comparable << " tensors; the largest error is "
        << report.worst_error << ".";
-  if (unaffordable > 0) text << " " << unaffordable << " did not fit the work budget; " << kRaiseBudget << ".";
+  if (!unaffordable.empty()) text << " " << unaffordable.size() << " did not fit the work budget; " << kRaiseBudget << ".";
   if (undecided > 0) text << " " << undecided << " met NaN or an unstable shape; " << kGiveInputs << ".";
   if (const size_t unseen = bodies - judge.seen_bodies(); unseen > 0) {
     text << " These inputs left out " << unseen << " of its branches and loop bodies; try others with --check-input.";

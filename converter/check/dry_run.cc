@@ -6,7 +6,11 @@ namespace linnet::converter {
 
 DryRun::DryRun(Graph& graph, const Arrays& inputs) {
   for (size_t i = 0; i < inputs.size(); ++i) values_[graph.inputs[i].get()] = {inputs[i], true};
-  ForEachNode(graph, [&](const Node& node) { Visit(node); });
+  bool is_refused = false;
+  ForEachNode(graph, [&](const Node& node) {
+    // Nothing runs after a node of the main graph that refuses its shapes.
+    if (!is_refused) is_refused = !Visit(node) && &node.graph() == &graph;
+  });
 }
 
 const Array* DryRun::Find(const Value& value) const {
@@ -20,7 +24,7 @@ double DryRun::WorkOf(const Node& node) const {
   return found == work_.end() ? 0 : found->second;
 }
 
-void DryRun::Visit(const Node& node) {
+bool DryRun::Visit(const Node& node) {
   // Tuned arithmetic is much faster, but each element must still be written to fresh memory, and copied by the
   // observer.
   constexpr double kTunedSpeedup = 30, kTunedWorkPerElement = 4;
@@ -31,12 +35,12 @@ void DryRun::Visit(const Node& node) {
     const Value& input = node.input(i);
     if (!input || input.is_constant()) continue;
     if (const auto found = values_.find(input.get()); found != values_.end()) operands[i] = found->second.array;
-    is_exact = is_exact && (Find(input) || input.static_shape());
+    is_exact = is_exact && (Find(input) || (input.static_shape() && !operands[i].tensor.data_));
     has_data = has_data && (operands[i].tensor.data_ || (node.op().input(i).flags & nnacl::kShapeOnly) != 0);
     bytes += static_cast<double>(nnacl::ByteSize(operands[i].tensor));
   }
   Invocation invocation(node.type, std::move(operands), node.attributes, node.outputs.size());
-  if (invocation.Infer() != NNACL_OK) return;
+  if (const NnaclStatus status = invocation.Infer(); status != NNACL_OK) return status != NNACL_ERR || !is_exact;
 
   Arrays results;
   for (const nnacl::Tensor* output : invocation.call().outputs) {
@@ -50,9 +54,10 @@ void DryRun::Visit(const Node& node) {
   try {
     if (has_data && work < 2 * kWorkOfCall) results = invocation.Run();
   } catch (const Failure&) {
-    return;  // The run will report it.
+    return true;  // The run will report it.
   }
   for (size_t i = 0; i < results.size(); ++i) values_[node.output(i).get()] = {std::move(results[i]), is_exact};
+  return true;
 }
 
 }  // namespace linnet::converter

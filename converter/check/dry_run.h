@@ -31,7 +31,8 @@ class DryRun {
     bool is_exact;
   };
 
-  void Visit(const Node& node);
+  // False if the node is sure to refuse its operands.
+  bool Visit(const Node& node);
 
   std::unordered_map<const ValueInfo*, Shaped> values_;
   std::unordered_map<const Node*, double> work_;

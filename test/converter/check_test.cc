@@ -85,6 +85,16 @@ TEST_CASE_METHOD(Classifier, "The self-check names a broken pass and the node, w
   CHECK_THAT(FailureWith(sabotage, place), Contains(node) && Contains("the pass \"sabotage\""));
 }
 
+TEST_CASE("The self-check finds a broken pass in a subset of a tensor that is beyond its budget") {
+  SourceModel model({1, 32, 32, 32});
+  model.Add("conv", "Conv", {"x", model.Weights({64, 32, 3, 3}), model.Weights({64})});
+  model.Save();
+  const Options options{.check_budget = 0.005};
+  CHECK(model.Convert(Pipeline(), options)->check.compared > 0);
+  const Pass passes[] = {{"sabotage", ScaleWeightsSlightly}};
+  CHECK_THAT(model.Convert(passes, options).status().message(), Contains("the pass \"sabotage\""));
+}
+
 TEST_CASE_METHOD(Classifier, "Without the check, a broken pass goes unnoticed") {
   const Pass passes[] = {{"sabotage", DropSine}};
   CHECK(Convert(passes, {.check = false}).ok());

@@ -6,6 +6,7 @@ check(make_model([node("Add", "x b", "y")], feed, constants={"b": noise(3)}), fe
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -144,6 +145,14 @@ def command(program, *arguments, status=0, **options):
     result = subprocess.run(words, capture_output=True, errors="replace", check=False, timeout=300, **options)
     assert result.returncode == status, result.stdout + result.stderr
     return result
+
+
+def peak_megabytes(program, *arguments):
+    """The most memory that one of the built programs holds while it runs."""
+    # A child starts with its parent's peak, so a small process stands between.
+    script = "import sys, subprocess as s, resource as r; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
+    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss / 1000)"
+    return float(subprocess.check_output([sys.executable, "-S", "-c", script, PROGRAMS / program, *map(str, arguments)]))
 
 
 def refusal(program, *arguments, status=1):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto
 
-from harness import make_model, node, noise, subgraph
+from harness import make_model, node, noise, peak_megabytes, subgraph
 from tracing import conv, linear, op, trace
 
 WIDE = {"x": noise(512, 256)}
@@ -78,3 +78,36 @@ def test_a_loop_that_never_ends_does_not_hold_it_up(report):
     forever = subgraph([node("Sin", "v", "next")], "i go v", "go next")
     model = make_model([node("Loop", "_ c x", body=forever)], {"x": noise(4), "c": True})
     assert "did not end" in report(model, check_budget=0.01).check.summary
+
+
+def encoder(x):
+    for seed in range(2):
+        q, k, v = (linear(x, 64, 64, seed=seed * 3 + i).reshape(1, -1, 2, 32).transpose(0, 2, 1, 3) for i in range(3))
+        heads = op.MatMul(op.Softmax(op.MatMul(q, k.transpose(0, 1, 3, 2)) * 0.1), v)
+        x = op.LayerNormalization(x + heads.transpose(0, 2, 1, 3).reshape(1, -1, 64), noise(64), noise(64))
+    return x
+
+
+def test_it_covers_a_transformer_that_is_far_beyond_the_budget(report):
+    # Its attention alone takes 0.5 billion operations.
+    check = report(trace(encoder, {"x": noise(1, 1400, 64)}), check_budget=0.25).check
+    assert check.compared == check.comparable > 10
+
+
+def test_it_covers_the_inner_tensors_of_the_branch_that_is_taken(report):
+    chain = subgraph([node("Sin", "x", "a"), node("Softmax", "a", "b"), node("Cos", "b", "c"), node("Softmax", "c", "d")])
+    model = make_model([node("If", "flag", then_branch=chain, else_branch=chain)], {**WIDE, "flag": True})
+    assert report(model).check.compared >= 4
+
+
+HUGE = {
+    "expand": lambda: trace(lambda x: op.Expand(x, [16384, 16384]), {"x": noise(1)}),
+    "1080p": lambda: trace(lambda x: conv(op.Relu(conv(x, 3, 32)), 32, 32), {"x": noise(1)}, {"x": [1, 3, 1080, 1920]}),
+}
+
+
+@pytest.mark.plain_build
+@pytest.mark.parametrize("name", HUGE)
+def test_its_memory_is_bounded(name, tmp_path):
+    (tmp_path / "model.onnx").write_bytes(HUGE[name]().SerializeToString())
+    assert peak_megabytes("linnet", "convert", tmp_path / "model.onnx") < 300

@@ -1,25 +1,12 @@
 """linnet.quantize."""
 
 import numpy as np
-import onnx
 import pytest
 
 import linnet
 from harness import convert, noise, oracle, relative_error
 from networks import language_model, mobile_net, pictures, sentences
 from tracing import conv, linear, op, trace, weights
-
-
-@pytest.fixture
-def quantize(tmp_path):
-    """Gives the session and the report."""
-
-    def call(model, *arguments, **options):
-        onnx.save(model, tmp_path / "model.onnx")
-        report = linnet.quantize(tmp_path / "model.onnx", tmp_path / "model.lnt", *arguments, **options)
-        return linnet.Session((tmp_path / "model.lnt").read_bytes(), profiling=True), report
-
-    return call
 
 
 def error_on(feeds, session, model):
