@@ -42,11 +42,12 @@ Report Run(std::span<const Pass> passes, const std::string& source, const Sink& 
   }
   std::optional<SelfCheck> check;
   if (options.check) check.emplace(model, passes, options);
+  PassRunner runner(*model.graph);
   for (size_t i = 0; i < passes.size(); ++i) {
     if (options.progress) options.progress("optimise", static_cast<double>(i) / passes.size());
     // The quantiser chooses for itself how weights are stored.
     if (quantizer && &passes[i] == StoringPasses().data()) continue;
-    RunPass(passes[i], *model.graph);
+    runner.Run(passes[i]);
   }
   if (check) report.check = check->Run();
   check.reset();

@@ -157,9 +157,9 @@ void Graph::Splice(Node& next, Graph& body) {
 }
 
 void Graph::Sweep() {
-  nodes_.remove_if([](const Node& node) { return node.erased(); });
-  for (const Node& node : nodes_) {
-    for (const auto& body : node.bodies) body->Sweep();
+  for (auto node = nodes_.begin(); node != nodes_.end();) {
+    for (const auto& body : node->bodies) body->Sweep();
+    node = node->erased() ? nodes_.erase(node) : std::next(node);
   }
 }
 

@@ -24,6 +24,8 @@ void InheritShape(const Value& fresh, const Sizes& shape, const std::vector<Node
   if (!perm.empty()) InheritShape(node->input(0), Permuted(shape, Inverse({perm.begin(), perm.end()})), made);
 }
 
+Patch Replacing(const Node& node, const Value& result) { return result ? Patch{{node.output()}, {result}} : Patch(); }
+
 struct Erased {
   PrimType type;
   bool is_view;
@@ -65,18 +67,16 @@ bool Fits(const Patch& patch) {
 }
 
 // Whether the rule applied. `made` gets the nodes that it built.
-bool Apply(const Rule& rule, Node& node, std::string_view pass, std::vector<Node*>& made) {
+bool Apply(const Rule& rule, Node& node, std::vector<Node*>& made) {
   Patch patch;
-  {
-    Cursor cursor(node, {node.origin.sources, pass});
-    try {
-      patch = rule(node);
-    } catch (const Failure& failure) {
-      if (failure.code != Code::kUnsupported) throw;
-    }
-    made = std::move(cursor.inserted);
+  try {
+    patch = rule(node);
+  } catch (const Failure& failure) {
+    if (failure.code != Code::kUnsupported) throw;
   }
+  made = std::exchange(Cursor::Current().inserted, {});
   const bool fits = Fits(patch);
+  if (!fits && made.empty()) return false;
   std::vector<Node*> replaced;
   for (size_t i = 0; fits && i < patch.before.size(); ++i) {
     replaced.push_back(patch.before[i]->producer);
@@ -93,7 +93,10 @@ bool Apply(const Rule& rule, Node& node, std::string_view pass, std::vector<Node
 void Visit(Node& node, std::string_view pass, const std::vector<Rule>& rules, int revisits) {
   if (node.erased() || node.outputs.empty() || !node.output().has_rank()) return;
   std::vector<Node*> made;
-  if (std::ranges::none_of(rules, [&](const Rule& rule) { return Apply(rule, node, pass, made); })) return;
+  if (Cursor cursor(node, {node.origin.sources, pass});
+      std::ranges::none_of(rules, [&](const Rule& rule) { return Apply(rule, node, made); })) {
+    return;
+  }
   if (revisits == 0) return;
   for (Node* fresh : made) Visit(*fresh, pass, rules, revisits - 1);
 }
@@ -102,18 +105,19 @@ void Visit(Node& node, std::string_view pass, const std::vector<Rule>& rules, in
 
 Rule::Rule(Pattern pattern, Match::Accept build)
     : build_([pattern = std::move(pattern), build = std::move(build)](const Node& node) {
-        return Patch{{node.output()}, {Match::Find(pattern, node.output(), build)}};
+        return Replacing(node, Match::Find(pattern, node.output(), build));
       }) {}
 
 Rule::Rule(Value (*build)(const Node&))
     : build_([build](const Node& node) {
-        return Patch{{node.output()}, {build(node)}};
+        return Replacing(node, build(node));
       }) {}
 
 void Rewrite(Graph& graph, const std::vector<Rule>& rules, Revisit revisit) {
   const std::string_view pass = Cursor::Current().origin.pass;
+  const uint64_t edits = EditCount();
   ForEachNode(graph, [&](Node& node) { Visit(node, pass, rules, revisit == Revisit::kYes ? kMaxRevisits : 0); });
-  graph.Sweep();
+  if (EditCount() != edits) graph.Sweep();
 }
 
 Values Rebuild(const Node& node, Values inputs, const Attributes& changes) {

@@ -24,6 +24,18 @@ std::span<const Pass> TidyingPasses();
 // Runs a pass, and removes what it leaves dead. A failure names the pass.
 void RunPass(const Pass& pass, Graph& graph);
 
+// Runs passes on one graph, but leaves out any that has found nothing to do, with no change to the graph since.
+class PassRunner {
+ public:
+  explicit PassRunner(Graph& graph) : graph_(graph) {}
+
+  void Run(const Pass& pass);
+
+ private:
+  Graph& graph_;
+  std::vector<void (*)(Graph&)> settled_;
+};
+
 // Removes the nodes that neither an output nor an Assert depends on.
 void RemoveDeadCode(Graph& graph);
 // Makes constants of the targets of Reshapes where that is exact, and reads shape tensors straight from their sizes.

@@ -75,4 +75,11 @@ void RunPass(const Pass& pass, Graph& graph) {
   if (EditCount() != edits) RemoveDeadCode(graph);
 }
 
+void PassRunner::Run(const Pass& pass) {
+  if (std::ranges::count(settled_, pass.run) > 0) return;
+  const uint64_t edits = EditCount();
+  RunPass(pass, graph_);
+  EditCount() == edits ? settled_.push_back(pass.run) : settled_.clear();
+}
+
 }  // namespace linnet::converter
