@@ -12,7 +12,9 @@ struct OverBudget {};
 class Budget {
  public:
   explicit Budget(double operations, Budget* parent = nullptr)
-      : left_(operations), max_bytes_(parent ? parent->max_bytes_ : std::max(operations * kBytesPerOperation, kMinBytes)), parent_(parent) {}
+      : left_(operations),
+        max_bytes_(parent ? parent->max_bytes_ : std::max(operations * kBytesPerOperation, kMinBytes)),
+        parent_(parent) {}
 
   double left() const { return left_; }
   // For one node's tensors, and again for all that are kept. It grows with the work, so that one option raises both.

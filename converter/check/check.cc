@@ -91,13 +91,13 @@ CheckReport Compare(Judge& judge, size_t dropped, size_t bodies, Budget& budget,
   text.precision(2);
   text << "Checked " << report.compared << " of " << report.comparable << " tensors; the largest error is "
        << report.worst_error << ".";
-  if (!unaffordable.empty()) text << " " << unaffordable.size() << " did not fit the work budget; " << kRaiseBudget << ".";
+  if (!unaffordable.empty())
+    text << " " << unaffordable.size() << " did not fit the work budget; " << kRaiseBudget << ".";
   if (undecided > 0) text << " " << undecided << " met NaN or an unstable shape; " << kGiveInputs << ".";
   if (const size_t unseen = bodies - judge.seen_bodies(); unseen > 0) {
     text << " These inputs left out " << unseen << " of its branches and loop bodies; try others with --check-input.";
   }
-  if (dropped > 0)
-    text << " " << dropped << " did not fit the budget's memory; " << kRaiseBudget << ".";
+  if (dropped > 0) text << " " << dropped << " did not fit the budget's memory; " << kRaiseBudget << ".";
   report.summary = text.str();
   return report;
 }

@@ -104,9 +104,16 @@ std::optional<std::vector<Integers>> InputGuesses::Shapes(const Guess& guess) co
 std::optional<Arrays> InputGuesses::Next() {
   // A batch of 2 shows faults that 1 hides. Images are often halved five times, or flattened at 224.
   // Lines of text are 48 high, and Whisper takes 3,000 frames.
-  constexpr Guess kGuesses[] = {
-      {2, 32},        {1, 32, false, true}, {2, 32, false, true, true}, {1, 48}, {1, 224}, {1, 512, true},
-      {1, 256, true}, {1, 3000, true}, {1, 16000, true},     {1, 1, false, true}};
+  constexpr Guess kGuesses[] = {{2, 32},
+                                {1, 32, false, true},
+                                {2, 32, false, true, true},
+                                {1, 48},
+                                {1, 224},
+                                {1, 512, true},
+                                {1, 256, true},
+                                {1, 3000, true},
+                                {1, 16000, true},
+                                {1, 1, false, true}};
   while (next_guess_ < std::size(kGuesses)) {
     const Guess& guess = kGuesses[next_guess_++];
     const std::optional<std::vector<Integers>> shapes = Shapes(guess);

@@ -136,13 +136,15 @@ Arrays Interpreter::RunKernel(const Node& node) {
   if (subset_ && subset_->Covers(node)) {
     inputs = subset_->OperandsOf(node, std::move(inputs));
     if (IsReshape(&node))
-      return {{nnacl::MakeTensor(inputs[0].tensor.dtype(), subset_->ShapeOf(node), inputs[0].tensor.data_), inputs[0].owner}};
+      return {{nnacl::MakeTensor(inputs[0].tensor.dtype(), subset_->ShapeOf(node), inputs[0].tensor.data_),
+               inputs[0].owner}};
   }
   Invocation invocation(node.type, std::move(inputs), node.attributes, node.outputs.size());
   if (invocation.Infer() == NNACL_ERR) invocation.FailWithMessage();
   budget_.Spend(WorkOf(invocation.call()));
   for (const nnacl::Tensor* output : invocation.call().outputs) {
-    if (!node.op().data_dependent_shape && static_cast<double>(nnacl::ByteSize(*output)) > budget_.max_bytes()) throw OverBudget();
+    if (!node.op().data_dependent_shape && static_cast<double>(nnacl::ByteSize(*output)) > budget_.max_bytes())
+      throw OverBudget();
   }
   return invocation.Run(&boxes_);
 }

@@ -195,8 +195,9 @@ Verdict Judge::Examine(Subject subject, Budget& budget, double share) {
   const Array* whole = shapes_.Find(subject.plain);
   const auto has_whole_shape = [&](const Arrays& results) { return whole && SameShapes(results, {*whole}); };
   const std::optional<Subset> chosen =
-      has_whole_shape(subject.results) ? Subset::Choose(subject.plain, reference.NodesFor(subject.plain), shapes_, share)
-                                       : std::nullopt;
+      has_whole_shape(subject.results)
+          ? Subset::Choose(subject.plain, reference.NodesFor(subject.plain), shapes_, share)
+          : std::nullopt;
   const Subset* subset = chosen ? &*chosen : nullptr;
   const auto picked = [&](const Arrays& results) {
     return subset && has_whole_shape(results) ? Arrays{subset->Pick(results[0])} : results;
@@ -223,8 +224,9 @@ Verdict Judge::Examine(Subject subject, Budget& budget, double share) {
     error = expectation.ErrorOf(subject.results);
   }
   if (error > tolerance) {
-    FailCheck(DescribeFault(subject, reference, expectation),
-              Culprit(subject, [&](const Arrays& results) { return expectation.ErrorOf(picked(results)) <= tolerance; }));
+    FailCheck(DescribeFault(subject, reference, expectation), Culprit(subject, [&](const Arrays& results) {
+                return expectation.ErrorOf(picked(results)) <= tolerance;
+              }));
   }
   worst_error_ = std::max(worst_error_, error);
   seen_bodies_.insert(reference.bodies().begin(), reference.bodies().end());

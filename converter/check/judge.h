@@ -48,7 +48,8 @@ class Judge {
 
   // One of each kind comes first, so that a budget that runs out has seen the most different calls.
   std::vector<Subject> Subjects() const;
-  // Fails on a mismatch, and throws OverBudget. Where the whole would take over `share` operations, it compares a subset.
+  // Fails on a mismatch, and throws OverBudget. Where the whole would take over `share` operations, it compares a
+  // subset.
   Verdict Examine(Subject subject, Budget& budget, double share);
   double worst_error() const { return worst_error_; }
   // The branches and loop bodies that a comparison has covered.

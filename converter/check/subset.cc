@@ -63,7 +63,8 @@ double Subset::Spread(const Value& target, std::span<const Node* const> nodes) {
   for (auto next = nodes.rbegin(); next != nodes.rend(); ++next) {
     const Node& node = **next;
     const std::optional<int>& axis = needs[node.output().get()];
-    const bool has_shapes = node.outputs.size() == 1 && node.input(0) && has_shape(node.output()) && std::ranges::all_of(node.inputs(), has_shape);
+    const bool has_shapes = node.outputs.size() == 1 && node.input(0) && has_shape(node.output()) &&
+                            std::ranges::all_of(node.inputs(), has_shape);
     InputAxes axes = axis && has_shapes ? ParallelAxes(node, *shapes_, *axis) : InputAxes();
     if (axis && !axes.empty()) {
       axes_[node.output().get()] = *axis;

@@ -208,7 +208,8 @@ std::pair<uint64_t, uint64_t> FileImage::Store(const Value& constant) {
                           : constant->constant->bytes();
   if (!constant->derivation) return {Store(bytes), bytes.size()};
   // It may equal another now, but not once it is trained.
-  const auto [entry, is_new] = trainable_offsets_.try_emplace({constant->derivation.get(), constant->derivation_output});
+  const auto [entry, is_new] =
+      trainable_offsets_.try_emplace({constant->derivation.get(), constant->derivation_output});
   if (is_new) {
     entry->second = writer_.AddWeights(bytes);
     contents_.emplace_back(bytes, trainable_constants_.size());

@@ -11,7 +11,8 @@ constexpr int kDeepestDerivation = 256;
 
 int DepthOf(const Draft& draft) {
   int depth = 0;
-  for (const Value& input : draft.inputs) depth = std::max(depth, input && input->derivation ? input->derivation->depth : 0);
+  for (const Value& input : draft.inputs)
+    depth = std::max(depth, input && input->derivation ? input->derivation->depth : 0);
   return depth + 1;
 }
 
@@ -64,7 +65,8 @@ Value Unfolder::Unfold(const Value& constant) {
     Values inputs;
     for (const Value& input : derivation->draft.inputs) inputs.push_back(Unfold(input));
     const Cursor cursor(Cursor::Current().next, derivation->origin);
-    built_[derivation] = EmitMany(derivation->draft.type, inputs, derivation->draft.attributes, derivation->draft.output_count);
+    built_[derivation] =
+        EmitMany(derivation->draft.type, inputs, derivation->draft.attributes, derivation->draft.output_count);
   }
   return built_[derivation][constant->derivation_output];
 }

@@ -22,7 +22,8 @@ struct Derivation {
 // Makes a constant the trainable weight of that name.
 void MakeTrainable(const Value& constant, std::string name);
 
-// Whether the node reads the elements of a constant with a derivation. Fails if the shape of its result depends on them.
+// Whether the node reads the elements of a constant with a derivation. Fails if the shape of its result depends on
+// them.
 bool ReadsTrainable(const Draft& draft);
 
 // For such a node: whether its results may become constants. Passes and shapes go by the elements of all but floats.

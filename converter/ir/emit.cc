@@ -1,11 +1,11 @@
 // The one way in which a node is made: type the literals, widen, check, infer, and fold or insert.
 #include "converter/ir/builder.h"
 #include "converter/ir/constants/folding.h"
+#include "converter/ir/derivation.h"
 #include "converter/ir/graph.h"
 #include "converter/ir/inference.h"
 #include "converter/ir/invocation.h"
 #include "converter/ir/lowering.h"
-#include "converter/ir/derivation.h"
 #include "nnacl/ops/control/box.h"
 
 namespace linnet::converter {

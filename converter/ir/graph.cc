@@ -23,8 +23,8 @@ Values CopiesOf(const Values& values, Copies& copies) {
     Value& copy = copies[value.get()];
     if (value && !copy) {
       copy = Value(Type{});
-      *copy.get() = {value->type, value->name, value->constant, value->is_literal, value->elements,     {},
-                     {},          value->twin, value->encoding, value->derivation,     value->derivation_output};
+      *copy.get() = {value->type, value->name, value->constant, value->is_literal, value->elements,         {},
+                     {},          value->twin, value->encoding, value->derivation, value->derivation_output};
       copy->is_stored = value->is_stored;
     }
     result.push_back(copy);

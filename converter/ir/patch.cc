@@ -108,10 +108,7 @@ Rule::Rule(Pattern pattern, Match::Accept build)
         return Replacing(node, Match::Find(pattern, node.output(), build));
       }) {}
 
-Rule::Rule(Value (*build)(const Node&))
-    : build_([build](const Node& node) {
-        return Replacing(node, build(node));
-      }) {}
+Rule::Rule(Value (*build)(const Node&)) : build_([build](const Node& node) { return Replacing(node, build(node)); }) {}
 
 void Rewrite(Graph& graph, const std::vector<Rule>& rules, Revisit revisit) {
   const std::string_view pass = Cursor::Current().origin.pass;

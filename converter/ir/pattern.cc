@@ -129,7 +129,8 @@ bool IsAbout(double number, double wanted) {
 }
 
 bool IsFilledWith(const Value& value, double number) {
-  return value.is_constant() && !value->derivation && std::ranges::count(value.numbers(), number) == value.tensor().count();
+  return value.is_constant() && !value->derivation &&
+         std::ranges::count(value.numbers(), number) == value.tensor().count();
 }
 
 nnacl::Activation ActivationOf(const Node& node) {

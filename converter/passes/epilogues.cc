@@ -44,8 +44,8 @@ Value PerChannel(const Value& operand, const Sizes& channels) {
   if (Product(own) != Product(operand.shape()) || !std::equal(own.rbegin(), own.rend(), channels.rbegin(), fits))
     return {};
   // A trainer refuses the step that would make a weight infinite.
-  const bool finite =
-      operand->derivation || std::ranges::all_of(operand.numbers(), [](double number) { return std::isfinite(number); });
+  const bool finite = operand->derivation ||
+                      std::ranges::all_of(operand.numbers(), [](double number) { return std::isfinite(number); });
   return finite ? Expand(Reshaped(operand, own), *shape) : Value();
 }
 

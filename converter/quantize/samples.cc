@@ -56,7 +56,8 @@ SampleSet::SampleSet(const Interface& interface, const std::vector<StatePair>& s
                                                            : Array::Allocate(port.type.dtype, pair.first_shape)};
   }
   for (size_t i = 0; i < interface.inputs.size(); ++i)
-    (states_.contains(i) || interface.inputs[i].default_value ? optional_ : needed_).push_back(InfoOf(interface.inputs[i]));
+    (states_.contains(i) || interface.inputs[i].default_value ? optional_ : needed_)
+        .push_back(InfoOf(interface.inputs[i]));
   // A length or a sampling rate beside a float input of zeros makes it no better a sample.
   const bool takes_floats = std::ranges::any_of(
       needed_, [](const linnet_value_info& input) { return IsFloat(static_cast<DataType>(input.dtype)); });

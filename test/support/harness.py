@@ -152,7 +152,9 @@ def peak_megabytes(program, *arguments):
     # A child starts with its parent's peak, so a small process stands between.
     script = "import sys, subprocess as s, resource as r; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
     script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss / 1000)"
-    return float(subprocess.check_output([sys.executable, "-S", "-c", script, PROGRAMS / program, *map(str, arguments)]))
+    return float(
+        subprocess.check_output([sys.executable, "-S", "-c", script, PROGRAMS / program, *map(str, arguments)])
+    )
 
 
 def refusal(program, *arguments, status=1):

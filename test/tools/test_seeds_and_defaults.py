@@ -40,7 +40,9 @@ def test_compare_gives_both_models_the_same_noise():
 
 
 def test_inspect_and_benchmark_model_know_the_input():
-    assert json.loads(command("linnet", "inspect", "model.lnt", "--json").stdout)["inputs_with_defaults"][0]["name"] == "w"
+    assert (
+        json.loads(command("linnet", "inspect", "model.lnt", "--json").stdout)["inputs_with_defaults"][0]["name"] == "w"
+    )
     words = ["--graph=model.lnt", "--num_runs=1", "--min_secs=0", "--warmup_min_secs=0", "--verbose=true"]
     assert 'Input "w"' not in command("benchmark_model", *words).stdout
     assert 'Input "w"' in command("benchmark_model", *words, "--input_layer_value_range=w,1,2").stdout

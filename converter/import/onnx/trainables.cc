@@ -11,8 +11,8 @@
 #include "converter/import/onnx/new_head.h"
 #include "converter/import/onnx/scope.h"
 #include "converter/ir/builder.h"
-#include "converter/ir/failure.h"
 #include "converter/ir/derivation.h"
+#include "converter/ir/failure.h"
 
 namespace linnet::converter {
 namespace {

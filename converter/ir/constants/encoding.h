@@ -46,7 +46,6 @@ Encoding WithBlockIndices(const Array& codes, const Array& indices, std::span<co
 // The float32 constant that an encoding without a rounding stands for.
 Value Decoded(Encoding encoding);
 
-
 // Whether a constant's size matters more than the time to dequantise it in each run. That leaves out the vectors with
 // a number for each channel, which must also fold freely.
 bool IsBulky(const nnacl::Tensor& tensor);

@@ -95,7 +95,9 @@ def test_it_covers_a_transformer_that_is_far_beyond_the_budget(report):
 
 
 def test_it_covers_the_inner_tensors_of_the_branch_that_is_taken(report):
-    chain = subgraph([node("Sin", "x", "a"), node("Softmax", "a", "b"), node("Cos", "b", "c"), node("Softmax", "c", "d")])
+    chain = subgraph(
+        [node("Sin", "x", "a"), node("Softmax", "a", "b"), node("Cos", "b", "c"), node("Softmax", "c", "d")]
+    )
     model = make_model([node("If", "flag", then_branch=chain, else_branch=chain)], {**WIDE, "flag": True})
     assert report(model).check.compared >= 4
 

@@ -12,7 +12,9 @@ SIZE = 512
 def dequantised(shape=(SIZE, SIZE), axis=0, block_size=0, dtype=np.int8, zero_points=False):
     rng = np.random.default_rng(0)
     codes = rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, shape, dtype)
-    scales = [-(-size // block_size) if i == axis else size for i, size in enumerate(shape)] if block_size else shape[axis]
+    scales = (
+        [-(-size // block_size) if i == axis else size for i, size in enumerate(shape)] if block_size else shape[axis]
+    )
     zeros = rng.integers(0, 9, scales, dtype) if zero_points else None
     steps = rng.uniform(1e-4, 1e-3, scales).astype(np.float32)
     return op.DequantizeLinear(codes, steps, zeros, axis=axis, **({"block_size": block_size} if block_size else {}))

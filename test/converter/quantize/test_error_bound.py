@@ -50,7 +50,9 @@ def test_one_loud_sample_does_not_hide_the_error_on_the_others(quantize):
     feeds = [{"x": np.abs(noise(1, 3, 16, 16, seed=i)) / 4 * (255 if i == 0 else 1)} for i in range(9)]
     model = trace(lambda x: op.Conv(op.Relu(op.Conv(x, weights(8, 3, 3, 3))), weights(8, 8, 3, 3)), feeds[0])
     session, report = quantize(model, "int8", feeds, max_error=100)
-    assert report.quantization.error == pytest.approx(np.sqrt(np.mean(np.square(sample_errors(feeds, session, model)))), rel=0.02)
+    assert report.quantization.error == pytest.approx(
+        np.sqrt(np.mean(np.square(sample_errors(feeds, session, model)))), rel=0.02
+    )
     assert report.quantization.error > 0.2
     assert max(sample_errors(feeds, quantize(model, "int8", feeds)[0], model)) < 0.12
 
@@ -63,7 +65,9 @@ def test_samples_of_zeros_are_refused(quantize):
 def test_a_stream_is_calibrated_on_the_state_that_it_reaches(quantize):
     steps = [{"x": np.abs(noise(1, 16, 4, 4, seed=i))} for i in range(40)]
     nodes = [node("Add", "x total", "next"), node("Conv", "next w", "y")]
-    model = make_model(nodes, steps[0] | {"total": steps[0]["x"]}, ["y", "next"], constants={"w": weights(16, 16, 1, 1)})
+    model = make_model(
+        nodes, steps[0] | {"total": steps[0]["x"]}, ["y", "next"], constants={"w": weights(16, 16, 1, 1)}
+    )
     session, _ = quantize(model, "int8", steps, state={"total": "next"})
     got = [session.run(None, step)[0] for step in steps][-1]
     want = oracle(model).run(None, {"x": steps[-1]["x"], "total": sum(step["x"] for step in steps[:-1])})[0]
