@@ -2,7 +2,7 @@
 
 #include "converter/converter.h"
 #include "converter/ir/lowering.h"
-#include "runtime/dispatch/dispatcher.h"
+#include "runtime/dispatch/registry.h"
 
 namespace linnet::converter {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "converter/ir/content.h"
+#include "converter/ir/constants/content.h"
 #include "converter/ir/model.h"
 #include "schema/container.h"
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "converter/ir/graph.h"
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 
 namespace linnet::converter {
 

@@ -1,5 +1,5 @@
 // Follows the elements of shape tensors through the arithmetic that exporters do on them.
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 #include "converter/ir/invocation.h"
 #include "nnacl/ops/math/activation.h"
 #include "nnacl/ops/tensor/shape.h"

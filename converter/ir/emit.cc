@@ -3,7 +3,7 @@
 #include "converter/ir/constants/folding.h"
 #include "converter/ir/derivation.h"
 #include "converter/ir/graph.h"
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 #include "converter/ir/invocation.h"
 #include "converter/ir/lowering.h"
 #include "nnacl/ops/control/box.h"

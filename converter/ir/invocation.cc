@@ -3,7 +3,7 @@
 #include <new>
 #include <optional>
 
-#include "runtime/memory.h"
+#include "base/memory.h"
 
 namespace linnet::converter {
 namespace {

@@ -3,7 +3,7 @@
 #ifndef CONVERTER_IR_LOWERING_H_
 #define CONVERTER_IR_LOWERING_H_
 
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 
 namespace linnet::converter {
 

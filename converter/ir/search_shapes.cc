@@ -1,5 +1,5 @@
 // Symbolic shapes of the operators that search, sample or predict, many of whose sizes depend on data.
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/control/box.h"
 #include "nnacl/ops/nn/trees.h"

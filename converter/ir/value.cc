@@ -4,7 +4,7 @@
 
 #include "converter/ir/builder.h"
 #include "nnacl/ops/common/number.h"
-#include "runtime/memory.h"
+#include "base/memory.h"
 
 namespace linnet::converter {
 namespace {

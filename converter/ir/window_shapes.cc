@@ -1,5 +1,5 @@
 // Symbolic shapes of convolutions and pools.
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 #include "converter/ir/invocation.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/nn/window.h"

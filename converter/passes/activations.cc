@@ -3,7 +3,7 @@
 #include <limits>
 #include <numbers>
 
-#include "converter/ir/patch.h"
+#include "converter/ir/rewrite/patch.h"
 #include "converter/ir/shorthand.h"
 #include "converter/passes/passes.h"
 

@@ -2,7 +2,7 @@
 #ifndef CONVERTER_PASSES_AXES_H_
 #define CONVERTER_PASSES_AXES_H_
 
-#include "converter/ir/patch.h"
+#include "converter/ir/rewrite/patch.h"
 #include "converter/ir/permutation.h"
 #include "nnacl/ops/tensor/slice.h"
 

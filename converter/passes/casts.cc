@@ -3,7 +3,7 @@
 // and no longer part nodes that could fuse. It stays if one of them could tell: by comparing, storing or returning it.
 #include <unordered_map>
 
-#include "converter/ir/patch.h"
+#include "converter/ir/rewrite/patch.h"
 #include "converter/passes/passes.h"
 #include "nnacl/ops/common/minifloat.h"
 #include "nnacl/ops/math/reduce.h"

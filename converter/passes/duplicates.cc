@@ -1,5 +1,5 @@
 #include "converter/ir/builder.h"
-#include "converter/ir/content.h"
+#include "converter/ir/constants/content.h"
 #include "converter/ir/hash.h"
 #include "converter/passes/passes.h"
 

@@ -4,7 +4,7 @@
 
 #include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
-#include "converter/passes/bytes.h"
+#include "converter/passes/int8.h"
 #include "converter/passes/kernel_weights.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "converter/ir/content.h"
+#include "converter/ir/constants/content.h"
 #include "nnacl/ops/common/number.h"
 
 namespace linnet::converter {

@@ -2,7 +2,7 @@
 #ifndef CONVERTER_PASSES_KERNEL_WEIGHTS_H_
 #define CONVERTER_PASSES_KERNEL_WEIGHTS_H_
 
-#include "converter/ir/compact.h"
+#include "converter/ir/constants/weight_only.h"
 #include "converter/ir/constants/encoding.h"
 
 namespace linnet::converter {

@@ -1,6 +1,6 @@
 #include <unordered_map>
 
-#include "converter/ir/pattern.h"
+#include "converter/ir/rewrite/pattern.h"
 #include "converter/passes/passes.h"
 
 namespace linnet::converter {

@@ -2,7 +2,7 @@
 #include <unordered_map>
 
 #include "converter/ir/builder.h"
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 #include "converter/passes/passes.h"
 #include "nnacl/ops/tensor/reshape.h"
 

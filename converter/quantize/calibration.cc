@@ -4,7 +4,7 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "converter/ir/pattern.h"
+#include "converter/ir/rewrite/pattern.h"
 #include "converter/quantize/trial.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/nn/linear.h"

@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "converter/import/onnx/ops/quantize.h"
-#include "converter/ir/patch.h"
+#include "converter/ir/rewrite/patch.h"
 #include "converter/ir/shorthand.h"
 #include "converter/passes/passes.h"
 #include "converter/quantize/non_finite.h"

@@ -2,7 +2,7 @@
 #ifndef CONVERTER_QUANTIZE_LAYERS_H_
 #define CONVERTER_QUANTIZE_LAYERS_H_
 
-#include "converter/ir/compact.h"
+#include "converter/ir/constants/weight_only.h"
 #include "converter/ir/graph.h"
 
 namespace linnet::converter {

@@ -3,7 +3,7 @@
 #define CONVERTER_QUANTIZE_SEARCH_H_
 
 #include "converter/quantize/layer_errors.h"
-#include "converter/quantize/recipes.h"
+#include "converter/quantize/layer_formats.h"
 
 namespace linnet::converter {
 

@@ -9,9 +9,9 @@
 #include "converter/ir/failure.h"
 #include "converter/ir/formulas.h"
 #include "converter/ir/operands.h"
-#include "converter/ir/pattern.h"
+#include "converter/ir/rewrite/pattern.h"
 #include "converter/ir/shorthand.h"
-#include "converter/training/shapes.h"
+#include "converter/ir/gradient_shapes.h"
 #include "nnacl/ops/math/activation.h"
 
 namespace linnet::converter {

@@ -5,7 +5,7 @@
 #include "converter/ir/lowering.h"
 #include "converter/ir/operands.h"
 #include "converter/ir/shorthand.h"
-#include "converter/training/shapes.h"
+#include "converter/ir/gradient_shapes.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/training/training.h"
 

@@ -6,7 +6,7 @@
 #include "converter/ir/failure.h"
 #include "converter/ir/formulas.h"
 #include "converter/ir/operands.h"
-#include "converter/ir/patch.h"
+#include "converter/ir/rewrite/patch.h"
 #include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "nnacl/ops/common/attributes.h"

@@ -9,7 +9,7 @@
 #include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/training/backward.h"
-#include "converter/training/shapes.h"
+#include "converter/ir/gradient_shapes.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/nn/attention.h"
 #include "nnacl/ops/training/training.h"

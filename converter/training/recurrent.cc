@@ -13,7 +13,7 @@
 #include "converter/ir/shorthand.h"
 #include "converter/training/backward.h"
 #include "converter/training/products.h"
-#include "converter/training/shapes.h"
+#include "converter/ir/gradient_shapes.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/training/training.h"
 

@@ -12,7 +12,7 @@
 #include "converter/ir/operands.h"
 #include "converter/ir/shorthand.h"
 #include "converter/training/backward.h"
-#include "converter/training/economy.h"
+#include "converter/training/rematerialization.h"
 #include "converter/training/objective.h"
 
 namespace linnet::converter {

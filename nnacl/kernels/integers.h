@@ -67,7 +67,7 @@ struct IntegerGemm {
   Offsets* steps;
 };
 
-// Compact weights, as nnacl/ops/quantized/compact_weights.h describes them. Strides count bytes between panels.
+// Compact weights, as nnacl/ops/quantized/weight_only.h describes them. Strides count bytes between panels.
 struct CompactPanels {
   enum class Type : uint8_t { kFloat16, kBytes, kNibbles };
 

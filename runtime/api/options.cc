@@ -1,6 +1,6 @@
 // The C API of options and thread pools.
 #include "runtime/api/boundary.h"
-#include "runtime/dispatch/cpus.h"
+#include "base/port/cpus.h"
 
 struct linnet_thread_pool {
   std::shared_ptr<linnet::Workers> workers;

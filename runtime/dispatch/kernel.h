@@ -9,7 +9,7 @@
 
 #include "nnacl/core/operator.h"
 #include "runtime/dispatch/target.h"
-#include "runtime/memory.h"
+#include "base/memory.h"
 
 namespace linnet {
 

@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/dispatch/watch.h"
+#include "runtime/dispatch/cancellation.h"
 #include "runtime/dispatch/workers.h"
 
 namespace linnet {

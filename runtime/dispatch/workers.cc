@@ -10,7 +10,7 @@
 #include <new>
 
 #include "linnet/linnet.h"
-#include "runtime/dispatch/cpus.h"
+#include "base/port/cpus.h"
 
 // ThreadSanitizer cannot see into pthreadpool, which orders the start and the end of a call for all its threads.
 #ifdef __SANITIZE_THREAD__

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "base/checksum.h"
-#include "runtime/memory.h"
+#include "base/memory.h"
 
 namespace linnet {
 namespace {

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_SESSION_BUFFER_POOL_H_
 #define RUNTIME_SESSION_BUFFER_POOL_H_
 
-#include "runtime/memory.h"
+#include "base/memory.h"
 
 namespace linnet {
 

@@ -1,5 +1,5 @@
 // Runs one node whose output shapes depend on its data.
-#include "runtime/plan/plan.h"
+#include "runtime/dispatch/plan.h"
 #include "runtime/session/executor.h"
 
 namespace linnet {

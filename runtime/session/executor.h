@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "runtime/plan/stretch.h"
+#include "runtime/schedule/segment.h"
 #include "runtime/session/context.h"
 
 namespace linnet {

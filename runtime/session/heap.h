@@ -4,7 +4,7 @@
 #define RUNTIME_SESSION_HEAP_H_
 
 #include "nnacl/core/tensor.h"
-#include "runtime/memory.h"
+#include "base/memory.h"
 
 namespace linnet {
 

@@ -1,7 +1,7 @@
 // Runs a stretch from one of a few recent plans.
 #include <bit>
 
-#include "runtime/plan/plan.h"
+#include "runtime/dispatch/plan.h"
 #include "runtime/session/executor.h"
 
 namespace linnet {

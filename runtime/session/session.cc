@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "nnacl/ops/math/random.h"
-#include "runtime/session/camera.h"
+#include "runtime/extras/camera/frame.h"
 
 namespace linnet {
 namespace {

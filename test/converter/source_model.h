@@ -2,7 +2,7 @@
 #ifndef TEST_CONVERTER_SOURCE_MODEL_H_
 #define TEST_CONVERTER_SOURCE_MODEL_H_
 
-#include "converter/conversion.h"
+#include "converter/pipeline.h"
 #include "converter/import/onnx/onnx.pb.h"
 
 namespace linnet::converter {

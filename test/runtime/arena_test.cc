@@ -1,9 +1,9 @@
-#include "runtime/plan/arena.h"
+#include "runtime/schedule/arena.h"
 
 #include <catch2/catch.hpp>
 #include <random>
 
-#include "runtime/memory.h"
+#include "base/memory.h"
 
 namespace linnet {
 namespace {

@@ -8,7 +8,7 @@
 #include "benchmark_model/source.h"
 #include "common/files.h"
 #if LINNET_CONVERTER
-#include "converter/external_data.h"
+#include "converter/import/external_data.h"
 #endif
 
 namespace linnet::tools {

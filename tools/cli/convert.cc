@@ -8,7 +8,7 @@
 #include "cli/npy.h"
 #include "cli/progress.h"
 #include "cli/samples.h"
-#include "converter/external_data.h"
+#include "converter/import/external_data.h"
 
 namespace linnet::tools {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 #include "converter/ir/operands.h"
 #include "converter/ir/permutation.h"
 

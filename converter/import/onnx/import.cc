@@ -11,7 +11,7 @@
 #include "converter/import/onnx/tensors.h"
 #include "converter/import/onnx/tied_sizes.h"
 #include "converter/import/onnx/trainables.h"
-#include "converter/state.h"
+#include "converter/passes/state.h"
 
 namespace linnet::converter {
 namespace {

@@ -3,7 +3,7 @@
 #define CONVERTER_IR_CONSTANTS_ENCODING_RULES_H_
 
 #include "converter/ir/constants/encoding.h"
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 
 namespace linnet::converter {
 

@@ -2,7 +2,7 @@
 #ifndef CONVERTER_IR_CONSTANTS_FOLDING_H_
 #define CONVERTER_IR_CONSTANTS_FOLDING_H_
 
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 #include "converter/ir/invocation.h"
 
 namespace linnet::converter {

@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "converter/ir/inference.h"
+#include "converter/ir/operator_rules.h"
 
 namespace linnet::converter {
 

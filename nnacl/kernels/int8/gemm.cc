@@ -2,7 +2,7 @@
 // the epilogue. Sums are exact in any order, so each strip sorts its depth into steps of 8, where those are faster, and
 // of 4.
 #include "nnacl/kernels/int8/epilogue.h"
-#include "nnacl/simd/bytes.h"
+#include "nnacl/simd/int8.h"
 
 namespace nnacl::NNACL_TIER {
 namespace {

@@ -3,7 +3,7 @@
 #define NNACL_KERNELS_INT8_RESCALE_H_
 
 #include "nnacl/kernels/tier.h"
-#include "nnacl/simd/bytes.h"
+#include "nnacl/simd/int8.h"
 
 namespace nnacl::NNACL_TIER {
 

@@ -3,7 +3,7 @@
 #define RUNTIME_PROVIDERS_NATIVE_NATIVE_H_
 
 #include "runtime/dispatch/cost_model.h"
-#include "runtime/dispatch/dispatcher.h"
+#include "runtime/dispatch/registry.h"
 
 namespace linnet::native {
 

@@ -7,7 +7,7 @@
 #include "nnacl/core/panels.h"
 #include "nnacl/ops/quantized/integer_layers.h"
 #include "runtime/dispatch/cost_model.h"
-#include "runtime/dispatch/dispatcher.h"
+#include "runtime/dispatch/registry.h"
 #include "runtime/providers/xnnpack/image.h"
 #include "runtime/providers/xnnpack/subgraph.h"
 

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 #include <cmath>
 
-#include "nnacl/ops/quantized/compact_weights.h"
+#include "nnacl/ops/quantized/weight_only.h"
 #include "nnacl/ops/tensor/transpose.h"
 #include "runtime/kernels/random_window.h"
 

@@ -13,7 +13,7 @@
 #include "nnacl/ops/common/number.h"
 #include "nnacl/ops/math/activation.h"
 #include "nnacl/ops/tensor/transpose.h"
-#include "runtime/plan/plan.h"
+#include "runtime/dispatch/plan.h"
 
 #ifdef LINNET_EMULATED_VNNI
 namespace nnacl {

@@ -1,7 +1,7 @@
 // ONNX Runtime's operators on weights with a scale for each block.
 #include "converter/import/onnx/importer.h"
 #include "converter/import/onnx/microsoft/nbits.h"
-#include "converter/ir/compact.h"
+#include "converter/ir/constants/weight_only.h"
 #include "converter/ir/constants/encoding.h"
 #include "converter/ir/constants/folding.h"
 #include "converter/ir/formulas.h"

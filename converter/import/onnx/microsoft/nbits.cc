@@ -1,6 +1,6 @@
 #include "converter/import/onnx/microsoft/nbits.h"
 
-#include "converter/ir/compact.h"
+#include "converter/ir/constants/weight_only.h"
 #include "converter/ir/formulas.h"
 #include "converter/ir/permutation.h"
 #include "nnacl/kernels/integers.h"

@@ -1,6 +1,6 @@
 // A fully connected step on blocks of codes: the threads round a band of rows, and then share the weights.
 #include "runtime/providers/native/epilogue.h"
-#include "runtime/providers/native/gemm/blocked_weights.h"
+#include "runtime/providers/native/gemm/quantized_weights.h"
 
 namespace linnet::native {
 namespace {

@@ -1,6 +1,6 @@
 // Compact weights become floats in each run. A fully connected step takes them piece by piece, from the cache.
 #include "runtime/providers/native/epilogue.h"
-#include "runtime/providers/native/gemm/blocked_weights.h"
+#include "runtime/providers/native/gemm/quantized_weights.h"
 
 namespace linnet::native {
 namespace {

@@ -1,0 +1,71 @@
+#include "base/port/cpus.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/status.h"
+
+namespace linnet {
+namespace {
+
+// Empty if the file is absent.
+std::string ReadText(const std::string& path) {
+  std::FILE* file = std::fopen(path.c_str(), "r");
+  if (!file) return {};
+  std::array<char, 4096> text{};
+  const size_t size = std::fread(text.data(), 1, text.size(), file);
+  std::fclose(file);
+  return {text.data(), size};
+}
+
+// 0 if the text starts with no number.
+int64_t NumberIn(const std::string& text, size_t from = 0) { return std::strtoll(text.c_str() + from, nullptr, 10); }
+
+// Each line is "number:controllers:path". Version 2 has no controllers.
+std::string GroupOf(const std::string& groups, std::initializer_list<std::string_view> markers) {
+  for (const std::string_view marker : markers) {
+    const size_t line = groups.find(marker), start = groups.find('/', line);
+    if (start != std::string::npos) return groups.substr(start, groups.find('\n', start) - start);
+  }
+  return "/";
+}
+
+}  // namespace
+
+std::vector<int> BigCores(std::vector<int> cpus, const std::string& root) {
+  const auto speed = [&](int cpu) {
+    const std::string folder = StrCat(root, "/sys/devices/system/cpu/cpu", cpu);
+    const int64_t capacity = NumberIn(ReadText(folder + "/cpu_capacity"));
+    return capacity > 0 ? capacity : NumberIn(ReadText(folder + "/cpufreq/cpuinfo_max_freq"));
+  };
+  int64_t slowest = INT64_MAX, fastest = 0;
+  for (const int cpu : cpus) {
+    slowest = std::min(slowest, speed(cpu));
+    fastest = std::max(fastest, speed(cpu));
+  }
+  // Cores of one kind may differ by a few percent in their top frequency.
+  const int64_t little = slowest + slowest / 10;
+  if (slowest > 0 && fastest > little) std::erase_if(cpus, [&](int cpu) { return speed(cpu) <= little; });
+  return cpus;
+}
+
+int WithinQuota(int cpus, const std::string& root) {
+  const auto limit = [&](int64_t quota, int64_t period) {
+    if (quota > 0 && period > 0) cpus = static_cast<int>(std::clamp<int64_t>(quota / period, 1, cpus));
+  };
+  // The limits of all the groups above count too. In a container only some of those folders are there.
+  const std::string groups = ReadText(root + "/proc/self/cgroup");
+  std::string group = GroupOf(groups, {":cpu:", ":cpu,", ",cpu:", "0::"}) + "/";
+  do {
+    group.resize(group.rfind('/'));
+    const std::string both = ReadText(StrCat(root, "/sys/fs/cgroup", group, "/cpu.max"));
+    limit(NumberIn(both), NumberIn(both, both.find(' ') + 1));
+    const std::string first_version = StrCat(root, "/sys/fs/cgroup/cpu", group, "/cpu.cfs_");
+    limit(NumberIn(ReadText(first_version + "quota_us")), NumberIn(ReadText(first_version + "period_us")));
+  } while (!group.empty());
+  return cpus;
+}
+
+}  // namespace linnet

@@ -1,0 +1,20 @@
+// Which CPUs a process should use, from what Linux says of them. Elsewhere those files are absent, and all CPUs count.
+#ifndef BASE_PORT_CPUS_H_
+#define BASE_PORT_CPUS_H_
+
+#include <string>
+#include <vector>
+
+namespace linnet {
+
+// Tests give both functions another root than "/".
+
+// Those that are not of the slowest kind, or all if they are alike.
+std::vector<int> BigCores(std::vector<int> cpus, const std::string& root = "");
+
+// How many of that many CPUs the process's control groups let it keep busy.
+int WithinQuota(int cpus, const std::string& root = "");
+
+}  // namespace linnet
+
+#endif  // BASE_PORT_CPUS_H_

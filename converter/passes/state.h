@@ -1,0 +1,27 @@
+// Turns pairs of an input and an output into state that stays in the session.
+#ifndef CONVERTER_PASSES_STATE_H_
+#define CONVERTER_PASSES_STATE_H_
+
+#include "converter/converter.h"
+#include "converter/ir/model.h"
+
+namespace linnet::converter {
+
+// Whether the options mean this input to become state, if it has an output to go with it.
+bool AsksForState(const Options& options, const std::string& input);
+
+struct StatePair {
+  size_t input, output;
+  // Zeros of this shape are its first value.
+  Integers first_shape;
+};
+
+// Fails if the options name something that the imported model lacks, or that does not make a pair.
+std::vector<StatePair> FindStatePairs(const Model& model, const Options& options);
+
+// The last step for a finished model. A state that only gets longer is appended to in place.
+void KeepState(Model& model, const std::vector<StatePair>& pairs);
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_PASSES_STATE_H_

@@ -1,0 +1,200 @@
+// Puts the codes of encoded constants in the place of their floats. A layer or a Gather reads them itself if its kernel
+// takes their encoding. For any other reader, nodes dequantise the whole constant in each run.
+#include <unordered_map>
+
+#include "converter/ir/constants/content.h"
+#include "converter/ir/graph.h"
+#include "converter/ir/permutation.h"
+#include "converter/passes/decoding.h"
+#include "converter/passes/kernel_weights.h"
+#include "converter/passes/passes.h"
+#include "nnacl/ops/common/attributes.h"
+
+namespace linnet::converter {
+namespace {
+
+bool GathersRows(const Use& use) {
+  const Node& node = *use.node;
+  return node.type == PrimType_Gather && use.index == 0 && node.input(0).rank() >= 2 && node.output().has_rank() &&
+         node.input(0).axis(node.Get(nnacl::kAxis)) == 0 && IsBulky(node.input(0).tensor());
+}
+
+bool IsLayerWeight(const Use& use) {
+  const Node& node = *use.node;
+  return node.type != PrimType_NONE && node.type != PrimType_Gather && TakesCompactWeight(node, use.index) &&
+         node.input(use.index)->encoding->rounding == DataType_Undefined;
+}
+
+// A shape rule needs its operands before the run, and a bias is nothing next to its layer's weights.
+bool NeedsFloats(const Use& use) {
+  if (use.node->type == PrimType_NONE) return false;
+  const nnacl::Operand& operand = use.node->op().input(use.index);
+  return (operand.flags & nnacl::kValue) != 0 || operand.name == std::string_view("bias");
+}
+
+// In panels. Empty if no kernel takes the encoding, or if the padding and the scales for each row would add much.
+std::optional<CompactWeight> KernelForm(const Encoding& encoding) {
+  constexpr int64_t kSlackBytes = 1 << 14;
+  std::optional<CompactWeight> weight = AsCompactWeight(encoding);
+  if (!weight) return weight;
+  weight = weight->Packed();
+  // Panels have no codes of under 4 bits.
+  const int64_t bytes = std::max(encoding.bytes(), encoding.codes.tensor.count() / 2);
+  return static_cast<int64_t>(weight->bytes()) <= bytes + bytes / 4 + kSlackBytes ? weight : std::nullopt;
+}
+
+// The order of axes in which `original` is `other`, if there is one.
+std::optional<Integers> OrderThatGives(const Value& original, const Value& other) {
+  constexpr int kMaxRank = 5;
+  if (original.dtype() != other.dtype() || original.rank() != other.rank() || other.rank() > kMaxRank)
+    return std::nullopt;
+  Integers perm = Iota(other.rank());
+  do {
+    if (Permuted(original.shape(), perm) != other.shape()) continue;
+    const Value moved = Transpose(Value(*original->constant), perm);
+    if (moved.is_constant() && SameBytes()(moved->constant->bytes(), other->constant->bytes())) return perm;
+  } while (std::ranges::next_permutation(perm).found);
+  return std::nullopt;
+}
+
+// How one constant is stored.
+struct StoredWeight {
+  Value constant;
+  std::optional<CompactWeight> compact;
+  // The scales of a fully connected layer's columns, which it applies to its input instead.
+  Value input_scales;
+  std::optional<Decoder> decoder;
+  // Another constant, of which this is a transpose.
+  const ValueInfo* original = nullptr;
+  Integers perm;
+};
+
+class WeightStorer {
+ public:
+  explicit WeightStorer(Graph& graph) {
+    Collect(graph);
+    for (const Values& forms : forms_) ChooseStorage(forms);
+  }
+
+  // `loop` is the outermost Loop around the graph. Constants are dequantised before it, and not on each trip.
+  void Visit(Graph& graph, Node* loop = nullptr) {
+    for (Node& node : graph.nodes()) {
+      for (const auto& body : node.bodies) Visit(*body, !loop && node.type == PrimType_Loop ? &node : loop);
+      for (size_t i = 0; i < node.inputs().size(); ++i) Store({&node, i}, loop ? *loop : node);
+    }
+  }
+
+ private:
+  void Collect(Graph& graph) {
+    for (const Node& node : graph.nodes()) {
+      for (const auto& body : node.bodies) Collect(*body);
+      for (const Value& input : node.inputs()) {
+        if (!input || !input->encoding || !weights_.try_emplace(input.get(), StoredWeight{input}).second) continue;
+        const auto [entry, is_new] = sources_.try_emplace(input->encoding->source, forms_.size());
+        if (is_new) forms_.emplace_back();
+        forms_[entry->second].push_back(input);
+      }
+    }
+  }
+
+  // `forms` come from one tensor of the source model, which should be stored only once.
+  void ChooseStorage(Values forms) {
+    for (const Value& form : forms) {
+      const auto takes_codes = [](const Use& use) { return IsLayerWeight(use) || GathersRows(use); };
+      if (std::ranges::any_of(form->uses, takes_codes)) weights_[form.get()].compact = KernelForm(*form->encoding);
+    }
+    std::ranges::stable_partition(forms, [&](const Value& form) { return weights_[form.get()].compact.has_value(); });
+    if (forms.size() == 1 && !weights_[forms[0].get()].compact) ScaleInputs(weights_[forms[0].get()]);
+    for (const Value& form : std::span(forms).subspan(1)) {
+      const std::optional<Integers> perm = IsBulky(form.tensor()) ? OrderThatGives(forms[0], form) : std::nullopt;
+      if (perm) weights_[form.get()] = {.constant = form, .original = forms[0].get(), .perm = *perm};
+    }
+  }
+
+  // x (codes * scales)' is (x * scales) codes', if the scales vary only from column to column.
+  static void ScaleInputs(StoredWeight& weight) {
+    Encoding encoding = *weight.constant->encoding;
+    const float zero_point = encoding.parameters[0].zero_point;
+    const auto is_dense = [](const Use& use) {
+      return use.node->type == PrimType_FullConnection && IsLayerWeight(use);
+    };
+    const auto is_alike = [&](const Encoding::Parameters& own) { return own.zero_point == zero_point; };
+    if (!IsBulky(weight.constant.tensor()) || !std::ranges::all_of(weight.constant->uses, is_dense) ||
+        weight.constant.rank() != 2 || encoding.block_counts()[0] > 1 ||
+        !std::ranges::all_of(encoding.parameters, is_alike))
+      return;
+    std::vector<float> scales(encoding.shape()[1]);
+    for (int64_t k = 0; k < std::ssize(scales); ++k) scales[k] = encoding.parameters[k / encoding.block_shape[1]].scale;
+    encoding.block_shape = encoding.shape();
+    encoding.parameters = {{.zero_point = zero_point}};
+    weight.compact = KernelForm(encoding);
+    if (weight.compact) weight.input_scales = Constant(scales);
+  }
+
+  // Gives dequantised elements the constant's rounding and type.
+  static Value Finished(const Value& wide, const Value& constant) {
+    const DataType rounding = constant->encoding ? constant->encoding->rounding : DataType_Undefined;
+    return Cast(rounding == DataType_Undefined ? wide : Cast(wide, rounding), constant.dtype());
+  }
+
+  Value Dequantised(StoredWeight& weight) {
+    if (weight.original) return Transpose(Dequantised(weights_.at(weight.original)), weight.perm);
+    if (!weight.decoder)
+      weight.decoder = weight.compact ? Decoder(*weight.compact) : Decoder(*weight.constant->encoding);
+    return Finished(weight.decoder->Build(), weight.constant);
+  }
+
+  static void GatherFrom(const CompactWeight& table, const Node& gather) {
+    const Value rows = Finished(table.Rows(gather.input(1)), gather.input(0));
+    if (rows->producer) rows->type.shape = gather.output().type().shape;
+    ReplaceUses(gather.output(), rows);
+  }
+
+  // A float16 table that a layer also reads, as tied embeddings are, shares that layer's panels.
+  void ShareTable(const Use& use) {
+    const Value& table = use.node->input(use.index);
+    if (!table.is_constant() || table.dtype() != DataType_Float16 || !GathersRows(use)) return;
+    const auto found = sources_.find(table.tensor().data_);
+    if (found == sources_.end()) return;
+    const StoredWeight& weight = weights_.at(forms_[found->second][0].get());
+    const Array& codes = weight.constant->encoding->codes;
+    if (weight.compact && nnacl::SameShape(codes.tensor, table.tensor()) &&
+        SameBytes()(codes.bytes(), table->constant->bytes()))
+      GatherFrom({.codes = weight.compact->codes}, *use.node);
+  }
+
+  void Store(const Use& use, Node& outside_loops) {
+    Node& node = *use.node;
+    if (!node.input(use.index).is_constant()) return;
+    const Origin origin{node.origin.sources, Cursor::Current().origin.pass};
+    const Cursor cursor(node, origin);
+    const auto found = weights_.find(node.input(use.index).get());
+    if (found == weights_.end()) return ShareTable(use);
+    StoredWeight& weight = found->second;
+    if (weight.compact && GathersRows(use)) return GatherFrom(*weight.compact, node);
+    const bool is_layer_weight = IsLayerWeight(use);
+    if (weight.compact && is_layer_weight) {
+      if (weight.input_scales) node.SetInput(0, node.input(0) * weight.input_scales);
+      return node.SetInput(use.index, weight.compact->Widened());
+    }
+    const nnacl::Tensor& floats = weight.constant.tensor();
+    if (!IsBulky(floats) || NeedsFloats(use) ||
+        weight.constant->encoding->bytes() >= static_cast<int64_t>(nnacl::ByteSize(floats)))
+      return;
+    // Each reader gets nodes of its own here, which MergeDuplicates shares where it can.
+    const Cursor early(outside_loops, origin);
+    const Value dequantised = Dequantised(weight);
+    node.SetInput(use.index, is_layer_weight ? Emit(PrimType_PackPanels, {dequantised}) : dequantised);
+  }
+
+  std::unordered_map<const ValueInfo*, StoredWeight> weights_;
+  // The constants that come from each tensor of the source model.
+  std::vector<Values> forms_;
+  std::unordered_map<const void*, size_t> sources_;
+};
+
+}  // namespace
+
+void KeepWeightsCompact(Graph& graph) { WeightStorer(graph).Visit(graph); }
+
+}  // namespace linnet::converter

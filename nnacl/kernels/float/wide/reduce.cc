@@ -1,0 +1,88 @@
+// Reductions and normalisations.
+#include "nnacl/kernels/float/wide/fold.h"
+#include "nnacl/kernels/tier.h"
+
+namespace nnacl::NNACL_TIER {
+namespace {
+
+template <typename Visit>
+NNACL_INLINE void WithCombine(Reduction reduction, const Visit& visit) {
+  // clang-format off
+  switch (reduction) {
+    case Reduction::kSum:        return visit(Adding{}, AsItIs{});
+    case Reduction::kMax:        return visit(KeepingLarger{}, AsItIs{});
+    case Reduction::kMin:        return visit(KeepingSmaller{}, AsItIs{});
+    case Reduction::kProduct:    return visit(Multiplying{}, AsItIs{});
+    case Reduction::kSumSquares: return visit(Adding{}, [](Vec x) { return x * x; });
+    case Reduction::kAbsSum:     return visit(Adding{}, [](Vec x) { return Abs(x); });
+  }
+  // clang-format on
+}
+
+}  // namespace
+
+void ReduceEachRow(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, float* y) {
+  WithCombine(reduction, [&]<typename Combine>(Combine, auto term) {
+    for (int64_t row = 0; row < rows; ++row) {
+      const float* from = x.data + row * x.row_stride;
+      y[row] = scale * Fold<Combine>(columns, [&](int64_t i, auto part) { return term(Load(from + i, part)); })[0];
+    }
+  });
+}
+
+void ReduceEachColumn(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, float* y) {
+  // A band of rows is read while it is in cache. Its height grows with the root of the count, as does the error.
+  const int64_t band = Max(64, static_cast<int64_t>(__builtin_sqrtf(static_cast<float>(rows))));
+  WithCombine(reduction, [&]<typename Combine>(Combine combine, auto term) {
+    for (int64_t row = 0; row < rows; row += band) {
+      for (int64_t i = 0; i < columns; i += kLanes) {
+        const Part part(columns - i);
+        Vec total =
+            FoldColumns<Combine>(x.data + row * x.row_stride + i, x.row_stride, Min(band, rows - row), part, term);
+        if (row > 0) total = combine(total, Load(y + i, part));
+        Store(y + i, row + band < rows ? total : total * scale, part);
+      }
+    }
+  });
+}
+
+// The variance is taken about the mean in a second pass, so a large offset costs no accuracy.
+void Normalize(const Matrix& x, const Block& y, const float* scale, const float* bias, float epsilon, bool centre) {
+  const int64_t columns = y.columns;
+  const auto count = static_cast<float>(columns);
+  // Each pass over a short row waits for the one before it, so a few rows go through each pass together.
+  constexpr int64_t kMostRows = 8;
+  const int64_t batch = columns < 1024 ? kMostRows : 1;
+  for (int64_t first = 0; first < y.rows; first += batch) {
+    const int64_t rows = Min(batch, y.rows - first);
+    const Matrix band{x.data + first * x.row_stride, x.row_stride};
+    float means[kMostRows]{}, gains[kMostRows], shifts[kMostRows]{};
+    if (centre) ReduceEachRow(Reduction::kSum, band, rows, columns, 1, means);
+    for (int64_t row = 0; row < rows; ++row) {
+      const float *from = band.data + row * band.row_stride, mean = means[row] /= count;
+      const Vec squares = Fold<Adding>(columns, [&](int64_t i, auto part) {
+        const Vec offset = Load(from + i, part) - mean;
+        return offset * offset;
+      });
+      float variance = squares[0] / count;
+      // Far from zero, what rounding has taken from the mean is a noticeable share of the deviation.
+      if (mean * mean > 64 * variance) {
+        shifts[row] =
+            -Fold<Adding>(columns, [&](int64_t i, auto part) { return Load(from + i, part) - mean; })[0] / count;
+        variance = __builtin_fmaxf(variance - shifts[row] * shifts[row], 0);
+      }
+      gains[row] = 1 / __builtin_sqrtf(variance + epsilon);
+    }
+    for (int64_t row = 0; row < rows; ++row) {
+      const float *from = band.data + row * band.row_stride, mean = means[row], gain = gains[row],
+                  shift = shifts[row] * gain;
+      float* to = y.data + (first + row) * y.row_stride;
+      ForEachVector(columns, [&](int64_t i, auto part) {
+        const Vec unit = Fma(Load(from + i, part) - mean, Splat(gain), Splat(shift));
+        Store(to + i, Fma(unit, scale ? Load(scale + i, part) : Splat(1), bias ? Load(bias + i, part) : Vec{}), part);
+      });
+    }
+  }
+}
+
+}  // namespace nnacl::NNACL_TIER

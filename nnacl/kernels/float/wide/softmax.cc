@@ -1,0 +1,72 @@
+// Softmax, of whole rows and of the blocks of an attention.
+#include "nnacl/kernels/float/wide/fold.h"
+#include "nnacl/kernels/tier.h"
+#include "nnacl/simd/math.h"
+
+namespace nnacl::NNACL_TIER {
+namespace {
+
+// Applies the mask to one vector of columns.
+void MaskScores(const Block& scores, const Matrix& mask, float max_fill, int64_t column) {
+  float* score = scores.data + column;
+  const float* bias = mask.data + column * mask.column_stride;
+  for (int64_t key = 0; key < scores.rows; ++key, score += scores.row_stride, bias += mask.row_stride) {
+    const Vec term = mask.column_stride == 0 ? Splat(*bias) : Load(bias);
+    Store(score, term <= max_fill ? term : Load(score) + term);
+  }
+}
+
+}  // namespace
+
+void Softmax(const Matrix& x, const Block& y, bool logarithm) {
+  const int64_t columns = y.columns;
+  for (int64_t row = 0; row < y.rows; ++row) {
+    const float* from = x.data + row * x.row_stride;
+    float* to = y.data + row * y.row_stride;
+    const Vec peak = Fold<KeepingPeak>(columns, [&](int64_t i, auto part) { return Load(from + i, part); });
+    const Vec total = Fold<Adding>(columns, [&](int64_t i, auto part) {
+      const Vec below = Load(from + i, part) - peak, weight = Decay(below);
+      Store(to + i, logarithm ? below : weight, part);
+      return weight;
+    });
+    if (logarithm) {
+      const Vec shift = Log(total);
+      ForEachVector(columns, [&](int64_t i, auto part) { Store(to + i, Load(to + i, part) - shift, part); });
+    } else {
+      const Vec share = 1 / total;
+      ForEachVector(columns, [&](int64_t i, auto part) { Store(to + i, Load(to + i, part) * share, part); });
+    }
+  }
+}
+
+void CapScores(const Block& scores, float softcap) {
+  for (int64_t key = 0; key < scores.rows; ++key) {
+    float* row = scores.data + key * scores.row_stride;
+    for (int64_t i = 0; i < scores.columns; i += kLanes) Store(row + i, Tanh(Load(row + i) / softcap) * softcap);
+  }
+}
+
+void WeighScores(const ScoreBlock& given) {
+  const auto [scores, mask, max_fill, peaks, totals, sums] = given;
+  for (int64_t column = 0; column < scores.columns; column += kLanes) {
+    if (mask.data) MaskScores(scores, mask, max_fill, column);
+    const Vec old_peak = Load(peaks + column);
+    const Vec peak =
+        Max(FoldColumns<KeepingPeak>(scores.data + column, scores.row_stride, scores.rows, Whole{}), old_peak);
+    Store(peaks + column, peak);
+    // While every score is masked out, the weights are to be zero and not NaN.
+    const Vec origin = peak == -kInfinity ? Vec{} : peak, fade = Decay(old_peak - origin);
+    Vec total{};
+    float* score = scores.data + column;
+    _Pragma("GCC unroll 4") for (int64_t key = 0; key < scores.rows; ++key, score += scores.row_stride) {
+      const Vec weight = Decay(Load(score) - origin);
+      Store(score, weight);
+      total += weight;
+    }
+    Store(totals + column, Fma(Load(totals + column), fade, total));
+    float* sum = sums.data + column;
+    for (int64_t row = 0; row < sums.rows; ++row, sum += sums.row_stride) Store(sum, Load(sum) * fade);
+  }
+}
+
+}  // namespace nnacl::NNACL_TIER

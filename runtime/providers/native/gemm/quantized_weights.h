@@ -1,0 +1,39 @@
+// Compact weights, as the microkernels take them.
+#ifndef RUNTIME_PROVIDERS_NATIVE_GEMM_QUANTIZED_WEIGHTS_H_
+#define RUNTIME_PROVIDERS_NATIVE_GEMM_QUANTIZED_WEIGHTS_H_
+
+#include "nnacl/ops/quantized/weight_only.h"
+#include "runtime/providers/native/native.h"
+
+namespace linnet::native {
+
+inline bool IsAllInPanels(const nnacl::CompactWeights& weights) {
+  return std::ranges::all_of(std::array{&weights.codes, weights.scales, weights.zero_points},
+                             [](const Tensor* part) { return !part || part->format_ == Format_Panels; });
+}
+
+// For the current run.
+inline nnacl::CompactPanels PanelsOf(const nnacl::CompactWeights& weights, bool narrow_weights = false) {
+  using Type = nnacl::CompactPanels::Type;
+  const auto data = [](const Tensor* part) { return part ? part->data<uint8_t>() : nullptr; };
+  const auto stride = [](const Tensor* part) { return part ? nnacl::PanelBytes(*part) : 0; };
+  const auto& [codes, scales, zero_points, depth, block_size, zero_point] = weights;
+  return {.type = codes.dtype() == DataType_Float16 ? Type::kFloat16
+                  : codes.dtype() == DataType_UInt8 ? Type::kBytes
+                                                    : Type::kNibbles,
+          .codes = data(&codes),
+          .scales = data(scales),
+          .zero_points = data(zero_points),
+          .code_stride = stride(&codes),
+          .scale_stride = stride(scales),
+          .zero_point_stride = stride(zero_points),
+          .has_float16_scales = scales && scales->dtype() == DataType_Float16,
+          .narrow_weights = narrow_weights,
+          .zero_point = zero_point,
+          .depth = depth,
+          .block_size = block_size};
+}
+
+}  // namespace linnet::native
+
+#endif  // RUNTIME_PROVIDERS_NATIVE_GEMM_QUANTIZED_WEIGHTS_H_
