@@ -46,14 +46,14 @@ std::byte* Allocator::Allocate(size_t size) {
   if (size > SIZE_MAX / 2) throw std::bad_alloc();
   CheckLimit(uint64_t{bytes_} + size);
   std::unique_ptr<std::byte, Delete> memory(static_cast<std::byte*>(::operator new(size + kBufferAlignment, kAligned)));
-  blocks_.emplace(memory.get(), Block{size});
+  blocks_.emplace(memory.get(), Allocation{size});
   bytes_ += size;
   return memory.release();
 }
 
 void Allocator::Free(std::byte* memory) {
   if (!memory) return;
-  const Block block = blocks_.extract(memory).mapped();
+  const Allocation block = blocks_.extract(memory).mapped();
   if (block.is_locked) UnlockMemory({memory, block.size});
   Delete()(memory);
   bytes_ -= block.size;

@@ -46,12 +46,12 @@ class Allocator {
   Status MakeResident(bool lock);
 
  private:
-  struct Block {
+  struct Allocation {
     size_t size;
     bool is_locked = false;
   };
 
-  std::unordered_map<std::byte*, Block> blocks_;
+  std::unordered_map<std::byte*, Allocation> blocks_;
   size_t bytes_ = 0;
   uint64_t limit_;
 };

@@ -11,9 +11,9 @@ std::string JoinPieces(std::initializer_list<Piece> pieces) {
 Status JoinError(Code code, std::initializer_list<Piece> pieces) { return {code, JoinPieces(pieces)}; }
 
 std::string Quoted(std::string_view name) {
-  constexpr size_t kLongest = 400;
-  if (name.size() > kLongest) {
-    return Quoted(name.substr(0, kLongest / 2)) + "..." + Quoted(name.substr(name.size() - kLongest / 2));
+  constexpr size_t kMaxLength = 400;
+  if (name.size() > kMaxLength) {
+    return Quoted(name.substr(0, kMaxLength / 2)) + "..." + Quoted(name.substr(name.size() - kMaxLength / 2));
   }
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text = "\"";

@@ -16,7 +16,7 @@
 
 namespace {
 
-constexpr float kInputWidth = 320, kInputHeight = 240, kLeastScore = 0.7F, kMostOverlap = 0.3F;
+constexpr float kInputWidth = 320, kInputHeight = 240, kMinScore = 0.7F, kMaxOverlap = 0.3F;
 
 struct Face {
   float Area() const { return std::max(right - left, 0.0F) * std::max(bottom - top, 0.0F); }
@@ -42,11 +42,11 @@ std::vector<Face> Decode(std::span<const float> scores, std::span<const float> c
     const auto [x0, y0] = in_frame(0);
     const auto [x1, y1] = in_frame(1);
     const Face face{scores[2 * i + 1], std::min(x0, x1), std::min(y0, y1), std::max(x0, x1), std::max(y0, y1)};
-    if (face.score > kLeastScore && face.Area() > 0) candidates.push_back(face);
+    if (face.score > kMinScore && face.Area() > 0) candidates.push_back(face);
   }
   std::ranges::sort(candidates, std::greater(), &Face::score);
   for (const Face& face : candidates) {
-    if (std::ranges::all_of(faces, [&](const Face& other) { return Overlap(face, other) < kMostOverlap; }))
+    if (std::ranges::all_of(faces, [&](const Face& other) { return Overlap(face, other) < kMaxOverlap; }))
       faces.push_back(face);
   }
   return faces;

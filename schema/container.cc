@@ -69,10 +69,10 @@ Result<Contents> Verify(Bytes file, std::string_view name) {
   const uint64_t graph_size = uint64_t{kPrefixSize} + flatbuffers::GetPrefixedSize(start);
   if (graph_size > file.size()) return truncated(graph_size);
   // A table takes at least 4 bytes, so only a file that reuses tables to multiply the work can reach this limit.
-  const auto most_tables = static_cast<flatbuffers::uoffset_t>(graph_size / kPrefixSize);
+  const auto max_tables = static_cast<flatbuffers::uoffset_t>(graph_size / kPrefixSize);
   constexpr int kDeepestTable = 8;
   const auto well_formed = [&] {
-    flatbuffers::Verifier verifier(start, graph_size, kDeepestTable, most_tables);
+    flatbuffers::Verifier verifier(start, graph_size, kDeepestTable, max_tables);
     return VerifySizePrefixedModelBuffer(verifier);
   };
   if (graph_size >= FLATBUFFERS_MAX_BUFFER_SIZE || !well_formed()) {

@@ -14,7 +14,7 @@ int main() {
     for (int64_t i = 0; i < kCount; ++i)
       x[i] = static_cast<float>(i + 1) / (kCount + 1) + (type == PrimType_Acosh ? 1 : 0);
     const Timing timing = Measure(kernels, [&] {
-      for (int64_t i = 0; i < kRepeats; ++i) kernels.map(function, {x.data()}, {}, {y.data(), 0, 1, kCount});
+      for (int64_t i = 0; i < kRepeats; ++i) kernels.Map(function, {x.data()}, {}, {y.data(), 0, 1, kCount});
     });
     // In a cycle, a lane does two multiply-adds.
     std::printf("%-12s %9.1f %9.0f\n", nnacl::NameOf(type), timing.peak_flops / 4 / (kCount * kRepeats),

@@ -108,10 +108,10 @@ SelfCheck::SelfCheck(Model& imported, std::span<const Pass> passes, const Option
     : model_(imported), passes_(passes), options_(options) {
   if (!(options.check_budget > 0)) BadOption("the check's budget must be positive");
   size_t count = 0;
-  for (const Value& input : imported.graph->inputs) input->twin = Twin{count++};
+  for (const Value& input : imported.graph->inputs) input->source_tensor = SourceTensor{count++};
   ForEachNode(*imported.graph, [&](const Node& node) {
     for (const Value& output : node.outputs) {
-      if (output.type().format == Format_Plain) output->twin = Twin{count++};
+      if (output.type().format == Format_Plain) output->source_tensor = SourceTensor{count++};
     }
   });
   plain_ = Clone(*imported.graph);

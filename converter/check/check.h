@@ -11,7 +11,7 @@ namespace linnet::converter {
 
 class SelfCheck {
  public:
-  // Keeps a copy of the imported graph, and makes each of its values the twin of that copy's.
+  // Keeps a copy of the imported graph, and makes each of its values the source tensor of that copy's.
   SelfCheck(Model& imported, std::span<const Pass> passes, const Options& options);
 
   // Once the passes have run on that graph. Fails on a mismatch, and names the nodes and the pass or kernel.

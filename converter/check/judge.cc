@@ -17,12 +17,12 @@ constexpr double kPerturbation = 0x1p-17;
 constexpr double kAmpleWork = 1e11;
 
 std::optional<size_t> IdOf(const Value& value) {
-  const std::optional<Twin>& twin = value->twin;
-  return twin ? std::optional(twin->id) : std::nullopt;
+  const std::optional<SourceTensor>& source_tensor = value->source_tensor;
+  return source_tensor ? std::optional(source_tensor->id) : std::nullopt;
 }
 
-// The values of a main graph by the ids of their twins.
-std::unordered_map<size_t, Value> ByTwin(const Graph& graph) {
+// The values of a main graph by the ids of their source tensors.
+std::unordered_map<size_t, Value> BySourceTensor(const Graph& graph) {
   std::unordered_map<size_t, Value> values;
   for (const Node& node : graph.nodes()) {
     for (const Value& output : node.outputs) {
@@ -102,21 +102,21 @@ Judge::Judge(const History& history, const Arrays& inputs, Observations observat
   for (size_t i = 0; i < history.plain.outputs().size(); ++i) {
     const Value& output = history.plain.outputs()[i];
     if (!output->producer || output.dtype() == DataType_Handle || observations_.outputs[i].size() != 1) continue;
-    observations_.sightings.try_emplace(IdOf(output).value_or(0), Sighting{{}, observations_.outputs[i][0]});
+    observations_.observed.try_emplace(IdOf(output).value_or(0), ObservedTensor{{}, observations_.outputs[i][0]});
   }
   // Shape arithmetic is gone from the finished graph, so subjects would have to follow it back to the inputs.
   for (const Node& node : history.plain.nodes()) {
     const Array* sizes = node.type == PrimType_Shape ? shapes_.Find(node.output()) : nullptr;
     if (sizes && sizes->tensor.data_)
-      observations_.sightings.try_emplace(IdOf(node.output()).value_or(0), Sighting{{}, *sizes});
+      observations_.observed.try_emplace(IdOf(node.output()).value_or(0), ObservedTensor{{}, *sizes});
   }
 }
 
 std::vector<Subject> Judge::Subjects() const {
   std::vector<Subject> subjects;
-  const std::unordered_map<size_t, Value> plain = ByTwin(history_.plain);
-  for (const auto& [id, sighting] : observations_.sightings) {
-    if (sighting.value && plain.contains(id)) subjects.push_back({plain.at(id), sighting.value, {sighting.array}});
+  const std::unordered_map<size_t, Value> plain = BySourceTensor(history_.plain);
+  for (const auto& [id, observation] : observations_.observed) {
+    if (observation.value && plain.contains(id)) subjects.push_back({plain.at(id), observation.value, {observation.array}});
   }
   for (size_t i = 0; i < observations_.outputs.size(); ++i) {
     subjects.push_back({history_.plain.outputs()[i], history_.finished.outputs()[i], observations_.outputs[i], i});
@@ -135,11 +135,11 @@ std::vector<Subject> Judge::Subjects() const {
 
 Known Judge::KnownBesides(const Subject& subject) const {
   return [this, own = IdOf(subject.plain)](const Value& value) -> std::optional<Array> {
-    const std::optional<Twin>& twin = value->twin;
-    if (!twin || twin->id < inputs_.size()) return KnownInputs(inputs_)(value);
-    const auto found = observations_.sightings.find(twin->id);
-    if (twin->id == own || found == observations_.sightings.end()) return std::nullopt;
-    return AsTwinned(found->second.array, *twin);
+    const std::optional<SourceTensor>& source_tensor = value->source_tensor;
+    if (!source_tensor || source_tensor->id < inputs_.size()) return KnownInputs(inputs_)(value);
+    const auto found = observations_.observed.find(source_tensor->id);
+    if (source_tensor->id == own || found == observations_.observed.end()) return std::nullopt;
+    return AsSourceTensor(found->second.array, *source_tensor);
   };
 }
 
@@ -165,15 +165,15 @@ std::string Judge::Culprit(const Subject& subject, const std::function<bool(cons
   std::vector<std::string> kernels;
   const Pass* pass = history_.FirstWrongPass([&](const Graph& graph) {
     const Value value =
-        subject.output ? graph.outputs()[*subject.output] : ByTwin(graph)[IdOf(subject.plain).value_or(0)];
+        subject.output ? graph.outputs()[*subject.output] : BySourceTensor(graph)[IdOf(subject.plain).value_or(0)];
     if (!value) return true;
-    // An output may have become a value with another twin, which must be computed here too.
+    // An output may have become a value with another source tensor, which must be computed here too.
     const Known others = KnownBesides(subject);
     Budget budget(kAmpleWork);
     Interpreter interpreter(
         [&](const Value& other) { return other == value && other->producer ? std::nullopt : others(other); }, budget);
     Arrays results = interpreter.Compute(value);
-    if (!subject.output) results[0] = AsImported(results[0], value->twin.value_or(Twin()));
+    if (!subject.output) results[0] = AsImported(results[0], value->source_tensor.value_or(SourceTensor()));
     kernels.clear();
     for (const Node* node : interpreter.nodes()) {
       auto [call, end] =
@@ -214,7 +214,7 @@ Verdict Judge::Examine(Subject subject, Budget& budget, double share) {
   // Those that depend on data were not known in advance.
   for (const Node* node : reference.nodes()) {
     if (node->type != PrimType_Shape) continue;
-    observations_.sightings.try_emplace(IdOf(node->output()).value_or(0), Sighting{{}, reference.Get(node->output())});
+    observations_.observed.try_emplace(IdOf(node->output()).value_or(0), ObservedTensor{{}, reference.Get(node->output())});
   }
   if (reference.met_random()) return Verdict::kRandom;
   const double tolerance = reference.met_narrow_float() ? kNarrowTolerance : kTolerance;

@@ -22,7 +22,7 @@ struct History {
 // Ends the conversion. `culprit` is "the pass ..." or "the kernel ...".
 [[noreturn]] void FailCheck(const std::string& fault, const std::string& culprit);
 
-// The first values to get twins are the inputs.
+// The first values to get source tensors are the inputs.
 Known KnownInputs(const Arrays& inputs);
 
 // A tensor of the tuned run.

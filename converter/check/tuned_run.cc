@@ -10,8 +10,8 @@ Array Transposed(const Array& array, const Integers& perm) {
   return perm.empty() ? array : Evaluate(PrimType_Transpose, {array}, {{nnacl::kPerm, perm}}, 1)[0];
 }
 
-Array Offset(const Array& array, const Twin& twin) {
-  if (!twin.is_offset || !nnacl::kBytes.contains(array.tensor.dtype())) return array;
+Array Offset(const Array& array, const SourceTensor& source_tensor) {
+  if (!source_tensor.is_offset || !nnacl::kInt8Types.contains(array.tensor.dtype())) return array;
   Array other = Array::Allocate(array.tensor.dtype() == DataType_Int8 ? DataType_UInt8 : DataType_Int8,
                                 nnacl::ShapeOf(array.tensor));
   std::ranges::transform(array.bytes(), other.tensor.data<std::byte>(),
@@ -21,23 +21,23 @@ Array Offset(const Array& array, const Twin& twin) {
 
 }  // namespace
 
-Array AsTwinned(const Array& array, const Twin& twin) { return Offset(Transposed(array, twin.perm), twin); }
+Array AsSourceTensor(const Array& array, const SourceTensor& source_tensor) { return Offset(Transposed(array, source_tensor.perm), source_tensor); }
 
-Array AsImported(const Array& array, const Twin& twin) { return Offset(Transposed(array, Inverse(twin.perm)), twin); }
+Array AsImported(const Array& array, const SourceTensor& source_tensor) { return Offset(Transposed(array, Inverse(source_tensor.perm)), source_tensor); }
 
 // The observer sees only tensors with names, so this copy of the file differs from the real one in those alone.
 TunedRun::TunedRun(const Graph& finished, const Interface& interface)
     : loaded_(finished, interface, [&](const Value& value) {
         // No output has a name that begins so.
-        return value->twin ? watched_.emplace(StrCat("\x01", watched_.size()), value).first->first : "";
+        return value->source_tensor ? observed_.emplace(StrCat("\x01", observed_.size()), value).first->first : "";
       }) {}
 
 void TunedRun::Observe(const char* name, const linnet_tensor& tensor) {
-  const auto found = watched_.find(name);
-  if (found == watched_.end() || tensor.dtype == LINNET_LIST) return;
+  const auto found = observed_.find(name);
+  if (found == observed_.end() || tensor.dtype == LINNET_LIST) return;
   const Value& value = found->second;
-  const Twin twin = value->twin.value_or(Twin());
-  if (observations_.sightings.contains(twin.id)) return;
+  const SourceTensor source_tensor = value->source_tensor.value_or(SourceTensor());
+  if (observations_.observed.contains(source_tensor.id)) return;
   if (static_cast<double>(tensor.size) > room_) {
     ++observations_.dropped;
     return;
@@ -45,8 +45,8 @@ void TunedRun::Observe(const char* name, const linnet_tensor& tensor) {
   room_ -= static_cast<double>(tensor.size);
   const Array seen = Borrowed(tensor);
   // With the wrong rank it stays as it is, and the comparison reports that.
-  const bool moves = !twin.perm.empty() && std::ssize(twin.perm) == tensor.rank;
-  observations_.sightings[twin.id] = {value, moves ? AsImported(seen, twin) : Offset(Array::CopyOf(seen.tensor), twin)};
+  const bool moves = !source_tensor.perm.empty() && std::ssize(source_tensor.perm) == tensor.rank;
+  observations_.observed[source_tensor.id] = {value, moves ? AsImported(seen, source_tensor) : Offset(Array::CopyOf(seen.tensor), source_tensor)};
 }
 
 Result<Observations> TunedRun::Run(const Arrays& inputs, double max_bytes) {

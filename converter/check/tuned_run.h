@@ -1,4 +1,4 @@
-// Runs the finished file on the tuned kernels, and keeps the tensors that have twins in the imported graph.
+// Runs the finished file on the tuned kernels, and keeps the tensors that have source tensors in the imported graph.
 #ifndef CONVERTER_CHECK_TUNED_RUN_H_
 #define CONVERTER_CHECK_TUNED_RUN_H_
 
@@ -9,16 +9,16 @@
 namespace linnet::converter {
 
 // A tensor that the run computed.
-struct Sighting {
+struct ObservedTensor {
   // Of the finished graph.
   Value value;
-  // Its axes are in the order of its twin.
+  // Its axes are in the order of its source tensor.
   Array array;
 };
 
 struct Observations {
-  // By the id of the twin.
-  std::map<size_t, Sighting> sightings;
+  // By the id of the source tensor.
+  std::map<size_t, ObservedTensor> observed;
   // How many more there was no room for.
   size_t dropped = 0;
   // Of each output: the tensor itself, or those in its list.
@@ -27,9 +27,9 @@ struct Observations {
   std::multimap<std::string, std::string> kernels;
 };
 
-// The array as the value with that twin holds it; and back.
-Array AsTwinned(const Array& array, const Twin& twin);
-Array AsImported(const Array& array, const Twin& twin);
+// The array as the value with that source tensor holds it; and back.
+Array AsSourceTensor(const Array& array, const SourceTensor& source_tensor);
+Array AsImported(const Array& array, const SourceTensor& source_tensor);
 
 class TunedRun {
  public:
@@ -43,7 +43,7 @@ class TunedRun {
   void Observe(const char* name, const linnet_tensor& tensor);
 
   // By their names in the file.
-  std::map<std::string, Value, std::less<>> watched_;
+  std::map<std::string, Value, std::less<>> observed_;
   LoadedGraph loaded_;
   Observations observations_;
   double room_ = 0;

@@ -24,7 +24,7 @@ Values CopiesOf(const Values& values, Copies& copies) {
     if (value && !copy) {
       copy = Value(Type{});
       *copy.get() = {value->type, value->name, value->constant, value->is_literal, value->elements,         {},
-                     {},          value->twin, value->encoding, value->derivation, value->derivation_output};
+                     {},          value->source_tensor, value->encoding, value->derivation, value->derivation_output};
       copy->is_stored = value->is_stored;
     }
     result.push_back(copy);
@@ -59,15 +59,15 @@ void CollectCaptures(const Graph& body, std::unordered_set<const ValueInfo*>& se
 }
 
 // A layout pass leaves a Transpose in a value's place, and it is that node's input which will last.
-void InheritTwin(const Value& value, const Twin& twin) {
-  if (!value->producer || value->twin) return;
-  value->twin = twin;
+void InheritSourceTensor(const Value& value, const SourceTensor& source_tensor) {
+  if (!value->producer || value->source_tensor) return;
+  value->source_tensor = source_tensor;
   if (value->producer->type != PrimType_Transpose) return;
   const auto perm = value->producer->Get(nnacl::kPerm);
   const Integers back = Inverse({perm.begin(), perm.end()});
   if (!back.empty())
-    InheritTwin(value->producer->input(0),
-                {twin.id, twin.perm.empty() ? back : Permuted(twin.perm, back), twin.is_offset});
+    InheritSourceTensor(value->producer->input(0),
+                {source_tensor.id, source_tensor.perm.empty() ? back : Permuted(source_tensor.perm, back), source_tensor.is_offset});
 }
 
 }  // namespace
@@ -179,7 +179,7 @@ void ReplaceUses(const Value& from, const Value& to) {
   while (!old->uses.empty()) old->uses.back().node->SetInput(old->uses.back().index, fresh);
   if (!fresh->producer) return;
   if (fresh->name.empty()) fresh->name = old->name;
-  if (old->twin) InheritTwin(fresh, *old->twin);
+  if (old->source_tensor) InheritSourceTensor(fresh, *old->source_tensor);
 }
 
 uint64_t EditCount() { return edit_count; }

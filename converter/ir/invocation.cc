@@ -15,8 +15,8 @@ void AllocateData(Array& array) {
 }
 
 struct Context : NnaclContext {
-  Context(Arrays& outputs, Boxes* boxes, int64_t most_work)
-      : NnaclContext{}, outputs(outputs), boxes(boxes), work_left(most_work) {
+  Context(Arrays& outputs, Boxes* boxes, int64_t max_work)
+      : NnaclContext{}, outputs(outputs), boxes(boxes), work_left(max_work) {
     should_stop_ = [](NnaclContext* context, int64_t operations) -> int {
       int64_t& left = static_cast<Context*>(context)->work_left;
       left = std::max<int64_t>(left - operations, 0);
@@ -103,18 +103,18 @@ NnaclStatus Invocation::Infer() {
   return status;
 }
 
-Arrays Invocation::Run(Boxes* boxes, int64_t most_work) {
+Arrays Invocation::Run(Boxes* boxes, int64_t max_work) {
   if (has_shapes_) {
     std::ranges::for_each(outputs_, AllocateData);
     const auto is_empty = [](const Array& output) { return output.tensor.count() == 0; };
     if (std::ranges::all_of(outputs_, is_empty)) return outputs_;
   }
-  Context context(outputs_, boxes, most_work);
+  Context context(outputs_, boxes, max_work);
   context.scratch_ = context.Allocate(parameter_.scratch_size_);
   nnacl::Call call = call_;
   call.context = &context;
   const NnaclStatus status = nnacl::RunReference(op_, call);
-  work_done_ = most_work - context.work_left;
+  work_done_ = max_work - context.work_left;
   if (context.work_left == 0) return {};
   if (context.refusal) throw OverMemoryLimit(*context.refusal);
   if (status == NNACL_OUT_OF_MEMORY) throw std::bad_alloc();

@@ -28,7 +28,7 @@ class Invocation {
   // Sets the types of the outputs, and on NNACL_OK their shapes.
   NnaclStatus Infer();
   // After Infer: runs the reference kernel. Only Box and Unbox need `boxes`. Empty if it takes too much work.
-  Arrays Run(Boxes* boxes = nullptr, int64_t most_work = INT64_MAX);
+  Arrays Run(Boxes* boxes = nullptr, int64_t max_work = INT64_MAX);
   // Fails with the message of the rule.
   [[noreturn]] void FailWithMessage() const;
 

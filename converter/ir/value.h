@@ -80,7 +80,7 @@ struct Use {
 };
 
 // Ties a value to the imported graph through all passes: it is Transpose(imported value `id`, perm).
-struct Twin {
+struct SourceTensor {
   size_t id;
   // Empty for the same order of axes.
   Integers perm;
@@ -101,7 +101,7 @@ struct ValueInfo {
   Node* producer = nullptr;
   // Nodes of inner bodies are among them, and so is the node that returns a graph's outputs.
   std::vector<Use> uses;
-  std::optional<Twin> twin;
+  std::optional<SourceTensor> source_tensor;
   // For a float constant that the source model stored in fewer bits.
   std::shared_ptr<const Encoding> encoding;
   // For a constant that training will change: how it follows from the trainable weights, as which of the derivation's

@@ -64,7 +64,7 @@ Value LowerL2Normalize(const Draft& draft) {
   const std::span given = draft.Get(nnacl::kNormAxes);
   const Integers axes = given.empty() ? Integers{-1} : Integers(given.begin(), given.end());
   const Value squares = Reduce(ReduceMode::kSumSquares, draft.input(0), axes, /*keep_dims=*/true);
-  return Activated(draft, draft.input(0) / Sqrt(Max(squares, draft.Get(nnacl::kLeastSumOfSquares))));
+  return Activated(draft, draft.input(0) / Sqrt(Max(squares, draft.Get(nnacl::kMinSumOfSquares))));
 }
 
 Value LowerLpNormalization(const Draft& draft) {

@@ -8,7 +8,7 @@ namespace {
 // Enough to see from one layer to the next, and a bound on the work for each node.
 constexpr int kLookAhead = 48;
 
-class Wishes {
+class PreferredLayouts {
  public:
   std::vector<Integers> Of(const Value& value) {
     std::vector<Integers> orders;
@@ -124,6 +124,6 @@ bool WorksInOrder(const Node& node, const Integers& order) {
   }
 }
 
-std::vector<Integers> WantedOrders(const Value& value) { return Wishes().Of(value); }
+std::vector<Integers> WantedOrders(const Value& value) { return PreferredLayouts().Of(value); }
 
 }  // namespace linnet::converter

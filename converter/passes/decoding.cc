@@ -19,14 +19,14 @@ int64_t CountOf(std::span<const int64_t> shape) {
 }
 
 // Panels pack two 4-bit codes to a byte, and have vector kernels. Empty for codes of a type that they do not take.
-std::optional<CompactWeight> AsPanels(const Array& codes) {
+std::optional<QuantizedWeight> AsPanels(const Array& codes) {
   // A panel of such rows stays in L1 as floats, and their scales and indices add 6% to 4-bit codes at most.
   constexpr int64_t kMaxDepth = 256, kMinDepth = 32;
   const int64_t count = codes.tensor.count();
   const int64_t depth = std::clamp(count / nnacl::kPanelWidth / kMaxDepth * kMinDepth, kMinDepth, kMaxDepth);
   Array padded = Array::Allocate(codes.tensor.dtype(), Integers{nnacl::CeilDiv(count, depth), depth});
   std::ranges::copy(codes.bytes(), padded.tensor.data<std::byte>());
-  const std::optional<CompactWeight> weight = AsCompactWeight(Encoding::Of(padded));
+  const std::optional<QuantizedWeight> weight = AsQuantizedWeight(Encoding::Of(padded));
   return weight ? std::optional(weight->Packed()) : std::nullopt;
 }
 
@@ -48,12 +48,12 @@ Value StoredParameters(const Encoding& encoding, float Encoding::Parameters::*fi
 Decoder::Decoder(const Encoding& encoding)
     : shape_(encoding.shape()),
       block_shape_(encoding.block_shape),
-      panels_(AsPanels(encoding.codes).value_or(CompactWeight())),
+      panels_(AsPanels(encoding.codes).value_or(QuantizedWeight())),
       plain_(panels_.codes ? Value() : KeptAsItIs(Value(encoding.codes))),
       scales_(StoredParameters(encoding, &Encoding::Parameters::scale, 1)),
       zero_points_(StoredParameters(encoding, &Encoding::Parameters::zero_point, 0)) {}
 
-Decoder::Decoder(CompactWeight weight)
+Decoder::Decoder(QuantizedWeight weight)
     : shape_(weight.codes.static_shape().value_or(Integers())), panels_(std::move(weight)) {}
 
 Value Decoder::Build() const {

@@ -12,7 +12,7 @@ class Decoder {
  public:
   explicit Decoder(const Encoding& encoding);
   // From a form that the file has anyway.
-  explicit Decoder(CompactWeight weight);
+  explicit Decoder(QuantizedWeight weight);
 
   // The float32 elements, before any rounding.
   Value Build() const;
@@ -22,7 +22,7 @@ class Decoder {
 
   Integers shape_, block_shape_;
   // The codes are in one of these two. The first may hold them in rows of another length, with padding at the end.
-  CompactWeight panels_;
+  QuantizedWeight panels_;
   Value plain_;
   // One for each block, or one for all. They are left out if they change nothing.
   Value scales_, zero_points_;

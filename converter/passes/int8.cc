@@ -9,7 +9,7 @@ namespace linnet::converter {
 namespace {
 
 // More than any exporter puts between two layers, or spells an activation with.
-constexpr int kLongestChain = 12;
+constexpr int kMaxChainLength = 12;
 
 Value AllBytes(DataType dtype) {
   std::array<uint8_t, UINT8_MAX + 1> bytes{};
@@ -24,7 +24,7 @@ Value Raised(const Value& x) {
 }
 
 // The same for a tensor, by making it unsigned at its source.
-Value Unsigned(const Value& x, int depth = kLongestChain) {
+Value Unsigned(const Value& x, int depth = kMaxChainLength) {
   const Node* node = depth > 0 ? x->producer : nullptr;
   Value raised;
   if (node && node->type == PrimType_Quantize && IsPerTensor(*node)) {
@@ -35,7 +35,7 @@ Value Unsigned(const Value& x, int depth = kLongestChain) {
     return Emit(PrimType_TableLookup, {x, Raised(AllBytes(DataType_Int8))});
   }
   // The self-check starts from these, so that a tie which went the other way does not spread.
-  if (const std::optional<Twin>& twin = x->twin; twin && raised->producer) raised->twin = {twin->id, twin->perm, true};
+  if (const std::optional<SourceTensor>& source_tensor = x->source_tensor; source_tensor && raised->producer) raised->source_tensor = {source_tensor->id, source_tensor->perm, true};
   return raised;
 }
 
@@ -52,7 +52,7 @@ class Tabulation {
     if (value.is_constant()) return value.tensor().count() == 1 ? Reshape(value, Integers{}) : Value();
     const Node* node = value->producer;
     const bool is_table = node && node->type == PrimType_TableLookup && node->input(1).is_constant();
-    if (nnacl::kBytes.contains(value.dtype()) && !(is_table && HasOneUse(value))) {
+    if (nnacl::kInt8Types.contains(value.dtype()) && !(is_table && HasOneUse(value))) {
       if (!source_) source_ = value;
       return source_ == value ? AllBytes(value.dtype()) : Value();
     }
@@ -71,7 +71,7 @@ class Tabulation {
 
  private:
   Value source_;
-  int budget_ = 2 * kLongestChain;
+  int budget_ = 2 * kMaxChainLength;
 };
 
 std::optional<Stored> StoredAs(const Value& real, int depth) {
@@ -104,7 +104,7 @@ Value PickFrom(const Node& node, const Value& picked, const Value& x) {
   return result;
 }
 
-std::optional<Stored> StoredAs(const Value& real) { return StoredAs(real, kLongestChain); }
+std::optional<Stored> StoredAs(const Value& real) { return StoredAs(real, kMaxChainLength); }
 
 Value AsTableLookup(const Node& quantize, const Value& real) {
   Tabulation tabulation;
@@ -116,6 +116,6 @@ Value AsTableLookup(const Node& quantize, const Value& real) {
   return changes ? Emit(PrimType_TableLookup, {source, table}) : source;
 }
 
-void MakeBytesUnsigned(Graph& graph) { Rewrite(graph, {DequantizeUnsigned}, Revisit::kNo); }
+void MakeInt8Unsigned(Graph& graph) { Rewrite(graph, {DequantizeUnsigned}, Revisit::kNo); }
 
 }  // namespace linnet::converter

@@ -28,7 +28,7 @@ Attributes AsResidual(const Stored& stored, double step = 1) {
 }
 
 // The inputs of a layer with a float result, but for its bias and its residual.
-Values LayerInputs(const Stored& x, const ByteWeight& weight) {
+Values LayerInputs(const Stored& x, const Int8Weight& weight) {
   std::vector<float> scales;
   for (const double scale : weight.scales) scales.push_back(static_cast<float>(scale * x.scale.scalar().value_or(1)));
   return {x.bytes,      weight.codes,      {}, {}, Constant(scales), x.scale.is_constant() ? Value() : x.scale,
@@ -36,24 +36,24 @@ Values LayerInputs(const Stored& x, const ByteWeight& weight) {
 }
 
 // The codes of a weight that many layers read are prepared once.
-class ByteWeights {
+class Int8Weights {
  public:
-  std::optional<ByteWeight> Of(const Value& weight) {
+  std::optional<Int8Weight> Of(const Value& weight) {
     if (!weight->encoding) return std::nullopt;
     const auto [entry, is_new] = prepared_.try_emplace(weight->encoding);
-    if (is_new) entry->second = AsByteWeight(*weight->encoding);
+    if (is_new) entry->second = AsInt8Weight(*weight->encoding);
     return entry->second;
   }
 
  private:
-  std::unordered_map<std::shared_ptr<const Encoding>, std::optional<ByteWeight>> prepared_;
+  std::unordered_map<std::shared_ptr<const Encoding>, std::optional<Int8Weight>> prepared_;
 };
 
-Value MultiplyBytes(const Node& node, ByteWeights& weights) {
+Value MultiplyInt8(const Node& node, Int8Weights& weights) {
   const bool is_conv = node.type == PrimType_Conv2DFusion;
   if (!is_conv && node.type != PrimType_FullConnection) return {};
   const std::optional<Stored> x = StoredAs(node.input(0));
-  const std::optional<ByteWeight> weight = x ? weights.Of(node.input(1)) : std::nullopt;
+  const std::optional<Int8Weight> weight = x ? weights.Of(node.input(1)) : std::nullopt;
   if (!x || !weight || (is_conv && node.output().rank() > 4)) return {};
   const PrimType type = is_conv ? PrimType_QuantizedConv : PrimType_QuantizedFullConnection;
   Values inputs = LayerInputs(*x, *weight);
@@ -72,7 +72,7 @@ Value MultiplyBytes(const Node& node, ByteWeights& weights) {
 }
 
 // An average over a fixed number of bytes is a depthwise convolution with ones.
-Value AverageBytes(const Node& node) {
+Value AverageInt8(const Node& node) {
   if (node.type != PrimType_AvgPoolFusion && node.type != PrimType_ReduceFusion) return {};
   const Value& real = node.input(0);
   const std::optional<Stored> x = real.rank() == 3 || real.rank() == 4 ? StoredAs(real) : std::nullopt;
@@ -96,10 +96,10 @@ Value AverageBytes(const Node& node) {
     }
   }
   const Dim taps = Product(std::span(shape).subspan(1));
-  if (!taps.is_static() || taps == 0 || shape[0] == 0 || taps.value() > nnacl::kMostExactProducts) return {};
+  if (!taps.is_static() || taps == 0 || shape[0] == 0 || taps.value() > nnacl::kMaxExactProducts) return {};
   shape.emplace_back(1);
   const std::vector<int8_t> ones(Product(shape).value(), 1);
-  const ByteWeight weight{Constant(DataType_Int8, StaticValues(shape).value_or(Integers()), ones.data()),
+  const Int8Weight weight{Constant(DataType_Int8, StaticValues(shape).value_or(Integers()), ones.data()),
                           {},
                           std::vector(shape[0].value(), 1.0 / static_cast<double>(taps.value()))};
   return Reshaped(Emit(PrimType_QuantizedConv, LayerInputs(*x, weight), attributes), node.output().shape());
@@ -109,7 +109,7 @@ Value AverageBytes(const Node& node) {
 class Rounding {
  public:
   static Value Absorb(const Node& node) {
-    if (node.type != PrimType_Quantize || !nnacl::kBytes.contains(node.output().dtype()) ||
+    if (node.type != PrimType_Quantize || !nnacl::kInt8Types.contains(node.output().dtype()) ||
         !node.input(1).is_constant() || (node.input(2) && !node.input(2).is_constant()) ||
         node.Get(nnacl::kScaleBlock) != 0) {
       return {};
@@ -235,9 +235,9 @@ class Rounding {
 }  // namespace
 
 void UseIntegers(Graph& graph) {
-  ByteWeights weights;
-  const auto multiply = [&](const Node& node) { return Patch{{node.output()}, {MultiplyBytes(node, weights)}}; };
-  Rewrite(graph, {Rule(multiply), AverageBytes, Rounding::Absorb}, Revisit::kNo);
+  Int8Weights weights;
+  const auto multiply = [&](const Node& node) { return Patch{{node.output()}, {MultiplyInt8(node, weights)}}; };
+  Rewrite(graph, {Rule(multiply), AverageInt8, Rounding::Absorb}, Revisit::kNo);
 }
 
 }  // namespace linnet::converter

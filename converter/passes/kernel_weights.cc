@@ -64,7 +64,7 @@ std::optional<RowBlocks> AsRowBlocks(const Encoding& encoding) {
 
 }  // namespace
 
-std::optional<ByteWeight> AsByteWeight(const Encoding& encoding) {
+std::optional<Int8Weight> AsInt8Weight(const Encoding& encoding) {
   if (encoding.rounding != DataType_Undefined || !UnsignedCodes::Fit(encoding)) return std::nullopt;
   const std::optional<RowBlocks> layout = AsRowBlocks(encoding);
   if (!layout || layout->blocks > 1) return std::nullopt;
@@ -72,7 +72,7 @@ std::optional<ByteWeight> AsByteWeight(const Encoding& encoding) {
   const UnsignedCodes given(encoding.codes.tensor);
   Array codes = Array::Allocate(DataType_Int8, encoding.shape());
   std::vector<int8_t> zero_points;
-  ByteWeight weight;
+  Int8Weight weight;
   for (int64_t n = 0; n < rows; ++n) {
     const Encoding::Parameters& own = layout->parameters[n];
     if (!std::isfinite(own.scale)) return std::nullopt;
@@ -99,13 +99,13 @@ std::optional<ByteWeight> AsByteWeight(const Encoding& encoding) {
   return weight;
 }
 
-std::optional<CompactWeight> AsCompactWeight(const Encoding& encoding) {
+std::optional<QuantizedWeight> AsQuantizedWeight(const Encoding& encoding) {
   const nnacl::Tensor& tensor = encoding.codes.tensor;
   const bool is_float16 = tensor.dtype() == DataType_Float16;
   const auto is_centered = [](const Encoding::Parameters& own) { return own.zero_point == 0; };
   if (is_float16 ? !std::ranges::all_of(encoding.parameters, is_centered) : !UnsignedCodes::Fit(encoding))
     return std::nullopt;
-  CompactWeight weight{.codes = Value(encoding.codes)};
+  QuantizedWeight weight{.codes = Value(encoding.codes)};
   if (is_float16 && encoding.parameters == std::vector{Encoding::Parameters()}) return weight;
 
   const std::optional<RowBlocks> layout = AsRowBlocks(encoding);

@@ -8,7 +8,7 @@
 namespace linnet::converter {
 
 // weight[n, ...] = (codes[n, ...] - zero_points[n]) * scales[n]
-struct ByteWeight {
+struct Int8Weight {
   // The zero points are left out if they are all 0.
   Value codes, zero_points;
   std::vector<double> scales;
@@ -16,11 +16,11 @@ struct ByteWeight {
 };
 
 // For the integer layers. Empty unless the codes are integers of up to 8 bits, with one scale for each row.
-std::optional<ByteWeight> AsByteWeight(const Encoding& encoding);
+std::optional<Int8Weight> AsInt8Weight(const Encoding& encoding);
 
 // For the float layers. Empty unless the codes are such integers or float16, in blocks along the rows. It leaves any
 // rounding to the caller.
-std::optional<CompactWeight> AsCompactWeight(const Encoding& encoding);
+std::optional<QuantizedWeight> AsQuantizedWeight(const Encoding& encoding);
 
 // A constant of float32 numbers as float16, if that changes none of them. Otherwise the constant itself.
 Value AsFloat16IfExact(const Value& constant);

@@ -30,7 +30,7 @@ double CostOf(const Node& node, const Integers& order, const std::vector<Integer
       continue;
     cost += DataCount(node) > 1 && IsBroadcast(x, y) ? each * kSlight : each;
   }
-  for (const Integers& wish : wanted) cost += SameLayout(y.shape(), wish, order) ? 0 : 1;
+  for (const Integers& preferred : wanted) cost += SameLayout(y.shape(), preferred, order) ? 0 : 1;
   return cost;
 }
 

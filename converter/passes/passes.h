@@ -48,7 +48,7 @@ void KeepFloatsWide(Graph& graph);
 // Spells integer products whose sums are scaled at once as float layers on dequantised operands.
 void ScaleIntegerProducts(Graph& graph);
 // Makes int8 activations uint8, with the zero points to match. The integer kernels take no others.
-void MakeBytesUnsigned(Graph& graph);
+void MakeInt8Unsigned(Graph& graph);
 // Merges chains of reshapes and transposes, and drops those that do nothing.
 void SimplifyViews(Graph& graph);
 // Turns gathers and scatters at constant places into slices and joins, and slices joined tensors at their source.
@@ -82,7 +82,7 @@ void SplitVolumes(Graph& graph);
 // Computes on bytes where layers, sums, pools and functions of one element lie between a Dequantize and a Quantize.
 void UseIntegers(Graph& graph);
 // Stores constants in as few bits as the source model did.
-void KeepWeightsCompact(Graph& graph);
+void KeepWeightsQuantized(Graph& graph);
 
 // Puts each node just before its only reader, because the planner fuses consecutive nodes.
 void OrderDepthFirst(Graph& graph);

@@ -14,7 +14,7 @@ constexpr Pass kEpilogues{"fuse epilogues", FuseEpilogues};
 constexpr Pass kPipeline[] = {
     {"keep floats wide", KeepFloatsWide},
     {"scale integer products", ScaleIntegerProducts},
-    {"make bytes unsigned", MakeBytesUnsigned},
+    {"make int8 unsigned", MakeInt8Unsigned},
     kShapes,
     kDuplicates,
     {"choose layers", ChooseLayers},
@@ -48,7 +48,7 @@ constexpr Pass kPipeline[] = {
     kShapes,
     kDuplicates,
     {"use integers", UseIntegers},
-    {"keep weights compact", KeepWeightsCompact},
+    {"keep weights quantised", KeepWeightsQuantized},
     kDuplicates,
     {"order nodes", OrderDepthFirst},
     {"pack weights", PackWeights},
@@ -59,7 +59,7 @@ constexpr Pass kPipeline[] = {
 std::span<const Pass> Pipeline() { return kPipeline; }
 
 std::span<const Pass> StoringPasses() {
-  return {std::ranges::find(kPipeline, &KeepWeightsCompact, &Pass::run), std::end(kPipeline)};
+  return {std::ranges::find(kPipeline, &KeepWeightsQuantized, &Pass::run), std::end(kPipeline)};
 }
 
 std::span<const Pass> TidyingPasses() {

@@ -21,7 +21,7 @@ bool GathersRows(const Use& use) {
 
 bool IsLayerWeight(const Use& use) {
   const Node& node = *use.node;
-  return node.type != PrimType_NONE && node.type != PrimType_Gather && TakesCompactWeight(node, use.index) &&
+  return node.type != PrimType_NONE && node.type != PrimType_Gather && TakesQuantizedWeight(node, use.index) &&
          node.input(use.index)->encoding->rounding == DataType_Undefined;
 }
 
@@ -33,9 +33,9 @@ bool NeedsFloats(const Use& use) {
 }
 
 // In panels. Empty if no kernel takes the encoding, or if the padding and the scales for each row would add much.
-std::optional<CompactWeight> KernelForm(const Encoding& encoding) {
+std::optional<QuantizedWeight> KernelForm(const Encoding& encoding) {
   constexpr int64_t kSlackBytes = 1 << 14;
-  std::optional<CompactWeight> weight = AsCompactWeight(encoding);
+  std::optional<QuantizedWeight> weight = AsQuantizedWeight(encoding);
   if (!weight) return weight;
   weight = weight->Packed();
   // Panels have no codes of under 4 bits.
@@ -60,7 +60,7 @@ std::optional<Integers> OrderThatGives(const Value& original, const Value& other
 // How one constant is stored.
 struct StoredWeight {
   Value constant;
-  std::optional<CompactWeight> compact;
+  std::optional<QuantizedWeight> quantized;
   // The scales of a fully connected layer's columns, which it applies to its input instead.
   Value input_scales;
   std::optional<Decoder> decoder;
@@ -101,10 +101,10 @@ class WeightStorer {
   void ChooseStorage(Values forms) {
     for (const Value& form : forms) {
       const auto takes_codes = [](const Use& use) { return IsLayerWeight(use) || GathersRows(use); };
-      if (std::ranges::any_of(form->uses, takes_codes)) weights_[form.get()].compact = KernelForm(*form->encoding);
+      if (std::ranges::any_of(form->uses, takes_codes)) weights_[form.get()].quantized = KernelForm(*form->encoding);
     }
-    std::ranges::stable_partition(forms, [&](const Value& form) { return weights_[form.get()].compact.has_value(); });
-    if (forms.size() == 1 && !weights_[forms[0].get()].compact) ScaleInputs(weights_[forms[0].get()]);
+    std::ranges::stable_partition(forms, [&](const Value& form) { return weights_[form.get()].quantized.has_value(); });
+    if (forms.size() == 1 && !weights_[forms[0].get()].quantized) ScaleInputs(weights_[forms[0].get()]);
     for (const Value& form : std::span(forms).subspan(1)) {
       const std::optional<Integers> perm = IsBulky(form.tensor()) ? OrderThatGives(forms[0], form) : std::nullopt;
       if (perm) weights_[form.get()] = {.constant = form, .original = forms[0].get(), .perm = *perm};
@@ -127,8 +127,8 @@ class WeightStorer {
     for (int64_t k = 0; k < std::ssize(scales); ++k) scales[k] = encoding.parameters[k / encoding.block_shape[1]].scale;
     encoding.block_shape = encoding.shape();
     encoding.parameters = {{.zero_point = zero_point}};
-    weight.compact = KernelForm(encoding);
-    if (weight.compact) weight.input_scales = Constant(scales);
+    weight.quantized = KernelForm(encoding);
+    if (weight.quantized) weight.input_scales = Constant(scales);
   }
 
   // Gives dequantised elements the constant's rounding and type.
@@ -140,11 +140,11 @@ class WeightStorer {
   Value Dequantised(StoredWeight& weight) {
     if (weight.original) return Transpose(Dequantised(weights_.at(weight.original)), weight.perm);
     if (!weight.decoder)
-      weight.decoder = weight.compact ? Decoder(*weight.compact) : Decoder(*weight.constant->encoding);
+      weight.decoder = weight.quantized ? Decoder(*weight.quantized) : Decoder(*weight.constant->encoding);
     return Finished(weight.decoder->Build(), weight.constant);
   }
 
-  static void GatherFrom(const CompactWeight& table, const Node& gather) {
+  static void GatherFrom(const QuantizedWeight& table, const Node& gather) {
     const Value rows = Finished(table.Rows(gather.input(1)), gather.input(0));
     if (rows->producer) rows->type.shape = gather.output().type().shape;
     ReplaceUses(gather.output(), rows);
@@ -158,9 +158,9 @@ class WeightStorer {
     if (found == sources_.end()) return;
     const StoredWeight& weight = weights_.at(forms_[found->second][0].get());
     const Array& codes = weight.constant->encoding->codes;
-    if (weight.compact && nnacl::SameShape(codes.tensor, table.tensor()) &&
+    if (weight.quantized && nnacl::SameShape(codes.tensor, table.tensor()) &&
         SameBytes()(codes.bytes(), table->constant->bytes()))
-      GatherFrom({.codes = weight.compact->codes}, *use.node);
+      GatherFrom({.codes = weight.quantized->codes}, *use.node);
   }
 
   void Store(const Use& use, Node& outside_loops) {
@@ -171,11 +171,11 @@ class WeightStorer {
     const auto found = weights_.find(node.input(use.index).get());
     if (found == weights_.end()) return ShareTable(use);
     StoredWeight& weight = found->second;
-    if (weight.compact && GathersRows(use)) return GatherFrom(*weight.compact, node);
+    if (weight.quantized && GathersRows(use)) return GatherFrom(*weight.quantized, node);
     const bool is_layer_weight = IsLayerWeight(use);
-    if (weight.compact && is_layer_weight) {
+    if (weight.quantized && is_layer_weight) {
       if (weight.input_scales) node.SetInput(0, node.input(0) * weight.input_scales);
-      return node.SetInput(use.index, weight.compact->Widened());
+      return node.SetInput(use.index, weight.quantized->Widened());
     }
     const nnacl::Tensor& floats = weight.constant.tensor();
     if (!IsBulky(floats) || NeedsFloats(use) ||
@@ -195,6 +195,6 @@ class WeightStorer {
 
 }  // namespace
 
-void KeepWeightsCompact(Graph& graph) { WeightStorer(graph).Visit(graph); }
+void KeepWeightsQuantized(Graph& graph) { WeightStorer(graph).Visit(graph); }
 
 }  // namespace linnet::converter

@@ -56,7 +56,7 @@ class Calibrator {
   Calibration Result() && {
     for (size_t i = 0; i < histograms_.size(); ++i) {
       At(i).coding = CodingOf(i);
-      At(i).byte_writer = ByteWriterOf(ValueAt(i));
+      At(i).byte_writer = Int8WriterOf(ValueAt(i));
     }
     return std::move(calibration_);
   }
@@ -86,16 +86,16 @@ class Calibrator {
     return readers_.contains(node) ? node : nullptr;
   }
 
-  bool AddsBytes(const Node& layer) const {
+  bool AddsInt8(const Node& layer) const {
     const auto residual = calibration_.find(layer.input(nnacl::kLayerResidual).get());
     return residual != calibration_.end() && residual->second.serves_residuals;
   }
 
   // An epilogue that writes bytes can clamp, but has no other activation and no float residual.
-  const Node* ByteWriterOf(const Value& value) const {
+  const Node* Int8WriterOf(const Value& value) const {
     const Node* writer = IsOnlyForLayers(value) ? WriterOf(value) : nullptr;
     const bool can_write = writer && ActivationOf(*writer).kind <= nnacl::ActivationKind::kClamp &&
-                           (!writer->input(nnacl::kLayerResidual) || AddsBytes(*writer));
+                           (!writer->input(nnacl::kLayerResidual) || AddsInt8(*writer));
     return can_write ? writer : nullptr;
   }
 
@@ -106,7 +106,7 @@ class Calibrator {
     const auto keeps_channels_apart = [](const Use& use) {
       return use.index == 0 && use.node->type == PrimType_Conv2DFusion && use.node->input(1).dim(-1) == 1;
     };
-    return writer && !AddsBytes(*writer) && std::ranges::all_of(value->uses, keeps_channels_apart);
+    return writer && !AddsInt8(*writer) && std::ranges::all_of(value->uses, keeps_channels_apart);
   }
 
   // A quiet channel gets a finer step. It may not always be as quiet as in the samples, so it keeps room to spare.
@@ -129,7 +129,7 @@ class Calibrator {
   }
 
   Coding CodingOf(size_t site) {
-    const ByteRange range = histograms_[site].BestRange();
+    const Int8Range range = histograms_[site].BestRange();
     Coding coding{histograms_[site].divisors(), range.zero_point};
     if (!MayHaveManySteps(site) || coding.steps.empty()) coding.steps = {1};
     // An epilogue has one clamp for all channels. Where none reaches beyond it, saturation does its work.

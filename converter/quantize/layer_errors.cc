@@ -15,13 +15,13 @@ enum LayerFigure : size_t { kSquaredError, kSquaredNorm, kInputCount, kOutputCou
 // The If or Loop that each body belongs to.
 using Owners = std::unordered_map<const Graph*, Node*>;
 
-Values FiguresOf(const Layer& layer, const Recipe& recipe) {
+Values FiguresOf(const Layer& layer, const LayerFormat& layer_format) {
   Node& node = *layer.node;
   const Cursor cursor(*std::next(node.position()), {});
   const auto sum_of_squares = [](const Value& x) { return Reduce(nnacl::ReduceMode::kSumSquares, x); };
   const auto count = [](const Value& x) { return Cast(Emit(PrimType_Size, {x}), DataType_Float32); };
   const Value& y = node.output();
-  return {sum_of_squares(Build(layer, recipe, false)[0] - y), sum_of_squares(y),
+  return {sum_of_squares(Build(layer, layer_format, false)[0] - y), sum_of_squares(y),
           count(node.input(layer.weight_index == 0 ? 1 : 0)), count(y)};
 }
 
@@ -46,7 +46,7 @@ Value Hoisted(Value scalar, const Graph* home, const Owners& owners) {
 
 }  // namespace
 
-std::vector<LayerMeasure> MeasureLayers(const Graph& graph, const Interface& interface, const Plan& plan,
+std::vector<LayerMeasure> MeasureLayers(const Graph& graph, const Interface& interface, const FormatPlan& plan,
                                         const SampleSet& samples, const Progress& progress) {
   struct Measured {
     size_t layer;

@@ -14,8 +14,8 @@ struct LayerMeasure {
   double inputs = 0, outputs = 0, products = 0;
 };
 
-// One for each layer. Those without a recipe are not measured.
-std::vector<LayerMeasure> MeasureLayers(const Graph& graph, const Interface& interface, const Plan& plan,
+// One for each layer. Those without a format are not measured.
+std::vector<LayerMeasure> MeasureLayers(const Graph& graph, const Interface& interface, const FormatPlan& plan,
                                         const SampleSet& samples, const Progress& progress);
 
 }  // namespace linnet::converter

@@ -9,7 +9,7 @@
 namespace linnet::converter {
 namespace {
 
-using Kind = Recipe::Kind;
+using Kind = LayerFormat::Kind;
 
 // With a float16 scale and a zero point, a weight takes 4.75 bits.
 constexpr int64_t kNibbleBlock = 32;
@@ -62,7 +62,7 @@ std::vector<float> ForEachChannel(const Calibrated* input, double (ChannelStatis
 
 }  // namespace
 
-Recipes::Recipes(std::span<const Layer> layers, const Quantization& request, const Calibration& calibration)
+LayerFormats::LayerFormats(std::span<const Layer> layers, const Quantization& request, const Calibration& calibration)
     : layers_(layers), request_(request), calibration_(calibration) {
   for (size_t i = 0; i < layers.size(); ++i) {
     indices_[layers[i].node] = i;
@@ -70,17 +70,17 @@ Recipes::Recipes(std::span<const Layer> layers, const Quantization& request, con
   }
 }
 
-const Calibrated* Recipes::InputOf(const Layer& layer) const {
+const Calibrated* LayerFormats::InputOf(const Layer& layer) const {
   const auto found = layer.can_calibrate ? calibration_.find(layer.node->input(0).get()) : calibration_.end();
   return found == calibration_.end() ? nullptr : &found->second;
 }
 
-bool Recipes::CanReadBytes(size_t layer) const {
+bool LayerFormats::CanReadInt8(size_t layer) const {
   const Calibrated* input = InputOf(layers_[layer]);
   return input && input->byte_writer;
 }
 
-std::vector<Precision> Recipes::PrecisionsFor(size_t index) const {
+std::vector<Precision> LayerFormats::PrecisionsFor(size_t index) const {
   const Layer& layer = layers_[index];
   const Node& node = *layer.node;
   const Value& weight = layer.weight();
@@ -99,7 +99,7 @@ std::vector<Precision> Recipes::PrecisionsFor(size_t index) const {
              !(has_blocks && ReadsOneRow(node, input))) {
     // The depthwise kernel multiplies in float32 in any case. Rounding a float for it would only cost time and
     // accuracy.
-    if (input && HasUsableRange(*input, IsDense(node)) && (!IsDepthwise(node) || CanReadBytes(index)))
+    if (input && HasUsableRange(*input, IsDense(node)) && (!IsDepthwise(node) || CanReadInt8(index)))
       offered.push_back(Precision::kStatic);
     if (!IsDense(node) && node.Get(nnacl::kGroups) == 1) offered.push_back(Precision::kDynamic);
   }
@@ -111,7 +111,7 @@ std::vector<Precision> Recipes::PrecisionsFor(size_t index) const {
   return offered;
 }
 
-Choice Recipes::AtLeast(Choice wanted) const {
+Choice LayerFormats::AtLeast(Choice wanted) const {
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (IsDepthwise(*layers_[i].node) && offered_[i][0] == Precision::kStatic &&
         wanted[indices_.at(InputOf(layers_[i])->byte_writer)] > Precision::kDynamic) {
@@ -122,7 +122,7 @@ Choice Recipes::AtLeast(Choice wanted) const {
   return wanted;
 }
 
-const Recipe& Recipes::Of(size_t layer, Precision precision) {
+const LayerFormat& LayerFormats::Of(size_t layer, Precision precision) {
   if (const auto found = made_.find({layer, precision}); found != made_.end()) return found->second;
   // A weight that several layers read is rounded once, unless each has bytes of its own to multiply.
   const Layer& own = layers_[layer];
@@ -135,8 +135,8 @@ const Recipe& Recipes::Of(size_t layer, Precision precision) {
   return made_[{layer, precision}] = Make(own, precision);
 }
 
-Plan Recipes::PlanOf(const Choice& choice, const Progress& progress) {
-  Plan plan;
+FormatPlan LayerFormats::PlanOf(const Choice& choice, const Progress& progress) {
+  FormatPlan plan;
   for (size_t i = 0; i < choice.size(); ++i) {
     if (progress) progress("round", static_cast<double>(i) / static_cast<double>(choice.size()));
     plan.push_back(&Of(i, choice[i]));
@@ -144,11 +144,11 @@ Plan Recipes::PlanOf(const Choice& choice, const Progress& progress) {
   return plan;
 }
 
-void Recipes::DropAllBut(const Choice& choice) {
+void LayerFormats::DropAllBut(const Choice& choice) {
   std::erase_if(made_, [&](const auto& entry) { return choice[entry.first.first] != entry.first.second; });
 }
 
-Recipe Recipes::Make(const Layer& layer, Precision precision) const {
+LayerFormat LayerFormats::Make(const Layer& layer, Precision precision) const {
   const nnacl::Tensor& weight = layer.weight().tensor();
   const size_t bytes = weight.count() * sizeof(float);
   if (precision == Precision::kInt4) return InInt4(layer);
@@ -158,15 +158,15 @@ Recipe Recipes::Make(const Layer& layer, Precision precision) const {
     const bool is_only_choice = offered_[indices_.at(layer.node)].size() == 1;
     return {.note = is_only_choice ? "a weight is not finite" : "", .bytes = bytes};
   }
-  Recipe recipe = RoundToFloat16(weight);
-  if (!recipe.compact.codes) return {.note = "a weight overflows float16", .bytes = bytes};
-  recipe.kind = Kind::kWeightOnly;
-  recipe.format = "float16";
-  return recipe;
+  LayerFormat layer_format = RoundToFloat16(weight);
+  if (!layer_format.quantized.codes) return {.note = "a weight overflows float16", .bytes = bytes};
+  layer_format.kind = Kind::kWeightOnly;
+  layer_format.format = "float16";
+  return layer_format;
 }
 
 // Only fully connected layers bear 4 bits, and not the last, nor one whose weights are also embeddings.
-Recipe Recipes::InInt4(const Layer& layer) const {
+LayerFormat LayerFormats::InInt4(const Layer& layer) const {
   const nnacl::Tensor& weight = layer.weight().tensor();
   const auto is_inner_layer = [](const Use& use) {
     const auto is_result = [](const Use& next) { return next.node->type == PrimType_NONE; };
@@ -174,51 +174,51 @@ Recipe Recipes::InInt4(const Layer& layer) const {
   };
   const bool is_inner = std::ranges::all_of(layer.weight()->uses, is_inner_layer);
   const int bits = is_inner ? 4 : kTableBits;
-  Recipe recipe = RoundBlocks(
+  LayerFormat layer_format = RoundBlocks(
       weight, nnacl::ShapeOf(weight), bits, is_inner ? kNibbleBlock : kTableBlock,
       {.mean_squares = ForEachChannel(is_inner ? InputOf(layer) : nullptr, &ChannelStatistics::mean_square)});
-  recipe.kind = IsDense(*layer.node) ? Kind::kBlocks : Kind::kWeightOnly;
-  recipe.format = StrCat("int", bits);
-  if (recipe.kind == Kind::kWeightOnly) recipe.note = "computed in float32";
-  return recipe;
+  layer_format.kind = IsDense(*layer.node) ? Kind::kBlocks : Kind::kWeightOnly;
+  layer_format.format = StrCat("int", bits);
+  if (layer_format.kind == Kind::kWeightOnly) layer_format.note = "computed in float32";
+  return layer_format;
 }
 
-Recipe Recipes::InRows(const Layer& layer, Precision precision) const {
+LayerFormat LayerFormats::InRows(const Layer& layer, Precision precision) const {
   const Calibrated* input = InputOf(layer);
   const std::optional<Coding> coding = precision == Precision::kStatic ? input->coding : std::nullopt;
-  Recipe recipe = RoundRows(layer.weight().tensor(), request_.weight_bits,
+  LayerFormat layer_format = RoundRows(layer.weight().tensor(), request_.weight_bits,
                             {.groups = layer.node->Get(nnacl::kGroups),
                              .steps = coding && coding->steps.size() > 1 ? coding->steps : std::vector<float>(),
                              .means = ForEachChannel(input, &ChannelStatistics::mean)});
-  recipe.kind = coding ? Kind::kStatic : Kind::kDynamic;
-  recipe.format = StrCat("int", request_.weight_bits);
-  recipe.input = coding;
+  layer_format.kind = coding ? Kind::kStatic : Kind::kDynamic;
+  layer_format.format = StrCat("int", request_.weight_bits);
+  layer_format.input = coding;
   const auto residual = calibration_.find(layer.node->input(nnacl::kLayerResidual).get());
   if (coding && residual != calibration_.end() && residual->second.serves_residuals)
-    recipe.residual = residual->second.coding;
-  if (!coding && request_.mode == QuantizationMode::kInt8) recipe.note = "dynamic range";
-  return recipe;
+    layer_format.residual = residual->second.coding;
+  if (!coding && request_.mode == QuantizationMode::kInt8) layer_format.note = "dynamic range";
+  return layer_format;
 }
 
-Recipe Recipes::InBlocks(const Layer& layer, Precision precision) const {
+LayerFormat LayerFormats::InBlocks(const Layer& layer, Precision precision) const {
   const nnacl::Tensor& weight = layer.weight().tensor();
   const bool multiplies = precision == Precision::kBlocks;
   const int64_t block_size = IsEmbedding(layer.weight())          ? kTableBlock
-                             : multiplies || IsDense(*layer.node) ? kByteBlock
+                             : multiplies || IsDense(*layer.node) ? kInt8Block
                                                                   : 0;
   const nnacl::Shape shape =
       multiplies ? nnacl::Shape{weight.dim(0), weight.dim(-1)} : nnacl::Shape(nnacl::ShapeOf(weight));
-  // Layers that share a recipe have no mean in common, and int4 may have learnt from made-up inputs.
+  // Layers that share a format have no mean in common, and int4 may have learnt from made-up inputs.
   const bool corrects_bias = layer.weight()->uses.size() == 1 && !request_.sample_names.empty();
   const Calibrated* input = corrects_bias ? InputOf(layer) : nullptr;
-  Recipe recipe = RoundBlocks(weight, shape, request_.weight_bits, block_size,
+  LayerFormat layer_format = RoundBlocks(weight, shape, request_.weight_bits, block_size,
                               {.groups = input ? layer.node->Get(nnacl::kGroups) : 1,
                                .means = ForEachChannel(input, &ChannelStatistics::mean)});
-  recipe.kind = multiplies ? Kind::kBlocks : Kind::kWeightOnly;
-  recipe.format = StrCat("int", request_.weight_bits);
-  if (!multiplies) recipe.note = "computed in float32";
-  if (multiplies && request_.mode == QuantizationMode::kInt8) recipe.note = "dynamic range per block";
-  return recipe;
+  layer_format.kind = multiplies ? Kind::kBlocks : Kind::kWeightOnly;
+  layer_format.format = StrCat("int", request_.weight_bits);
+  if (!multiplies) layer_format.note = "computed in float32";
+  if (multiplies && request_.mode == QuantizationMode::kInt8) layer_format.note = "dynamic range per block";
+  return layer_format;
 }
 
 }  // namespace linnet::converter

@@ -18,7 +18,7 @@ bool HasFloatWeight(const Node& node, size_t index) {
   const Value& weight = node.input(index);
   const bool is_packed = weight.is_constant() && weight.dtype() == DataType_Float32 &&
                          weight.type().format == Format_Panels && weight.tensor().count() > 0;
-  return is_packed || TakesCompactWeight(node, index);
+  return is_packed || TakesQuantizedWeight(node, index);
 }
 
 // The bytes, their scale and their zero point. With a step for each channel, the bytes count in steps.
@@ -31,33 +31,33 @@ Values QuantizeStatically(const Value& x, const Coding& coding) {
           Scalar(DataType_UInt8, coding.zero_point)};
 }
 
-Value CorrectedBias(const Node& node, const Recipe& recipe) {
+Value CorrectedBias(const Node& node, const LayerFormat& layer_format) {
   const Value& bias = node.input(nnacl::kLayerBias);
-  if (recipe.bias_shifts.empty() || (bias && !bias.is_constant())) return bias;
-  return bias ? bias + Constant(recipe.bias_shifts) : Constant(recipe.bias_shifts);
+  if (layer_format.bias_shifts.empty() || (bias && !bias.is_constant())) return bias;
+  return bias ? bias + Constant(layer_format.bias_shifts) : Constant(layer_format.bias_shifts);
 }
 
 // Its result is a float. UseIntegers moves the rounding of that into the layer, where it can.
-Value IntegerLayer(const Node& node, const Recipe& recipe, bool rounds_residual) {
+Value IntegerLayer(const Node& node, const LayerFormat& layer_format, bool rounds_residual) {
   const PrimType type = node.type == PrimType_Conv2DFusion ? PrimType_QuantizedConv : PrimType_QuantizedFullConnection;
-  const Values x = recipe.input ? QuantizeStatically(node.input(0), *recipe.input) : QuantizeDynamically(node.input(0));
+  const Values x = layer_format.input ? QuantizeStatically(node.input(0), *layer_format.input) : QuantizeDynamically(node.input(0));
   const Value &scale = x[1], &residual = node.input(nnacl::kLayerResidual);
   const auto layer = [&](const Value& addend, const Attributes& changes) {
     return Emit(type,
-                {x[0], recipe.codes, CorrectedBias(node, recipe), addend,
-                 scale.is_constant() ? Constant(recipe.scales) * scale : Constant(recipe.scales),
+                {x[0], layer_format.codes, CorrectedBias(node, layer_format), addend,
+                 scale.is_constant() ? Constant(layer_format.scales) * scale : Constant(layer_format.scales),
                  scale.is_constant() ? Value() : scale, x[2]},
-                node.attributes.With({{nnacl::kTo, DataType_Float32}, {nnacl::kNarrowWeights, recipe.is_narrow}})
+                node.attributes.With({{nnacl::kTo, DataType_Float32}, {nnacl::kNarrowWeights, layer_format.is_narrow}})
                     .With(changes));
   };
   if (residual && (residual.shape() != node.output().shape() || node.Get(nnacl::kGroups) > 1)) {
     return Emit(PrimType_AddFusion, {layer({}, {{nnacl::kActivation, nnacl::ActivationKind::kNone}}), residual},
                 AttributesOf(ActivationOf(node)));
   }
-  if (!rounds_residual || !recipe.residual) return layer(residual, {});
+  if (!rounds_residual || !layer_format.residual) return layer(residual, {});
   return layer(
-      QuantizeStatically(residual, *recipe.residual)[0],
-      {{nnacl::kResidualScale, recipe.residual->steps[0]}, {nnacl::kResidualZeroPoint, recipe.residual->zero_point}});
+      QuantizeStatically(residual, *layer_format.residual)[0],
+      {{nnacl::kResidualScale, layer_format.residual->steps[0]}, {nnacl::kResidualZeroPoint, layer_format.residual->zero_point}});
 }
 
 }  // namespace
@@ -78,29 +78,29 @@ bool IsDepthwise(const Node& node) {
   return node.type == PrimType_Conv2DFusion && node.Get(nnacl::kGroups) > 1 && node.input(1).dim(-1) == 1;
 }
 
-Values Build(const Layer& layer, const Recipe& recipe, bool rounds_residual) {
+Values Build(const Layer& layer, const LayerFormat& layer_format, bool rounds_residual) {
   const Node& node = *layer.node;
-  switch (recipe.kind) {
-    case Recipe::Kind::kStatic:
-    case Recipe::Kind::kDynamic:
-      return {IntegerLayer(node, recipe, rounds_residual)};
-    case Recipe::Kind::kBlocks:
-      return {recipe.compact.Multiply(node.input(0), CorrectedBias(node, recipe), node.input(nnacl::kLayerResidual),
+  switch (layer_format.kind) {
+    case LayerFormat::Kind::kStatic:
+    case LayerFormat::Kind::kDynamic:
+      return {IntegerLayer(node, layer_format, rounds_residual)};
+    case LayerFormat::Kind::kBlocks:
+      return {layer_format.quantized.Multiply(node.input(0), CorrectedBias(node, layer_format), node.input(nnacl::kLayerResidual),
                                       AttributesOf(ActivationOf(node)))};
-    case Recipe::Kind::kWeightOnly:
-      if (recipe.bias_shifts.empty()) return WithCompactWeight(node, layer.weight_index, recipe.compact);
+    case LayerFormat::Kind::kWeightOnly:
+      if (layer_format.bias_shifts.empty()) return WithQuantizedWeight(node, layer.weight_index, layer_format.quantized);
       return {RebuildWith(
-          node, {{nnacl::kLayerWeight, recipe.compact.Widened()}, {nnacl::kLayerBias, CorrectedBias(node, recipe)}})};
+          node, {{nnacl::kLayerWeight, layer_format.quantized.Widened()}, {nnacl::kLayerBias, CorrectedBias(node, layer_format)}})};
     default:
       return node.outputs;
   }
 }
 
-void Apply(Graph& graph, const Plan& plan) {
+void Apply(Graph& graph, const FormatPlan& plan) {
   const std::vector<Layer> layers = LayersOf(graph);
   std::unordered_map<const Node*, size_t> indices;
   for (size_t i = 0; i < layers.size(); ++i) {
-    if (plan[i] && plan[i]->kind != Recipe::Kind::kFloat) indices[layers[i].node] = i;
+    if (plan[i] && plan[i]->kind != LayerFormat::Kind::kFloat) indices[layers[i].node] = i;
   }
   const auto is_static = [&](const Use& use) { return indices.contains(use.node) && plan[indices[use.node]]->input; };
   RoundedOperands rounded;

@@ -32,16 +32,16 @@ struct Coding {
 };
 
 // What a layer becomes.
-struct Recipe {
+struct LayerFormat {
   enum class Kind {
     kFloat,
     // Bytes from `input` times `codes`.
     kStatic,
     // The same, with a range that each run finds.
     kDynamic,
-    // A range for each block of each row of the input, times `compact`.
+    // A range for each block of each row of the input, times `quantized`.
     kBlocks,
-    // Float arithmetic on `compact`.
+    // Float arithmetic on `quantized`.
     kWeightOnly,
   };
 
@@ -51,21 +51,21 @@ struct Recipe {
   Value codes;
   std::vector<float> scales;
   bool is_narrow = false;
-  CompactWeight compact;
+  QuantizedWeight quantized;
   // What the bias gains, to make up for the rounded weights. It may be empty.
   std::vector<float> bias_shifts;
   std::optional<Coding> input, residual;
   size_t bytes = 0;
 };
 
-// The recipe of each layer, or null for one that stays as it is.
-using Plan = std::vector<const Recipe*>;
+// The format of each layer, or null for one that stays as it is.
+using FormatPlan = std::vector<const LayerFormat*>;
 
-// The layer's results by that recipe, built at the cursor. Its residual stays a float unless `rounds_residual`.
-Values Build(const Layer& layer, const Recipe& recipe, bool rounds_residual);
+// The layer's results by that format, built at the cursor. Its residual stays a float unless `rounds_residual`.
+Values Build(const Layer& layer, const LayerFormat& layer_format, bool rounds_residual);
 
-// Puts the results by their recipes in the place of the layers.
-void Apply(Graph& graph, const Plan& plan);
+// Puts the results by their formats in the place of the layers.
+void Apply(Graph& graph, const FormatPlan& plan);
 
 // Runs the passes that are left, for a graph that is to be loaded or written.
 void Finish(Graph& graph);

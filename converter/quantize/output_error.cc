@@ -129,7 +129,7 @@ Reference::Reference(const Graph& graph, const Interface& interface, const Sampl
   model_.reset();
 }
 
-Values Reference::Change(Graph& copy, const Plan& plan) const {
+Values Reference::Change(Graph& copy, const FormatPlan& plan) const {
   // As outputs, the scores follow the layers that are replaced.
   const Values own = copy.outputs();
   Values outputs = own;
@@ -142,7 +142,7 @@ Values Reference::Change(Graph& copy, const Plan& plan) const {
   return {first_score, outputs.end()};
 }
 
-std::optional<double> Reference::ErrorOf(const Plan& plan, const Progress& progress) {
+std::optional<double> Reference::ErrorOf(const FormatPlan& plan, const Progress& progress) {
   Trial trial(graph_, interface_, [&](Graph& copy) { return Change(copy, plan); });
   std::vector<OutputTally> tallies(trial.loaded().model().output_count());
   for (size_t sample = 0; sample < samples_.size(); ++sample) {

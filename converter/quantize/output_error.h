@@ -25,10 +25,10 @@ class Reference {
   Reference(const Graph& graph, const Interface& interface, const SampleSet& samples, bool counts_scores = false);
 
   // As QuantizationReport::error. Empty if the outputs are empty or zero for every sample.
-  std::optional<double> ErrorOf(const Plan& plan, const Progress& progress = {});
+  std::optional<double> ErrorOf(const FormatPlan& plan, const Progress& progress = {});
 
  private:
-  Values Change(Graph& copy, const Plan& plan) const;
+  Values Change(Graph& copy, const FormatPlan& plan) const;
 
   const Graph& graph_;
   const Interface& interface_;

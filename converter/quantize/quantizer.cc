@@ -28,14 +28,14 @@ std::optional<double> BoundOf(const Quantization& request) {
   return kDefaultMaxError;
 }
 
-LayerReport Describe(const Layer& layer, const Recipe& recipe, bool is_raised) {
+LayerReport Describe(const Layer& layer, const LayerFormat& layer_format, bool is_raised) {
   const Node& node = *layer.node;
   return {.name = node.origin.sources.empty() ? node.output()->name : node.origin.sources[0]->name,
           .op = node.origin.sources.empty() ? nnacl::NameOf(node.type) : node.origin.sources[0]->op_type,
-          .format = recipe.format,
-          .note = is_raised ? StrCat("too sensitive", recipe.note.empty() ? "" : ": ", recipe.note) : recipe.note,
+          .format = layer_format.format,
+          .note = is_raised ? StrCat("too sensitive", layer_format.note.empty() ? "" : ": ", layer_format.note) : layer_format.note,
           .bytes_before = nnacl::ByteSize(layer.weight().tensor()),
-          .bytes_after = recipe.kind == Recipe::Kind::kFloat ? nnacl::ByteSize(layer.weight().tensor()) : recipe.bytes};
+          .bytes_after = layer_format.kind == LayerFormat::Kind::kFloat ? nnacl::ByteSize(layer.weight().tensor()) : layer_format.bytes};
 }
 
 void Advise(const Quantization& request, const Choice& lowest, const Choice& chosen, Report& report) {
@@ -90,10 +90,10 @@ std::unique_ptr<Graph> Quantizer::Run(Graph& graph, Report& report) {
   if (can_learn && samples_.size() > 0 && request_.mode != QuantizationMode::kFloat16) {
     calibration = Calibrate(graph, interface_, samples_, request_.mode == QuantizationMode::kInt8, progress_);
   }
-  Recipes recipes(layers, request_, calibration);
-  const Choice lowest = recipes.Lowest();
+  LayerFormats formats(layers, request_, calibration);
+  const Choice lowest = formats.Lowest();
   Choice chosen = lowest;
-  Plan plan = recipes.PlanOf(chosen, progress_);
+  FormatPlan plan = formats.PlanOf(chosen, progress_);
 
   QuantizationReport& result = report.quantization;
   std::vector<LayerMeasure> measures(layers.size());
@@ -106,9 +106,9 @@ std::unique_ptr<Graph> Quantizer::Run(Graph& graph, Report& report) {
           "the outputs are empty or zero for every calibration sample, which shows no error; give typical inputs");
     if (bound && error) {
       std::tie(chosen, error) =
-          SearchPrecisions({graph, interface_, samples_, measures, progress_}, recipes, *error, *bound);
-      recipes.DropAllBut(chosen);
-      plan = recipes.PlanOf(chosen);
+          SearchPrecisions({graph, interface_, samples_, measures, progress_}, formats, *error, *bound);
+      formats.DropAllBut(chosen);
+      plan = formats.PlanOf(chosen);
     }
     result = {.error = error.value_or(0), .samples = request_.sample_names.size(), .isa = linnet_isa()};
   }

@@ -24,9 +24,9 @@ struct Codebook {
   float scale, inverse, lowest, highest;
 };
 
-class Block {
+class WeightGroup {
  public:
-  Block(std::span<const float> numbers, const float* importance) : numbers_(numbers), importance_(importance) {
+  WeightGroup(std::span<const float> numbers, const float* importance) : numbers_(numbers), importance_(importance) {
     for (const float number : numbers) {
       low_ = std::min(low_, number);
       high_ = std::max(high_, number);
@@ -156,36 +156,36 @@ float PeakOf(const nnacl::Tensor& weight) {
 
 }  // namespace
 
-Recipe RoundRows(const nnacl::Tensor& weight, int bits, const InputChannels& input) {
+LayerFormat RoundRows(const nnacl::Tensor& weight, int bits, const InputChannels& input) {
   const int64_t rows = weight.dim(0), depth = nnacl::DepthOf(weight), channels = weight.dim(-1),
                 taps = depth / channels;
   const std::vector<float> alike(depth, 1);
   std::vector<float> errors(taps), row(depth);
   RowReader reader(weight);
   Array codes = Array::Allocate(DataType_Int8, nnacl::ShapeOf(weight));
-  Recipe recipe{.is_narrow = bits < 8, .bytes = static_cast<size_t>(rows * (depth + 8))};
+  LayerFormat layer_format{.is_narrow = bits < 8, .bytes = static_cast<size_t>(rows * (depth + 8))};
   for (int64_t n = 0; n < rows; ++n) {
     const std::span<const float> exact = reader.Read(n);
     const std::span<const float> steps = input.steps.empty() ? alike : OfGroup(input.steps, input.groups, n, rows);
     for (int64_t tap = 0; tap < depth; tap += channels) {
       for (int64_t c = 0; c < channels; ++c) row[tap + c] = exact[tap + c] * steps[c];
     }
-    const Codebook codebook = Block(row, alike.data()).Symmetric(LimitOf(bits), false);
+    const Codebook codebook = WeightGroup(row, alike.data()).Symmetric(LimitOf(bits), false);
     for (int64_t c = 0; c < channels; ++c) RoundWindow(&row[c], taps, channels, codebook, errors);
     std::ranges::transform(row, codes.tensor.data<int8_t>() + n * depth,
                            [](float code) { return static_cast<int8_t>(code); });
-    recipe.scales.push_back(codebook.scale);
+    layer_format.scales.push_back(codebook.scale);
     if (input.means.empty()) continue;
     for (int64_t tap = 0; tap < depth; tap += channels) {
       for (int64_t c = 0; c < channels; ++c) row[tap + c] *= codebook.scale / steps[c];
     }
-    recipe.bias_shifts.push_back(MeanLoss(exact, row, OfGroup(input.means, input.groups, n, rows)));
+    layer_format.bias_shifts.push_back(MeanLoss(exact, row, OfGroup(input.means, input.groups, n, rows)));
   }
-  recipe.codes = Emit(PrimType_PackPanels, {Value(std::move(codes))});
-  return recipe;
+  layer_format.codes = Emit(PrimType_PackPanels, {Value(std::move(codes))});
+  return layer_format;
 }
 
-Recipe RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits, int64_t block_size,
+LayerFormat RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits, int64_t block_size,
                    const InputChannels& input) {
   const int64_t rows = weight.dim(0), depth = nnacl::DepthOf(weight), size = block_size > 0 ? block_size : depth;
   const int64_t blocks = nnacl::CeilDiv(depth, size);
@@ -198,13 +198,13 @@ Recipe RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits, int
   Array codes = Array::Allocate(bits == 4 ? DataType_UInt4 : DataType_UInt8, shape);
   std::vector<float> scales, rounded(depth);
   std::vector<uint8_t> zero_points;
-  Recipe recipe;
+  LayerFormat layer_format;
   for (int64_t n = 0; n < rows; ++n) {
     const std::span<const float> exact = reader.Read(n);
     uint8_t* row_codes = codes.tensor.data<uint8_t>() + n * depth;
     for (int64_t start = 0; start < depth; start += size) {
       const int64_t end = std::min(start + size, depth);
-      const Block block(exact.subspan(start, end - start), &importance[start]);
+      const WeightGroup block(exact.subspan(start, end - start), &importance[start]);
       const Codebook codebook =
           bits == 4 ? block.Asymmetric(15, has_float16_scales) : block.Symmetric(LimitOf(bits), has_float16_scales);
       for (int64_t k = start; k < end; ++k) {
@@ -216,30 +216,30 @@ Recipe RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits, int
       zero_points.push_back(static_cast<uint8_t>(-codebook.lowest));
     }
     if (!input.means.empty())
-      recipe.bias_shifts.push_back(MeanLoss(exact, rounded, OfGroup(input.means, input.groups, n, rows)));
+      layer_format.bias_shifts.push_back(MeanLoss(exact, rounded, OfGroup(input.means, input.groups, n, rows)));
   }
   const Value all_scales = Constant(DataType_Float32, {rows, blocks}, scales.data());
-  recipe.compact =
-      CompactWeight{.codes = Value(std::move(codes)),
+  layer_format.quantized =
+      QuantizedWeight{.codes = Value(std::move(codes)),
                     .scales = has_float16_scales ? Cast(all_scales, DataType_Float16) : all_scales,
                     .zero_points = bits == 4 ? Constant(DataType_UInt8, {rows, blocks}, zero_points.data()) : Value(),
                     .block_size = block_size,
                     .zero_point = bits == 4 ? 0 : LimitOf(bits),
                     .is_narrow = bits < 8}
           .Packed();
-  recipe.bytes = recipe.compact.bytes();
-  return recipe;
+  layer_format.bytes = layer_format.quantized.bytes();
+  return layer_format;
 }
 
-Recipe RoundToFloat16(const nnacl::Tensor& weight) {
+LayerFormat RoundToFloat16(const nnacl::Tensor& weight) {
   Array plain = Array::Allocate(DataType_Float32, nnacl::ShapeOf(weight));
   RowReader reader(weight);
   auto* next = plain.tensor.data<float>();
   for (int64_t n = 0; n < weight.dim(0); ++n) next = std::ranges::copy(reader.Read(n), next).out;
-  Recipe recipe;
-  if (const Value narrow = AsFloat16(Value(std::move(plain)))) recipe.compact = CompactWeight{narrow}.Packed();
-  recipe.bytes = recipe.compact.bytes();
-  return recipe;
+  LayerFormat layer_format;
+  if (const Value narrow = AsFloat16(Value(std::move(plain)))) layer_format.quantized = QuantizedWeight{narrow}.Packed();
+  layer_format.bytes = layer_format.quantized.bytes();
+  return layer_format;
 }
 
 bool IsFinite(const nnacl::Tensor& weight) { return std::isfinite(PeakOf(weight)); }

@@ -17,17 +17,17 @@ struct InputChannels {
   std::vector<float> mean_squares;
 };
 
-// These take float32 weights, plain or in panels, and fill in a recipe's weights, their size and its bias shifts.
+// These take float32 weights, plain or in panels, and fill in a layer_format's weights, their size and its bias shifts.
 
 // Each row [taps..., channels] becomes int8 codes with one scale, up to 127 or for 7 bits 64.
-Recipe RoundRows(const nnacl::Tensor& weight, int bits, const InputChannels& input);
+LayerFormat RoundRows(const nnacl::Tensor& weight, int bits, const InputChannels& input);
 
 // Codes of 4, 7 or 8 bits, in `shape`. A block size of 0 means a whole row.
-Recipe RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits, int64_t block_size,
+LayerFormat RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits, int64_t block_size,
                    const InputChannels& input);
 
 // Without weights if a finite one would become infinite.
-Recipe RoundToFloat16(const nnacl::Tensor& weight);
+LayerFormat RoundToFloat16(const nnacl::Tensor& weight);
 
 bool IsFinite(const nnacl::Tensor& weight);
 

@@ -23,23 +23,23 @@ constexpr double kCostOfSize = 3, kSpareCost = 0.25;
 
 // In float multiplications, as fitted to the kernels with AVX-512 VNNI. A formula, unlike a clock, gives the same file
 // each time.
-double EstimatedTime(const Recipes& recipes, size_t index, const LayerMeasure& measure, Precision precision) {
+double EstimatedTime(const LayerFormats& formats, size_t index, const LayerMeasure& measure, Precision precision) {
   constexpr double kByteProduct = 0.27, kBlockProduct = 0.44, kQuantize = 7, kFindRange = 8, kEpilogue = 6;
   constexpr double kRoundBlock = 1100, kBlockEpilogue = 14, kDequantize = 4, kSmallNodes = 1e5;
-  const Layer& layer = recipes.layers()[index];
+  const Layer& layer = formats.layers()[index];
   const nnacl::Tensor& weight = layer.weight().tensor();
   const double in_bytes =
       measure.products * (IsDepthwise(*layer.node) ? 1 : kByteProduct) + kEpilogue * measure.outputs;
   switch (precision) {
     case Precision::kStatic:
       // Any other precision also makes the layer before it write floats.
-      return in_bytes + (recipes.CanReadBytes(index) ? -2 * kQuantize : kQuantize) * measure.inputs;
+      return in_bytes + (formats.CanReadInt8(index) ? -2 * kQuantize : kQuantize) * measure.inputs;
     case Precision::kDynamic:
       return in_bytes + (kQuantize + kFindRange) * measure.inputs + kSmallNodes;
     case Precision::kInt4:
     case Precision::kBlocks:
       return kBlockProduct * measure.products + kBlockEpilogue * measure.outputs +
-             kRoundBlock * measure.inputs / static_cast<double>(std::min(weight.dim(-1), kByteBlock));
+             kRoundBlock * measure.inputs / static_cast<double>(std::min(weight.dim(-1), kInt8Block));
     case Precision::kWeightOnly:
     case Precision::kFloat16:
       return measure.products + (layer.weight_index == 0 ? 0 : kDequantize * static_cast<double>(weight.count()));
@@ -77,10 +77,10 @@ struct Upgrade {
 
 class Search {
  public:
-  Search(const SearchInputs& inputs, Recipes& recipes) : inputs_(inputs), recipes_(recipes), lowest_(recipes.Lowest()) {
+  Search(const SearchInputs& inputs, LayerFormats& formats) : inputs_(inputs), formats_(formats), lowest_(formats.Lowest()) {
     std::unordered_map<const ValueInfo*, size_t> indices;
     for (size_t i = 0; i < lowest_.size(); ++i) {
-      const Value& weight = recipes.layers()[i].weight();
+      const Value& weight = formats.layers()[i].weight();
       float_time_ += inputs.measures[i].products;
       const auto [entry, is_new] = indices.try_emplace(weight.get(), groups_.size());
       if (is_new) groups_.emplace_back();
@@ -113,7 +113,7 @@ class Search {
       for (const size_t layer : groups_[upgrade.group].layers)
         choice[layer] = std::max(choice[layer], upgrade.precision);
     }
-    return recipes_.AtLeast(std::move(choice));
+    return formats_.AtLeast(std::move(choice));
   }
 
  private:
@@ -124,18 +124,18 @@ class Search {
     own_errors_.resize(lowest_.size());
     for (size_t level = 0; level < static_cast<size_t>(Precision::kFloat32); ++level) {
       const auto precision = static_cast<Precision>(level);
-      Plan plan(lowest_.size());
+      FormatPlan plan(lowest_.size());
       for (size_t i = 0; i < plan.size(); ++i) {
-        if (precision < lowest_[i] || !std::ranges::binary_search(recipes_.Offered(i), precision)) continue;
+        if (precision < lowest_[i] || !std::ranges::binary_search(formats_.Offered(i), precision)) continue;
         constexpr double kFloat16Error = 3e-4;
         if (precision == Precision::kFloat16) own_errors_[i][level] = Squared(kFloat16Error);
-        if (precision != Precision::kFloat16) plan[i] = &recipes_.Of(i, precision);
+        if (precision != Precision::kFloat16) plan[i] = &formats_.Of(i, precision);
       }
-      if (plan == Plan(plan.size())) continue;
+      if (plan == FormatPlan(plan.size())) continue;
       const std::vector<LayerMeasure> measures =
           MeasureLayers(inputs_.graph, inputs_.interface, plan, samples, inputs_.progress);
       for (size_t i = 0; i < plan.size(); ++i) own_errors_[i][level] = Squared(measures[i].error);
-      recipes_.DropAllBut(lowest_);
+      formats_.DropAllBut(lowest_);
     }
   }
 
@@ -148,11 +148,11 @@ class Search {
       inputs_.progress("rank layers", static_cast<double>(trial) / static_cast<double>(trials));
       const size_t first = trial * groups_.size() / trials, end = (trial + 1) * groups_.size() / trials;
       const std::span<WeightGroup> tried = std::span(groups_).subspan(first, end - first);
-      Plan plan(lowest_.size());
+      FormatPlan plan(lowest_.size());
       double own = 0;
       for (const WeightGroup& group : tried) {
         for (const size_t layer : group.layers) {
-          plan[layer] = &recipes_.Of(layer, lowest_[layer]);
+          plan[layer] = &formats_.Of(layer, lowest_[layer]);
           own += own_errors_[layer][static_cast<size_t>(lowest_[layer])];
         }
       }
@@ -165,10 +165,10 @@ class Search {
   std::pair<double, double> Predict(const WeightGroup& group, Precision least) const {
     double harm = 0, time = 0, bytes = 0;
     for (const size_t layer : group.layers) {
-      const Precision precision = *std::ranges::lower_bound(recipes_.Offered(layer), std::max(least, lowest_[layer]));
+      const Precision precision = *std::ranges::lower_bound(formats_.Offered(layer), std::max(least, lowest_[layer]));
       harm += group.gain * own_errors_[layer][static_cast<size_t>(precision)];
-      time += EstimatedTime(recipes_, layer, inputs_.measures[layer], precision);
-      const auto weights = static_cast<double>(recipes_.layers()[layer].weight().tensor().count());
+      time += EstimatedTime(formats_, layer, inputs_.measures[layer], precision);
+      const auto weights = static_cast<double>(formats_.layers()[layer].weight().tensor().count());
       bytes = std::max(bytes, BytesPerWeight(precision) * weights);
     }
     return {harm, time / float_time_ + kCostOfSize * bytes / float_bytes_};
@@ -195,7 +195,7 @@ class Search {
   }
 
   const SearchInputs& inputs_;
-  Recipes& recipes_;
+  LayerFormats& formats_;
   const Choice lowest_;
   double float_time_ = 1, float_bytes_ = 0;
   std::vector<WeightGroup> groups_;
@@ -206,18 +206,18 @@ class Search {
 
 }  // namespace
 
-std::pair<Choice, double> SearchPrecisions(const SearchInputs& inputs, Recipes& recipes, double error, double bound) {
-  const Choice lowest = recipes.Lowest();
+std::pair<Choice, double> SearchPrecisions(const SearchInputs& inputs, LayerFormats& formats, double error, double bound) {
+  const Choice lowest = formats.Lowest();
   if (error <= kMargin * bound) return {lowest, error};
-  const Search search(inputs, recipes);
+  const Search search(inputs, formats);
   Reference reference(inputs.graph, inputs.interface, inputs.samples);
   // By the number of upgrades. All of them give the float model.
   std::map<size_t, double> errors{{0, error}, {search.upgrade_count(), 0}};
   const auto error_after = [&](size_t count) {
     if (!errors.contains(count)) {
       const Choice choice = search.After(count);
-      recipes.DropAllBut(choice);
-      errors[count] = reference.ErrorOf(recipes.PlanOf(choice), inputs.progress).value_or(0);
+      formats.DropAllBut(choice);
+      errors[count] = reference.ErrorOf(formats.PlanOf(choice), inputs.progress).value_or(0);
     }
     return errors[count];
   };

@@ -19,9 +19,9 @@ void ForEachFinite(const nnacl::Tensor& x, const Visit& visit) {
   }
 }
 
-ByteRange Spanning(double low, double high) {
+Int8Range Spanning(double low, double high) {
   const auto step = static_cast<float>((high - low) / UINT8_MAX);
-  return std::isnormal(step) ? ByteRange{step, static_cast<int>(std::lrint(-low / step))} : ByteRange();
+  return std::isnormal(step) ? Int8Range{step, static_cast<int>(std::lrint(-low / step))} : Int8Range();
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ void Histogram::Add(const nnacl::Tensor& x) {
   });
 }
 
-double Histogram::ErrorOf(const ByteRange& range) const {
+double Histogram::ErrorOf(const Int8Range& range) const {
   // Other inputs will reach further than the samples did, and a rare large element tends to matter more than its share.
   constexpr double kWeightOfClipping = 32;
   const double step = range.step, low = -range.zero_point * step, high = low + UINT8_MAX * step;
@@ -74,13 +74,13 @@ double Histogram::ErrorOf(const ByteRange& range) const {
   return error;
 }
 
-ByteRange Histogram::BestRange() const {
+Int8Range Histogram::BestRange() const {
   constexpr int kTries = 32, kFewestParts = 8;
-  ByteRange best = Spanning(low_, high_);
+  Int8Range best = Spanning(low_, high_);
   double least = ErrorOf(best);
   for (int below = kTries; below >= (low_ < 0 ? kFewestParts : kTries); --below) {
     for (int above = kTries; above >= (high_ > 0 ? kFewestParts : kTries); --above) {
-      const ByteRange range = Spanning(double{low_} * below / kTries, double{high_} * above / kTries);
+      const Int8Range range = Spanning(double{low_} * below / kTries, double{high_} * above / kTries);
       if (const double error = ErrorOf(range); error < least) std::tie(best, least) = std::pair(range, error);
     }
   }

@@ -30,7 +30,7 @@ class ChannelStatistics {
 };
 
 // real = (byte - zero_point) * step
-struct ByteRange {
+struct Int8Range {
   float step = 1;
   int zero_point = 0;
 };
@@ -43,10 +43,10 @@ class Histogram {
   const std::vector<float>& divisors() const { return divisors_; }
   void Add(const nnacl::Tensor& x);
   // The range with the least squared error, from rounding within it and clipping beyond it.
-  ByteRange BestRange() const;
+  Int8Range BestRange() const;
 
  private:
-  double ErrorOf(const ByteRange& range) const;
+  double ErrorOf(const Int8Range& range) const;
 
   std::vector<float> divisors_;
   float low_ = 0, high_ = 0;

@@ -12,7 +12,7 @@ namespace {
 // A model whose calls are timed layer by layer.
 class Stopwatch {
  public:
-  Stopwatch(const Graph& graph, const Interface& interface, const Plan& plan)
+  Stopwatch(const Graph& graph, const Interface& interface, const FormatPlan& plan)
       : trial_(
             graph, interface, [&](Graph& copy) { return Prepare(copy, plan); }, true),
         seconds_(plan.size()) {}
@@ -37,7 +37,7 @@ class Stopwatch {
 
  private:
   // What is built from a layer inherits its name, which need not be unique in the source model.
-  Values Prepare(Graph& copy, const Plan& plan) {
+  Values Prepare(Graph& copy, const FormatPlan& plan) {
     for (const Layer& layer : LayersOf(copy)) {
       const std::string& name = layers_.emplace(StrCat("\x01", layers_.size()), layers_.size()).first->first;
       layer.node->origin.sources = {std::make_shared<SourceNode>(SourceNode{name})};
@@ -66,10 +66,10 @@ class Stopwatch {
 
 }  // namespace
 
-void TimeLayers(const Graph& graph, const Interface& interface, const Plan& plan, const Arrays& inputs,
+void TimeLayers(const Graph& graph, const Interface& interface, const FormatPlan& plan, const Arrays& inputs,
                 std::span<const LayerMeasure> measures, QuantizationReport& report) {
   using Clock = std::chrono::steady_clock;
-  Stopwatch before(graph, interface, Plan(plan.size())), after(graph, interface, plan);
+  Stopwatch before(graph, interface, FormatPlan(plan.size())), after(graph, interface, plan);
   std::vector<double> work;
   for (const LayerMeasure& measure : measures) work.push_back(std::max(measure.products, 1.0));
   // The two take turns, so that a busy machine slows both. Each runs twice, to find its own weights in the caches.

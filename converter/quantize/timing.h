@@ -7,7 +7,7 @@
 namespace linnet::converter {
 
 // Fills in the float file's size, and the times of the report and of its layers.
-void TimeLayers(const Graph& graph, const Interface& interface, const Plan& plan, const Arrays& inputs,
+void TimeLayers(const Graph& graph, const Interface& interface, const FormatPlan& plan, const Arrays& inputs,
                 std::span<const LayerMeasure> measures, QuantizationReport& report);
 
 }  // namespace linnet::converter

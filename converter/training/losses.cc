@@ -33,10 +33,10 @@ Values LowerCrossEntropy(const Draft& draft) {
 Value Weighted(const Value& terms, const Value& weight) { return weight ? terms * weight : terms; }
 
 Value LowerBinaryCrossEntropy(const Draft& draft) {
-  constexpr double kLeastLogarithm = -100;
+  constexpr double kMinLogarithm = -100;
   const Value p = draft.input(0), target = draft.input(1);
   const Value terms =
-      Weighted((target - 1) * Max(Emit(PrimType_Log1p, {-p}), kLeastLogarithm) - target * Max(Log(p), kLeastLogarithm),
+      Weighted((target - 1) * Max(Emit(PrimType_Log1p, {-p}), kMinLogarithm) - target * Max(Log(p), kMinLogarithm),
                draft.input(2));
   const LossReduction reduction = draft.Get(nnacl::kLossReduction);
   return reduction == LossReduction::kNone
@@ -45,12 +45,12 @@ Value LowerBinaryCrossEntropy(const Draft& draft) {
 }
 
 Value LowerBinaryCrossEntropyGradient(const Draft& draft) {
-  constexpr double kLeastDivisor = 1e-12;
+  constexpr double kMinDivisor = 1e-12;
   const Value p = draft.input(0);
   Value given = draft.input(2);
   if (draft.Get(nnacl::kLossReduction) == LossReduction::kMean)
     given = given / Cast(Emit(PrimType_Size, {p}), p.dtype());
-  return Weighted(given * (p - draft.input(1)) / Max(p * (1 - p), kLeastDivisor), draft.input(3));
+  return Weighted(given * (p - draft.input(1)) / Max(p * (1 - p), kMinDivisor), draft.input(3));
 }
 
 Value LowerSigmoidCrossEntropy(const Draft& draft) {

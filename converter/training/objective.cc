@@ -18,12 +18,12 @@ namespace {
 constexpr const char* kLabels = "labels";
 
 // `y` once more, with what `replace` gives in the place of the node that computes it. Empty if that is.
-Value WithLastNode(const Value& y, const std::function<Value(const Node&)>& replace, int most_views = 8) {
+Value WithLastNode(const Value& y, const std::function<Value(const Node&)>& replace, int max_views = 8) {
   const Node* node = y->producer;
-  if (!node || most_views < 0) return {};
+  if (!node || max_views < 0) return {};
   const bool is_view = IsReshape(node) || node->type == PrimType_Transpose;
   if (!is_view && node->type != PrimType_Cast) return replace(*node);
-  const Value inner = WithLastNode(node->input(0), replace, most_views - 1);
+  const Value inner = WithLastNode(node->input(0), replace, max_views - 1);
   return inner && is_view ? RebuildWith(*node, {{0, inner}}) : inner;
 }
 

@@ -58,7 +58,7 @@ class Recomputer {
 
  private:
   // Enough for a batch norm, a residual and an activation.
-  static constexpr int kMostSteps = 4;
+  static constexpr int kMaxSteps = 4;
   // The multiply-adds for each result of a first layer, whose inputs are a few colours.
   static constexpr int64_t kShortSum = 160;
 
@@ -96,7 +96,7 @@ class Recomputer {
   bool IsWorthIt(const Node& node) const {
     const Value& y = node.output();
     if (!y.has_rank() || std::ranges::count_if(y.shape(), [](const Dim& size) { return size != 1; }) < 2) return false;
-    return IsCheap(node, kMostSteps) || IsPooledFirstLayer(node);
+    return IsCheap(node, kMaxSteps) || IsPooledFirstLayer(node);
   }
 
   Value Again(const Value& value, Node& reader) {

@@ -40,7 +40,7 @@ inline constexpr TypeSet kFloats = SetOf(DataType_Float32, DataType_Float64);
 inline constexpr TypeSet kIndices = SetOf(DataType_Int32, DataType_Int64);
 inline constexpr TypeSet kNumbers = kFloats | kIndices;
 // What whole models are quantised to.
-inline constexpr TypeSet kBytes = SetOf(DataType_Int8, DataType_UInt8);
+inline constexpr TypeSet kInt8Types = SetOf(DataType_Int8, DataType_UInt8);
 // For operators that only move elements.
 #define NNACL_ADD_TYPE(name) | (DataType_##name == DataType_Undefined ? TypeSet() : TypeSet(DataType_##name))
 inline constexpr TypeSet kAnyType = TypeSet() NNACL_EACH_DATATYPE(NNACL_ADD_TYPE);

@@ -30,7 +30,7 @@ inline const int32_t* RowSumsOf(const Tensor& panels) {
 
 // A flag is 0 if those elements are light: in each row, the first two of both fours add up to at most 128 in either
 // sign, and so do the last two. Their products with any bytes then add up within 16 bits.
-inline int64_t FlagsAPanel(const Tensor& panels) { return CeilDiv(DepthOf(panels), 8); }
+inline int64_t FlagsPerPanel(const Tensor& panels) { return CeilDiv(DepthOf(panels), 8); }
 inline const uint8_t* HeavyFlagsOf(const Tensor& panels) {
   return reinterpret_cast<const uint8_t*>(RowSumsOf(panels) + RoundUp(panels.dim(0), kPanelWidth));
 }

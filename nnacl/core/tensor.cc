@@ -60,7 +60,7 @@ bool IsContiguous(const Tensor& tensor) {
 size_t ByteSize(const Tensor& tensor) {
   if (tensor.format_ == Format_Plain) return static_cast<size_t>(tensor.count()) * SizeOf(tensor.dtype());
   const int64_t panels = CeilDiv(tensor.dim(0), kPanelWidth);
-  const int64_t tail = tensor.dtype() == DataType_Int8      ? panels * (kPanelRowBytes + FlagsAPanel(tensor))
+  const int64_t tail = tensor.dtype() == DataType_Int8      ? panels * (kPanelRowBytes + FlagsPerPanel(tensor))
                        : tensor.dtype() == DataType_Float32 ? kPanelRowBytes
                                                             : 0;
   return static_cast<size_t>(panels * PanelBytes(tensor) + tail);

@@ -1,4 +1,4 @@
-// What the microkernels on bytes and on compact weights are given. nnacl/core/panels.h describes the weights.
+// What the microkernels on bytes and on weight-only quantised weights are given. nnacl/core/panels.h describes the weights.
 #ifndef NNACL_KERNELS_INTEGERS_H_
 #define NNACL_KERNELS_INTEGERS_H_
 
@@ -10,7 +10,7 @@ namespace nnacl {
 
 // A matrix to write, whose columns are neighbours.
 struct Results {
-  enum class Type : uint8_t { kBytes, kFloats, kSums };
+  enum class Type : uint8_t { kInt8, kFloat32, kSums };
 
   void* data;
   Type type;
@@ -33,14 +33,14 @@ struct Rescale {
   int32_t zero_point = 0;
 };
 
-struct BytePanels {
+struct Int8Panels {
   const int8_t* data;
   int64_t panel_stride;
   int64_t first_column = 0;
 };
 
 // y = rescale((a - its zero point) (b - theirs))
-struct IntegerGemm {
+struct Int8GemmArgs {
   // Of a part of the depth, within a row of `a` and within a panel.
   struct Offsets {
     int32_t a, b;
@@ -55,7 +55,7 @@ struct IntegerGemm {
   int64_t runs, run_length;
   // The runs may end with up to three zeros beyond this.
   int64_t depth;
-  BytePanels b;
+  Int8Panels b;
   // Both from column 0 of `b`.
   const int32_t* column_sums;
   const uint8_t* heavy_flags;
@@ -67,9 +67,9 @@ struct IntegerGemm {
   Offsets* steps;
 };
 
-// Compact weights, as nnacl/ops/quantized/weight_only.h describes them. Strides count bytes between panels.
-struct CompactPanels {
-  enum class Type : uint8_t { kFloat16, kBytes, kNibbles };
+// Weight-only quantised weights, as nnacl/ops/quantized/weight_only.h describes them. Strides count bytes between panels.
+struct QuantizedPanels {
+  enum class Type : uint8_t { kFloat16, kInt8, kInt4 };
 
   Type type;
   const uint8_t *codes, *scales, *zero_points;
@@ -83,7 +83,7 @@ struct CompactPanels {
 inline constexpr int64_t kBlockRun = 32;
 
 // Rows of floats, rounded to codes from -127 to 127 with a scale for each block.
-struct RoundedRows {
+struct QuantizedRows {
   struct Summary {
     float scale;
     int32_t sum;
@@ -96,7 +96,7 @@ struct RoundedRows {
 };
 
 // Rows of bytes that stand for (byte - zero_point) * scale.
-struct ByteScales {
+struct QuantizationParameters {
   // One for each column, or with a stride of 0 one for all.
   const float* scales;
   int64_t stride;

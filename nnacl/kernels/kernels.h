@@ -32,7 +32,7 @@ struct Panels {
 
 // Turns a sum into activation(bias + residual + sum). The bias and the residual start at the first column that is
 // written. The residual's columns are neighbours, and it may be the very block that is written.
-struct Finish {
+struct Epilogue {
   const float* bias = nullptr;
   Matrix residual;
   Activation activation;
@@ -40,15 +40,15 @@ struct Finish {
 
 inline constexpr int64_t kDepthRun = 4;
 
-// c = finish(a b). With tables, `a` is gathered as it is read, so a convolution needs no im2col buffer.
-struct Gemm {
+// c = epilogue(a b). With tables, `a` is gathered as it is read, so a convolution needs no im2col buffer.
+struct GemmArgs {
   Block c;
   int64_t depth;
   // Element (m, k) is a[(row_offsets ? row_offsets[m] : m * a_stride) + (depth_offsets ? depth_offsets[k] : k)].
   const float* a;
   int64_t a_stride;
   Panels b;
-  Finish finish;
+  Epilogue epilogue;
   const int32_t* row_offsets = nullptr;
   const int32_t* depth_offsets = nullptr;
   // Memory to fetch meanwhile, as much as one panel of `b`. Without it, each part of `b` is fetched ahead of its turn.
@@ -57,12 +57,12 @@ struct Gemm {
   bool has_runs = false;
 };
 
-enum class SlideKind : uint8_t { kWeigh, kSum, kMax };
+enum class WindowKind : uint8_t { kDepthwise, kSum, kMax };
 
 // One row of pixels of a pool, or of a convolution whose groups are narrower than a vector.
 template <typename Element, typename Output, typename Weights, typename Epilogue>
-struct SlideOver {
-  SlideKind kind;
+struct WindowArgsOf {
+  WindowKind kind;
   // A row a pixel, and a column a channel.
   Output y;
   // The rows of the input that lie under the window, each from the first channel that is written.
@@ -74,24 +74,24 @@ struct SlideOver {
   int64_t first_pixel;
   // From a channel that starts a panel.
   Weights weights;
-  Epilogue finish;
+  Epilogue epilogue;
   // The channels of a group, in the input and in the output alike: 1, or a power of two below the lanes of a vector.
   int64_t group = 1;
   // Where the weights for the first of `rows` start, along their depth.
   int64_t first_weight = 0;
 };
 
-using Slide = SlideOver<float, Block, Panels, Finish>;
+using WindowArgs = WindowArgsOf<float, Block, Panels, Epilogue>;
 // It takes no residual and gives no plain sums. It adds in float32, which is exact up to this many products.
-using ByteSlide = SlideOver<uint8_t, Results, BytePanels, Rescale>;
-inline constexpr int64_t kMostExactProducts = (1 << 24) / (UINT8_MAX * UINT8_MAX);
+using Int8WindowArgs = WindowArgsOf<uint8_t, Results, Int8Panels, Rescale>;
+inline constexpr int64_t kMaxExactProducts = (1 << 24) / (UINT8_MAX * UINT8_MAX);
 
 // Winograd's F(4 x 4, 3 x 3) turns a convolution into 36 independent products, one for each point of a 6 x 6 tile.
 inline constexpr int kWinogradOutputs = 4, kWinogradInputs = 6, kWinogradPoints = 36;
 
 // A run of tiles of an image [height, width, channels], counted in row-major order.
 struct WinogradTiles {
-  int64_t first, count, tiles_a_row;
+  int64_t first, count, tiles_per_row;
   int64_t height, width, pixel_stride, channels;
   // Where the first tile's corner lies outside the image.
   int64_t top = 0, left = 0;
@@ -102,7 +102,7 @@ struct WinogradTiles {
 
 // A run of tiles of a sequence [length, channels], for F(4, 3). A tile's outputs lie `spacing` apart, so that many
 // tiles interleave.
-struct WinogradLine {
+struct Winograd1dTiles {
   int64_t first, count, spacing;
   // The place in the sequence that goes with output i is i * stride + origin.
   int64_t stride, origin;
@@ -180,7 +180,7 @@ struct ScoreBlock {
   float max_fill;
   // For each query: the largest score so far, the sum of the weights, and the weighted values. All three are brought up
   // to date with the new largest score.
-  float *peaks, *totals;
+  float *maxima, *totals;
   Block sums;
 };
 
@@ -201,7 +201,7 @@ struct Blend {
 };
 
 // Numbers that an optimiser keeps for each weight. The two places may be the same, and both are null if it has none.
-struct Kept {
+struct OptimizerState {
   const float* before = nullptr;
   float* after = nullptr;
 };
@@ -213,7 +213,7 @@ struct Kept {
 //   weight           becomes shrink * weight - rate * g, with g divided by the spread if that is yet to be done
 struct Update {
   const float* gradient;
-  Kept weight, velocity, squares, mean;
+  OptimizerState weight, velocity, squares, mean;
   float rate, gain = 1, penalty = 0, shrink = 1;
   float keep = 0, admit = 1, ahead = 1, now = 0;
   float smoothing = 0, epsilon = 0;
@@ -225,29 +225,29 @@ struct Kernels {
   // The widest GEMM tile. Work is best cut at multiples of these.
   int tile_rows, tile_columns;
   // The tiles that winograd_products takes at once.
-  int winograd_bunch;
+  int winograd_tiles_per_group;
 
-  void (*gemm)(const Gemm& gemm);
-  void (*slide)(const Slide& slide);
+  void (*gemm)(const GemmArgs& gemm);
+  void (*window)(const WindowArgs& window);
 
   // Reads `depth` input channels of weights [N, 3, 3, channels], for the panels of `columns`. Writes them as
   // [36][panels][depth][16], with the given stride between points.
   void (*winograd_weights)(Panels weights, int64_t channels, int64_t depth, int64_t columns, float* points,
                            int64_t point_stride);
-  // Transforms one panel of weights in registers, and multiplies it with bunches of tiles on the spot. A bunch is
-  // [channels / 16][36][tiles][16]. `products` says how many tiles there are, and has room for whole bunches.
-  void (*winograd_products)(Panels weights, int64_t channels, const float* bunches, const WinogradTiles& products);
+  // Transforms one panel of weights in registers, and multiplies it with tile_groups of tiles on the spot. A tile_group is
+  // [channels / 16][36][tiles][16]. `products` says how many tiles there are, and has room for whole tile_groups.
+  void (*winograd_products)(Panels weights, int64_t channels, const float* tile_groups, const WinogradTiles& products);
   void (*winograd_input)(const float* image, const WinogradTiles& tiles);
   // The residual's row stride is not read: it is laid out as the image is.
-  void (*winograd_output)(const WinogradTiles& tiles, const Finish& finish, float* image);
+  void (*winograd_output)(const WinogradTiles& tiles, const Epilogue& epilogue, float* image);
 
   // Transforms `count` floats, in whole vectors, from each of three taps. A null tap is zero.
   void (*winograd_line_weights)(const float* const* taps, int64_t count, float* points, int64_t point_stride);
-  void (*winograd_line_input)(const float* sequence, const WinogradLine& tiles);
-  void (*winograd_line_output)(const WinogradLine& tiles, const Finish& finish, float* sequence);
+  void (*winograd_line_input)(const float* sequence, const Winograd1dTiles& tiles);
+  void (*winograd_line_output)(const Winograd1dTiles& tiles, const Epilogue& epilogue, float* sequence);
 
   // Writes the largest magnitude in each row, and widens `range` to hold them. The columns of `x` are neighbours.
-  void (*row_peaks)(const Matrix& x, int64_t rows, int64_t columns, uint32_t* peaks, MagnitudeRange& range);
+  void (*row_peaks)(const Matrix& x, int64_t rows, int64_t columns, uint32_t* maxima, MagnitudeRange& range);
   // Widens `range` to hold the magnitudes of all the elements but zeros.
   void (*magnitudes)(const float* x, int64_t count, MagnitudeRange& range);
 
@@ -279,31 +279,31 @@ struct Kernels {
   void (*gru_step)(const CellStep& step);
 
   // All of these give the same bits on every tier, up to an activation other than a clamp.
-  void (*integer_gemm)(const IntegerGemm& gemm);
-  void (*byte_slide)(const ByteSlide& slide);
+  void (*integer_gemm)(const Int8GemmArgs& gemm);
+  void (*byte_slide)(const Int8WindowArgs& window);
   // Adds the byte residual to `x`, which has the input's scale and zero point.
   void (*add_bytes)(const uint8_t* x, const Rescale& rescale, int64_t count, uint8_t* y);
   void (*look_up)(const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y);
-  void (*quantize)(const float* x, const ByteScales& scales, int64_t rows, int64_t columns, uint8_t* y);
-  void (*dequantize)(const uint8_t* x, const ByteScales& scales, int64_t rows, int64_t columns, float* y);
+  void (*quantize)(const float* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, uint8_t* y);
+  void (*dequantize)(const uint8_t* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, float* y);
   // Writes a part of one panel's depth as floats.
-  void (*widen)(const CompactPanels& weights, int64_t panel, int64_t begin, int64_t end, float* y);
-  void (*round_rows)(const Matrix& x, int64_t rows, const CompactPanels& weights, const RoundedRows& y);
-  // c = finish(x b), from a column that starts a panel.
-  void (*blocked_gemm)(const RoundedRows& x, const CompactPanels& b, int64_t first_column, const Finish& finish,
+  void (*widen)(const QuantizedPanels& weights, int64_t panel, int64_t begin, int64_t end, float* y);
+  void (*round_rows)(const Matrix& x, int64_t rows, const QuantizedPanels& weights, const QuantizedRows& y);
+  // c = epilogue(x b), from a column that starts a panel.
+  void (*blocked_gemm)(const QuantizedRows& x, const QuantizedPanels& b, int64_t first_column, const Epilogue& epilogue,
                        const Block& c);
 
   // `gemm`, and `slide` for depthwise convolutions, with products and short sums in float16. Null on most tiers.
-  void (*half_gemm)(const Gemm& gemm);
-  void (*half_slide)(const Slide& slide);
+  void (*half_gemm)(const GemmArgs& gemm);
+  void (*half_slide)(const WindowArgs& window);
 
   // For training. The columns of all their matrices are neighbours. The first is ActivationGrad, and `dx` may be an
   // operand.
   void (*activation_gradient)(const Activation& activation, const Matrix& value, const Matrix& dy, const Block& dx);
   // Adds the products of each column of `a` and `b` to its sum.
   void (*add_column_products)(const Matrix& a, const Matrix& b, int64_t rows, int64_t columns, float* sums);
-  // Where `x` equals `peaks`, moves what is left in `dy` to `dx`, which lies as `x` does.
-  void (*pass_to_peaks)(const Matrix& x, const Matrix& peaks, const Block& dy, float* dx);
+  // Where `x` equals `maxima`, moves what is left in `dy` to `dx`, which lies as `x` does.
+  void (*pass_to_peaks)(const Matrix& x, const Matrix& maxima, const Block& dy, float* dx);
   // Winograd's transforms of the output and of the weights, transposed. The second takes [36][filters][columns], and
   // writes or adds to the first columns of `dw`, which has a row for each tap of each filter.
   void (*winograd_output_gradient)(const float* image, const WinogradTiles& tiles);

@@ -18,16 +18,16 @@
   using NNACL_BASE_TIER::Name;                           \
   }                                                      \
   static_assert(true)
-NNACL_DECLARE(gemm, Multiply);
-NNACL_DECLARE(slide, SlideWindow);
-NNACL_DECLARE(winograd_weights, TransformWeights);
-NNACL_DECLARE(winograd_products, MultiplyTiles);
-NNACL_DECLARE(winograd_input, TransformInput);
-NNACL_DECLARE(winograd_output, TransformOutput);
-NNACL_DECLARE(winograd_line_weights, TransformLineWeights);
-NNACL_DECLARE(winograd_line_input, TransformLineInput);
-NNACL_DECLARE(winograd_line_output, TransformLineOutput);
-NNACL_DECLARE(row_peaks, FindRowPeaks);
+NNACL_DECLARE(gemm, Gemm);
+NNACL_DECLARE(window, DepthwiseOrPool);
+NNACL_DECLARE(winograd_weights, WinogradWeights);
+NNACL_DECLARE(winograd_products, WinogradFusedGemm);
+NNACL_DECLARE(winograd_input, WinogradInput);
+NNACL_DECLARE(winograd_output, WinogradOutput);
+NNACL_DECLARE(winograd_line_weights, Winograd1dWeights);
+NNACL_DECLARE(winograd_line_input, Winograd1dInput);
+NNACL_DECLARE(winograd_line_output, Winograd1dOutput);
+NNACL_DECLARE(row_peaks, MaxMagnitudeOfEachRow);
 NNACL_DECLARE(magnitudes, FindMagnitudes);
 NNACL_DECLARE(map, Map);
 NNACL_DECLARE(activate, Activate);
@@ -36,33 +36,33 @@ NNACL_DECLARE(interpolate, Interpolate);
 NNACL_DECLARE(reduce_each_row, ReduceEachRow);
 NNACL_DECLARE(reduce_each_column, ReduceEachColumn);
 NNACL_DECLARE(softmax, Softmax);
-NNACL_DECLARE(weigh_scores, WeighScores);
+NNACL_DECLARE(weigh_scores, OnlineSoftmax);
 NNACL_DECLARE(cap_scores, CapScores);
 NNACL_DECLARE(normalize, Normalize);
 NNACL_DECLARE(reduce_flags, ReduceFlags);
 NNACL_DECLARE(invert_flags, InvertFlags);
 NNACL_DECLARE(burn_flops, BurnFlops);
-NNACL_DECLARE(lstm_step, StepLstm);
-NNACL_DECLARE(gru_step, StepGru);
-NNACL_DECLARE(byte_slide, SlideBytes);
-NNACL_DECLARE(add_bytes, AddBytes);
+NNACL_DECLARE(lstm_step, LstmStep);
+NNACL_DECLARE(gru_step, GruStep);
+NNACL_DECLARE(byte_slide, Int8DepthwiseOrPool);
+NNACL_DECLARE(add_bytes, Int8Add);
 NNACL_DECLARE(look_up, LookUp);
 NNACL_DECLARE(quantize, Quantize);
 NNACL_DECLARE(dequantize, Dequantize);
-NNACL_DECLARE(widen, Widen);
-NNACL_DECLARE(round_rows, RoundRows);
+NNACL_DECLARE(widen, DequantizePanel);
+NNACL_DECLARE(round_rows, QuantizeRows);
 NNACL_DECLARE(activation_gradient, ActivationGradient);
 NNACL_DECLARE(add_column_products, AddColumnProducts);
-NNACL_DECLARE(pass_to_peaks, PassToPeaks);
-NNACL_DECLARE(winograd_output_gradient, TransformOutputGradient);
-NNACL_DECLARE(winograd_weight_gradient, TransformWeightGradient);
+NNACL_DECLARE(pass_to_peaks, MaxPoolGradient);
+NNACL_DECLARE(winograd_output_gradient, WinogradOutputGradient);
+NNACL_DECLARE(winograd_weight_gradient, WinogradWeightGradient);
 NNACL_DECLARE(update, UpdateWeights);
 #undef NNACL_DECLARE
 
 namespace nnacl::NNACL_TIER {
 
-std::remove_pointer_t<decltype(Kernels::integer_gemm)> MultiplyIntegers;
-std::remove_pointer_t<decltype(Kernels::blocked_gemm)> MultiplyBlocks;
+std::remove_pointer_t<decltype(Kernels::integer_gemm)> Int8Gemm;
+std::remove_pointer_t<decltype(Kernels::blocked_gemm)> BlockedGemm;
 std::remove_pointer_t<decltype(Kernels::half_gemm)> MultiplyInHalves;
 std::remove_pointer_t<decltype(Kernels::half_slide)> SlideInHalves;
 
@@ -71,7 +71,7 @@ inline constexpr int kPanel = 16;
 inline constexpr int64_t kPanelRowBytes = kPanel * sizeof(float);
 
 // Each tile takes six accumulators, so there are as many as the GEMM tile has vectors.
-inline constexpr int kWinogradBunch = kTileVectors;
+inline constexpr int kWinogradGroup = kTileVectors;
 
 // Where a column's weights start.
 inline const float* ColumnOf(const Panels& panels, uint64_t column) {

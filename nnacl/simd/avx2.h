@@ -58,8 +58,8 @@ inline Bits PickBytes(const uint8_t* sixteen, Bits indices) {
 inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
   asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(_mm256_madd_epi16(__m256i(a), __m256i(b))));
 }
-#define NNACL_SIMD_HAS_BYTE_PAIRS
-inline Bits MultiplyBytePairs(Bits u, Bits s) { return Bits(_mm256_maddubs_epi16(__m256i(u), __m256i(s))); }
+#define NNACL_SIMD_HAS_INT8_PAIRS
+inline Bits MultiplyInt8Pairs(Bits u, Bits s) { return Bits(_mm256_maddubs_epi16(__m256i(u), __m256i(s))); }
 
 }  // namespace nnacl::NNACL_TIER
 

@@ -76,11 +76,11 @@ inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
   asm("vpaddd %1, %0, %0" : "+v"(sum) : "v"(_mm512_madd_epi16(__m512i(a), __m512i(b))));
 }
 #if defined(__AVX512VNNI__)
-#define NNACL_SIMD_HAS_BYTE_PRODUCTS
-inline void AddByteProducts(Bits& sum, Bits u, Bits s) { asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(u), "v"(s)); }
-#elif !defined(NNACL_SIMD_HAS_BYTE_PRODUCTS)
-#define NNACL_SIMD_HAS_BYTE_PAIRS
-inline Bits MultiplyBytePairs(Bits u, Bits s) { return Bits(_mm512_maddubs_epi16(__m512i(u), __m512i(s))); }
+#define NNACL_SIMD_HAS_INT8_DOT
+inline void AddInt8Dot(Bits& sum, Bits u, Bits s) { asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(u), "v"(s)); }
+#elif !defined(NNACL_SIMD_HAS_INT8_DOT)
+#define NNACL_SIMD_HAS_INT8_PAIRS
+inline Bits MultiplyInt8Pairs(Bits u, Bits s) { return Bits(_mm512_maddubs_epi16(__m512i(u), __m512i(s))); }
 #endif
 
 }  // namespace nnacl::NNACL_TIER

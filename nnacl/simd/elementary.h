@@ -82,7 +82,7 @@ NNACL_INLINE Vec Atanh(Vec x) {
 // An angle that is not negative, as a number of quarter turns and a rest of at most 0.81.
 struct Quarters {
   // Up to here, the count is exact in the product with the first part of pi / 2.
-  static constexpr float kLargestAngle = 0x1p17F;
+  static constexpr float kMaxAngle = 0x1p17F;
 
   NNACL_INLINE explicit Quarters(Vec angle) {
     // The rest can be 2^-45 of the angle, so it is found in float64.
@@ -110,14 +110,14 @@ struct Quarters {
 
 [[gnu::noinline]] inline Vec WithLargeAngles(Vec x, Vec y, double (*function)(double)) {
   for (int lane = 0; lane < kLanes; ++lane) {
-    if (__builtin_fabsf(x[lane]) > Quarters::kLargestAngle) y[lane] = static_cast<float>(function(x[lane]));
+    if (__builtin_fabsf(x[lane]) > Quarters::kMaxAngle) y[lane] = static_cast<float>(function(x[lane]));
   }
   return y;
 }
 
 // `y` holds the results for ordinary angles. The C library does the others.
 NNACL_INLINE Vec ForAllAngles(Vec x, Vec y, double (*function)(double)) {
-  if (SumOfLanes(Abs(x) > Quarters::kLargestAngle ? Splat(1) : Vec{})[0] == 0) [[likely]]
+  if (SumOfLanes(Abs(x) > Quarters::kMaxAngle ? Splat(1) : Vec{})[0] == 0) [[likely]]
     return y;
   return WithLargeAngles(x, y, function);
 }

@@ -4,10 +4,10 @@
 //   PickBytes(sixteen, indices)      for each byte, that entry, or 0 beyond the last; the baseline has none
 //   AddShortProducts(sum, a, b)      adds both products of a lane's 16-bit halves, which hold bytes
 // and if it can, one of these, for four unsigned and four signed bytes a lane:
-//   MultiplyBytePairs(u, s)          in each half of a lane, the sum of its two products, saturated
-//   AddByteProducts(sum, u, s)       adds all four products. With NNACL_SIMD_MULTIPLIES_SIGNED_BYTES, `u` is signed
+//   MultiplyInt8Pairs(u, s)          in each half of a lane, the sum of its two products, saturated
+//   AddInt8Dot(sum, u, s)       adds all four products. With NNACL_SIMD_INT8_DOT_IS_SIGNED, `u` is signed
 //   too.
-// With NNACL_SIMD_HAS_BYTE_MATRICES, AddByteMatrices multiplies 2 rows by 2 columns of 8 bytes.
+// With NNACL_SIMD_HAS_INT8_MATRICES, AddInt8Matrices multiplies 2 rows by 2 columns of 8 bytes.
 #ifndef NNACL_SIMD_INT8_H_
 #define NNACL_SIMD_INT8_H_
 
@@ -72,15 +72,15 @@ inline Bits SignedByte(Bits x, uint64_t index) { return Bits(SignedBits(x << (24
 // Exact products of four unsigned and four signed bytes a lane: for each of kPasses, Add the two prepared operands. It
 // counts the unsigned bytes from kOrigin. kNarrow promises that no two products add up beyond 16 bits.
 template <bool kNarrow>
-struct ByteProducts {
-#if defined(NNACL_SIMD_HAS_BYTE_PRODUCTS)
+struct Int8Dot {
+#if defined(NNACL_SIMD_HAS_INT8_DOT)
   static constexpr int kPasses = 1;
-#elif defined(NNACL_SIMD_HAS_BYTE_PAIRS)
+#elif defined(NNACL_SIMD_HAS_INT8_PAIRS)
   static constexpr int kPasses = kNarrow ? 1 : 2;
 #else
   static constexpr int kPasses = 2;
 #endif
-#ifdef NNACL_SIMD_MULTIPLIES_SIGNED_BYTES
+#ifdef NNACL_SIMD_INT8_DOT_IS_SIGNED
   static constexpr int32_t kOrigin = 128;
 #else
   static constexpr int32_t kOrigin = 0;
@@ -95,10 +95,10 @@ struct ByteProducts {
     return kPasses == 1 ? x : Bits(Shorts(UnsignedShorts(x) << (pass == 0 ? 8 : 0)) >> 8);
   }
   static void Add(Bits& sum, Bits u, Bits s) {
-#if defined(NNACL_SIMD_HAS_BYTE_PRODUCTS)
-    AddByteProducts(sum, u, s);
-#elif defined(NNACL_SIMD_HAS_BYTE_PAIRS)
-    kNarrow ? AddShortProducts(sum, MultiplyBytePairs(u, s), SplatBits(0x0001'0001)) : AddShortProducts(sum, u, s);
+#if defined(NNACL_SIMD_HAS_INT8_DOT)
+    AddInt8Dot(sum, u, s);
+#elif defined(NNACL_SIMD_HAS_INT8_PAIRS)
+    kNarrow ? AddShortProducts(sum, MultiplyInt8Pairs(u, s), SplatBits(0x0001'0001)) : AddShortProducts(sum, u, s);
 #else
     AddShortProducts(sum, u, s);
 #endif
@@ -108,7 +108,7 @@ struct ByteProducts {
 inline Bits AddShorts(Bits a, Bits b) { return Bits(UnsignedShorts(a) + UnsignedShorts(b)); }
 
 // Whether narrow operands are worth kernels of their own.
-inline constexpr bool kGainsFromNarrow = ByteProducts<true>::kPasses < ByteProducts<false>::kPasses;
+inline constexpr bool kGainsFromNarrow = Int8Dot<true>::kPasses < Int8Dot<false>::kPasses;
 
 }  // namespace nnacl::NNACL_TIER
 

@@ -49,18 +49,18 @@ struct Exponential {
 };
 
 // Results below 2^-125 become zero, since subnormal numbers slow some cores a hundredfold.
-inline constexpr float kLeastExponent = -86.6F;
+inline constexpr float kMinExponent = -86.6F;
 
 NNACL_INLINE Vec Exp(Vec x) {
-  const Exponential e(Clamp(x, kLeastExponent, 89));
-  return x < kLeastExponent ? Vec{} : Scale(e.fraction + 1, e.exponent);
+  const Exponential e(Clamp(x, kMinExponent, 89));
+  return x < kMinExponent ? Vec{} : Scale(e.fraction + 1, e.exponent);
 }
 
 // exp(x) - 1, for x up to 88.
 NNACL_INLINE Vec Expm1(Vec x) { return Exponential(Max(Splat(-20), x)).MinusOne(); }
 
 // exp(x) for x up to 0, to 2e-7 of its largest value. That is all that a softmax needs.
-NNACL_INLINE Vec Decay(Vec x) { return x < kLeastExponent ? Vec{} : Exp2(x * kLog2E); }
+NNACL_INLINE Vec Decay(Vec x) { return x < kMinExponent ? Vec{} : Exp2(x * kLog2E); }
 
 NNACL_INLINE Vec Log(Vec x) {
   const auto is_tiny = x < 0x1p-126F;

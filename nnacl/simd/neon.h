@@ -39,18 +39,18 @@ inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
   asm volatile("sadalp %0.4s, %1.8h" : "+w"(sum) : "w"(vmulq_s16(int16x8_t(a), int16x8_t(b))));
 }
 #if defined(__ARM_FEATURE_MATMUL_INT8)
-#define NNACL_SIMD_HAS_BYTE_PRODUCTS
-inline void AddByteProducts(Bits& sum, Bits u, Bits s) {
+#define NNACL_SIMD_HAS_INT8_DOT
+inline void AddInt8Dot(Bits& sum, Bits u, Bits s) {
   asm("usdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
 }
-#define NNACL_SIMD_HAS_BYTE_MATRICES
-inline void AddByteMatrices(Bits& sum, Bits u, Bits s) {
+#define NNACL_SIMD_HAS_INT8_MATRICES
+inline void AddInt8Matrices(Bits& sum, Bits u, Bits s) {
   asm("usmmla %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
 }
 #elif defined(__ARM_FEATURE_DOTPROD)
-#define NNACL_SIMD_HAS_BYTE_PRODUCTS
-#define NNACL_SIMD_MULTIPLIES_SIGNED_BYTES
-inline void AddByteProducts(Bits& sum, Bits u, Bits s) {
+#define NNACL_SIMD_HAS_INT8_DOT
+#define NNACL_SIMD_INT8_DOT_IS_SIGNED
+inline void AddInt8Dot(Bits& sum, Bits u, Bits s) {
   asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
 }
 #endif

@@ -99,7 +99,7 @@ double linnet_measure_peak_flops(void) {
   // The best of many short bursts, since any of them may be interrupted.
   for (const auto end = Clock::now() + std::chrono::milliseconds(20); kernels && Clock::now() < end;) {
     const auto start = Clock::now();
-    const double flops = kernels->burn_flops(20'000);
+    const double flops = kernels->BurnFlops(20'000);
     best = std::max(best, flops / std::chrono::duration<double>(Clock::now() - start).count());
   }
   return best;

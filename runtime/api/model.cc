@@ -13,11 +13,11 @@ Status Find(const char* role, const std::vector<linnet_value_info>& infos, std::
   const auto found = std::ranges::find(infos, name, &linnet_value_info::name);
   index = found - infos.begin();
   if (found != infos.end()) return {};
-  constexpr size_t kMostListed = 12;
+  constexpr size_t kMaxListed = 12;
   std::string names = infos.empty() ? "none" : "";
-  for (size_t i = 0; i < std::min(infos.size(), kMostListed); ++i)
+  for (size_t i = 0; i < std::min(infos.size(), kMaxListed); ++i)
     names += StrCat(i > 0 ? ", " : "", Quoted(infos[i].name));
-  if (infos.size() > kMostListed) names += StrCat(" and ", infos.size() - kMostListed, " more");
+  if (infos.size() > kMaxListed) names += StrCat(" and ", infos.size() - kMaxListed, " more");
   return Error(Code::kInvalidInput, "the model has no ", role, " ", Quoted(name), "; it has ", names);
 }
 

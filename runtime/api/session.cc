@@ -60,7 +60,7 @@ linnet_status linnet_session_run(linnet_session* session) {
 }
 
 linnet_status linnet_session_cancel(linnet_session* session) {
-  return Guard(__func__, {session}, [&] { session->context().watch.Cancel(); });
+  return Guard(__func__, {session}, [&] { session->context().cancellation.Cancel(); });
 }
 
 linnet_status linnet_session_output(const linnet_session* session, size_t index, linnet_tensor* tensor) {

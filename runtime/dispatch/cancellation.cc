@@ -4,7 +4,7 @@
 
 namespace linnet {
 
-void Watch::Begin() {
+void Cancellation::Begin() {
   reason_.store(Reason::kNone, std::memory_order_relaxed);
   operations_left_ = kInterval;
   if (milliseconds_ > 0) start_ = Clock::now();
@@ -12,7 +12,7 @@ void Watch::Begin() {
   callers_float_mode_ = FloatMode();
 }
 
-bool Watch::Look() {
+bool Cancellation::Check() {
   if (milliseconds_ > 0 &&
       std::cmp_greater_equal((Clock::now() - start_) / std::chrono::milliseconds(1), milliseconds_))
     reason_.store(Reason::kLate, std::memory_order_relaxed);
@@ -28,7 +28,7 @@ bool Watch::Look() {
   return stopped;
 }
 
-Status Watch::Failure() const {
+Status Cancellation::Failure() const {
   if (reason_ != Reason::kLate) return Error(Code::kCancelled, "the run was cancelled");
   return Error(Code::kCancelled, "the run passed its time limit of ", milliseconds_, " ms");
 }

@@ -13,7 +13,7 @@
 
 namespace linnet {
 
-class Watch {
+class Cancellation {
  public:
   // The operations between two looks, which take about a millisecond in a reference kernel. So a small run reads no
   // clock.
@@ -23,7 +23,7 @@ class Watch {
   static constexpr int64_t kUnmeasured = kInterval / 32;
 
   // 0 milliseconds mean no deadline.
-  Watch(uint64_t milliseconds, linnet_interrupter interrupter, void* user_data)
+  Cancellation(uint64_t milliseconds, linnet_interrupter interrupter, void* user_data)
       : milliseconds_(milliseconds), interrupter_(interrupter), user_data_(user_data) {}
 
   // These two are for any thread.
@@ -33,8 +33,8 @@ class Watch {
   void Begin();
 
   // Counts work, and now and then looks. Once it is true, it stays so until the next run begins.
-  bool Stopped(int64_t operations) { return (operations_left_ -= operations) <= 0 && Look(); }
-  bool Look();
+  bool Stopped(int64_t operations) { return (operations_left_ -= operations) <= 0 && Check(); }
+  bool Check();
   // Stopped, for any thread. Only the one that began the run counts and looks.
   bool Poll(int64_t operations) { return std::this_thread::get_id() == caller_ ? Stopped(operations) : is_stopped(); }
 

@@ -12,7 +12,7 @@ namespace linnet {
 // Work is counted in cycles of one vector lane, as in Operator::cycles. A multiply-add is one.
 inline int ThreadsFor(double work, const Target& target) {
   const double cycles = work / target.kernels->lanes;
-  return static_cast<int>(std::clamp<double>(cycles / target.cycles_a_thread, 1, target.threads));
+  return static_cast<int>(std::clamp<double>(cycles / target.cycles_per_thread, 1, target.threads));
 }
 
 // Waking the workers and seeing them off again costs about as much as ten handovers.

@@ -15,7 +15,7 @@ struct ExtremesFinder {
     std::atomic<Extremes> found = 0;
     pool.For(parts.parts(), threads, [&](int64_t part, int /*thread*/) {
       nnacl::MagnitudeRange range;
-      kernels.magnitudes(data + parts.begin(part), parts.end(part) - parts.begin(part), range);
+      kernels.FindMagnitudes(data + parts.begin(part), parts.end(part) - parts.begin(part), range);
       if (range.min < std::bit_cast<uint32_t>(0x1p-126F)) found |= kHasSubnormal;
       if (range.max > std::bit_cast<uint32_t>(0x1p32F)) found |= kHasHuge;
     });

@@ -1,4 +1,4 @@
-// Everything about running one stretch with one set of input shapes, decided in advance.
+// Everything about running one segment with one set of input shapes, decided in advance.
 #ifndef RUNTIME_DISPATCH_PLAN_H_
 #define RUNTIME_DISPATCH_PLAN_H_
 
@@ -33,7 +33,7 @@ struct BoundCall {
   // For messages and profiles: its first step's node, and the size of its operands.
   const Node* node;
   double bytes;
-  // For the watch.
+  // For cancellation.
   int64_t operations;
 };
 
@@ -61,7 +61,7 @@ struct Plan {
 
   explicit Plan(Allocator& allocator) : constants(allocator) {}
 
-  // In the order of the stretch's.
+  // In the order of the segment's.
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   Region arena;
@@ -78,8 +78,8 @@ struct Plan {
 
 struct PlanRequest {
   const Graph& graph;
-  const Stretch& stretch;
-  // In the order of the stretch's.
+  const Segment& segment;
+  // In the order of the segment's.
   std::span<const Tensor* const> inputs;
   const Target& target;
   Allocator& allocator;

@@ -45,7 +45,7 @@ struct Target {
   bool float16_arithmetic = false;
   // Handing over a task and hearing back moves a few cache lines between cores, and the task's operands follow them. A
   // thread repays that with about 3 microseconds of work.
-  double cycles_a_thread = 12'000;
+  double cycles_per_thread = 12'000;
 };
 
 }  // namespace linnet

@@ -37,7 +37,7 @@ void ThreadPool::Run(bool enlist, Callback<> inference) {
   if (failure) std::rethrow_exception(failure);
 }
 
-pthreadpool* ThreadPool::Lend() {
+pthreadpool* ThreadPool::LendWorkers() {
   shared_ = true;
   return workers_->handle();
 }
@@ -82,7 +82,7 @@ void ThreadPool::AwaitWorkers() {
   constexpr int64_t kOperationsPerSpin = 256;
   Await([this] {
     if (joined_ == 0) return true;
-    if (watch && !watch->is_stopped()) watch->Stopped(kOperationsPerSpin);
+    if (cancellation && !cancellation->is_stopped()) cancellation->Stopped(kOperationsPerSpin);
     return false;
   });
 }

@@ -24,29 +24,29 @@ class ThreadPool {
   // and have the caller's floating-point mode.
   template <typename Task>
   void For(int64_t tasks, int threads, const Task& task) {
-    if ((threads > 1 || watch) && tasks > 1) return Share(tasks, threads, task);
-    if (watch && watch->is_stopped()) return;
+    if ((threads > 1 || cancellation) && tasks > 1) return Share(tasks, threads, task);
+    if (cancellation && cancellation->is_stopped()) return;
     for (int64_t index = 0; index < tasks; ++index) task(index, 0);
   }
 
   // In a task that may be long, before about that many operations: whether to leave them out.
-  bool Stopped(int64_t operations) const { return watch && watch->Poll(operations); }
+  bool Stopped(int64_t operations) const { return cancellation && cancellation->Poll(operations); }
 
   // Runs one inference on the calling thread, and leaves the workers asleep.
   //
   // With `enlist`, the whole inference is one parallel region of pthreadpool, in which the workers stand by and join
-  // each For as they can. So the caller never waits for a worker to wake. Lend must not be called inside it.
+  // each For as they can. So the caller never waits for a worker to wake. LendWorkers must not be called inside it.
   void Run(bool enlist, Callback<> inference);
 
   // For a library that drives pthreadpool itself.
-  pthreadpool* Lend();
+  pthreadpool* LendWorkers();
 
   // In the child of a fork, which has none of its parent's threads, starts others and returns true. What was lent
   // before is then of no use.
   bool Revive();
 
   // While it is set, For leaves out the remaining tasks of a run that has been stopped.
-  Watch* watch = nullptr;
+  Cancellation* cancellation = nullptr;
 
  private:
   using Task = Callback<int64_t, int>;
@@ -61,7 +61,7 @@ class ThreadPool {
 
   void Share(int64_t tasks, int threads, Task task);
   void Work(int thread);
-  bool IsStopped(int thread) const { return watch && (thread == 0 ? watch->Look() : watch->is_stopped()); }
+  bool IsStopped(int thread) const { return cancellation && (thread == 0 ? cancellation->Check() : cancellation->is_stopped()); }
   void AwaitWorkers();
   void StandBy(int thread);
 

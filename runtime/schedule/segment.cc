@@ -10,34 +10,34 @@ void ForEachInput(const Node& node, const Visit& visit) {
   }
 }
 
-// Gives each stretch its nodes, and returns the stretch that writes each value, or -1.
-std::vector<int> Cut(const Graph& graph, std::vector<Stretch>& stretches) {
+// Gives each segment its nodes, and returns the segment that writes each value, or -1.
+std::vector<int> Cut(const Graph& graph, std::vector<Segment>& segments) {
   std::vector<int> home(graph.values.size(), -1);
-  // Whether the planner of the current stretch could have the value's data.
+  // Whether the planner of the current segment could have the value's data.
   std::vector<bool> knowable(graph.values.size());
   for (size_t value = 0; value < graph.values.size(); ++value) knowable[value] = graph.values[value].is_constant;
 
-  // A decoder's mask has a new shape for each token. With what makes it in a stretch of its own, the rest keeps its
+  // A decoder's mask has a new shape for each token. With what makes it in a segment of its own, the rest keeps its
   // plan.
   bool has_appended = false, has_parted_mask = false;
   for (const Node& node : graph.nodes) {
-    bool cut = stretches.empty() || stretches.back().is_eager() || node.op->data_dependent_shape;
+    bool cut = segments.empty() || segments.back().is_eager() || node.op->data_dependent_shape;
     has_appended = has_appended || node.op->type == PrimType_Append;
     if (has_appended && node.op->type == PrimType_ScaledAttention) cut = !std::exchange(has_parted_mask, true) || cut;
     bool follows = CanEvaluateEarly(graph, node);
     ForEachInput(node, [&](int32_t value, int flags) {
       if ((flags & nnacl::kValue) != 0 && !knowable[value] && !node.op->data_dependent_shape) {
-        cut = cut || home[value] == std::ssize(stretches) - 1;
+        cut = cut || home[value] == std::ssize(segments) - 1;
         knowable[value] = true;
       }
       follows = follows && (knowable[value] || (flags & nnacl::kShapeOnly) != 0);
     });
-    if (cut) stretches.push_back({.nodes = {&node, 0UL}});
-    std::span<const Node>& nodes = stretches.back().nodes;
+    if (cut) segments.push_back({.nodes = {&node, 0UL}});
+    std::span<const Node>& nodes = segments.back().nodes;
     nodes = {nodes.data(), nodes.size() + 1};
     for (const int32_t value : node.outputs) {
       if (value == kAbsent) continue;
-      home[value] = static_cast<int>(stretches.size()) - 1;
+      home[value] = static_cast<int>(segments.size()) - 1;
       knowable[value] = follows;
     }
   }
@@ -54,35 +54,35 @@ bool CanEvaluateEarly(const Graph& graph, const Node& node) {
   return !node.op->impure && !node.op->data_dependent_shape && std::ranges::none_of(node.outputs, is_string);
 }
 
-std::vector<Stretch> CutIntoStretches(const Graph& graph) {
-  std::vector<Stretch> stretches;
-  const std::vector<int> home = Cut(graph, stretches);
+std::vector<Segment> CutIntoSegments(const Graph& graph) {
+  std::vector<Segment> segments;
+  const std::vector<int> home = Cut(graph, segments);
 
-  // The last stretch to have found that a shape depends on a value, and to have listed it as an input.
+  // The last segment to have found that a shape depends on a value, and to have listed it as an input.
   std::vector<int> needed_in(graph.values.size(), -1), listed_in(graph.values.size(), -1);
   std::vector<bool> exported(graph.values.size());
   const auto export_value = [&](int32_t value) {
-    if (home[value] >= 0 && !exported[value]) stretches[home[value]].outputs.push_back(value);
+    if (home[value] >= 0 && !exported[value]) segments[home[value]].outputs.push_back(value);
     exported[value] = true;
   };
-  for (int index = 0; index < std::ssize(stretches); ++index) {
-    Stretch& stretch = stretches[index];
-    stretch.feeds_shape.resize(stretch.nodes.size());
+  for (int index = 0; index < std::ssize(segments); ++index) {
+    Segment& segment = segments[index];
+    segment.feeds_shape.resize(segment.nodes.size());
     const auto is_needed = [&](int32_t value) { return value != kAbsent && needed_in[value] == index; };
-    for (size_t i = stretch.nodes.size(); i-- > 0;) {
-      const bool feeds_shape = stretch.feeds_shape[i] = std::ranges::any_of(stretch.nodes[i].outputs, is_needed);
-      ForEachInput(stretch.nodes[i], [&](int32_t value, int flags) {
+    for (size_t i = segment.nodes.size(); i-- > 0;) {
+      const bool feeds_shape = segment.feeds_shape[i] = std::ranges::any_of(segment.nodes[i].outputs, is_needed);
+      ForEachInput(segment.nodes[i], [&](int32_t value, int flags) {
         if ((flags & nnacl::kValue) != 0 || (feeds_shape && (flags & nnacl::kShapeOnly) == 0)) needed_in[value] = index;
         if (graph.values[value].is_constant || home[value] == index || std::exchange(listed_in[value], index) == index)
           return;
-        stretch.inputs.push_back({value});
+        segment.inputs.push_back({value});
         export_value(value);
       });
     }
-    for (Stretch::Input& input : stretch.inputs) input.keyed = is_needed(input.value);
+    for (Segment::Input& input : segment.inputs) input.keyed = is_needed(input.value);
   }
   std::ranges::for_each(graph.outputs, export_value);
-  return stretches;
+  return segments;
 }
 
 }  // namespace linnet

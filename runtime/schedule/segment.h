@@ -1,4 +1,4 @@
-// Cuts a graph into stretches: runs of nodes whose shapes can all be known before the first of them runs.
+// Cuts a graph into segments: runs of nodes whose shapes can all be known before the first of them runs.
 #ifndef RUNTIME_SCHEDULE_SEGMENT_H_
 #define RUNTIME_SCHEDULE_SEGMENT_H_
 
@@ -8,7 +8,7 @@
 
 namespace linnet {
 
-struct Stretch {
+struct Segment {
   struct Input {
     int32_t value;
     // Whether a plan depends on its data, and not only on its shape.
@@ -26,8 +26,8 @@ struct Stretch {
   bool is_eager() const { return nodes.front().op->data_dependent_shape; }
 };
 
-// Most graphs are a single stretch.
-std::vector<Stretch> CutIntoStretches(const Graph& graph);
+// Most graphs are a single segment.
+std::vector<Segment> CutIntoSegments(const Graph& graph);
 
 // Whether the node's results follow from its inputs alone, and can be kept from run to run.
 bool CanEvaluateEarly(const Graph& graph, const Node& node);

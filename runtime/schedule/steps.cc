@@ -10,7 +10,7 @@ namespace linnet {
 namespace {
 
 // A plan keeps what it evaluates, so larger results that no shape needs are computed in each run instead.
-constexpr size_t kLargestKeptResult = 128 << 10;
+constexpr size_t kMaxFoldedBytes = 128 << 10;
 
 // A copy into row-major order is a Transpose that leaves the axes as they are.
 constexpr std::array<int64_t, nnacl::kMaxRank> kAxesInOrder{0, 1, 2, 3, 4, 5, 6, 7};
@@ -27,15 +27,15 @@ class StepLister {
       : draft_(draft), request_(draft.request), plan_(draft.plan), scratch_(request_.allocator) {}
 
   Status List() {
-    const Stretch& stretch = request_.stretch;
-    values_.reserve(stretch.nodes.size() + stretch.inputs.size());
+    const Segment& segment = request_.segment;
+    values_.reserve(segment.nodes.size() + segment.inputs.size());
     LINNET_TRY(AddInputs());
-    plan_.outputs.resize(stretch.outputs.size());
+    plan_.outputs.resize(segment.outputs.size());
     std::unordered_map<int32_t, size_t> outputs;
-    for (const int32_t value : stretch.outputs) outputs.emplace(value, outputs.size());
-    for (size_t i = 0; i < stretch.nodes.size(); ++i) {
-      const Node& node = stretch.nodes[i];
-      LINNET_TRY(AddNode(node, stretch.feeds_shape[i]));
+    for (const int32_t value : segment.outputs) outputs.emplace(value, outputs.size());
+    for (size_t i = 0; i < segment.nodes.size(); ++i) {
+      const Node& node = segment.nodes[i];
+      LINNET_TRY(AddNode(node, segment.feeds_shape[i]));
       // A view is copied out at once, so that what it looks at need not last until the end.
       for (const int32_t value : node.outputs) {
         if (const auto found = outputs.find(value); found != outputs.end())
@@ -57,13 +57,13 @@ class StepLister {
     plan_.inputs.resize(request_.inputs.size());
     for (size_t i = 0; i < plan_.inputs.size(); ++i) {
       const Tensor& given = *request_.inputs[i];
-      const Stretch::Input input = request_.stretch.inputs[i];
+      const Segment::Input input = request_.segment.inputs[i];
       if (input.keyed && request_.graph.values[input.value].growing_axis)
         return Error(Code::kInvalidModel, "a shape depends on the elements of a variable that grows");
       Tensor& tensor = input.keyed ? KeptCopy(given) : plan_.tensors.emplace_back(given);
       if (!input.keyed) GiveBlock(tensor, {.region = &plan_.inputs[i].region});
       plan_.inputs[i].tensor = &tensor;
-      values_[input.value] = {&tensor, request_.stretch.nodes.data()};
+      values_[input.value] = {&tensor, request_.segment.nodes.data()};
     }
     return {};
   }
@@ -105,7 +105,7 @@ class StepLister {
       return {};
     }
     const bool is_empty = elements == 0 && !node.op->impure;
-    const bool is_known = inputs_known && (feeds_shape || bytes <= kLargestKeptResult);
+    const bool is_known = inputs_known && (feeds_shape || bytes <= kMaxFoldedBytes);
     for (const Tensor* input : step.inputs) {
       if (Block* block = is_empty || is_known || node.op->view ? draft_.BlockOf(input) : nullptr)
         block->has_fixed_shape = true;
@@ -172,7 +172,7 @@ class StepLister {
     request_.context.scratch_ = scratch_.Reserve(step.parameter.scratch_size_);
     const nnacl::Call call = step.call(&request_.context);
     const nnacl::Status status = nnacl::RunReference(*node.op, call);
-    return status == NNACL_OK && !call.Stopped(Watch::kUnmeasured) ? Status() : node.Failure(status, request_.message);
+    return status == NNACL_OK && !call.Stopped(Cancellation::kUnmeasured) ? Status() : node.Failure(status, request_.message);
   }
 
   void AddStep(const Node& node, Step step) {

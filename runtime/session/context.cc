@@ -86,7 +86,7 @@ Context::Context(const Model& model, const SessionOptions& options, const nnacl:
       pool(options.workers ? options.workers : std::make_shared<Workers>(options.threads, options.big_cores)),
       target{options.provider.value_or(DefaultProvider()),   &kernels, DetectCaches(), pool.threads(), &pool,
              options.float16_arithmetic && kernels.half_gemm},
-      watch(options.Limit(LINNET_LIMIT_MILLISECONDS), options.interrupter, options.interrupter_data) {
+      cancellation(options.Limit(LINNET_LIMIT_MILLISECONDS), options.interrupter, options.interrupter_data) {
   allocate_output_ = [](NnaclContext* context, size_t index) {
     return OrNull(context, [&](Context& self) { return self.AllocateOutput(index); });
   };
@@ -98,7 +98,7 @@ Context::Context(const Model& model, const SessionOptions& options, const nnacl:
   };
   unbox_ = [](NnaclContext* context, int64_t handle) { return static_cast<Context*>(context)->heap.Unbox(handle); };
   should_stop_ = [](NnaclContext* context, int64_t operations) -> int {
-    return static_cast<Context*>(context)->watch.Stopped(operations);
+    return static_cast<Context*>(context)->cancellation.Stopped(operations);
   };
   if (nnacl::Enabled(PrimType_Print) && options.printer) {
     print_ = [](NnaclContext* context, NnaclString label, const Tensor* tensor) {
@@ -149,7 +149,7 @@ Status Context::Run(Callback<Status&> body, bool is_resumed) {
   Forget();
   if (options.profiling) run_start_ = Clock::now();
   if (!is_resumed) {
-    watch.Begin();
+    cancellation.Begin();
     trips_left = options.Limit(LINNET_LIMIT_LOOP_TRIPS);
   }
   refusal.reset();
@@ -157,8 +157,8 @@ Status Context::Run(Callback<Status&> body, bool is_resumed) {
   // XNNPACK drives the pool itself, and a nested call would deadlock.
   pool.Run(target.provider == Provider::kNative, [&] { body(status); });
   // A callback may have cancelled the run, and counts on the state staying as it is.
-  if (status.ok() && !watch.is_stopped()) return status;
-  return refusal ? refusal->Describe() : watch.is_stopped() ? watch.Failure() : status;
+  if (status.ok() && !cancellation.is_stopped()) return status;
+  return refusal ? refusal->Describe() : cancellation.is_stopped() ? cancellation.Failure() : status;
 }
 
 void Context::Forget() {

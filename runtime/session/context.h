@@ -40,7 +40,7 @@ struct SessionOptions {
   uint64_t Limit(linnet_limit limit) const;
 };
 
-// A value that outlives the stretch that makes it. The tensor is row-major, and may lie elsewhere than in `storage`.
+// A value that outlives the segment that makes it. The tensor is row-major, and may lie elsewhere than in `storage`.
 struct Slot {
   explicit Slot(Allocator& allocator) : storage(allocator) {}
   // `source` does not lie in `storage`.
@@ -67,7 +67,7 @@ class Context : public NnaclContext {
 
   Context(const Model& model, const SessionOptions& options, const nnacl::Kernels& kernels);
 
-  // One run, with the workers at hand. If the watch stops it, `body` may end with any status. One that is resumed
+  // One run, with the workers at hand. If cancellation stops it, `body` may end with any status. One that is resumed
   // shares its limits with the run before.
   Status Run(Callback<Status&> body, bool is_resumed = false);
 
@@ -107,7 +107,7 @@ class Context : public NnaclContext {
   Heap heap{allocator};
   ThreadPool pool;
   const Target target;
-  Watch watch;
+  Cancellation cancellation;
   // Of all the loops of this run.
   uint64_t trips_left = 0;
   // What a kernel could not be told.

@@ -23,7 +23,7 @@ Result<T> OnlyElement(const Node& node, const char* role, const Tensor& tensor) 
   return *tensor.data<T>();
 }
 
-class IfRunner final : public StretchRunner {
+class IfRunner final : public SegmentRunner {
  public:
   IfRunner(Executor& executor, const Node& node)
       : executor_(executor),
@@ -54,7 +54,7 @@ class IfRunner final : public StretchRunner {
   std::optional<Executor> else_;
 };
 
-class LoopRunner final : public StretchRunner {
+class LoopRunner final : public SegmentRunner {
  public:
   LoopRunner(Executor& executor, const Node& node)
       : node_(node),
@@ -130,7 +130,7 @@ class LoopRunner final : public StretchRunner {
   }
 
   Status CountTrip() const {
-    if (context_.watch.Stopped(Watch::kUnmeasured)) return context_.watch.Failure();
+    if (context_.cancellation.Stopped(Cancellation::kUnmeasured)) return context_.cancellation.Failure();
     if (context_.trips_left-- > 0) return {};
     const uint64_t limit = context_.options.Limit(LINNET_LIMIT_LOOP_TRIPS);
     return node_.Failure(NNACL_ERR, StrCat("the run has made ", limit, " trips, which is the loop limit").c_str(),
@@ -179,11 +179,11 @@ class LoopRunner final : public StretchRunner {
 
 }  // namespace
 
-std::unique_ptr<StretchRunner> MakeIfRunner(Executor& executor, const Node& node) {
+std::unique_ptr<SegmentRunner> MakeIfRunner(Executor& executor, const Node& node) {
   return std::make_unique<IfRunner>(executor, node);
 }
 
-std::unique_ptr<StretchRunner> MakeLoopRunner(Executor& executor, const Node& node) {
+std::unique_ptr<SegmentRunner> MakeLoopRunner(Executor& executor, const Node& node) {
   return std::make_unique<LoopRunner>(executor, node);
 }
 

@@ -5,7 +5,7 @@
 namespace linnet {
 namespace {
 
-class EagerRunner final : public StretchRunner {
+class EagerRunner final : public SegmentRunner {
  public:
   EagerRunner(Executor& executor, const Node& node)
       : executor_(executor),
@@ -29,7 +29,7 @@ class EagerRunner final : public StretchRunner {
     for (size_t i = 0; status == NNACL_OK && i < outputs_.size(); ++i) context.AllocateOutput(i);
     status = nnacl::RunReference(*node_.op, call);
     context.eager_outputs = {};
-    if (status != NNACL_OK || call.Stopped(Watch::kUnmeasured)) return node_.Failure(status, parameter.message_);
+    if (status != NNACL_OK || call.Stopped(Cancellation::kUnmeasured)) return node_.Failure(status, parameter.message_);
     if (context.options.profiling) {
       context.Record(node_, {.provider = NameOf(Provider::kReference), .kernel = "reference", .threads = 1}, start);
     }
@@ -46,7 +46,7 @@ class EagerRunner final : public StretchRunner {
 
 }  // namespace
 
-std::unique_ptr<StretchRunner> MakeEagerRunner(Executor& executor, const Node& node) {
+std::unique_ptr<SegmentRunner> MakeEagerRunner(Executor& executor, const Node& node) {
   return std::make_unique<EagerRunner>(executor, node);
 }
 

@@ -3,9 +3,9 @@
 namespace linnet {
 namespace {
 
-std::unique_ptr<StretchRunner> MakeRunner(Executor& executor, const Stretch& stretch) {
-  if (!stretch.is_eager()) return MakePlannedRunner(executor, stretch);
-  const Node& node = stretch.nodes.front();
+std::unique_ptr<SegmentRunner> MakeRunner(Executor& executor, const Segment& segment) {
+  if (!segment.is_eager()) return MakePlannedRunner(executor, segment);
+  const Node& node = segment.nodes.front();
   if (nnacl::Enabled(PrimType_If) && node.op->type == PrimType_If) return MakeIfRunner(executor, node);
   if (nnacl::Enabled(PrimType_Loop) && node.op->type == PrimType_Loop) return MakeLoopRunner(executor, node);
   return MakeEagerRunner(executor, node);
@@ -18,8 +18,8 @@ Executor::Executor(Context& context, const Graph& graph, Role role)
       graph_(graph),
       inputs_(SlotsOf(graph.inputs)),
       outputs_(SlotsOf(graph.outputs)),
-      stretches_(CutIntoStretches(graph)),
-      dead_after_(stretches_.size()) {
+      segments_(CutIntoSegments(graph)),
+      dead_after_(segments_.size()) {
   std::vector<bool> is_read_later(graph.values.size());
   for (const int32_t value : graph.inputs) is_read_later[value] = true;
   const auto add_unless_read_later = [&](int32_t value, std::vector<Slot*>& slots) {
@@ -29,10 +29,10 @@ Executor::Executor(Context& context, const Graph& graph, Role role)
   };
   for (const int32_t value : graph.outputs) add_unless_read_later(value, computed_outputs_);
   for (Slot* slot : computed_outputs_) slot->is_result = role == Role::kWholeRun;
-  for (size_t i = stretches_.size(); i-- > 0;) {
-    for (const Stretch::Input& input : stretches_[i].inputs) add_unless_read_later(input.value, dead_after_[i]);
-    if (!stretches_[i].is_eager()) continue;
-    for (const int32_t value : stretches_[i].nodes.front().outputs) add_unless_read_later(value, dead_after_[i]);
+  for (size_t i = segments_.size(); i-- > 0;) {
+    for (const Segment::Input& input : segments_[i].inputs) add_unless_read_later(input.value, dead_after_[i]);
+    if (!segments_[i].is_eager()) continue;
+    for (const int32_t value : segments_[i].nodes.front().outputs) add_unless_read_later(value, dead_after_[i]);
   }
   MakeRunners();
 }
@@ -42,8 +42,8 @@ void Executor::Drop(std::span<Slot* const> slots) {
 }
 
 void Executor::MakeRunners() {
-  std::vector<std::unique_ptr<StretchRunner>> runners;
-  for (const Stretch& stretch : stretches_) runners.push_back(MakeRunner(*this, stretch));
+  std::vector<std::unique_ptr<SegmentRunner>> runners;
+  for (const Segment& segment : segments_) runners.push_back(MakeRunner(*this, segment));
   runners_ = std::move(runners);
 }
 
@@ -58,8 +58,8 @@ Status Executor::Run() {
   for (size_t i = 0; i < runners_.size(); ++i) {
     LINNET_TRY(runners_[i]->Run());
     // A plan shows its own tensors.
-    if (is_observed() && stretches_[i].is_eager()) {
-      for (const int32_t value : stretches_[i].nodes.front().outputs) {
+    if (is_observed() && segments_[i].is_eager()) {
+      for (const int32_t value : segments_[i].nodes.front().outputs) {
         if (value != kAbsent && *graph_.values[value].name)
           context_.Observe(graph_.values[value].name, SlotOf(value)->tensor);
       }

@@ -1,4 +1,4 @@
-// Runs one graph: its stretches in order, each handing its results to the next through slots.
+// Runs one graph: its segments in order, each handing its results to the next through slots.
 #ifndef RUNTIME_SESSION_EXECUTOR_H_
 #define RUNTIME_SESSION_EXECUTOR_H_
 
@@ -9,9 +9,9 @@
 
 namespace linnet {
 
-class StretchRunner {
+class SegmentRunner {
  public:
-  virtual ~StretchRunner() = default;
+  virtual ~SegmentRunner() = default;
   virtual Status Run() = 0;
 };
 
@@ -32,7 +32,7 @@ class Executor {
   // Frees the plans and the memory of all values but the variables.
   void Trim();
 
-  // For the runners of its stretches.
+  // For the runners of its segments.
   Context& context() const { return context_; }
   const Graph& graph() const { return graph_; }
   bool is_observed() const { return context_.options.observer && &graph_ == context_.model.graphs.data(); }
@@ -54,17 +54,17 @@ class Executor {
   const Graph& graph_;
   std::unordered_map<int32_t, Slot> slots_;
   std::vector<Slot*> inputs_, outputs_;
-  std::vector<Stretch> stretches_;
-  // Of the values that its nodes compute: the outputs, and for each stretch those that no later one reads.
+  std::vector<Segment> segments_;
+  // Of the values that its nodes compute: the outputs, and for each segment those that no later one reads.
   std::vector<Slot*> computed_outputs_;
   std::vector<std::vector<Slot*>> dead_after_;
-  std::vector<std::unique_ptr<StretchRunner>> runners_;
+  std::vector<std::unique_ptr<SegmentRunner>> runners_;
 };
 
-std::unique_ptr<StretchRunner> MakePlannedRunner(Executor& executor, const Stretch& stretch);
-std::unique_ptr<StretchRunner> MakeEagerRunner(Executor& executor, const Node& node);
-std::unique_ptr<StretchRunner> MakeIfRunner(Executor& executor, const Node& node);
-std::unique_ptr<StretchRunner> MakeLoopRunner(Executor& executor, const Node& node);
+std::unique_ptr<SegmentRunner> MakePlannedRunner(Executor& executor, const Segment& segment);
+std::unique_ptr<SegmentRunner> MakeEagerRunner(Executor& executor, const Node& node);
+std::unique_ptr<SegmentRunner> MakeIfRunner(Executor& executor, const Node& node);
+std::unique_ptr<SegmentRunner> MakeLoopRunner(Executor& executor, const Node& node);
 
 }  // namespace linnet
 

@@ -1,4 +1,4 @@
-// Runs a stretch from one of a few recent plans.
+// Runs a segment from one of a few recent plans.
 #include <bit>
 
 #include "runtime/dispatch/plan.h"
@@ -7,7 +7,7 @@
 namespace linnet {
 namespace {
 
-constexpr size_t kKeptPlans = 8;
+constexpr size_t kMaxCachedPlans = 8;
 
 // A tuned call of more operations takes some milliseconds, and can be stopped between its tasks.
 constexpr int64_t kLongCall = 1 << 29;
@@ -20,14 +20,14 @@ bool DiffersOnlyInLength(const Tensor& given, Tensor planned, std::optional<int>
          std::bit_width<uint64_t>(length) == std::bit_width<uint64_t>(given.dim(*axis));
 }
 
-class PlannedRunner final : public StretchRunner {
+class PlannedRunner final : public SegmentRunner {
  public:
-  PlannedRunner(Executor& executor, const Stretch& stretch)
+  PlannedRunner(Executor& executor, const Segment& segment)
       : executor_(executor),
         context_(executor.context()),
-        stretch_(stretch),
-        outputs_(executor.SlotsOf(stretch.outputs)) {
-    for (const Stretch::Input& input : stretch.inputs) {
+        segment_(segment),
+        outputs_(executor.SlotsOf(segment.outputs)) {
+    for (const Segment::Input& input : segment.inputs) {
       input_slots_.push_back(executor.SlotOf(input.value));
       inputs_.push_back(&input_slots_.back()->tensor);
     }
@@ -42,7 +42,7 @@ class PlannedRunner final : public StretchRunner {
       Plan::Output& output = plan.outputs[i];
       if (!output.region.members.empty()) output.region.MoveTo(context_.RoomFor(*outputs_[i], output.region.size));
     }
-    LINNET_TRY(context_.options.profiling || executor_.is_observed() ? RunWatched(plan) : RunCalls(plan));
+    LINNET_TRY(context_.options.profiling || executor_.is_observed() ? RunInstrumented(plan) : RunCalls(plan));
     for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i]->tensor = *plan.outputs[i].tensor;
     return {};
   }
@@ -66,17 +66,17 @@ class PlannedRunner final : public StretchRunner {
   }
 
   nnacl::Status Call(const Plan& plan, const BoundCall& call) {
-    context_.pool.watch = call.operations > kLongCall ? &context_.watch : nullptr;
+    context_.pool.cancellation = call.operations > kLongCall ? &context_.cancellation : nullptr;
     const nnacl::Status status = call.kernel->Run({context_.pool, plan.arena.base + call.scratch_offset, context_});
-    context_.pool.watch = nullptr;
-    return context_.watch.Stopped(call.operations) ? NNACL_ERR : status;
+    context_.pool.cancellation = nullptr;
+    return context_.cancellation.Stopped(call.operations) ? NNACL_ERR : status;
   }
 
   Status Failure(const BoundCall& call, nnacl::Status status) const {
     return call.node->Failure(status, context_.message.data());
   }
 
-  Status RunWatched(const Plan& plan) {
+  Status RunInstrumented(const Plan& plan) {
     auto sight = plan.sights.begin();
     for (size_t done = 0;; ++done) {
       for (; sight != plan.sights.end() && sight->calls_before == done; ++sight)
@@ -103,7 +103,7 @@ class PlannedRunner final : public StretchRunner {
       if (!nnacl::SameShape(given, planned) && !DiffersOnlyInLength(given, planned, plan.inputs[i].free_axis))
         return false;
       const auto* data = given.data<std::byte>();
-      if (stretch_.inputs[i].keyed && !std::equal(data, data + nnacl::ByteSize(given), planned.data<std::byte>()))
+      if (segment_.inputs[i].keyed && !std::equal(data, data + nnacl::ByteSize(given), planned.data<std::byte>()))
         return false;
     }
     return true;
@@ -125,10 +125,10 @@ class PlannedRunner final : public StretchRunner {
   Status BringPlanToFront() {
     auto found = std::ranges::find_if(plans_, [this](const auto& plan) { return Fits(*plan); });
     if (found == plans_.end()) {
-      LINNET_ASSIGN(auto plan, MakePlan({executor_.graph(), stretch_, inputs_, context_.target, context_.allocator,
+      LINNET_ASSIGN(auto plan, MakePlan({executor_.graph(), segment_, inputs_, context_.target, context_.allocator,
                                          context_, context_.message.data(), executor_.is_observed()}));
       if (context_.options.logger) Announce(*plan);
-      if (plans_.size() == kKeptPlans) plans_.pop_back();
+      if (plans_.size() == kMaxCachedPlans) plans_.pop_back();
       found = plans_.insert(plans_.end(), std::move(plan));
     }
     std::rotate(plans_.begin(), found, found + 1);
@@ -137,7 +137,7 @@ class PlannedRunner final : public StretchRunner {
 
   Executor& executor_;
   Context& context_;
-  const Stretch& stretch_;
+  const Segment& segment_;
   std::vector<const Tensor*> inputs_;
   std::vector<Slot*> input_slots_, outputs_;
   // The most recently used comes first.
@@ -146,8 +146,8 @@ class PlannedRunner final : public StretchRunner {
 
 }  // namespace
 
-std::unique_ptr<StretchRunner> MakePlannedRunner(Executor& executor, const Stretch& stretch) {
-  return std::make_unique<PlannedRunner>(executor, stretch);
+std::unique_ptr<SegmentRunner> MakePlannedRunner(Executor& executor, const Segment& segment) {
+  return std::make_unique<PlannedRunner>(executor, segment);
 }
 
 }  // namespace linnet

@@ -88,13 +88,13 @@ Status Session::Compute() {
 }
 
 // Runs until each of the buffers that take turns has been used, and leaves the state as it was.
-Status Session::Rehearse() {
-  constexpr int kMostBuffersInTurn = 3;
+Status Session::WarmUp() {
+  constexpr int kMaxBuffersInTurn = 3;
   std::vector<Slot> saved;
   for (size_t i = 0; i < model_->variables.size(); ++i) saved.emplace_back(context_.allocator).Store(state_.Get(i));
   const uint64_t random_state = context_.random_state_;
   try {
-    for (int run = 0; run < kMostBuffersInTurn; ++run) {
+    for (int run = 0; run < kMaxBuffersInTurn; ++run) {
       const Status status = Compute();
       // An output that is fed back is copied.
       for (Input& input : inputs_) {
@@ -117,7 +117,7 @@ Status Session::Rehearse() {
 
 Status Session::Prepare(bool lock) {
   context_.is_prepared = false;
-  LINNET_TRY(Rehearse());
+  LINNET_TRY(WarmUp());
   LINNET_TRY(model_->file->Detach());
   ReadPages(model_->file->bytes());
   if (lock) LINNET_TRY(LockMemory(model_->file->bytes()));

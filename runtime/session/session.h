@@ -33,7 +33,7 @@ class Session {
  private:
   Status RunGraph();
   Status Compute();
-  Status Rehearse();
+  Status WarmUp();
 
   std::shared_ptr<const Model> model_;
   Context context_;

@@ -122,7 +122,7 @@ linnet_status linnet_trainer_export(linnet_trainer* trainer, const char* path) {
 }
 
 linnet_status linnet_trainer_cancel(linnet_trainer* trainer) {
-  return Guard(__func__, {trainer}, [&] { trainer->context().watch.Cancel(); });
+  return Guard(__func__, {trainer}, [&] { trainer->context().cancellation.Cancel(); });
 }
 
 linnet_status linnet_trainer_trim(linnet_trainer* trainer) {

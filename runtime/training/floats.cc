@@ -11,14 +11,14 @@ namespace {
 
 // A fixed cut, so that sums do not depend on the threads.
 constexpr int64_t kParts = 64;
-constexpr int64_t kFloatsALine = kBufferAlignment / sizeof(float);
+constexpr int64_t kFloatsPerLine = kBufferAlignment / sizeof(float);
 
 // Calls `task(part, begin, end)`.
 template <typename Task>
 void ForEachPart(Context& context, size_t size, const Task& task) {
-  constexpr double kWorkANumber = 8;
-  const double work = kWorkANumber * static_cast<double>(size);
-  const Partition parts(static_cast<int64_t>(size), kParts, kFloatsALine);
+  constexpr double kWorkPerNumber = 8;
+  const double work = kWorkPerNumber * static_cast<double>(size);
+  const Partition parts(static_cast<int64_t>(size), kParts, kFloatsPerLine);
   const int threads = RepaysWaking(work, context.target) ? ThreadsFor(work, context.target) : 1;
   context.pool.Run(false, [&] {
     context.pool.For(parts.parts(), threads,
@@ -32,7 +32,7 @@ Layout::Layout(const Model& model) : trained_tensors_(model.training->trained())
   const Graph& main = model.graphs[0];
   for (const int32_t index : main.inputs.last(model.variables.size())) {
     firsts_.push_back(&main.values[index].tensor);
-    const uint64_t end = starts_.back() + nnacl::RoundUp(firsts_.back()->count(), kFloatsALine);
+    const uint64_t end = starts_.back() + nnacl::RoundUp(firsts_.back()->count(), kFloatsPerLine);
     if (end > SIZE_MAX / 16) throw std::bad_alloc();
     starts_.push_back(end);
   }
@@ -50,7 +50,7 @@ std::span<float> Floats::Get() {
 double SumOfSquares(Context& context, std::span<const float> numbers) {
   std::array<float, kParts> sums{};
   ForEachPart(context, numbers.size(), [&](int64_t part, int64_t begin, int64_t end) {
-    context.target.kernels->reduce_each_row(nnacl::Reduction::kSumSquares, {numbers.data() + begin}, 1, end - begin, 1,
+    context.target.kernels->ReduceEachRow(nnacl::Reduction::kSumSquares, {numbers.data() + begin}, 1, end - begin, 1,
                                             &sums[part]);
   });
   return std::accumulate(sums.begin(), sums.end(), 0.0);
@@ -58,7 +58,7 @@ double SumOfSquares(Context& context, std::span<const float> numbers) {
 
 void Apply(Context& context, const nnacl::Update& update, size_t size) {
   ForEachPart(context, size,
-              [&](int64_t, int64_t begin, int64_t end) { context.target.kernels->update(update, begin, end); });
+              [&](int64_t, int64_t begin, int64_t end) { context.target.kernels->UpdateWeights(update, begin, end); });
 }
 
 void Blend(Context& context, std::span<float> target, std::span<const float> a, double a_weight,

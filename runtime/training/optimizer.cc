@@ -66,7 +66,7 @@ Result<nnacl::Update> Optimizer::Plan(std::span<float> weights, std::span<const 
   const auto setting = [&](Setting which) { return static_cast<float>(settings[which]); };
   const auto moment = [&, all = Moments()](size_t index) {
     float* data = index < Describe(kind_).moments ? all.data() + index * size_ : nullptr;
-    return nnacl::Kept{data, data};
+    return nnacl::OptimizerState{data, data};
   };
   // With no epsilon at all, a weight without a gradient would get 0 / 0.
   nnacl::Update update{.gradient = gradients.data(),

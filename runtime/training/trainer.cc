@@ -185,7 +185,7 @@ Status Trainer::Update() {
   // Whatever needs memory comes first.
   optimizer_.Moments();
   if (context_.pool.Revive()) Trim();
-  context_.watch.Begin();
+  context_.cancellation.Begin();
   if (context_.all_reduce_) {
     pending_steps_ = 0;
     std::ranges::copy(statistics(), pending_.statistics().begin());
@@ -218,7 +218,7 @@ Status Trainer::Summarize(std::string_view tag, double value) {
   if (!context_.summarize_) return {};
   if (context_.summarize_(&context_, {tag.data(), tag.size()}, &scalar) != NNACL_OK)
     return Error(Code::kInternal, "the application's summarizer failed, so the weights stay as they were");
-  return context_.watch.is_stopped() ? context_.watch.Failure() : Status();
+  return context_.cancellation.is_stopped() ? context_.cancellation.Failure() : Status();
 }
 
 Status Trainer::KeepOutput(const Executor& executor, int64_t part) {

@@ -77,7 +77,7 @@ std::vector<Array> MakeUpInputs(const linnet_model* model, Dice& dice) {
     std::ranges::replace(shape, -1, open_size);
     if (!nnacl::IsValidShape(shape)) break;
     const auto like = nnacl::MakeTensor(is_list ? DataType_Handle : static_cast<DataType>(declared.dtype), shape);
-    if ((elements += like.count()) > kMostElements) break;
+    if ((elements += like.count()) > kMaxElements) break;
     inputs.emplace_back(like, values);
   }
   return inputs;

@@ -15,7 +15,7 @@ template <typename Handle>
 using Owned = std::unique_ptr<Handle, void (*)(Handle*)>;
 
 // Larger tensors would only slow the search.
-inline constexpr int64_t kMostElements = 1 << 18;
+inline constexpr int64_t kMaxElements = 1 << 18;
 
 // A tensor in memory of exactly its size, so that ASan sees any step beyond it.
 class Array {

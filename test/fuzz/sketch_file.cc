@@ -107,7 +107,7 @@ class SketchFile {
     const bool is_packed =
         operand.source == Source::kPanels && shape.size() >= 2 && nnacl::kPanelTypes.contains(operand.dtype);
     Tensor tensor = nnacl::MakeTensor(operand.dtype, shape, nullptr, is_packed ? Format_Panels : Format_Plain);
-    if (nnacl::ByteSize(tensor) > kMostElements) return Refuse("an operand is too large");
+    if (nnacl::ByteSize(tensor) > kMaxElements) return Refuse("an operand is too large");
     if ((is_packed || operand.source == Source::kConstant) && operand.dtype != DataType_String) {
       const Array& array = constants_.emplace_back(tensor, operand.values);
       tensors_[index = builder_.Constant(operand.dtype, shape, array.bytes(), tensor.format_)] = array.tensor();

@@ -157,11 +157,11 @@ void Mutate(NodeSketch& node, Dice& dice) {
 }
 
 void Mutate(Sketch& sketch, Dice& dice) {
-  constexpr size_t kLongestChain = 4;
+  constexpr size_t kMaxChainLength = 4;
   static const std::vector operators = OperatorsWithKernels();
   if (sketch.empty() || dice.OneIn(64)) {
     sketch = {DrawNode(*dice.Among(operators), dice)};
-  } else if (sketch.size() < kLongestChain && dice.OneIn(24)) {
+  } else if (sketch.size() < kMaxChainLength && dice.OneIn(24)) {
     NodeSketch next = dice.OneIn(4) ? sketch.back() : DrawNode(*dice.Among(operators), dice);
     if (!next.inputs.empty()) (dice.OneIn(4) ? dice.Among(next.inputs) : next.inputs[0]) = {Source::kPrevious};
     sketch.push_back(std::move(next));

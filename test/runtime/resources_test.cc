@@ -59,10 +59,10 @@ TEST_CASE("One thread and several give the same bits") {
     REQUIRE(shared.size() == alone.size());
     CHECK(std::memcmp(shared.data(), alone.data(), alone.size() * sizeof(float)) == 0);
   }
-  int most_threads = 0;
+  int max_threads = 0;
   for (size_t i = 0; i < runner->profile_count(); ++i)
-    most_threads = std::max(most_threads, runner->profile(i).threads);
-  CHECK(most_threads > 1);
+    max_threads = std::max(max_threads, runner->profile(i).threads);
+  CHECK(max_threads > 1);
 }
 
 TEST_CASE("An idle session uses no CPU") {

@@ -10,10 +10,10 @@ namespace {
 
 // Most networks for images of any size fail on a single pixel.
 int64_t UsualSize(const linnet_value_info& input, int axis) {
-  constexpr int64_t kMostChannels = 4, kImageSize = 224;
+  constexpr int64_t kMaxChannels = 4, kImageSize = 224;
   if (input.rank != 4 || axis == 0) return 1;
   const auto is_image = [&](int channels, int height) {
-    return input.shape[channels] > 0 && input.shape[channels] <= kMostChannels && input.shape[height] < 0 &&
+    return input.shape[channels] > 0 && input.shape[channels] <= kMaxChannels && input.shape[height] < 0 &&
            input.shape[height + 1] < 0;
   };
   return is_image(1, 2) || is_image(3, 1) ? kImageSize : 1;

@@ -113,7 +113,7 @@ std::span<PyObject*> ObjectsOf(PyArrayObject* array) {
 }
 
 // Fresh pages cost more than the copy into them, and malloc gives large blocks back to the system.
-constexpr size_t kLeastRecycledSize = 32 << 10;
+constexpr size_t kMinRecycledSize = 32 << 10;
 
 // An array over `storage`, which is replaced unless it has the right size and no earlier array still refers to it.
 nb::object Recycled(const TensorView& tensor, const npy_intp* shape, nb::object& storage) {
@@ -195,7 +195,7 @@ nb::object ToPython(const TensorView& tensor, Containers containers, nb::object*
   }
   std::array<npy_intp, LINNET_MAX_RANK> shape{};
   std::copy_n(tensor.shape, tensor.rank, shape.begin());
-  nb::object array = storage != nullptr && tensor.size >= kLeastRecycledSize && tensor.dtype != LINNET_STRING
+  nb::object array = storage != nullptr && tensor.size >= kMinRecycledSize && tensor.dtype != LINNET_STRING
                          ? Recycled(tensor, shape.data(), *storage)
                          : Steal(PyArray_Empty(tensor.rank, shape.data(), NewReference(DescrOf(tensor.dtype)), 0));
   if (tensor.dtype == LINNET_STRING) {

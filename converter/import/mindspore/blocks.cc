@@ -15,7 +15,7 @@ int64_t TargetOf(const File& file, const format::Node& partial) {
 }
 
 // Takes a last call of a partial, or of a switch among partials, off the block.
-void FindJumps(const File& file, Block& block) {
+void FindJumps(const File& file, BasicBlock& block) {
   if (block.nodes.empty()) return;
   const format::Node& call = file.node(block.nodes.back());
   if (TypeOf(call) != PrimType_Call || !MsNode(file, call, "is_tail_call=1", {}).Flag("is_tail_call")) return;
@@ -53,26 +53,26 @@ bool ShowsTraining(PrimType type) {
 
 }  // namespace
 
-Blocks::Blocks(const File& file) : file_(file) {
+BasicBlocks::BasicBlocks(const File& file) : file_(file) {
   const format::Model& model = file.model();
   for (uint32_t i = 0; i < flatbuffers::VectorLength(model.nodes()) && !trains_; ++i)
     trains_ = ShowsTraining(TypeOf(file.node(i)));
   for (uint32_t i = 0; i < flatbuffers::VectorLength(model.blocks()); ++i) {
-    const format::Block& block = *model.blocks()->Get(i);
+    const format::BasicBlock& block = *model.blocks()->Get(i);
     FindJumps(file, blocks_.emplace_back(
-                        Block{file.Read(block.inputs()), file.Read(block.outputs()), file.Read(block.nodes())}));
+                        BasicBlock{file.Read(block.inputs()), file.Read(block.outputs()), file.Read(block.nodes())}));
   }
   if (!blocks_.empty()) return;
-  Block& only = blocks_.emplace_back(Block{file.Read(model.inputs()), file.Read(model.outputs())});
+  BasicBlock& only = blocks_.emplace_back(BasicBlock{file.Read(model.inputs()), file.Read(model.outputs())});
   while (only.nodes.size() < flatbuffers::VectorLength(model.nodes())) only.nodes.push_back(only.nodes.size());
 }
 
-Block& Blocks::operator[](int64_t index) {
+BasicBlock& BasicBlocks::operator[](int64_t index) {
   if (index < 0 || index >= size()) Fail("it is damaged: there is no subgraph ", index);
   return blocks_[index];
 }
 
-PrimType Blocks::RoleOf(const format::Node& node) const {
+PrimType BasicBlocks::RoleOf(const format::Node& node) const {
   const PrimType type = TypeOf(node);
   if (trains_ && type == PrimType_Dropout) return PrimType_DropoutTraining;
   if (!trains_ || type != PrimType_FusedBatchNorm) return type;
@@ -80,10 +80,10 @@ PrimType Blocks::RoleOf(const format::Node& node) const {
   return norm.Int("mode") != 0 && norm.output_count() == 5 ? PrimType_BatchNormTraining : type;
 }
 
-void Blocks::Import(const Block& block, Bindings& bindings) {
+void BasicBlocks::Import(const BasicBlock& block, Bindings& bindings) {
   // Loops are imported until their shapes settle, which nesting could make endless.
-  constexpr size_t kStepsANode = 64;
-  file_.Spend(kStepsANode * (1 + block.nodes.size()));
+  constexpr size_t kStepsPerNode = 64;
+  file_.Spend(kStepsPerNode * (1 + block.nodes.size()));
   for (const uint32_t index : block.nodes) {
     const format::Node& node = file_.node(index);
     const auto source = std::make_shared<SourceNode>(SourceNode{TextOf(node.name()), nnacl::NameOf(TypeOf(node))});
@@ -92,7 +92,7 @@ void Blocks::Import(const Block& block, Bindings& bindings) {
   }
 }
 
-Values Blocks::Find(const Indices& tensors, const Bindings& bindings, const format::Node* reader) {
+Values BasicBlocks::Find(const Indices& tensors, const Bindings& bindings, const format::Node* reader) {
   Values values;
   for (const uint32_t index : tensors) {
     const auto bound = bindings.find(index);
@@ -116,7 +116,7 @@ Values Blocks::Find(const Indices& tensors, const Bindings& bindings, const form
   return values;
 }
 
-void Blocks::ImportNode(const format::Node& node, Bindings& bindings) {
+void BasicBlocks::ImportNode(const format::Node& node, Bindings& bindings) {
   const Indices inputs = file_.Read(node.inputs()), outputs = file_.Read(node.outputs());
   const PrimType type = RoleOf(node);
   Values results;
@@ -142,7 +142,7 @@ void Blocks::ImportNode(const format::Node& node, Bindings& bindings) {
 }
 
 // Sizes and indices are int32 in this format, unless a tensor says otherwise.
-Value Blocks::AsDeclared(Value value, uint32_t tensor) const {
+Value BasicBlocks::AsDeclared(Value value, uint32_t tensor) const {
   const format::Tensor& declared = file_.tensor(tensor);
   if (IsQuantized(declared) && IsFloat(value.dtype())) value = Dequantized(Quantized(value, declared), declared, file_);
   if (value.dtype() == DataType_Int64 && ReadDtype(declared.dtype()) != DataType_Int64)

@@ -23,27 +23,27 @@ struct Jumps {
   bool is_indexed = false;
 };
 
-struct Block {
+struct BasicBlock {
   Indices inputs, outputs;
   // Without a last call.
   Indices nodes;
   Jumps jumps;
 };
 
-class Blocks {
+class BasicBlocks {
  public:
-  explicit Blocks(const File& file);
+  explicit BasicBlocks(const File& file);
 
   const File& file() const { return file_; }
   // The first is the main one. Fails on an index that is out of range.
-  Block& operator[](int64_t index);
+  BasicBlock& operator[](int64_t index);
   int64_t size() const { return std::ssize(blocks_); }
 
   // Its own type, or in a training file the primitive that it trains as.
   PrimType RoleOf(const format::Node& node) const;
 
   // Builds a block's nodes at the cursor. `bindings` has its inputs, and gets all that it computes.
-  void Import(const Block& block, Bindings& bindings);
+  void Import(const BasicBlock& block, Bindings& bindings);
   Values Find(const Indices& tensors, const Bindings& bindings, const format::Node* reader = nullptr);
 
   Variables variables;
@@ -53,7 +53,7 @@ class Blocks {
   Value AsDeclared(Value value, uint32_t tensor) const;
 
   const File& file_;
-  std::vector<Block> blocks_;
+  std::vector<BasicBlock> blocks_;
   Bindings constants_;
   bool trains_ = false;
 };

@@ -75,7 +75,7 @@ DataType ReadDtype(int64_t number) {
 }
 
 File::File(const std::string& path) : bytes_(OrThrow(MapFile(path))) {
-  constexpr size_t kHeaderSize = 8, kStepsAByte = 16, kSpareSteps = 1 << 24;
+  constexpr size_t kHeaderSize = 8, kStepsPerByte = 16, kSpareSteps = 1 << 24;
   const Bytes bytes = bytes_.bytes;
   if (bytes.size() < kHeaderSize || !format::ModelBufferHasIdentifier(bytes.data()))
     Fail(path, " ", DiagnoseForeign(bytes));
@@ -85,7 +85,7 @@ File::File(const std::string& path) : bytes_(OrThrow(MapFile(path))) {
   }
   model_ = format::GetModel(bytes.data());
   if (model_->is_obfuscated()) Unsupported(path, " is obfuscated; convert the source model again without obfuscation");
-  steps_left_ = kStepsAByte * bytes.size() + kSpareSteps;
+  steps_left_ = kStepsPerByte * bytes.size() + kSpareSteps;
 }
 
 const format::Tensor& File::tensor(uint32_t index) const { return ElementOf(model_->tensors(), index, "tensor"); }

@@ -13,7 +13,7 @@ constexpr int kMaxNesting = 64;
 
 class Flow {
  public:
-  explicit Flow(Blocks& blocks) : blocks_(blocks) {}
+  explicit Flow(BasicBlocks& blocks) : blocks_(blocks) {}
 
   // The arguments with which `stop` is reached, or for kEnd the last block's outputs.
   Values RunUntil(int64_t block, Values arguments, int64_t stop, int depth) {
@@ -31,7 +31,7 @@ class Flow {
     const Jumps& jumps = blocks_[block].jumps;
     if (jumps.targets.empty()) return {kEnd, blocks_.Find(blocks_[block].outputs, bindings)};
     if (!jumps.selector) return {jumps.targets[0], blocks_.Find(jumps.arguments[0], bindings)};
-    const int64_t meeting = Meeting(block, stop);
+    const int64_t meeting = JoinPoint(block, stop);
     return {meeting, Choose(Selector(block, bindings), std::ssize(jumps.targets), [&](int64_t way) {
               return RunUntil(jumps.targets[way], blocks_.Find(jumps.arguments[way], bindings), meeting, depth + 1);
             })};
@@ -39,7 +39,7 @@ class Flow {
 
  private:
   Bindings Enter(int64_t index, const Values& arguments) {
-    const Block& block = blocks_[index];
+    const BasicBlock& block = blocks_[index];
     if (arguments.size() != block.inputs.size())
       Fail("subgraph ", index, " takes ", block.inputs.size(), " inputs, and gets ", arguments.size());
     Bindings bindings;
@@ -78,7 +78,7 @@ class Flow {
     return blocks_[block].jumps.selector && Reaches(blocks_[block].jumps.targets, block, stop);
   }
 
-  int64_t Meeting(int64_t block, int64_t stop) {
+  int64_t JoinPoint(int64_t block, int64_t stop) {
     const std::vector<int64_t>& targets = blocks_[block].jumps.targets;
     for (const int64_t candidate : Reach({targets[0]}, stop)) {
       if (candidate == stop || !Reaches(targets, stop, candidate)) return candidate;
@@ -107,16 +107,16 @@ class Flow {
     return {jumps.targets[1 - body], arguments_for(1 - body, last)};
   }
 
-  Blocks& blocks_;
+  BasicBlocks& blocks_;
 };
 
 }  // namespace
 
-Values RunToEnd(Blocks& blocks, int64_t block, const Values& arguments) {
+Values RunToEnd(BasicBlocks& blocks, int64_t block, const Values& arguments) {
   return Flow(blocks).RunUntil(block, arguments, kEnd, 0);
 }
 
-Values Continue(Blocks& blocks, int64_t block, const Bindings& bindings) {
+Values Continue(BasicBlocks& blocks, int64_t block, const Bindings& bindings) {
   const auto [next, arguments] = Flow(blocks).Leave(block, bindings, kEnd, 0);
   return RunToEnd(blocks, next, arguments);
 }

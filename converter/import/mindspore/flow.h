@@ -7,10 +7,10 @@
 namespace linnet::converter::ms {
 
 // Imports a block and all that it jumps to, and returns the outputs of the last.
-Values RunToEnd(Blocks& blocks, int64_t block, const Values& arguments);
+Values RunToEnd(BasicBlocks& blocks, int64_t block, const Values& arguments);
 
 // The same for a block whose nodes have been imported.
-Values Continue(Blocks& blocks, int64_t block, const Bindings& bindings);
+Values Continue(BasicBlocks& blocks, int64_t block, const Bindings& bindings);
 
 }  // namespace linnet::converter::ms
 

@@ -167,8 +167,8 @@ class MainGraph {
 
   const File& file_;
   const Options& options_;
-  Blocks blocks_;
-  Block& main_;
+  BasicBlocks blocks_;
+  BasicBlock& main_;
   std::map<uint32_t, std::string> names_;
   std::map<std::string, uint32_t> indices_;
   Indices inputs_, output_names_;

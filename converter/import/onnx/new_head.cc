@@ -14,7 +14,7 @@ namespace linnet::converter {
 namespace {
 
 constexpr std::string_view kWeightName = "new_head.weight", kBiasName = "new_head.bias";
-constexpr int64_t kMostWeights = int64_t{1} << 28;
+constexpr int64_t kMaxWeights = int64_t{1} << 28;
 
 class HeadReplacer {
  public:
@@ -107,7 +107,7 @@ class HeadReplacer {
     outputs = 1;
     const int64_t inputs = std::max<int64_t>(nnacl::MakeTensor(DataType_Float32, shape).count(), 1);
     // Nothing has yet compared the old weight's shape with its data.
-    const int64_t most = std::min<int64_t>(kMostWeights, MemoryScope::Limit() / sizeof(float)) / inputs;
+    const int64_t most = std::min<int64_t>(kMaxWeights, MemoryScope::Limit() / sizeof(float)) / inputs;
     if (classes_ < 1 || classes_ > most) BadOption("a new head has 1 to ", most, " outputs here, not ", classes_);
     outputs = classes_;
 

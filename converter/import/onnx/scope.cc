@@ -9,8 +9,8 @@ namespace {
 // Loop bodies are imported again until their shapes settle, which nesting could make endless.
 constexpr int64_t kMaxImportedNodes = 4 * kMaxSourceNodes;
 
-// How far past an If a rehearsal looks. A wrong rank is refused within a few nodes, or never.
-constexpr size_t kRehearsedNodes = 128;
+// How far past an If a trial import looks. A wrong rank is refused within a few nodes, or never.
+constexpr size_t kMaxTrialNodes = 128;
 
 const onnx::AttributeProto* FindAttribute(const std::vector<OnnxNode::NamedAttribute>& attributes,
                                           std::string_view name) {
@@ -78,30 +78,30 @@ void Scope::Import(Nodes nodes) {
 // Without the other, ranks stay known.
 Values Scope::WithoutImpossibleBranch(const Values& outputs, Nodes nodes) const {
   Node* choice = outputs.empty() || !outputs[0] ? nullptr : outputs[0]->producer;
-  if (state_.is_rehearsal || !choice || choice->type != PrimType_If || choice->outputs != outputs) return outputs;
+  if (state_.is_trial || !choice || choice->type != PrimType_If || choice->outputs != outputs) return outputs;
   // An If that another node made has readers already.
   const bool is_new = !Cursor::Current().inserted.empty() && Cursor::Current().inserted.back() == choice;
   if (!is_new || std::ranges::all_of(outputs, &Value::has_rank)) return outputs;
-  const std::optional<Failure> yes = Rehearse(choice->bodies[0]->outputs(), nodes),
-                               no = Rehearse(choice->bodies[1]->outputs(), nodes);
+  const std::optional<Failure> yes = TryBranch(choice->bodies[0]->outputs(), nodes),
+                               no = TryBranch(choice->bodies[1]->outputs(), nodes);
   if (yes && !no) return KeepBranch(*choice, 1, *yes);
   return no && !yes ? KeepBranch(*choice, 0, *no) : outputs;
 }
 
-std::optional<Failure> Scope::Rehearse(const Values& outputs, Nodes nodes) const {
+std::optional<Failure> Scope::TryBranch(const Values& outputs, Nodes nodes) const {
   Graph scratch;
   const Cursor cursor(scratch.result(), {});
   Scope scope(state_, this);
   for (const Value& output : outputs) scratch.inputs.emplace_back(output.type());
   std::optional<Failure> problem;
-  state_.is_rehearsal = true;
+  state_.is_trial = true;
   try {
     scope.BindOutputs(*nodes.front(), scratch.inputs);
-    scope.Import(nodes.subspan(1, std::min(nodes.size() - 1, kRehearsedNodes)));
+    scope.Import(nodes.subspan(1, std::min(nodes.size() - 1, kMaxTrialNodes)));
   } catch (const Failure& failure) {
     if (failure.code == Code::kInvalidModel) problem = failure;
   }
-  state_.is_rehearsal = false;
+  state_.is_trial = false;
   return problem;
 }
 

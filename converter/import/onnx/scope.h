@@ -27,7 +27,7 @@ struct ImportState {
   HighRankTensors high_rank;
   Trainables* trainables = nullptr;
   int64_t imported_nodes = 0;
-  bool is_rehearsal = false;
+  bool is_trial = false;
   std::function<void()> on_node = [] {};
 };
 
@@ -76,7 +76,7 @@ class Scope {
   // `nodes` begins with the If that gave these outputs.
   Values WithoutImpossibleBranch(const Values& outputs, Nodes nodes) const;
   // Why the rest of `nodes` could not run if the first gave values like these.
-  std::optional<Failure> Rehearse(const Values& outputs, Nodes nodes) const;
+  std::optional<Failure> TryBranch(const Values& outputs, Nodes nodes) const;
   Values Inline(const Call& call, const Values& arguments) const;
   AttributeList AttributesOf(const onnx::NodeProto& node) const;
 

@@ -18,13 +18,13 @@ namespace linnet::converter {
 namespace {
 
 // The library's matcher takes stack in proportion to both.
-constexpr size_t kLongestPattern = 16 << 10, kLongestName = 1 << 10;
+constexpr size_t kMaxPatternLength = 16 << 10, kMaxNameLength = 1 << 10;
 
 class NamePattern {
  public:
   explicit NamePattern(const std::string& pattern) {
-    if (pattern.size() > kLongestPattern)
-      BadOption("the pattern of trainable weights is longer than ", kLongestPattern, " bytes");
+    if (pattern.size() > kMaxPatternLength)
+      BadOption("the pattern of trainable weights is longer than ", kMaxPatternLength, " bytes");
     try {
       regex_.assign(pattern, std::regex::ECMAScript | std::regex::nosubs);
     } catch (const std::regex_error& error) {
@@ -34,7 +34,7 @@ class NamePattern {
   }
 
   bool Matches(std::string_view name) const {
-    return name.size() <= kLongestName && std::regex_match(name.begin(), name.end(), regex_);
+    return name.size() <= kMaxNameLength && std::regex_match(name.begin(), name.end(), regex_);
   }
 
  private:

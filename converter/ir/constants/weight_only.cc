@@ -8,41 +8,41 @@
 namespace linnet::converter {
 namespace {
 
-Attributes LayoutOf(const CompactWeight& weight) {
+Attributes LayoutOf(const QuantizedWeight& weight) {
   return {{nnacl::kScaleBlock, weight.block_size}, {nnacl::kZeroPoint, weight.zero_point}};
 }
 
 }  // namespace
 
-CompactWeight CompactWeight::Packed() const {
-  CompactWeight packed = *this;
+QuantizedWeight QuantizedWeight::Packed() const {
+  QuantizedWeight packed = *this;
   for (Value* part : {&packed.codes, &packed.scales, &packed.zero_points}) {
     if (*part) *part = Emit(PrimType_PackPanels, {*part});
   }
   return packed;
 }
 
-size_t CompactWeight::bytes() const {
+size_t QuantizedWeight::bytes() const {
   size_t total = 0;
   for (const Value& part : {codes, scales, zero_points}) total += part ? nnacl::ByteSize(part.tensor()) : 0;
   return total;
 }
 
-Value CompactWeight::Widened() const {
+Value QuantizedWeight::Widened() const {
   return Emit(PrimType_WidenPanels, {codes, scales, zero_points}, LayoutOf(*this));
 }
 
-Value CompactWeight::Rows(const Value& indices) const {
+Value QuantizedWeight::Rows(const Value& indices) const {
   return Emit(PrimType_GatherWidened, {codes, scales, zero_points, indices}, LayoutOf(*this));
 }
 
-Value CompactWeight::Multiply(const Value& x, const Value& bias, const Value& residual,
+Value QuantizedWeight::Multiply(const Value& x, const Value& bias, const Value& residual,
                               const Attributes& activation) const {
   return Emit(PrimType_BlockedFullConnection, {x, codes, bias, residual, scales, zero_points},
               LayoutOf(*this).With(activation).With({{nnacl::kNarrowWeights, is_narrow}}));
 }
 
-bool TakesCompactWeight(const Node& node, size_t input) {
+bool TakesQuantizedWeight(const Node& node, size_t input) {
   const Value& weight = node.input(input);
   if (!weight.is_constant() || weight.dtype() != DataType_Float32 || weight.type().format != Format_Plain ||
       weight.rank() < 2 || weight.tensor().count() == 0 || (node.op().input(input).flags & nnacl::kPanels) == 0) {
@@ -55,7 +55,7 @@ bool TakesCompactWeight(const Node& node, size_t input) {
   return node.op().input(input).types.empty();
 }
 
-Values WithCompactWeight(const Node& node, size_t input, const CompactWeight& weight) {
+Values WithQuantizedWeight(const Node& node, size_t input, const QuantizedWeight& weight) {
   if (node.type == PrimType_Gather) return {weight.Rows(node.input(1))};
   Values inputs = node.inputs();
   inputs[input] = weight.Widened();

@@ -6,9 +6,9 @@
 
 namespace linnet::converter {
 
-struct CompactWeight {
+struct QuantizedWeight {
   // Stores the parts in panels, once for all that will read them.
-  CompactWeight Packed() const;
+  QuantizedWeight Packed() const;
   size_t bytes() const;
 
   // As float32 panels.
@@ -26,11 +26,11 @@ struct CompactWeight {
   bool is_narrow = false;
 };
 
-// Whether a node can read this input as a CompactWeight. It is a matrix of float32 constants.
-bool TakesCompactWeight(const Node& node, size_t input);
+// Whether a node can read this input as a QuantizedWeight. It is a matrix of float32 constants.
+bool TakesQuantizedWeight(const Node& node, size_t input);
 
 // The results of the node, with that input read from `weight`.
-Values WithCompactWeight(const Node& node, size_t input, const CompactWeight& weight);
+Values WithQuantizedWeight(const Node& node, size_t input, const QuantizedWeight& weight);
 
 // Empty if a finite number would become infinite.
 Value AsFloat16(const Value& constant);

@@ -1,4 +1,4 @@
-// Widens compact weights, and rounds the rows that are to be multiplied with them.
+// Widens weight-only quantised weights, and rounds the rows that are to be multiplied with them.
 #include "nnacl/kernels/blocked/dequantize.h"
 
 namespace nnacl::NNACL_TIER {
@@ -6,37 +6,37 @@ namespace {
 
 // A row of a panel holds kGroup elements of each lane.
 template <int kGroup>
-void WidenCodes(const CompactPanels& weights, int64_t panel, uint64_t begin, uint64_t end, float* y) {
+void DequantizeCodes(const QuantizedPanels& weights, int64_t panel, uint64_t begin, uint64_t end, float* y) {
   const BlockParameters parameters(weights, panel);
   const uint8_t* codes = weights.codes + panel * weights.code_stride;
   for (uint64_t block = begin / weights.block_size, start = begin, stop = 0; start < end; start = stop, ++block) {
     stop = Min((block + 1) * weights.block_size, end);
-    for (int v = 0; v < kVectorsAPanel; ++v) {
+    for (int v = 0; v < kVectorsPerPanel; ++v) {
       const Vec scale = parameters.Scale(block, v), zero = ToFloats(parameters.ZeroPoint(block, v));
       uint64_t k = start;
       while (k < stop) {
         const uint8_t* row = codes + k / kGroup * kPanelRowBytes + v * sizeof(Bits);
         FetchAhead(row);
         const Bits group = LoadBits(row);
-        const auto widen_next = [&](uint64_t member) __attribute__((always_inline)) {
+        const auto dequantize_next = [&](uint64_t member) __attribute__((always_inline)) {
           const Bits code = group >> (member % 4 * 8 + member / 4 * 4) & (kGroup == 4 ? 0xFF : 0xF);
           Store(y + (k++ - begin) * kPanel + v * kLanes, (ToFloats(code) - zero) * scale);
         };
         if (k % kGroup == 0 && k + kGroup <= stop) {
-          NNACL_UNROLL for (int member = 0; member < kGroup; ++member) widen_next(member);
+          NNACL_UNROLL for (int member = 0; member < kGroup; ++member) dequantize_next(member);
         } else {
-          widen_next(k % kGroup);
+          dequantize_next(k % kGroup);
         }
       }
     }
   }
 }
 
-void ScaleBlocks(const CompactPanels& weights, int64_t panel, uint64_t begin, uint64_t end, float* y) {
+void ScaleBlocks(const QuantizedPanels& weights, int64_t panel, uint64_t begin, uint64_t end, float* y) {
   const BlockParameters parameters(weights, panel);
   for (uint64_t block = begin / weights.block_size, start = begin, stop = 0; start < end; start = stop, ++block) {
     stop = Min((block + 1) * weights.block_size, end);
-    for (int v = 0; v < kVectorsAPanel; ++v) {
+    for (int v = 0; v < kVectorsPerPanel; ++v) {
       const Vec scale = parameters.Scale(block, v);
       for (uint64_t k = start; k < stop; ++k) {
         float* lanes = y + (k - begin) * kPanel + v * kLanes;
@@ -48,9 +48,9 @@ void ScaleBlocks(const CompactPanels& weights, int64_t panel, uint64_t begin, ui
 
 }  // namespace
 
-void Widen(const CompactPanels& weights, int64_t panel, int64_t begin, int64_t end, float* y) {
-  if (weights.type == CompactPanels::Type::kBytes) return WidenCodes<4>(weights, panel, begin, end, y);
-  if (weights.type == CompactPanels::Type::kNibbles) return WidenCodes<8>(weights, panel, begin, end, y);
+void DequantizePanel(const QuantizedPanels& weights, int64_t panel, int64_t begin, int64_t end, float* y) {
+  if (weights.type == QuantizedPanels::Type::kInt8) return DequantizeCodes<4>(weights, panel, begin, end, y);
+  if (weights.type == QuantizedPanels::Type::kInt4) return DequantizeCodes<8>(weights, panel, begin, end, y);
   const uint8_t* halves = weights.codes + panel * weights.code_stride + begin * kPanel * 2;
   for (int64_t i = 0; i < (end - begin) * kPanel; i += kLanes) {
     FetchAhead(halves + 2 * i);
@@ -59,9 +59,9 @@ void Widen(const CompactPanels& weights, int64_t panel, int64_t begin, int64_t e
   if (weights.scales) ScaleBlocks(weights, panel, begin, end, y);
 }
 
-void RoundRows(const Matrix& x, int64_t rows, const CompactPanels& weights, const RoundedRows& y) {
+void QuantizeRows(const Matrix& x, int64_t rows, const QuantizedPanels& weights, const QuantizedRows& y) {
   const int64_t depth = weights.depth, block_size = weights.block_size;
-  RoundedRows::Summary* summary = y.summaries;
+  QuantizedRows::Summary* summary = y.summaries;
   for (int64_t row = 0; row < rows; ++row) {
     auto* codes = reinterpret_cast<uint8_t*>(y.codes + row * y.code_stride);
     __builtin_memset(codes + y.code_stride - kBlockRun, 0, kBlockRun);

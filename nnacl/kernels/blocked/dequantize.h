@@ -1,4 +1,4 @@
-// Reads the parameters of compact weights.
+// Reads the parameters of weight-only quantised weights.
 #ifndef NNACL_KERNELS_BLOCKED_DEQUANTIZE_H_
 #define NNACL_KERNELS_BLOCKED_DEQUANTIZE_H_
 
@@ -7,12 +7,12 @@
 
 namespace nnacl::NNACL_TIER {
 
-inline constexpr int kVectorsAPanel = kPanel / kLanes;
+inline constexpr int kVectorsPerPanel = kPanel / kLanes;
 
 // Of one panel. Each function gives vector `v` of a block.
 class BlockParameters {
  public:
-  BlockParameters(const CompactPanels& weights, int64_t panel)
+  BlockParameters(const QuantizedPanels& weights, int64_t panel)
       : scales_(weights.scales + panel * weights.scale_stride),
         zero_points_(weights.zero_points ? weights.zero_points + panel * weights.zero_point_stride : nullptr),
         zero_point_(weights.zero_point),

@@ -4,31 +4,31 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
-constexpr int kRowsATile = kVectorsAPanel == 1 ? 8 : 4;
+constexpr int kRowsPerTile = kVectorsPerPanel == 1 ? 8 : 4;
 
-enum class Codes : uint8_t { kNibbles, kNarrowBytes, kBytes };
+enum class Codes : uint8_t { kInt4, kNarrowInt8, kInt8 };
 
 template <int kRows>
-using Sums = Bits[kRows][kVectorsAPanel];
+using Sums = Bits[kRows][kVectorsPerPanel];
 
 // Adds the products of four elements of each row with the codes that `codes_of(v)` gives.
 template <typename Products, int kRows, typename CodesOf>
 NNACL_INLINE void AddGroup(Sums<kRows>& sums, const int8_t* x, int64_t stride, const CodesOf& codes_of) {
   NNACL_UNROLL for (int pass = 0; pass < Products::kPasses; ++pass) {
-    Bits codes[kVectorsAPanel];
-    NNACL_UNROLL for (int v = 0; v < kVectorsAPanel; ++v) codes[v] = Products::Unsigned(codes_of(v), pass);
+    Bits codes[kVectorsPerPanel];
+    NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) codes[v] = Products::Unsigned(codes_of(v), pass);
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
       const Bits four = Products::Signed(SplatBits(LoadFour(x + r * stride)), pass);
-      NNACL_UNROLL for (int v = 0; v < kVectorsAPanel; ++v) Products::Add(sums[r][v], codes[v], four);
+      NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) Products::Add(sums[r][v], codes[v], four);
     }
   }
 }
 
-#ifdef NNACL_SIMD_HAS_BYTE_PAIRS
+#ifdef NNACL_SIMD_HAS_INT8_PAIRS
 // A run of products with nibbles adds up to at most 16 * 15 * 127 in each half of a lane, which fits.
-struct NibbleProducts : ByteProducts<true> {
+struct Int4Dot : Int8Dot<true> {
   static void Add(Bits& sum, Bits u, Bits s) {
-    sum = AddShorts(sum, MultiplyBytePairs(u, s));
+    sum = AddShorts(sum, MultiplyInt8Pairs(u, s));
     // Otherwise the compiler reorders the additions, and runs out of registers.
     asm("" : "+v"(sum));
   }
@@ -36,12 +36,12 @@ struct NibbleProducts : ByteProducts<true> {
 #endif
 
 template <int kRows>
-NNACL_INLINE void AddNibbles(Sums<kRows>& sums, const int8_t* x, int64_t stride, const uint8_t* weights) {
-#ifdef NNACL_SIMD_HAS_BYTE_PAIRS
-  using Products = NibbleProducts;
+NNACL_INLINE void AddInt4(Sums<kRows>& sums, const int8_t* x, int64_t stride, const uint8_t* weights) {
+#ifdef NNACL_SIMD_HAS_INT8_PAIRS
+  using Products = Int4Dot;
   Sums<kRows> run{};
 #else
-  using Products = ByteProducts<true>;
+  using Products = Int8Dot<true>;
   Sums<kRows>& run = sums;
 #endif
   NNACL_UNROLL for (int group = 0; group < kBlockRun / 4; ++group) {
@@ -50,52 +50,52 @@ NNACL_INLINE void AddNibbles(Sums<kRows>& sums, const int8_t* x, int64_t stride,
     AddGroup<Products>(run, x + group * 4, stride,
                        [&](int v) { return LoadBits(row + v * sizeof(Bits)) >> group % 2 * 4 & 0x0F0F'0F0F; });
   }
-#ifdef NNACL_SIMD_HAS_BYTE_PAIRS
+#ifdef NNACL_SIMD_HAS_INT8_PAIRS
   NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
-    NNACL_UNROLL for (int v = 0; v < kVectorsAPanel; ++v)
+    NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v)
         AddShortProducts(sums[r][v], run[r][v], SplatBits(0x0001'0001));
   }
 #endif
 }
 
 template <Codes kCodes, int kRows>
-[[gnu::noinline]] void Tile(const RoundedRows& x, int64_t row, const CompactPanels& b, int64_t panel, float* results) {
-  using Products = ByteProducts<kCodes != Codes::kBytes>;
+[[gnu::noinline]] void Tile(const QuantizedRows& x, int64_t row, const QuantizedPanels& b, int64_t panel, float* results) {
+  using Products = Int8Dot<kCodes != Codes::kInt8>;
   const BlockParameters parameters(b, panel);
   const uint8_t* weights = b.codes + panel * b.code_stride;
   const int8_t* codes = x.codes + row * x.code_stride;
-  const RoundedRows::Summary* summaries = x.summaries + row * x.blocks;
-  Vec totals[kRows][kVectorsAPanel]{};
+  const QuantizedRows::Summary* summaries = x.summaries + row * x.blocks;
+  Vec totals[kRows][kVectorsPerPanel]{};
   for (int64_t block = 0, k = 0; block < x.blocks; ++block) {
     Sums<kRows> sums;
-    NNACL_UNROLL for (int v = 0; v < kVectorsAPanel; ++v) {
+    NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
       const Bits shift = Products::kOrigin - parameters.ZeroPoint(block, v);
       NNACL_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = shift * SplatBits(summaries[r * x.blocks + block].sum);
     }
     const int64_t end = Min(k + b.block_size, b.depth);
     do {
-      if constexpr (kCodes == Codes::kNibbles) {
-        AddNibbles(sums, codes + k, x.code_stride, weights + k * kPanel / 2);
+      if constexpr (kCodes == Codes::kInt4) {
+        AddInt4(sums, codes + k, x.code_stride, weights + k * kPanel / 2);
       } else {
         const uint8_t* group = weights + k * kPanel;
         FetchAhead(group);
         AddGroup<Products>(sums, codes + k, x.code_stride, [&](int v) { return LoadBits(group + v * sizeof(Bits)); });
       }
-    } while ((k += kCodes == Codes::kNibbles ? kBlockRun : 4) < end);
-    NNACL_UNROLL for (int v = 0; v < kVectorsAPanel; ++v) {
+    } while ((k += kCodes == Codes::kInt4 ? kBlockRun : 4) < end);
+    NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
       const Vec scale = parameters.Scale(block, v);
       NNACL_UNROLL for (int r = 0; r < kRows; ++r) totals[r][v] +=
           ToFloats(sums[r][v]) * (scale * summaries[r * x.blocks + block].scale);
     }
   }
   NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
-    NNACL_UNROLL for (int v = 0; v < kVectorsAPanel; ++v) Store(results + r * kPanel + v * kLanes, totals[r][v]);
+    NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) Store(results + r * kPanel + v * kLanes, totals[r][v]);
   }
 }
 
 // Takes the tallest tile that fits, and returns its rows.
-template <Codes kCodes, int kRows = kRowsATile>
-NNACL_INLINE int64_t NextTile(const RoundedRows& x, int64_t row, int64_t end, const CompactPanels& b, int64_t panel,
+template <Codes kCodes, int kRows = kRowsPerTile>
+NNACL_INLINE int64_t NextTile(const QuantizedRows& x, int64_t row, int64_t end, const QuantizedPanels& b, int64_t panel,
                               float* results) {
   if constexpr (kRows > 1) {
     if (end - row < kRows) return NextTile<kCodes, kRows / 2>(x, row, end, b, panel, results);
@@ -105,36 +105,36 @@ NNACL_INLINE int64_t NextTile(const RoundedRows& x, int64_t row, int64_t end, co
 }
 
 template <Codes kCodes>
-void MultiplyPanels(const RoundedRows& x, const CompactPanels& b, int64_t first_column, const Finish& finish,
+void MultiplyPanels(const QuantizedRows& x, const QuantizedPanels& b, int64_t first_column, const Epilogue& epilogue,
                     const Block& c) {
-  const Bounds bounds(finish.activation);
-  alignas(64) float results[kRowsATile * kPanel];
+  const Bounds bounds(epilogue.activation);
+  alignas(64) float results[kRowsPerTile * kPanel];
   for (int64_t left = 0; left < c.columns; left += kPanel) {
     for (int64_t row = 0; row < c.rows;) {
       const int64_t rows = NextTile<kCodes>(x, row, c.rows, b, (first_column + left) / kPanel, results);
       for (int64_t r = 0; r < rows; ++r, ++row) {
         ForEachVector(Min(kPanel, c.columns - left), [&](int64_t i, auto part) {
           Vec value = Load(results + r * kPanel + i);
-          if (finish.bias) value += Load(finish.bias + left + i, part);
-          if (finish.residual.data)
-            value += Load(finish.residual.data + row * finish.residual.row_stride + left + i, part);
+          if (epilogue.bias) value += Load(epilogue.bias + left + i, part);
+          if (epilogue.residual.data)
+            value += Load(epilogue.residual.data + row * epilogue.residual.row_stride + left + i, part);
           Store(c.data + row * c.row_stride + left + i, bounds.Apply(value), part);
         });
       }
     }
   }
-  ActivateAfterwards(finish.activation, c);
+  ActivateAfterwards(epilogue.activation, c);
 }
 
 }  // namespace
 
-void MultiplyBlocks(const RoundedRows& x, const CompactPanels& b, int64_t first_column, const Finish& finish,
+void BlockedGemm(const QuantizedRows& x, const QuantizedPanels& b, int64_t first_column, const Epilogue& epilogue,
                     const Block& c) {
-  constexpr Codes kNarrow = kGainsFromNarrow ? Codes::kNarrowBytes : Codes::kBytes;
-  auto* multiply = MultiplyPanels<Codes::kBytes>;
+  constexpr Codes kNarrow = kGainsFromNarrow ? Codes::kNarrowInt8 : Codes::kInt8;
+  auto* multiply = MultiplyPanels<Codes::kInt8>;
   if (b.narrow_weights) multiply = MultiplyPanels<kNarrow>;
-  if (b.type == CompactPanels::Type::kNibbles) multiply = MultiplyPanels<Codes::kNibbles>;
-  multiply(x, b, first_column, finish, c);
+  if (b.type == QuantizedPanels::Type::kInt4) multiply = MultiplyPanels<Codes::kInt4>;
+  multiply(x, b, first_column, epilogue, c);
 }
 
 }  // namespace nnacl::NNACL_TIER

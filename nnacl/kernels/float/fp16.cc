@@ -21,7 +21,7 @@ using Weights = Halves[kPassDepth][kVectors];
 using Inputs = Halves[kRows][kPassDepth / kHalfLanes];
 
 // Both pad their depth with zeros, up to whole vectors.
-void NarrowWeights(const Gemm& gemm, int64_t top, int64_t depth, int64_t left, int64_t columns, Weights& weights) {
+void NarrowWeights(const GemmArgs& gemm, int64_t top, int64_t depth, int64_t left, int64_t columns, Weights& weights) {
   __builtin_memset(weights, 0, sizeof weights);
   for (int64_t n = 0, count = 0; n < columns; n += count) {
     const float* from = ColumnOf(gemm.b, left + n) + top * gemm.b.row_stride;
@@ -34,7 +34,7 @@ void NarrowWeights(const Gemm& gemm, int64_t top, int64_t depth, int64_t left, i
   }
 }
 
-void NarrowInputs(const Gemm& gemm, int64_t row, int64_t top, int64_t depth, Inputs& inputs) {
+void NarrowInputs(const GemmArgs& gemm, int64_t row, int64_t top, int64_t depth, Inputs& inputs) {
   for (int r = 0; r < kRows; ++r) {
     const int64_t m = Min(row + r, gemm.c.rows - 1);
     const float* a = gemm.a + (gemm.row_offsets ? gemm.row_offsets[m] : m * gemm.a_stride);
@@ -81,14 +81,14 @@ NNACL_INLINE void AddLanes(Halves (&sums)[kRows][kVectors], const Halves (&x)[kR
 }
 
 // y = sums + the bias and the residual if `starts`, and otherwise y += sums.
-void AddRow(const float* sums, const Finish& finish, bool starts, int64_t row, int64_t left, int64_t columns,
+void AddRow(const float* sums, const Epilogue& epilogue, bool starts, int64_t row, int64_t left, int64_t columns,
             float* y) {
   const float* base = !starts                ? y
-                      : finish.residual.data ? finish.residual.data + row * finish.residual.row_stride + left
+                      : epilogue.residual.data ? epilogue.residual.data + row * epilogue.residual.row_stride + left
                                              : nullptr;
   ForEachVector(columns, [&](int64_t i, auto part) {
     Vec value = Load(sums + i);
-    if (starts && finish.bias) value += Load(finish.bias + left + i, part);
+    if (starts && epilogue.bias) value += Load(epilogue.bias + left + i, part);
     Store(y + i, base ? value + Load(base + i, part) : value, part);
   });
 }
@@ -99,7 +99,7 @@ void ActivateInPlace(const Activation& activation, const Block& y) {
 
 }  // namespace
 
-void MultiplyInHalves(const Gemm& gemm) {
+void MultiplyInHalves(const GemmArgs& gemm) {
   const Block& c = gemm.c;
   Weights weights;
   Inputs inputs;
@@ -113,38 +113,38 @@ void MultiplyInHalves(const Gemm& gemm) {
         NarrowInputs(gemm, row, top, depth, inputs);
         Tile(inputs, weights, depth, results);
         for (int64_t r = row; r < Min(row + kRows, c.rows); ++r)
-          AddRow(results[r - row], gemm.finish, top == 0, r, left, columns, c.data + r * c.row_stride + left);
+          AddRow(results[r - row], gemm.epilogue, top == 0, r, left, columns, c.data + r * c.row_stride + left);
       }
     }
-    ActivateInPlace(gemm.finish.activation, {c.data + left, c.row_stride, c.rows, columns});
+    ActivateInPlace(gemm.epilogue.activation, {c.data + left, c.row_stride, c.rows, columns});
   }
 }
 
-void SlideInHalves(const Slide& slide) {
-  const Block& y = slide.y;
-  const int64_t taps = slide.row_count * slide.kernel_width;
-  if (slide.kind != SlideKind::kWeigh || slide.group != 1 || taps > kPassDepth) return SlideWindow(slide);
+void SlideInHalves(const WindowArgs& window) {
+  const Block& y = window.y;
+  const int64_t taps = window.row_count * window.kernel_width;
+  if (window.kind != WindowKind::kDepthwise || window.group != 1 || taps > kPassDepth) return DepthwiseOrPool(window);
   Halves weights[kPassDepth];
   for (int64_t c = 0; c < y.columns; c += kHalfLanes) {
     const int64_t count = Min(kHalfLanes, y.columns - c);
     for (int64_t tap = 0; tap < taps; ++tap)
-      weights[tap] = LoadNarrowed(ColumnOf(slide.weights, c) + (slide.first_weight + tap) * kPanel, count);
+      weights[tap] = LoadNarrowed(ColumnOf(window.weights, c) + (window.first_weight + tap) * kPanel, count);
     for (int64_t x = 0; x < y.rows; ++x) {
       Halves sum{};
-      for (int64_t k = 0; k < slide.kernel_width; ++k) {
-        const int64_t pixel = slide.first_pixel + x * slide.stride + k * slide.dilation;
-        if (pixel < 0 || pixel >= slide.input_width) continue;
-        for (int64_t r = 0; r < slide.row_count; ++r)
-          sum = Fma(LoadNarrowed(slide.rows[r] + pixel * slide.pixel_stride + c, count),
-                    weights[r * slide.kernel_width + k], sum);
+      for (int64_t k = 0; k < window.kernel_width; ++k) {
+        const int64_t pixel = window.first_pixel + x * window.stride + k * window.dilation;
+        if (pixel < 0 || pixel >= window.input_width) continue;
+        for (int64_t r = 0; r < window.row_count; ++r)
+          sum = Fma(LoadNarrowed(window.rows[r] + pixel * window.pixel_stride + c, count),
+                    weights[r * window.kernel_width + k], sum);
       }
       float sums[kHalfLanes];
       Store(sums, LowFloats(sum));
       Store(sums + kLanes, HighFloats(sum));
-      AddRow(sums, slide.finish, true, x, c, count, y.data + x * y.row_stride + c);
+      AddRow(sums, window.epilogue, true, x, c, count, y.data + x * y.row_stride + c);
     }
   }
-  ActivateInPlace(slide.finish.activation, y);
+  ActivateInPlace(window.epilogue.activation, y);
 }
 
 }  // namespace nnacl::NNACL_TIER

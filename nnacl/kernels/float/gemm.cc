@@ -15,18 +15,18 @@ struct InOrder {
 };
 constexpr InOrder kInOrder;
 
-constexpr int kPanelsAStrip = (kTileVectors * kLanes + kPanel - 1) / kPanel;
+constexpr int kPanelsPerStrip = (kTileVectors * kLanes + kPanel - 1) / kPanel;
 
 // Weights come from far away, once. So the tiles of a strip share the work of fetching the next strip, panel by panel.
 struct Lookahead {
   void NextTile() {
     if (--tiles_left > 0) return;
-    tiles_left = tiles_a_panel;
+    tiles_left = tiles_per_panel;
     at = panel += panel_bytes;
   }
 
   uintptr_t panel, panel_bytes;
-  int64_t tiles_a_panel, step;
+  int64_t tiles_per_panel, step;
   uintptr_t at;
   int64_t tiles_left;
 };
@@ -44,7 +44,7 @@ struct Strip {
   int64_t panel_stride, b_stride;
   float* c;
   int64_t c_stride, last_lanes;
-  Finish finish;
+  Epilogue epilogue;
   Lookahead ahead;
   Unrolling unrolling;
 };
@@ -58,7 +58,7 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
 
   Vec sums[kRows][kVectors];
   NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
-    const Vec bias = strip.finish.bias ? load(strip.finish.bias, v) : Vec{};
+    const Vec bias = strip.epilogue.bias ? load(strip.epilogue.bias, v) : Vec{};
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = bias;
   }
 
@@ -96,7 +96,7 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   }
   for (; offset != end; ++offset) {
     // So few rows are the only tile of their strip, and wait on memory alone. A narrow tile has no load to spare.
-    NNACL_UNROLL for (int panel = 0; panel < (kRows <= 2 ? kPanelsAStrip : kVectors > 1); ++panel) {
+    NNACL_UNROLL for (int panel = 0; panel < (kRows <= 2 ? kPanelsPerStrip : kVectors > 1); ++panel) {
       __builtin_prefetch(reinterpret_cast<const float*>(ahead) + panel * strip.panel_stride, 0, 2);
     }
     ahead += strip.ahead.step;
@@ -106,13 +106,13 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   strip.ahead.NextTile();
 
   // Added last, since a large residual would round away the low bits of every product.
-  if (const Matrix& residual = strip.finish.residual; residual.data) {
+  if (const Matrix& residual = strip.epilogue.residual; residual.data) {
     const float* from = residual.data + row * residual.row_stride;
     NNACL_UNROLL for (int r = 0; r < kRows; ++r, from += residual.row_stride) {
       NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load(from, v);
     }
   }
-  if (const Activation& activation = strip.finish.activation; IsClamp(activation)) {
+  if (const Activation& activation = strip.epilogue.activation; IsClamp(activation)) {
     const Vec low = Splat(activation.alpha), high = Splat(activation.beta);
     NNACL_UNROLL for (auto& sums_of_row : sums) {
       NNACL_UNROLL for (Vec& sum : sums_of_row) sum = Clamp(sum, low, high);
@@ -158,12 +158,12 @@ template <int kVectors>
 void MultiplyStrip(Strip& strip, int64_t rows) {
   constexpr int64_t kRows = TileRows(kVectors);
   const auto activate = [&](int64_t row, int64_t end) {
-    ActivateAfterwards(strip.finish.activation, Block{strip.c + row * strip.c_stride, strip.c_stride, end - row,
+    ActivateAfterwards(strip.epilogue.activation, Block{strip.c + row * strip.c_stride, strip.c_stride, end - row,
                                                       (kVectors - 1) * kLanes + strip.last_lanes});
   };
   // A tile of a few rows cannot hide the latency of its sums, so the last two share what is left.
   const int64_t whole = rows % kRows == 0 ? rows : Max(rows / kRows - 1, 0) * kRows;
-  const int64_t batch = RunsAfterwards(strip.finish.activation) ? 4 * kRows : whole;
+  const int64_t batch = RunsAfterwards(strip.epilogue.activation) ? 4 * kRows : whole;
   for (int64_t row = 0; row < whole; row += batch) {
     WholeTiles<kVectors>(strip, row, Min(row + batch, whole));
     activate(row, Min(row + batch, whole));
@@ -186,20 +186,20 @@ NNACL_INLINE void MultiplyStrip(Strip& strip, int64_t rows, int64_t columns) {
 
 // A strip that starts inside a panel ends with it. As with rows, the last two strips share what is left.
 int64_t StripWidth(uint64_t first_column, int64_t columns_left) {
-  constexpr int64_t kWidest = kTileVectors * kLanes;
-  if (first_column % kPanel != 0) return Min(Min(columns_left, kWidest), kPanel - first_column % kPanel);
-  if (kPanelsAStrip == 1 || columns_left <= kWidest || columns_left > 2 * kWidest) return Min(columns_left, kWidest);
+  constexpr int64_t kMaxWidth = kTileVectors * kLanes;
+  if (first_column % kPanel != 0) return Min(Min(columns_left, kMaxWidth), kPanel - first_column % kPanel);
+  if (kPanelsPerStrip == 1 || columns_left <= kMaxWidth || columns_left > 2 * kMaxWidth) return Min(columns_left, kMaxWidth);
   return (columns_left + 2 * kPanel - 1) / (2 * kPanel) * kPanel;
 }
 
 }  // namespace
 
-void Multiply(const Gemm& gemm) {
+void Gemm(const GemmArgs& gemm) {
   const Block& c = gemm.c;
-  const Finish& finish = gemm.finish;
+  const Epilogue& epilogue = gemm.epilogue;
   const int64_t tiles = (c.rows + TileRows(kTileVectors) - 1) / TileRows(kTileVectors);
-  const int64_t tiles_a_panel = Min(gemm.upcoming ? tiles : Max(tiles / kPanelsAStrip, 1), kPanelRowBytes);
-  const int64_t step = tiles_a_panel == 1 ? kPanelRowBytes : (kPanelRowBytes + tiles_a_panel - 1) / tiles_a_panel;
+  const int64_t tiles_per_panel = Min(gemm.upcoming ? tiles : Max(tiles / kPanelsPerStrip, 1), kPanelRowBytes);
+  const int64_t step = tiles_per_panel == 1 ? kPanelRowBytes : (kPanelRowBytes + tiles_per_panel - 1) / tiles_per_panel;
   const int64_t passes = (gemm.depth + kPassDepth - 1) / kPassDepth;
   const int64_t pass_depth = passes == 1 ? gemm.depth : ((gemm.depth - 1) / passes / kDepthRun + 1) * kDepthRun;
 
@@ -219,14 +219,14 @@ void Multiply(const Gemm& gemm) {
     strip.depth_offsets = gemm.depth_offsets ? gemm.depth_offsets + k : kInOrder.offsets;
     strip.b = ColumnOf(gemm.b, n) + k * strip.b_stride;
     strip.c = c.data + n;
-    const Matrix residual{finish.residual.data ? finish.residual.data + n : nullptr, finish.residual.row_stride};
-    strip.finish = {k == 0 && finish.bias ? finish.bias + n : nullptr,
+    const Matrix residual{epilogue.residual.data ? epilogue.residual.data + n : nullptr, epilogue.residual.row_stride};
+    strip.epilogue = {k == 0 && epilogue.bias ? epilogue.bias + n : nullptr,
                     k == 0 ? residual : Matrix{strip.c, c.row_stride},
-                    k + pass_depth >= gemm.depth ? finish.activation : Activation{}};
+                    k + pass_depth >= gemm.depth ? epilogue.activation : Activation{}};
     const auto ahead =
         reinterpret_cast<uintptr_t>(gemm.upcoming ? gemm.upcoming : ColumnOf(gemm.b, next_n) + next_k * strip.b_stride);
     strip.ahead = {
-        ahead, static_cast<uintptr_t>(gemm.b.panel_stride) * sizeof(float), tiles_a_panel, step, ahead, tiles_a_panel};
+        ahead, static_cast<uintptr_t>(gemm.b.panel_stride) * sizeof(float), tiles_per_panel, step, ahead, tiles_per_panel};
     MultiplyStrip(strip, c.rows, width);
   };
   // A few rows stay in cache whole, and then the weights are best read in the order in which they are stored.

@@ -27,7 +27,7 @@ NNACL_INLINE Bits MaxLaneOfEach(Bits (&rows)[kLanes]) {
 
 }  // namespace
 
-void FindRowPeaks(const Matrix& x, int64_t rows, int64_t columns, uint32_t* peaks, MagnitudeRange& range) {
+void MaxMagnitudeOfEachRow(const Matrix& x, int64_t rows, int64_t columns, uint32_t* maxima, MagnitudeRange& range) {
   const int64_t stride = x.row_stride;
   Bits min = Bits{} + range.min, max = Bits{} + range.max;
   for (int64_t row = 0; row < rows;) {
@@ -44,13 +44,13 @@ void FindRowPeaks(const Matrix& x, int64_t rows, int64_t columns, uint32_t* peak
         }
       });
       found = MaxLaneOfEach(lanes);
-      __builtin_memcpy(peaks + row, &found, sizeof found);
+      __builtin_memcpy(maxima + row, &found, sizeof found);
       row += kLanes;
     } else {
       const float* from = x.data + row * stride;
       ForEachVector(columns, [&](int64_t c, auto part) { found = MaxBits(found, LoadMagnitudes(from + c, part)); });
-      peaks[row] = MaxLane(found);
-      found = Bits{} + peaks[row++];
+      maxima[row] = MaxLane(found);
+      found = Bits{} + maxima[row++];
     }
     min = MinBits(min, found);
     max = MaxBits(max, found);

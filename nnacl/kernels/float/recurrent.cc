@@ -29,7 +29,7 @@ NNACL_INLINE void StepCells(const CellStep& step, int64_t gates, const NextState
 
 }  // namespace
 
-void StepLstm(const CellStep& step) {
+void LstmStep(const CellStep& step) {
   StepCells(step, 4, [&](const Units& units) {
     const Vec input = Sigmoid(units.Gate(0)), output = Sigmoid(units.Gate(1)), forget = Sigmoid(units.Gate(2));
     const Vec c = Fma(forget, Load(step.c + units.at, units.part), input * Tanh(units.Gate(3)));
@@ -38,7 +38,7 @@ void StepLstm(const CellStep& step) {
   });
 }
 
-void StepGru(const CellStep& step) {
+void GruStep(const CellStep& step) {
   StepCells(step, 3, [&](const Units& units) {
     const Vec update = Sigmoid(units.Gate(0)), reset = Sigmoid(units.Gate(1));
     const Vec candidate = Tanh(Fma(reset, units.FromState(2), units.FromInput(2)));

@@ -4,20 +4,20 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
-constexpr int kMostRowsInRegisters = 7;
+constexpr int kMaxRowsInRegisters = 7;
 
 class FloatChannels {
  public:
-  using Window = Slide;
+  using Window = WindowArgs;
   using Element = float;
   static constexpr bool kTakesResidual = true;
 
-  NNACL_INLINE FloatChannels(const Slide& slide, int64_t c)
-      : part_(slide.y.columns - c),
-        weights_(slide.weights.data ? ColumnOf(slide.weights, c) + slide.first_weight * kPanel : nullptr),
-        bias_(slide.finish.bias ? Load(slide.finish.bias + c, part_) : Vec{}),
-        bounds_(slide.finish.activation),
-        y_(slide.y.data + c) {}
+  NNACL_INLINE FloatChannels(const WindowArgs& window, int64_t c)
+      : part_(window.y.columns - c),
+        weights_(window.weights.data ? ColumnOf(window.weights, c) + window.first_weight * kPanel : nullptr),
+        bias_(window.epilogue.bias ? Load(window.epilogue.bias + c, part_) : Vec{}),
+        bounds_(window.epilogue.activation),
+        y_(window.y.data + c) {}
 
   Vec Input(const float* from) const { return Load(from, part_); }
   Vec Weight(int64_t index) const { return Load(weights_ + index * kPanel); }
@@ -32,43 +32,43 @@ class FloatChannels {
   float* y_;
 };
 
-void Convolve(const Slide& slide) {
-  const bool is_done = !slide.finish.residual.data &&
-                       (TryCommonWindows<FloatChannels>(slide) ||
-                        (slide.group == 1 && slide.dilation == 1 && TrySlideInRegisters<FloatChannels, 7, 1>(slide)));
-  if (!is_done) SlideGroups<FloatChannels>(slide);
+void Convolve(const WindowArgs& window) {
+  const bool is_done = !window.epilogue.residual.data &&
+                       (TryCommonWindows<FloatChannels>(window) ||
+                        (window.group == 1 && window.dilation == 1 && TryDepthwiseInRegisters<FloatChannels, 7, 1>(window)));
+  if (!is_done) GroupedWindow<FloatChannels>(window);
 }
 
 // With a stride of 1, every dilation-th output reads only every dilation-th input, through a window without gaps.
-void ConvolveByPhases(const Slide& slide) {
-  const int64_t phases = slide.dilation;
-  const float* rows[kMostRowsInRegisters];
-  Slide phase = slide;
+void ConvolveByPhases(const WindowArgs& window) {
+  const int64_t phases = window.dilation;
+  const float* rows[kMaxRowsInRegisters];
+  WindowArgs phase = window;
   phase.rows = rows;
   phase.dilation = 1;
   phase.pixel_stride *= phases;
-  for (int64_t x = 0; x < Min(phases, slide.y.rows); ++x) {
-    const int64_t first = slide.first_pixel + x, offset = (first % phases + phases) % phases;
-    for (int64_t r = 0; r < slide.row_count; ++r) rows[r] = slide.rows[r] + offset * slide.pixel_stride;
+  for (int64_t x = 0; x < Min(phases, window.y.rows); ++x) {
+    const int64_t first = window.first_pixel + x, offset = (first % phases + phases) % phases;
+    for (int64_t r = 0; r < window.row_count; ++r) rows[r] = window.rows[r] + offset * window.pixel_stride;
     phase.first_pixel = (first - offset) / phases;
-    phase.input_width = (slide.input_width - offset + phases - 1) / phases;
-    phase.y = {slide.y.data + x * slide.y.row_stride, slide.y.row_stride * phases,
-               (slide.y.rows - x + phases - 1) / phases, slide.y.columns};
+    phase.input_width = (window.input_width - offset + phases - 1) / phases;
+    phase.y = {window.y.data + x * window.y.row_stride, window.y.row_stride * phases,
+               (window.y.rows - x + phases - 1) / phases, window.y.columns};
     Convolve(phase);
   }
 }
 
 }  // namespace
 
-void SlideWindow(const Slide& slide) {
-  if (Enabled(PrimType_MaxPoolFusion) && slide.kind == SlideKind::kMax)
-    return SlideAny<FloatChannels, SlideKind::kMax>(slide);
-  if (Enabled(PrimType_AvgPoolFusion) && slide.kind == SlideKind::kSum)
-    return SlideAny<FloatChannels, SlideKind::kSum>(slide);
+void DepthwiseOrPool(const WindowArgs& window) {
+  if (Enabled(PrimType_MaxPoolFusion) && window.kind == WindowKind::kMax)
+    return AnyWindow<FloatChannels, WindowKind::kMax>(window);
+  if (Enabled(PrimType_AvgPoolFusion) && window.kind == WindowKind::kSum)
+    return AnyWindow<FloatChannels, WindowKind::kSum>(window);
   const bool has_phases =
-      slide.dilation > 1 && slide.stride == 1 && slide.row_count <= kMostRowsInRegisters && !slide.finish.residual.data;
-  has_phases ? ConvolveByPhases(slide) : Convolve(slide);
-  ActivateAfterwards(slide.finish.activation, slide.y);
+      window.dilation > 1 && window.stride == 1 && window.row_count <= kMaxRowsInRegisters && !window.epilogue.residual.data;
+  has_phases ? ConvolveByPhases(window) : Convolve(window);
+  ActivateAfterwards(window.epilogue.activation, window.y);
 }
 
 }  // namespace nnacl::NNACL_TIER

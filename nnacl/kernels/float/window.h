@@ -1,4 +1,4 @@
-// Depthwise convolutions and pools, over any type of element. `Channels(slide, c)` stands for one vector of channels:
+// Depthwise convolutions and pools, over any type of element. `Channels(window, c)` stands for one vector of channels:
 // it loads an Input and a Weight as floats, gives the Start of a sum, and can Put a finished one at an offset.
 #ifndef NNACL_KERNELS_FLOAT_WINDOW_H_
 #define NNACL_KERNELS_FLOAT_WINDOW_H_
@@ -10,23 +10,23 @@ namespace nnacl::NNACL_TIER {
 // For the common windows. The weights of one vector of channels stay in registers while it slides along the whole row,
 // and each input is loaded once, for all the outputs that it reaches.
 template <typename Channels, int kWidth, int kStride, int kRows>
-[[gnu::noinline]] void SlideInRegisters(const typename Channels::Window& slide) {
+[[gnu::noinline]] void DepthwiseInRegisters(const typename Channels::Window& window) {
   // A step takes the last kStride columns of one output, and this many outputs are under way.
   constexpr int kOpen = (kWidth + kStride - 1) / kStride;
   constexpr int kFirstNewTap = kWidth - kStride;
-  const int64_t pixel_stride = slide.pixel_stride, y_stride = slide.y.row_stride, count = slide.y.rows;
-  const auto width = static_cast<uint64_t>(slide.input_width);
+  const int64_t pixel_stride = window.pixel_stride, y_stride = window.y.row_stride, count = window.y.rows;
+  const auto width = static_cast<uint64_t>(window.input_width);
   const typename Channels::Element* rows[kRows];
-  NNACL_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = slide.rows[r];
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = window.rows[r];
 
-  for (int64_t c = 0; c < slide.y.columns; c += kLanes) {
-    const Channels channels(slide, c);
+  for (int64_t c = 0; c < window.y.columns; c += kLanes) {
+    const Channels channels(window, c);
     Vec weights[kRows][kWidth], sums[kOpen];
     NNACL_UNROLL for (int tap = 0; tap < kRows * kWidth; ++tap) weights[tap / kWidth][tap % kWidth] =
         channels.Weight(tap);
     NNACL_UNROLL for (Vec& sum : sums) sum = channels.Start();
 
-    int64_t column = slide.first_pixel - (kOpen - 1) * kStride + kFirstNewTap, at = column * pixel_stride + c;
+    int64_t column = window.first_pixel - (kOpen - 1) * kStride + kFirstNewTap, at = column * pixel_stride + c;
     for (int64_t x = 1 - kOpen, y = 0;;) {
       // The sums take turns at being the oldest, so that they never move between registers.
       NNACL_UNROLL for (int oldest = 0; oldest < kOpen; ++oldest) {
@@ -54,54 +54,54 @@ template <typename Channels, int kWidth, int kStride, int kRows>
 }
 
 template <typename Channels, int kWidth, int kStride, int kRows = kWidth>
-bool TrySlideInRegisters(const typename Channels::Window& slide) {
+bool TryDepthwiseInRegisters(const typename Channels::Window& window) {
   constexpr Variant kVariant = kWidth == 3   ? Variant::kDepthwise3
                                : kWidth == 5 ? Variant::kDepthwise5
                                              : Variant::kDepthwise7;
-  if (!Enabled(kVariant) || slide.kernel_width != kWidth || slide.stride != kStride) return false;
-  if (slide.row_count == kRows) {
-    SlideInRegisters<Channels, kWidth, kStride, kRows>(slide);
+  if (!Enabled(kVariant) || window.kernel_width != kWidth || window.stride != kStride) return false;
+  if (window.row_count == kRows) {
+    DepthwiseInRegisters<Channels, kWidth, kStride, kRows>(window);
     return true;
   }
   // Few rows of a large window lie within the input only on tiny maps.
-  if constexpr (kRows > (kWidth > 5 ? 4 : 1)) return TrySlideInRegisters<Channels, kWidth, kStride, kRows - 1>(slide);
+  if constexpr (kRows > (kWidth > 5 ? 4 : 1)) return TryDepthwiseInRegisters<Channels, kWidth, kStride, kRows - 1>(window);
   return false;
 }
 
 // Adds one tap: each channel of a group in turn, times its weights for all of that group's outputs.
 template <int kGroup, int kMember = 0, int kPixels, typename Channels>
-NNACL_INLINE void Weigh(Vec (&sums)[kPixels], const Vec (&values)[kPixels], const Channels& channels, int64_t tap) {
+NNACL_INLINE void AddWeighted(Vec (&sums)[kPixels], const Vec (&values)[kPixels], const Channels& channels, int64_t tap) {
   const Vec weight = channels.Weight(tap * kGroup + kMember);
   NNACL_UNROLL for (int i = 0; i < kPixels; ++i) sums[i] =
       Fma(RepeatWithinGroups<kGroup, kMember>(values[i], kEachLane), weight, sums[i]);
-  if constexpr (kMember + 1 < kGroup) Weigh<kGroup, kMember + 1>(sums, values, channels, tap);
+  if constexpr (kMember + 1 < kGroup) AddWeighted<kGroup, kMember + 1>(sums, values, channels, tap);
 }
 
 // The pixels from `x` on, under whose windows the taps from `first_tap` up to `end_tap` lie within the input.
-template <typename Channels, SlideKind kKind, int kGroup, int kPixels>
-NNACL_INLINE void ComputePixels(const typename Channels::Window& slide, int64_t x, int64_t first_tap, int64_t end_tap) {
-  const int64_t y_stride = slide.y.row_stride, columns = slide.y.columns, row_count = slide.row_count;
-  const int64_t pixel_step = slide.stride * slide.pixel_stride, tap_step = slide.dilation * slide.pixel_stride;
-  const int64_t first = slide.first_pixel * slide.pixel_stride + x * pixel_step + first_tap * tap_step;
+template <typename Channels, WindowKind kKind, int kGroup, int kPixels>
+NNACL_INLINE void ComputePixels(const typename Channels::Window& window, int64_t x, int64_t first_tap, int64_t end_tap) {
+  const int64_t y_stride = window.y.row_stride, columns = window.y.columns, row_count = window.row_count;
+  const int64_t pixel_step = window.stride * window.pixel_stride, tap_step = window.dilation * window.pixel_stride;
+  const int64_t first = window.first_pixel * window.pixel_stride + x * pixel_step + first_tap * tap_step;
   for (int64_t c = 0; c < columns; c += kLanes) {
-    const Channels channels(slide, c);
+    const Channels channels(window, c);
     Vec sums[kPixels];
-    NNACL_UNROLL for (Vec& sum : sums) sum = kKind == SlideKind::kMax ? Splat(-kInfinity) : channels.Start();
+    NNACL_UNROLL for (Vec& sum : sums) sum = kKind == WindowKind::kMax ? Splat(-kInfinity) : channels.Start();
     for (int64_t row = 0; row < row_count; ++row) {
-      const auto* input = slide.rows[row] + first + c;
+      const auto* input = window.rows[row] + first + c;
       for (int64_t k = first_tap; k < end_tap; ++k, input += tap_step) {
         Vec values[kPixels];
         NNACL_UNROLL for (int i = 0; i < kPixels; ++i) {
           values[i] = channels.Input(input + i * pixel_step);
-          if constexpr (kKind == SlideKind::kSum) sums[i] += values[i];
-          if constexpr (kKind == SlideKind::kMax) sums[i] = Larger(values[i], sums[i]);
+          if constexpr (kKind == WindowKind::kSum) sums[i] += values[i];
+          if constexpr (kKind == WindowKind::kMax) sums[i] = Larger(values[i], sums[i]);
         }
-        if constexpr (kKind == SlideKind::kWeigh) Weigh<kGroup>(sums, values, channels, row * slide.kernel_width + k);
+        if constexpr (kKind == WindowKind::kDepthwise) AddWeighted<kGroup>(sums, values, channels, row * window.kernel_width + k);
       }
     }
     NNACL_UNROLL for (int i = 0; i < kPixels; ++i) {
-      if constexpr (kKind == SlideKind::kWeigh && Channels::kTakesResidual) {
-        if (const Matrix& residual = slide.finish.residual; residual.data)
+      if constexpr (kKind == WindowKind::kDepthwise && Channels::kTakesResidual) {
+        if (const Matrix& residual = window.epilogue.residual; residual.data)
           sums[i] += channels.Input(residual.data + (x + i) * residual.row_stride + c);
       }
       channels.Put((x + i) * y_stride, sums[i]);
@@ -110,45 +110,45 @@ NNACL_INLINE void ComputePixels(const typename Channels::Window& slide, int64_t 
 }
 
 // Any window: several pixels at once inside the input, and one at a time at its edges.
-template <typename Channels, SlideKind kKind, int kGroup = 1>
-[[gnu::noinline]] void SlideAny(const typename Channels::Window& slide) {
+template <typename Channels, WindowKind kKind, int kGroup = 1>
+[[gnu::noinline]] void AnyWindow(const typename Channels::Window& window) {
   constexpr int kPixels = 6;
-  const auto first_pixel_of = [&](int64_t x) { return slide.first_pixel + x * slide.stride; };
-  const int64_t reach = (slide.kernel_width - 1) * slide.dilation;
+  const auto first_pixel_of = [&](int64_t x) { return window.first_pixel + x * window.stride; };
+  const int64_t reach = (window.kernel_width - 1) * window.dilation;
   const auto is_inside = [&](int64_t x) {
-    return x < slide.y.rows && first_pixel_of(x) >= 0 && first_pixel_of(x) + reach < slide.input_width;
+    return x < window.y.rows && first_pixel_of(x) >= 0 && first_pixel_of(x) + reach < window.input_width;
   };
-  for (int64_t x = 0; x < slide.y.rows;) {
+  for (int64_t x = 0; x < window.y.rows;) {
     if (is_inside(x) && is_inside(x + kPixels - 1)) {
-      ComputePixels<Channels, kKind, kGroup, kPixels>(slide, x, 0, slide.kernel_width);
+      ComputePixels<Channels, kKind, kGroup, kPixels>(window, x, 0, window.kernel_width);
       x += kPixels;
     } else if (is_inside(x) && is_inside(x + kPixels / 2 - 1)) {
-      ComputePixels<Channels, kKind, kGroup, kPixels / 2>(slide, x, 0, slide.kernel_width);
+      ComputePixels<Channels, kKind, kGroup, kPixels / 2>(window, x, 0, window.kernel_width);
       x += kPixels / 2;
     } else {
       const auto first_tap_from = [&](int64_t pixel) {
-        return (Max(pixel - first_pixel_of(x), 0) + slide.dilation - 1) / slide.dilation;
+        return (Max(pixel - first_pixel_of(x), 0) + window.dilation - 1) / window.dilation;
       };
-      ComputePixels<Channels, kKind, kGroup, 1>(slide, x, first_tap_from(0),
-                                                Min(first_tap_from(slide.input_width), slide.kernel_width));
+      ComputePixels<Channels, kKind, kGroup, 1>(window, x, first_tap_from(0),
+                                                Min(first_tap_from(window.input_width), window.kernel_width));
       ++x;
     }
   }
 }
 
 template <typename Channels, int kGroup = kLanes / 2>
-void SlideGroups(const typename Channels::Window& slide) {
-  if (slide.group == kGroup && (kGroup == 1 || Enabled(Variant::kGrouped)))
-    return SlideAny<Channels, SlideKind::kWeigh, kGroup>(slide);
-  if constexpr (kGroup > 1) SlideGroups<Channels, kGroup / 2>(slide);
+void GroupedWindow(const typename Channels::Window& window) {
+  if (window.group == kGroup && (kGroup == 1 || Enabled(Variant::kGrouped)))
+    return AnyWindow<Channels, WindowKind::kDepthwise, kGroup>(window);
+  if constexpr (kGroup > 1) GroupedWindow<Channels, kGroup / 2>(window);
 }
 
 // Without a residual.
 template <typename Channels>
-bool TryCommonWindows(const typename Channels::Window& slide) {
-  return slide.group == 1 && slide.dilation == 1 &&
-         (TrySlideInRegisters<Channels, 3, 1>(slide) || TrySlideInRegisters<Channels, 3, 2>(slide) ||
-          TrySlideInRegisters<Channels, 5, 1>(slide) || TrySlideInRegisters<Channels, 5, 2>(slide));
+bool TryCommonWindows(const typename Channels::Window& window) {
+  return window.group == 1 && window.dilation == 1 &&
+         (TryDepthwiseInRegisters<Channels, 3, 1>(window) || TryDepthwiseInRegisters<Channels, 3, 2>(window) ||
+          TryDepthwiseInRegisters<Channels, 5, 1>(window) || TryDepthwiseInRegisters<Channels, 5, 2>(window));
 }
 
 }  // namespace nnacl::NNACL_TIER

@@ -32,13 +32,13 @@ struct PointWriter {
 };
 
 // Tiles of that size, with zeros outside the image, to points.
-template <int kSize, Line<kIn> (*kSpread)(const Line<kSize>&)>
-NNACL_INLINE void SpreadTiles(const float* image, const WinogradTiles& given) {
+template <int kSize, Line<kIn> (*kTransform)(const Line<kSize>&)>
+NNACL_INLINE void TransformTiles(const float* image, const WinogradTiles& given) {
   const WinogradTiles tiles = given;
   const int64_t row_stride = tiles.width * tiles.pixel_stride;
   for (int64_t t = 0; t < tiles.count; ++t) {
-    const int64_t top = (tiles.first + t) / tiles.tiles_a_row * kOut - tiles.top;
-    const int64_t left = (tiles.first + t) % tiles.tiles_a_row * kOut - tiles.left;
+    const int64_t top = (tiles.first + t) / tiles.tiles_per_row * kOut - tiles.top;
+    const int64_t left = (tiles.first + t) % tiles.tiles_per_row * kOut - tiles.left;
     uint64_t columns_inside = 0, inside = 0;
     for (int j = 0; j < kSize; ++j) columns_inside |= uint64_t{left + j >= 0 && left + j < tiles.width} << j;
     for (int i = 0; i < kSize; ++i) inside |= (top + i >= 0 && top + i < tiles.height ? columns_inside : 0) << i * kIn;
@@ -50,24 +50,24 @@ NNACL_INLINE void SpreadTiles(const float* image, const WinogradTiles& given) {
                    ? Load(corner + c + i * row_stride + j * tiles.pixel_stride, part)
                    : Vec{};
       };
-      TransformSquare<kSize, kIn, kSpread>(
+      TransformSquare<kSize, kIn, kTransform>(
           load, PointWriter{tiles.points + t * tiles.tile_stride + c / kPanel * tiles.panel_stride + c % kPanel,
                             tiles.point_stride});
     }
   }
 }
 
-constexpr int kBunchPanel = kWinogradPoints * kWinogradBunch * kPanel;
+constexpr int kGroupPanel = kWinogradPoints * kWinogradGroup * kPanel;
 
 // One row of the 6 x 6 points and the rows after it, for one vector of columns. It fetches the next panel meanwhile.
 template <int kRow = 0>
-NNACL_INLINE void MultiplyBunch(const float* weights, int64_t channels, const float* bunch, float* products,
+NNACL_INLINE void MultiplyGroup(const float* weights, int64_t channels, const float* tile_group, float* products,
                                 const WinogradTiles& layout, const float*& ahead, int64_t ahead_step) {
   const int64_t tap_stride = channels * kPanel;
-  Vec sums[kIn][kWinogradBunch]{};
+  Vec sums[kIn][kWinogradGroup]{};
   for (int64_t first = 0; first < channels; first += kPanel) {
     const float *taps = weights + first * kPanel,
-                *inputs = bunch + first / kPanel * kBunchPanel + kRow * kIn * kWinogradBunch * kPanel;
+                *inputs = tile_group + first / kPanel * kGroupPanel + kRow * kIn * kWinogradGroup * kPanel;
     for (const float* end = inputs + Min(kPanel, channels - first); inputs != end;
          ++inputs, taps += kPanel, ahead += ahead_step) {
       __builtin_prefetch(ahead, 0, 2);
@@ -75,64 +75,64 @@ NNACL_INLINE void MultiplyBunch(const float* weights, int64_t channels, const fl
       Line<kTaps> row;
       NNACL_UNROLL for (int j = 0; j < kTaps; ++j) {
         const auto tap = [&](int i) { return Load(taps + (i * kTaps + j) * tap_stride); };
-        row.at[j] = SpreadWeights({{tap(0), tap(1), tap(2)}}).at[kRow];
+        row.at[j] = TransformWeights({{tap(0), tap(1), tap(2)}}).at[kRow];
       }
-      const Line<kIn> points = SpreadWeights(row);
+      const Line<kIn> points = TransformWeights(row);
       NNACL_UNROLL for (int j = 0; j < kIn; ++j) {
-        NNACL_UNROLL for (int t = 0; t < kWinogradBunch; ++t) sums[j][t] =
-            Fma(Splat(inputs[(j * kWinogradBunch + t) * kPanel]), points.at[j], sums[j][t]);
+        NNACL_UNROLL for (int t = 0; t < kWinogradGroup; ++t) sums[j][t] =
+            Fma(Splat(inputs[(j * kWinogradGroup + t) * kPanel]), points.at[j], sums[j][t]);
       }
     }
   }
   NNACL_UNROLL for (int j = 0; j < kIn; ++j) {
-    NNACL_UNROLL for (int t = 0; t < kWinogradBunch; ++t)
+    NNACL_UNROLL for (int t = 0; t < kWinogradGroup; ++t)
         Store(products + (kRow * kIn + j) * layout.point_stride + t * layout.tile_stride, sums[j][t]);
   }
-  if constexpr (kRow + 1 < kIn) MultiplyBunch<kRow + 1>(weights, channels, bunch, products, layout, ahead, ahead_step);
+  if constexpr (kRow + 1 < kIn) MultiplyGroup<kRow + 1>(weights, channels, tile_group, products, layout, ahead, ahead_step);
 }
 
 }  // namespace
 
-void MultiplyTiles(Panels weights, int64_t channels, const float* bunches, const WinogradTiles& products) {
-  const int64_t count = (products.count + kWinogradBunch - 1) / kWinogradBunch,
-                bunch_size = (channels + kPanel - 1) / kPanel * kBunchPanel;
+void WinogradFusedGemm(Panels weights, int64_t channels, const float* tile_groups, const WinogradTiles& products) {
+  const int64_t count = (products.count + kWinogradGroup - 1) / kWinogradGroup,
+                group_size = (channels + kPanel - 1) / kPanel * kGroupPanel;
   const int64_t passes = count * kIn * (kPanel / kLanes), ahead_step = (kTaps * kTaps * kPanel + passes - 1) / passes;
   const float* ahead = ColumnOf(weights, kPanel);
-  for (int64_t bunch = 0; bunch < count; ++bunch) {
+  for (int64_t tile_group = 0; tile_group < count; ++tile_group) {
     for (int64_t n = 0; n < products.channels; n += kLanes) {
-      MultiplyBunch(ColumnOf(weights, n), channels, bunches + bunch * bunch_size,
-                    products.points + bunch * kWinogradBunch * products.tile_stride + n, products, ahead, ahead_step);
+      MultiplyGroup(ColumnOf(weights, n), channels, tile_groups + tile_group * group_size,
+                    products.points + tile_group * kWinogradGroup * products.tile_stride + n, products, ahead, ahead_step);
     }
   }
 }
 
-void TransformWeights(Panels weights, int64_t channels, int64_t depth, int64_t columns, float* points,
+void WinogradWeights(Panels weights, int64_t channels, int64_t depth, int64_t columns, float* points,
                       int64_t point_stride) {
   const int64_t tap_stride = channels * kPanel;
   for (int64_t n = 0; n < columns; n += kPanel, points += depth * kPanel) {
     const float* panel = ColumnOf(weights, n);
     for (int64_t at = 0; at < depth * kPanel; at += kLanes) {
-      TransformSquare<kTaps, kIn, SpreadWeights>(
+      TransformSquare<kTaps, kIn, TransformWeights>(
           [&](int i, int j) { return Load(panel + (i * kTaps + j) * tap_stride + at); },
           PointWriter{points + at, point_stride});
     }
   }
 }
 
-void TransformInput(const float* image, const WinogradTiles& tiles) { SpreadTiles<kIn, SpreadInput>(image, tiles); }
+void WinogradInput(const float* image, const WinogradTiles& tiles) { TransformTiles<kIn, TransformInput>(image, tiles); }
 
-void TransformOutputGradient(const float* image, const WinogradTiles& tiles) {
-  SpreadTiles<kOut, SpreadOutput>(image, tiles);
+void WinogradOutputGradient(const float* image, const WinogradTiles& tiles) {
+  TransformTiles<kOut, TransformOutputTransposed>(image, tiles);
 }
 
-void TransformWeightGradient(const Matrix& points, int64_t point_stride, const Block& dw, bool adds) {
+void WinogradWeightGradient(const Matrix& points, int64_t point_stride, const Block& dw, bool adds) {
   const int64_t tap_stride = dw.row_stride;
   for (int64_t filter = 0; filter < dw.rows / (kTaps * kTaps); ++filter) {
     for (int64_t c = 0; c < dw.columns; c += kLanes) {
       const Part part(dw.columns - c);
       const float* from = points.data + filter * points.row_stride + c;
       float* taps = dw.data + filter * kTaps * kTaps * tap_stride + c;
-      TransformSquare<kIn, kTaps, GatherWeights>(
+      TransformSquare<kIn, kTaps, TransformWeightsTransposed>(
           [&](int i, int j) { return Load(from + (i * kIn + j) * point_stride, part); },
           [&](int i, int j, Vec value) {
             float* to = taps + (i * kTaps + j) * tap_stride;
@@ -142,31 +142,31 @@ void TransformWeightGradient(const Matrix& points, int64_t point_stride, const B
   }
 }
 
-void TransformOutput(const WinogradTiles& given, const Finish& finish, float* image) {
+void WinogradOutput(const WinogradTiles& given, const Epilogue& epilogue, float* image) {
   const WinogradTiles tiles = given;
   const int64_t row_stride = tiles.width * tiles.pixel_stride;
-  const Bounds bounds(finish.activation);
-  const float* residual = finish.residual.data;
+  const Bounds bounds(epilogue.activation);
+  const float* residual = epilogue.residual.data;
   for (int64_t t = 0; t < tiles.count; ++t) {
-    const int64_t top = (tiles.first + t) / tiles.tiles_a_row * kOut,
-                  left = (tiles.first + t) % tiles.tiles_a_row * kOut;
+    const int64_t top = (tiles.first + t) / tiles.tiles_per_row * kOut,
+                  left = (tiles.first + t) % tiles.tiles_per_row * kOut;
     const int64_t rows = Min(kOut, tiles.height - top), columns = Min(kOut, tiles.width - left);
     const int64_t corner = top * row_stride + left * tiles.pixel_stride;
     for (int64_t c = 0; c < tiles.channels; c += kLanes) {
       const Part part(tiles.channels - c);
       const float* points = tiles.points + t * tiles.tile_stride + c;
-      const Vec bias = finish.bias ? Load(finish.bias + c, part) : Vec{};
+      const Vec bias = epilogue.bias ? Load(epilogue.bias + c, part) : Vec{};
       const auto store = [&](int i, int j, Vec value) {
         if (i >= rows || j >= columns) return;
         const int64_t at = corner + i * row_stride + j * tiles.pixel_stride + c;
-        value *= 1 / (kGatherGain * kGatherGain);
+        value *= 1 / (kOutputGain * kOutputGain);
         Store(image + at, bounds.Apply(value + (residual ? bias + Load(residual + at, part) : bias)), part);
       };
-      TransformSquare<kIn, kOut, Gather>(
+      TransformSquare<kIn, kOut, TransformOutput>(
           [&](int i, int j) { return Load(points + (i * kIn + j) * tiles.point_stride, part); }, store);
     }
     for (int64_t i = 0; i < rows; ++i) {
-      ActivateAfterwards(finish.activation,
+      ActivateAfterwards(epilogue.activation,
                          {image + corner + i * row_stride, tiles.pixel_stride, columns, tiles.channels});
     }
   }

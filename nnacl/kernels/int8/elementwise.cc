@@ -6,7 +6,7 @@ namespace {
 
 // Calls `convert(index, part, scale)` for each vector.
 template <typename Convert>
-NNACL_INLINE void ForEachScaled(const ByteScales& given, int64_t rows, int64_t columns, const Convert& convert) {
+NNACL_INLINE void ForEachScaled(const QuantizationParameters& given, int64_t rows, int64_t columns, const Convert& convert) {
   const float* scales = given.scales;
   if (given.stride == 0) {
     const Vec scale = Splat(*scales);
@@ -18,7 +18,7 @@ NNACL_INLINE void ForEachScaled(const ByteScales& given, int64_t rows, int64_t c
 
 }  // namespace
 
-void Quantize(const float* x, const ByteScales& scales, int64_t rows, int64_t columns, uint8_t* y) {
+void Quantize(const float* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, uint8_t* y) {
   const Bits zero_point = SplatBits(scales.zero_point);
   const Vec low = Splat(static_cast<float>((scales.is_signed ? INT8_MIN : 0) - scales.zero_point));
   ForEachScaled(scales, rows, columns, [=](int64_t i, auto part, Vec scale) {
@@ -27,7 +27,7 @@ void Quantize(const float* x, const ByteScales& scales, int64_t rows, int64_t co
   });
 }
 
-void Dequantize(const uint8_t* x, const ByteScales& scales, int64_t rows, int64_t columns, float* y) {
+void Dequantize(const uint8_t* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, float* y) {
   // With its top bit flipped, a signed byte counts from -128.
   const uint32_t flip = scales.is_signed ? 0x80 : 0, zero_point = scales.zero_point + flip;
   ForEachScaled(scales, rows, columns, [=](int64_t i, auto part, Vec scale) {
@@ -35,7 +35,7 @@ void Dequantize(const uint8_t* x, const ByteScales& scales, int64_t rows, int64_
   });
 }
 
-void AddBytes(const uint8_t* x, const Rescale& given, int64_t count, uint8_t* y) {
+void Int8Add(const uint8_t* x, const Rescale& given, int64_t count, uint8_t* y) {
   const Rescale rescale = given;
   const Bounds bounds(rescale.activation);
   ForEachVector(count, [&](int64_t i, auto part) {
@@ -49,7 +49,7 @@ void AddBytes(const uint8_t* x, const Rescale& given, int64_t count, uint8_t* y)
 void LookUp(const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y) {
   int64_t i = 0;
 #ifndef NNACL_PORTABLE
-  for (constexpr int64_t kBytesAVector = sizeof(Bits); i + kBytesAVector <= count; i += kBytesAVector) {
+  for (constexpr int64_t kBytesPerVector = sizeof(Bits); i + kBytesPerVector <= count; i += kBytesPerVector) {
     Octets indices = Octets(LoadBits(x + i));
     Bits entries{};
     NNACL_UNROLL for (int first = 0; first <= UINT8_MAX; first += 16, indices -= 16) entries |=

@@ -38,7 +38,7 @@ class Residual {
   bool rounds_;
 };
 
-void SubtractWeightZeroPoints(const IntegerGemm& gemm, const Sums& sums) {
+void SubtractWeightZeroPoints(const Int8GemmArgs& gemm, const Sums& sums) {
   const auto* zero_points = reinterpret_cast<const uint8_t*>(gemm.rescale.weight_zero_points) + sums.column;
   ForEachVector(sums.columns, [&](int64_t i, auto part) {
     const Bits zeros = SignedByte(LoadBytes(zero_points + i, part), 0);
@@ -51,9 +51,9 @@ void SubtractWeightZeroPoints(const IntegerGemm& gemm, const Sums& sums) {
 
 // Row by row, so that each takes one store.
 template <bool kAdds, int kVectors = kTileVectors>
-void FinishBytes(const IntegerGemm& gemm, const Sums& sums) {
+void RequantizeToInt8(const Int8GemmArgs& gemm, const Sums& sums) {
   if constexpr (kVectors > 1) {
-    if (sums.columns <= (kVectors - 1) * kLanes) return FinishBytes<kAdds, kVectors - 1>(gemm, sums);
+    if (sums.columns <= (kVectors - 1) * kLanes) return RequantizeToInt8<kAdds, kVectors - 1>(gemm, sums);
   }
   const Rescale& rescale = gemm.rescale;
   const int64_t columns = sums.columns, stride = gemm.y.row_stride;
@@ -84,7 +84,7 @@ void FinishBytes(const IntegerGemm& gemm, const Sums& sums) {
 }
 
 template <bool kAdds>
-void FinishWords(const IntegerGemm& gemm, const Sums& sums) {
+void WriteFloatsOrSums(const Int8GemmArgs& gemm, const Sums& sums) {
   const int64_t stride = gemm.y.row_stride, end = (sums.row + sums.rows) * stride;
   Results y = gemm.y;
   y.columns = sums.column + sums.columns;
@@ -108,12 +108,12 @@ void FinishWords(const IntegerGemm& gemm, const Sums& sums) {
 
 }  // namespace
 
-void FinishSums(const IntegerGemm& gemm, const Sums& sums) {
+void Requantize(const Int8GemmArgs& gemm, const Sums& sums) {
   if (gemm.rescale.weight_zero_points) SubtractWeightZeroPoints(gemm, sums);
   const bool adds = !Residual::IsAbsent(gemm.rescale);
-  if (gemm.y.type == Results::Type::kBytes)
-    return adds ? FinishBytes<true>(gemm, sums) : FinishBytes<false>(gemm, sums);
-  adds ? FinishWords<true>(gemm, sums) : FinishWords<false>(gemm, sums);
+  if (gemm.y.type == Results::Type::kInt8)
+    return adds ? RequantizeToInt8<true>(gemm, sums) : RequantizeToInt8<false>(gemm, sums);
+  adds ? WriteFloatsOrSums<true>(gemm, sums) : WriteFloatsOrSums<false>(gemm, sums);
 }
 
 }  // namespace nnacl::NNACL_TIER

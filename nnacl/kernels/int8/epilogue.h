@@ -15,7 +15,7 @@ struct Sums {
   int64_t row, rows, column, columns;
 };
 
-void FinishSums(const IntegerGemm& gemm, const Sums& sums);
+void Requantize(const Int8GemmArgs& gemm, const Sums& sums);
 
 }  // namespace nnacl::NNACL_BASE_TIER
 

@@ -8,13 +8,13 @@ namespace nnacl::NNACL_TIER {
 namespace {
 
 using NNACL_BASE_TIER::kSumsPitch;
-using Offsets = IntegerGemm::Offsets;
+using Offsets = Int8GemmArgs::Offsets;
 
-constexpr int64_t kStripWidth = kTileVectors * kLanes, kRowsABatch = 24;
+constexpr int64_t kStripWidth = kTileVectors * kLanes, kRowsPerBatch = 24;
 
 // Without an instruction for them, products take registers of their own.
-constexpr int RowsATile(int vectors) {
-#ifdef NNACL_SIMD_HAS_BYTE_PRODUCTS
+constexpr int RowsPerTile(int vectors) {
+#ifdef NNACL_SIMD_HAS_INT8_DOT
   return TileRows(vectors);
 #else
   return 2 * vectors > kTileVectors ? 4 : TileRows(vectors);
@@ -23,7 +23,7 @@ constexpr int RowsATile(int vectors) {
 
 // Some vectors of columns, which start a panel or lie within one.
 struct Strip {
-  const IntegerGemm& gemm;
+  const Int8GemmArgs& gemm;
   const int8_t* b;
   // What each sum starts from.
   const uint32_t* starts;
@@ -45,7 +45,7 @@ using Rows = const uint8_t* [kRows];
 template <bool kNarrow, int kRows, int kVectors>
 NNACL_INLINE void AddFour(Tile<kRows, kVectors>& sums, const Rows<kRows>& a, int64_t at, const int8_t* b,
                           int64_t panel_stride) {
-  using Products = ByteProducts<kNarrow>;
+  using Products = Int8Dot<kNarrow>;
   NNACL_UNROLL for (int pass = 0; pass < Products::kPasses; ++pass) {
     Bits weights[kVectors];
     NNACL_UNROLL for (int v = 0; v < kVectors; ++v) weights[v] = Products::Signed(WeightsAt(b, panel_stride, v), pass);
@@ -58,7 +58,7 @@ NNACL_INLINE void AddFour(Tile<kRows, kVectors>& sums, const Rows<kRows>& a, int
   }
 }
 
-#if defined(NNACL_SIMD_HAS_BYTE_MATRICES)
+#if defined(NNACL_SIMD_HAS_INT8_MATRICES)
 template <bool kNarrow>
 constexpr bool kTakesEight = true;
 constexpr bool kNeedsLightWeights = false;
@@ -88,8 +88,8 @@ NNACL_INLINE void AddEight(Tile<kRows, kVectors>& sums, const Rows<kRows>& a, in
       const Bits first = WeightsAt(b, panel_stride, v), second = WeightsAt(b + kPanelRowBytes, panel_stride, v);
       const Bits left = vzip1q_u32(first, second), right = vzip2q_u32(first, second);
       NNACL_UNROLL for (int r = 0; r < kRows; r += 2) {
-        AddByteMatrices(sums[r][v], rows[r / 2], left);
-        AddByteMatrices(sums[r + 1][v], rows[r / 2], right);
+        AddInt8Matrices(sums[r][v], rows[r / 2], left);
+        AddInt8Matrices(sums[r + 1][v], rows[r / 2], right);
       }
       // Otherwise the compiler loads all the weights first, and spills the sums.
       asm("" : "+r"(b) : "w"(sums[kRows - 1][v]));
@@ -109,7 +109,7 @@ template <int kRows, int kVectors>
 NNACL_INLINE void AddEight([[maybe_unused]] Tile<kRows, kVectors>& sums, [[maybe_unused]] const Rows<kRows>& a,
                            [[maybe_unused]] int64_t at, [[maybe_unused]] const int8_t* b,
                            [[maybe_unused]] int64_t panel_stride) {
-#ifdef NNACL_SIMD_HAS_BYTE_PAIRS
+#ifdef NNACL_SIMD_HAS_INT8_PAIRS
   Bits weights[2][kVectors];
   NNACL_UNROLL for (int i = 0; i < 2 * kVectors; ++i) weights[i % 2][i / 2] =
       WeightsAt(b + i % 2 * kPanelRowBytes, panel_stride, i / 2);
@@ -117,7 +117,7 @@ NNACL_INLINE void AddEight([[maybe_unused]] Tile<kRows, kVectors>& sums, [[maybe
     const Bits first = SplatBits(LoadFour(a[r] + at)), second = SplatBits(LoadFour(a[r] + at + 4));
     NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
       AddShortProducts(sums[r][v],
-                       AddShorts(MultiplyBytePairs(first, weights[0][v]), MultiplyBytePairs(second, weights[1][v])),
+                       AddShorts(MultiplyInt8Pairs(first, weights[0][v]), MultiplyInt8Pairs(second, weights[1][v])),
                        SplatBits(0x0001'0001));
     }
   }
@@ -128,7 +128,7 @@ NNACL_INLINE void AddEight([[maybe_unused]] Tile<kRows, kVectors>& sums, [[maybe
 // Does as many whole tiles as there are from `row` up to `end`, and returns the next row.
 template <bool kNarrow, int kVectors, int kRows>
 [[gnu::noinline]] int64_t Tiles(Strip& strip, int64_t row, int64_t end, uint32_t*& results) {
-  const IntegerGemm& gemm = strip.gemm;
+  const Int8GemmArgs& gemm = strip.gemm;
   const int64_t panel_stride = gemm.b.panel_stride;
   uintptr_t ahead = strip.ahead;
   const auto fetch_ahead = [&] {
@@ -166,7 +166,7 @@ template <bool kNarrow, int kVectors, int kRows>
   return row;
 }
 
-template <bool kNarrow, int kVectors, int kRows = RowsATile(kVectors)>
+template <bool kNarrow, int kVectors, int kRows = RowsPerTile(kVectors)>
 NNACL_INLINE void AllTiles(Strip& strip, int64_t row, int64_t end, uint32_t* results) {
   if (row + kRows <= end) row = Tiles<kNarrow, kVectors, kRows>(strip, row, end, results);
   if constexpr (kRows > 1) AllTiles<kNarrow, kVectors, (kRows > 4 ? 4 : kRows / 2)>(strip, row, end, results);
@@ -180,9 +180,9 @@ NNACL_INLINE void Sum(Strip& strip, int64_t columns, int64_t row, int64_t end, u
 
 // Lists the steps for the columns from `left` up to `right`.
 void ListSteps(Strip& strip, int64_t left, int64_t right, bool takes_eight) {
-  const IntegerGemm& gemm = strip.gemm;
-  const int64_t groups = gemm.b.panel_stride / kPanelRowBytes, flags_a_panel = (groups + 1) / 2;
-  const uint8_t* flags = gemm.heavy_flags + left / kPanel * flags_a_panel;
+  const Int8GemmArgs& gemm = strip.gemm;
+  const int64_t groups = gemm.b.panel_stride / kPanelRowBytes, flags_per_panel = (groups + 1) / 2;
+  const uint8_t* flags = gemm.heavy_flags + left / kPanel * flags_per_panel;
   const int64_t panels = kNeedsLightWeights ? (right - 1) / kPanel - left / kPanel + 1 : 0;
   // The steps of 4 are listed from the end of the room, and then moved up.
   Offsets *eights = gemm.steps, *const room = eights + groups, *fours = room;
@@ -190,7 +190,7 @@ void ListSteps(Strip& strip, int64_t left, int64_t right, bool takes_eight) {
     for (int64_t at = gemm.run_offsets[run], end = at + gemm.run_length; at < end;) {
       bool is_eight = takes_eight && group % 2 == 0 && at + 8 <= end;
       for (int64_t panel = 0; panel < panels && takes_eight; ++panel)
-        is_eight &= flags[panel * flags_a_panel + group / 2] == 0;
+        is_eight &= flags[panel * flags_per_panel + group / 2] == 0;
       *(is_eight ? eights++ : --fours) = {static_cast<int32_t>(at), static_cast<int32_t>(group * kPanelRowBytes)};
       at += is_eight ? 8 : 4;
       group += is_eight ? 2 : 1;
@@ -208,7 +208,7 @@ void ListSteps(Strip& strip, int64_t left, int64_t right, bool takes_eight) {
 }
 
 // Of each row, less its zero point.
-void SumRows(const IntegerGemm& gemm) {
+void SumRows(const Int8GemmArgs& gemm) {
   for (int64_t row = 0; row < gemm.y.rows; ++row) {
     const uint8_t* a = gemm.a + (gemm.row_offsets ? gemm.row_offsets[row] : row * gemm.a_stride);
     Bits sums{};
@@ -222,8 +222,8 @@ void SumRows(const IntegerGemm& gemm) {
 }
 
 // A strip touches one line of each row, which no prefetcher foresees.
-void FetchResults(const IntegerGemm& gemm, const NNACL_BASE_TIER::Sums& batch) {
-  if (gemm.y.type != Results::Type::kBytes || gemm.y.row_stride <= kPanelRowBytes) return;
+void FetchResults(const Int8GemmArgs& gemm, const NNACL_BASE_TIER::Sums& batch) {
+  if (gemm.y.type != Results::Type::kInt8 || gemm.y.row_stride <= kPanelRowBytes) return;
   for (int64_t row = batch.row; row < batch.row + batch.rows; ++row) {
     const int64_t at = row * gemm.y.row_stride + batch.column + batch.columns - 1;
     __builtin_prefetch(static_cast<const uint8_t*>(gemm.y.data) + at, 1);
@@ -232,15 +232,15 @@ void FetchResults(const IntegerGemm& gemm, const NNACL_BASE_TIER::Sums& batch) {
 }
 
 template <bool kNarrow>
-void MultiplyStrips(const IntegerGemm& gemm) {
+void MultiplyStrips(const Int8GemmArgs& gemm) {
   const int64_t rows = gemm.y.rows, first = gemm.b.first_column, last = first + gemm.y.columns;
-  const int64_t tiles = (rows + RowsATile(kTileVectors) - 1) / RowsATile(kTileVectors);
-  constexpr int64_t kPanelsAStrip = (kStripWidth + kPanel - 1) / kPanel;
-  const Bits shift = SplatBits(ByteProducts<kNarrow>::kOrigin - gemm.rescale.input_zero_point);
-  alignas(64) uint32_t starts[kStripWidth], sums[kRowsABatch * kSumsPitch];
+  const int64_t tiles = (rows + RowsPerTile(kTileVectors) - 1) / RowsPerTile(kTileVectors);
+  constexpr int64_t kPanelsPerStrip = (kStripWidth + kPanel - 1) / kPanel;
+  const Bits shift = SplatBits(Int8Dot<kNarrow>::kOrigin - gemm.rescale.input_zero_point);
+  alignas(64) uint32_t starts[kStripWidth], sums[kRowsPerBatch * kSumsPitch];
   Strip strip{.gemm = gemm,
               .starts = starts,
-              .advance = static_cast<uintptr_t>(Min((kPanelsAStrip * kPanelRowBytes - 1) / tiles + 1, kPanelRowBytes))};
+              .advance = static_cast<uintptr_t>(Min((kPanelsPerStrip * kPanelRowBytes - 1) / tiles + 1, kPanelRowBytes))};
   // Listing steps costs about as much as a row.
   const bool takes_eight = kTakesEight<kNarrow> && rows > 2;
   // The first strip may compute some columns that are not wanted.
@@ -251,20 +251,20 @@ void MultiplyStrips(const IntegerGemm& gemm) {
     for (int64_t n = left; n < right; n += kLanes)
       StoreBits(starts + (n - left), LoadBits(gemm.column_sums + n) * shift);
     strip.b = gemm.b.data + left / kPanel * gemm.b.panel_stride + left % kPanel * 4;
-    strip.ahead = reinterpret_cast<uintptr_t>(strip.b) + kPanelsAStrip * gemm.b.panel_stride;
-    for (int64_t row = 0; row < rows; row += kRowsABatch) {
-      const NNACL_BASE_TIER::Sums batch{sums + (begin - left), row, Min(kRowsABatch, rows - row), begin - first,
+    strip.ahead = reinterpret_cast<uintptr_t>(strip.b) + kPanelsPerStrip * gemm.b.panel_stride;
+    for (int64_t row = 0; row < rows; row += kRowsPerBatch) {
+      const NNACL_BASE_TIER::Sums batch{sums + (begin - left), row, Min(kRowsPerBatch, rows - row), begin - first,
                                         right - begin};
       FetchResults(gemm, batch);
       Sum<kNarrow>(strip, right - left, row, row + batch.rows, sums);
-      FinishSums(gemm, batch);
+      Requantize(gemm, batch);
     }
   }
 }
 
 }  // namespace
 
-void MultiplyIntegers(const IntegerGemm& gemm) {
+void Int8Gemm(const Int8GemmArgs& gemm) {
   if (gemm.rescale.weight_zero_points) SumRows(gemm);
   if (gemm.narrow_weights) return MultiplyStrips<kGainsFromNarrow>(gemm);
   MultiplyStrips<false>(gemm);

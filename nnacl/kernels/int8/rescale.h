@@ -16,7 +16,7 @@ class Rescaler {
         bias_(rescale.bias ? Load(rescale.bias + column, part) : Vec{}),
         bounds_(rescale.activation),
         zero_point_(SplatBits(rescale.zero_point)),
-        gives_bytes_(y.type == Results::Type::kBytes),
+        gives_bytes_(y.type == Results::Type::kInt8),
         y_(static_cast<uint8_t*>(y.data) + column * (gives_bytes_ ? 1 : sizeof(float))) {}
 
   Vec Scaled(Vec sum) const { return sum * scale_ + bias_; }
@@ -45,7 +45,7 @@ NNACL_INLINE Vec LoadCentred(const uint8_t* from, Lanes part, Bits zero_point) {
 }
 
 inline void ActivateAfterwards(const Activation& activation, const Results& y) {
-  if (y.type == Results::Type::kFloats)
+  if (y.type == Results::Type::kFloat32)
     ActivateAfterwards(activation, Block{static_cast<float*>(y.data), y.row_stride, y.rows, y.columns});
 }
 

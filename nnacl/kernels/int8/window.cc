@@ -6,20 +6,20 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
-class ByteChannels {
+class Int8Channels {
  public:
-  using Window = ByteSlide;
+  using Window = Int8WindowArgs;
   using Element = uint8_t;
   static constexpr bool kTakesResidual = false;
 
-  NNACL_INLINE ByteChannels(const ByteSlide& slide, int64_t c)
-      : rescaler_(slide.finish, slide.y, c),
-        input_zero_(SplatBits(slide.finish.input_zero_point)),
-        first_weight_(slide.first_weight) {
-    if (slide.kind != SlideKind::kWeigh) return;
-    const uint64_t column = slide.weights.first_column + c;
-    weights_ = slide.weights.data + column / kPanel * slide.weights.panel_stride + column % kPanel * 4;
-    if (const auto* zeros = reinterpret_cast<const uint8_t*>(slide.finish.weight_zero_points))
+  NNACL_INLINE Int8Channels(const Int8WindowArgs& window, int64_t c)
+      : rescaler_(window.epilogue, window.y, c),
+        input_zero_(SplatBits(window.epilogue.input_zero_point)),
+        first_weight_(window.first_weight) {
+    if (window.kind != WindowKind::kDepthwise) return;
+    const uint64_t column = window.weights.first_column + c;
+    weights_ = window.weights.data + column / kPanel * window.weights.panel_stride + column % kPanel * 4;
+    if (const auto* zeros = reinterpret_cast<const uint8_t*>(window.epilogue.weight_zero_points))
       weight_zero_ = SignedByte(LoadBytes(zeros + c, rescaler_.part), 0);
   }
 
@@ -41,16 +41,16 @@ class ByteChannels {
 };
 
 // Between two ReLUs both zero points are 0. With whole vectors too, that saves a quarter of the instructions.
-class PlainByteChannels : public ByteChannels {
+class PlainInt8Channels : public Int8Channels {
  public:
-  static bool Serve(const ByteSlide& slide) {
-    return slide.finish.input_zero_point == 0 && slide.finish.zero_point == 0 &&
-           slide.y.type == Results::Type::kBytes && slide.y.columns % kLanes == 0 && slide.group == 1 &&
-           slide.dilation == 1;
+  static bool Serve(const Int8WindowArgs& window) {
+    return window.epilogue.input_zero_point == 0 && window.epilogue.zero_point == 0 &&
+           window.y.type == Results::Type::kInt8 && window.y.columns % kLanes == 0 && window.group == 1 &&
+           window.dilation == 1;
   }
 
-  NNACL_INLINE PlainByteChannels(const ByteSlide& slide, int64_t c)
-      : ByteChannels(slide, c), y_(static_cast<uint8_t*>(slide.y.data) + c) {}
+  NNACL_INLINE PlainInt8Channels(const Int8WindowArgs& window, int64_t c)
+      : Int8Channels(window, c), y_(static_cast<uint8_t*>(window.y.data) + c) {}
 
   static Vec Input(const uint8_t* from) { return ToFloats(LoadBytes(from)); }
   NNACL_INLINE void Put(int64_t at, Vec sum) const {
@@ -63,14 +63,14 @@ class PlainByteChannels : public ByteChannels {
 
 }  // namespace
 
-void SlideBytes(const ByteSlide& slide) {
-  if (slide.kind == SlideKind::kMax) return SlideAny<ByteChannels, SlideKind::kMax>(slide);
-  if (PlainByteChannels::Serve(slide) &&
-      (TrySlideInRegisters<PlainByteChannels, 3, 1>(slide) || TrySlideInRegisters<PlainByteChannels, 3, 2>(slide))) {
+void Int8DepthwiseOrPool(const Int8WindowArgs& window) {
+  if (window.kind == WindowKind::kMax) return AnyWindow<Int8Channels, WindowKind::kMax>(window);
+  if (PlainInt8Channels::Serve(window) &&
+      (TryDepthwiseInRegisters<PlainInt8Channels, 3, 1>(window) || TryDepthwiseInRegisters<PlainInt8Channels, 3, 2>(window))) {
     return;
   }
-  if (!TryCommonWindows<ByteChannels>(slide)) SlideGroups<ByteChannels>(slide);
-  ActivateAfterwards(slide.finish.activation, slide.y);
+  if (!TryCommonWindows<Int8Channels>(window)) GroupedWindow<Int8Channels>(window);
+  ActivateAfterwards(window.epilogue.activation, window.y);
 }
 
 }  // namespace nnacl::NNACL_TIER

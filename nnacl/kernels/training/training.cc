@@ -89,9 +89,9 @@ void AddColumnProducts(const Matrix& a, const Matrix& b, int64_t rows, int64_t c
   });
 }
 
-void PassToPeaks(const Matrix& x, const Matrix& peaks, const Block& dy, float* dx) {
+void MaxPoolGradient(const Matrix& x, const Matrix& maxima, const Block& dy, float* dx) {
   for (int64_t row = 0; row < dy.rows; ++row) {
-    const float *candidates = x.data + row * x.row_stride, *winners = peaks.data + row * peaks.row_stride;
+    const float *candidates = x.data + row * x.row_stride, *winners = maxima.data + row * maxima.row_stride;
     float *from = dy.data + row * dy.row_stride, *to = dx + row * x.row_stride;
     ForEachVector(dy.columns, [&](int64_t i, auto part) {
       const auto wins = Load(candidates + i, part) == Load(winners + i, part);
@@ -106,7 +106,7 @@ void UpdateWeights(const Update& update, int64_t begin, int64_t end) {
   const Update u = update;
   ForEachVector(end - begin, [&](int64_t index, auto part) {
     const int64_t i = begin + index;
-    const auto blend = [&](const Kept& kept, float keep, Vec fresh) {
+    const auto blend = [&](const OptimizerState& kept, float keep, Vec fresh) {
       const Vec next = Flushed(Fma(Load(kept.before + i, part), Splat(keep), fresh));
       Store(kept.after + i, next, part);
       return next;

@@ -88,7 +88,7 @@ NNACL_LOWERED_OPERATOR(LpNormalization, InferUnitLength,
 NNACL_LOWERED_OPERATOR(L2NormalizeFusion, InferUnitLength,
                        .summary = "x / sqrt(max(the sum of squares over some axes, epsilon)), then the activation.",
                        .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y"}},
-                       .attributes = {kNormAxes, kLeastSumOfSquares, kActivation, kAlpha, kBeta});
+                       .attributes = {kNormAxes, kMinSumOfSquares, kActivation, kAlpha, kBeta});
 
 Status InferEmbedding(const Call& call) {
   if (call.input(0).rank() == 0) return call.Fail("the table is a scalar");

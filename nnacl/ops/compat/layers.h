@@ -17,7 +17,7 @@ inline constexpr Int kLastAxis{"axis", -1};
 inline constexpr Int kNormOrder{"p", 2};
 // L2NormalizeFusion. Empty means the last axis.
 inline constexpr Ints kNormAxes{"axis"};
-inline constexpr Float kLeastSumOfSquares{"epsilon", 1e-12F};
+inline constexpr Float kMinSumOfSquares{"epsilon", 1e-12F};
 // EmbeddingLookupFusion scales longer rows down to this length, unless it is 0.
 inline constexpr Float kMaxNorm{"max_norm", 0};
 

@@ -82,7 +82,7 @@ Status Convolve(const Call& call) {
         ForEachTap(axes, index.begin() + 1, index[0], add_tap);
       }
       if (call.type() == PrimType_AdderFusion) SubtractPadding<T>(weight, axes, index.begin() + 1, epilogue.sums());
-      epilogue.FinishRow<T>();
+      epilogue.WriteRow<T>();
     });
     return NNACL_OK;
   });

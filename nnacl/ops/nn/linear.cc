@@ -92,7 +92,7 @@ Epilogue::Epilogue(const Call& call)
 }
 
 template <typename T>
-void Epilogue::FinishRow() {
+void Epilogue::WriteRow() {
   T* row = y_.data<T>() + OffsetOf(index_, StridesOf(y_));
   const int64_t residual_row = OffsetOf(index_, residual_strides_);
   for (int64_t n = 0; n < y_.dim(-1); ++n) {
@@ -104,7 +104,7 @@ void Epilogue::FinishRow() {
   NextIndex(index_, ShapeOf(y_));
 }
 
-template void Epilogue::FinishRow<float>();
-template void Epilogue::FinishRow<double>();
+template void Epilogue::WriteRow<float>();
+template void Epilogue::WriteRow<double>();
 
 }  // namespace nnacl

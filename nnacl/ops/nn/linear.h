@@ -34,7 +34,7 @@ class Epilogue {
   // Cleared, and ready for the next row.
   double* sums() const { return sums_; }
   template <typename T>
-  void FinishRow();
+  void WriteRow();
 
  private:
   const Tensor *bias_, *residual_;

@@ -17,7 +17,7 @@ Status FullyConnect(const Call& call) {
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     for (int64_t row = 0; row < x.count(0, x.rank() - 1) && !call.Stopped(weight.count()); ++row) {
       AddProducts(x.data<T>() + row * x.dim(-1), weight, {0, weight.dim(0)}, {0, x.dim(-1)}, epilogue.sums());
-      epilogue.FinishRow<T>();
+      epilogue.WriteRow<T>();
     }
     return NNACL_OK;
   });

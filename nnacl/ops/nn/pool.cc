@@ -8,7 +8,7 @@
 namespace nnacl {
 namespace {
 
-constexpr TypeSet kComparable = kFloats | kBytes;
+constexpr TypeSet kComparable = kFloats | kInt8Types;
 
 Status InferPool(const Call& call) {
   call.SetType(DataType_Int64, 1);
@@ -45,7 +45,7 @@ Status MaxPool(const Call& call) {
     using Limits = std::numeric_limits<T>;
     T* y = call.output().data<T>();
     ForEachIndex(ShapeOf(call.output()).first(window.rank + 1), [&](const Shape& index) {
-      if (call.Stopped(window.MostTaps() * channels)) return;
+      if (call.Stopped(window.MaxTaps() * channels)) return;
       std::fill_n(y, channels, Limits::has_infinity ? -Limits::infinity() : Limits::lowest());
       std::fill_n(winners, channels, -1);
       ForEachTap(window.spatial(), index.begin() + 1, index[0], [&](int64_t, int64_t pixel) {
@@ -75,7 +75,7 @@ Status AveragePool(const Call& call) {
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     T* y = call.output().data<T>();
     ForEachIndex(ShapeOf(call.output()).first(window.rank + 1), [&](const Shape& index) {
-      if (call.Stopped(window.MostTaps() * channels)) return;
+      if (call.Stopped(window.MaxTaps() * channels)) return;
       std::fill_n(sums, channels, 0.0);
       ForEachTap(window.spatial(), index.begin() + 1, index[0], [&](int64_t, int64_t pixel) {
         for (int64_t c = 0; c < channels; ++c) sums[c] += x.data<T>()[pixel * channels + c];

@@ -79,7 +79,7 @@ Shape Window::Each(int64_t WindowAxis::*field) const {
   return values;
 }
 
-int64_t Window::MostTaps() const {
+int64_t Window::MaxTaps() const {
   int64_t taps = 1;
   for (const WindowAxis& axis : spatial()) taps *= std::min(axis.kernel, axis.input);
   return taps;

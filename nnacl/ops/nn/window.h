@@ -56,7 +56,7 @@ struct Window {
   Shape Each(int64_t WindowAxis::*field) const;
 
   // That can lie within the input at once.
-  int64_t MostTaps() const;
+  int64_t MaxTaps() const;
 
   // Of the average at `place`.
   double Divisor(const int64_t* place, bool count_padding) const;

@@ -197,7 +197,7 @@ Status LookUp(const Call& call) {
 }
 
 NNACL_OPERATOR(TableLookup, InferLookup, LookUp, .summary = "Replaces each byte by its entry in a table of 256.",
-               .types = kBytes, .inputs = {{"x", 0, kBytes}, {"table"}}, .outputs = {{"y"}}, .cycles = 8);
+               .types = kInt8Types, .inputs = {{"x", 0, kInt8Types}, {"table"}}, .outputs = {{"y"}}, .cycles = 8);
 
 }  // namespace
 }  // namespace nnacl

@@ -81,8 +81,8 @@ Status QuantizeToBytes(const Call& call) {
 }
 
 Status Quantize(const Call& call) {
-  if (const DataType dtype = call.output().dtype(); kBytes.contains(dtype)) {
-    return WithType<kBytes>(dtype, [&]<typename T>(T) { return QuantizeToBytes<T>(call); });
+  if (const DataType dtype = call.output().dtype(); kInt8Types.contains(dtype)) {
+    return WithType<kInt8Types>(dtype, [&]<typename T>(T) { return QuantizeToBytes<T>(call); });
   }
   const float* x = call.input(0).data<float>();
   Tensor& y = call.output();
@@ -116,8 +116,8 @@ Status Dequantize(const Call& call) {
     });
     return NNACL_OK;
   };
-  if (!kBytes.contains(x.dtype())) return rescale([&](int64_t i) { return LoadReal(x, i); });
-  return WithType<kBytes>(x.dtype(), [&]<typename T>(T) { return rescale([&](int64_t i) { return x.data<T>()[i]; }); });
+  if (!kInt8Types.contains(x.dtype())) return rescale([&](int64_t i) { return LoadReal(x, i); });
+  return WithType<kInt8Types>(x.dtype(), [&]<typename T>(T) { return rescale([&](int64_t i) { return x.data<T>()[i]; }); });
 }
 
 NNACL_OPERATOR(Dequantize, InferDequantize, Dequantize, .summary = "(x - zero_point) * scale.",

@@ -13,7 +13,7 @@ bool IsLayer(const Call& call) { return call.type() == PrimType_BlockedFullConne
 
 }  // namespace
 
-CompactWeights::CompactWeights(const Call& call)
+QuantizedWeights::QuantizedWeights(const Call& call)
     : codes(call.input(IsLayer(call) ? 1 : 0)),
       scales(call.optional_input(IsLayer(call) ? 4 : 1)),
       zero_points(call.optional_input(IsLayer(call) ? 5 : 2)),
@@ -21,7 +21,7 @@ CompactWeights::CompactWeights(const Call& call)
       block_size(call.Get(kScaleBlock) == 0 ? std::max<int64_t>(depth, 1) : call.Get(kScaleBlock)),
       zero_point(static_cast<int>(call.Get(kZeroPoint))) {}
 
-void CompactWeights::Widen(int64_t n, float* row, int64_t stride) const {
+void QuantizedWeights::DequantizePanels(int64_t n, float* row, int64_t stride) const {
   const MatrixReader elements(codes);
   const bool is_float16 = codes.dtype() == DataType_Float16;
   for (int64_t start = 0, block = 0; start < depth; start += block_size, ++block) {
@@ -41,7 +41,7 @@ constexpr Operand kZeroPoints{"zero_points", kOptional | kPanels, DataType_UInt8
 
 Status CheckWeights(const Call& call) {
   if (!IsLayer(call)) call.SetType(DataType_Float32);
-  const CompactWeights weights(call);
+  const QuantizedWeights weights(call);
   const Tensor& codes = weights.codes;
   if (codes.rank() < 2) return call.Fail("{} is not a matrix", codes);
   if (weights.block_size < 1 || weights.block_size > kMaxElements)
@@ -58,22 +58,22 @@ Status CheckWeights(const Call& call) {
   return NNACL_OK;
 }
 
-Status InferWiden(const Call& call) {
+Status InferDequantizePanels(const Call& call) {
   call.output().format_ = Format_Panels;
   NNACL_TRY(CheckWeights(call));
   return InferLikeInput(call);
 }
 
-Status Widen(const Call& call) {
-  const CompactWeights weights(call);
+Status DequantizePanels(const Call& call) {
+  const QuantizedWeights weights(call);
   auto* y = call.output().data<float>();
   std::fill_n(y, ByteSize(call.output()) / sizeof(float), 0.0F);
   for (int64_t n = 0; n < weights.codes.dim(0); ++n)
-    weights.Widen(n, y + MatrixOffset(Format_Panels, weights.depth, n, 0), kPanelWidth);
+    weights.DequantizePanels(n, y + MatrixOffset(Format_Panels, weights.depth, n, 0), kPanelWidth);
   return NNACL_OK;
 }
 
-NNACL_OPERATOR(WidenPanels, InferWiden, Widen,
+NNACL_OPERATOR(WidenPanels, InferDequantizePanels, DequantizePanels,
                .summary = "Turns float16 weights, or codes with a scale for each block of a row, into float32 panels.",
                .types = kCompact, .inputs = {{"weight", kPanels}, kScales, kZeroPoints}, .outputs = {{"y"}},
                .attributes = {kScaleBlock, kZeroPoint}, .cycles = 4);
@@ -86,10 +86,10 @@ Status InferGather(const Call& call) {
 }
 
 Status Gather(const Call& call) {
-  const CompactWeights weights(call);
+  const QuantizedWeights weights(call);
   for (int64_t i = 0, row = 0; i < call.input(3).count(); ++i) {
     NNACL_TRY(ResolveIndex(call, call.input(3), i, weights.codes, 0, row));
-    weights.Widen(row, call.output().data<float>() + i * weights.depth, 1);
+    weights.DequantizePanels(row, call.output().data<float>() + i * weights.depth, 1);
   }
   return NNACL_OK;
 }
@@ -119,7 +119,7 @@ float RoundBlock(std::span<const float> x, int32_t* codes) {
 }
 
 Status RunBlockedLayer(const Call& call) {
-  const CompactWeights weights(call);
+  const QuantizedWeights weights(call);
   const MatrixReader codes(weights.codes), scales(*weights.scales);
   const Tensor& x = call.input(0);
   const int64_t channels = call.output().dim(-1), depth = weights.depth;
@@ -138,7 +138,7 @@ Status RunBlockedLayer(const Call& call) {
             static_cast<float>(total) + static_cast<float>(static_cast<int32_t>(sum)) * (scales.Real(n, block) * scale);
       }
     }
-    epilogue.FinishRow<float>();
+    epilogue.WriteRow<float>();
   }
   return NNACL_OK;
 }

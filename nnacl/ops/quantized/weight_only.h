@@ -11,9 +11,9 @@
 
 namespace nnacl {
 
-struct CompactWeights {
+struct QuantizedWeights {
   // Of WidenPanels, GatherWidened or BlockedFullConnection.
-  explicit CompactWeights(const Call& call);
+  explicit QuantizedWeights(const Call& call);
 
   int ZeroPoint(int64_t n, int64_t block) const {
     return zero_points ? MatrixReader(*zero_points).Code(n, block) : zero_point;

@@ -24,7 +24,7 @@ Status InferPackPanels(const Call& call) {
 
 // Adds row `n` to what follows the panels of int8 weights.
 void Summarize(std::span<const int8_t> row, int64_t n, Tensor& y) {
-  uint8_t* flags = const_cast<uint8_t*>(HeavyFlagsOf(y)) + n / kPanelWidth * FlagsAPanel(y);
+  uint8_t* flags = const_cast<uint8_t*>(HeavyFlagsOf(y)) + n / kPanelWidth * FlagsPerPanel(y);
   uint32_t sum = 0;
   for (size_t start = 0; start < row.size(); start += 8) {
     std::array<int, 4> loads{};

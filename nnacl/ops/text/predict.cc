@@ -5,7 +5,7 @@ namespace nnacl {
 namespace {
 
 constexpr Int kReplyCount{"output_num", kRequired};
-constexpr Float kLeastWeight{"weight_threshold", 0};
+constexpr Float kMinWeight{"weight_threshold", 0};
 
 struct Vote {
   int32_t label;
@@ -40,7 +40,7 @@ Status Predict(const Call& call) {
   for (const Vote* vote = votes; vote != end;) {
     Vote total{vote->label, 0};
     for (; vote != end && vote->label == total.label; ++vote) total.weight += vote->weight;
-    if (total.weight >= call.Get(kLeastWeight)) *totals_end++ = total;
+    if (total.weight >= call.Get(kMinWeight)) *totals_end++ = total;
   }
   std::ranges::sort(votes, totals_end, {}, [](const Vote& total) { return std::pair(-total.weight, total.label); });
   for (int64_t i = 0; i < call.output().count(); ++i) {
@@ -55,7 +55,7 @@ NNACL_OPERATOR(
     CustomPredict, InferPrediction, Predict,
     .summary = "Looks features up among ascending keys, and gives the labels of the highest mean weight, then -1s.",
     .types = DataType_Int32, .inputs = {{"features"}, {"keys"}, {"labels"}, {"weights", 0, DataType_Float32}},
-    .outputs = {{"labels"}, {"weights"}}, .attributes = {kReplyCount, kLeastWeight}, .cycles = 256);
+    .outputs = {{"labels"}, {"weights"}}, .attributes = {kReplyCount, kMinWeight}, .cycles = 256);
 
 }  // namespace
 }  // namespace nnacl

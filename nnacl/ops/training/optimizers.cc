@@ -53,7 +53,7 @@ Status InferUpdate(const Call& call) {
 Status Optimize(const Call& call) {
   const Update u = BeginUpdate(call);
   for (int64_t i = 0; i < call.input(0).count(); ++i) {
-    const auto blend = [i](const Kept& kept, double keep, double fresh) -> double {
+    const auto blend = [i](const OptimizerState& kept, double keep, double fresh) -> double {
       return kept.after[i] = static_cast<float>(keep * kept.before[i] + fresh);
     };
     const double weight = u.weight.before[i];
@@ -124,7 +124,7 @@ Update BeginUpdate(const Call& call) {
   const Operands at = OperandsOf(call.type());
   const auto number = [&](size_t input) { return *call.input(input).data<float>(); };
   const auto kept = [&](size_t input, size_t output) {
-    return input == kNone ? Kept() : Kept{call.input(input).data<float>(), call.output(output).data<float>()};
+    return input == kNone ? OptimizerState() : OptimizerState{call.input(input).data<float>(), call.output(output).data<float>()};
   };
   Update update{call.input(at.gradient).data<float>(),
                 kept(at.weight, 0),

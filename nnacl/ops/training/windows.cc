@@ -102,7 +102,7 @@ Status PoolGradient(const Call& call) {
     T* dx = call.output().data<T>();
     std::fill_n(dx, x.count(), 0);
     ForEachIndex(ShapeOf(dy).first(window.rank + 1), [&](const Shape& index) {
-      if (call.Stopped(window.MostTaps() * channels)) return;
+      if (call.Stopped(window.MaxTaps() * channels)) return;
       const int64_t at = OffsetOf(index, StridesOf(dy));
       const double divisor = averages ? window.Divisor(index.begin() + 1, call.Get(kCountPadding)) : 1;
       for (int64_t c = 0; c < channels; ++c) shares[c] = dy.data<T>()[at + c] / divisor;

@@ -17,8 +17,8 @@ constexpr Float kScoreThreshold{"nms_score_threshold", 0};
 constexpr Int kMaxDetections{"max_detections", kRequired};
 // Suppresses within each class. Otherwise each box competes once, with its best class.
 constexpr Flag kByClass{"use_regular_nms", false};
-constexpr Int kMaxOfAClass{"detections_per_class", 100};
-constexpr Int kClassesABox{"max_classes_per_detection", 1};
+constexpr Int kMaxPerClass{"detections_per_class", 100};
+constexpr Int kClassesPerBox{"max_classes_per_detection", 1};
 // The scores may have one more column before these, for the background.
 constexpr Int kClassCount{"num_classes", kRequired};
 
@@ -26,7 +26,7 @@ enum Output : size_t { kDetectedBoxes, kDetectedClasses, kDetectedScores, kDetec
 
 Status InferDetections(const Call& call) {
   const Tensor &offsets = call.input(0), &scores = call.input(1), &anchors = call.input(2);
-  const int64_t classes = call.Get(kClassCount), most = call.Get(kMaxDetections), each = call.Get(kClassesABox);
+  const int64_t classes = call.Get(kClassCount), most = call.Get(kMaxDetections), each = call.Get(kClassesPerBox);
   if (anchors.rank() != 2 || anchors.dim(1) != 4 || offsets.rank() != 3 || scores.rank() != 3 || offsets.dim(2) < 4 ||
       Shape{offsets.dim(0), offsets.dim(1), scores.dim(0), scores.dim(1)} !=
           Shape{1, anchors.dim(0), 1, anchors.dim(0)} ||
@@ -65,7 +65,7 @@ class Detector {
     // These become positions within the scores.
     int64_t* end = kept_;
     for (int64_t column = columns_ - classes_; column < columns_ && !call_.Stopped(anchors_); ++column) {
-      for (int64_t* stop = Suppress(scores_ + column, columns_, call_.Get(kMaxOfAClass), end); end != stop; ++end)
+      for (int64_t* stop = Suppress(scores_ + column, columns_, call_.Get(kMaxPerClass), end); end != stop; ++end)
         *end = *end * columns_ + column;
     }
     const int64_t count = std::min<int64_t>(end - kept_, call_.Get(kMaxDetections));
@@ -79,7 +79,7 @@ class Detector {
     for (int64_t box = 0; box < anchors_; ++box) {
       best[box] = std::ranges::max(std::span(scores_ + (box + 1) * columns_ - classes_, classes_));
     }
-    const int64_t count = Suppress(best, 1, call_.Get(kMaxDetections), kept_) - kept_, each = call_.Get(kClassesABox);
+    const int64_t count = Suppress(best, 1, call_.Get(kMaxDetections), kept_) - kept_, each = call_.Get(kClassesPerBox);
     const std::span positions(kept_ + count, classes_);
     for (int64_t i = 0; i < count; ++i) {
       std::iota(positions.begin(), positions.end(), (kept_[i] + 1) * columns_ - classes_);
@@ -149,7 +149,7 @@ NNACL_OPERATOR(
         "Decodes an SSD's boxes against its anchors, and keeps the best that do not overlap. Unused rows are zero.",
     .types = DataType_Float32, .inputs = {{"boxes"}, {"scores"}, {"anchors"}},
     .outputs = {{"boxes"}, {"classes"}, {"scores"}, {"count"}},
-    .attributes = {kOffsetScales, kIouThreshold, kScoreThreshold, kMaxDetections, kByClass, kMaxOfAClass, kClassesABox,
+    .attributes = {kOffsetScales, kIouThreshold, kScoreThreshold, kMaxDetections, kByClass, kMaxPerClass, kClassesPerBox,
                    kClassCount},
     .cycles = 256);
 

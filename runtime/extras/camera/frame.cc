@@ -17,7 +17,7 @@ namespace linnet {
 namespace {
 
 // libyuv counts in 16.16 fixed point.
-constexpr int kLongestSide = 16384;
+constexpr int kMaxSide = 16384;
 
 template <typename... Reason>
 Status Refuse(const Reason&... reason) {
@@ -29,14 +29,14 @@ struct Box {
 };
 
 bool IsYuv(const linnet_frame& frame) { return frame.format >= LINNET_YUV420; }
-bool IsSide(int64_t size) { return size >= 1 && size <= kLongestSide; }
+bool IsSide(int64_t size) { return size >= 1 && size <= kMaxSide; }
 int Half(int size) { return (size + 1) / 2; }
 
 Status CheckFrame(const linnet_frame& frame) {
   if (static_cast<unsigned>(frame.format) > LINNET_YUV420_HD_FULL)
     return Refuse("there is no pixel format ", static_cast<int>(frame.format));
   if (!IsSide(frame.width) || !IsSide(frame.height))
-    return Refuse("the frame is ", frame.width, " by ", frame.height, ", but a side is from 1 to ", kLongestSide);
+    return Refuse("the frame is ", frame.width, " by ", frame.height, ", but a side is from 1 to ", kMaxSide);
   for (int i = 0; i < (IsYuv(frame) ? 3 : 1); ++i) {
     const linnet_plane& plane = frame.planes[i];
     const int64_t pixel = IsYuv(frame) ? 1 : 4, width = i > 0 ? Half(frame.width) : frame.width,
@@ -76,7 +76,7 @@ Result<Layout> LayoutOf(const linnet_value_info& input, const linnet_frame_optio
   if (options.width != 0) width = options.width;
   if (options.height != 0) height = options.height;
   if (!IsSide(width) || !IsSide(height))
-    return Refuse("input ", Quoted(input.name), " needs a width and a height from 1 to ", kLongestSide,
+    return Refuse("input ", Quoted(input.name), " needs a width and a height from 1 to ", kMaxSide,
                   "; set them in the options");
   layout.width = static_cast<int>(width);
   layout.height = static_cast<int>(height);

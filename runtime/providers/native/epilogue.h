@@ -8,9 +8,9 @@
 
 namespace linnet::native {
 
-class Epilogue {
+class StepEpilogue {
  public:
-  explicit Epilogue(const nnacl::Call& call)
+  explicit StepEpilogue(const nnacl::Call& call)
       : bias_(call.optional_input(2)),
         residual_(call.optional_input(3)),
         y_(call.output()),
@@ -28,7 +28,7 @@ class Epilogue {
   }
 
   // For the outputs from a pixel, counted through the whole batch, and from a channel on.
-  nnacl::Finish At(int64_t pixel, int64_t channel) const {
+  nnacl::Epilogue At(int64_t pixel, int64_t channel) const {
     const float* residual = FloatsOf(spread_ ? &y_ : residual_);
     return {bias_ ? FloatsOf(bias_) + channel : nullptr,
             {residual ? residual + pixel * channels_ + channel : nullptr, channels_},

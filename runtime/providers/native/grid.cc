@@ -4,13 +4,13 @@
 
 namespace linnet::native {
 
-Grid::Grid(const Shape& shape, int64_t elements, int64_t least_rows)
+Grid::Grid(const Shape& shape, int64_t elements, int64_t min_rows)
     : shape_(shape), block_(Shape::Filled(shape.size(), 1)), cells_(1) {
   const int last = shape.size() - 1;
-  const int64_t widest = RoundUp(CeilDiv(elements, std::min(least_rows, shape[last - 1])), kFloatsALine);
+  const int64_t widest = RoundUp(CeilDiv(elements, std::min(min_rows, shape[last - 1])), kFloatsPerLine);
   block_[last] = std::min(shape[last], widest);
-  block_[last - 1] = std::clamp<int64_t>(elements / block_[last] / least_rows * least_rows,
-                                         std::min(least_rows, shape[last - 1]), shape[last - 1]);
+  block_[last - 1] = std::clamp<int64_t>(elements / block_[last] / min_rows * min_rows,
+                                         std::min(min_rows, shape[last - 1]), shape[last - 1]);
   for (int axis = 0; axis <= last; ++axis) cells_ *= CeilDiv(shape[axis], block_[axis]);
 }
 
@@ -51,8 +51,8 @@ StridedCopy::StridedCopy(nnacl::Dims dims, nnacl::Dims from_strides, nnacl::Dims
   if (shape[rows] * shape[last] < kSmallBlock)
     rows = static_cast<int>(std::max_element(shape.begin(), shape.end() - 1) - shape.begin());
   for (Shape* each : {&shape, &from_, &to_}) std::swap((*each)[rows], (*each)[last - 1]);
-  constexpr int64_t kElementsABlock = 8 << 10;
-  grid_ = Grid(shape, kElementsABlock, transposes ? 4 * kFloatsALine : 1);
+  constexpr int64_t kElementsPerBlock = 8 << 10;
+  grid_ = Grid(shape, kElementsPerBlock, transposes ? 4 * kFloatsPerLine : 1);
 }
 
 }  // namespace linnet::native

@@ -28,8 +28,8 @@ class Grid {
   };
 
   Grid() = default;
-  // The shape has at least two axes. A block has at most `elements`, and at least `least_rows` where the shape does.
-  Grid(const Shape& shape, int64_t elements, int64_t least_rows = 1);
+  // The shape has at least two axes. A block has at most `elements`, and at least `min_rows` where the shape does.
+  Grid(const Shape& shape, int64_t elements, int64_t min_rows = 1);
 
   int64_t cells() const { return cells_; }
   int64_t rows() const { return block_[block_.size() - 2]; }
@@ -67,7 +67,7 @@ class StridedCopy {
   int64_t cells() const { return grid_.cells(); }
   void Run(const nnacl::Kernels& kernels, const float* from, float* to, int64_t begin, int64_t end) const {
     grid_.ForEach(begin, end,
-                  [&](const Grid::Cell& cell) { kernels.copy(cell.MatrixIn(from, from_), cell.BlockIn(to, to_)); });
+                  [&](const Grid::Cell& cell) { kernels.Copy(cell.MatrixIn(from, from_), cell.BlockIn(to, to_)); });
   }
   void Run(const nnacl::Kernels& kernels, const float* from, float* to) const { Run(kernels, from, to, 0, cells()); }
 

@@ -40,7 +40,7 @@ Bounds BoundsOf(const nnacl::Activation& activation) {
   return activation.kind == Kind::kClamp ? Bounds{activation.alpha, activation.beta} : Bounds{};
 }
 
-void FinishActivation(Subgraph& graph, const nnacl::Activation& activation, Id x) {
+void ApplyActivation(Subgraph& graph, const nnacl::Activation& activation, Id x) {
   const auto [kind, alpha, beta] = activation;
   if (kind == Kind::kLeakyRelu) {
     graph.Node(xnn_define_leaky_relu, alpha, x);

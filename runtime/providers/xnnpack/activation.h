@@ -20,7 +20,7 @@ bool CanActivate(const nnacl::Activation& activation);
 Bounds BoundsOf(const nnacl::Activation& activation);
 
 // Applies what those bounds leave undone of an activation.
-void FinishActivation(Subgraph& graph, const nnacl::Activation& activation, Id x);
+void ApplyActivation(Subgraph& graph, const nnacl::Activation& activation, Id x);
 
 }  // namespace linnet::xnnpack
 

@@ -33,7 +33,7 @@ std::unique_ptr<Kernel> BindArithmetic(std::span<const Step> steps, const Target
   if (!CanActivate(activation)) return nullptr;
   return BindNodes(steps, target, "elementwise", [&](Subgraph& graph) {
     const Bounds bounds = BoundsOf(activation);
-    FinishActivation(graph, activation, graph.Node(kDefine, bounds.low, bounds.high, graph.Input(0), graph.Input(1)));
+    ApplyActivation(graph, activation, graph.Node(kDefine, bounds.low, bounds.high, graph.Input(0), graph.Input(1)));
   });
 }
 
@@ -45,7 +45,7 @@ std::unique_ptr<Kernel> BindActivation(std::span<const Step> steps, const Target
     if (activation.kind == nnacl::ActivationKind::kClamp) {
       graph.Node(xnn_define_clamp, activation.alpha, activation.beta, x);
     }
-    FinishActivation(graph, activation, x);
+    ApplyActivation(graph, activation, x);
   });
 }
 

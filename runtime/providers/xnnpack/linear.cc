@@ -25,7 +25,7 @@ std::unique_ptr<Kernel> BindLayer(const Step& step, const Target& target, const 
   if (residual)
     y = graph.Node(xnn_define_add2, bounds.low, bounds.high, y,
                    graph.Input(nnacl::kLayerResidual, shape_of(*residual)));
-  FinishActivation(graph, activation, y);
+  ApplyActivation(graph, activation, y);
 
   const double products = static_cast<double>(places) * static_cast<double>(weight.count());
   std::unique_ptr<Kernel> kernel = graph.Finish(name, products, target);

@@ -85,7 +85,7 @@ class QuantizedLayer final : public Kernel {
     auto *input = reinterpret_cast<uint8_t*>(workspace.scratch), *y = call_.output().data<uint8_t>();
     Flip(x.data<uint8_t>(), x.count(), input);
     // The runtime has the pool already, but the pool must know that its workers were woken.
-    if (threads > 1) workspace.pool.Lend();
+    if (threads > 1) workspace.pool.LendWorkers();
     if (externals_[0].data != input || externals_[1].data != y) {
       const std::array<xnn_external_value, 2> externals{{{0, input}, {1, y}}};
       if (xnn_setup_runtime(runtime_.get(), externals.size(), externals.data()) != xnn_status_success)
@@ -131,7 +131,7 @@ std::unique_ptr<Kernel> BindQuantized(std::span<const Step> steps, const Target&
   kernel->threads = ThreadsFor(kernel->flops / 2, target) > 1 ? target.threads : 1;
   const nnacl::Shape filter = is_conv ? image.ShapeOf(weight) : nnacl::Shape{weight.dim(0), 1, 1, weight.dim(1)};
   if (kernel->flops / 2 > kMaxWork || !kernel->ReadConstants() ||
-      !kernel->Create(image, as_image(x), filter, as_image(y), kernel->threads > 1 ? target.pool->Lend() : nullptr)) {
+      !kernel->Create(image, as_image(x), filter, as_image(y), kernel->threads > 1 ? target.pool->LendWorkers() : nullptr)) {
     return nullptr;
   }
   return kernel;

@@ -63,7 +63,7 @@ class Subgraph::Runtime final : public Kernel {
       scratch += ScratchOf(place);
     }
     // The runtime has the pool already, but the pool must know that its workers were woken.
-    if (threads > 1) workspace.pool.Lend();
+    if (threads > 1) workspace.pool.LendWorkers();
     set_up_ = set_up_ || xnn_setup_runtime(runtime_.get(), externals_.size(), externals_.data()) == xnn_status_success;
     // This comes after the set-up, which allocates, so that a warm-up on any data leaves none for later.
     const bool is_safe = std::ranges::all_of(variables_, [&](const Tensor* input) {
@@ -129,7 +129,7 @@ std::unique_ptr<Kernel> Subgraph::Finish(const char* name, double work, const Ta
   auto kernel = std::make_unique<Runtime>(step_, std::move(places_), std::move(constants_), name, target);
   // XNNPACK takes all of a pool or none of it.
   kernel->threads = ThreadsFor(work, target) > 1 ? target.threads : 1;
-  if (!kernel->Create(subgraph_.get(), kernel->threads > 1 ? target.pool->Lend() : nullptr)) return nullptr;
+  if (!kernel->Create(subgraph_.get(), kernel->threads > 1 ? target.pool->LendWorkers() : nullptr)) return nullptr;
   return kernel;
 }
 

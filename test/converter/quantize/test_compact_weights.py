@@ -35,7 +35,7 @@ def test_blocks_multiply_in_float_unless_the_model_allows_less(bits, depth, bloc
     feed = {"x": noise(2, 5, depth)}
     model = n_bits(feed, bits, block, zero_points=zero_points)
     check(model, feed, atol=1e-4)
-    assert [call.kernel for call in calls(model, feed)] == ["widen+gemm"]
+    assert [call.kernel for call in calls(model, feed)] == ["dequantize+gemm"]
 
 
 @pytest.mark.parametrize("rows", [1, 21])

@@ -8,8 +8,8 @@ namespace nnacl::emulated_vnni {
 
 using Bits = uint32_t __attribute__((vector_size(64)));
 
-#define NNACL_SIMD_HAS_BYTE_PRODUCTS
-[[gnu::noinline]] inline void AddByteProducts(Bits& sum, Bits u, Bits s) {
+#define NNACL_SIMD_HAS_INT8_DOT
+[[gnu::noinline]] inline void AddInt8Dot(Bits& sum, Bits u, Bits s) {
   sum = Bits(simde_mm512_dpbusd_epi32(simde__m512i(sum), simde__m512i(u), simde__m512i(s)));
 }
 

@@ -198,8 +198,8 @@ TEST_CASE("Products with blocks match the reference, and give the same bits on e
   });
 }
 
-TEST_CASE("Compact weights are widened as the reference does", "[kernels][integers]") {
-  CheckSeeds(16, " widen+gemm ", [](Net& net) {
+TEST_CASE("Weight-only quantised weights are widened as the reference does", "[kernels][integers]") {
+  CheckSeeds(16, " dequantize+gemm ", [](Net& net) {
     // The planner would widen fewer weights itself.
     const int64_t columns = net.Draw(130, 160), depth = net.Draw(260, 300), rows = net.Pick({1, 3, 14});
     const RandomCodes codes(net, columns, depth, net.Pick({0, 16, 20, 32}));

@@ -231,13 +231,13 @@ int32_t Net::Add(PrimType type, std::vector<int32_t> inputs, const Settings& set
 }
 
 Net::Results Net::Run(const Target& target, std::string& kernels) {
-  const Stretch stretch = CutIntoStretches(graph_).at(0);
+  const Segment segment = CutIntoSegments(graph_).at(0);
   std::vector<const Tensor*> inputs;
-  for (const Stretch::Input& input : stretch.inputs) inputs.push_back(&graph_.values[input.value].tensor);
+  for (const Segment::Input& input : segment.inputs) inputs.push_back(&graph_.values[input.value].tensor);
   Allocator allocator;
   NnaclContext context{};
   std::array<char, NNACL_MESSAGE_SIZE> message{};
-  auto made = MakePlan({graph_, stretch, inputs, target, allocator, context, message.data(), false});
+  auto made = MakePlan({graph_, segment, inputs, target, allocator, context, message.data(), false});
   REQUIRE(made.ok());
   Plan& plan = **made;
 
@@ -265,7 +265,7 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
   static ThreadPool pool(kThreads);
   Target target{Provider::kReference, AvailableTiers().front(), {4 << 10, (8 << 10) << seed_ % 5}, 1, &pool};
   // So that even the smallest call is shared.
-  target.cycles_a_thread = 1;
+  target.cycles_per_thread = 1;
   std::string kernels;
   const Results expected = Run(target, kernels);
   kernels.clear();
@@ -301,10 +301,10 @@ void Net::CheckStops(int32_t output, const std::string& kernel) {
   graph_.inputs = inputs_;
   graph_.outputs = std::span(&output, 1);
   ThreadPool pool(1);
-  Watch watch(
+  Cancellation cancellation(
       0, [](void*) { return 1; }, nullptr);
-  watch.Begin();
-  pool.watch = &watch;
+  cancellation.Begin();
+  pool.cancellation = &cancellation;
   std::string kernels;
   const Results results = Run({Provider::kNative, AvailableTiers().back(), Caches(), 1, &pool}, kernels);
   REQUIRE_THAT(kernels, Catch::Contains(kernel));

@@ -94,4 +94,4 @@ def test_subnormal_float16_weights_keep_their_values_without_an_instruction_for_
     linnet.quantize(tmp_path / "model.onnx", tmp_path / "half.lnt", "fp16")
     session = linnet.Session(tmp_path / "half.lnt", profiling=True)
     np.testing.assert_array_equal(session.run(None, feed)[0], w)
-    assert [call.kernel for call in session.profile] == ["widen+gemm"]
+    assert [call.kernel for call in session.profile] == ["dequantize+gemm"]

@@ -41,7 +41,7 @@ Value Unpacked(const Value& packed, int bits, int64_t rows, int64_t columns, Dat
 }
 
 // The constant that the codes stand for, with zero points that are floats.
-Value WithRealZeroPoints(const CompactWeight& weight, const Value& zero_points) {
+Value WithRealZeroPoints(const QuantizedWeight& weight, const Value& zero_points) {
   return ComputeOnce("decode", {weight.codes, weight.scales, zero_points, weight.block_size}, [&] {
     const std::vector<double> scales = weight.scales.numbers(), zeros = zero_points.numbers();
     Encoding encoding = Encoding::Of(*weight.codes->constant);
@@ -67,7 +67,7 @@ Value ImportMatMulNBits(OnnxNode& node) {
   if (block_size < 1 || block_size > nnacl::kMaxElements) Fail("block_size is ", block_size);
   if (node.Int("weight_prepacked", 0) != 0) Unsupported("weights that are packed for a GPU are not supported");
   if (Value y = ImportIrregularMatMulNBits(node)) return y;
-  CompactWeight weight{.codes = Unpacked(node.input(1), bits, rows, depth, CodeType(bits)),
+  QuantizedWeight weight{.codes = Unpacked(node.input(1), bits, rows, depth, CodeType(bits)),
                        .block_size = block_size,
                        .zero_point = 1 << (bits - 1)};
   const int64_t blocks = nnacl::CeilDiv(depth, block_size);
@@ -116,7 +116,7 @@ Value ImportGatherBlockQuantized(OnnxNode& node) {
     Unsupported("its data is ", nnacl::NameOf(data.dtype()));
   const int64_t rows = data.dim(0).value(), depth = data.dim(1).value() * (is_packed ? 8 / bits : 1);
   const int64_t blocks = nnacl::CeilDiv(depth, block_size);
-  CompactWeight table{
+  QuantizedWeight table{
       .codes = is_packed ? Unpacked(data, bits, rows, depth, CodeType(bits)) : AsCodes(data, DataType_UInt4),
       .scales = AsScales(scales, {rows, blocks}),
       .block_size = block_size,

@@ -70,7 +70,7 @@ bool IsMatrixOfWeights(const Value& b) { return b.is_constant() && b.rank() == 2
 
 // Bytes of either type as `dtype`, and 128 more or less to fit it. One that is left out stands for a zero of type
 // `own`.
-Value AsBytes(const Value& x, DataType own, DataType dtype) {
+Value AsInt8(const Value& x, DataType own, DataType dtype) {
   if (own == dtype) return x;
   const int offset = dtype == DataType_UInt8 ? 128 : -128;
   return x ? Cast(Cast(x, DataType_Int32) + offset, dtype) : Scalar(dtype, offset);
@@ -79,13 +79,13 @@ Value AsBytes(const Value& x, DataType own, DataType dtype) {
 // The int32 sums of a layer with constant weights [N, ...]. The zero point of `x` is one number.
 Value Sums(PrimType type, const Value& x, const Value& x_zero_point, const Value& weight,
            const Value& weight_zero_point, const Attributes& window = {}) {
-  if (!nnacl::kBytes.contains(x.dtype()) || !nnacl::kBytes.contains(weight.dtype()))
+  if (!nnacl::kInt8Types.contains(x.dtype()) || !nnacl::kInt8Types.contains(weight.dtype()))
     Fail("it multiplies ", nnacl::NameOf(x.dtype()), " by ", nnacl::NameOf(weight.dtype()), ", and not bytes");
   Values inputs(nnacl::kWeightZeroOperand + 1);
-  inputs[0] = AsBytes(x, x.dtype(), DataType_UInt8);
-  inputs[1] = AsBytes(weight, weight.dtype(), DataType_Int8);
-  inputs[nnacl::kInputZeroOperand] = AsBytes(x_zero_point, x.dtype(), DataType_UInt8);
-  if (const Value zeros = AsBytes(weight_zero_point, weight.dtype(), DataType_Int8))
+  inputs[0] = AsInt8(x, x.dtype(), DataType_UInt8);
+  inputs[1] = AsInt8(weight, weight.dtype(), DataType_Int8);
+  inputs[nnacl::kInputZeroOperand] = AsInt8(x_zero_point, x.dtype(), DataType_UInt8);
+  if (const Value zeros = AsInt8(weight_zero_point, weight.dtype(), DataType_Int8))
     inputs[nnacl::kWeightZeroOperand] = Expand(Reshape(zeros, {-1}), SizeOf(weight, 0));
   return Emit(type, inputs, window.With({{nnacl::kTo, DataType_Int32}}));
 }

@@ -36,8 +36,8 @@ constexpr std::pair<std::string_view, std::string_view> kPerlClasses[] = {
     {"dD", "09"}, {"sS", "\t\n\f\r  "}, {"wW", kWordCharacters}};
 
 // Pairs of letters that are the same but for case, both ways round.
-const CodePairs& CaseTwins() {
-  static const CodePairs twins = [] {
+const CodePairs& OtherCases() {
+  static const CodePairs source_tensors = [] {
     CodePairs pairs;
     for (const LetterCase target : {LetterCase::kLower, LetterCase::kUpper}) {
       for (const auto& [from, to] : CaseChanges(target)) {
@@ -48,14 +48,14 @@ const CodePairs& CaseTwins() {
     std::ranges::sort(pairs);
     return pairs;
   }();
-  return twins;
+  return source_tensors;
 }
 
-CodeSet WithTwins(const CodeSet& set) {
+CodeSet WithSourceTensors(const CodeSet& set) {
   CodeSet wider = set;
   for (const auto& [first, last] : set.ranges()) {
-    auto twin = std::ranges::lower_bound(CaseTwins(), std::pair(first, 0));
-    for (; twin != CaseTwins().end() && twin->first <= last; ++twin) wider.Add(twin->second, twin->second);
+    auto source_tensor = std::ranges::lower_bound(OtherCases(), std::pair(first, 0));
+    for (; source_tensor != OtherCases().end() && source_tensor->first <= last; ++source_tensor) wider.Add(source_tensor->second, source_tensor->second);
   }
   return wider;
 }
@@ -91,9 +91,9 @@ class Parser {
     return nnacl::TakeCodePoint(rest_);
   }
 
-  std::optional<int32_t> TakeNumber(int base, size_t most_digits) {
+  std::optional<int32_t> TakeNumber(int base, size_t max_digits) {
     uint32_t number = 0;
-    const std::string_view digits = rest_.substr(0, most_digits);
+    const std::string_view digits = rest_.substr(0, max_digits);
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number, base);
     if (error != std::errc() || number > INT32_MAX) return std::nullopt;
     rest_.remove_prefix(end - digits.data());
@@ -194,9 +194,9 @@ class Parser {
     return OneOf(Finish(set, false));
   }
 
-  // Some letters have three forms, such as k, K and the Kelvin sign, so twins are added twice.
+  // Some letters have three forms, such as k, K and the Kelvin sign, so source tensors are added twice.
   CodeSet Finish(CodeSet set, bool negated) const {
-    if (flags_.ignore_case) set = WithTwins(WithTwins(set));
+    if (flags_.ignore_case) set = WithSourceTensors(WithSourceTensors(set));
     return negated ? set.Complement() : set;
   }
 

@@ -31,13 +31,13 @@ struct AsItIs {
 };
 
 // Quicker, for callers to whom a NaN shows itself later anyway.
-struct KeepingPeak {
+struct KeepingMax {
   static constexpr float kStart = -kInfinity;
   Vec operator()(Vec a, Vec b) const { return Max(a, b); }
 };
 
 // Long sums go in chunks, so that no partial sum grows large enough to swallow its terms.
-inline constexpr int64_t kTermsAChunk = 512;
+inline constexpr int64_t kTermsPerChunk = 512;
 
 // Combines `term(index, part)` over the vectors of `count` floats, and leaves the result in every lane.
 template <typename Combine, typename Term>
@@ -50,7 +50,7 @@ NNACL_INLINE Vec Fold(int64_t count, const Term& term) {
   int64_t index = 0;
   while (index + kStep <= count) {
     Vec chains[kChains]{start, start, start, start};
-    for (const int64_t end = Min(count, index + kTermsAChunk * kStep); index + kStep <= end; index += kStep) {
+    for (const int64_t end = Min(count, index + kTermsPerChunk * kStep); index + kStep <= end; index += kStep) {
       NNACL_UNROLL for (int i = 0; i < kChains; ++i) chains[i] = kCombine(chains[i], term(index + i * kLanes, Whole{}));
     }
     total = kCombine(total, kCombine(kCombine(chains[0], chains[1]), kCombine(chains[2], chains[3])));

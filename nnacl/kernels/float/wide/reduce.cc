@@ -51,12 +51,12 @@ void Normalize(const Matrix& x, const Block& y, const float* scale, const float*
   const int64_t columns = y.columns;
   const auto count = static_cast<float>(columns);
   // Each pass over a short row waits for the one before it, so a few rows go through each pass together.
-  constexpr int64_t kMostRows = 8;
-  const int64_t batch = columns < 1024 ? kMostRows : 1;
+  constexpr int64_t kMaxRows = 8;
+  const int64_t batch = columns < 1024 ? kMaxRows : 1;
   for (int64_t first = 0; first < y.rows; first += batch) {
     const int64_t rows = Min(batch, y.rows - first);
     const Matrix band{x.data + first * x.row_stride, x.row_stride};
-    float means[kMostRows]{}, gains[kMostRows], shifts[kMostRows]{};
+    float means[kMaxRows]{}, gains[kMaxRows], shifts[kMaxRows]{};
     if (centre) ReduceEachRow(Reduction::kSum, band, rows, columns, 1, means);
     for (int64_t row = 0; row < rows; ++row) {
       const float *from = band.data + row * band.row_stride, mean = means[row] /= count;

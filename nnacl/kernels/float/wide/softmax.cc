@@ -23,9 +23,9 @@ void Softmax(const Matrix& x, const Block& y, bool logarithm) {
   for (int64_t row = 0; row < y.rows; ++row) {
     const float* from = x.data + row * x.row_stride;
     float* to = y.data + row * y.row_stride;
-    const Vec peak = Fold<KeepingPeak>(columns, [&](int64_t i, auto part) { return Load(from + i, part); });
+    const Vec maximum = Fold<KeepingMax>(columns, [&](int64_t i, auto part) { return Load(from + i, part); });
     const Vec total = Fold<Adding>(columns, [&](int64_t i, auto part) {
-      const Vec below = Load(from + i, part) - peak, weight = Decay(below);
+      const Vec below = Load(from + i, part) - maximum, weight = Decay(below);
       Store(to + i, logarithm ? below : weight, part);
       return weight;
     });
@@ -46,16 +46,16 @@ void CapScores(const Block& scores, float softcap) {
   }
 }
 
-void WeighScores(const ScoreBlock& given) {
-  const auto [scores, mask, max_fill, peaks, totals, sums] = given;
+void OnlineSoftmax(const ScoreBlock& given) {
+  const auto [scores, mask, max_fill, maxima, totals, sums] = given;
   for (int64_t column = 0; column < scores.columns; column += kLanes) {
     if (mask.data) MaskScores(scores, mask, max_fill, column);
-    const Vec old_peak = Load(peaks + column);
-    const Vec peak =
-        Max(FoldColumns<KeepingPeak>(scores.data + column, scores.row_stride, scores.rows, Whole{}), old_peak);
-    Store(peaks + column, peak);
+    const Vec old_maximum = Load(maxima + column);
+    const Vec maximum =
+        Max(FoldColumns<KeepingMax>(scores.data + column, scores.row_stride, scores.rows, Whole{}), old_maximum);
+    Store(maxima + column, maximum);
     // While every score is masked out, the weights are to be zero and not NaN.
-    const Vec origin = peak == -kInfinity ? Vec{} : peak, fade = Decay(old_peak - origin);
+    const Vec origin = maximum == -kInfinity ? Vec{} : maximum, fade = Decay(old_maximum - origin);
     Vec total{};
     float* score = scores.data + column;
     _Pragma("GCC unroll 4") for (int64_t key = 0; key < scores.rows; ++key, score += scores.row_stride) {

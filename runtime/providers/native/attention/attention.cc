@@ -65,7 +65,7 @@ class Attention final : public NativeKernel {
     head_blocks_ = Partition(heads_per_group_, CeilDiv(heads_per_group_, std::max<int64_t>(pitch_ / queries_, 1)));
     const int64_t max_keys = std::min(kKeysPerBlock, kMaxGrowth * k_.dim(2));
     // A task takes several blocks of queries past each block of keys, as many as keep their state in a part of L2.
-    state_size_ = RoundUp((depth_ + width_ + 2) * pitch_, kFloatsALine);
+    state_size_ = RoundUp((depth_ + width_ + 2) * pitch_, kFloatsPerLine);
     const int64_t others = q_.dim(0) * k_.dim(1) * head_blocks_.parts(),
                   fitting = target.caches.l2 / 4 / kFloatSize / state_size_;
     spans_ = Partition(query_blocks_.parts(), std::max(CeilDiv(query_blocks_.parts(), std::max<int64_t>(fitting, 1)),
@@ -133,7 +133,7 @@ class Attention final : public NativeKernel {
   // What a block of queries carries from one block of keys to the next. ScoreBlock describes the last three.
   struct State {
     Block q, sums;
-    float *peaks, *totals;
+    float *maxima, *totals;
   };
 
   // A block of values, and where each of its rows starts.
@@ -155,7 +155,7 @@ class Attention final : public NativeKernel {
   // Copies a part of the last axis of q or the mask, as the rows of a block.
   void Gather(const Queries& queries, const float* data, nnacl::Dims strides, int64_t rows, float* block) const {
     for (int64_t head = 0; head < queries.heads; ++head) {
-      kernels_.copy({data + queries.OffsetIn(strides, head), strides[3], strides[2]},
+      kernels_.Copy({data + queries.OffsetIn(strides, head), strides[3], strides[2]},
                     {block + head * queries.count, pitch_, rows, queries.count});
     }
   }
@@ -180,14 +180,14 @@ class Attention final : public NativeKernel {
 
   State StateAt(float* memory, const Queries& queries) const {
     const int64_t columns = RoundUp(queries.columns(), kernels_.lanes);
-    float *sums = memory + depth_ * pitch_, *peaks = sums + width_ * pitch_;
-    return {{memory, pitch_, depth_, columns}, {sums, pitch_, width_, columns}, peaks, peaks + pitch_};
+    float *sums = memory + depth_ * pitch_, *maxima = sums + width_ * pitch_;
+    return {{memory, pitch_, depth_, columns}, {sums, pitch_, width_, columns}, maxima, maxima + pitch_};
   }
 
   int64_t KeysSeenBefore(int64_t query) const { return causal_ ? query + keys_ - queries_ : keys_; }
 
   Values Copied(const Matrix& values, int64_t rows, float* scratch) const {
-    kernels_.copy(values, {scratch + values_, value_pitch_, rows, width_});
+    kernels_.Copy(values, {scratch + values_, value_pitch_, rows, width_});
     return {{scratch + values_, value_pitch_}, copy_offsets_.data()};
   }
 
@@ -195,13 +195,13 @@ class Attention final : public NativeKernel {
     const Block& q = state.q;
     if (q.columns > queries.columns()) Fill(kernels_, 0, q);
     Gather(queries, FloatsOf(&q_), nnacl::StridesOf(q_), depth_, q.data);
-    kernels_.map(nnacl::Function::kMultiply, {q.data, pitch_}, {&scale_, 0, 0}, q);
+    kernels_.Map(nnacl::Function::kMultiply, {q.data, pitch_}, {&scale_, 0, 0}, q);
     Fill(kernels_, 0, state.sums);
-    std::fill_n(state.peaks, q.columns, kMaskedOut);
+    std::fill_n(state.maxima, q.columns, kMaskedOut);
     std::fill_n(state.totals, q.columns, 0.0F);
     for (int64_t column = 0; sinks_ && column < queries.columns(); ++column) {
-      state.peaks[column] = sinks_[queries.first_head + column / queries.count];
-      state.totals[column] = std::isfinite(state.peaks[column]) ? 1 : state.peaks[column] == kMaskedOut ? 0 : NAN;
+      state.maxima[column] = sinks_[queries.first_head + column / queries.count];
+      state.totals[column] = std::isfinite(state.maxima[column]) ? 1 : state.maxima[column] == kMaskedOut ? 0 : NAN;
     }
   }
 
@@ -213,25 +213,25 @@ class Attention final : public NativeKernel {
 
   void Score(const Queries& queries, const State& state, int64_t key, const Block& scores) const {
     const Matrix keys = RowsOf(k_, queries.item, queries.first_head / heads_per_group_, key);
-    kernels_.gemm({.c = scores,
+    kernels_.Gemm({.c = scores,
                    .depth = depth_,
                    .a = keys.data,
                    .a_stride = keys.row_stride,
                    .b = {state.q.data, kPanelWidth, 0, pitch_},
                    .depth_offsets = key_offsets_.data(),
                    .has_runs = keys.column_stride == 1});
-    if (softcap_ > 0) kernels_.cap_scores(scores, softcap_);
+    if (softcap_ > 0) kernels_.CapScores(scores, softcap_);
   }
 
   // Turns the scores into weights, and adds the weighted values to the sums.
-  void Weigh(const State& state, const Block& scores, const Matrix& mask, const Values& values) const {
-    kernels_.weigh_scores({scores, mask, max_fill_, state.peaks, state.totals, state.sums});
-    kernels_.gemm({.c = state.sums,
+  void AddWeighted(const State& state, const Block& scores, const Matrix& mask, const Values& values) const {
+    kernels_.OnlineSoftmax({scores, mask, max_fill_, state.maxima, state.totals, state.sums});
+    kernels_.Gemm({.c = state.sums,
                    .depth = scores.rows,
                    .a = values.rows.data,
                    .a_stride = values.rows.column_stride,
                    .b = {scores.data, kPanelWidth, 0, pitch_},
-                   .finish = {.residual = {state.sums.data, pitch_}},
+                   .epilogue = {.residual = {state.sums.data, pitch_}},
                    .depth_offsets = values.offsets});
   }
 
@@ -250,7 +250,7 @@ class Attention final : public NativeKernel {
     if (SkipsAll(mask, scores.rows)) return;
     Score(queries, state, key, scores);
     if (causal_) HideFuture(queries, key, scores);
-    Weigh(state, scores, mask, values);
+    AddWeighted(state, scores, mask, values);
   }
 
   bool NeedsSecondPass(const Queries& queries, const State& state) const {
@@ -267,7 +267,7 @@ class Attention final : public NativeKernel {
     Begin(queries, state);
     // The NaN may have come from the sink.
     for (int64_t column = 0; column < queries.columns(); ++column) {
-      if (is_zeroed[column]) std::tie(state.peaks[column], state.totals[column]) = std::pair(kMaskedOut, 0.0F);
+      if (is_zeroed[column]) std::tie(state.maxima[column], state.totals[column]) = std::pair(kMaskedOut, 0.0F);
     }
     for (int64_t key = 0; key < KeysSeenBefore(queries.first + queries.count); key += key_block_) {
       const Block scores = ScoresAt(queries, state, key, scratch);
@@ -283,15 +283,15 @@ class Attention final : public NativeKernel {
         }
       }
       if (causal_) HideFuture(queries, key, scores);
-      WeighVisible(queries, state, key, scores, mask, scratch);
+      AddVisible(queries, state, key, scores, mask, scratch);
     }
   }
 
-  // Weigh, for scores that are masked already. A row of values that is not finite reaches only the queries that see it.
-  void WeighVisible(const Queries& queries, const State& state, int64_t key, const Block& scores, const Matrix& mask,
+  // AddWeighted, for scores that are masked already. A row of values that is not finite reaches only the queries that see it.
+  void AddVisible(const Queries& queries, const State& state, int64_t key, const Block& scores, const Matrix& mask,
                     float* scratch) const {
     const Matrix values = RowsOf(v_, queries.item, queries.first_head / heads_per_group_, key);
-    if (!hides_values_) return Weigh(state, scores, {}, {values, value_offsets_.data()});
+    if (!hides_values_) return AddWeighted(state, scores, {}, {values, value_offsets_.data()});
     const Values finite = Copied(values, scores.rows, scratch);
     std::bitset<kKeysPerBlock> is_left_out;
     for (int64_t row = 0; row < scores.rows; ++row) {
@@ -299,7 +299,7 @@ class Attention final : public NativeKernel {
       is_left_out[row] = !AllFinite(copy, width_, 1);
       if (is_left_out[row]) std::fill_n(copy, width_, 0.0F);
     }
-    Weigh(state, scores, {}, finite);
+    AddWeighted(state, scores, {}, finite);
     for (int64_t row = 0; row < scores.rows; ++row) {
       const auto sees = [&](int64_t column) {
         return key + row < KeysSeenBefore(queries.first + column % queries.count + 1) &&
@@ -308,21 +308,21 @@ class Attention final : public NativeKernel {
       for (int64_t begin = 0, end = 0; is_left_out[row] && begin < queries.columns(); begin = ++end) {
         while (end < queries.columns() && sees(end)) ++end;
         if (end == begin) continue;
-        kernels_.map(nnacl::Function::kAccumulate, {values.data + row * values.row_stride, values.column_stride, 0},
+        kernels_.Map(nnacl::Function::kAccumulate, {values.data + row * values.row_stride, values.column_stride, 0},
                      {scores.data + row * pitch_ + begin, 0}, {state.sums.data + begin, pitch_, width_, end - begin});
       }
     }
   }
 
   void Finish(const Queries& queries, const State& state) const {
-    const auto& [q, sums, peaks, totals] = state;
+    const auto& [q, sums, maxima, totals] = state;
     if (zero_masked_rows_) std::replace(totals, totals + q.columns, 0.0F, 1.0F);
-    kernels_.map(nnacl::Function::kReciprocal, {totals}, {}, {totals, 0, 1, q.columns});
-    kernels_.map(nnacl::Function::kMultiply, {sums.data, pitch_}, {totals, 0}, sums);
+    kernels_.Map(nnacl::Function::kReciprocal, {totals}, {}, {totals, 0, 1, q.columns});
+    kernels_.Map(nnacl::Function::kMultiply, {sums.data, pitch_}, {totals, 0}, sums);
     Tensor& y = call_.output();
     for (int64_t head = 0; head < queries.heads; ++head) {
       float* start = y.data<float>() + queries.OffsetIn(std::array{y.stride(0), y.stride(2), y.stride(1)}, head);
-      kernels_.copy({sums.data + head * queries.count, 1, pitch_}, {start, y.stride(1), queries.count, width_});
+      kernels_.Copy({sums.data + head * queries.count, 1, pitch_}, {start, y.stride(1), queries.count, width_});
     }
   }
 

@@ -27,8 +27,8 @@ class Rotary final : public NativeKernel {
     nnacl::Coalesce(shape, strides_);
     shape.push_back(1);
     for (Shape& each : strides_) each.push_back(1);
-    constexpr int64_t kRowsABlock = 32;
-    grid_ = Grid(shape, kRowsABlock);
+    constexpr int64_t kRowsPerBlock = 32;
+    grid_ = Grid(shape, kRowsPerBlock);
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
@@ -45,12 +45,12 @@ class Rotary final : public NativeKernel {
     const auto sin = [&](int64_t column) { return cell.MatrixIn(FloatsOf(call_.inputs[2]) + column, strides_[2]); };
     const Block y = cell.BlockIn(call_.output().data<float>(), strides_[0]);
     const Block first{y.data, y.row_stride, y.rows, half_}, second{y.data + half_, y.row_stride, y.rows, half_};
-    kernels_.map(Function::kMultiply, x(half_), sin(0), first);
-    kernels_.map(Function::kNeg, {y.data, y.row_stride}, {}, first);
-    kernels_.map(Function::kAccumulate, x(0), cos(0), first);
-    kernels_.map(Function::kMultiply, x(0), sin(angle_gap_), second);
-    kernels_.map(Function::kAccumulate, x(half_), cos(angle_gap_), second);
-    kernels_.copy(x(2 * half_), {y.data + 2 * half_, y.row_stride, y.rows, call_.output().dim(-1) - 2 * half_});
+    kernels_.Map(Function::kMultiply, x(half_), sin(0), first);
+    kernels_.Map(Function::kNeg, {y.data, y.row_stride}, {}, first);
+    kernels_.Map(Function::kAccumulate, x(0), cos(0), first);
+    kernels_.Map(Function::kMultiply, x(0), sin(angle_gap_), second);
+    kernels_.Map(Function::kAccumulate, x(half_), cos(angle_gap_), second);
+    kernels_.Copy(x(2 * half_), {y.data + 2 * half_, y.row_stride, y.rows, call_.output().dim(-1) - 2 * half_});
   }
 
   const nnacl::Call call_;

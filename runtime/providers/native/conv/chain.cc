@@ -80,10 +80,10 @@ class Chain final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     last().epilogue.Begin(kernels_);
-    const int64_t tasks_an_image = rows_.parts() * channels_.parts();
-    return ForEach(workspace, last().geometry.batch * tasks_an_image, [&](int64_t task, float* scratch) {
-      const int64_t part = task % tasks_an_image;
-      Walk(*this, workspace.pool, task / tasks_an_image, part / rows_.parts(), scratch)
+    const int64_t tasks_per_image = rows_.parts() * channels_.parts();
+    return ForEach(workspace, last().geometry.batch * tasks_per_image, [&](int64_t task, float* scratch) {
+      const int64_t part = task % tasks_per_image;
+      Walk(*this, workspace.pool, task / tasks_per_image, part / rows_.parts(), scratch)
           .Run(rows_.begin(part % rows_.parts()), rows_.end(part % rows_.parts()));
     });
   }
@@ -153,8 +153,8 @@ class Chain final : public NativeKernel {
     int64_t image_, channel_part_;
     float* scratch_;
     // What each layer reads, and then the output.
-    std::array<Rows, kLongestChain + 1> rows_;
-    std::array<int64_t, kLongestChain> done_;
+    std::array<Rows, kMaxChainLength + 1> rows_;
+    std::array<int64_t, kMaxChainLength> done_;
   };
 
   const Layer& last() const { return *layers_.back(); }
@@ -201,18 +201,18 @@ bool ChainsWell(Layers layers, const Target& target) {
   if (band_rows == 0) return false;
   int64_t weights = 0;
   for (const auto& layer : layers) weights += WeightCount(*layer);
-  const int64_t least_pixels =
+  const int64_t min_pixels =
       weights * kFloatSize <= target.caches.l2 / 4 ? 2 * target.kernels->tile_rows : kPixelsToRepayWeights;
   bool repays = true;
   ForEachNeed(layers, band_rows, false, [&](size_t i, int64_t rows) {
-    repays = repays && (!layers[i]->multiplies || rows * layers[i]->geometry.x.output >= least_pixels);
+    repays = repays && (!layers[i]->multiplies || rows * layers[i]->geometry.x.output >= min_pixels);
   });
 
   const Geometry& last = layers.back()->geometry;
   const double work = WorkOf(layers);
   const int64_t ways = CeilDiv<int64_t>(ThreadsFor(work, target), last.batch);
-  constexpr double kMostRepeatedWork = 1.12;
-  return repays && static_cast<double>(ways) * WorkOf(layers, CeilDiv(last.y.output, ways)) <= kMostRepeatedWork * work;
+  constexpr double kMaxRepeatedWork = 1.12;
+  return repays && static_cast<double>(ways) * WorkOf(layers, CeilDiv(last.y.output, ways)) <= kMaxRepeatedWork * work;
 }
 
 std::unique_ptr<Kernel> MakeChain(std::vector<std::unique_ptr<Layer>> layers, const Target& target) {

@@ -7,7 +7,7 @@
 
 namespace linnet::native {
 
-inline constexpr size_t kLongestChain = 16;
+inline constexpr size_t kMaxChainLength = 16;
 
 using Layers = std::span<const std::unique_ptr<Layer>>;
 

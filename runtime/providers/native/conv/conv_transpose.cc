@@ -29,8 +29,8 @@ class ConvTranspose final : public NativeKernel {
                     end = runs_.end(task % runs_.parts());
       float* output = step_.outputs[0]->data<float>() + row * x_.output * out_channels_;
       const Block run{output + begin * out_channels_, out_channels_, end - begin, out_channels_};
-      const nnacl::Finish finish = epilogue_.At(0, 0);
-      finish.bias ? kernels_.copy({finish.bias, 0}, run) : Fill(kernels_, 0, run);
+      const nnacl::Epilogue epilogue = epilogue_.At(0, 0);
+      epilogue.bias ? kernels_.Copy({epilogue.bias, 0}, run) : Fill(kernels_, 0, run);
       for (int64_t ky = 0; ky < y_.kernel; ++ky) {
         const int64_t start = row % y_.output + y_.pad_begin - ky * y_.dilation;
         if (start < 0 || start % y_.stride != 0 || start / y_.stride >= y_.input) continue;
@@ -39,7 +39,7 @@ class ConvTranspose final : public NativeKernel {
         for (int64_t kx = 0; kx < x_.kernel && !workspace.pool.Stopped(run.rows * run.columns); ++kx)
           AddTap(input, ky * x_.kernel + kx, kx * x_.dilation - x_.pad_begin, output, begin, end);
       }
-      ActivateInPlace(kernels_, finish.activation, run);
+      ActivateInPlace(kernels_, epilogue.activation, run);
     });
   }
 
@@ -63,24 +63,24 @@ class ConvTranspose final : public NativeKernel {
     const int64_t c_stride = x_.stride * out_channels_;
     if (depth == 1 && filters == 1) {
       for (int64_t n = 0; n < groups_; n += kPanelWidth) {
-        kernels_.map(nnacl::Function::kAccumulate, {a + n, in_channels_},
+        kernels_.Map(nnacl::Function::kAccumulate, {a + n, in_channels_},
                      {b + n / kPanelWidth * weights.panel_stride, 0},
                      {c + n, c_stride, count, std::min(kPanelWidth, groups_ - n)});
       }
       return;
     }
     for (int64_t group = 0; group < groups_; ++group, a += depth, c += filters) {
-      kernels_.gemm({.c = {c, c_stride, count, filters},
+      kernels_.Gemm({.c = {c, c_stride, count, filters},
                      .depth = depth,
                      .a = a,
                      .a_stride = in_channels_,
                      .b = {b, weights.panel_stride, group * filters},
-                     .finish = {.residual = {c, c_stride}}});
+                     .epilogue = {.residual = {c, c_stride}}});
     }
   }
 
   const Step& step_;
-  const Epilogue epilogue_;
+  const StepEpilogue epilogue_;
   const int64_t in_channels_ = step_.inputs[0]->dim(-1), out_channels_ = step_.outputs[0]->dim(-1);
   const int64_t groups_ = step_.call().Get(nnacl::kGroups);
   WindowAxis y_, x_;

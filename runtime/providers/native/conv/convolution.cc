@@ -22,14 +22,14 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
   return nnacl::Enabled(nnacl::Variant::kWinograd) && PaysToUseWinograd(geometry, target);
 }
 
-[[gnu::always_inline]] inline bool TakesLineWinograd(const Geometry& geometry, const Target& target) {
-  return nnacl::Enabled(nnacl::Variant::kWinogradLine) && PaysToUseLineWinograd(geometry, target);
+[[gnu::always_inline]] inline bool TakesWinograd1d(const Geometry& geometry, const Target& target) {
+  return nnacl::Enabled(nnacl::Variant::kWinogradLine) && PaysToUseWinograd1d(geometry, target);
 }
 
 std::unique_ptr<Layer> MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
   if (geometry.strides.channel != 1) return MakeGemmLayer(step, geometry, target);
   if (!HasWeights(step.call()) || HasNarrowGroups(geometry, target.kernels->lanes))
-    return MakeSlideLayer(step, geometry, target);
+    return MakeWindowLayer(step, geometry, target);
   return (IsMostlyPadding(geometry) ? MakeTapLayer : MakeGemmLayer)(step, geometry, target);
 }
 
@@ -45,7 +45,7 @@ bool TakesOver(const Layer& writer, const Step& step, const Target& target) {
 // Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.
 bool Extend(std::vector<std::unique_ptr<Layer>>& layers, const Step& step, const Target& target) {
   std::optional<Geometry> own = TakesOver(*layers.back(), step, target) ? LayerGeometry(step.call()) : std::nullopt;
-  if (!own || TakesWinograd(*own, target) || TakesLineWinograd(*own, target)) return false;
+  if (!own || TakesWinograd(*own, target) || TakesWinograd1d(*own, target)) return false;
   const Geometry before = layers.back()->geometry;
   const Geometry geometry = Reshaped(*own, before.batch, before.y.output, before.x.output).value_or(*own);
   std::unique_ptr<Layer> follower = MakeLayer(step, geometry, target);
@@ -67,13 +67,13 @@ std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& ta
   if (TakesWinograd(*geometry, target) && nnacl::IsContiguous(*steps[0].inputs[0]))
     return MakeWinograd(steps[0], *geometry, target);
 
-  if (TakesLineWinograd(*geometry, target)) return MakeLineWinograd(steps[0], *geometry, target);
+  if (TakesWinograd1d(*geometry, target)) return MakeWinograd1d(steps[0], *geometry, target);
 
   std::vector<std::unique_ptr<Layer>> layers;
   layers.push_back(MakeLayer(steps[0], *geometry, target));
   size_t narrowest = 0;
   while (layers.size() < steps.size() && Extend(layers, steps[layers.size()], target)) {
-    if (layers.size() > kLongestChain || !ChainsWell(layers, target)) {
+    if (layers.size() > kMaxChainLength || !ChainsWell(layers, target)) {
       // The chain has to be cut somewhere, and the tensor at the cut goes to memory.
       layers.resize(narrowest + 1);
       break;

@@ -64,9 +64,9 @@ class GemmLayer final : public Layer {
   void CopyPixels(const float* from, int64_t step, int64_t channel_step, float* to, int64_t count) const {
     if (count == 0) return;
     const int64_t channels = geometry.in_channels;
-    if (is_planar_) return kernels_.copy({from, channel_step, step}, {to, layout_.channel, channels, count});
-    if (step == channels * channel_step) return kernels_.copy({from, 0, channel_step}, {to, 0, 1, count * channels});
-    kernels_.copy({from, step, channel_step}, {to, channels, count, channels});
+    if (is_planar_) return kernels_.Copy({from, channel_step, step}, {to, layout_.channel, channels, count});
+    if (step == channels * channel_step) return kernels_.Copy({from, 0, channel_step}, {to, 0, 1, count * channels});
+    kernels_.Copy({from, step, channel_step}, {to, channels, count, channels});
   }
 
   void CopyPadded(const Rows& input, int64_t first, int64_t end, float* copy) const {
@@ -90,7 +90,7 @@ class GemmLayer final : public Layer {
   void Multiply(const Band& band, const float* input, int64_t begin, int64_t end) const {
     const int64_t channels = geometry.out_channels, skipped = (begin - band.begin) * geometry.out_row_size();
     const int64_t group_stride = geometry.group_channels() * layout_.channel;
-    nnacl::Gemm gemm{.depth = depth_, .a_stride = geometry.strides.pixel, .finish = band.finish};
+    nnacl::GemmArgs gemm{.depth = depth_, .a_stride = geometry.strides.pixel, .epilogue = band.epilogue};
     if (!IsMatrix()) {
       gemm.row_offsets = row_offsets_.data();
       gemm.depth_offsets = depth_offsets_.data();
@@ -102,9 +102,9 @@ class GemmLayer final : public Layer {
       gemm.c = {band.output + skipped + column, channels, (end - begin) * geometry.x.output, next - channel};
       gemm.a = input + group * group_stride;
       gemm.b = {FloatsOf(step.inputs[1]), depth_ * kPanelWidth, channel};
-      if (band.finish.bias) gemm.finish.bias = band.finish.bias + column;
-      if (band.finish.residual.data) gemm.finish.residual.data = band.finish.residual.data + skipped + column;
-      (in_halves_ ? kernels_.half_gemm : kernels_.gemm)(gemm);
+      if (band.epilogue.bias) gemm.epilogue.bias = band.epilogue.bias + column;
+      if (band.epilogue.residual.data) gemm.epilogue.residual.data = band.epilogue.residual.data + skipped + column;
+      (in_halves_ ? kernels_.half_gemm : kernels_.Gemm)(gemm);
     }
   }
 

@@ -26,7 +26,7 @@ struct Band {
   int64_t begin, end, first_channel, end_channel;
   // These start at the first row and the first channel.
   float* output;
-  nnacl::Finish finish;
+  nnacl::Epilogue epilogue;
   float* scratch;
 };
 
@@ -49,7 +49,7 @@ class Layer {
 
   const Step& step;
   const Geometry geometry;
-  const Epilogue epilogue;
+  const StepEpilogue epilogue;
   const char* name = "";
   // Whether it is a matrix product, which needs many pixels a band to repay the reading of its weights.
   bool multiplies = false;
@@ -68,7 +68,7 @@ bool IsMostlyPadding(const Geometry& geometry);
 std::unique_ptr<Layer> MakeTapLayer(const Step& step, const Geometry& geometry, const Target& target);
 
 // Pools, and convolutions whose groups are narrower than a vector. The channels of the input are neighbours.
-std::unique_ptr<Layer> MakeSlideLayer(const Step& step, const Geometry& geometry, const Target& target);
+std::unique_ptr<Layer> MakeWindowLayer(const Step& step, const Geometry& geometry, const Target& target);
 
 }  // namespace linnet::native
 

@@ -35,12 +35,12 @@ class TapLayer final : public Layer {
   void Compute(const Band& band) const override {
     const Block y{band.output, geometry.out_channels, (band.end - band.begin) * geometry.x.output,
                   band.end_channel - band.first_channel};
-    const nnacl::Finish& finish = band.finish;
+    const nnacl::Epilogue& epilogue = band.epilogue;
     static constexpr float kZero = 0;
-    const Matrix bias = finish.bias ? Matrix{finish.bias, 0} : Matrix{&kZero, 0, 0};
-    finish.residual.data ? kernels_.map(nnacl::Function::kAdd, finish.residual, bias, y) : kernels_.copy(bias, y);
+    const Matrix bias = epilogue.bias ? Matrix{epilogue.bias, 0} : Matrix{&kZero, 0, 0};
+    epilogue.residual.data ? kernels_.Map(nnacl::Function::kAdd, epilogue.residual, bias, y) : kernels_.Copy(bias, y);
     for (int64_t tap = 0; tap < geometry.taps(); ++tap) AddTap(band, tap / geometry.x.kernel, tap % geometry.x.kernel);
-    ActivateInPlace(kernels_, finish.activation, y);
+    ActivateInPlace(kernels_, epilogue.activation, y);
   }
 
  private:
@@ -53,14 +53,14 @@ class TapLayer final : public Layer {
     Panels weights = PanelsOf(*step.inputs[1], band.first_channel);
     weights.data += (ky * x.kernel + kx) * geometry.in_channels * kPanelWidth;
     const float* input = band.input[FirstInput(y, rows.begin) + ky * y.dilation];
-    kernels_.gemm({.c = {band.scratch, width, rows.size() * columns.size(), width},
+    kernels_.Gemm({.c = {band.scratch, width, rows.size() * columns.size(), width},
                    .depth = geometry.in_channels,
                    .a = input + (FirstInput(x, columns.begin) + kx * x.dilation) * geometry.strides.pixel,
                    .b = weights,
                    .row_offsets = offsets_[kx].data()});
     for (int64_t row = 0; row < rows.size(); ++row) {
       float* output = band.output + ((rows.begin - band.begin + row) * x.output + columns.begin) * channels;
-      kernels_.map(nnacl::Function::kAdd, {output, channels}, {band.scratch + row * columns.size() * width, width},
+      kernels_.Map(nnacl::Function::kAdd, {output, channels}, {band.scratch + row * columns.size() * width, width},
                    {output, channels, columns.size(), width});
     }
   }
@@ -73,9 +73,9 @@ class TapLayer final : public Layer {
 
 bool IsMostlyPadding(const Geometry& geometry) {
   // Each tap's products are stored and added apart, which costs as much as this many more input channels.
-  constexpr double kChannelsToAdd = 16, kLeastGain = 0.85;
+  constexpr double kChannelsToAdd = 16, kMinGain = 0.85;
   const double overhead = 1 + kChannelsToAdd / static_cast<double>(geometry.in_channels);
-  return geometry.groups == 1 && ShareInside(geometry.y) * ShareInside(geometry.x) * overhead < kLeastGain;
+  return geometry.groups == 1 && ShareInside(geometry.y) * ShareInside(geometry.x) * overhead < kMinGain;
 }
 
 std::unique_ptr<Layer> MakeTapLayer(const Step& step, const Geometry& geometry, const Target& target) {

@@ -4,10 +4,10 @@
 namespace linnet::native {
 namespace {
 
-using Kind = nnacl::SlideKind;
+using Kind = nnacl::WindowKind;
 
 Kind KindOf(const Step& step) {
-  if (step.op->type == PrimType_Conv2DFusion) return Kind::kWeigh;
+  if (step.op->type == PrimType_Conv2DFusion) return Kind::kDepthwise;
   return step.op->type == PrimType_MaxPoolFusion ? Kind::kMax : Kind::kSum;
 }
 
@@ -21,10 +21,10 @@ std::vector<float> Shares(const WindowAxis& axis, bool count_padding) {
   return shares;
 }
 
-class SlideLayer final : public Layer {
+class WindowLayer final : public Layer {
  public:
-  SlideLayer(const Step& step, const Geometry& geometry, const Target& target) : Layer(step, geometry, target) {
-    name = kind_ != Kind::kWeigh ? "pool" : group_ == 1 ? "depthwise" : "grouped";
+  WindowLayer(const Step& step, const Geometry& geometry, const Target& target) : Layer(step, geometry, target) {
+    name = kind_ != Kind::kDepthwise ? "pool" : group_ == 1 ? "depthwise" : "grouped";
     can_read_ring = !is_sequence_;
     if (kind_ != Kind::kSum) return;
     row_shares_ = Shares(geometry.y, step.call().Get(nnacl::kCountPadding));
@@ -38,8 +38,8 @@ class SlideLayer final : public Layer {
   void Compute(const Band& band) const override {
     const auto** rows = reinterpret_cast<const float**>(band.scratch);
     const WindowAxis &y = geometry.y, &along = is_sequence_ ? y : geometry.x;
-    const float* weights = kind_ == Kind::kWeigh ? FloatsOf(step.inputs[1]) : nullptr;
-    nnacl::Slide slide{.kind = kind_,
+    const float* weights = kind_ == Kind::kDepthwise ? FloatsOf(step.inputs[1]) : nullptr;
+    nnacl::WindowArgs window{.kind = kind_,
                        .y = {band.output, geometry.out_channels, along.output, band.end_channel - band.first_channel},
                        .rows = rows,
                        .row_count = 1,
@@ -50,39 +50,39 @@ class SlideLayer final : public Layer {
                        .dilation = along.dilation,
                        .first_pixel = FirstInput(along, is_sequence_ ? band.begin : 0),
                        .weights = {weights, geometry.taps() * group_ * kPanelWidth, band.first_channel},
-                       .finish = band.finish,
+                       .epilogue = band.epilogue,
                        .group = group_};
     if (is_sequence_) {
       rows[0] = band.input[0] + band.first_channel;
-      slide.y.rows = band.end - band.begin;
-      slide_row_(slide);
-      if (kind_ == Kind::kSum) Scale(slide.y, {&row_shares_[band.begin], 1, 0});
+      window.y.rows = band.end - band.begin;
+      window_kernel_(window);
+      if (kind_ == Kind::kSum) Scale(window.y, {&row_shares_[band.begin], 1, 0});
       return;
     }
     for (int64_t row = band.begin; row < band.end; ++row) {
       const int64_t first_tap = y.FirstTapFrom(row, 0);
-      slide.row_count = y.FirstTapFrom(row, y.input) - first_tap;
-      for (int64_t i = 0; i < slide.row_count; ++i) {
+      window.row_count = y.FirstTapFrom(row, y.input) - first_tap;
+      for (int64_t i = 0; i < window.row_count; ++i) {
         rows[i] = band.input[FirstInput(y, row) + (first_tap + i) * y.dilation] + band.first_channel;
       }
-      slide.first_weight = first_tap * along.kernel * group_;
-      slide_row_(slide);
+      window.first_weight = first_tap * along.kernel * group_;
+      window_kernel_(window);
       if (kind_ == Kind::kSum) {
-        Scale(slide.y, {column_shares_.data(), 1, 0});
-        Scale(slide.y, {&row_shares_[row], 0, 0});
+        Scale(window.y, {column_shares_.data(), 1, 0});
+        Scale(window.y, {&row_shares_[row], 0, 0});
       }
-      slide.y.data += geometry.out_row_size();
-      if (slide.finish.residual.data) slide.finish.residual.data += geometry.out_row_size();
+      window.y.data += geometry.out_row_size();
+      if (window.epilogue.residual.data) window.epilogue.residual.data += geometry.out_row_size();
     }
   }
 
  private:
   void Scale(const Block& y, const Matrix& shares) const {
-    kernels_.map(nnacl::Function::kMultiply, {y.data, y.row_stride}, shares, y);
+    kernels_.Map(nnacl::Function::kMultiply, {y.data, y.row_stride}, shares, y);
   }
 
   const Kind kind_ = KindOf(step);
-  const decltype(nnacl::Kernels::slide) slide_row_ = in_halves_ ? kernels_.half_slide : kernels_.slide;
+  const decltype(nnacl::Kernels::window) window_kernel_ = in_halves_ ? kernels_.half_slide : kernels_.DepthwiseOrPool;
   const int64_t group_ = geometry.group_channels();
   // Then the window slides down the rows, as if they were the pixels of one row.
   const bool is_sequence_ = geometry.is_sequence();
@@ -91,8 +91,8 @@ class SlideLayer final : public Layer {
 
 }  // namespace
 
-std::unique_ptr<Layer> MakeSlideLayer(const Step& step, const Geometry& geometry, const Target& target) {
-  return std::make_unique<SlideLayer>(step, geometry, target);
+std::unique_ptr<Layer> MakeWindowLayer(const Step& step, const Geometry& geometry, const Target& target) {
+  return std::make_unique<WindowLayer>(step, geometry, target);
 }
 
 }  // namespace linnet::native

@@ -11,8 +11,8 @@ using nnacl::WinogradTiles, nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
 constexpr int64_t kTaps = 9;
 
 // Enough to repay the transform of the weights, which each block of tiles does again.
-constexpr int64_t kTilesABlock = 32;
-static_assert(kTilesABlock <= WinogradGuard::kMaxTiles);
+constexpr int64_t kTilesPerBlock = 32;
+static_assert(kTilesPerBlock <= WinogradGuard::kMaxTiles);
 
 int64_t TileCount(const Geometry& geometry) {
   return CeilDiv(geometry.y.output, kWinogradOutputs) * CeilDiv(geometry.x.output, kWinogradOutputs);
@@ -20,21 +20,21 @@ int64_t TileCount(const Geometry& geometry) {
 
 // With few tiles, storing the transformed weights costs more than using them, and with few filters the products are too
 // small for the GEMM. Then this many tiles go at once; otherwise 0.
-int64_t BunchOf(const Geometry& geometry, const Target& target) {
-  const int64_t bunch = target.kernels->winograd_bunch;
-  const bool is_narrow = geometry.filters() <= target.kernels->lanes && bunch > 2;
-  return TileCount(geometry) <= bunch * (bunch - 1) || is_narrow ? bunch : 0;
+int64_t TilesPerGroup(const Geometry& geometry, const Target& target) {
+  const int64_t tile_group = target.kernels->winograd_tiles_per_group;
+  const bool is_narrow = geometry.filters() <= target.kernels->lanes && tile_group > 2;
+  return TileCount(geometry) <= tile_group * (tile_group - 1) || is_narrow ? tile_group : 0;
 }
 
 // For one image, in the units of ThreadsFor.
 double WinogradWork(const Geometry& geometry, const Target& target) {
   // Measured cycles for one vector. Each transform is bound by moving its 36 points to or from L2.
-  constexpr int64_t kTileTransform = 160, kWeightTransform = 140, kTileProducts = 20, kBunchProducts = 120;
-  const int64_t tiles = TileCount(geometry), bunch = BunchOf(geometry, target), lanes = target.kernels->lanes;
-  const int64_t a_weight = bunch > 0 ? CeilDiv(tiles, bunch) * kBunchProducts
-                                     : tiles * kTileProducts + CeilDiv(tiles, kTilesABlock) * kWeightTransform;
+  constexpr int64_t kTileTransform = 160, kWeightTransform = 140, kTileProducts = 20, kGroupProducts = 120;
+  const int64_t tiles = TileCount(geometry), tile_group = TilesPerGroup(geometry, target), lanes = target.kernels->lanes;
+  const int64_t per_weight = tile_group > 0 ? CeilDiv(tiles, tile_group) * kGroupProducts
+                                     : tiles * kTileProducts + CeilDiv(tiles, kTilesPerBlock) * kWeightTransform;
   const int64_t outputs = RoundUp(geometry.out_channels, lanes);
-  return static_cast<double>(a_weight) * static_cast<double>(geometry.group_channels() * outputs) +
+  return static_cast<double>(per_weight) * static_cast<double>(geometry.group_channels() * outputs) +
          static_cast<double>(tiles * kTileTransform) *
              static_cast<double>(RoundUp(geometry.in_channels, lanes) + outputs);
 }
@@ -47,7 +47,7 @@ class Winograd final : public NativeKernel {
         geometry_(geometry),
         epilogue_(step.call()),
         guard_(geometry, 1, kernels_),
-        bunch_(BunchOf(geometry, target)) {
+        tiles_per_group_(TilesPerGroup(geometry, target)) {
     flops =
         2.0 * kTaps * static_cast<double>(geometry.group_channels()) * static_cast<double>(step.outputs[0]->count());
     epilogue_.OfferResidual({&step, 1}, *this);
@@ -57,29 +57,29 @@ class Winograd final : public NativeKernel {
     // A block of weights takes a third of L2. A narrower one is better if it can then hold all the input channels.
     const int64_t weights = target.caches.l2 / 3 / kFloatSize / kWinogradPoints, wide = 4 * kPanelWidth;
     const int64_t strip = channels * wide > weights && channels * wide / 2 <= weights ? wide / 2 : wide;
-    strip_ = bunch_ > 0 ? kPanelWidth : std::min(strip, RoundUp(geometry.filters(), kPanelWidth));
+    strip_ = tiles_per_group_ > 0 ? kPanelWidth : std::min(strip, RoundUp(geometry.filters(), kPanelWidth));
     depth_ = CeilDiv(channels, CeilDiv(channels, std::max(weights / strip_, kPanelWidth)));
-    const int64_t blocks = CeilDiv(tiles, kTilesABlock);
+    const int64_t blocks = CeilDiv(tiles, kTilesPerBlock);
     const bool cuts_columns = blocks % ways != 0 && blocks < 2 * ways && geometry.filters() >= ways * strip_;
     tiles_ = Partition(tiles, cuts_columns ? blocks : RoundUp(blocks, ways));
     columns_ = Partition(geometry.filters(), cuts_columns ? ways : 1, strip_);
 
-    const int64_t room = RoundUp(tiles_.largest(), std::max<int64_t>(bunch_, 1));
+    const int64_t room = RoundUp(tiles_.largest(), std::max<int64_t>(tiles_per_group_, 1));
     tile_stride_ = SpreadStride(channels);
     input_stride_ = SpreadStride(room * tile_stride_);
     weight_stride_ = SpreadStride(depth_ * strip_);
     product_stride_ = SpreadStride(room * strip_);
     inputs_ = Reserve(kWinogradPoints * input_stride_);
-    weights_ = Reserve(bunch_ > 0 ? 0 : kWinogradPoints * weight_stride_);
+    weights_ = Reserve(tiles_per_group_ > 0 ? 0 : kWinogradPoints * weight_stride_);
     products_ = Reserve(std::max(kWinogradPoints * product_stride_, guard_.scratch_floats()));
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
     epilogue_.Begin(kernels_);
     const int64_t blocks = tiles_.parts(), groups = geometry_.groups,
-                  tasks_an_image = blocks * groups * columns_.parts();
-    return ForEach(workspace, geometry_.batch * tasks_an_image, [&](int64_t task, float* scratch) {
-      RunBlock(task / tasks_an_image, task / groups % blocks, task % groups, task % tasks_an_image / groups / blocks,
+                  tasks_per_image = blocks * groups * columns_.parts();
+    return ForEach(workspace, geometry_.batch * tasks_per_image, [&](int64_t task, float* scratch) {
+      RunBlock(task / tasks_per_image, task / groups % blocks, task % groups, task % tasks_per_image / groups / blocks,
                scratch);
     });
   }
@@ -89,23 +89,23 @@ class Winograd final : public NativeKernel {
     const auto& [batch, y, x, in_channels, out_channels, groups, batch_stride, strides] = geometry_;
     const int64_t channels = geometry_.group_channels(), first_filter = group * geometry_.filters();
     const int64_t first = tiles_.begin(block), count = tiles_.end(block) - first,
-                  tiles_a_row = CeilDiv(x.output, kWinogradOutputs);
+                  tiles_per_row = CeilDiv(x.output, kWinogradOutputs);
     const float* input = FloatsOf(step_.inputs[0]) + image * batch_stride + group * channels;
     const WinogradGuard::Tiles tiles = guard_.Inspect(input, first, count, scratch + products_);
-    TransformInput(input, {first, count, tiles_a_row, y.input, x.input, in_channels, channels, y.pad_begin, x.pad_begin,
+    TransformInput(input, {first, count, tiles_per_row, y.input, x.input, in_channels, channels, y.pad_begin, x.pad_begin,
                            scratch + inputs_, input_stride_, tile_stride_});
     const int64_t pixel = image * geometry_.pixels();
     const int64_t end = first_filter + columns_.end(column_part);
     for (int64_t column = first_filter + columns_.begin(column_part); column < end; column += strip_) {
       const int64_t width = std::min(strip_, end - column);
-      const WinogradTiles products{first, count, tiles_a_row,         y.output,        x.output, out_channels, width,
+      const WinogradTiles products{first, count, tiles_per_row,         y.output,        x.output, out_channels, width,
                                    0,     0,     scratch + products_, product_stride_, strip_};
-      if (bunch_ > 0) {
-        kernels_.winograd_products(PanelsOf(*step_.inputs[1], column), channels, scratch + inputs_, products);
+      if (tiles_per_group_ > 0) {
+        kernels_.WinogradFusedGemm(PanelsOf(*step_.inputs[1], column), channels, scratch + inputs_, products);
       } else {
         for (int64_t k = 0; k < channels; k += depth_) Multiply(count, column, width, k, scratch);
       }
-      const nnacl::Finish finish = epilogue_.At(pixel, column);
+      const nnacl::Epilogue epilogue = epilogue_.At(pixel, column);
       const Block output{step_.outputs[0]->data<float>() + pixel * out_channels + column, out_channels,
                          geometry_.pixels(), width};
       const auto transform = [&](int64_t index, int64_t run_length) {
@@ -113,23 +113,23 @@ class Winograd final : public NativeKernel {
         run.first += index;
         run.count = run_length;
         run.points += index * strip_;
-        kernels_.winograd_output(run, finish, output.data);
+        kernels_.WinogradOutput(run, epilogue, output.data);
       };
-      guard_.WriteOutputs(tiles, PanelsOf(*step_.inputs[1], column), finish, output, scratch + products_, transform);
+      guard_.WriteOutputs(tiles, PanelsOf(*step_.inputs[1], column), epilogue, output, scratch + products_, transform);
     }
   }
 
   void TransformInput(const float* image, WinogradTiles tiles) const {
-    if (bunch_ == 0) return kernels_.winograd_input(image, tiles);
+    if (tiles_per_group_ == 0) return kernels_.WinogradInput(image, tiles);
     tiles.tile_stride = kPanelWidth;
-    tiles.point_stride = bunch_ * kPanelWidth;
+    tiles.point_stride = tiles_per_group_ * kPanelWidth;
     tiles.panel_stride = kWinogradPoints * tiles.point_stride;
     const int64_t size = CeilDiv(tiles.channels, kPanelWidth) * tiles.panel_stride;
     for (const int64_t end = tiles.first + tiles.count; tiles.first < end;
-         tiles.first += bunch_, tiles.points += size) {
-      tiles.count = std::min(bunch_, end - tiles.first);
-      if (tiles.count < bunch_) std::fill_n(tiles.points, size, 0.0F);
-      kernels_.winograd_input(image, tiles);
+         tiles.first += tiles_per_group_, tiles.points += size) {
+      tiles.count = std::min(tiles_per_group_, end - tiles.first);
+      if (tiles.count < tiles_per_group_) std::fill_n(tiles.points, size, 0.0F);
+      kernels_.WinogradInput(image, tiles);
     }
   }
 
@@ -137,7 +137,7 @@ class Winograd final : public NativeKernel {
   void Multiply(int64_t tiles, int64_t column, int64_t width, int64_t k, float* scratch) const {
     const int64_t channels = geometry_.group_channels(), depth = std::min(depth_, channels - k);
     const Panels all = PanelsOf(*step_.inputs[1]);
-    kernels_.winograd_weights({all.data + k * kPanelWidth, all.panel_stride, column}, channels, depth, width,
+    kernels_.WinogradWeights({all.data + k * kPanelWidth, all.panel_stride, column}, channels, depth, width,
                               scratch + weights_, weight_stride_);
 
     // Each product fetches one tap of one panel of the weights that come next.
@@ -147,12 +147,12 @@ class Winograd final : public NativeKernel {
       float* products = scratch + products_ + point * product_stride_;
       const int64_t panel = next_column / kPanelWidth + point / kTaps % (strip_ / kPanelWidth);
       const bool has_next = panel * kPanelWidth < geometry_.out_channels;
-      kernels_.gemm({.c = {products, strip_, tiles, width},
+      kernels_.Gemm({.c = {products, strip_, tiles, width},
                      .depth = depth,
                      .a = scratch + inputs_ + point * input_stride_ + k,
                      .a_stride = tile_stride_,
                      .b = {scratch + weights_ + point * weight_stride_, depth * kPanelWidth},
-                     .finish = {.residual = {k > 0 ? products : nullptr, strip_}},
+                     .epilogue = {.residual = {k > 0 ? products : nullptr, strip_}},
                      .upcoming = has_next ? all.data + panel * all.panel_stride +
                                                 (point % kTaps * channels + next_k) * kPanelWidth
                                           : nullptr});
@@ -161,9 +161,9 @@ class Winograd final : public NativeKernel {
 
   const Step& step_;
   const Geometry geometry_;
-  const Epilogue epilogue_;
+  const StepEpilogue epilogue_;
   const WinogradGuard guard_;
-  const int64_t bunch_;
+  const int64_t tiles_per_group_;
   // The output and input channels of a block of weights.
   int64_t strip_, depth_;
   Partition tiles_, columns_;

@@ -20,8 +20,8 @@ bool PaysToUseWinograd(const Geometry& geometry, const Target& target);
 std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry, const Target& target);
 
 // Windows over sequences, of any size, stride and dilation, take down to a half.
-bool PaysToUseLineWinograd(const Geometry& geometry, const Target& target);
-std::unique_ptr<Kernel> MakeLineWinograd(const Step& step, const Geometry& geometry, const Target& target);
+bool PaysToUseWinograd1d(const Geometry& geometry, const Target& target);
+std::unique_ptr<Kernel> MakeWinograd1d(const Step& step, const Geometry& geometry, const Target& target);
 
 }  // namespace linnet::native
 

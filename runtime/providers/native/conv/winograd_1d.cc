@@ -11,7 +11,7 @@ namespace {
 
 using nnacl::kWinogradInputs, nnacl::kWinogradOutputs;
 
-constexpr int64_t kTapsPerChunk = 3, kWidestStrip = 4 * kPanelWidth;
+constexpr int64_t kTapsPerChunk = 3, kMaxStrip = 4 * kPanelWidth;
 
 // The first point needs the first of the three taps, and the last point the last. So a lone tap goes in the middle, and
 // then no chunk takes more multiplications than it would without the transform.
@@ -48,7 +48,7 @@ struct Decomposition {
 
 // Few tiles stay in cache, and many repay the transform of the weights, which a wide layer does again for each block.
 int64_t BlocksOf(const Decomposition& parts, const Geometry& geometry) {
-  return CeilDiv(parts.tiles, geometry.out_channels > kWidestStrip ? WinogradGuard::kMaxTiles : 48);
+  return CeilDiv(parts.tiles, geometry.out_channels > kMaxStrip ? WinogradGuard::kMaxTiles : 48);
 }
 
 // For one sequence, in the units of ThreadsFor.
@@ -60,14 +60,14 @@ double Winograd1dWork(const Geometry& geometry, const Target& target) {
   const auto inputs = static_cast<double>(geometry.in_channels),
              outputs = static_cast<double>(RoundUp(geometry.out_channels, target.kernels->lanes));
   const double products = tiles * std::accumulate(parts.chunks_at.begin(), parts.chunks_at.end(), 0.0);
-  const auto blocks = static_cast<double>(geometry.out_channels > kWidestStrip ? BlocksOf(parts, geometry) : 1);
+  const auto blocks = static_cast<double>(geometry.out_channels > kMaxStrip ? BlocksOf(parts, geometry) : 1);
   return (kProduct * products + kWeightTransform * blocks * chunks) * inputs * outputs +
          kTileTransform * tiles * (chunks * inputs + outputs);
 }
 
-class LineWinograd final : public NativeKernel {
+class Winograd1d final : public NativeKernel {
  public:
-  LineWinograd(const Step& step, const Geometry& geometry, const Target& target)
+  Winograd1d(const Step& step, const Geometry& geometry, const Target& target)
       : NativeKernel("winograd_1d", target, static_cast<double>(geometry.batch) * Winograd1dWork(geometry, target)),
         step_(step),
         geometry_(geometry),
@@ -79,7 +79,7 @@ class LineWinograd final : public NativeKernel {
     epilogue_.OfferResidual({&step, 1}, *this);
 
     const int64_t ways = CeilDiv<int64_t>(threads, geometry.batch), blocks = BlocksOf(parts_, geometry);
-    strip_ = std::min(kWidestStrip, RoundUp(geometry.out_channels, kPanelWidth));
+    strip_ = std::min(kMaxStrip, RoundUp(geometry.out_channels, kPanelWidth));
     // A block of weights takes a third of L2.
     depth_ = CeilDiv(whole_depth_,
                      CeilDiv(whole_depth_, CeilDiv(target.caches.l2 / 3 / kFloatSize / kWinogradInputs, strip_)));
@@ -98,11 +98,11 @@ class LineWinograd final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     epilogue_.Begin(kernels_);
-    const int64_t blocks = tiles_.parts(), tasks_an_item = blocks * columns_.parts();
+    const int64_t blocks = tiles_.parts(), tasks_per_item = blocks * columns_.parts();
     const bool weights_are_one_block = depth_ == whole_depth_ && geometry_.out_channels <= strip_;
-    return ForRanges(workspace, geometry_.batch * tasks_an_item, [&](int64_t begin, int64_t end, float* scratch) {
+    return ForRanges(workspace, geometry_.batch * tasks_per_item, [&](int64_t begin, int64_t end, float* scratch) {
       for (int64_t task = begin; task < end; ++task) {
-        RunBlock(task / tasks_an_item, task % blocks, task % tasks_an_item / blocks,
+        RunBlock(task / tasks_per_item, task % blocks, task % tasks_per_item / blocks,
                  weights_are_one_block && task > begin, scratch);
       }
     });
@@ -118,7 +118,7 @@ class LineWinograd final : public NativeKernel {
     for (const Chunk& chunk : parts_.chunks) {
       const int64_t origin =
           (chunk.first_tap - chunk.SlotOfFirstTap() * parts_.tap_step) * axis.dilation - axis.pad_begin;
-      kernels_.winograd_line_input(input, {first, count, parts_.spacing, axis.stride, origin, axis.input,
+      kernels_.Winograd1dInput(input, {first, count, parts_.spacing, axis.stride, origin, axis.input,
                                            geometry_.strides.row, channels, points, input_stride_, tile_stride_});
       points += channels;
     }
@@ -129,15 +129,15 @@ class LineWinograd final : public NativeKernel {
         if (!has_weights) TransformWeights(column, products.columns, k, scratch + weights_);
         Multiply(products, k, scratch);
       }
-      const nnacl::Finish finish = epilogue_.At(pixel, column);
+      const nnacl::Epilogue epilogue = epilogue_.At(pixel, column);
       const Block output{step_.outputs[0]->data<float>() + pixel * out_channels + column, out_channels, axis.output,
                          products.columns};
       const auto transform = [&](int64_t index, int64_t run_length) {
-        kernels_.winograd_line_output({first + index, run_length, parts_.spacing, 1, 0, axis.output, out_channels,
+        kernels_.Winograd1dOutput({first + index, run_length, parts_.spacing, 1, 0, axis.output, out_channels,
                                        products.columns, products.data + index * strip_, product_stride_, strip_},
-                                      finish, output.data);
+                                      epilogue, output.data);
       };
-      guard_.WriteOutputs(tiles, PanelsOf(*step_.inputs[1], column), finish, output, products.data, transform);
+      guard_.WriteOutputs(tiles, PanelsOf(*step_.inputs[1], column), epilogue, output, products.data, transform);
     }
   }
 
@@ -155,7 +155,7 @@ class LineWinograd final : public NativeKernel {
           taps[chunk.SlotOfFirstTap() + i] =
               panel + ((chunk.first_tap + i * parts_.tap_step) * channels + k % channels) * kPanelWidth;
         }
-        kernels_.winograd_line_weights(taps.data(), count * kPanelWidth,
+        kernels_.Winograd1dWeights(taps.data(), count * kPanelWidth,
                                        points + n * depth_ + (k - first) * kPanelWidth, weight_stride_);
       }
     }
@@ -165,12 +165,12 @@ class LineWinograd final : public NativeKernel {
     for (int64_t point = 0; point < kWinogradInputs; ++point, products.data += product_stride_) {
       const int64_t depth = std::min(depth_, parts_.chunks_at[point] * geometry_.in_channels - k);
       if (depth > 0) {
-        kernels_.gemm({.c = products,
+        kernels_.Gemm({.c = products,
                        .depth = depth,
                        .a = scratch + inputs_ + point * input_stride_ + k,
                        .a_stride = tile_stride_,
                        .b = {scratch + weights_ + point * weight_stride_, depth_ * kPanelWidth},
-                       .finish = {.residual = {k > 0 ? products.data : nullptr, strip_}}});
+                       .epilogue = {.residual = {k > 0 ? products.data : nullptr, strip_}}});
       } else if (k == 0) {
         Fill(kernels_, 0, products);
       }
@@ -179,7 +179,7 @@ class LineWinograd final : public NativeKernel {
 
   const Step& step_;
   const Geometry geometry_;
-  const Epilogue epilogue_;
+  const StepEpilogue epilogue_;
   const Decomposition parts_;
   const WinogradGuard guard_;
   const int64_t whole_depth_ = std::ssize(parts_.chunks) * geometry_.in_channels;
@@ -192,7 +192,7 @@ class LineWinograd final : public NativeKernel {
 
 }  // namespace
 
-bool PaysToUseLineWinograd(const Geometry& geometry, const Target& target) {
+bool PaysToUseWinograd1d(const Geometry& geometry, const Target& target) {
   // With few channels the transforms cost more than the products, and their partial vectors more still.
   if (!geometry.is_sequence() || geometry.taps() == 1 || geometry.groups > 1 || geometry.strides.channel != 1 ||
       geometry.in_channels < kPanelWidth)
@@ -200,8 +200,8 @@ bool PaysToUseLineWinograd(const Geometry& geometry, const Target& target) {
   return PaysOverDirect(Winograd1dWork(geometry, target), geometry, target);
 }
 
-std::unique_ptr<Kernel> MakeLineWinograd(const Step& step, const Geometry& geometry, const Target& target) {
-  return std::make_unique<LineWinograd>(step, geometry, target);
+std::unique_ptr<Kernel> MakeWinograd1d(const Step& step, const Geometry& geometry, const Target& target) {
+  return std::make_unique<Winograd1d>(step, geometry, target);
 }
 
 }  // namespace linnet::native

@@ -10,14 +10,14 @@ using nnacl::kWinogradInputs, nnacl::kWinogradOutputs, nnacl::MagnitudeRange;
 // From this spacing on, a block of tiles leaves wide gaps in the range that it reads.
 constexpr int64_t kWideSpacing = 32;
 
-// Whether windows with this range of peaks may share a tile.
+// Whether windows with this range of maxima may share a tile.
 bool IsEven(const MagnitudeRange& windows) {
   // The ratio costs the smallest window four bits at most. The difference of two floats' bits stands for their ratio.
   constexpr uint32_t kMaxRatio = std::bit_cast<uint32_t>(16.0F) - std::bit_cast<uint32_t>(1.0F);
   // The transforms enlarge their operands some thousand times, and must not overflow where a direct sum does not.
-  constexpr auto kMaxPeak = std::bit_cast<uint32_t>(0x1p64F);
+  constexpr auto kMaxMagnitude = std::bit_cast<uint32_t>(0x1p64F);
   if (windows.max == 0) return true;
-  return windows.min > 0 && windows.max <= kMaxPeak && windows.max <= uint64_t{windows.min} + kMaxRatio;
+  return windows.min > 0 && windows.max <= kMaxMagnitude && windows.max <= uint64_t{windows.min} + kMaxRatio;
 }
 
 bool MayMissInput(const WindowAxis& axis) {
@@ -38,8 +38,8 @@ WinogradGuard::WinogradGuard(const Geometry& geometry, int64_t spacing, const nn
 
 int64_t WinogradGuard::scratch_floats() const {
   const int64_t outputs = kWinogradOutputs * (reads_one_range_ ? kMaxTiles + 2 * spacing_ : spacing_);
-  const int64_t peaks = std::min(InputsUnder(geometry_.y, outputs), geometry_.y.input) * geometry_.x.input;
-  return std::max(peaks, kWinogradOutputs * geometry_.taps() * geometry_.group_channels());
+  const int64_t maxima = std::min(InputsUnder(geometry_.y, outputs), geometry_.y.input) * geometry_.x.input;
+  return std::max(maxima, kWinogradOutputs * geometry_.taps() * geometry_.group_channels());
 }
 
 WinogradGuard::Outputs WinogradGuard::OutputsOf(int64_t tile) const {
@@ -66,17 +66,17 @@ void WinogradGuard::ForEachTap(int64_t row, int64_t column, const Visit& visit) 
 }
 
 // Of at least the pixels that these tiles read. They lie in one row of tiles, unless they read one range.
-WinogradGuard::Peaks WinogradGuard::FindPeaks(const float* image, int64_t first, int64_t end, float* scratch) const {
+WinogradGuard::Maxima WinogradGuard::FindMaxima(const float* image, int64_t first, int64_t end, float* scratch) const {
   const WindowAxis &y = geometry_.y, &x = geometry_.x;
   const Outputs corner = OutputsOf(reads_one_range_ ? first - first % spacing_ : first);
   const int64_t top = FirstInput(y, corner.top);
-  Peaks peaks{reinterpret_cast<uint32_t*>(scratch), std::max<int64_t>(top, 0), {}};
+  Maxima maxima{reinterpret_cast<uint32_t*>(scratch), std::max<int64_t>(top, 0), {}};
   // A line is a row of an image, or the whole of a sequence.
   const auto measure = [&](int64_t line, int64_t length, int64_t from, int64_t count) {
     const int64_t begin = line + std::max<int64_t>(from, 0), pixels = line + std::min(from + count, length) - begin;
     if (pixels <= 0) return;
-    kernels_.row_peaks({image + begin * geometry_.strides.pixel, geometry_.strides.pixel}, pixels,
-                       geometry_.group_channels(), peaks.data + (begin - peaks.top * x.input), peaks.range);
+    kernels_.MaxMagnitudeOfEachRow({image + begin * geometry_.strides.pixel, geometry_.strides.pixel}, pixels,
+                       geometry_.group_channels(), maxima.data + (begin - maxima.top * x.input), maxima.range);
   };
   if (reads_one_range_) {
     measure(0, y.input, top, InputsUnder(y, RoundUp(end, spacing_) * kWinogradOutputs - corner.top));
@@ -84,24 +84,24 @@ WinogradGuard::Peaks WinogradGuard::FindPeaks(const float* image, int64_t first,
     for (int64_t offset = 0; offset < InputsUnder(y, (kWinogradOutputs - 1) * spacing_ + 1); offset += y.dilation)
       measure(0, y.input, top + offset, (end - first - 1) * y.stride + 1);
   } else {
-    for (int64_t row = peaks.top; row < std::min(top + kWinogradInputs, y.input); ++row)
+    for (int64_t row = maxima.top; row < std::min(top + kWinogradInputs, y.input); ++row)
       measure(row * x.input, x.input, FirstInput(x, corner.left), InputsUnder(x, (end - first) * kWinogradOutputs));
   }
-  return peaks;
+  return maxima;
 }
 
 // A tile also reads the windows of outputs beyond the edge, which need not be accurate.
-MagnitudeRange WinogradGuard::RangeOfWindows(int64_t tile, const Peaks& peaks) const {
+MagnitudeRange WinogradGuard::RangeOfWindows(int64_t tile, const Maxima& maxima) const {
   const Outputs outputs = OutputsOf(tile);
   MagnitudeRange range;
   for (int64_t i = 0; i < kWinogradOutputs; ++i) {
     for (int64_t j = 0; j < tile_width_; ++j) {
-      uint32_t peak = 0;
+      uint32_t maximum = 0;
       ForEachTap(outputs.top + i * spacing_, outputs.left + j, [&](int64_t /*tap*/, int64_t row, int64_t column) {
-        peak = std::max(peak, peaks.data[(row - peaks.top) * geometry_.x.input + column]);
+        maximum = std::max(maximum, maxima.data[(row - maxima.top) * geometry_.x.input + column]);
       });
-      range.max = std::max(range.max, peak);
-      if (i < outputs.rows && j < outputs.columns) range.min = std::min(range.min, peak);
+      range.max = std::max(range.max, maximum);
+      if (i < outputs.rows && j < outputs.columns) range.min = std::min(range.min, maximum);
     }
   }
   return range;
@@ -111,10 +111,10 @@ WinogradGuard::Tiles WinogradGuard::Inspect(const float* image, int64_t first, i
   Tiles tiles{image, first, count, {}};
   for (int64_t begin = first, end = 0; begin < first + count; begin = end) {
     end = reads_one_range_ ? first + count : std::min(first + count, RoundUp(begin + 1, tiles_per_row_));
-    const Peaks peaks = FindPeaks(image, begin, end, scratch);
+    const Maxima maxima = FindMaxima(image, begin, end, scratch);
     // Where all the pixels are alike, so are the windows.
-    if (!may_have_empty_windows_ && IsEven(peaks.range)) continue;
-    for (int64_t tile = begin; tile < end; ++tile) tiles.uneven[tile - first] = !IsEven(RangeOfWindows(tile, peaks));
+    if (!may_have_empty_windows_ && IsEven(maxima.range)) continue;
+    for (int64_t tile = begin; tile < end; ++tile) tiles.uneven[tile - first] = !IsEven(RangeOfWindows(tile, maxima));
   }
   return tiles;
 }
@@ -128,20 +128,20 @@ void WinogradGuard::CopyWindow(const float* image, int64_t row, int64_t column, 
 
 // One product for each column of the tile, whose outputs are evenly spaced.
 void WinogradGuard::Convolve(const float* image, const Outputs& outputs, const Panels& weights,
-                             const nnacl::Finish& finish, const Block& y, float* scratch) const {
+                             const nnacl::Epilogue& epilogue, const Block& y, float* scratch) const {
   const int64_t channels = geometry_.group_channels(), depth = geometry_.taps() * channels;
   const int64_t stride = spacing_ * geometry_.x.output * y.row_stride;
   for (int64_t column = outputs.left; column < outputs.left + outputs.columns && outputs.rows > 0; ++column) {
     for (int64_t i = 0; i < outputs.rows; ++i)
       CopyWindow(image, outputs.top + i * spacing_, column, channels, scratch + i * depth);
     const int64_t start = (outputs.top * geometry_.x.output + column) * y.row_stride;
-    const Matrix residual{finish.residual.data ? finish.residual.data + start : nullptr, stride};
-    kernels_.gemm({.c = {y.data + start, stride, outputs.rows, y.columns},
+    const Matrix residual{epilogue.residual.data ? epilogue.residual.data + start : nullptr, stride};
+    kernels_.Gemm({.c = {y.data + start, stride, outputs.rows, y.columns},
                    .depth = depth,
                    .a = scratch,
                    .a_stride = depth,
                    .b = weights,
-                   .finish = {finish.bias, residual, finish.activation}});
+                   .epilogue = {epilogue.bias, residual, epilogue.activation}});
   }
 }
 

@@ -29,7 +29,7 @@ class WinogradGuard {
     int64_t top, left, rows, columns;
   };
 
-  // Tiles of a sequence interleave, as in nnacl::WinogradLine. For an image, `spacing` is 1.
+  // Tiles of a sequence interleave, as in nnacl::Winograd1dTiles. For an image, `spacing` is 1.
   WinogradGuard(const Geometry& geometry, int64_t spacing, const nnacl::Kernels& kernels);
 
   // What Inspect and WriteOutputs need.
@@ -40,7 +40,7 @@ class WinogradGuard {
   // Writes the tiles' share of `y`, a strip of the whole output image. `transform(index, count)` does it for each run
   // of even tiles, before `scratch` is touched.
   template <typename Transform>
-  void WriteOutputs(const Tiles& tiles, const Panels& weights, const nnacl::Finish& finish, const Block& y,
+  void WriteOutputs(const Tiles& tiles, const Panels& weights, const nnacl::Epilogue& epilogue, const Block& y,
                     float* scratch, const Transform& transform) const {
     if (tiles.uneven.none()) return transform(0, tiles.count);
     for (int64_t begin = 0, end = 0; begin < tiles.count; begin = ++end) {
@@ -48,7 +48,7 @@ class WinogradGuard {
       if (end > begin) transform(begin, end - begin);
     }
     for (int64_t i = 0; i < tiles.count; ++i) {
-      if (tiles.uneven[i]) Convolve(tiles.image, OutputsOf(tiles.first + i), weights, finish, y, scratch);
+      if (tiles.uneven[i]) Convolve(tiles.image, OutputsOf(tiles.first + i), weights, epilogue, y, scratch);
     }
   }
 
@@ -58,7 +58,7 @@ class WinogradGuard {
 
  private:
   // The largest magnitude among the channels of each pixel, from the input row `top` on.
-  struct Peaks {
+  struct Maxima {
     uint32_t* data;
     int64_t top;
     nnacl::MagnitudeRange range;
@@ -66,9 +66,9 @@ class WinogradGuard {
 
   template <typename Visit>
   void ForEachTap(int64_t row, int64_t column, const Visit& visit) const;
-  Peaks FindPeaks(const float* image, int64_t first, int64_t end, float* scratch) const;
-  nnacl::MagnitudeRange RangeOfWindows(int64_t tile, const Peaks& peaks) const;
-  void Convolve(const float* image, const Outputs& outputs, const Panels& weights, const nnacl::Finish& finish,
+  Maxima FindMaxima(const float* image, int64_t first, int64_t end, float* scratch) const;
+  nnacl::MagnitudeRange RangeOfWindows(int64_t tile, const Maxima& maxima) const;
+  void Convolve(const float* image, const Outputs& outputs, const Panels& weights, const nnacl::Epilogue& epilogue,
                 const Block& y, float* scratch) const;
 
   const Geometry geometry_;

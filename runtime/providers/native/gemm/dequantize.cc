@@ -1,44 +1,44 @@
-// Compact weights become floats in each run. A fully connected step takes them piece by piece, from the cache.
+// Weight-only quantised weights become floats in each run. A fully connected step takes them piece by piece, from the cache.
 #include "runtime/providers/native/epilogue.h"
 #include "runtime/providers/native/gemm/quantized_weights.h"
 
 namespace linnet::native {
 namespace {
 
-class Widen final : public NativeKernel {
+class DequantizeWeights final : public NativeKernel {
  public:
-  Widen(const Step& step, const Target& target)
-      : NativeKernel("widen", target, 2 * kMoveWork * static_cast<double>(step.inputs[0]->count())),
+  DequantizeWeights(const Step& step, const Target& target)
+      : NativeKernel("dequantize", target, 2 * kMoveWork * static_cast<double>(step.inputs[0]->count())),
         weights_(step.call()),
         y_(*step.outputs[0]) {}
 
   nnacl::Status Run(const Workspace& workspace) override {
-    const nnacl::CompactPanels panels = PanelsOf(weights_);
+    const nnacl::QuantizedPanels panels = PanelsOf(weights_);
     const int64_t count = CeilDiv(y_.dim(0), kPanelWidth), size = panels.depth * kPanelWidth;
     std::fill_n(y_.data<float>() + count * size, kPanelWidth, 0.0F);
     return ForRanges(workspace, count, [&](int64_t begin, int64_t end, float*) {
-      for (int64_t i = begin; i < end; ++i) kernels_.widen(panels, i, 0, panels.depth, y_.data<float>() + i * size);
+      for (int64_t i = begin; i < end; ++i) kernels_.DequantizePanel(panels, i, 0, panels.depth, y_.data<float>() + i * size);
     });
   }
 
  private:
-  const nnacl::CompactWeights weights_;
+  const nnacl::QuantizedWeights weights_;
   Tensor& y_;
 };
 
-class WidenAndMultiply final : public NativeKernel {
+class DequantizeAndMultiply final : public NativeKernel {
  public:
-  WidenAndMultiply(const Step& widen, const Step& layer, const Target& target)
-      : NativeKernel("widen+gemm", target,
-                     static_cast<double>(widen.inputs[0]->count()) * (kMoveWork + 0.5 * RowsOf(layer))),
-        weights_(widen.call()),
+  DequantizeAndMultiply(const Step& weights_step, const Step& layer, const Target& target)
+      : NativeKernel("dequantize+gemm", target,
+                     static_cast<double>(weights_step.inputs[0]->count()) * (kMoveWork + 0.5 * RowsOf(layer))),
+        weights_(weights_step.call()),
         epilogue_(layer.call()),
         x_(*layer.inputs[0]),
         y_(*layer.outputs[0]),
         rows_(RowsOf(layer)),
-        multiply_(target.float16_arithmetic ? kernels_.half_gemm : kernels_.gemm) {
+        multiply_(target.float16_arithmetic ? kernels_.half_gemm : kernels_.Gemm) {
     steps = 2;
-    unstored = {widen.outputs[0]};
+    unstored = {weights_step.outputs[0]};
     flops = 2 * static_cast<double>(y_.count()) * static_cast<double>(weights_.depth);
     // A few rows use each weight only once or twice, so a piece had better stay in L1.
     const int64_t room = rows_ <= 2 * int64_t{kernels_.tile_rows} ? target.caches.l1 / 2 : target.caches.l2 / 8;
@@ -48,7 +48,7 @@ class WidenAndMultiply final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     epilogue_.Begin(kernels_);
-    const nnacl::CompactPanels panels = PanelsOf(weights_);
+    const nnacl::QuantizedPanels panels = PanelsOf(weights_);
     const int64_t width = y_.dim(-1);
     return ForRanges(workspace, CeilDiv(width, kStripWidth), [&](int64_t begin, int64_t end, float* piece) {
       for (int64_t left = begin * kStripWidth; left < end * kStripWidth; left += kStripWidth)
@@ -61,26 +61,26 @@ class WidenAndMultiply final : public NativeKernel {
 
   static int64_t RowsOf(const Step& layer) { return layer.inputs[0]->count(0, layer.inputs[0]->rank() - 1); }
 
-  void Multiply(const nnacl::CompactPanels& panels, const Block& y, int64_t left, float* piece) const {
-    const nnacl::Finish finish = epilogue_.At(0, left);
+  void Multiply(const nnacl::QuantizedPanels& panels, const Block& y, int64_t left, float* piece) const {
+    const nnacl::Epilogue epilogue = epilogue_.At(0, left);
     for (int64_t top = 0; top < panels.depth; top += piece_depth_) {
       const int64_t depth = std::min(piece_depth_, panels.depth - top);
       for (int64_t n = 0; n < y.columns; n += kPanelWidth)
-        kernels_.widen(panels, (left + n) / kPanelWidth, top, top + depth, piece + n * depth);
-      nnacl::Finish part = top == 0 ? finish : nnacl::Finish{.residual = {y.data, y.row_stride}};
-      part.activation = top + depth == panels.depth ? finish.activation : nnacl::Activation();
+        kernels_.DequantizePanel(panels, (left + n) / kPanelWidth, top, top + depth, piece + n * depth);
+      nnacl::Epilogue part = top == 0 ? epilogue : nnacl::Epilogue{.residual = {y.data, y.row_stride}};
+      part.activation = top + depth == panels.depth ? epilogue.activation : nnacl::Activation();
       multiply_({.c = y,
                  .depth = depth,
                  .a = FloatsOf(&x_) + top,
                  .a_stride = panels.depth,
                  .b = {piece, depth * kPanelWidth},
-                 .finish = part,
+                 .epilogue = part,
                  .upcoming = piece});
     }
   }
 
-  const nnacl::CompactWeights weights_;
-  const Epilogue epilogue_;
+  const nnacl::QuantizedWeights weights_;
+  const StepEpilogue epilogue_;
   const Tensor& x_;
   Tensor& y_;
   const int64_t rows_;
@@ -88,18 +88,18 @@ class WidenAndMultiply final : public NativeKernel {
   int64_t piece_depth_;
 };
 
-std::unique_ptr<Kernel> BindWiden(std::span<const Step> steps, const Target& target) {
-  const Step& widen = steps.front();
-  if (!IsAllInPanels(nnacl::CompactWeights(widen.call()))) return nullptr;
-  if (steps.size() > 1 && widen.last_reader == steps[1].index && steps[1].op->type == PrimType_FullConnection &&
-      steps[1].inputs[1] == widen.outputs[0] && nnacl::IsContiguous(*steps[1].inputs[0])) {
-    return std::make_unique<WidenAndMultiply>(widen, steps[1], target);
+std::unique_ptr<Kernel> BindDequantize(std::span<const Step> steps, const Target& target) {
+  const Step& weights_step = steps.front();
+  if (!IsAllInPanels(nnacl::QuantizedWeights(weights_step.call()))) return nullptr;
+  if (steps.size() > 1 && weights_step.last_reader == steps[1].index && steps[1].op->type == PrimType_FullConnection &&
+      steps[1].inputs[1] == weights_step.outputs[0] && nnacl::IsContiguous(*steps[1].inputs[0])) {
+    return std::make_unique<DequantizeAndMultiply>(weights_step, steps[1], target);
   }
-  return std::make_unique<Widen>(widen, target);
+  return std::make_unique<DequantizeWeights>(weights_step, target);
 }
 
 LINNET_KERNEL(kNative, WidenPanels, nnacl::SetOf(DataType_Float16, DataType_UInt8, DataType_UInt4), Format_Panels,
-              BindWiden);
+              BindDequantize);
 
 }  // namespace
 }  // namespace linnet::native

@@ -14,7 +14,7 @@ Panels Pack(const nnacl::Kernels& kernels, const Matrix& b, int64_t depth, int64
     float* panel = panels + n * depth;
     // Stale lanes would do no harm to the result, but a subnormal among them might to the speed.
     if (columns - n < kPanelWidth) std::fill_n(panel, depth * kPanelWidth, 0.0F);
-    kernels.copy({b.data + n * b.column_stride, b.row_stride, b.column_stride},
+    kernels.Copy({b.data + n * b.column_stride, b.row_stride, b.column_stride},
                  {panel, kPanelWidth, depth, std::min(kPanelWidth, columns - n)});
   }
   return {panels, depth * kPanelWidth};
@@ -24,7 +24,7 @@ Panels Pack(const nnacl::Kernels& kernels, const Matrix& b, int64_t depth, int64
 Matrix WithAdjacentColumns(const nnacl::Kernels& kernels, const Matrix& a, int64_t rows, int64_t columns,
                            float* spare) {
   if (a.column_stride == 1) return a;
-  kernels.copy(a, {spare, columns, rows, columns});
+  kernels.Copy(a, {spare, columns, rows, columns});
   return {spare, columns};
 }
 
@@ -80,7 +80,7 @@ class MatMul final : public NativeKernel {
       const int64_t rows = std::min(band_, rows_.end(row_part) - row);
       const Matrix left = WithAdjacentColumns(kernels_, {a + row * a_.stride(-2), a_.stride(-2), a_.stride(-1)}, rows,
                                               depth, scratch + spare_);
-      kernels_.gemm({.c = {y + row * width + column, width, rows, columns},
+      kernels_.Gemm({.c = {y + row * width + column, width, rows, columns},
                      .depth = depth,
                      .a = left.data,
                      .a_stride = left.row_stride,

@@ -1,4 +1,4 @@
-// Compact weights, as the microkernels take them.
+// Weight-only quantised weights, as the microkernels take them.
 #ifndef RUNTIME_PROVIDERS_NATIVE_GEMM_QUANTIZED_WEIGHTS_H_
 #define RUNTIME_PROVIDERS_NATIVE_GEMM_QUANTIZED_WEIGHTS_H_
 
@@ -7,20 +7,20 @@
 
 namespace linnet::native {
 
-inline bool IsAllInPanels(const nnacl::CompactWeights& weights) {
+inline bool IsAllInPanels(const nnacl::QuantizedWeights& weights) {
   return std::ranges::all_of(std::array{&weights.codes, weights.scales, weights.zero_points},
                              [](const Tensor* part) { return !part || part->format_ == Format_Panels; });
 }
 
 // For the current run.
-inline nnacl::CompactPanels PanelsOf(const nnacl::CompactWeights& weights, bool narrow_weights = false) {
-  using Type = nnacl::CompactPanels::Type;
+inline nnacl::QuantizedPanels PanelsOf(const nnacl::QuantizedWeights& weights, bool narrow_weights = false) {
+  using Type = nnacl::QuantizedPanels::Type;
   const auto data = [](const Tensor* part) { return part ? part->data<uint8_t>() : nullptr; };
   const auto stride = [](const Tensor* part) { return part ? nnacl::PanelBytes(*part) : 0; };
   const auto& [codes, scales, zero_points, depth, block_size, zero_point] = weights;
   return {.type = codes.dtype() == DataType_Float16 ? Type::kFloat16
-                  : codes.dtype() == DataType_UInt8 ? Type::kBytes
-                                                    : Type::kNibbles,
+                  : codes.dtype() == DataType_UInt8 ? Type::kInt8
+                                                    : Type::kInt4,
           .codes = data(&codes),
           .scales = data(scales),
           .zero_points = data(zero_points),

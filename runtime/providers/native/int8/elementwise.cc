@@ -45,17 +45,17 @@ std::unique_ptr<Kernel> BindScaling(std::span<const Step> steps, const Target& t
   const nnacl::Call call = steps.front().call();
   const bool quantizes = call.type() == PrimType_Quantize;
   const DataType stored = (quantizes ? call.output() : call.input(0)).dtype();
-  if (!nnacl::kBytes.contains(stored) || !HasPlainScales(call)) return nullptr;
+  if (!nnacl::kInt8Types.contains(stored) || !HasPlainScales(call)) return nullptr;
   const int64_t columns = call.input(1).count();
   const auto convert = [=](const nnacl::Kernels& kernels, int64_t begin, int64_t end) {
     const Tensor &x = call.input(0), *zero = call.optional_input(2);
     const bool is_signed = stored == DataType_Int8;
     const int32_t zero_point = !zero ? 0 : is_signed ? int32_t{*zero->data<int8_t>()} : int32_t{*zero->data<uint8_t>()};
-    const nnacl::ByteScales scales{FloatsOf(&call.input(1)), columns > 1, zero_point, is_signed};
+    const nnacl::QuantizationParameters scales{FloatsOf(&call.input(1)), columns > 1, zero_point, is_signed};
     const int64_t at = begin * columns;
     quantizes
-        ? kernels.quantize(FloatsOf(&x) + at, scales, end - begin, columns, call.output().data<uint8_t>() + at)
-        : kernels.dequantize(x.data<uint8_t>() + at, scales, end - begin, columns, call.output().data<float>() + at);
+        ? kernels.Quantize(FloatsOf(&x) + at, scales, end - begin, columns, call.output().data<uint8_t>() + at)
+        : kernels.Dequantize(x.data<uint8_t>() + at, scales, end - begin, columns, call.output().data<float>() + at);
   };
   return MakeRanges(quantizes ? "quantize" : "dequantize", steps.front(), target, call.output().count() / columns,
                     convert);
@@ -69,7 +69,7 @@ std::unique_ptr<Kernel> BindAdd(std::span<const Step> steps, const Target& targe
   const auto add = [=](const nnacl::Kernels& kernels, int64_t begin, int64_t end) {
     nnacl::Rescale part = rescale;
     part.byte_residual = call.input(1).data<uint8_t>() + begin;
-    kernels.add_bytes(call.input(0).data<uint8_t>() + begin, part, end - begin, call.output().data<uint8_t>() + begin);
+    kernels.Int8Add(call.input(0).data<uint8_t>() + begin, part, end - begin, call.output().data<uint8_t>() + begin);
   };
   return MakeRanges("int8_add", steps.front(), target, call.output().count(), add);
 }
@@ -77,7 +77,7 @@ std::unique_ptr<Kernel> BindAdd(std::span<const Step> steps, const Target& targe
 std::unique_ptr<Kernel> BindLookup(std::span<const Step> steps, const Target& target) {
   const nnacl::Call call = steps.front().call();
   const auto look_up = [=](const nnacl::Kernels& kernels, int64_t begin, int64_t end) {
-    kernels.look_up(call.input(0).data<uint8_t>() + begin, call.input(1).data<uint8_t>(), end - begin,
+    kernels.LookUp(call.input(0).data<uint8_t>() + begin, call.input(1).data<uint8_t>(), end - begin,
                     call.output().data<uint8_t>() + begin);
   };
   std::unique_ptr<Kernel> kernel = MakeRanges("table", steps.front(), target, call.output().count(), look_up);
@@ -88,7 +88,7 @@ std::unique_ptr<Kernel> BindLookup(std::span<const Step> steps, const Target& ta
 LINNET_KERNEL(kNative, Quantize, DataType_Float32, Format_Plain, BindScaling);
 LINNET_KERNEL(kNative, Dequantize, DataType_Float32, Format_Plain, BindScaling);
 LINNET_KERNEL(kNative, QuantizedAdd, DataType_UInt8, Format_Plain, BindAdd);
-LINNET_KERNEL(kNative, TableLookup, nnacl::kBytes, Format_Plain, BindLookup);
+LINNET_KERNEL(kNative, TableLookup, nnacl::kInt8Types, Format_Plain, BindLookup);
 
 }  // namespace
 }  // namespace linnet::native

@@ -21,10 +21,10 @@ void Interleave(const uint8_t* from, int64_t pixel_stride, int64_t channel_strid
   }
 }
 
-class ByteGemm final : public ByteLayer {
+class Int8GemmLayer final : public Int8Layer {
  public:
-  ByteGemm(const Step& step, const Geometry& geometry, const Target& target)
-      : ByteLayer(geometry.is_pointwise() ? "int8_gemm" : "int8_conv", step, geometry, true, target) {
+  Int8GemmLayer(const Step& step, const Geometry& geometry, const Target& target)
+      : Int8Layer(geometry.is_pointwise() ? "int8_gemm" : "int8_conv", step, geometry, true, target) {
     const auto& [batch, y, x, channels, out_channels, groups, batch_stride, strides] = geometry_;
     const int64_t width = std::max(InputsUnder(x, x.output), x.pad_begin + x.input);
     const bool joins_taps = groups == 1 && x.dilation == 1;
@@ -45,7 +45,7 @@ class ByteGemm final : public ByteLayer {
     ReserveBytes(copies_ ? InputsUnder(y, rows_.largest()) * layout_.row + kPiece : 0);
     windows_ = ReserveBytes(gathers_ ? pixels * (padded_depth_ + kPiece) : 0);
     row_sums_ = ReserveBytes(call_.optional_input(nnacl::kWeightZeroOperand) ? pixels * kFloatSize : 0);
-    steps_ = ReserveBytes(padded_depth_ / 4 * static_cast<int64_t>(sizeof(nnacl::IntegerGemm::Offsets)));
+    steps_ = ReserveBytes(padded_depth_ / 4 * static_cast<int64_t>(sizeof(nnacl::Int8GemmArgs::Offsets)));
   }
 
  private:
@@ -57,7 +57,7 @@ class ByteGemm final : public ByteLayer {
     for (int64_t channel = band.first_channel, next = 0; channel < band.end_channel; channel = next) {
       const int64_t group = channel / filters;
       next = std::min((group + 1) * filters, band.end_channel);
-      nnacl::IntegerGemm gemm{.y = ResultsAt(band.pixel, channel, pixels, next - channel),
+      nnacl::Int8GemmArgs gemm{.y = ResultsAt(band.pixel, channel, pixels, next - channel),
                               .a = input + group * geometry_.group_channels(),
                               .a_stride = geometry_.y.stride * layout_.row,
                               .row_offsets = row_offsets_.empty() ? nullptr : row_offsets_.data(),
@@ -71,9 +71,9 @@ class ByteGemm final : public ByteLayer {
                               .narrow_weights = narrow_weights_,
                               .rescale = RescaleAt(band.pixel, channel),
                               .row_sums = reinterpret_cast<int32_t*>(scratch + row_sums_),
-                              .steps = reinterpret_cast<nnacl::IntegerGemm::Offsets*>(scratch + steps_)};
+                              .steps = reinterpret_cast<nnacl::Int8GemmArgs::Offsets*>(scratch + steps_)};
       if (gathers_) Gather(gemm, scratch + windows_);
-      kernels_.integer_gemm(gemm);
+      kernels_.Int8Gemm(gemm);
     }
   }
 
@@ -104,8 +104,8 @@ class ByteGemm final : public ByteLayer {
   }
 
   // Makes each row of the product one run.
-  void Gather(nnacl::IntegerGemm& gemm, uint8_t* windows) const {
-    const nnacl::IntegerGemm scattered = gemm;
+  void Gather(nnacl::Int8GemmArgs& gemm, uint8_t* windows) const {
+    const nnacl::Int8GemmArgs scattered = gemm;
     const int64_t pitch = padded_depth_ + kPiece;
     const int64_t rows = scattered.y.rows;
     // What a piece writes too much is overwritten by the next one, or lies in the room to spare after each row.
@@ -142,8 +142,8 @@ class ByteGemm final : public ByteLayer {
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeByteGemm(const Step& step, const Geometry& geometry, const Target& target) {
-  return std::make_unique<ByteGemm>(step, geometry, target);
+std::unique_ptr<Kernel> MakeInt8Gemm(const Step& step, const Geometry& geometry, const Target& target) {
+  return std::make_unique<Int8GemmLayer>(step, geometry, target);
 }
 
 }  // namespace linnet::native

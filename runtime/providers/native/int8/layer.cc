@@ -36,12 +36,12 @@ std::unique_ptr<Kernel> BindLayer(std::span<const Step> steps, const Target& tar
   const nnacl::Call call = step.call();
   const std::optional<Geometry> geometry = LayerGeometry(call);
   if (!geometry) return nullptr;
-  const bool can_slide = geometry->strides.channel == 1 && !call.optional_input(3) && call.Get(nnacl::kStep) == 0 &&
+  const bool is_depthwise = geometry->strides.channel == 1 && !call.optional_input(3) && call.Get(nnacl::kStep) == 0 &&
                          call.output().dtype() != DataType_Int32 &&
-                         geometry->taps() * geometry->group_channels() <= nnacl::kMostExactProducts;
-  if (call.type() == PrimType_MaxPoolFusion || (can_slide && HasNarrowGroups(*geometry, target.kernels->lanes)))
-    return MakeByteSlide(step, *geometry, target);
-  return MakeByteGemm(step, Flattened(*geometry), target);
+                         geometry->taps() * geometry->group_channels() <= nnacl::kMaxExactProducts;
+  if (call.type() == PrimType_MaxPoolFusion || (is_depthwise && HasNarrowGroups(*geometry, target.kernels->lanes)))
+    return MakeInt8Window(step, *geometry, target);
+  return MakeInt8Gemm(step, Flattened(*geometry), target);
 }
 
 // The first layer reads the planes of the caller's image.
@@ -58,7 +58,7 @@ LINNET_KERNEL(kNative, MaxPoolFusion, DataType_UInt8, Format_Plain, BindLayer);
 
 }  // namespace
 
-ByteLayer::ByteLayer(const char* kernel_name, const Step& step, const Geometry& geometry, bool multiplies,
+Int8Layer::Int8Layer(const char* kernel_name, const Step& step, const Geometry& geometry, bool multiplies,
                      const Target& target)
     : NativeKernel(kernel_name, target, WorkOf(step, geometry, multiplies)),
       call_(step.call()),
@@ -77,12 +77,12 @@ ByteLayer::ByteLayer(const char* kernel_name, const Step& step, const Geometry& 
   channels_ = Partition(geometry.out_channels, channel_parts, kPanelWidth);
 }
 
-nnacl::Status ByteLayer::Run(const Workspace& workspace) {
+nnacl::Status Int8Layer::Run(const Workspace& workspace) {
   nnacl::ReadOperands(call_, rescale_);
-  const int64_t tasks_an_image = rows_.parts() * channels_.parts();
-  return ForEach(workspace, geometry_.batch * tasks_an_image, [&](int64_t task, float* scratch) {
-    const int64_t image = task / tasks_an_image, rows = task % rows_.parts(),
-                  channels = task % tasks_an_image / rows_.parts();
+  const int64_t tasks_per_image = rows_.parts() * channels_.parts();
+  return ForEach(workspace, geometry_.batch * tasks_per_image, [&](int64_t task, float* scratch) {
+    const int64_t image = task / tasks_per_image, rows = task % rows_.parts(),
+                  channels = task % tasks_per_image / rows_.parts();
     Compute({call_.input(0).data<uint8_t>() + image * geometry_.batch_stride, rows_.begin(rows), rows_.end(rows),
              channels_.begin(channels), channels_.end(channels),
              (image * geometry_.y.output + rows_.begin(rows)) * geometry_.x.output,
@@ -90,22 +90,22 @@ nnacl::Status ByteLayer::Run(const Workspace& workspace) {
   });
 }
 
-nnacl::BytePanels ByteLayer::WeightsFrom(int64_t channel) const {
+nnacl::Int8Panels Int8Layer::WeightsFrom(int64_t channel) const {
   const Tensor* weight = call_.optional_input(1);
-  return weight ? nnacl::BytePanels{weight->data<int8_t>(), nnacl::PanelBytes(*weight), channel} : nnacl::BytePanels{};
+  return weight ? nnacl::Int8Panels{weight->data<int8_t>(), nnacl::PanelBytes(*weight), channel} : nnacl::Int8Panels{};
 }
 
-nnacl::Results ByteLayer::ResultsAt(int64_t pixel, int64_t channel, int64_t pixels, int64_t channels) const {
+nnacl::Results Int8Layer::ResultsAt(int64_t pixel, int64_t channel, int64_t pixels, int64_t channels) const {
   using Type = nnacl::Results::Type;
   Tensor& y = call_.output();
-  const Type type = y.dtype() == DataType_UInt8   ? Type::kBytes
+  const Type type = y.dtype() == DataType_UInt8   ? Type::kInt8
                     : y.dtype() == DataType_Int32 ? Type::kSums
-                                                  : Type::kFloats;
-  const int64_t offset = (pixel * geometry_.out_channels + channel) * (type == Type::kBytes ? 1 : kFloatSize);
+                                                  : Type::kFloat32;
+  const int64_t offset = (pixel * geometry_.out_channels + channel) * (type == Type::kInt8 ? 1 : kFloatSize);
   return {y.data<std::byte>() + offset, type, geometry_.out_channels, pixels, channels};
 }
 
-nnacl::Rescale ByteLayer::RescaleAt(int64_t pixel, int64_t channel) const {
+nnacl::Rescale Int8Layer::RescaleAt(int64_t pixel, int64_t channel) const {
   nnacl::Rescale rescale = rescale_;
   Advance(rescale.scales, channel);
   Advance(rescale.bias, channel);

@@ -6,7 +6,7 @@
 
 namespace linnet::native {
 
-class ByteLayer : public NativeKernel {
+class Int8Layer : public NativeKernel {
  public:
   nnacl::Status Run(const Workspace& workspace) final;
 
@@ -20,13 +20,13 @@ class ByteLayer : public NativeKernel {
     std::byte* scratch;
   };
 
-  ByteLayer(const char* kernel_name, const Step& step, const Geometry& geometry, bool multiplies, const Target& target);
+  Int8Layer(const char* kernel_name, const Step& step, const Geometry& geometry, bool multiplies, const Target& target);
 
   virtual void Compute(const Band& band) const = 0;
 
   // Returns where that many bytes start in the scratch memory of each thread.
   int64_t ReserveBytes(int64_t bytes) { return Reserve(CeilDiv(bytes, kFloatSize)) * kFloatSize; }
-  nnacl::BytePanels WeightsFrom(int64_t channel) const;
+  nnacl::Int8Panels WeightsFrom(int64_t channel) const;
   nnacl::Results ResultsAt(int64_t pixel, int64_t channel, int64_t pixels, int64_t channels) const;
   nnacl::Rescale RescaleAt(int64_t pixel, int64_t channel) const;
 
@@ -38,10 +38,10 @@ class ByteLayer : public NativeKernel {
 };
 
 // Any convolution, and fully connected layers.
-std::unique_ptr<Kernel> MakeByteGemm(const Step& step, const Geometry& geometry, const Target& target);
+std::unique_ptr<Kernel> MakeInt8Gemm(const Step& step, const Geometry& geometry, const Target& target);
 
 // Maximum pools, and convolutions whose groups are narrower than a vector. The channels of the input are neighbours.
-std::unique_ptr<Kernel> MakeByteSlide(const Step& step, const Geometry& geometry, const Target& target);
+std::unique_ptr<Kernel> MakeInt8Window(const Step& step, const Geometry& geometry, const Target& target);
 
 }  // namespace linnet::native
 

@@ -4,10 +4,10 @@
 namespace linnet::native {
 namespace {
 
-class ByteSlide final : public ByteLayer {
+class Int8Window final : public Int8Layer {
  public:
-  ByteSlide(const Step& step, const Geometry& geometry, const Target& target)
-      : ByteLayer(step.inputs.size() == 1 ? "int8_pool" : "int8_depthwise", step, geometry, false, target) {
+  Int8Window(const Step& step, const Geometry& geometry, const Target& target)
+      : Int8Layer(step.inputs.size() == 1 ? "int8_pool" : "int8_depthwise", step, geometry, false, target) {
     ReserveBytes(std::min(geometry.y.kernel, geometry.y.input) * static_cast<int64_t>(sizeof(void*)));
   }
 
@@ -19,7 +19,7 @@ class ByteSlide final : public ByteLayer {
     const WindowAxis &y = geometry_.y, &along = is_sequence ? y : geometry_.x;
     const int64_t channels = band.end_channel - band.first_channel;
     const uint8_t* image = band.image + band.first_channel;
-    nnacl::ByteSlide slide{.kind = call_.inputs.size() == 1 ? nnacl::SlideKind::kMax : nnacl::SlideKind::kWeigh,
+    nnacl::Int8WindowArgs window{.kind = call_.inputs.size() == 1 ? nnacl::WindowKind::kMax : nnacl::WindowKind::kDepthwise,
                            .rows = rows,
                            .row_count = 1,
                            .input_width = along.input,
@@ -29,29 +29,29 @@ class ByteSlide final : public ByteLayer {
                            .dilation = along.dilation,
                            .first_pixel = FirstInput(along, is_sequence ? band.begin : 0),
                            .weights = WeightsFrom(band.first_channel),
-                           .finish = RescaleAt(band.pixel, band.first_channel),
+                           .epilogue = RescaleAt(band.pixel, band.first_channel),
                            .group = geometry_.group_channels()};
     if (is_sequence) {
       rows[0] = image;
-      slide.y = ResultsAt(band.pixel, band.first_channel, band.end - band.begin, channels);
-      return kernels_.byte_slide(slide);
+      window.y = ResultsAt(band.pixel, band.first_channel, band.end - band.begin, channels);
+      return kernels_.Int8DepthwiseOrPool(window);
     }
     for (int64_t row = band.begin; row < band.end; ++row) {
       const int64_t first_tap = y.FirstTapFrom(row, 0);
-      slide.row_count = y.FirstTapFrom(row, y.input) - first_tap;
-      for (int64_t i = 0; i < slide.row_count; ++i)
+      window.row_count = y.FirstTapFrom(row, y.input) - first_tap;
+      for (int64_t i = 0; i < window.row_count; ++i)
         rows[i] = image + (FirstInput(y, row) + (first_tap + i) * y.dilation) * geometry_.strides.row;
-      slide.first_weight = first_tap * along.kernel * slide.group;
-      slide.y = ResultsAt(band.pixel + (row - band.begin) * along.output, band.first_channel, along.output, channels);
-      kernels_.byte_slide(slide);
+      window.first_weight = first_tap * along.kernel * window.group;
+      window.y = ResultsAt(band.pixel + (row - band.begin) * along.output, band.first_channel, along.output, channels);
+      kernels_.Int8DepthwiseOrPool(window);
     }
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeByteSlide(const Step& step, const Geometry& geometry, const Target& target) {
-  return std::make_unique<ByteSlide>(step, geometry, target);
+std::unique_ptr<Kernel> MakeInt8Window(const Step& step, const Geometry& geometry, const Target& target) {
+  return std::make_unique<Int8Window>(step, geometry, target);
 }
 
 }  // namespace linnet::native

@@ -23,7 +23,7 @@ using nnacl::Function;
 
 // Bounds the operands of a pass, so that their blocks share L1.
 constexpr size_t kMaxSteps = 16;
-constexpr int64_t kElementsABlock = 1024;
+constexpr int64_t kElementsPerBlock = 1024;
 
 std::optional<Function> FunctionOf(PrimType type) {
 #define LINNET_MATCH(name, function) \
@@ -117,7 +117,7 @@ class ElementwisePass final : public NativeKernel {
       names_.push_back(tensors[i]);
       gathers = gathers || NeedsGathering(values_.back());
     }
-    grid_ = Grid(shape, kElementsABlock, gathers ? kFloatsALine : 1);
+    grid_ = Grid(shape, kElementsPerBlock, gathers ? kFloatsPerLine : 1);
   }
 
   static bool NeedsGathering(const Value& value) {
@@ -159,12 +159,12 @@ class ElementwisePass final : public NativeKernel {
       const Matrix a = place(instruction.a), result = place(instruction.y);
       const Block y{const_cast<float*>(result.data), result.row_stride, cell.rows, cell.columns};
       if (instruction.function) {
-        kernels_.map(*instruction.function, a, place(instruction.b), y);
+        kernels_.Map(*instruction.function, a, place(instruction.b), y);
         ActivateInPlace(kernels_, instruction.activation, y);
       } else if (nnacl::kHasTraining && instruction.is_gradient) {
-        kernels_.activation_gradient(instruction.activation, a, place(instruction.b), y);
+        kernels_.ActivationGradient(instruction.activation, a, place(instruction.b), y);
       } else {
-        kernels_.activate(instruction.activation, a, y);
+        kernels_.Activate(instruction.activation, a, y);
       }
     }
   }
@@ -202,7 +202,7 @@ class Inversion final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     return ForRanges(workspace, y_.count(), [&](int64_t begin, int64_t end, float*) {
-      kernels_.invert_flags(x_.data<uint8_t>() + begin, end - begin, y_.data<uint8_t>() + begin);
+      kernels_.InvertFlags(x_.data<uint8_t>() + begin, end - begin, y_.data<uint8_t>() + begin);
     });
   }
 

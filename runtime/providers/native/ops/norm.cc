@@ -33,7 +33,7 @@ class LayerNorm final : public Norm {
 
   nnacl::Status Run(const Workspace& workspace) override {
     return ForRanges(workspace, rows_, [&](int64_t begin, int64_t end, float*) {
-      kernels_.normalize({FloatsOf(&x_) + begin * length_, length_},
+      kernels_.Normalize({FloatsOf(&x_) + begin * length_, length_},
                          {call_.output().data<float>() + begin * length_, length_, end - begin, length_},
                          FloatsOf(scale_), FloatsOf(bias_), epsilon_, call_.type() != PrimType_RmsNorm);
     });
@@ -48,7 +48,7 @@ class GroupNorm final : public Norm {
  public:
   GroupNorm(const Step& step, const Target& target)
       : Norm("group_norm", step, target),
-        parts_(channels_, CeilDiv<int64_t>(threads, x_.dim(0)), std::lcm(group_, kFloatsALine)),
+        parts_(channels_, CeilDiv<int64_t>(threads, x_.dim(0)), std::lcm(group_, kFloatsPerLine)),
         band_(CeilDiv(target.caches.l1 / 4 / kFloatSize, channels_)) {
     Reserve((4 + band_) * channels_);
   }
@@ -73,18 +73,18 @@ class GroupNorm final : public Norm {
     float *means = scratch, *gains = means + count, *shifts = gains + count, *band_sums = shifts + count,
           *offsets = band_sums + count;
     const float share = 1 / static_cast<float>(places_);
-    kernels_.reduce_each_column(Reduction::kSum, {x, channels_}, places_, count, share, means);
+    kernels_.ReduceEachColumn(Reduction::kSum, {x, channels_}, places_, count, share, means);
     AverageWithinGroups(means, count);
 
     // The mean of the offsets is what rounding took from the first mean.
     std::fill_n(gains, 2 * count, 0.0F);
     for (int64_t row = 0; row < places_; row += band_) {
       const Block band{offsets, count, std::min(band_, places_ - row), count};
-      kernels_.map(Function::kSubtract, {x + row * channels_, channels_}, {means, 0}, band);
+      kernels_.Map(Function::kSubtract, {x + row * channels_, channels_}, {means, 0}, band);
       for (const auto& [reduction, totals] :
            {std::pair(Reduction::kSumSquares, gains), std::pair(Reduction::kSum, shifts)}) {
-        kernels_.reduce_each_column(reduction, {offsets, count}, band.rows, count, share, band_sums);
-        kernels_.map(Function::kAdd, {totals, 0}, {band_sums, 0}, {totals, 0, 1, count});
+        kernels_.ReduceEachColumn(reduction, {offsets, count}, band.rows, count, share, band_sums);
+        kernels_.Map(Function::kAdd, {totals, 0}, {band_sums, 0}, {totals, 0, 1, count});
       }
     }
     AverageWithinGroups(gains, 2 * count);
@@ -96,9 +96,9 @@ class GroupNorm final : public Norm {
 
     for (int64_t row = 0; row < places_; row += band_) {
       const Block band{y + row * channels_, channels_, std::min(band_, places_ - row), count};
-      kernels_.map(Function::kSubtract, {x + row * channels_, channels_}, {means, 0}, band);
-      kernels_.map(Function::kMultiply, {band.data, channels_}, {gains, 0}, band);
-      kernels_.map(Function::kAdd, {band.data, channels_}, {shifts, 0}, band);
+      kernels_.Map(Function::kSubtract, {x + row * channels_, channels_}, {means, 0}, band);
+      kernels_.Map(Function::kMultiply, {band.data, channels_}, {gains, 0}, band);
+      kernels_.Map(Function::kAdd, {band.data, channels_}, {shifts, 0}, band);
     }
   }
 

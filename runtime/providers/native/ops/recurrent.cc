@@ -52,18 +52,18 @@ class Recurrent final : public NativeKernel {
       bias = scratch + bias_;
       std::copy_n(FloatsOf(hidden_bias), size_, std::fill_n(bias, 2 * size_, 0.0F));
     }
-    nnacl::Gemm gemm{.c = {scratch, gates_, count, gates_},
+    nnacl::GemmArgs gemm{.c = {scratch, gates_, count, gates_},
                      .depth = size_,
                      .a = scratch + state_,
                      .a_stride = size_,
                      .b = PanelsOf(call_.input(1)),
-                     .finish = {.bias = bias}};
+                     .epilogue = {.bias = bias}};
     const int64_t length = call_.input(0).dim(0);
     for (int64_t step = 0; step < length && !pool.Stopped(count * gates_ * size_); ++step) {
       const int64_t row = (reverse_ ? length - 1 - step : step) * batch_ + first;
       float* h = call_.output().data<float>() + row * size_;
-      kernels_.gemm(gemm);
-      (is_lstm_ ? kernels_.lstm_step : kernels_.gru_step)(
+      kernels_.Gemm(gemm);
+      (is_lstm_ ? kernels_.LstmStep : kernels_.GruStep)(
           {{h, size_, count, size_}, FloatsOf(call_.inputs[0]) + row * gates_, scratch, gemm.a, cells});
       gemm.a = h;
     }

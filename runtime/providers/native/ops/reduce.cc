@@ -40,8 +40,8 @@ std::vector<Pass> PlanPasses(const nnacl::Call& call) {
     if (runs[longest] == 1) return passes;
     Pass pass{product(0, longest), runs[longest], product(longest + 1, runs.size()), runs[longest]};
     // Chunks give threads something to share where there are few results, and keep long sums from drifting.
-    constexpr int64_t kElementsAChunk = 1 << 15, kLeastRows = 256;
-    pass.chunk = std::min(pass.length, std::max(kElementsAChunk / pass.inner, kLeastRows));
+    constexpr int64_t kElementsPerChunk = 1 << 15, kMinRows = 256;
+    pass.chunk = std::min(pass.length, std::max(kElementsPerChunk / pass.inner, kMinRows));
     runs[longest] = passes.emplace_back(pass).chunks();
   }
 }
@@ -91,7 +91,7 @@ class Reduce final : public NativeKernel {
     ForRanges(workspace, pass.outer * chunks * columns.parts(), [&](int64_t begin, int64_t end, float*) {
       if constexpr (std::is_same_v<T, float>) {
         if (pass.inner == 1 && chunks == 1) {
-          return kernels_.reduce_each_row(ReductionIn(pass), {x + begin * pass.length, pass.length}, end - begin,
+          return kernels_.ReduceEachRow(ReductionIn(pass), {x + begin * pass.length, pass.length}, end - begin,
                                           pass.length, ScaleIn(pass), y + begin);
         }
       }
@@ -106,12 +106,12 @@ class Reduce final : public NativeKernel {
   }
 
   void ReduceChunk(const Pass& pass, const float* x, int64_t rows, int64_t columns, float* y) const {
-    if (pass.inner == 1) return kernels_.reduce_each_row(ReductionIn(pass), {x}, 1, rows, ScaleIn(pass), y);
-    kernels_.reduce_each_column(ReductionIn(pass), {x, pass.inner}, rows, columns, ScaleIn(pass), y);
+    if (pass.inner == 1) return kernels_.ReduceEachRow(ReductionIn(pass), {x}, 1, rows, ScaleIn(pass), y);
+    kernels_.ReduceEachColumn(ReductionIn(pass), {x, pass.inner}, rows, columns, ScaleIn(pass), y);
   }
 
   void ReduceChunk(const Pass& pass, const uint8_t* x, int64_t rows, int64_t columns, uint8_t* y) const {
-    kernels_.reduce_flags(call_.type() == PrimType_Any, x, pass.inner, rows, columns, y);
+    kernels_.ReduceFlags(call_.type() == PrimType_Any, x, pass.inner, rows, columns, y);
   }
 
   // Only the first pass squares, or takes magnitudes.

@@ -53,8 +53,8 @@ class Resize final : public NativeKernel {
       for (int64_t row = begin; row < end; ++row) {
         const float* image = FloatsOf(&x_) + row / height * image_;
         const Blend& blend = down_[row % height];
-        if (blend.weight != 0) kernels_.interpolate(image, &blend, {scratch, 0, 1, line_});
-        kernels_.interpolate(blend.weight != 0 ? scratch : image + blend.low, across_.data(),
+        if (blend.weight != 0) kernels_.Interpolate(image, &blend, {scratch, 0, 1, line_});
+        kernels_.Interpolate(blend.weight != 0 ? scratch : image + blend.low, across_.data(),
                              {y_.data<float>() + row * width * inner_, inner_, width, inner_});
       }
     });

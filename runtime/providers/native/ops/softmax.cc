@@ -19,8 +19,8 @@ class Softmax final : public NativeKernel {
     overwritable.push_back(&x_);
     if (ByRows()) return;
     const int64_t side_by_side = lines_.step == 1 ? lines_.count : lines_.step;
-    columns_ = std::min(side_by_side, RoundUp(CeilDiv(target.caches.l1 / 4 / kFloatSize, lines_.length), kFloatsALine));
-    blocks_a_run_ = CeilDiv(side_by_side, columns_);
+    columns_ = std::min(side_by_side, RoundUp(CeilDiv(target.caches.l1 / 4 / kFloatSize, lines_.length), kFloatsPerLine));
+    blocks_per_run_ = CeilDiv(side_by_side, columns_);
     Reserve(columns_);
     weights_ = Reserve(lines_.length * columns_);
     transposed_ = Reserve(lines_.step == 1 ? lines_.length * columns_ : 0);
@@ -32,21 +32,21 @@ class Softmax final : public NativeKernel {
     const int64_t length = lines_.length, step = lines_.step;
     if (ByRows()) {
       return ForRanges(workspace, lines_.count, [&](int64_t begin, int64_t end, float*) {
-        kernels_.softmax({x + begin * length, length}, {y + begin * length, length, end - begin, length}, logarithm_);
+        kernels_.Softmax({x + begin * length, length}, {y + begin * length, length, end - begin, length}, logarithm_);
       });
     }
     if (step > 1) {
-      return ForEach(workspace, lines_.count / step * blocks_a_run_, [&](int64_t task, float* scratch) {
-        const int64_t column = task % blocks_a_run_ * columns_, start = task / blocks_a_run_ * length * step + column;
+      return ForEach(workspace, lines_.count / step * blocks_per_run_, [&](int64_t task, float* scratch) {
+        const int64_t column = task % blocks_per_run_ * columns_, start = task / blocks_per_run_ * length * step + column;
         OfColumns({x + start, step}, {y + start, step, length, std::min(columns_, step - column)}, scratch);
       });
     }
-    return ForEach(workspace, blocks_a_run_, [&](int64_t task, float* scratch) {
+    return ForEach(workspace, blocks_per_run_, [&](int64_t task, float* scratch) {
       const int64_t start = task * columns_ * length, count = std::min(columns_, lines_.count - task * columns_);
       const Block block{scratch + transposed_, count, length, count};
-      kernels_.copy({x + start, 1, length}, block);
+      kernels_.Copy({x + start, 1, length}, block);
       OfColumns({block.data, count}, block, scratch);
-      kernels_.copy({block.data, 1, count}, {y + start, length, count, length});
+      kernels_.Copy({block.data, 1, count}, {y + start, length, count, length});
     });
   }
 
@@ -58,13 +58,13 @@ class Softmax final : public NativeKernel {
 
   void OfColumns(const Matrix& x, const Block& y, float* scratch) const {
     const Matrix each_column{scratch, 0}, result{y.data, y.row_stride}, weights{scratch + weights_, y.columns};
-    kernels_.reduce_each_column(Reduction::kMax, x, y.rows, y.columns, 1, scratch);
-    kernels_.map(Function::kSubtract, x, each_column, y);
-    kernels_.map(Function::kExpFusion, result, {}, {scratch + weights_, y.columns, y.rows, y.columns});
-    kernels_.reduce_each_column(Reduction::kSum, weights, y.rows, y.columns, 1, scratch);
-    if (!logarithm_) return kernels_.map(Function::kDivide, weights, each_column, y);
-    kernels_.map(Function::kLog, each_column, {}, {scratch, 0, 1, y.columns});
-    kernels_.map(Function::kSubtract, result, each_column, y);
+    kernels_.ReduceEachColumn(Reduction::kMax, x, y.rows, y.columns, 1, scratch);
+    kernels_.Map(Function::kSubtract, x, each_column, y);
+    kernels_.Map(Function::kExpFusion, result, {}, {scratch + weights_, y.columns, y.rows, y.columns});
+    kernels_.ReduceEachColumn(Reduction::kSum, weights, y.rows, y.columns, 1, scratch);
+    if (!logarithm_) return kernels_.Map(Function::kDivide, weights, each_column, y);
+    kernels_.Map(Function::kLog, each_column, {}, {scratch, 0, 1, y.columns});
+    kernels_.Map(Function::kSubtract, result, each_column, y);
   }
 
   const Tensor& x_;
@@ -72,7 +72,7 @@ class Softmax final : public NativeKernel {
   const nnacl::Lines lines_;
   const bool logarithm_;
   // Of lines that go side by side: how many make a block, and places in scratch memory.
-  int64_t columns_ = 0, blocks_a_run_ = 0, weights_ = 0, transposed_ = 0;
+  int64_t columns_ = 0, blocks_per_run_ = 0, weights_ = 0, transposed_ = 0;
 };
 
 LINNET_KERNEL(kNative, Softmax, DataType_Float32, Format_Plain, BindAlways<Softmax>);

@@ -10,7 +10,7 @@ namespace linnet::native {
 namespace {
 
 // Enough tasks for the threads of a phone.
-constexpr int64_t kLeastTasks = 8;
+constexpr int64_t kMinTasks = 8;
 
 // Each part of the pixels sums into a matrix [taps * depth, filters] of its own, which is the weight transposed.
 class FilterGradient : public NativeKernel {
@@ -28,8 +28,8 @@ class FilterGradient : public NativeKernel {
   void Gather(float* sums, int64_t parts) const {
     const int64_t size = dw_.count();
     for (int64_t part = 1; part < parts; ++part)
-      kernels_.map(nnacl::Function::kAdd, {sums}, {sums + part * size}, {sums, 0, 1, size});
-    kernels_.copy({sums, 1, filters_}, {dw_.data<float>(), height_, filters_, height_});
+      kernels_.Map(nnacl::Function::kAdd, {sums}, {sums + part * size}, {sums, 0, 1, size});
+    kernels_.Copy({sums, 1, filters_}, {dw_.data<float>(), height_, filters_, height_});
   }
 
   const Tensor &dy_, &x_;
@@ -58,7 +58,7 @@ class DepthwiseGradient final : public FilterGradient {
       for (int64_t row = rows_.begin(part);
            row < rows_.end(part) && !workspace.pool.Stopped(runs_.along().output * dw_.count()); ++row) {
         runs_.ForEach(row, [&](const TapRun& run) {
-          kernels_.add_column_products(
+          kernels_.AddColumnProducts(
               {FloatsOf(&x_) + run.input * filters_, runs_.along().stride * filters_},
               {FloatsOf(&dy_) + (row * runs_.along().output + run.output) * filters_, filters_}, run.count, filters_,
               sums + run.tap * filters_);
@@ -71,7 +71,7 @@ class DepthwiseGradient final : public FilterGradient {
 
  private:
   const TapRuns runs_{window_, x_.dim(0)};
-  const Partition rows_{runs_.rows(), kLeastTasks};
+  const Partition rows_{runs_.rows(), kMinTasks};
 };
 
 // The transposed patches times dy. The product gathers the patches through its tables: a row is a tap's channel, and
@@ -92,11 +92,11 @@ class ProductGradient final : public FilterGradient {
       : FilterGradient("filter_gradient", step, window, target), groups_(step.call().Get(nnacl::kGroups)) {
     MakeTables();
     // The sums of a task take half of L2, and the run of dy that they all read most of L1.
-    const int64_t widest = std::max<int64_t>(kernels_.tile_columns, kWidest);
+    const int64_t widest = std::max<int64_t>(kernels_.tile_columns, kMaxWidth);
     columns_ = Partition(filters_ / groups_, CeilDiv(filters_ / groups_, widest), kPanelWidth);
     rows_ = Partition(height_, CeilDiv(height_ * widest * kFloatSize, target.caches.l2 / 2));
     const int64_t blocks = groups_ * rows_.parts() * columns_.parts();
-    pixels_ = Partition(std::ssize(pixel_offsets_), CeilDiv(kLeastTasks, blocks), kRun);
+    pixels_ = Partition(std::ssize(pixel_offsets_), CeilDiv(kMinTasks, blocks), kRun);
     Reserve(kRun * RoundUp(columns_.largest(), kPanelWidth));
     own_sums_ = Reserve(pixels_.parts() == 1 ? rows_.largest() * columns_.largest() : 0);
     shared_sums_ = ReserveShared(pixels_.parts() == 1 ? 0 : pixels_.parts() * dw_.count());
@@ -123,14 +123,14 @@ class ProductGradient final : public FilterGradient {
       Multiply(workspace.pool, (padding_ ? shared + padded_copy_ : FloatsOf(&x_)) + group * dw_.dim(-1), row, filter,
                pixel_part, sums, scratch);
       if (pixels_.parts() == 1)
-        kernels_.copy({sums.data, 1, width}, {dw_.data<float>() + filter * height_ + row, height_, width, rows});
+        kernels_.Copy({sums.data, 1, width}, {dw_.data<float>() + filter * height_ + row, height_, width, rows});
     });
     if (pixels_.parts() > 1) Gather(shared + shared_sums_, pixels_.parts());
     return NNACL_OK;
   }
 
  private:
-  static constexpr int64_t kRun = 128, kWidest = 64;
+  static constexpr int64_t kRun = 128, kMaxWidth = 64;
 
   void MakeTables() {
     const auto offset = [&](const Shape& index, int64_t WindowAxis::*step) {
@@ -165,12 +165,12 @@ class ProductGradient final : public FilterGradient {
     if (width != sums.columns) std::fill_n(packed, kRun * width, 0.0F);
     for (int64_t run = 0; run < runs.parts() && !pool.Stopped(kRun * sums.rows * sums.columns); ++run) {
       const int64_t pixel = first + runs.begin(run), depth = runs.end(run) - runs.begin(run);
-      kernels_.copy({FloatsOf(&dy_) + pixel * filters_ + filter, filters_}, {packed, width, depth, sums.columns});
-      kernels_.gemm({.c = sums,
+      kernels_.Copy({FloatsOf(&dy_) + pixel * filters_ + filter, filters_}, {packed, width, depth, sums.columns});
+      kernels_.Gemm({.c = sums,
                      .depth = depth,
                      .a = x,
                      .b = {packed, kPanelWidth, 0, width},
-                     .finish = {.residual = {run > 0 ? sums.data : nullptr, sums.row_stride}},
+                     .epilogue = {.residual = {run > 0 ? sums.data : nullptr, sums.row_stride}},
                      .row_offsets = tap_offsets_.data() + row,
                      .depth_offsets = pixel_offsets_.data() + pixel,
                      .upcoming = packed});

@@ -15,12 +15,12 @@ struct TapRun {
 class TapRuns {
  public:
   TapRuns(const nnacl::Window& window, int64_t batch) : window_(window), batch_(batch) {
-    for (const WindowAxis& axis : leading()) rows_an_image_ *= axis.output;
+    for (const WindowAxis& axis : leading()) rows_per_image_ *= axis.output;
   }
 
   const WindowAxis& along() const { return window_.spatial().back(); }
-  int64_t rows_an_image() const { return rows_an_image_; }
-  int64_t rows() const { return batch_ * rows_an_image_; }
+  int64_t rows_per_image() const { return rows_per_image_; }
+  int64_t rows() const { return batch_ * rows_per_image_; }
 
   // The place of a row's first output.
   Shape PlaceOf(int64_t row) const {
@@ -35,7 +35,7 @@ class TapRuns {
   void ForEach(int64_t row, const Visit& visit) const {
     const WindowAxis& x = along();
     const int64_t first_tap = x.FirstTapFrom(x.output - 1, 0), end_tap = x.FirstTapFrom(0, x.input);
-    nnacl::ForEachTap(leading(), PlaceOf(row).begin(), row / rows_an_image_, [&](int64_t tap, int64_t input_row) {
+    nnacl::ForEachTap(leading(), PlaceOf(row).begin(), row / rows_per_image_, [&](int64_t tap, int64_t input_row) {
       for (int64_t k = first_tap; k < end_tap; ++k) {
         const Range outputs = OutputsOfTap(x, k);
         if (outputs.size() == 0) continue;
@@ -49,7 +49,7 @@ class TapRuns {
   std::span<const WindowAxis> leading() const { return window_.spatial().first(window_.rank - 1); }
 
   nnacl::Window window_;
-  int64_t batch_, rows_an_image_ = 1;
+  int64_t batch_, rows_per_image_ = 1;
 };
 
 }  // namespace linnet::native

@@ -55,7 +55,7 @@ class Optimizer final : public NativeKernel {
   nnacl::Status Run(const Workspace& workspace) override {
     const nnacl::Update update = BeginUpdate(call_);
     return ForRanges(workspace, call_.output().count(),
-                     [&](int64_t begin, int64_t end, float*) { kernels_.update(update, begin, end); });
+                     [&](int64_t begin, int64_t end, float*) { kernels_.UpdateWeights(update, begin, end); });
   }
 
  private:

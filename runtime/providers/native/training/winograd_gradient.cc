@@ -10,8 +10,8 @@ using nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
 
 constexpr int64_t kTaps = 9;
 // The depth of the products. It repays the transform of their sums, and a strip of the inputs still fits L1.
-constexpr int64_t kTilesASlab = 112, kStrip = 4 * kPanelWidth;
-static_assert(kTilesASlab <= WinogradGuard::kMaxTiles);
+constexpr int64_t kTilesPerSlab = 112, kStrip = 4 * kPanelWidth;
+static_assert(kTilesPerSlab <= WinogradGuard::kMaxTiles);
 constexpr int64_t kPixelsPerTile = int64_t{kWinogradOutputs} * kWinogradOutputs;
 
 int64_t TilesAlong(const nnacl::WindowAxis& axis) { return CeilDiv(axis.output, kWinogradOutputs); }
@@ -22,7 +22,7 @@ double WorkOf(const Tensor& dw, int64_t tiles, const Target& target) {
   const auto filters = static_cast<double>(dw.dim(0)),
              channels = static_cast<double>(RoundUp(dw.dim(-1), target.kernels->lanes));
   const auto count = static_cast<double>(tiles);
-  return filters * channels * (count * kProducts + static_cast<double>(CeilDiv(tiles, kTilesASlab)) * kTransform) +
+  return filters * channels * (count * kProducts + static_cast<double>(CeilDiv(tiles, kTilesPerSlab)) * kTransform) +
          count * kTransform * (filters + channels);
 }
 
@@ -37,12 +37,12 @@ class WinogradGradient final : public NativeKernel {
         dw_(*step.outputs[0]),
         down_(window.axes[0]),
         across_(window.axes[1]),
-        slabs_(tiles, CeilDiv(tiles, kTilesASlab)),
+        slabs_(tiles, CeilDiv(tiles, kTilesPerSlab)),
         strips_(channels_, CeilDiv(channels_, kStrip), kPanelWidth) {
     flops = 2.0 * kTaps * static_cast<double>(channels_) * static_cast<double>(dy_.count());
     // The sums of a task take half of L2.
-    const int64_t most_filters = std::max<int64_t>(target.caches.l2 / 2 / kFloatSize / kWinogradPoints / kStrip, 1);
-    bands_ = Partition(filters_, RoundUp(CeilDiv(filters_, most_filters), CeilDiv<int64_t>(threads, strips_.parts())),
+    const int64_t max_filters = std::max<int64_t>(target.caches.l2 / 2 / kFloatSize / kWinogradPoints / kStrip, 1);
+    bands_ = Partition(filters_, RoundUp(CeilDiv(filters_, max_filters), CeilDiv<int64_t>(threads, strips_.parts())),
                        kernels_.tile_rows);
     sum_stride_ = SpreadStride(bands_.largest() * strip_width_);
     const int64_t direct_floats = kPixelsPerTile * (kTaps * strip_width_ + bands_.largest());
@@ -74,16 +74,16 @@ class WinogradGradient final : public NativeKernel {
 
  private:
   void Transform(int64_t tile, int64_t end, float* points, bool* is_uneven, float* scratch) const {
-    const int64_t tiles_a_row = TilesAlong(across_), tiles_an_image = tiles_a_row * TilesAlong(down_);
+    const int64_t tiles_per_row = TilesAlong(across_), tiles_per_image = tiles_per_row * TilesAlong(down_);
     while (tile < end) {
-      const int64_t image = tile / tiles_an_image, first = tile % tiles_an_image,
-                    count = std::min(end - tile, tiles_an_image - first);
+      const int64_t image = tile / tiles_per_image, first = tile % tiles_per_image,
+                    count = std::min(end - tile, tiles_per_image - first);
       const WinogradGuard::Tiles tiles = guard_.Inspect(FloatsOf(&x_) + image * x_.stride(0), first, count, scratch);
-      kernels_.winograd_input(
-          tiles.image, {first, count, tiles_a_row, down_.input, across_.input, channels_, channels_, down_.pad_begin,
+      kernels_.WinogradInput(
+          tiles.image, {first, count, tiles_per_row, down_.input, across_.input, channels_, channels_, down_.pad_begin,
                         across_.pad_begin, points, point_stride_, kPanelWidth, panel_stride_});
-      kernels_.winograd_output_gradient(FloatsOf(&dy_) + image * dy_.stride(0),
-                                        {first, count, tiles_a_row, down_.output, across_.output, filters_, filters_, 0,
+      kernels_.WinogradOutputGradient(FloatsOf(&dy_) + image * dy_.stride(0),
+                                        {first, count, tiles_per_row, down_.output, across_.output, filters_, filters_, 0,
                                          0, points + dy_start_, point_stride_, kPanelWidth, panel_stride_});
       for (int64_t i = 0; i < count; ++i, ++tile, ++is_uneven, points += kPanelWidth) {
         *is_uneven = tiles.uneven[i];
@@ -111,16 +111,16 @@ class WinogradGradient final : public NativeKernel {
       guard_.CopyWindow(FloatsOf(&x_) + image * x_.stride(0) + channel, row, column, width,
                         windows + i * kTaps * width);
       const float* dy = FloatsOf(&dy_) + image * dy_.stride(0) + (row * across_.output + column) * filters_ + filter;
-      kernels_.copy({dy, 1}, {gradients + i, pixels, height, 1});
+      kernels_.Copy({dy, 1}, {gradients + i, pixels, height, 1});
     }
     for (int64_t tap = 0; tap < kTaps; ++tap) {
       float* dw = dw_.data<float>() + (filter * kTaps + tap) * channels_ + channel;
-      kernels_.gemm({.c = {dw, kTaps * channels_, height, width},
+      kernels_.Gemm({.c = {dw, kTaps * channels_, height, width},
                      .depth = pixels,
                      .a = gradients,
                      .a_stride = pixels,
                      .b = {windows + tap * width, kPanelWidth, 0, kTaps * width},
-                     .finish = {.residual = {dw, kTaps * channels_}}});
+                     .epilogue = {.residual = {dw, kTaps * channels_}}});
     }
   }
 
@@ -128,14 +128,14 @@ class WinogradGradient final : public NativeKernel {
     const int64_t channel = strips_.begin(strip), width = strips_.end(strip) - channel;
     const int64_t filter = bands_.begin(band), height = bands_.end(band) - filter;
     for (int64_t point = 0; point < kWinogradPoints; ++point, points += point_stride_) {
-      kernels_.gemm({.c = {sums + point * sum_stride_, strip_width_, height, width},
+      kernels_.Gemm({.c = {sums + point * sum_stride_, strip_width_, height, width},
                      .depth = tiles,
                      .a = points + dy_start_,
                      .b = {points, panel_stride_, channel},
                      .row_offsets = filter_offsets_.data() + filter,
                      .depth_offsets = tile_offsets_.data()});
     }
-    kernels_.winograd_weight_gradient(
+    kernels_.WinogradWeightGradient(
         {sums, strip_width_}, sum_stride_,
         {dw_.data<float>() + filter * kTaps * channels_ + channel, channels_, height * kTaps, width}, adds);
   }
@@ -149,7 +149,7 @@ class WinogradGradient final : public NativeKernel {
       1,
       kernels_};
   // For the tiles of the slab at hand.
-  std::array<bool, kTilesASlab> is_uneven_{};
+  std::array<bool, kTilesPerSlab> is_uneven_{};
   // Of the tiles, the channels and the filters.
   const Partition slabs_, strips_;
   Partition bands_;
@@ -166,13 +166,13 @@ class WinogradGradient final : public NativeKernel {
 
 std::unique_ptr<Kernel> BindWinogradGradient(const Step& step, const nnacl::Window& window, const Target& target) {
   // The offsets within a point have 32 bits.
-  constexpr int64_t kMostFilters = 1 << 20;
+  constexpr int64_t kMaxFilters = 1 << 20;
   const Tensor &dy = *step.inputs[0], &x = *step.inputs[1], &dw = *step.outputs[0];
   const auto fits = [](const nnacl::WindowAxis& axis) {
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
   };
   if (!nnacl::Enabled(nnacl::Variant::kWinograd) || window.rank != 2 || !std::ranges::all_of(window.spatial(), fits) ||
-      dw.dim(-1) != x.dim(-1) || dw.dim(0) > kMostFilters)
+      dw.dim(-1) != x.dim(-1) || dw.dim(0) > kMaxFilters)
     return nullptr;
   const int64_t tiles = x.dim(0) * TilesAlong(window.axes[0]) * TilesAlong(window.axes[1]);
   const double direct = 0.5 * kTaps * static_cast<double>(dy.count()) * static_cast<double>(x.dim(-1));
