@@ -5,7 +5,7 @@
 #include <cstring>
 #include <new>
 
-#include "nnacl/core/tensor.h"
+#include "base/rounding.h"
 
 namespace linnet {
 
@@ -93,7 +93,7 @@ std::byte* Buffer::Extend(size_t used, size_t size) {
 
 std::byte* Pool::Allocate(size_t size) {
   if (size > SIZE_MAX / 2) throw std::bad_alloc();
-  size = nnacl::RoundUp(size, alignof(std::max_align_t));
+  size = RoundUp(size, alignof(std::max_align_t));
   for (; current_ < chunks_.size() && used_ + size > chunks_[current_].capacity(); used_ = 0) ++current_;
   if (current_ == chunks_.size()) {
     constexpr size_t kFirstChunk = 4096;

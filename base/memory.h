@@ -14,6 +14,7 @@ namespace linnet {
 
 // One cache line, and the widest vector.
 inline constexpr size_t kBufferAlignment = 64;
+inline constexpr int64_t kFloatsPerLine = kBufferAlignment / sizeof(float);
 
 // Reads a byte of each page, so that none has to be fetched later.
 void ReadPages(Bytes bytes);

@@ -1,5 +1,7 @@
 #include "base/status.h"
 
+#include "base/text.h"
+
 namespace linnet {
 
 std::string JoinPieces(std::initializer_list<Piece> pieces) {
@@ -10,24 +12,22 @@ std::string JoinPieces(std::initializer_list<Piece> pieces) {
 
 Status JoinError(Code code, std::initializer_list<Piece> pieces) { return {code, JoinPieces(pieces)}; }
 
-std::string Quoted(std::string_view name) {
+std::string Visible(std::string_view name) {
   constexpr size_t kMaxLength = 400;
   if (name.size() > kMaxLength) {
-    return Quoted(name.substr(0, kMaxLength / 2)) + "..." + Quoted(name.substr(name.size() - kMaxLength / 2));
+    return Visible(name.substr(0, kMaxLength / 2)) + "\"...\"" + Visible(name.substr(name.size() - kMaxLength / 2));
   }
   constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text = "\"";
-  for (const unsigned char c : name) {
-    // Terminals also obey U+0080 to U+009F.
-    const bool ends_wide_control = c >= 0x80 && c < 0xa0 && text.back() == '\xc2';
-    if (ends_wide_control) text.pop_back();
-    if (c < ' ' || c == 0x7f || ends_wide_control) {
-      text += {'\\', 'x', kDigits[c >> 4], kDigits[c & 15]};
-    } else {
-      text += static_cast<char>(c);
-    }
+  std::string text;
+  while (!name.empty()) {
+    const size_t control = ControlCharacterSize(name);
+    const unsigned char last = name[std::max<size_t>(control, 1) - 1];
+    text += control > 0 ? std::string{'\\', 'x', kDigits[last >> 4], kDigits[last & 15]} : std::string(1, name[0]);
+    name.remove_prefix(std::max<size_t>(control, 1));
   }
-  return text + '"';
+  return text;
 }
+
+std::string Quoted(std::string_view name) { return '"' + Visible(name) + '"'; }
 
 }  // namespace linnet

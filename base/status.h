@@ -107,6 +107,8 @@ template <typename... Parts>
 
 // A user's name for something, in quotes, with control characters escaped and the middle of a very long one left out.
 std::string Quoted(std::string_view name);
+// The same without the quotes.
+std::string Visible(std::string_view name);
 
 }  // namespace linnet
 

@@ -2,7 +2,7 @@
 
 #include "converter/converter.h"
 #include "converter/ir/lowering.h"
-#include "runtime/dispatch/registry.h"
+#include "runtime/providers/providers.h"
 
 namespace linnet::converter {
 namespace {
@@ -15,17 +15,21 @@ void ForEachType(nnacl::TypeSet types, const Visit& visit) {
 }
 
 void ListKernels(const nnacl::Operator& op, std::vector<Primitive::Kernel>& kernels) {
-  const auto add = [&](Provider provider, nnacl::TypeSet types, Format format) {
+  const auto add = [&](const ProviderKind& provider, nnacl::TypeSet types, Format format) {
     ForEachType(types, [&](DataType dtype) {
-      kernels.push_back({NameOf(provider), nnacl::NameOf(dtype), format == Format_Panels ? "panels" : "plain"});
+      kernels.push_back({provider.name, nnacl::NameOf(dtype), format == Format_Panels ? "panels" : "plain"});
     });
   };
-  for (const KernelEntry* entry = FirstKernel(op.type); entry; entry = entry->next)
-    add(entry->provider, entry->dtypes, entry->format);
-  add(Provider::kReference, op.types, Format_Plain);
+  for (const ProviderKind& provider : ProviderKinds()) {
+    for (const KernelEntry* entry = provider.registry ? provider.registry->First(op.type) : nullptr; entry;
+         entry = entry->next)
+      add(provider, entry->dtypes, entry->format);
+  }
+  const ProviderKind& reference = ProviderKinds().back();
+  add(reference, op.types, Format_Plain);
   const auto takes_panels = [](const nnacl::Operand& input) { return (input.flags & nnacl::kPanels) != 0; };
   if (std::ranges::any_of(op.inputs, takes_panels))
-    add(Provider::kReference, op.types.contains(DataType_Float32) ? DataType_Float32 : op.types, Format_Panels);
+    add(reference, op.types.contains(DataType_Float32) ? DataType_Float32 : op.types, Format_Panels);
 }
 
 void Describe(const nnacl::Operator& op, Primitive& primitive) {

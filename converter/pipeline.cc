@@ -1,69 +1,111 @@
-#include "converter/converter.h"
-
-#include "converter/check/check.h"
 #include "converter/pipeline.h"
+
+#include "base/memory.h"
+#include "converter/check/check.h"
 #include "converter/emit/writer.h"
 #include "converter/import/external_data.h"
-#include "converter/import/mindspore/import.h"
-#include "converter/import/onnx/import.h"
+#include "converter/import/formats.h"
 #include "converter/ir/constants/folding.h"
-#include "converter/quantize/quantizer.h"
 #include "converter/passes/state.h"
+#include "converter/quantize/quantizer.h"
 #include "converter/training/training_file.h"
-#include "base/memory.h"
 
 namespace linnet::converter {
 namespace {
 
 using Sink = std::function<void(std::span<const Bytes> pieces)>;
 
-Report Run(std::span<const Pass> passes, const std::string& source, const Sink& write, const Options& options) {
-  const UnknownsScope unknowns;
-  const FoldingScope folding;
-  const MemoryScope memory(options.memory_limit != 0 ? options.memory_limit : DefaultMemoryLimit());
-  const bool is_ms = ms::IsMeantAsModel(source);
-  if (options.training && (is_ms || options.quantization || options.auto_state || !options.state.empty()))
-    BadOption("a training file is made from an ONNX model, without quantisation or state");
-  Report report;
-  Model model = is_ms ? ms::Import(source, options, report) : Import(source, options, report);
-  RemoveDeadCode(*model.graph);
-  // It settles what a float16 model means, so it runs even without the other passes, and before the self-check looks.
-  RunPass({"keep floats wide", KeepFloatsWide}, *model.graph);
-  const std::vector<StatePair> state = FindStatePairs(model, options);
-  std::optional<Quantizer> quantizer;
-  if (options.quantization) quantizer.emplace(model.interface, state, *options.quantization, options);
-  if (!options.optimize) passes = {};
-  std::optional<TrainingFile> training;
-  if (options.training) {
+// One conversion. Each stage does nothing unless the options ask for it.
+class Conversion {
+ public:
+  Conversion(std::span<const Pass> passes, const std::string& source, const Options& options)
+      : passes_(options.optimize ? passes : std::span<const Pass>()), source_(source), options_(options) {}
+
+  Report Run(const Sink& write) && {
+    Import();
+    ReadSamples();
+    Differentiate();
+    OptimizeAndCheck();
+    Quantize();
+    KeepState(model_, state_);
+    Write(write);
+    return std::move(report_);
+  }
+
+ private:
+  void Announce(std::string_view stage, double done = 0) const {
+    if (options_.progress) options_.progress(stage, done);
+  }
+
+  void Import() {
+    if (options_.training &&
+        (!format_.can_train || options_.quantization || options_.auto_state || !options_.state.empty()))
+      BadOption("a training file is made from an ONNX model, without quantisation or state");
+    model_ = format_.import(source_, options_, report_, GraphUse::kInference);
+    RemoveDeadCode(*model_.graph);
+    // It settles what a float16 model means, so it runs even without the other passes, and before the self-check looks.
+    RunPass({"keep floats wide", KeepFloatsWide}, *model_.graph);
+    state_ = FindStatePairs(model_, options_);
+  }
+
+  // Early, so that a bad sample is refused before the long stages.
+  void ReadSamples() {
+    if (!options_.quantization) return;
+    if (passes_.empty()) BadOption("a model cannot be quantised without the passes");
+    quantizer_.emplace(model_.interface, state_, *options_.quantization, options_);
+  }
+
+  void Differentiate() {
+    if (!options_.training) return;
     Report repeated;
-    Model step = Import(source, options, repeated, GraphUse::kStep);
-    if (options.progress) options.progress("differentiate", 0);
-    training.emplace(model, std::move(step), passes, options, report);
+    Model step = format_.import(source_, options_, repeated, GraphUse::kStep);
+    Announce("differentiate");
+    training_.emplace(model_, std::move(step), passes_, options_, report_);
   }
-  std::optional<SelfCheck> check;
-  if (options.check) check.emplace(model, passes, options);
-  PassRunner runner(*model.graph);
-  for (size_t i = 0; i < passes.size(); ++i) {
-    if (options.progress) options.progress("optimise", static_cast<double>(i) / passes.size());
-    // The quantiser chooses for itself how weights are stored.
-    if (quantizer && &passes[i] == StoringPasses().data()) continue;
-    runner.Run(passes[i]);
+
+  void OptimizeAndCheck() {
+    if (!options_.check) return Optimize();
+    const SelfCheck check(model_, passes_, options_);
+    Optimize();
+    report_.check = check.Run();
   }
-  if (check) report.check = check->Run();
-  check.reset();
-  if (quantizer) {
-    if (passes.empty()) BadOption("a model cannot be quantised without the passes");
-    model.graph = quantizer->Run(*model.graph, report);
+
+  void Optimize() {
+    PassRunner runner(*model_.graph);
+    for (size_t i = 0; i < passes_.size(); ++i) {
+      Announce("optimise", static_cast<double>(i) / static_cast<double>(passes_.size()));
+      // The quantiser chooses for itself.
+      if (!(quantizer_ && passes_[i].chooses_weight_formats)) runner.Run(passes_[i]);
+    }
   }
-  KeepState(model, state);
-  if (options.progress) options.progress("write", 0);
-  std::optional<FileImage> plain;
-  const FileImage& file = training ? training->Finish(model) : plain.emplace(*model.graph, model.interface);
-  write(file.pieces());
-  report.nodes = file.node_count();
-  report.file_size = file.size();
-  return report;
-}
+
+  void Quantize() {
+    if (quantizer_) model_.graph = quantizer_->Run(*model_.graph, report_);
+  }
+
+  void Write(const Sink& write) {
+    Announce("write");
+    const auto store = [&](const FileImage& file) {
+      write(file.pieces());
+      report_.nodes = file.node_count();
+      report_.file_size = file.size();
+    };
+    training_ ? store(training_->Finish(model_)) : store(FileImage(*model_.graph, model_.interface));
+  }
+
+  const std::span<const Pass> passes_;
+  const std::string& source_;
+  const Options& options_;
+  const UnknownsScope unknowns_;
+  const FoldingScope folding_;
+  const MemoryScope memory_{options_.memory_limit != 0 ? options_.memory_limit : DefaultMemoryLimit()};
+  const SourceFormat& format_ = FormatOf(source_);
+  Report report_;
+  Model model_;
+  std::vector<StatePair> state_;
+  std::optional<Quantizer> quantizer_;
+  std::optional<TrainingFile> training_;
+};
 
 Result<Report> Guarded(const std::string& source, const std::function<Report()>& convert) {
   try {
@@ -94,8 +136,9 @@ Result<Report> ConvertWith(std::span<const Pass> passes, const std::string& sour
     guard.AddInput("the source model", source);
     GuardExternalData(source, {target}, guard);
     OrThrow(guard.AddOutput("the result", target, FileKind::kLinnetModel));
-    return Run(
-        passes, source, [&](std::span<const Bytes> pieces) { OrThrow(ReplaceFile(target, pieces)); }, options);
+    return Conversion(passes, source, options).Run([&](std::span<const Bytes> pieces) {
+      OrThrow(ReplaceFile(target, pieces));
+    });
   });
 }
 
@@ -104,7 +147,7 @@ Result<Report> ConvertToMemory(const std::string& source, std::string& file, con
     file.clear();
     for (const Bytes piece : pieces) file.append(reinterpret_cast<const char*>(piece.data()), piece.size());
   };
-  return Guarded(source, [&] { return Run(Pipeline(), source, append, options); });
+  return Guarded(source, [&] { return Conversion(Pipeline(), source, options).Run(append); });
 }
 
 }  // namespace linnet::converter

@@ -7,6 +7,10 @@
 
 #include "base/status.h"
 
+#if defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
+
 namespace linnet {
 namespace {
 
@@ -66,6 +70,21 @@ int WithinQuota(int cpus, const std::string& root) {
     limit(NumberIn(ReadText(first_version + "quota_us")), NumberIn(ReadText(first_version + "period_us")));
   } while (!group.empty());
   return cpus;
+}
+
+uint32_t CurrentCoreId() {
+  uint64_t id = 0;
+#if defined(__aarch64__) && defined(__linux__)
+  // With this capability, Linux answers for the instruction, which is otherwise privileged.
+  if ((getauxval(AT_HWCAP) & HWCAP_CPUID) != 0) asm volatile("mrs %0, midr_el1" : "=r"(id));
+#endif
+  return static_cast<uint32_t>(id);
+}
+
+bool IsInOrderCore(uint32_t id) {
+  // The implementer and the part: Arm's two, and Qualcomm's Kryo 2xx, 3xx and 4xx Silver.
+  constexpr std::array<uint32_t, 5> kInOrder{0x4100'D030, 0x4100'D050, 0x5100'8010, 0x5100'8030, 0x5100'8050};
+  return std::ranges::count(kInOrder, id & 0xFF00'FFF0) > 0;
 }
 
 }  // namespace linnet

@@ -2,6 +2,7 @@
 #ifndef BASE_PORT_CPUS_H_
 #define BASE_PORT_CPUS_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,11 @@ std::vector<int> BigCores(std::vector<int> cpus, const std::string& root = "");
 
 // How many of that many CPUs the process's control groups let it keep busy.
 int WithinQuota(int cpus, const std::string& root = "");
+
+// The MIDR register of the Arm core that this thread is on, or 0 where the system does not tell.
+uint32_t CurrentCoreId();
+// Whether that is a Cortex-A53 or A55, or a core built on one, on which a wide load stops the vector unit.
+bool IsInOrderCore(uint32_t id);
 
 }  // namespace linnet
 

@@ -84,6 +84,12 @@ void UnlockMemory(Bytes bytes);
 // Takes a part of a mapped file out of the process's memory, until it is read again.
 void DropPages(Bytes mapped);
 
+// Empty if it is not set.
+std::string EnvironmentVariable(const char* name);
+
+// From the system's source of entropy.
+uint64_t RandomSeed();
+
 // The device's, in bytes.
 uint64_t PhysicalMemory();
 
@@ -98,9 +104,11 @@ std::vector<int> AllowedCpus();
 // Keeps the calling thread on those CPUs, if the system lets it.
 void PinThread(std::span<const int> cpus);
 
-// What the system says of an AArch64 CPU. cpuinfo knows no i8mm, and guesses the others from the core's name.
+// What the system says of an Arm CPU. cpuinfo knows no i8mm, and guesses the others from the core's name.
 struct ArmFeatures {
   bool dotprod = false, float16 = false, i8mm = false, crc32 = false;
+  // Only Armv7 may lack it.
+  bool neon = false;
 };
 ArmFeatures DetectArmFeatures();
 

@@ -263,6 +263,9 @@ ArmFeatures DetectArmFeatures() {
   };
   return {has("hw.optional.arm.FEAT_DotProd"), has("hw.optional.arm.FEAT_FP16"), has("hw.optional.arm.FEAT_I8MM"),
           has("hw.optional.armv8_crc32")};
+#elif defined(__arm__) && defined(__linux__)
+  constexpr uint64_t kNeon = 1 << 12;
+  return {.neon = (getauxval(AT_HWCAP) & kNeon) != 0};
 #else
   return {};
 #endif

@@ -3,9 +3,10 @@
 #ifndef CONVERTER_CHECK_CHECK_H_
 #define CONVERTER_CHECK_CHECK_H_
 
-#include "converter/converter.h"
 #include "converter/ir/model.h"
+#include "converter/options.h"
 #include "converter/passes/passes.h"
+#include "converter/report.h"
 
 namespace linnet::converter {
 

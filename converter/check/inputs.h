@@ -2,9 +2,9 @@
 #ifndef CONVERTER_CHECK_INPUTS_H_
 #define CONVERTER_CHECK_INPUTS_H_
 
-#include "converter/converter.h"
 #include "converter/ir/invocation.h"
 #include "converter/ir/model.h"
+#include "converter/options.h"
 
 namespace linnet::converter {
 

@@ -116,7 +116,8 @@ std::vector<Subject> Judge::Subjects() const {
   std::vector<Subject> subjects;
   const std::unordered_map<size_t, Value> plain = BySourceTensor(history_.plain);
   for (const auto& [id, observation] : observations_.observed) {
-    if (observation.value && plain.contains(id)) subjects.push_back({plain.at(id), observation.value, {observation.array}});
+    if (observation.value && plain.contains(id))
+      subjects.push_back({plain.at(id), observation.value, {observation.array}});
   }
   for (size_t i = 0; i < observations_.outputs.size(); ++i) {
     subjects.push_back({history_.plain.outputs()[i], history_.finished.outputs()[i], observations_.outputs[i], i});
@@ -214,7 +215,8 @@ Verdict Judge::Examine(Subject subject, Budget& budget, double share) {
   // Those that depend on data were not known in advance.
   for (const Node* node : reference.nodes()) {
     if (node->type != PrimType_Shape) continue;
-    observations_.observed.try_emplace(IdOf(node->output()).value_or(0), ObservedTensor{{}, reference.Get(node->output())});
+    observations_.observed.try_emplace(IdOf(node->output()).value_or(0),
+                                       ObservedTensor{{}, reference.Get(node->output())});
   }
   if (reference.met_random()) return Verdict::kRandom;
   const double tolerance = reference.met_narrow_float() ? kNarrowTolerance : kTolerance;

@@ -1,8 +1,7 @@
 #include "converter/check/subset.h"
 
-#include "converter/passes/axes.h"
+#include "converter/ir/operator_rules.h"
 #include "nnacl/ops/common/attributes.h"
-#include "nnacl/ops/nn/linear.h"
 
 namespace linnet::converter {
 namespace {
@@ -10,47 +9,11 @@ namespace {
 using InputAxes = std::vector<std::optional<int>>;
 
 // For each input, the axis whose index i is all that index i of the result's `axis` depends on. Empty if there is none.
-InputAxes ParallelAxes(const Node& node, const DryRun& shapes, int axis) {
-  const auto tensor_of = [&](const Value& value) -> const nnacl::Tensor& { return shapes.Find(value)->tensor; };
-  const nnacl::Tensor &x = tensor_of(node.input(0)), &y = tensor_of(node.output());
-  InputAxes axes(node.inputs().size());
-  const auto broadcast = [&](size_t input) {
-    const int own = node.input(input) ? axis - y.rank() + tensor_of(node.input(input)).rank() : -1;
-    if (own >= 0 && tensor_of(node.input(input)).dim(own) > 1) axes[input] = own;
-  };
-  const auto named_axis = [&] { return static_cast<int>((node.Get(nnacl::kAxis) + y.rank()) % y.rank()); };
-  const bool is_last = axis == y.rank() - 1;
-  if (IsReshape(&node)) {
-    for (int own = 0; own < x.rank(); ++own) {
-      if (x.dim(own) == y.dim(axis) && x.count(0, own) == y.count(0, axis)) axes[0] = own;
-    }
-  } else if (node.op().fusion == nnacl::Fusion::kElementwise) {
-    for (size_t i = 0; i < axes.size(); ++i) broadcast(i);
-  } else if (node.type == PrimType_Transpose) {
-    axes[0] = PermOf(node)[axis];
-  } else if (node.type == PrimType_MatMulFusion && x.rank() > 1 && tensor_of(node.input(1)).rank() > 1) {
-    if (!is_last) broadcast(0);
-    if (axis != y.rank() - 2) broadcast(1);
-  } else if (node.type == PrimType_Conv2DFusion || node.type == PrimType_FullConnection ||
-             node.type == PrimType_BlockedFullConnection) {
-    if (is_last && node.Get(nnacl::kGroups) == 1 && node.type != PrimType_BlockedFullConnection &&
-        tensor_of(node.input(nnacl::kLayerWeight)).format_ == Format_Plain) {
-      axes[nnacl::kLayerWeight] = 0;
-      broadcast(nnacl::kLayerBias);
-    } else if (axis == 0 ? !is_last : !is_last && node.type != PrimType_Conv2DFusion) {
-      axes[0] = axis;
-    } else {
-      return {};
-    }
-    broadcast(nnacl::kLayerResidual);
-  } else if (node.type == PrimType_Softmax || node.type == PrimType_LogSoftmax) {
-    if (axis != named_axis()) axes[0] = axis;
-  } else if (node.type == PrimType_LayerNormFusion || node.type == PrimType_RmsNorm) {
-    if (axis < named_axis()) axes[0] = axis;
-  } else if (node.type == PrimType_ReduceFusion) {
-    if (x.rank() == y.rank()) axes[0] = axis;
-  }
-  return std::ranges::any_of(axes, &std::optional<int>::has_value) ? axes : InputAxes();
+InputAxes FindParallelAxes(const Node& node, const DryRun& shapes, int axis) {
+  ParallelAxes query{node, {}, shapes.Find(node.output())->tensor, axis, InputAxes(node.inputs().size())};
+  for (const Value& input : node.inputs()) query.inputs.push_back(input ? &shapes.Find(input)->tensor : nullptr);
+  if (const auto answer = RulesOf(node.type).parallel_axes) answer(query);
+  return std::ranges::any_of(query.axes, &std::optional<int>::has_value) ? query.axes : InputAxes();
 }
 
 }  // namespace
@@ -65,7 +28,7 @@ double Subset::Spread(const Value& target, std::span<const Node* const> nodes) {
     const std::optional<int>& axis = needs[node.output().get()];
     const bool has_shapes = node.outputs.size() == 1 && node.input(0) && has_shape(node.output()) &&
                             std::ranges::all_of(node.inputs(), has_shape);
-    InputAxes axes = axis && has_shapes ? ParallelAxes(node, *shapes_, *axis) : InputAxes();
+    InputAxes axes = axis && has_shapes ? FindParallelAxes(node, *shapes_, *axis) : InputAxes();
     if (axis && !axes.empty()) {
       axes_[node.output().get()] = *axis;
       input_axes_[&node] = axes;

@@ -21,9 +21,13 @@ Array Offset(const Array& array, const SourceTensor& source_tensor) {
 
 }  // namespace
 
-Array AsSourceTensor(const Array& array, const SourceTensor& source_tensor) { return Offset(Transposed(array, source_tensor.perm), source_tensor); }
+Array AsSourceTensor(const Array& array, const SourceTensor& source_tensor) {
+  return Offset(Transposed(array, source_tensor.perm), source_tensor);
+}
 
-Array AsImported(const Array& array, const SourceTensor& source_tensor) { return Offset(Transposed(array, Inverse(source_tensor.perm)), source_tensor); }
+Array AsImported(const Array& array, const SourceTensor& source_tensor) {
+  return Offset(Transposed(array, Inverse(source_tensor.perm)), source_tensor);
+}
 
 // The observer sees only tensors with names, so this copy of the file differs from the real one in those alone.
 TunedRun::TunedRun(const Graph& finished, const Interface& interface)
@@ -46,7 +50,8 @@ void TunedRun::Observe(const char* name, const linnet_tensor& tensor) {
   const Array seen = Borrowed(tensor);
   // With the wrong rank it stays as it is, and the comparison reports that.
   const bool moves = !source_tensor.perm.empty() && std::ssize(source_tensor.perm) == tensor.rank;
-  observations_.observed[source_tensor.id] = {value, moves ? AsImported(seen, source_tensor) : Offset(Array::CopyOf(seen.tensor), source_tensor)};
+  observations_.observed[source_tensor.id] = {
+      value, moves ? AsImported(seen, source_tensor) : Offset(Array::CopyOf(seen.tensor), source_tensor)};
 }
 
 Result<Observations> TunedRun::Run(const Arrays& inputs, double max_bytes) {

@@ -27,6 +27,20 @@ void Describe(const Type& type, schema::TensorT& tensor) {
   for (const Dim& size : type.shape.value_or(Sizes())) tensor.shape.push_back(size.is_static() ? size.value() : -1);
 }
 
+// From the Quantize that makes an integer output, or the Dequantize that alone reads an input.
+std::unique_ptr<schema::QuantizationT> QuantizationOf(const Value& port) {
+  const Node* node = port->producer ? port->producer : port->uses.size() == 1 ? port->uses[0].node : nullptr;
+  if (!node || node->type != (port->producer ? PrimType_Quantize : PrimType_Dequantize) || IsFloat(port.dtype()))
+    return nullptr;
+  const std::optional<double> scale = node->input(1).scalar(),
+                              zero_point = node->input(2) ? node->input(2).scalar() : 0;
+  if (!scale || !zero_point) return nullptr;
+  auto quantization = std::make_unique<schema::QuantizationT>();
+  quantization->scales = {static_cast<float>(*scale)};
+  quantization->zero_points = {static_cast<int32_t>(*zero_point)};
+  return quantization;
+}
+
 std::unique_ptr<schema::AttributeT> Stored(const Attribute& attribute) {
   auto stored = std::make_unique<schema::AttributeT>();
   stored->key = attribute.key;
@@ -55,6 +69,7 @@ class FileImage::GraphWriter {
     for (size_t i = 0; i < graph.inputs.size(); ++i) {
       stored_.inputs.push_back(IndexOf(graph.inputs[i]));
       Publish(stored_.inputs.back(), interface.inputs[i]);
+      stored_.tensors[stored_.inputs.back()]->quantization = QuantizationOf(graph.inputs[i]);
       if (const Value& value = interface.inputs[i].default_value)
         StoreWithInput(stored_.inputs.back(), schema::Storage::Default, value);
     }
@@ -70,6 +85,7 @@ class FileImage::GraphWriter {
       if (output.is_constant() || (is_published && stored_.tensors[index]->name != port.name))
         index = Copy(output, port.name);
       if (!published_.contains(index)) Publish(index, port);
+      if (output->producer) stored_.tensors[index]->quantization = QuantizationOf(output);
       stored_.outputs.push_back(index);
     }
   }

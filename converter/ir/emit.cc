@@ -3,10 +3,9 @@
 #include "converter/ir/constants/folding.h"
 #include "converter/ir/derivation.h"
 #include "converter/ir/graph.h"
-#include "converter/ir/operator_rules.h"
 #include "converter/ir/invocation.h"
 #include "converter/ir/lowering.h"
-#include "nnacl/ops/control/box.h"
+#include "converter/ir/operator_rules.h"
 
 namespace linnet::converter {
 namespace {
@@ -90,56 +89,15 @@ void SkipRoundingOfWeights(const nnacl::Operator& op, Values& inputs) {
   }
 }
 
-// The type of a list that holds such an item.
-Type ListOf(Type item) {
-  // In a loop, one symbol stands for another size on each trip.
-  if (item.shape) std::ranges::replace_if(*item.shape, std::not_fn(&Dim::is_static), Varying());
-  return {.dtype = DataType_Handle, .element = std::make_shared<const Type>(std::move(item))};
-}
-
-Type ReservedItem(const Draft& draft) {
-  Type item{static_cast<DataType>(draft.Get(nnacl::kBoxedType))};
-  const Value& shape = draft.inputs[0];
-  const Integers sizes = shape.is_constant() ? shape.integers() : Integers{-1};
-  item.is_placeholder = std::ranges::count(sizes, -1) > 0;
-  if (!item.is_placeholder) item.shape = Sizes(sizes.begin(), sizes.end());
-  return item;
-}
-
 // What the handles among a node's results refer to.
 void DescribeHandles(const Draft& draft, Type& type) {
-  if (draft.type == PrimType_Box || draft.type == PrimType_TensorListFromTensor) {
-    Type item = draft.inputs[0].type();
-    if (draft.type != PrimType_Box && item.shape && !item.shape->empty()) item.shape->erase(item.shape->begin());
-    type.element = ListOf(std::move(item)).element;
-  } else if (draft.type == PrimType_TensorListReserve) {
-    type.element = ListOf(ReservedItem(draft)).element;
-  } else if (draft.type == PrimType_TensorListSetItem) {
-    type.element = Join(ListOf(draft.inputs[2].type()), draft.inputs[0].type()).element;
-  } else if (draft.type == PrimType_Unbox || draft.type == PrimType_TensorListGetItem) {
-    const auto& element = draft.inputs[0].type().element;
-    if (element && element->dtype == type.dtype) type = *element;
-    if (draft.type != PrimType_Unbox) type.is_placeholder = false;
+  if (const auto describe = RulesOf(draft.type).describe_items) {
+    describe(draft, type);
   } else if (type.dtype == DataType_Handle) {
     for (const Value& input : draft.inputs) {
       if (input && input.dtype() == DataType_Handle) type.element = Join(type, input.type()).element;
     }
   }
-}
-
-// Ranks alone, from the operator's own rule on made-up sizes. That would mislead where the rank depends on a size.
-std::vector<Sizes> ProbedShapes(const Draft& draft) {
-  const bool rank_varies = draft.type == PrimType_Squeeze || draft.type == PrimType_GatherNd ||
-                           draft.type == PrimType_Concat || draft.type == PrimType_SparseToDense;
-  if (rank_varies || !AllPresent(draft.inputs, std::mem_fn(&Value::has_rank))) return {};
-  for (const int64_t stand_in : {1, 12}) {
-    Invocation probe(draft.type, Samples(draft.inputs, stand_in), draft.attributes, draft.output_count);
-    if (probe.Infer() != NNACL_OK) continue;
-    std::vector<Sizes> shapes;
-    for (size_t i = 0; i < draft.output_count; ++i) shapes.push_back(UnknownSizes(probe.output(i).rank()));
-    return shapes;
-  }
-  return {};
 }
 
 // Where sizes vary, a rule's refusal is not final, so its reason may only show in the result.
@@ -152,9 +110,7 @@ void CheckResult(const Type& type) {
 }
 
 Values InferOutputs(const Draft& draft, const Invocation& invocation, bool shapes_are_exact) {
-  std::vector<Sizes> shapes;
-  if (!shapes_are_exact) shapes = SymbolicShapes(draft);
-  if (!shapes_are_exact && shapes.empty()) shapes = ProbedShapes(draft);
+  Shapes shapes = shapes_are_exact ? Shapes() : SymbolicShapes(draft);
   Values outputs;
   for (size_t i = 0; i < draft.output_count; ++i) {
     const nnacl::Tensor& tensor = invocation.output(i);
@@ -166,6 +122,12 @@ Values InferOutputs(const Draft& draft, const Invocation& invocation, bool shape
     outputs.emplace_back(std::move(type));
   }
   return outputs;
+}
+
+// Only short integer results have elements.
+void PropagateElements(const Draft& draft, const Values& outputs) {
+  if (!std::ranges::all_of(outputs, [](const Value& output) { return ElementsOf(output).has_value(); })) return;
+  if (const auto propagate = RulesOf(draft.type).elements) propagate(draft, outputs);
 }
 
 Values Lowered(const Draft& draft) {

@@ -23,7 +23,7 @@ Values CopiesOf(const Values& values, Copies& copies) {
     Value& copy = copies[value.get()];
     if (value && !copy) {
       copy = Value(Type{});
-      *copy.get() = {value->type, value->name, value->constant, value->is_literal, value->elements,         {},
+      *copy.get() = {value->type, value->name,          value->constant, value->is_literal, value->elements,         {},
                      {},          value->source_tensor, value->encoding, value->derivation, value->derivation_output};
       copy->is_stored = value->is_stored;
     }
@@ -67,7 +67,8 @@ void InheritSourceTensor(const Value& value, const SourceTensor& source_tensor) 
   const Integers back = Inverse({perm.begin(), perm.end()});
   if (!back.empty())
     InheritSourceTensor(value->producer->input(0),
-                {source_tensor.id, source_tensor.perm.empty() ? back : Permuted(source_tensor.perm, back), source_tensor.is_offset});
+                        {source_tensor.id, source_tensor.perm.empty() ? back : Permuted(source_tensor.perm, back),
+                         source_tensor.is_offset});
 }
 
 }  // namespace

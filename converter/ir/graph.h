@@ -105,7 +105,8 @@ class Graph {
 // Visits each node that is not erased, in order, after those of its bodies. Nodes may be inserted and erased meanwhile.
 void ForEachNode(Graph& graph, const std::function<void(Node&)>& visit);
 
-// Makes all that read `from` read `to`, which equals it in every run. `to` inherits a name and a source tensor if it has none.
+// Makes all that read `from` read `to`, which equals it in every run. `to` inherits a name and a source tensor if it
+// has none.
 void ReplaceUses(const Value& from, const Value& to);
 
 // It grows whenever this thread changes what a node reads.

@@ -1,16 +1,10 @@
 #include "converter/ir/lowering.h"
 
-#include <map>
+#include "converter/ir/registry.h"
 
 namespace linnet::converter {
-namespace {
 
-auto& Registry() {
-  static std::map<PrimType, Lowering> registry;
-  return registry;
-}
-
-}  // namespace
+using LoweringRegistry = Registry<PrimType, Lowering>;
 
 Lowering::Lowering(PrimType type, Value (*lower)(const Draft&), std::vector<PrimType> onto)
     : type(type), lower([lower](const Draft& draft) { return Values{lower(draft)}; }), onto(std::move(onto)) {}
@@ -19,12 +13,9 @@ Lowering::Lowering(PrimType type, Values (*lower)(const Draft&), std::vector<Pri
     : type(type), lower(lower), onto(std::move(onto)) {}
 
 Lowerings::Lowerings(std::initializer_list<Lowering> lowerings) noexcept {
-  for (const Lowering& lowering : lowerings) Registry().try_emplace(lowering.type, lowering);
+  for (const Lowering& lowering : lowerings) LoweringRegistry::Add(lowering.type, lowering);
 }
 
-const Lowering* FindLowering(PrimType type) {
-  const auto found = Registry().find(type);
-  return found == Registry().end() ? nullptr : &found->second;
-}
+const Lowering* FindLowering(PrimType type) { return LoweringRegistry::Find(type); }
 
 }  // namespace linnet::converter

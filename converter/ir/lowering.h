@@ -1,5 +1,5 @@
 // How a primitive without a kernel is built from others. Emit does that once the node has passed its checks.
-// Each file in converter/primitives ends with its table.
+// Each file in converter/lowerings ends with its table.
 #ifndef CONVERTER_IR_LOWERING_H_
 #define CONVERTER_IR_LOWERING_H_
 

@@ -2,9 +2,9 @@
 
 #include <cstring>
 
+#include "base/memory.h"
 #include "converter/ir/builder.h"
 #include "nnacl/ops/common/number.h"
-#include "base/memory.h"
 
 namespace linnet::converter {
 namespace {

@@ -96,34 +96,6 @@ std::optional<Cut> CutOfSplit(const Node& split, const Value& part) {
 
 }  // namespace
 
-bool IsReshape(const Node* node) {
-  return node && (node->type == PrimType_Reshape || node->type == PrimType_Flatten || node->type == PrimType_Squeeze ||
-                  node->type == PrimType_Unsqueeze);
-}
-
-Integers PermOf(const Node& transpose) {
-  const auto perm = transpose.Get(nnacl::kPerm);
-  if (!perm.empty()) return {perm.begin(), perm.end()};
-  const Integers axes = Iota(transpose.output().rank());
-  return {axes.rbegin(), axes.rend()};
-}
-
-std::optional<Integers> ConstantAxes(const Value& axes, const Value& x) {
-  if (!axes.is_constant()) return std::nullopt;
-  Integers resolved = axes.integers();
-  for (int64_t& axis : resolved) axis = x.axis(axis);
-  return resolved;
-}
-
-std::optional<Integers> ReducedAxesOf(const Node& reduce) {
-  if (!reduce.input(1)) return Iota(reduce.input(0).rank());
-  std::optional<Integers> axes = ConstantAxes(reduce.input(1), reduce.input(0));
-  if (!axes) return axes;
-  std::ranges::sort(*axes);
-  axes->erase(std::unique(axes->begin(), axes->end()), axes->end());
-  return axes;
-}
-
 Value Transposed(const Value& x, const Integers& perm) {
   if (std::ranges::is_sorted(perm)) return x;
   const Node* inner = MadeBy(x, PrimType_Transpose);

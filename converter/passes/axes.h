@@ -2,22 +2,12 @@
 #ifndef CONVERTER_PASSES_AXES_H_
 #define CONVERTER_PASSES_AXES_H_
 
-#include "converter/ir/rewrite/patch.h"
 #include "converter/ir/permutation.h"
+#include "converter/ir/rewrite/patch.h"
+#include "converter/rules/common.h"
 #include "nnacl/ops/tensor/slice.h"
 
 namespace linnet::converter {
-
-// Whether it changes only the shape: Reshape, Flatten, Squeeze or Unsqueeze.
-bool IsReshape(const Node* node);
-
-Integers PermOf(const Node& transpose);
-
-// The constant operand `axes`, counted from the front of `x`. Empty if it is not a constant.
-std::optional<Integers> ConstantAxes(const Value& axes, const Value& x);
-
-// The axes that a ReduceFusion node reduces, in order. Empty unless they are constant.
-std::optional<Integers> ReducedAxesOf(const Node& reduce);
 
 // Transpose(x, perm), merged with a Transpose that makes `x`.
 Value Transposed(const Value& x, const Integers& perm);

@@ -1,7 +1,5 @@
 #include "converter/passes/axis_order.h"
 
-#include "nnacl/ops/quantized/quantize.h"
-
 namespace linnet::converter {
 namespace {
 
@@ -87,41 +85,6 @@ Integers OrderAfterReshape(const Integers& order, const std::vector<AxisGroup>& 
 Integers OrderBeforeReshape(const Integers& order, std::vector<AxisGroup> groups, int rank) {
   for (AxisGroup& group : groups) std::swap(group.from, group.to);
   return OrderAfterReshape(order, groups, rank);
-}
-
-bool WorksInOrder(const Node& node, const Integers& order) {
-  const Value& x = node.input(0);
-  const auto is_innermost = [&](int64_t axis) { return !order.empty() && order.back() == x.axis(axis); };
-  switch (node.type) {
-    case PrimType_Concat:
-    case PrimType_Split:
-    case PrimType_PadFusion:
-    case PrimType_TileFusion:
-    case PrimType_ArgMaxFusion:
-    case PrimType_ArgMinFusion:
-      return true;
-    case PrimType_Quantize:
-    case PrimType_Dequantize:
-      return node.Get(nnacl::kScaleBlock) == 0;
-    case PrimType_Resize:
-      return !node.input(1);
-    case PrimType_StridedSlice:
-      return node.input(3) ? node.input(3).is_constant() : node.input(1).static_shape().has_value();
-    case PrimType_ReduceFusion:
-      return !node.input(1) || node.input(1).is_constant();
-    case PrimType_Gather:
-      return node.input(1).has_rank() && node.input(1).rank() == 1;
-    case PrimType_Softmax:
-    case PrimType_LogSoftmax:
-      return std::ranges::is_sorted(order) || is_innermost(node.Get(nnacl::kAxis));
-    case PrimType_LayerNormFusion:
-    case PrimType_RmsNorm:
-      return is_innermost(-1) && is_innermost(node.Get(nnacl::kAxis));
-    case PrimType_FullConnection:
-      return is_innermost(-1) && !node.input(3);
-    default:
-      return node.op().fusion == nnacl::Fusion::kElementwise;
-  }
 }
 
 std::vector<Integers> WantedOrders(const Value& value) { return PreferredLayouts().Of(value); }

@@ -16,9 +16,6 @@ bool SameLayout(const Sizes& shape, Integers a, Integers b);
 Integers OrderAfterReshape(const Integers& order, const std::vector<AxisGroup>& groups, int rank);
 Integers OrderBeforeReshape(const Integers& order, std::vector<AxisGroup> groups, int rank);
 
-// Whether the node can do its work on operands that are stored in that order.
-bool WorksInOrder(const Node& node, const Integers& order);
-
 // The distinct orders in which the readers of `value` need it, as far as a short look ahead shows.
 std::vector<Integers> WantedOrders(const Value& value);
 

@@ -2,8 +2,8 @@
 #ifndef CONVERTER_PASSES_DECODING_H_
 #define CONVERTER_PASSES_DECODING_H_
 
-#include "converter/ir/constants/weight_only.h"
 #include "converter/ir/constants/encoding.h"
+#include "converter/ir/constants/weight_only.h"
 
 namespace linnet::converter {
 

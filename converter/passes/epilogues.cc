@@ -25,13 +25,14 @@ const Node* OpenLinearLayer(const Value& value) {
 }
 
 const Node* OpenNorm(const Value& value) {
-  return OpenLayer(value, {PrimType_LayerNormFusion, PrimType_RmsNorm, PrimType_GroupNormFusion});
+  const bool is_norm = HasOneUse(value) && value->producer->op().fusion == nnacl::Fusion::kNormalization;
+  return is_norm ? MadeBy(value, value->producer->type) : nullptr;
 }
 
 // The last axes of a layer's result, for each element of which it has a bias.
 Sizes ChannelsOf(const Node& layer) {
   const Value& y = layer.output();
-  const bool has_axis = layer.type == PrimType_LayerNormFusion || layer.type == PrimType_RmsNorm;
+  const bool has_axis = layer.op().FindAttribute(nnacl::kAxis.key) != nullptr;
   return {y.shape().begin() + y.axis(has_axis ? layer.Get(nnacl::kAxis) : -1), y.shape().end()};
 }
 
@@ -104,7 +105,8 @@ Value Scale(const Node& layer, const Value& operand, Value (*combine)(const Valu
 
 Value Shift(const Node& layer, const Value& operand) {
   const Value &bias = layer.input(nnacl::kLayerBias), shifts = PerChannel(operand, ChannelsOf(layer));
-  if (!shifts || layer.type == PrimType_RmsNorm || (bias && !bias.is_constant())) return {};
+  const bool takes_bias = layer.op().inputs.size() > nnacl::kLayerBias;
+  if (!shifts || !takes_bias || (bias && !bias.is_constant())) return {};
   return RebuildWith(layer, {{nnacl::kLayerBias, bias ? bias + shifts : shifts}});
 }
 

@@ -35,7 +35,8 @@ Value Unsigned(const Value& x, int depth = kMaxChainLength) {
     return Emit(PrimType_TableLookup, {x, Raised(AllBytes(DataType_Int8))});
   }
   // The self-check starts from these, so that a tie which went the other way does not spread.
-  if (const std::optional<SourceTensor>& source_tensor = x->source_tensor; source_tensor && raised->producer) raised->source_tensor = {source_tensor->id, source_tensor->perm, true};
+  if (const std::optional<SourceTensor>& source_tensor = x->source_tensor; source_tensor && raised->producer)
+    raised->source_tensor = {source_tensor->id, source_tensor->perm, true};
   return raised;
 }
 

@@ -55,15 +55,6 @@ Integers ChooseOrder(const Node& node) {
   return std::ranges::min(candidates, {}, [&](const Integers& order) { return CostOf(node, order, wanted); });
 }
 
-// An operand with an entry for each axis, or several such lists end to end.
-Value PermutedList(const Value& list, const Integers& order, int lists = 1) {
-  Integers indices;
-  for (int i = 0; i < lists; ++i) {
-    for (const int64_t axis : order) indices.push_back(i * std::ssize(order) + axis);
-  }
-  return list ? Gather(list, Constant(indices)) : list;
-}
-
 // The order of a result that lacks the `dropped` axes.
 Integers Without(Integers order, const Integers& dropped) {
   std::erase_if(order, [&](int64_t axis) { return std::ranges::count(dropped, axis) != 0; });
@@ -74,33 +65,19 @@ Integers Without(Integers order, const Integers& dropped) {
 Patch WorkInOrder(const Node& node, const Integers& order) {
   const Value& x = node.input(0);
   const Integers place = Inverse(order);
-  Values inputs = node.inputs();
-  for (Value& input : std::span(inputs).first(DataCount(node))) {
+  Reordering change{node, order, node.inputs()};
+  for (Value& input : std::span(change.inputs).first(DataCount(node))) {
     const bool is_number = input && input.rank() < std::ssize(order) && Product(input.shape()) == 1;
     if (input && !is_number) input = Transposed(WithLeadingOnes(input, std::ssize(order)), order);
   }
   Attributes changes;
-  Integers named_axes;
   if (node.attributes.Has(nnacl::kAxis)) {
-    named_axes = {x.axis(node.Get(nnacl::kAxis))};
-    changes.Set({nnacl::kAxis, place[named_axes[0]]});
+    change.named_axes = {x.axis(node.Get(nnacl::kAxis))};
+    changes.Set({nnacl::kAxis, place[change.named_axes[0]]});
   }
-  if (node.type == PrimType_StridedSlice) {
-    inputs.resize(std::max<size_t>(inputs.size(), 4));
-    const int64_t count = Product((inputs[3] ? inputs[3] : inputs[1]).shape()).value();
-    if (count > std::ssize(order)) return {};
-    named_axes = ConstantAxes(inputs[3], x).value_or(Iota(count));
-    inputs[3] = Constant(Permuted(place, named_axes));
-  } else if (node.type == PrimType_ReduceFusion) {
-    named_axes = ReducedAxesOf(node).value_or(Integers());
-    inputs = {inputs[0], Constant(Permuted(place, named_axes))};
-  } else if (node.type == PrimType_PadFusion) {
-    inputs[1] = PermutedList(inputs[1], order, 2);
-  } else if (node.type == PrimType_Resize || node.type == PrimType_TileFusion) {
-    for (Value& list : std::span(inputs).subspan(1)) list = PermutedList(list, order);
-  }
-  const Integers back = Inverse(node.output().rank() < std::ssize(order) ? Without(order, named_axes) : order);
-  Values outputs = Rebuild(node, std::move(inputs), changes);
+  if (const auto reorder = RulesOf(node.type).reorder; reorder && !reorder(change)) return {};
+  const Integers back = Inverse(node.output().rank() < std::ssize(order) ? Without(order, change.named_axes) : order);
+  Values outputs = Rebuild(node, std::move(change.inputs), changes);
   for (Value& output : outputs) output = Transposed(output, back);
   return {node.outputs, outputs};
 }

@@ -10,6 +10,8 @@ struct Pass {
   std::string_view name;
   // It replaces values with ReplaceUses, and never changes what a value means.
   void (*run)(Graph& graph);
+  // Whether it decides in how many bits weights are stored. The passes from this one on store them.
+  bool chooses_weight_formats = false;
 };
 
 // What a conversion runs, in order.

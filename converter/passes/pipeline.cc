@@ -48,7 +48,7 @@ constexpr Pass kPipeline[] = {
     kShapes,
     kDuplicates,
     {"use integers", UseIntegers},
-    {"keep weights quantised", KeepWeightsQuantized},
+    {"keep weights quantised", KeepWeightsQuantized, true},
     kDuplicates,
     {"order nodes", OrderDepthFirst},
     {"pack weights", PackWeights},
@@ -59,7 +59,7 @@ constexpr Pass kPipeline[] = {
 std::span<const Pass> Pipeline() { return kPipeline; }
 
 std::span<const Pass> StoringPasses() {
-  return {std::ranges::find(kPipeline, &KeepWeightsQuantized, &Pass::run), std::end(kPipeline)};
+  return {std::ranges::find_if(kPipeline, &Pass::chooses_weight_formats), std::end(kPipeline)};
 }
 
 std::span<const Pass> TidyingPasses() {

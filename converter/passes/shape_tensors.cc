@@ -2,8 +2,8 @@
 #include <unordered_map>
 
 #include "converter/ir/builder.h"
-#include "converter/ir/operator_rules.h"
 #include "converter/passes/passes.h"
+#include "converter/rules/common.h"
 #include "nnacl/ops/tensor/reshape.h"
 
 namespace linnet::converter {

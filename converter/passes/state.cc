@@ -11,16 +11,6 @@
 namespace linnet::converter {
 namespace {
 
-// "past_key_values.0.key" goes with "present.0.key" or "present_key_values.0.key", and "past_3" with "present_3".
-std::vector<std::string> NamesOfPresent(const std::string& past) {
-  std::vector<std::string> names;
-  for (const std::string_view word : {"past_key_values", "past"}) {
-    if (const size_t at = past.find(word); at != std::string::npos)
-      names.push_back(std::string(past).replace(at, word.size(), "present"));
-  }
-  return names;
-}
-
 size_t IndexOf(std::span<const Port> ports, const char* role, const std::string& name) {
   const auto found = std::ranges::find(ports, name, &Port::name);
   if (found != ports.end()) return found - ports.begin();
@@ -143,10 +133,6 @@ void MoveToEnd(std::vector<T>& items, const std::vector<size_t>& indices) {
 }
 
 }  // namespace
-
-bool AsksForState(const Options& options, const std::string& input) {
-  return options.state.contains(input) || (options.auto_state && !NamesOfPresent(input).empty());
-}
 
 std::vector<StatePair> FindStatePairs(const Model& model, const Options& options) {
   const Interface& interface = model.interface;

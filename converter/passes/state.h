@@ -2,13 +2,11 @@
 #ifndef CONVERTER_PASSES_STATE_H_
 #define CONVERTER_PASSES_STATE_H_
 
-#include "converter/converter.h"
 #include "converter/ir/model.h"
+#include "converter/options.h"
+#include "converter/report.h"
 
 namespace linnet::converter {
-
-// Whether the options mean this input to become state, if it has an output to go with it.
-bool AsksForState(const Options& options, const std::string& input);
 
 struct StatePair {
   size_t input, output;

@@ -186,10 +186,11 @@ LayerFormat LayerFormats::InInt4(const Layer& layer) const {
 LayerFormat LayerFormats::InRows(const Layer& layer, Precision precision) const {
   const Calibrated* input = InputOf(layer);
   const std::optional<Coding> coding = precision == Precision::kStatic ? input->coding : std::nullopt;
-  LayerFormat layer_format = RoundRows(layer.weight().tensor(), request_.weight_bits,
-                            {.groups = layer.node->Get(nnacl::kGroups),
-                             .steps = coding && coding->steps.size() > 1 ? coding->steps : std::vector<float>(),
-                             .means = ForEachChannel(input, &ChannelStatistics::mean)});
+  LayerFormat layer_format =
+      RoundRows(layer.weight().tensor(), request_.weight_bits,
+                {.groups = layer.node->Get(nnacl::kGroups),
+                 .steps = coding && coding->steps.size() > 1 ? coding->steps : std::vector<float>(),
+                 .means = ForEachChannel(input, &ChannelStatistics::mean)});
   layer_format.kind = coding ? Kind::kStatic : Kind::kDynamic;
   layer_format.format = StrCat("int", request_.weight_bits);
   layer_format.input = coding;
@@ -212,8 +213,8 @@ LayerFormat LayerFormats::InBlocks(const Layer& layer, Precision precision) cons
   const bool corrects_bias = layer.weight()->uses.size() == 1 && !request_.sample_names.empty();
   const Calibrated* input = corrects_bias ? InputOf(layer) : nullptr;
   LayerFormat layer_format = RoundBlocks(weight, shape, request_.weight_bits, block_size,
-                              {.groups = input ? layer.node->Get(nnacl::kGroups) : 1,
-                               .means = ForEachChannel(input, &ChannelStatistics::mean)});
+                                         {.groups = input ? layer.node->Get(nnacl::kGroups) : 1,
+                                          .means = ForEachChannel(input, &ChannelStatistics::mean)});
   layer_format.kind = multiplies ? Kind::kBlocks : Kind::kWeightOnly;
   layer_format.format = StrCat("int", request_.weight_bits);
   if (!multiplies) layer_format.note = "computed in float32";

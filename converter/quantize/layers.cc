@@ -40,7 +40,8 @@ Value CorrectedBias(const Node& node, const LayerFormat& layer_format) {
 // Its result is a float. UseIntegers moves the rounding of that into the layer, where it can.
 Value IntegerLayer(const Node& node, const LayerFormat& layer_format, bool rounds_residual) {
   const PrimType type = node.type == PrimType_Conv2DFusion ? PrimType_QuantizedConv : PrimType_QuantizedFullConnection;
-  const Values x = layer_format.input ? QuantizeStatically(node.input(0), *layer_format.input) : QuantizeDynamically(node.input(0));
+  const Values x =
+      layer_format.input ? QuantizeStatically(node.input(0), *layer_format.input) : QuantizeDynamically(node.input(0));
   const Value &scale = x[1], &residual = node.input(nnacl::kLayerResidual);
   const auto layer = [&](const Value& addend, const Attributes& changes) {
     return Emit(type,
@@ -55,9 +56,9 @@ Value IntegerLayer(const Node& node, const LayerFormat& layer_format, bool round
                 AttributesOf(ActivationOf(node)));
   }
   if (!rounds_residual || !layer_format.residual) return layer(residual, {});
-  return layer(
-      QuantizeStatically(residual, *layer_format.residual)[0],
-      {{nnacl::kResidualScale, layer_format.residual->steps[0]}, {nnacl::kResidualZeroPoint, layer_format.residual->zero_point}});
+  return layer(QuantizeStatically(residual, *layer_format.residual)[0],
+               {{nnacl::kResidualScale, layer_format.residual->steps[0]},
+                {nnacl::kResidualZeroPoint, layer_format.residual->zero_point}});
 }
 
 }  // namespace
@@ -85,12 +86,13 @@ Values Build(const Layer& layer, const LayerFormat& layer_format, bool rounds_re
     case LayerFormat::Kind::kDynamic:
       return {IntegerLayer(node, layer_format, rounds_residual)};
     case LayerFormat::Kind::kBlocks:
-      return {layer_format.quantized.Multiply(node.input(0), CorrectedBias(node, layer_format), node.input(nnacl::kLayerResidual),
-                                      AttributesOf(ActivationOf(node)))};
+      return {layer_format.quantized.Multiply(node.input(0), CorrectedBias(node, layer_format),
+                                              node.input(nnacl::kLayerResidual), AttributesOf(ActivationOf(node)))};
     case LayerFormat::Kind::kWeightOnly:
-      if (layer_format.bias_shifts.empty()) return WithQuantizedWeight(node, layer.weight_index, layer_format.quantized);
-      return {RebuildWith(
-          node, {{nnacl::kLayerWeight, layer_format.quantized.Widened()}, {nnacl::kLayerBias, CorrectedBias(node, layer_format)}})};
+      if (layer_format.bias_shifts.empty())
+        return WithQuantizedWeight(node, layer.weight_index, layer_format.quantized);
+      return {RebuildWith(node, {{nnacl::kLayerWeight, layer_format.quantized.Widened()},
+                                 {nnacl::kLayerBias, CorrectedBias(node, layer_format)}})};
     default:
       return node.outputs;
   }

@@ -33,9 +33,11 @@ LayerReport Describe(const Layer& layer, const LayerFormat& layer_format, bool i
   return {.name = node.origin.sources.empty() ? node.output()->name : node.origin.sources[0]->name,
           .op = node.origin.sources.empty() ? nnacl::NameOf(node.type) : node.origin.sources[0]->op_type,
           .format = layer_format.format,
-          .note = is_raised ? StrCat("too sensitive", layer_format.note.empty() ? "" : ": ", layer_format.note) : layer_format.note,
+          .note = is_raised ? StrCat("too sensitive", layer_format.note.empty() ? "" : ": ", layer_format.note)
+                            : layer_format.note,
           .bytes_before = nnacl::ByteSize(layer.weight().tensor()),
-          .bytes_after = layer_format.kind == LayerFormat::Kind::kFloat ? nnacl::ByteSize(layer.weight().tensor()) : layer_format.bytes};
+          .bytes_after = layer_format.kind == LayerFormat::Kind::kFloat ? nnacl::ByteSize(layer.weight().tensor())
+                                                                        : layer_format.bytes};
 }
 
 void Advise(const Quantization& request, const Choice& lowest, const Choice& chosen, Report& report) {

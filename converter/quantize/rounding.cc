@@ -24,9 +24,9 @@ struct Codebook {
   float scale, inverse, lowest, highest;
 };
 
-class WeightGroup {
+class WeightBlock {
  public:
-  WeightGroup(std::span<const float> numbers, const float* importance) : numbers_(numbers), importance_(importance) {
+  WeightBlock(std::span<const float> numbers, const float* importance) : numbers_(numbers), importance_(importance) {
     for (const float number : numbers) {
       low_ = std::min(low_, number);
       high_ = std::max(high_, number);
@@ -170,7 +170,7 @@ LayerFormat RoundRows(const nnacl::Tensor& weight, int bits, const InputChannels
     for (int64_t tap = 0; tap < depth; tap += channels) {
       for (int64_t c = 0; c < channels; ++c) row[tap + c] = exact[tap + c] * steps[c];
     }
-    const Codebook codebook = WeightGroup(row, alike.data()).Symmetric(LimitOf(bits), false);
+    const Codebook codebook = WeightBlock(row, alike.data()).Symmetric(LimitOf(bits), false);
     for (int64_t c = 0; c < channels; ++c) RoundWindow(&row[c], taps, channels, codebook, errors);
     std::ranges::transform(row, codes.tensor.data<int8_t>() + n * depth,
                            [](float code) { return static_cast<int8_t>(code); });
@@ -186,7 +186,7 @@ LayerFormat RoundRows(const nnacl::Tensor& weight, int bits, const InputChannels
 }
 
 LayerFormat RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits, int64_t block_size,
-                   const InputChannels& input) {
+                        const InputChannels& input) {
   const int64_t rows = weight.dim(0), depth = nnacl::DepthOf(weight), size = block_size > 0 ? block_size : depth;
   const int64_t blocks = nnacl::CeilDiv(depth, size);
   const std::vector<float> importance = ForWholeRow(input.mean_squares, depth);
@@ -204,7 +204,7 @@ LayerFormat RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits
     uint8_t* row_codes = codes.tensor.data<uint8_t>() + n * depth;
     for (int64_t start = 0; start < depth; start += size) {
       const int64_t end = std::min(start + size, depth);
-      const WeightGroup block(exact.subspan(start, end - start), &importance[start]);
+      const WeightBlock block(exact.subspan(start, end - start), &importance[start]);
       const Codebook codebook =
           bits == 4 ? block.Asymmetric(15, has_float16_scales) : block.Symmetric(LimitOf(bits), has_float16_scales);
       for (int64_t k = start; k < end; ++k) {
@@ -221,11 +221,11 @@ LayerFormat RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits
   const Value all_scales = Constant(DataType_Float32, {rows, blocks}, scales.data());
   layer_format.quantized =
       QuantizedWeight{.codes = Value(std::move(codes)),
-                    .scales = has_float16_scales ? Cast(all_scales, DataType_Float16) : all_scales,
-                    .zero_points = bits == 4 ? Constant(DataType_UInt8, {rows, blocks}, zero_points.data()) : Value(),
-                    .block_size = block_size,
-                    .zero_point = bits == 4 ? 0 : LimitOf(bits),
-                    .is_narrow = bits < 8}
+                      .scales = has_float16_scales ? Cast(all_scales, DataType_Float16) : all_scales,
+                      .zero_points = bits == 4 ? Constant(DataType_UInt8, {rows, blocks}, zero_points.data()) : Value(),
+                      .block_size = block_size,
+                      .zero_point = bits == 4 ? 0 : LimitOf(bits),
+                      .is_narrow = bits < 8}
           .Packed();
   layer_format.bytes = layer_format.quantized.bytes();
   return layer_format;
@@ -237,7 +237,8 @@ LayerFormat RoundToFloat16(const nnacl::Tensor& weight) {
   auto* next = plain.tensor.data<float>();
   for (int64_t n = 0; n < weight.dim(0); ++n) next = std::ranges::copy(reader.Read(n), next).out;
   LayerFormat layer_format;
-  if (const Value narrow = AsFloat16(Value(std::move(plain)))) layer_format.quantized = QuantizedWeight{narrow}.Packed();
+  if (const Value narrow = AsFloat16(Value(std::move(plain))))
+    layer_format.quantized = QuantizedWeight{narrow}.Packed();
   layer_format.bytes = layer_format.quantized.bytes();
   return layer_format;
 }

@@ -24,7 +24,7 @@ LayerFormat RoundRows(const nnacl::Tensor& weight, int bits, const InputChannels
 
 // Codes of 4, 7 or 8 bits, in `shape`. A block size of 0 means a whole row.
 LayerFormat RoundBlocks(const nnacl::Tensor& weight, nnacl::Dims shape, int bits, int64_t block_size,
-                   const InputChannels& input);
+                        const InputChannels& input);
 
 // Without weights if a finite one would become infinite.
 LayerFormat RoundToFloat16(const nnacl::Tensor& weight);

@@ -77,7 +77,8 @@ struct Upgrade {
 
 class Search {
  public:
-  Search(const SearchInputs& inputs, LayerFormats& formats) : inputs_(inputs), formats_(formats), lowest_(formats.Lowest()) {
+  Search(const SearchInputs& inputs, LayerFormats& formats)
+      : inputs_(inputs), formats_(formats), lowest_(formats.Lowest()) {
     std::unordered_map<const ValueInfo*, size_t> indices;
     for (size_t i = 0; i < lowest_.size(); ++i) {
       const Value& weight = formats.layers()[i].weight();
@@ -206,7 +207,8 @@ class Search {
 
 }  // namespace
 
-std::pair<Choice, double> SearchPrecisions(const SearchInputs& inputs, LayerFormats& formats, double error, double bound) {
+std::pair<Choice, double> SearchPrecisions(const SearchInputs& inputs, LayerFormats& formats, double error,
+                                           double bound) {
   const Choice lowest = formats.Lowest();
   if (error <= kMargin * bound) return {lowest, error};
   const Search search(inputs, formats);

@@ -18,7 +18,8 @@ struct SearchInputs {
 
 // `error` is that of the lowest precisions. Returns a choice and its error on all the samples. Fails if that can only
 // be within `bound` with no layer quantised.
-std::pair<Choice, double> SearchPrecisions(const SearchInputs& inputs, LayerFormats& formats, double error, double bound);
+std::pair<Choice, double> SearchPrecisions(const SearchInputs& inputs, LayerFormats& formats, double error,
+                                           double bound);
 
 // Three significant ones, for messages.
 std::string Digits(double number);

@@ -1,37 +1,67 @@
-// Symbolic shapes of the operators that compute.
-#include "converter/ir/operator_rules.h"
+// Rules of layers, pools, norms, attention and recurrent cells.
+#include <numeric>
+
 #include "converter/ir/invocation.h"
+#include "converter/rules/common.h"
 #include "nnacl/ops/common/attributes.h"
-#include "nnacl/ops/math/reduce.h"
-#include "nnacl/ops/tensor/gather.h"
-#include "nnacl/ops/training/training.h"
+#include "nnacl/ops/nn/attention.h"
+#include "nnacl/ops/nn/linear.h"
+#include "nnacl/ops/nn/trees.h"
 
 namespace linnet::converter {
 namespace {
 
-std::vector<Sizes> OnlyShape(const Sizes& shape) { return std::vector(1, shape); }
+using SizeMatch = SizeConstraints::Match;
 
-Sizes Joined(std::initializer_list<std::span<const Dim>> pieces) {
-  Sizes shape;
-  for (const auto piece : pieces) shape.insert(shape.end(), piece.begin(), piece.end());
-  return shape;
+// Stands in for unknown sizes while the window is read. Only a wider window is left to the run to check.
+constexpr int64_t kRoomySize = 1 << 12;
+
+bool IsPool(const Draft& draft) { return draft.inputs.size() == 1; }
+
+// The operator's own code reads the attributes, and gives the sizes that are static.
+std::optional<nnacl::Window> ReadWindow(const Draft& draft) {
+  Arrays samples = Samples(draft.inputs);
+  const Value& x = draft.inputs[0];
+  for (int axis = 1; axis + 1 < x.rank(); ++axis)
+    samples[0].tensor.shape_[axis] = x.static_dim(axis).value_or(kRoomySize);
+  const Invocation probe(draft.type, std::move(samples), draft.attributes, 1);
+  const auto read = IsPool(draft)                                  ? nnacl::PoolWindow
+                    : draft.type == PrimType_Conv2dTransposeFusion ? nnacl::ConvTransposeWindow
+                                                                   : nnacl::ConvWindow;
+  nnacl::Window window;
+  return read(probe.call(), window) == NNACL_OK ? std::optional(window) : std::nullopt;
 }
 
-Sizes With(const Value& x, int64_t axis, const Dim& size) {
-  Sizes shape = x.shape();
-  shape[x.axis(axis)] = size;
-  return shape;
-}
-
-Sizes BroadcastShape(const Values& inputs) {
-  Sizes shape;
-  for (const Value& input : inputs) {
-    if (input) shape = Broadcast(shape, input.shape());
+// Only sizes that are equal for an empty input too are given as polynomials.
+Dim OutputSize(const Draft& draft, const Dim& input, const nnacl::WindowAxis& axis) {
+  if (input.is_static()) return axis.output;
+  const bool same = draft.Get(nnacl::kPadMode) != nnacl::PadMode::kExplicit;
+  if (draft.type == PrimType_Conv2dTransposeFusion) {
+    return draft.Get(nnacl::kOutputSize).empty() ? (input - axis.input) * axis.stride + axis.output : axis.output;
   }
-  return shape;
+  if (same) return Quotient(input + (axis.stride - 1), axis.stride);
+  if (draft.Get(nnacl::kCeilMode)) {
+    return Dim::Function("ceil window", Sizes{input, axis.extent(), axis.stride, axis.pad_begin, axis.pad_end});
+  }
+  const Dim span = input + (axis.pad_begin + axis.pad_end - axis.extent() + axis.stride);
+  return span.is_never_negative() ? Quotient(span, axis.stride) : Dim::Function("window", Sizes{span, axis.stride});
 }
 
-Sizes ProductShape(const Value& a, const Value& b) {
+double PoolDepth(const nnacl::Call& call) {
+  const nnacl::Dims kernel = call.Get(nnacl::kKernel);
+  return std::accumulate(kernel.begin(), kernel.end(), 1.0, std::multiplies<double>());
+}
+
+bool IsInnermost(const Node& node, const Integers& order, int64_t axis) {
+  return !order.empty() && order.back() == node.input(0).axis(axis);
+}
+
+bool FullyConnectedWorksInOrder(const Node& node, const Integers& order) {
+  return IsInnermost(node, order, -1) && !node.input(nnacl::kLayerResidual);
+}
+
+Sizes MatMulShape(const Draft& draft) {
+  const Value &a = draft.inputs[0], &b = draft.inputs[1];
   if (a.rank() == 0 || b.rank() == 0 || Differ(a.dim(-1), b.dim(b.rank() == 1 ? 0 : -2))) {
     Fail("cannot multiply ", ToString(a.shape()), " by ", ToString(b.shape()));
   }
@@ -42,186 +72,183 @@ Sizes ProductShape(const Value& a, const Value& b) {
   return shape;
 }
 
-Sizes Reduced(const Value& x, const std::vector<bool>& reduced, bool keep_dims) {
-  Sizes shape;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (!reduced[axis] || keep_dims) shape.push_back(reduced[axis] ? 1 : x.dim(axis));
-  }
-  return shape;
+void MatMulConstraints(const Node& node, SizeConstraints& constraints) {
+  const Value &a = node.input(0), &b = node.input(1);
+  if (a.rank() == 0 || b.rank() == 0) return;
+  constraints.Align(a.shape(), b.shape(), SizeMatch::kBroadcast, 2);
+  constraints.Require(a.dim(-1), b.dim(b.rank() == 1 ? 0 : -2));
 }
 
-MaybeSizes ReducedShape(const Value& x, const Value& axes, bool keep_dims) {
-  if (!axes) return Reduced(x, std::vector(x.rank(), true), keep_dims);
-  if (axes.is_constant()) return Reduced(x, AxesMask(axes.integers(), x.rank()), keep_dims);
-  return keep_dims ? UnknownSizes(x.rank()) : UnknownSizesAfter(x.rank(), axes, -1);
+void MatMulAxes(ParallelAxes& query) {
+  if (query.inputs[0]->rank() < 2 || query.inputs[1]->rank() < 2) return;
+  if (query.axis != query.y.rank() - 1) query.Broadcast(0);
+  if (query.axis != query.y.rank() - 2) query.Broadcast(1);
 }
 
-// The one element of an operand that counts something.
-Dim CountIn(const Value& operand) {
-  const MaybeSizes elements = ElementsOf(operand);
-  return elements && elements->size() == 1 ? elements->front() : Dim::AnyInteger();
+double MatMulDepth(const nnacl::Call& call) { return static_cast<double>(call.input(0).dim(-1)); }
+
+int NamedAxis(const ParallelAxes& query) { return query.node.input(0).axis(query.node.Get(nnacl::kAxis)); }
+
+bool SoftmaxWorksInOrder(const Node& node, const Integers& order) {
+  return std::ranges::is_sorted(order) || IsInnermost(node, order, node.Get(nnacl::kAxis));
 }
 
-Dim RangeLength(const Values& bounds) {
-  const Dim distance = CountIn(bounds[1]) - CountIn(bounds[0]), step = CountIn(bounds[2]);
-  return step == 1 && distance.is_never_negative() ? distance : Dim::Function("range", Sizes{distance, step});
+void SoftmaxAxes(ParallelAxes& query) {
+  if (query.node.input(0).has_rank() && query.axis != NamedAxis(query)) query.axes[0] = query.axis;
 }
 
-MaybeSizes GatheredNd(const Value& data, const Value& indices, int64_t batch_dims) {
-  const std::optional<int64_t> depth = indices.static_dim(-1);
-  if (!depth || batch_dims < 0 || batch_dims > data.rank() - *depth) return std::nullopt;
-  return Joined(
-      {std::span(indices.shape()).first(indices.rank() - 1), std::span(data.shape()).subspan(batch_dims + *depth)});
+void NormConstraints(const Node& node, SizeConstraints& constraints) {
+  if (const Value& scale = node.input(1)) constraints.Align(node.input(0).shape(), scale.shape(), SizeMatch::kEqual);
 }
 
-// Of every output. The first input has a rank, and so have all others.
-MaybeSizes ComputedShape(const Draft& draft) {
-  const Value &x = draft.inputs[0], other = draft.input(1);
-  switch (draft.type) {
-    case PrimType_Conv2DFusion:
-    case PrimType_QuantizedConv:
-    case PrimType_Conv2dTransposeFusion:
-    case PrimType_MaxPoolFusion:
-    case PrimType_AvgPoolFusion:
-      return WindowedShape(draft);
-    case PrimType_MatMulFusion:
-      return ProductShape(x, other);
-    case PrimType_FullConnection:
-    case PrimType_QuantizedFullConnection:
-    case PrimType_BlockedFullConnection:
-      return With(x, -1, other.dim(0));
-    case PrimType_GatherWidened:
-      return Joined({draft.inputs[3].shape(), std::span(x.shape()).subspan(1)});
-    case PrimType_ScaledAttention:
-      return Sizes{x.dim(0), x.dim(2), x.dim(1), draft.inputs[2].dim(3)};
-    case PrimType_Gather: {
-      const int axis = x.axis(draft.Get(nnacl::kAxis));
-      return Joined({std::span(x.shape()).first(axis), other.shape(), std::span(x.shape()).subspan(axis + 1)});
-    }
-    case PrimType_NLLLoss:
-      return draft.Get(nnacl::kLossReduction) == nnacl::LossReduction::kNone ? other.shape() : Sizes();
-    case PrimType_GatherD:
-      return other.shape();
-    case PrimType_GatherNd:
-      return GatheredNd(x, other, draft.Get(nnacl::kBatchDims));
-    case PrimType_ReduceFusion:
-    case PrimType_All:
-    case PrimType_Any:
-    case PrimType_ReduceJoin:
-      return ReducedShape(x, other, draft.Get(nnacl::kKeepDims));
-    case PrimType_ArgMaxFusion:
-    case PrimType_ArgMinFusion:
-    case PrimType_ArgMaxWithValue:
-      return Reduced(x, AxesMask({draft.Get(nnacl::kAxis)}, x.rank()), draft.Get(nnacl::kKeepDims));
-    case PrimType_TopKFusion:
-      return With(x, draft.Get(nnacl::kAxis), CountIn(other).is_never_negative() ? CountIn(other) : Dim::Unknown());
-    case PrimType_StringConcat:
-      return BroadcastShape(draft.inputs);
-    case PrimType_TensorListFromTensor:
-      return Sizes{x.dim(0)};
-    case PrimType_TensorListReserve:
-      return Sizes{AsSize(CountIn(other))};
-    case PrimType_Range:
-      return Sizes{RangeLength(draft.inputs)};
-    case PrimType_Shape:
-      return Sizes{std::ssize(ReportedSizes(draft))};
-    default:
-      return OperatorOf(draft.type).fusion == nnacl::Fusion::kElementwise ? MaybeSizes(BroadcastShape(draft.inputs))
-                                                                          : std::nullopt;
-  }
+bool NormWorksInOrder(const Node& node, const Integers& order) {
+  return IsInnermost(node, order, -1) && IsInnermost(node, order, node.Get(nnacl::kAxis));
 }
 
-bool KeepsShape(PrimType type) {
-  constexpr PrimType kKeepers[] = {PrimType_Softmax,
-                                   PrimType_LogSoftmax,
-                                   PrimType_LayerNormFusion,
-                                   PrimType_RmsNorm,
-                                   PrimType_LRN,
-                                   PrimType_GroupNormFusion,
-                                   PrimType_RotaryEmbedding,
-                                   PrimType_CumSum,
-                                   PrimType_CumProd,
-                                   PrimType_PackPanels,
-                                   PrimType_WidenPanels,
-                                   PrimType_QuantizedAdd,
-                                   PrimType_TableLookup,
-                                   PrimType_Quantize,
-                                   PrimType_Dequantize,
-                                   PrimType_Assert,
-                                   PrimType_ScatterElements,
-                                   PrimType_ScatterNd,
-                                   PrimType_StringNormalize,
-                                   PrimType_MatchAutomaton,
-                                   PrimType_Print,
-                                   PrimType_Depend,
-                                   PrimType_StopGradient,
-                                   PrimType_AllReduce,
-                                   PrimType_ScalarSummary,
-                                   PrimType_TensorSummary,
-                                   PrimType_HistogramSummary,
-                                   PrimType_AvgPoolGrad,
-                                   PrimType_MaxPoolGrad,
-                                   PrimType_NLLLossGrad,
-                                   PrimType_Dropout,
-                                   PrimType_Assign,
-                                   PrimType_AssignAdd,
-                                   PrimType_AssignSub,
-                                   PrimType_ZerosLike,
-                                   PrimType_OnesLike,
-                                   PrimType_ReverseV2,
-                                   PrimType_ReverseSequence,
-                                   PrimType_ScatterNdUpdate,
-                                   PrimType_InplaceAdd,
-                                   PrimType_InplaceSub,
-                                   PrimType_TensorListSetItem,
-                                   PrimType_FakeQuantWithMinMaxVars,
-                                   PrimType_FakeQuantWithMinMaxVarsPerChannel};
-  return std::ranges::count(kKeepers, type) > 0;
+void NormAxes(ParallelAxes& query) {
+  if (query.node.input(0).has_rank() && query.axis < NamedAxis(query)) query.axes[0] = query.axis;
 }
 
-std::vector<Sizes> RecurrentShapes(const Draft& draft) {
+Sizes AttentionShape(const Draft& draft) {
+  const Value &q = draft.inputs[0], &v = draft.inputs[2];
+  return {q.dim(0), q.dim(2), q.dim(1), v.dim(3)};
+}
+
+void AttentionConstraints(const Node& node, SizeConstraints& constraints) {
+  const Value &q = node.input(0), &k = node.input(1), &v = node.input(2), &mask = node.input(nnacl::kAttentionMask);
+  if (q.rank() != 4 || k.rank() != 4) return;
+  constraints.Align(k.shape(), v.shape(), SizeMatch::kEqual, 1);
+  constraints.Require(q.dim(0), k.dim(0));
+  constraints.Require(q.dim(3), k.dim(3));
+  if (mask) constraints.Align({q.dim(0), q.dim(1), q.dim(2), k.dim(2)}, mask.shape(), SizeMatch::kBroadcast);
+}
+
+// Without a causal mask, which counts positions, the queries are independent.
+void AttentionAxes(ParallelAxes& query) {
+  if (query.axis != 1 || query.node.Get(nnacl::kCausal)) return;
+  query.axes[0] = 2;
+  const nnacl::Tensor* mask =
+      query.inputs.size() > nnacl::kAttentionMask ? query.inputs[nnacl::kAttentionMask] : nullptr;
+  if (mask && mask->rank() >= 2 && mask->dim(-2) > 1) query.axes[nnacl::kAttentionMask] = mask->rank() - 2;
+}
+
+double AttentionDepth(const nnacl::Call& call) { return 2 * static_cast<double>(call.input(1).dim(2)); }
+
+Shapes RecurrentShapes(const Draft& draft) {
   const Value &gates = draft.inputs[0], &weight = draft.inputs[1];
-  std::vector<Sizes> shapes(draft.output_count, {gates.dim(1), weight.dim(1)});
+  Shapes shapes(draft.output_count, {gates.dim(1), weight.dim(1)});
   shapes[0].insert(shapes[0].begin(), gates.dim(0));
   return shapes;
 }
 
+// The gates are [T, B, n * H], and the inputs kStates are [B, H].
+template <size_t... kStates>
+void RecurrentConstraints(const Node& node, SizeConstraints& constraints) {
+  const Value &gates = node.input(0), &weight = node.input(1);
+  if (gates.rank() != 3 || weight.rank() != 2) return;
+  for (const size_t state : {kStates...}) {
+    if (node.input(state))
+      constraints.Align(node.input(state).shape(), {gates.dim(1), weight.dim(1)}, SizeMatch::kEqual);
+  }
+}
+
+Sizes TreesShape(const Draft& draft) { return {draft.inputs[0].dim(0), draft.Get(nnacl::kTargetCount)}; }
+
+Sizes CoupledShape(const Draft& draft) { return {draft.inputs[0].dim(0), draft.inputs[0].dim(1)}; }
+
+Shapes Col2ImShape(const Draft& draft) {
+  const MaybeSizes size = ElementsOf(draft.inputs[1]);
+  return size ? Shapes(1, UnknownSizes(size->size() + 2)) : Shapes();
+}
+
+const RuleTable kNnFamilyRules{
+    {{PrimType_Conv2DFusion},
+     {.shapes = ForAllOutputs<WindowedShape>,
+      .constraints = ConvolutionConstraints,
+      .parallel_axes = LayerAxes,
+      .depth = LayerDepth}},
+    {{PrimType_Conv2dTransposeFusion, PrimType_AdderFusion},
+     {.shapes = ForAllOutputs<WindowedShape>, .constraints = ConvolutionConstraints, .depth = LayerDepth}},
+    {{PrimType_MaxPoolFusion, PrimType_AvgPoolFusion}, {.shapes = ForAllOutputs<WindowedShape>, .depth = PoolDepth}},
+    {{PrimType_FullConnection},
+     {.shapes = ForAllOutputs<FullyConnectedShape>,
+      .constraints = LastAxisConstraints,
+      .works_in_order = FullyConnectedWorksInOrder,
+      .parallel_axes = LayerAxes,
+      .depth = LayerDepth}},
+    {{PrimType_MatMulFusion},
+     {.shapes = ForAllOutputs<MatMulShape>,
+      .constraints = MatMulConstraints,
+      .parallel_axes = MatMulAxes,
+      .depth = MatMulDepth}},
+    {{PrimType_Softmax, PrimType_LogSoftmax}, {.works_in_order = SoftmaxWorksInOrder, .parallel_axes = SoftmaxAxes}},
+    {{PrimType_LayerNormFusion, PrimType_RmsNorm},
+     {.constraints = NormConstraints, .works_in_order = NormWorksInOrder, .parallel_axes = NormAxes}},
+    {{PrimType_GroupNormFusion}, {.constraints = LastAxisConstraints}},
+    {{PrimType_ScaledAttention},
+     {.shapes = ForAllOutputs<AttentionShape>,
+      .constraints = AttentionConstraints,
+      .parallel_axes = AttentionAxes,
+      .depth = AttentionDepth}},
+    {{PrimType_RNN}, {.shapes = RecurrentShapes, .constraints = RecurrentConstraints<2>, .depth = LayerDepth}},
+    {{PrimType_GRU}, {.shapes = RecurrentShapes, .constraints = RecurrentConstraints<3>, .depth = LayerDepth}},
+    {{PrimType_LSTM}, {.shapes = RecurrentShapes, .constraints = RecurrentConstraints<2, 3>, .depth = LayerDepth}},
+    {{PrimType_TreeEnsemble}, {.shapes = ForAllOutputs<TreesShape>}},
+    {{PrimType_CoupleProbabilities}, {.shapes = ForAllOutputs<CoupledShape>}},
+    {{PrimType_Im2Col}, {.shapes = OfInputRankPlus<0>}},
+    {{PrimType_Col2Im}, {.shapes = Col2ImShape}},
+};
+
 }  // namespace
 
-Dim AsSize(const Dim& formula) {
-  return formula.is_static() || formula.is_never_negative() ? formula : Dim::Function("size", {&formula, 1});
-}
-
-std::vector<bool> AxesMask(const Integers& axes, int64_t rank) {
-  std::vector<bool> mask(rank);
-  for (const int64_t axis : axes) {
-    if (axis < -rank || axis >= rank) Fail("axis ", axis, " is out of range for ", rank, " axes");
-    if (mask[axis < 0 ? axis + rank : axis]) Fail("axis ", axis, " is listed twice");
-    mask[axis < 0 ? axis + rank : axis] = true;
+Sizes WindowedShape(const Draft& draft) {
+  const Value &x = draft.inputs[0], &weight = draft.inputs[IsPool(draft) ? 0 : 1];
+  if (x.rank() < 3 || weight.rank() != x.rank()) Fail("it cannot slide a window over ", ToString(x.shape()));
+  Sizes shape = UnknownSizes(x.rank());
+  shape.front() = x.dim(0);
+  shape.back() = IsPool(draft) ? x.dim(-1) : weight.dim(0);
+  if (!IsPool(draft)) {
+    const Dim wanted = weight.dim(-1) * draft.Get(nnacl::kGroups);
+    if (wanted.is_static() && x.static_dim(-1).value_or(wanted.value()) != wanted.value()) {
+      Fail("the input has ", x.dim(-1).value(), " channels, but the weight is for ", wanted.value());
+    }
+    if (!weight.static_shape()) return shape;
   }
-  return mask;
+  if (const std::optional<nnacl::Window> window = ReadWindow(draft)) {
+    for (int i = 0; i < window->rank; ++i) shape[i + 1] = OutputSize(draft, x.dim(i + 1), window->axes[i]);
+  }
+  return shape;
 }
 
-MaybeSizes UnknownSizesAfter(int rank, const Value& axes, int sign) {
-  const MaybeSizes listed = ElementsOf(axes);
-  if (!listed || rank + sign * std::ssize(*listed) < 0) return std::nullopt;
-  return UnknownSizes(rank + sign * std::ssize(*listed));
+Sizes FullyConnectedShape(const Draft& draft) { return WithSize(draft.inputs[0], -1, draft.inputs[1].dim(0)); }
+
+void ConvolutionConstraints(const Node& node, SizeConstraints& constraints) {
+  const Value &x = node.input(0), &weight = node.input(nnacl::kLayerWeight);
+  if (x.rank() > 0 && weight.rank() > 0) constraints.Require(x.dim(-1), weight.dim(-1) * node.Get(nnacl::kGroups));
 }
 
-std::vector<Sizes> SymbolicShapes(const Draft& draft) {
-  if (draft.inputs.empty() || !draft.inputs[0]) return {};
-  if (std::vector<Sizes> shapes = RearrangedShapes(draft); !shapes.empty()) return shapes;
-  const Value& x = draft.inputs[0];
-  if (draft.type == PrimType_Size) return OnlyShape({});
-  if (draft.type == PrimType_Box) return OnlyShape({1});
-  if (draft.type == PrimType_Shape && !x.has_rank()) return OnlyShape(UnknownSizes(1));
-  if (std::vector<Sizes> shapes = SearchedShapes(draft); !shapes.empty()) return shapes;
-  if (KeepsShape(draft.type) && x.has_rank()) return OnlyShape(x.shape());
-  if (!std::ranges::all_of(draft.inputs, [](const Value& input) { return !input || input.has_rank(); })) return {};
-  if (draft.type == PrimType_RNN || draft.type == PrimType_GRU || draft.type == PrimType_LSTM)
-    return RecurrentShapes(draft);
-  const MaybeSizes shape = ComputedShape(draft);
-  return shape ? std::vector(draft.output_count, *shape) : std::vector<Sizes>();
+void LastAxisConstraints(const Node& node, SizeConstraints& constraints) {
+  const Value &x = node.input(0), &other = node.input(1);
+  if (other && x.rank() > 0 && other.rank() > 0) constraints.Require(x.dim(-1), other.dim(-1));
+}
+
+// The output channels follow plain float weights, and the batch or the rows follow the input.
+void LayerAxes(ParallelAxes& query) {
+  const nnacl::Tensor& weight = *query.inputs[nnacl::kLayerWeight];
+  if (query.axis == query.y.rank() - 1) {
+    if (query.node.Get(nnacl::kGroups) != 1 || weight.format_ != Format_Plain || !IsFloat(weight.dtype())) return;
+    query.axes[nnacl::kLayerWeight] = 0;
+    query.Broadcast(nnacl::kLayerBias);
+  } else if (query.axis == 0 || weight.rank() == 2) {
+    query.axes[0] = query.axis;
+  } else {
+    return;
+  }
+  query.Broadcast(nnacl::kLayerResidual);
+}
+
+double LayerDepth(const nnacl::Call& call) {
+  return static_cast<double>(call.input(1).count()) / static_cast<double>(std::max<int64_t>(call.output().dim(-1), 1));
 }
 
 }  // namespace linnet::converter

@@ -1,10 +1,10 @@
-// Symbolic shapes of the operators that rearrange elements.
-#include <bit>
+// Rules of the operators that rearrange, pick or make elements.
 
-#include "converter/ir/operator_rules.h"
-#include "converter/ir/permutation.h"
+#include "converter/rules/common.h"
 #include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/tensor/gather.h"
 #include "nnacl/ops/tensor/reshape.h"
+#include "nnacl/ops/tensor/shape.h"
 #include "nnacl/ops/tensor/slice.h"
 #include "nnacl/ops/tensor/transpose.h"
 
@@ -14,7 +14,7 @@ namespace {
 // Exporters write "to the end" as the largest int32 or int64.
 constexpr int64_t kOpenEnd = INT32_MAX;
 
-MaybeSizes Reshaped(const Draft& draft) {
+MaybeSizes ReshapedShape(const Draft& draft) {
   const Value& x = draft.inputs[0];
   const MaybeSizes requested = ElementsOf(draft.inputs[1]);
   if (!requested) return std::nullopt;
@@ -39,15 +39,16 @@ MaybeSizes Reshaped(const Draft& draft) {
   return shape;
 }
 
-Sizes Flattened(const Draft& draft) {
+Sizes FlattenedShape(const Draft& draft) {
   const Value& x = draft.inputs[0];
   if (!x.has_rank()) return UnknownSizes(2);
   const int axis = draft.Get(nnacl::kAxis) == x.rank() ? x.rank() : x.axis(draft.Get(nnacl::kAxis));
   return {Product(std::span(x.shape()).first(axis)), Product(std::span(x.shape()).subspan(axis))};
 }
 
-MaybeSizes Squeezed(const Value& x, const Value& axes) {
-  if (!axes) return std::nullopt;
+MaybeSizes SqueezedShape(const Draft& draft) {
+  const Value &x = draft.inputs[0], axes = draft.input(1);
+  if (!axes || !x.has_rank()) return std::nullopt;
   if (!axes.is_constant()) return UnknownSizesAfter(x.rank(), axes, -1);
   const std::vector<bool> dropped = AxesMask(axes.integers(), x.rank());
   Sizes shape;
@@ -61,7 +62,9 @@ MaybeSizes Squeezed(const Value& x, const Value& axes) {
   return shape;
 }
 
-MaybeSizes Unsqueezed(const Value& x, const Value& axes) {
+MaybeSizes UnsqueezedShape(const Draft& draft) {
+  const Value &x = draft.inputs[0], &axes = draft.inputs[1];
+  if (!x.has_rank()) return std::nullopt;
   if (!axes.is_constant()) return UnknownSizesAfter(x.rank(), axes, 1);
   Sizes shape;
   auto next = x.shape().begin();
@@ -70,10 +73,13 @@ MaybeSizes Unsqueezed(const Value& x, const Value& axes) {
   return shape;
 }
 
-Sizes Transposed(const Value& x, std::span<const int64_t> given) {
+MaybeSizes TransposedShape(const Draft& draft) {
+  const Value& x = draft.inputs[0];
+  const nnacl::Dims given = draft.Get(nnacl::kPerm);
+  if (!x.has_rank() && given.empty()) return std::nullopt;
   const Integers perm(given.begin(), given.end());
   const Sizes shape = x.has_rank() ? x.shape() : UnknownSizes(std::min<size_t>(perm.size(), nnacl::kMaxRank));
-  if (perm.empty()) return {shape.rbegin(), shape.rend()};
+  if (perm.empty()) return Sizes(shape.rbegin(), shape.rend());
   if (!std::ranges::is_permutation(perm, Iota(shape.size()))) {
     Fail(ToString(Sizes(perm.begin(), perm.end())), " is not a permutation of the axes of ", ToString(shape));
   }
@@ -95,8 +101,9 @@ Dim SlicedSize(const Dim& size, const Dim& start, const Dim& end, const Dim& ste
   return Dim::Function("slice", Sizes{size, start, stop, step});
 }
 
-Sizes Sliced(const Draft& draft) {
+MaybeSizes SlicedShape(const Draft& draft) {
   const Value &x = draft.inputs[0], axes_input = draft.input(3), steps_input = draft.input(4);
+  if (!x.has_rank()) return std::nullopt;
   const MaybeSizes starts = ElementsOf(draft.inputs[1]), ends = ElementsOf(draft.inputs[2]);
   if (!starts || !ends || (axes_input && !axes_input.is_constant())) return UnknownSizes(x.rank());
   const Integers axes = axes_input ? axes_input.integers() : Iota(starts->size());
@@ -112,8 +119,9 @@ Sizes Sliced(const Draft& draft) {
   return shape;
 }
 
-std::vector<Sizes> SplitShapes(const Draft& draft) {
+Shapes SplitShapes(const Draft& draft) {
   const Value &x = draft.inputs[0], given = draft.input(1);
+  if (!x.has_rank()) return {};
   const int axis = x.axis(draft.Get(nnacl::kAxis));
   const auto parts = static_cast<int64_t>(draft.output_count);
   Sizes sizes = UnknownSizes(parts);
@@ -129,14 +137,14 @@ std::vector<Sizes> SplitShapes(const Draft& draft) {
     sizes.assign(parts, *each);
   }
   if (std::ssize(sizes) != parts) Fail("it has ", sizes.size(), " sizes for ", parts, " outputs");
-  std::vector<Sizes> shapes(parts, x.shape());
+  Shapes shapes(parts, x.shape());
   for (int64_t i = 0; i < parts; ++i) shapes[i][axis] = AsSize(sizes[i]);
   return shapes;
 }
 
 bool MayBeEmptyVector(const Sizes& shape) { return shape.size() == 1 && !shape[0].is_static(); }
 
-MaybeSizes Concatenated(const Draft& draft) {
+MaybeSizes ConcatenatedShape(const Draft& draft) {
   // A tensor of shape [0] joins others of any rank.
   Values parts = draft.inputs;
   std::erase_if(parts, [](const Value& part) { return part.static_shape() == Integers{0}; });
@@ -161,90 +169,221 @@ MaybeSizes Concatenated(const Draft& draft) {
   return shape;
 }
 
-MaybeSizes Expanded(const Value& x, const Value& target) {
-  MaybeSizes requested = ElementsOf(target);
-  if (!requested) return std::nullopt;
-  std::ranges::transform(*requested, requested->begin(), AsSize);
-  return Broadcast(x.shape(), *requested);
+void ReshapeConstraints(const Node& node, SizeConstraints& constraints) {
+  if (node.output().static_shape()) constraints.Require(Product(node.input(0).shape()), Product(node.output().shape()));
 }
 
-// For operators that compute each size from the input's, and from a list with `per_axis` entries for every axis.
-template <typename Formula>
-Sizes FromList(const Value& x, const Value& list, int per_axis, Formula formula) {
-  const MaybeSizes entries = ElementsOf(list);
-  if (!entries) return UnknownSizes(x.rank());
-  if (std::ssize(*entries) != int64_t{per_axis} * x.rank())
-    Fail(ToString(*entries), " does not fit ", ToString(x.shape()));
-  Sizes shape = x.shape();
-  for (int axis = 0; axis < x.rank(); ++axis) shape[axis] = AsSize(formula(shape[axis], entries->data() + axis));
-  return shape;
-}
-
-Sizes Resized(const Draft& draft) {
-  const Value &x = draft.inputs[0], scales = draft.input(2), sizes = draft.input(3);
-  if (sizes) return FromList(x, sizes, 1, [](const Dim&, const Dim* size) { return *size; });
-  if (!scales.is_constant() || scales.tensor().count() != x.rank()) return UnknownSizes(x.rank());
-  Sizes shape = x.shape();
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    const float scale = scales.tensor().data<float>()[axis];
-    if (!(scale > 0 && scale < double{kOpenEnd})) Fail("a scale is ", scale);
-    if (scale == 1) continue;
-    // In float32, as the operator's own rule has it.
-    shape[axis] = shape[axis].is_static()
-                      ? static_cast<int64_t>(
-                            std::min(scale * static_cast<float>(shape[axis].value()), 2.0F * nnacl::kMaxElements))
-                      : Dim::Function("scaled", Sizes{shape[axis], std::bit_cast<int32_t>(scale)});
+void ReshapeAxes(ParallelAxes& query) {
+  const nnacl::Tensor &x = *query.inputs[0], &y = query.y;
+  for (int own = 0; own < x.rank(); ++own) {
+    if (x.dim(own) == y.dim(query.axis) && x.count(0, own) == y.count(0, query.axis)) query.axes[0] = own;
   }
-  return shape;
 }
 
-MaybeSizes RearrangedShape(const Draft& draft) {
-  const Value &x = draft.inputs[0], list = draft.input(1);
-  if (draft.type == PrimType_Reshape) return Reshaped(draft);
-  if (draft.type == PrimType_Flatten) return Flattened(draft);
-  if (draft.type == PrimType_Concat) return Concatenated(draft);
-  if (draft.type == PrimType_Transpose && (x.has_rank() || !draft.Get(nnacl::kPerm).empty())) {
-    return Transposed(x, draft.Get(nnacl::kPerm));
+void SqueezeConstraints(const Node& node, SizeConstraints& constraints) {
+  const Value& axes = node.input(1);
+  for (const int64_t axis : axes.is_constant() ? axes.integers() : Integers())
+    constraints.Require(node.input(0).dim(axis), 1);
+}
+
+void TransposeAxes(ParallelAxes& query) { query.axes[0] = PermOf(query.node)[query.axis]; }
+
+constexpr size_t kSliceStarts = 1, kSliceAxes = 3;
+
+bool SliceWorksInOrder(const Node& node, const Integers& /*order*/) {
+  const Value& axes = node.input(kSliceAxes);
+  return axes ? axes.is_constant() : node.input(kSliceStarts).static_shape().has_value();
+}
+
+bool ReorderSlice(Reordering& change) {
+  Values& inputs = change.inputs;
+  inputs.resize(std::max(inputs.size(), kSliceAxes + 1));
+  const int64_t count = Product(inputs[inputs[kSliceAxes] ? kSliceAxes : kSliceStarts].shape()).value();
+  if (count > std::ssize(change.order)) return false;
+  change.named_axes = ConstantAxes(inputs[kSliceAxes], change.node.input(0)).value_or(Iota(count));
+  inputs[kSliceAxes] = Constant(Permuted(Inverse(change.order), change.named_axes));
+  return true;
+}
+
+void SplitConstraints(const Node& node, SizeConstraints& constraints) {
+  if (!node.input(1).is_constant()) return;
+  Dim total;
+  for (const int64_t size : node.input(1).integers()) total = total + size;
+  constraints.Require(node.input(0).dim(node.Get(nnacl::kAxis)), total);
+}
+
+void ConcatConstraints(const Node& node, SizeConstraints& constraints) {
+  const Value& y = node.output();
+  if (!y.has_rank()) return;
+  const int joined = y.axis(node.Get(nnacl::kAxis));
+  for (const Value& part : node.inputs()) {
+    for (int axis = 0; part.rank() == y.rank() && axis < y.rank(); ++axis) {
+      if (axis != joined) constraints.Require(y.dim(axis), part.dim(axis));
+    }
   }
+}
+
+MaybeSizes ExpandedShape(const Draft& draft) {
+  const MaybeSizes requested = draft.inputs[0].has_rank() ? ShapeFrom(draft.inputs[1]) : std::nullopt;
+  return requested ? MaybeSizes(Broadcast(draft.inputs[0].shape(), *requested)) : std::nullopt;
+}
+
+void ExpandConstraints(const Node& node, SizeConstraints& constraints) {
+  constraints.Align(node.input(0).shape(), ElementsOf(node.input(1)).value_or(Sizes()),
+                    SizeConstraints::Match::kBroadcast);
+}
+
+MaybeSizes TiledShape(const Draft& draft) {
+  if (!draft.inputs[0].has_rank()) return std::nullopt;
+  return SizesFromList(draft.inputs[0], draft.inputs[1], 1,
+                       [](const Dim& size, const Dim* repeats) { return size * *repeats; });
+}
+
+MaybeSizes PaddedShape(const Draft& draft) {
+  const Value& x = draft.inputs[0];
   if (!x.has_rank()) return std::nullopt;
-  switch (draft.type) {
-    case PrimType_Squeeze:
-      return Squeezed(x, list);
-    case PrimType_Unsqueeze:
-    case PrimType_ExpandDims:
-      return Unsqueezed(x, list);
-    case PrimType_StridedSlice:
-      return Sliced(draft);
-    case PrimType_UniformReal:
-    case PrimType_RandomStandardNormal:
-    case PrimType_ConstantOfShape:
-      return Expanded(0, x);
-    case PrimType_Conv2DBackpropFilterFusion:
-      return Expanded(0, draft.input(2));
-    case PrimType_StridedSliceGrad:
-    case PrimType_ResizeGrad:
-    case PrimType_Fill:
-    case PrimType_SparseToDense:
-      return Expanded(0, list);
-    case PrimType_BroadcastTo:
-      return Expanded(x, list);
-    case PrimType_TileFusion:
-      return FromList(x, list, 1, [](const Dim& size, const Dim* repeats) { return size * *repeats; });
-    case PrimType_PadFusion:
-      return FromList(x, list, 2, [&](const Dim& size, const Dim* pads) { return size + pads[0] + pads[x.rank()]; });
-    case PrimType_Resize:
-      return Resized(draft);
-    default:
-      return std::nullopt;
-  }
+  return SizesFromList(x, draft.inputs[1], 2,
+                       [&](const Dim& size, const Dim* pads) { return size + pads[0] + pads[x.rank()]; });
 }
+
+bool ReorderPad(Reordering& change) {
+  change.inputs[1] = PermutedList(change.inputs[1], change.order, 2);
+  return true;
+}
+
+Sizes GatheredShape(const Draft& draft) {
+  const std::span data(draft.inputs[0].shape());
+  const int axis = draft.inputs[0].axis(draft.Get(nnacl::kAxis));
+  return JoinedSizes({data.first(axis), draft.inputs[1].shape(), data.subspan(axis + 1)});
+}
+
+bool GatherWorksInOrder(const Node& node, const Integers& /*order*/) {
+  return node.input(1).has_rank() && node.input(1).rank() == 1;
+}
+
+Sizes IndicesShape(const Draft& draft) { return draft.inputs[1].shape(); }
+
+MaybeSizes GatheredNdShape(const Draft& draft) {
+  const Value &data = draft.inputs[0], &indices = draft.inputs[1];
+  const int64_t batch_dims = draft.Get(nnacl::kBatchDims);
+  const std::optional<int64_t> depth = indices.static_dim(-1);
+  if (!depth || batch_dims < 0 || batch_dims > data.rank() - *depth) return std::nullopt;
+  return JoinedSizes(
+      {std::span(indices.shape()).first(indices.rank() - 1), std::span(data.shape()).subspan(batch_dims + *depth)});
+}
+
+Sizes RangeShape(const Draft& draft) {
+  const Values& bounds = draft.inputs;
+  const Dim distance = CountIn(bounds[1]) - CountIn(bounds[0]), step = CountIn(bounds[2]);
+  return {step == 1 && distance.is_never_negative() ? distance : Dim::Function("range", Sizes{distance, step})};
+}
+
+// What a Shape node gives.
+Sizes ReportedSizes(const Draft& draft) {
+  const Sizes& shape = draft.inputs[0].shape();
+  const int64_t rank = std::ssize(shape);
+  const auto resolve = [&](int64_t bound) { return std::clamp<int64_t>(bound < 0 ? bound + rank : bound, 0, rank); };
+  const int64_t start = resolve(draft.Get(nnacl::kStart));
+  return {shape.begin() + start, shape.begin() + std::max(start, resolve(draft.Get(nnacl::kEnd)))};
+}
+
+Sizes ShapeOfShape(const Draft& draft) {
+  return draft.inputs[0].has_rank() ? Sizes{std::ssize(ReportedSizes(draft))} : UnknownSizes(1);
+}
+
+void ShapeElements(const Draft& draft, const Values& outputs) {
+  if (draft.inputs[0].has_rank()) outputs[0]->elements = ReportedSizes(draft);
+}
+
+void SizeElements(const Draft& draft, const Values& outputs) {
+  if (draft.inputs[0].has_rank()) outputs[0]->elements = Sizes{Product(draft.inputs[0].shape())};
+}
+
+Sizes NonZeroShape(const Draft& draft) {
+  return {draft.inputs[0].has_rank() ? draft.inputs[0].rank() : Dim::Unknown(), Dim::Unknown()};
+}
+
+Shapes UniqueShapes(const Draft& draft) {
+  const Dim found = Dim::Unknown();
+  return {Sizes{found}, Sizes{draft.inputs[0].has_rank() ? draft.inputs[0].dim(0) : Dim::Unknown()}, Sizes{found}};
+}
+
+MaybeSizes KeysShape(const Draft& draft) { return draft.inputs[0].type().shape; }
+
+MaybeSizes SegmentsShape(const Draft& draft) {
+  const Value &x = draft.inputs[0], &ids = draft.inputs[1];
+  if (ids.rank() > x.rank()) return std::nullopt;
+  return JoinedSizes({Sizes{AsSize(CountIn(draft.inputs[2]))}, std::span(x.shape()).subspan(ids.rank())});
+}
+
+const RuleTable kTensorFamilyRules{
+    {{PrimType_Reshape},
+     {.shapes = ForAllOutputs<ReshapedShape>,
+      .takes_unknown_ranks = true,
+      .constraints = ReshapeConstraints,
+      .parallel_axes = ReshapeAxes}},
+    {{PrimType_Flatten},
+     {.shapes = ForAllOutputs<FlattenedShape>, .takes_unknown_ranks = true, .parallel_axes = ReshapeAxes}},
+    {{PrimType_Squeeze},
+     {.shapes = ForAllOutputs<SqueezedShape>,
+      .takes_unknown_ranks = true,
+      .constraints = SqueezeConstraints,
+      .parallel_axes = ReshapeAxes}},
+    {{PrimType_Unsqueeze, PrimType_ExpandDims},
+     {.shapes = ForAllOutputs<UnsqueezedShape>, .takes_unknown_ranks = true, .parallel_axes = ReshapeAxes}},
+    {{PrimType_Transpose},
+     {.shapes = ForAllOutputs<TransposedShape>, .takes_unknown_ranks = true, .parallel_axes = TransposeAxes}},
+    {{PrimType_StridedSlice},
+     {.shapes = ForAllOutputs<SlicedShape>,
+      .takes_unknown_ranks = true,
+      .works_in_order = SliceWorksInOrder,
+      .reorder = ReorderSlice}},
+    {{PrimType_Split},
+     {.shapes = SplitShapes,
+      .takes_unknown_ranks = true,
+      .constraints = SplitConstraints,
+      .works_in_order = InAnyOrder}},
+    {{PrimType_Concat},
+     {.shapes = ForAllOutputs<ConcatenatedShape>,
+      .takes_unknown_ranks = true,
+      .elements = MoveElements,
+      .constraints = ConcatConstraints,
+      .works_in_order = InAnyOrder}},
+    {{PrimType_Append}, {.shapes = ForAllOutputs<ConcatenatedShape>}},
+    {{PrimType_BroadcastTo},
+     {.shapes = ForAllOutputs<ExpandedShape>, .takes_unknown_ranks = true, .constraints = ExpandConstraints}},
+    {{PrimType_TileFusion},
+     {.shapes = ForAllOutputs<TiledShape>,
+      .takes_unknown_ranks = true,
+      .elements = MoveElements,
+      .works_in_order = InAnyOrder,
+      .reorder = ReorderLists}},
+    {{PrimType_PadFusion},
+     {.shapes = ForAllOutputs<PaddedShape>,
+      .takes_unknown_ranks = true,
+      .works_in_order = InAnyOrder,
+      .reorder = ReorderPad}},
+    {{PrimType_Gather},
+     {.shapes = ForAllOutputs<GatheredShape>, .elements = MoveElements, .works_in_order = GatherWorksInOrder}},
+    {{PrimType_GatherD}, {.shapes = ForAllOutputs<IndicesShape>}},
+    {{PrimType_GatherNd}, {.shapes = ForAllOutputs<GatheredNdShape>}},
+    {{PrimType_Shape}, {.shapes = ForAllOutputs<ShapeOfShape>, .takes_unknown_ranks = true, .elements = ShapeElements}},
+    {{PrimType_Size}, {.shapes = OfRanks<0>, .takes_unknown_ranks = true, .elements = SizeElements}},
+    {{PrimType_Rank}, {.shapes = OfRanks<0>, .takes_unknown_ranks = true}},
+    {{PrimType_ConstantOfShape}, {.shapes = ShapeFromInput<0>}},
+    {{PrimType_Fill, PrimType_SparseToDense}, {.shapes = ShapeFromInput<1>, .takes_unknown_ranks = true}},
+    {{PrimType_Range}, {.shapes = ForAllOutputs<RangeShape>}},
+    {{PrimType_LinSpace, PrimType_RaggedRange}, {.shapes = OfRanks<1>}},
+    {{PrimType_NonZero}, {.shapes = ForAllOutputs<NonZeroShape>, .takes_unknown_ranks = true}},
+    {{PrimType_Unique}, {.shapes = UniqueShapes, .takes_unknown_ranks = true}},
+    {{PrimType_HashtableLookup}, {.shapes = ForAllOutputs<KeysShape>, .takes_unknown_ranks = true}},
+    {{PrimType_UnsortedSegmentSum, PrimType_UnsortedSegmentMin}, {.shapes = ForAllOutputs<SegmentsShape>}},
+    {{PrimType_Stack, PrimType_OneHot}, {.shapes = OfInputRankPlus<1>}},
+    {{PrimType_Unstack, PrimType_FftReal, PrimType_FftImag}, {.shapes = OfInputRankPlus<-1>}},
+    {{PrimType_SliceFusion, PrimType_Crop, PrimType_SplitWithOverlap, PrimType_SpaceToDepth, PrimType_DepthToSpace,
+      PrimType_SpaceToBatchND, PrimType_BatchToSpaceND, PrimType_SpaceToBatch, PrimType_BatchToSpace},
+     {.shapes = OfInputRankPlus<0>}},
+};
 
 }  // namespace
-
-std::vector<Sizes> RearrangedShapes(const Draft& draft) {
-  if (draft.type == PrimType_Split && draft.inputs[0].has_rank()) return SplitShapes(draft);
-  const MaybeSizes shape = RearrangedShape(draft);
-  return shape ? std::vector(1, *shape) : std::vector<Sizes>();
-}
-
 }  // namespace linnet::converter

@@ -8,10 +8,10 @@
 #include "converter/ir/builder.h"
 #include "converter/ir/failure.h"
 #include "converter/ir/formulas.h"
+#include "converter/ir/gradient_shapes.h"
 #include "converter/ir/operands.h"
 #include "converter/ir/rewrite/pattern.h"
 #include "converter/ir/shorthand.h"
-#include "converter/ir/gradient_shapes.h"
 #include "nnacl/ops/math/activation.h"
 
 namespace linnet::converter {

@@ -8,12 +8,12 @@
 #include "converter/ir/builder.h"
 #include "converter/ir/failure.h"
 #include "converter/ir/formulas.h"
+#include "converter/ir/gradient_shapes.h"
 #include "converter/ir/lowering.h"
 #include "converter/ir/operands.h"
 #include "converter/ir/shorthand.h"
 #include "converter/training/backward.h"
 #include "converter/training/products.h"
-#include "converter/ir/gradient_shapes.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/training/training.h"
 

@@ -7,10 +7,10 @@
 
 #include "converter/ir/builder.h"
 #include "converter/ir/formulas.h"
+#include "converter/ir/gradient_shapes.h"
 #include "converter/ir/rewrite/patch.h"
 #include "converter/ir/rewrite/pattern.h"
 #include "converter/training/backward.h"
-#include "converter/ir/gradient_shapes.h"
 #include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {

@@ -12,18 +12,19 @@
 #include "converter/ir/operands.h"
 #include "converter/ir/shorthand.h"
 #include "converter/training/backward.h"
-#include "converter/training/rematerialization.h"
 #include "converter/training/objective.h"
+#include "converter/training/rematerialization.h"
+#include "schema/optimizers.h"
 
 namespace linnet::converter {
 namespace {
 
 schema::Optimizer OptimizerNamed(const std::string& name) {
-  constexpr std::array<std::string_view, 5> kNames{"sgd", "momentum", "adam", "adamw", "rmsprop"};
-  const auto* found = std::ranges::find(kNames, name);
-  if (found == kNames.end())
-    BadOption("there is no optimizer ", Quoted(name), "; choose sgd, momentum, adam, adamw or rmsprop");
-  return static_cast<schema::Optimizer>(found - kNames.begin());
+  const auto* found = std::ranges::find(schema::kOptimizerNames, name);
+  if (found == schema::kOptimizerNames.end())
+    BadOption("there is no optimizer ", Quoted(name), "; choose one of ",
+              QuotedList({schema::kOptimizerNames.begin(), schema::kOptimizerNames.end()}));
+  return static_cast<schema::Optimizer>(found - schema::kOptimizerNames.begin());
 }
 
 // For a weight that the loss depends on only in steps: follows it to the node that its gradient cannot pass.

@@ -8,9 +8,10 @@
 #include <string>
 #include <unordered_map>
 
-#include "converter/converter.h"
 #include "converter/emit/writer.h"
+#include "converter/options.h"
 #include "converter/passes/passes.h"
+#include "converter/report.h"
 
 namespace linnet::converter {
 

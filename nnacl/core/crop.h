@@ -9,7 +9,7 @@
 namespace nnacl {
 
 // Parts of kernels. The first is the activations other than a clamp. Without any of the others, a convolution only
-// runs more slowly.
+// runs more slowly. kHalves is float16 arithmetic. Users write these names in their lists.
 enum class Variant { kActivations, kWinograd, kWinogradLine, kDepthwise3, kDepthwise5, kDepthwise7, kGrouped, kHalves };
 
 inline constexpr bool kHasTraining = NNACL_TRAINING != 0;
@@ -21,10 +21,12 @@ template <typename... Kept>
 constexpr bool IsAmong(int value, Kept... kept) {
   return ((value == static_cast<int>(kept)) || ...);
 }
-// The planner copies views with Transpose.
-constexpr bool Enabled(PrimType type) { return IsAmong(type, PrimType_Transpose NNACL_KEPT_OPERATORS); }
-constexpr bool Enabled(DataType dtype) { return IsAmong(dtype, DataType_Undefined NNACL_KEPT_DTYPES); }
 constexpr bool Enabled(Variant variant) { return IsAmong(static_cast<int>(variant), -1 NNACL_KEPT_KERNELS); }
+// A schedule copies views with Transpose, and converts to float16 with Cast.
+constexpr bool Enabled(PrimType type) {
+  return IsAmong(type, PrimType_Transpose NNACL_KEPT_OPERATORS) || (type == PrimType_Cast && Enabled(Variant::kHalves));
+}
+constexpr bool Enabled(DataType dtype) { return IsAmong(dtype, DataType_Undefined NNACL_KEPT_DTYPES); }
 #else
 inline constexpr bool kIsCropped = false;
 

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <cstring>
 
+#include "base/text.h"
+
 namespace nnacl {
 namespace {
 
@@ -13,12 +15,9 @@ struct Appender {
   void operator()(std::string_view text) const {
     const size_t used = std::strlen(message), end = used + text.copy(message + used, NNACL_MESSAGE_SIZE - 1 - used);
     message[end] = '\0';
-    // The text may be a model's, and the message may reach a terminal, which also obeys U+0080 to U+009F.
-    for (size_t i = used; i < end; ++i) {
-      const unsigned char c = message[i], next = message[i + 1];
-      if (c == 0xc2 && next >= 0x80 && next < 0xa0) message[i] = message[i + 1] = '?';
-      if (c < ' ' || c == 0x7f) message[i] = '?';
-    }
+    // The text may be a model's, and the message may reach a terminal.
+    for (size_t i = used; i < end; ++i)
+      std::memset(message + i, '?', linnet::ControlCharacterSize({message + i, end - i}));
   }
   void operator()(int64_t number) const { Print("%" PRId64, number); }
   void operator()(double number) const { Print("%g", number); }

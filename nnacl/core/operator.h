@@ -7,7 +7,7 @@
 
 namespace nnacl {
 
-enum OperandFlags : uint8_t {
+enum OperandFlags : uint16_t {
   kOptional = 1,
   // The last operand only: it stands for one or more, or with kOptional for any number.
   kVariadic = 2,
@@ -21,13 +21,23 @@ enum OperandFlags : uint8_t {
   kPanels = 32,
   // The first input only: a call reads few of its elements, as of an embedding table.
   kSparselyRead = 64,
+  // The first input only: a variable, which the result extends where it lies, along the attribute `axis`.
+  kGrowsInPlace = 128,
+  // The first output only: it has the shape of the first input.
+  kLikeInput = 256,
+  // It needs float32's range, and keeps that type in a session with float16 arithmetic.
+  kFullRange = 512,
 };
 
 struct Operand {
+  static constexpr int kNoAxis = INT8_MAX;
+
   const char* name;
   int flags = 0;
   // Empty means the operator's own type, T, on which all such inputs agree. Outputs get their types from the rule.
   TypeSet types = {};
+  // An axis whose size may differ from run to run of one plan, as that of a KV cache. It may count from the end.
+  int length_axis = kNoAxis;
 };
 
 enum class Fusion : uint8_t {
@@ -35,6 +45,8 @@ enum class Fusion : uint8_t {
   // Each output element depends on the elements at the same place in the inputs, after broadcasting as in NumPy.
   kElementwise,
   kReduction,
+  // It normalises its first input, and its further inputs are a scale and perhaps a bias.
+  kNormalization,
 };
 
 // Where the elements of an output lie within the data of input 0, in elements.
@@ -76,6 +88,11 @@ struct Operator {
   const Operand& input(size_t index) const { return inputs.begin()[std::min(index, inputs.size() - 1)]; }
   const Operand& output(size_t index) const { return outputs.begin()[std::min(index, outputs.size() - 1)]; }
   const Attribute* FindAttribute(std::string_view key) const;
+  bool grows_in_place() const { return inputs.size() > 0 && (input(0).flags & kGrowsInPlace) != 0; }
+  // Whether any input has a length_axis, as in attention.
+  bool has_lengths() const {
+    return std::ranges::any_of(inputs, [](const Operand& operand) { return operand.length_axis != Operand::kNoAxis; });
+  }
 };
 
 void RegisterOperator(const Operator& op);
@@ -139,7 +156,7 @@ Status InferLikeInput(const Call& call);
 // initialises an Operator from `summary` on.
 #define NNACL_OPERATOR(name, rule, kernel, ...) \
   NNACL_DECLARE_OPERATOR(name, rule, ::nnacl::AsKernel<kernel>, __VA_ARGS__)
-// The same for an operator that has a lowering in converter/primitives, and no kernel.
+// The same for an operator that has a lowering in converter/lowerings, and no kernel.
 #define NNACL_LOWERED_OPERATOR(name, rule, ...) NNACL_DECLARE_OPERATOR(name, rule, nullptr, __VA_ARGS__)
 
 #define NNACL_DECLARE_OPERATOR(name, rule, kernel, ...)                                                     \

@@ -8,8 +8,11 @@
 #include <span>
 
 #include "nnacl/core/dtype.h"
+#include "base/rounding.h"
 
 namespace nnacl {
+
+using linnet::CeilDiv, linnet::RoundUp;
 
 using Tensor = TensorC;
 using Dims = std::span<const int64_t>;
@@ -19,15 +22,7 @@ inline constexpr int kMaxRank = MAX_SHAPE_SIZE;
 // to panels, without overflow.
 inline constexpr int64_t kMaxElements = sizeof(size_t) == 8 ? int64_t{1} << 48 : int64_t{1} << 28;
 
-template <typename T>
-constexpr T CeilDiv(T a, std::type_identity_t<T> b) {
-  return (a + b - 1) / b;
-}
 
-template <typename T>
-constexpr T RoundUp(T a, std::type_identity_t<T> multiple) {
-  return CeilDiv(a, multiple) * multiple;
-}
 
 // A short list of integers, such as a shape, strides or axes. It has room for more than kMaxRank and drops what does
 // not fit, so a rule builds freely and Call::SetShape refuses the excess.

@@ -2,8 +2,8 @@
 #ifndef TEST_CONVERTER_SOURCE_MODEL_H_
 #define TEST_CONVERTER_SOURCE_MODEL_H_
 
-#include "converter/pipeline.h"
 #include "converter/import/onnx/onnx.pb.h"
+#include "converter/pipeline.h"
 
 namespace linnet::converter {
 

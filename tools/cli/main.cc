@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/limits.h"
 #include "common/command_line.h"
+#include "schema/optimizers.h"
 
 namespace linnet::tools {
 namespace {
@@ -55,7 +56,8 @@ void DeclareTraining(CLI::App& app, ConvertArguments& arguments) {
           ->check(CLI::IsMember({"cross_entropy", "mse", "bce", "smooth_l1"}))
           ->capture_default_str(),
       app.add_option("--optimizer", training.optimizer)
-          ->check(CLI::IsMember({"sgd", "momentum", "adam", "adamw", "rmsprop"}))
+          ->check(
+              CLI::IsMember(std::vector<std::string>(schema::kOptimizerNames.begin(), schema::kOptimizerNames.end())))
           ->capture_default_str(),
       app.add_option("--class-axis", training.class_axis,
                      "For cross_entropy; by default the last of up to three axes, and otherwise 1"),

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/text.h"
 #include "cli/npy.h"
 
 namespace linnet::tools {
@@ -14,12 +15,10 @@ std::string FileName(std::string_view tensor) {
   const auto continues_character = [](char byte) { return (byte & 0xc0) == 0x80; };
   while (length > 0 && length < tensor.size() && continues_character(tensor[length])) --length;
   std::string name(tensor.substr(0, length));
-  // These are the control characters U+0080 to U+009F.
-  for (size_t i = 1; i < name.size(); ++i) {
-    if (name[i - 1] == '\xc2' && (name[i] & 0xe0) == 0x80) name[i - 1] = name[i] = '_';
-  }
-  const auto is_special = [](unsigned char c) { return c < ' ' || c == 0x7f || c == '/' || c == '\\' || c == '~'; };
-  std::replace_if(name.begin(), name.end(), is_special, '_');
+  for (size_t i = 0; i < name.size(); ++i)
+    std::fill_n(&name[i], ControlCharacterSize(std::string_view(name).substr(i)), '_');
+  std::ranges::replace_if(
+      name, [](char c) { return c == '/' || c == '\\' || c == '~'; }, '_');
   return name.empty() || name[0] == '.' ? "_" + name : name;
 }
 

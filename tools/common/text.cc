@@ -44,11 +44,6 @@ std::string Printf(const char* format, ...) {
   return text;
 }
 
-std::string Visible(std::string_view name) {
-  const std::string quoted = Quoted(name);
-  return quoted.substr(1, quoted.size() - 2);
-}
-
 std::string ShapeText(std::span<const int64_t> shape) {
   std::string sizes;
   for (const int64_t size : shape) sizes += StrCat(sizes.empty() ? "" : ",", size);

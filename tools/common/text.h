@@ -33,9 +33,6 @@ Shape ParseShape(std::string_view text, std::string_view flag);
 
 [[gnu::format(printf, 1, 2)]] std::string Printf(const char* format, ...);
 
-// With control characters escaped, so that a name from a model cannot steer the terminal.
-std::string Visible(std::string_view name);
-
 // "[1,3,224,224]"
 std::string ShapeText(std::span<const int64_t> shape);
 // "[batch,3,?,?]"

@@ -2,8 +2,8 @@
 #ifndef CONVERTER_IMPORT_COMMON_GIVEN_H_
 #define CONVERTER_IMPORT_COMMON_GIVEN_H_
 
-#include "converter/converter.h"
 #include "converter/ir/model.h"
+#include "converter/options.h"
 
 namespace linnet::converter {
 

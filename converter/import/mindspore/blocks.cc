@@ -58,7 +58,7 @@ BasicBlocks::BasicBlocks(const File& file) : file_(file) {
   for (uint32_t i = 0; i < flatbuffers::VectorLength(model.nodes()) && !trains_; ++i)
     trains_ = ShowsTraining(TypeOf(file.node(i)));
   for (uint32_t i = 0; i < flatbuffers::VectorLength(model.blocks()); ++i) {
-    const format::BasicBlock& block = *model.blocks()->Get(i);
+    const format::Block& block = *model.blocks()->Get(i);
     FindJumps(file, blocks_.emplace_back(
                         BasicBlock{file.Read(block.inputs()), file.Read(block.outputs()), file.Read(block.nodes())}));
   }

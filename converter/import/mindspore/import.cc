@@ -4,8 +4,10 @@
 #include <ranges>
 #include <unordered_set>
 
+#include "converter/import/common/cutting.h"
 #include "converter/import/common/given.h"
 #include "converter/import/common/primitive.h"
+#include "converter/import/common/survey.h"
 #include "converter/import/mindspore/flow.h"
 #include "converter/import/mindspore/node.h"
 #include "converter/import/mindspore/quantization.h"
@@ -79,23 +81,25 @@ class MainGraph {
     }
   }
 
-  uint32_t IndexOf(const std::string& name) const {
-    const auto found = indices_.find(name);
-    if (found == indices_.end()) BadOption("it has no tensor ", Quoted(name));
-    return found->second;
+  // Applies ChosenInputs or ChosenOutputs.
+  Indices Chosen(Names (*choose)(const Options&, const Names&), const Indices& own) {
+    Names names;
+    for (const uint32_t index : own) names.push_back(names_[index]);
+    Indices chosen;
+    for (const std::string_view name : choose(options_, names)) {
+      const auto found = indices_.find(std::string(name));
+      if (found == indices_.end()) Fail("an input or an output is out of range");
+      chosen.push_back(found->second);
+    }
+    return chosen;
   }
 
   void Cut() {
     if (blocks_.size() > 1) BadOption("a .ms model with subgraphs cannot be cut");
     Indices& outputs = main_.outputs;
-    const auto add = [](Indices& list, uint32_t index) {
-      if (std::ranges::count(list, index) == 0) list.push_back(index);
-    };
-    if (!options_.outputs.empty()) outputs.clear();
-    for (const auto* names : {&options_.outputs, &options_.extra_outputs}) {
-      for (const std::string& name : *names) add(outputs, IndexOf(name));
-    }
-    for (const std::string& name : options_.inputs) add(inputs_, IndexOf(name));
+    CheckCutNames(options_, [&](const std::string& name) { return indices_.contains(name); });
+    outputs = Chosen(ChosenOutputs, outputs);
+    inputs_ = Chosen(ChosenInputs, inputs_);
 
     const std::unordered_set<uint32_t> given(inputs_.begin(), inputs_.end()), wanted(outputs.begin(), outputs.end());
     std::unordered_set<uint32_t> needed = wanted;
@@ -118,23 +122,19 @@ class MainGraph {
   // Counts the nodes, and fails with all the operators that have no importer.
   size_t Survey() {
     size_t count = 0;
-    std::map<PrimType, std::string> missing;
+    MissingOperators missing;
     for (int64_t block = 0; block < blocks_.size(); ++block) {
       count += blocks_[block].nodes.size();
       for (const uint32_t index : blocks_[block].nodes) {
         const PrimType type = TypeOf(file_.node(index));
-        if (type != PrimType_PartialFusion && !FindImporter(type))
-          missing.try_emplace(type, TextOf(file_.node(index).name()));
+        if (type == PrimType_PartialFusion || FindImporter(type)) continue;
+        missing.Add(nnacl::NameOf(type) ? nnacl::NameOf(type) : StrCat("number ", int{type}),
+                    TextOf(file_.node(index).name()),
+                    nnacl::FindOperator(type) ? "its operands differ between versions; export the model through ONNX"
+                                              : ReasonForAbsence(type));
       }
     }
-    std::string list;
-    for (const auto& [type, node] : missing) {
-      list += StrCat("\n  ", nnacl::NameOf(type) ? nnacl::NameOf(type) : StrCat("number ", int{type}), ", first ",
-                     Quoted(node), ": ",
-                     nnacl::FindOperator(type) ? "its operands differ between versions; export the model through ONNX"
-                                               : ReasonForAbsence(type));
-    }
-    if (!list.empty()) Unsupported("it uses operators that Linnet cannot import", list);
+    missing.FailIfAny();
     return count;
   }
 
@@ -183,7 +183,7 @@ bool IsMeantAsModel(const std::string& path) {
   return format::ModelBufferHasIdentifier(file->bytes.data()) || path.ends_with(".ms");
 }
 
-Model Import(const std::string& path, const Options& options, Report& report) {
+Model Import(const std::string& path, const Options& options, Report& report, GraphUse /*use*/) {
   const File file(path);
   try {
     return MainGraph(file, options).Import(report);

@@ -2,20 +2,16 @@
 
 #include <charconv>
 #include <cstring>
-#include <map>
 
 #include "converter/import/common/primitive.h"
 #include "converter/ir/invocation.h"
+#include "converter/ir/registry.h"
 
 namespace linnet::converter::ms {
 namespace {
 
 using flatbuffers::Table, flatbuffers::Vector, flatbuffers::voffset_t;
-
-auto& Registry() {
-  static std::map<PrimType, Importer> registry;
-  return registry;
-}
+using ImporterRegistry = Registry<PrimType, Importer>;
 
 void Verified(bool is_intact) {
   if (!is_intact) Fail("its attributes are damaged");
@@ -152,12 +148,9 @@ Values AsItIs(const MsNode& node) {
 }
 
 Importers::Importers(std::initializer_list<Importer> importers) noexcept {
-  for (const Importer& importer : importers) Registry().try_emplace(importer.type, importer);
+  for (const Importer& importer : importers) ImporterRegistry::Add(importer.type, importer);
 }
 
-const Importer* FindImporter(PrimType type) {
-  const auto found = Registry().find(type);
-  return found == Registry().end() ? nullptr : &found->second;
-}
+const Importer* FindImporter(PrimType type) { return ImporterRegistry::Find(type); }
 
 }  // namespace linnet::converter::ms

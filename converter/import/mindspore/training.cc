@@ -3,8 +3,8 @@
 
 #include "converter/import/common/primitive.h"
 #include "converter/import/mindspore/layers.h"
-#include "converter/ir/shorthand.h"
 #include "converter/ir/gradient_shapes.h"
+#include "converter/ir/shorthand.h"
 #include "nnacl/ops/compat/layers.h"
 #include "nnacl/ops/vision/resize.h"
 

@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "converter/ir/operator_rules.h"
 #include "converter/ir/operands.h"
 #include "converter/ir/permutation.h"
+#include "converter/rules/common.h"
 
 namespace linnet::converter {
 namespace {

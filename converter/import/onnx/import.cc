@@ -11,7 +11,6 @@
 #include "converter/import/onnx/tensors.h"
 #include "converter/import/onnx/tied_sizes.h"
 #include "converter/import/onnx/trainables.h"
-#include "converter/passes/state.h"
 
 namespace linnet::converter {
 namespace {
@@ -20,10 +19,6 @@ namespace {
 constexpr int64_t kProgressStep = 256;
 // Each import can show fixed or tied sizes that the one before it hid. A decoder needs three.
 constexpr int kMaxImports = 4;
-
-void AppendNew(Names& names, NameSet& seen, std::string_view name) {
-  if (!name.empty() && seen.insert(name).second) names.push_back(name);
-}
 
 // Imports the main graph, between the inputs and the outputs that the options choose.
 class MainGraph {
@@ -42,11 +37,11 @@ class MainGraph {
   }
 
   Model Import(Report& report, const TiedSizes& ties = {}) const {
-    const Names inputs = ChosenInputs();
+    const Names inputs = Inputs();
     NameSet given = initializers_;
     given.insert(inputs.begin(), inputs.end());
     ImportState state(file_, options_);
-    const Names outputs = ChosenOutputs(state, given);
+    const Names outputs = Outputs(state, given);
     const Schedule schedule = state.scheduler.Make(source_.node(), given, outputs);
     schedule.CheckClosed();
     const int64_t total = Survey(schedule, state.library, state.scheduler);
@@ -110,33 +105,21 @@ class MainGraph {
         if (!name.empty()) known.insert(name);
       }
     }
-    for (const auto* names : {&options_.inputs, &options_.outputs, &options_.extra_outputs}) {
-      for (const std::string& name : *names) {
-        if (!known.contains(name))
-          BadOption("its main graph has no tensor ", Quoted(name), "; name a tensor, not a node");
-      }
-    }
+    CheckCutNames(options_, [&](const std::string& name) { return known.contains(name); });
   }
 
-  Names ChosenInputs() const {
-    Names inputs;
-    NameSet seen;
-    for (const std::string& name : options_.inputs) AppendNew(inputs, seen, name);
-    for (const std::string_view name : inputs_) AppendNew(inputs, seen, name);
-    for (const std::string_view name : defaults_) AppendNew(inputs, seen, name);
+  Names Inputs() const {
+    Names own = inputs_;
+    own.insert(own.end(), defaults_.begin(), defaults_.end());
+    Names inputs = ChosenInputs(options_, own);
     CheckInputNames(options_, inputs);
     return inputs;
   }
 
-  Names ChosenOutputs(ImportState& state, const NameSet& given) const {
-    Names outputs;
-    NameSet seen;
-    if (options_.outputs.empty()) outputs = NamesOf(source_.output());
-    seen.insert(outputs.begin(), outputs.end());
-    for (const std::string& name : options_.outputs) AppendNew(outputs, seen, name);
-    for (const std::string& name : options_.extra_outputs) AppendNew(outputs, seen, name);
-    if (outputs.empty()) Fail("it has no outputs");
+  Names Outputs(ImportState& state, const NameSet& given) const {
+    Names outputs = ChosenOutputs(options_, NamesOf(source_.output()));
     if (!options_.expose_all) return outputs;
+    NameSet seen(outputs.begin(), outputs.end());
     for (const onnx::NodeProto* node : state.scheduler.Make(source_.node(), given, outputs).nodes) {
       for (const std::string& name : node->output()) AppendNew(outputs, seen, name);
     }
@@ -246,7 +229,7 @@ Model ImportWithDefaults(ModelFile& file, const Options& options, Report& report
 
 }  // namespace
 
-Model Import(const std::string& path, const Options& options, Report& report, GraphUse use) {
+Model ImportOnnx(const std::string& path, const Options& options, Report& report, GraphUse use) {
   ModelFile file(path);
   try {
     if (options.training) ConstantsToInitializers(*file.mutable_model().mutable_graph());

@@ -2,13 +2,14 @@
 #ifndef CONVERTER_IMPORT_ONNX_IMPORT_H_
 #define CONVERTER_IMPORT_ONNX_IMPORT_H_
 
-#include "converter/converter.h"
 #include "converter/ir/model.h"
+#include "converter/options.h"
+#include "converter/report.h"
 
 namespace linnet::converter {
 
 // Sets the notes and the count of source nodes in `report`.
-Model Import(const std::string& path, const Options& options, Report& report, GraphUse use = GraphUse::kInference);
+Model ImportOnnx(const std::string& path, const Options& options, Report& report, GraphUse use);
 
 }  // namespace linnet::converter
 

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "converter/converter.h"
+#include "converter/options.h"
 
 namespace linnet::onnx {
 class ModelProto;

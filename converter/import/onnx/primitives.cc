@@ -2,13 +2,13 @@
 
 #include <map>
 
-#include "converter/converter.h"
 #include "converter/import/common/functions.h"
 #include "converter/import/common/primitive.h"
 #include "converter/import/common/variables.h"
 #include "converter/import/onnx/onnx.pb.h"
 #include "converter/import/onnx/trainables.h"
 #include "converter/ir/invocation.h"
+#include "converter/options.h"
 #include "nnacl/ops/control/control_flow.h"
 
 namespace linnet::converter {

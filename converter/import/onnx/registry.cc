@@ -1,30 +1,29 @@
 // The table of all importers.
-#include "converter/converter.h"
+
+#include "converter/ir/registry.h"
+
 #include "converter/import/onnx/importer.h"
+#include "converter/import/onnx/operator_list.h"
 
 namespace linnet::converter {
 namespace {
 
 // By domain and name.
-auto& Registry() {
-  static std::map<std::pair<std::string_view, std::string_view>, Importer> registry;
-  return registry;
-}
+using ImporterRegistry = Registry<std::pair<std::string_view, std::string_view>, Importer>;
 
 }  // namespace
 
 Importers::Importers(const char* domain, std::initializer_list<Importer> importers) noexcept {
-  for (const Importer& importer : importers) Registry().try_emplace({domain, importer.name}, importer);
+  for (const Importer& importer : importers) ImporterRegistry::Add({domain, importer.name}, importer);
 }
 
 const Importer* FindImporter(std::string_view domain, std::string_view name) {
-  const auto found = Registry().find({domain, name});
-  return found == Registry().end() ? nullptr : &found->second;
+  return ImporterRegistry::Find({domain, name});
 }
 
 std::vector<OnnxOperator> OnnxOperators() {
   std::vector<OnnxOperator> operators;
-  for (const auto& [key, importer] : Registry()) {
+  for (const auto& [key, importer] : ImporterRegistry::All()) {
     operators.push_back({std::string(key.first), importer.name, importer.note, importer.supported()});
   }
   return operators;

@@ -5,14 +5,13 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "converter/import/common/cutting.h"
 #include "converter/import/onnx/onnx.pb.h"
 #include "converter/ir/graph.h"
 
 namespace linnet::converter {
 
 using NodeProtos = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
-using Names = std::vector<std::string_view>;
-using NameSet = std::unordered_set<std::string_view>;
 
 // A node without a name goes by its first output.
 SourceNode SourceOf(const onnx::NodeProto& node);

@@ -2,11 +2,11 @@
 #ifndef CONVERTER_IMPORT_ONNX_SCOPE_H_
 #define CONVERTER_IMPORT_ONNX_SCOPE_H_
 
-#include "converter/converter.h"
 #include "converter/import/onnx/high_rank.h"
 #include "converter/import/onnx/importer.h"
 #include "converter/import/onnx/library.h"
 #include "converter/import/onnx/model_file.h"
+#include "converter/options.h"
 
 namespace linnet::converter {
 

@@ -1,4 +1,6 @@
 // Finds, before anything is imported, all that stands in the way.
+#include "converter/import/common/survey.h"
+
 #include "converter/import/onnx/importer.h"
 #include "converter/import/onnx/library.h"
 
@@ -7,8 +9,6 @@ namespace {
 
 // Of bodies and function calls together. It bounds the importer's recursion.
 constexpr int kMaxDepth = 64;
-
-std::string Counted(size_t count, std::string_view noun) { return StrCat(count, " ", noun, count == 1 ? "" : "s"); }
 
 class Surveyor {
  public:
@@ -43,32 +43,9 @@ class Surveyor {
     return extents_[&schedule] = extent;
   }
 
-  void FailIfAnyIsMissing() const {
-    if (missing_.empty()) return;
-    size_t name_width = 0, place_width = 0;
-    for (const auto& [name, entry] : missing_) {
-      name_width = std::max(name_width, name.size());
-      place_width = std::max(place_width, entry.place().size());
-    }
-    const auto padded = [](const std::string& text, size_t width) {
-      return text + std::string(width + 3 - text.size(), ' ');
-    };
-    std::string list;
-    for (const auto& [name, entry] : missing_) {
-      list += StrCat("\n  ", padded(name, name_width), padded(entry.place(), place_width), entry.advice);
-    }
-    Unsupported("it uses ", Counted(missing_.size(), "operator"), " that Linnet cannot convert", list);
-  }
+  const MissingOperators& missing() const { return missing_; }
 
  private:
-  struct Missing {
-    std::string place() const { return StrCat(Counted(count, "node"), count == 1 ? ", " : ", first ", Quoted(first)); }
-
-    std::string first;
-    const char* advice;
-    size_t count = 0;
-  };
-
   static void CheckDepth(int depth) {
     if (depth > kMaxDepth) Fail("its functions call themselves, or nest more than ", kMaxDepth, " deep");
   }
@@ -82,19 +59,18 @@ class Surveyor {
     const int opset = library_.Opset(domain, function);
     const Importer* importer = library_.ImporterOf(node);
     if (importer && importer->supported()) return;
-    const std::string quoted =
-        Quoted(domain.empty() ? StrCat(node.op_type(), " (", opset, ")") : StrCat(domain, ".", node.op_type()));
-    const std::string name = quoted.substr(1, quoted.size() - 2);
+    const std::string name =
+        domain.empty() ? StrCat(node.op_type(), " (", opset, ")") : StrCat(domain, ".", node.op_type());
     const char* advice =
         importer ? importer->note
                  : "keep it as a custom operator with --custom-ops, or cut it off with --inputs or --outputs";
-    ++missing_.try_emplace(name, Missing{SourceOf(node).name, advice}).first->second.count;
+    missing_.Add(name, SourceOf(node).name, advice);
   }
 
   const Library& library_;
   Scheduler& scheduler_;
   std::unordered_map<const Schedule*, Extent> extents_;
-  std::map<std::string, Missing> missing_;
+  MissingOperators missing_;
 };
 
 }  // namespace
@@ -102,7 +78,7 @@ class Surveyor {
 int64_t Survey(const Schedule& main, const Library& library, Scheduler& scheduler) {
   Surveyor surveyor(library, scheduler);
   const int64_t nodes = surveyor.Visit(main, nullptr, 0).nodes;
-  surveyor.FailIfAnyIsMissing();
+  surveyor.missing().FailIfAny();
   return nodes;
 }
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "converter/ir/constraints.h"
+#include "converter/ir/operator_rules.h"
 
 namespace linnet::converter {
 namespace {
@@ -16,7 +16,7 @@ using SizePair = std::pair<Dim, Dim>;
 bool HasAttention(Graph& graph) {
   bool found = false;
   ForEachNode(graph, [&](const Node& node) {
-    found = found || node.type == PrimType_ScaledAttention ||
+    found = found || (node.type != PrimType_NONE && node.op().has_lengths()) ||
             (node.type == PrimType_Softmax && node.output().has_rank() && node.output().rank() > 2);
   });
   return found;

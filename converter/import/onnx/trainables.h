@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "converter/ir/model.h"
-#include "converter/training_options.h"
+#include "converter/options.h"
 
 namespace linnet::onnx {
 class GraphProto;

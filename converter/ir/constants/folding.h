@@ -2,8 +2,8 @@
 #ifndef CONVERTER_IR_CONSTANTS_FOLDING_H_
 #define CONVERTER_IR_CONSTANTS_FOLDING_H_
 
-#include "converter/ir/operator_rules.h"
 #include "converter/ir/invocation.h"
+#include "converter/ir/operator_rules.h"
 
 namespace linnet::converter {
 

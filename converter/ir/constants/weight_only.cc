@@ -37,7 +37,7 @@ Value QuantizedWeight::Rows(const Value& indices) const {
 }
 
 Value QuantizedWeight::Multiply(const Value& x, const Value& bias, const Value& residual,
-                              const Attributes& activation) const {
+                                const Attributes& activation) const {
   return Emit(PrimType_BlockedFullConnection, {x, codes, bias, residual, scales, zero_points},
               LayoutOf(*this).With(activation).With({{nnacl::kNarrowWeights, is_narrow}}));
 }

@@ -33,8 +33,8 @@ class Rule {
 enum class Revisit : bool { kNo, kYes };
 
 // Applies the first rule that fits to each node in order, bodies included, in time linear in the size of the graph.
-// Replacements inherit names, shapes and source tensors, and nodes that fall out of use are erased. New nodes record the pass
-// that the caller's cursor names.
+// Replacements inherit names, shapes and source tensors, and nodes that fall out of use are erased. New nodes record
+// the pass that the caller's cursor names.
 void Rewrite(Graph& graph, const std::vector<Rule>& rules, Revisit revisit = Revisit::kYes);
 
 // For rules: a node like `node`, with other inputs and some other attributes.

@@ -101,7 +101,7 @@ Status ReverseSequence(const Call& call) {
 
 NNACL_OPERATOR(ReverseSequence, InferReversal, ReverseSequence,
                .summary = "Reverses the first frames of each sequence, up to its length.", .types = kAnyType,
-               .inputs = {{"x"}, {"lengths", 0, kIndices}}, .outputs = {{"y"}},
+               .inputs = {{"x"}, {"lengths", 0, kIndices}}, .outputs = {{"y", kLikeInput}},
                .attributes = {kSequenceAxis, kBatchAxis});
 
 }  // namespace

@@ -149,7 +149,7 @@ Status SetItem(const Call& call) {
 
 NNACL_OPERATOR(TensorListSetItem, InferSetItem, SetItem, .summary = "Gives a list with another tensor at an index.",
                .types = DataType_Handle, .inputs = {{"list"}, {"index", 0, kIndices}, {"item", 0, kAnyType}},
-               .outputs = {{"list"}}, .impure = true);
+               .outputs = {{"list", kLikeInput}}, .impure = true);
 
 Status InferFromTensor(const Call& call) {
   call.SetType(DataType_Handle);

@@ -13,8 +13,8 @@ Status Assert(const Call& call) {
 }
 
 NNACL_OPERATOR(Assert, InferLikeInput, Assert, .summary = "Fails the run if any element is false.",
-               .types = DataType_Bool, .inputs = {{"condition"}}, .outputs = {{"y"}}, .attributes = {kMessage},
-               .impure = true, .has_effect = true);
+               .types = DataType_Bool, .inputs = {{"condition"}}, .outputs = {{"y", kLikeInput}},
+               .attributes = {kMessage}, .impure = true, .has_effect = true);
 
 Status Print(const Call& call) {
   NNACL_TRY(CopyInput(call));
@@ -24,14 +24,14 @@ Status Print(const Call& call) {
 }
 
 NNACL_OPERATOR(Print, InferLikeInput, Print, .summary = "Shows x to the session's printer, and passes it on.",
-               .types = kAnyType, .inputs = {{"x"}}, .outputs = {{"y"}}, .attributes = {kMessage}, .impure = true,
-               .has_effect = true);
+               .types = kAnyType, .inputs = {{"x"}}, .outputs = {{"y", kLikeInput}}, .attributes = {kMessage},
+               .impure = true, .has_effect = true);
 
 NNACL_OPERATOR(Depend, InferLikeInput, CopyInput, .summary = "Passes x on once the others have been computed.",
-               .types = kAnyType, .inputs = {{"x"}, {"others", kVariadic, kAnyType}}, .outputs = {{"y"}});
+               .types = kAnyType, .inputs = {{"x"}, {"others", kVariadic, kAnyType}}, .outputs = {{"y", kLikeInput}});
 
 NNACL_OPERATOR(Dropout, InferLikeInput, CopyInput, .summary = "Passes x on, as dropout does outside training.",
-               .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y"}}, .attributes = {kKeepProbability});
+               .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y", kLikeInput}}, .attributes = {kKeepProbability});
 
 }  // namespace
 }  // namespace nnacl

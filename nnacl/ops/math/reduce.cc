@@ -174,9 +174,10 @@ Status RunningTotal(const Call& call) {
 }
 
 NNACL_OPERATOR(CumSum, InferRunningTotal, RunningTotal, .summary = "The running sum along an axis.", .types = kNumbers,
-               .inputs = {{"x"}, {"axis", 0, kIndices}}, .outputs = {{"y"}}, .attributes = {kExclusive, kFromEnd});
+               .inputs = {{"x"}, {"axis", 0, kIndices}}, .outputs = {{"y", kLikeInput}},
+               .attributes = {kExclusive, kFromEnd});
 NNACL_OPERATOR(CumProd, InferRunningTotal, RunningTotal, .summary = "The running product along an axis.",
-               .types = kNumbers, .inputs = {{"x"}, {"axis", 0, kIndices}}, .outputs = {{"y"}},
+               .types = kNumbers, .inputs = {{"x"}, {"axis", 0, kIndices}}, .outputs = {{"y", kLikeInput}},
                .attributes = {kExclusive, kFromEnd});
 
 }  // namespace

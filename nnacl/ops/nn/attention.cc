@@ -17,10 +17,11 @@ Status InferAttention(const Call& call) {
                    (k.dim(1) > 0 ? q.dim(1) % k.dim(1) : q.dim(1)) == 0;
   if (!fit) return call.Fail("queries {}, keys {} and values {} do not fit [batch,heads,length,width]", q, k, v);
   const Shape scores{q.dim(0), q.dim(1), q.dim(2), k.dim(2)};
-  if (const Tensor* mask = call.optional_input(3); mask && !BroadcastsTo(ShapeOf(*mask), scores)) {
+  if (const Tensor* mask = call.optional_input(kAttentionMask); mask && !BroadcastsTo(ShapeOf(*mask), scores)) {
     return call.Fail("the mask {} does not broadcast to the scores {}", *mask, scores);
   }
-  if (const Tensor* sinks = call.optional_input(4); sinks && (sinks->rank() != 1 || sinks->dim(0) != q.dim(1))) {
+  if (const Tensor* sinks = call.optional_input(kAttentionSinks);
+      sinks && (sinks->rank() != 1 || sinks->dim(0) != q.dim(1))) {
     return call.Fail("the sinks {} are not one for each head of the queries {}", *sinks, q);
   }
   NNACL_TRY(call.SetShape({q.dim(0), q.dim(2), q.dim(1), v.dim(3)}));
@@ -53,7 +54,7 @@ double Exponentiate(std::span<double> scores, double sink) {
 template <typename T>
 void Attend(const Call& call) {
   const Tensor &q = call.input(0), &k = call.input(1), &v = call.input(2);
-  const Tensor *mask = call.optional_input(3), *sinks = call.optional_input(4);
+  const Tensor *mask = call.optional_input(kAttentionMask), *sinks = call.optional_input(kAttentionSinks);
   const int64_t queries = q.dim(2), keys = k.dim(2), heads_per_group = q.dim(1) / k.dim(1);
   const double scale = call.Get(kScale), softcap = call.Get(kSoftcap), max_fill = MaxFillOf(call);
   const bool causal = call.Get(kCausal), skip_masked = mask && call.Get(kSkipMasked);
@@ -144,20 +145,23 @@ Status Rotate(const Call& call) {
   });
 }
 
-NNACL_OPERATOR(
-    ScaledAttention, InferAttention, Attention,
-    .summary =
-        "Computes softmax(scale * q k' + mask) v for q [B, H, S, D] and k, v [B, H / n, T, D], as "
-        "[B, S, H, D]. A sink [H] is one more score in each softmax of its head, and has no value.",
-    .types = kFloats,
-    .inputs = {{"q", kStrided}, {"k", kStrided}, {"v", kStrided}, {"mask", kOptional | kStrided}, {"sinks", kOptional}},
-    .outputs = {{"y"}},
-    .attributes = {kScale, kCausal, kZeroMaskedRows, kZeroNanRows, kMaxFill, kSkipMasked, kSoftcap});
+NNACL_OPERATOR(ScaledAttention, InferAttention, Attention,
+               .summary =
+                   "Computes softmax(scale * q k' + mask) v for q [B, H, S, D] and k, v [B, H / n, T, D], as "
+                   "[B, S, H, D]. A sink [H] is one more score in each softmax of its head, and has no value.",
+               .types = kFloats,
+               .inputs = {{"q", kStrided},
+                          {"k", kStrided, {}, 2},
+                          {"v", kStrided, {}, 2},
+                          {"mask", kOptional | kStrided | kFullRange, {}, -1},
+                          {"sinks", kOptional | kFullRange}},
+               .outputs = {{"y"}},
+               .attributes = {kScale, kCausal, kZeroMaskedRows, kZeroNanRows, kMaxFill, kSkipMasked, kSoftcap});
 
 NNACL_OPERATOR(
     RotaryEmbedding, InferRotaryEmbedding, Rotate,
     .summary = "Rotates pairs of elements of the last axis, with an angle for each element or for each pair.",
-    .types = kFloats, .inputs = {{"x", kStrided}, {"cos"}, {"sin"}}, .outputs = {{"y"}},
+    .types = kFloats, .inputs = {{"x", kStrided}, {"cos"}, {"sin"}}, .outputs = {{"y", kLikeInput}},
     .attributes = {kRotatedWidth, kInterleaved}, .cycles = 2);
 
 }  // namespace

@@ -1,10 +1,12 @@
-// The attributes of ScaledAttention and RotaryEmbedding.
+// The attributes of attention and of rotary embeddings.
 #ifndef NNACL_OPS_NN_ATTENTION_H_
 #define NNACL_OPS_NN_ATTENTION_H_
 
 #include "nnacl/core/call.h"
 
 namespace nnacl {
+
+enum AttentionOperand : size_t { kAttentionMask = 3, kAttentionSinks };
 
 // Multiplies the scores, before the mask is added.
 inline constexpr Float kScale{"scale", 1};
@@ -21,7 +23,7 @@ inline constexpr Float kMaxFill{"max_fill", 0};
 // Where the mask is -inf, the key and the value have no effect, even if they are infinite or NaN.
 inline constexpr Flag kSkipMasked{"skip_masked", false};
 
-// The largest element of a ScaledAttention's mask that replaces its score, or NaN if all are added.
+// The largest element of an attention's mask that replaces its score, or NaN if all are added.
 float MaxFillOf(const Call& call);
 
 // How many of the last axis's first elements are rotated; 0 means all.

@@ -69,7 +69,7 @@ template void AddProducts(const float*, const Tensor&, IndexRange, IndexRange, d
 template void AddProducts(const double*, const Tensor&, IndexRange, IndexRange, double*);
 
 Status Epilogue::Infer(const Call& call, Dims shape) {
-  const Tensor *bias = call.optional_input(2), *residual = call.optional_input(3);
+  const Tensor *bias = call.optional_input(kLayerBias), *residual = call.optional_input(kLayerResidual);
   if (bias && (bias->rank() != 1 || bias->dim(0) != shape.back())) {
     return call.Fail("the bias has shape {}, not [{}]", *bias, shape.back());
   }
@@ -81,8 +81,8 @@ Status Epilogue::Infer(const Call& call, Dims shape) {
 }
 
 Epilogue::Epilogue(const Call& call)
-    : bias_(call.optional_input(2)),
-      residual_(call.optional_input(3)),
+    : bias_(call.optional_input(kLayerBias)),
+      residual_(call.optional_input(kLayerResidual)),
       y_(call.output()),
       activation_(ActivationOf(call)),
       sums_(call.scratch<double>()),

@@ -73,12 +73,13 @@ Status LayerNorm(const Call& call) {
 
 NNACL_OPERATOR(LayerNormFusion, InferLayerNorm, LayerNorm,
                .summary = "Gives the axes from `axis` on a mean of 0 and a variance of 1, then scales and shifts them.",
-               .types = kFloats, .inputs = {{"x"}, {"scale", kOptional}, {"bias", kOptional}}, .outputs = {{"y"}},
-               .attributes = {kAxis, kEpsilon}, .cycles = 4);
+               .types = kFloats, .inputs = {{"x"}, {"scale", kOptional}, {"bias", kOptional}},
+               .outputs = {{"y", kLikeInput}}, .attributes = {kAxis, kEpsilon}, .fusion = Fusion::kNormalization,
+               .cycles = 4);
 NNACL_OPERATOR(RmsNorm, InferLayerNorm, LayerNorm,
                .summary = "Divides the axes from `axis` on by their root mean square, then scales them.",
-               .types = kFloats, .inputs = {{"x"}, {"scale", kOptional}}, .outputs = {{"y"}},
-               .attributes = {kAxis, kEpsilon}, .cycles = 3);
+               .types = kFloats, .inputs = {{"x"}, {"scale", kOptional}}, .outputs = {{"y", kLikeInput}},
+               .attributes = {kAxis, kEpsilon}, .fusion = Fusion::kNormalization, .cycles = 3);
 
 Status InferChannelwise(const Call& call) {
   if (call.input(0).rank() < 2) return call.Fail("the input {} needs a batch axis and a channel axis", call.input(0));
@@ -113,8 +114,9 @@ NNACL_OPERATOR(GroupNormFusion, InferGroupNorm, GroupNorm,
                .summary =
                    "Normalises each group of channels of each item of x [N, ..., C], then scales and shifts "
                    "each channel.",
-               .types = kFloats, .inputs = {{"x"}, {"scale", kOptional}, {"bias", kOptional}}, .outputs = {{"y"}},
-               .attributes = {kGroups, kEpsilon}, .cycles = 4);
+               .types = kFloats, .inputs = {{"x"}, {"scale", kOptional}, {"bias", kOptional}},
+               .outputs = {{"y", kLikeInput}}, .attributes = {kGroups, kEpsilon}, .fusion = Fusion::kNormalization,
+               .cycles = 4);
 
 Status InferLrn(const Call& call) {
   if (call.Get(kLrnSize) < 1) return call.Fail("the size is {}, and must be positive", call.Get(kLrnSize));
@@ -143,7 +145,7 @@ Status Lrn(const Call& call) {
 }
 
 NNACL_OPERATOR(LRN, InferLrn, Lrn, .summary = "Local response normalisation across the channels of x [N, ..., C].",
-               .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y"}},
+               .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y", kLikeInput}},
                .attributes = {kLrnSize, kLrnBias, kLrnGain, kLrnPower}, .cycles = 32);
 
 }  // namespace

@@ -39,9 +39,9 @@ Status Softmax(const Call& call) {
 }
 
 NNACL_OPERATOR(Softmax, InferSoftmax, Softmax, .summary = "exp(x), divided by its sum along an axis.", .types = kFloats,
-               .inputs = {{"x"}}, .outputs = {{"y"}}, .attributes = {kAxis}, .cycles = 12);
+               .inputs = {{"x"}}, .outputs = {{"y", kLikeInput}}, .attributes = {kAxis}, .cycles = 12);
 NNACL_OPERATOR(LogSoftmax, InferSoftmax, Softmax, .summary = "The logarithm of Softmax.", .types = kFloats,
-               .inputs = {{"x"}}, .outputs = {{"y"}}, .attributes = {kAxis}, .cycles = 12);
+               .inputs = {{"x"}}, .outputs = {{"y", kLikeInput}}, .attributes = {kAxis}, .cycles = 12);
 
 }  // namespace
 }  // namespace nnacl

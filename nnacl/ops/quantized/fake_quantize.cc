@@ -41,10 +41,10 @@ Status FakeQuantize(const Call& call) {
   return NNACL_OK;
 }
 
-#define NNACL_FAKE_QUANTIZE(name, sentence)                                                                    \
-  NNACL_OPERATOR(name, InferFakeQuantize, FakeQuantize, .summary = (sentence), .types = DataType_Float32,      \
-                 .inputs = {{"x"}, {"min"}, {"max"}}, .outputs = {{"y"}}, .attributes = {kBits, kNarrowRange}, \
-                 .cycles = 8)
+#define NNACL_FAKE_QUANTIZE(name, sentence)                                                               \
+  NNACL_OPERATOR(name, InferFakeQuantize, FakeQuantize, .summary = (sentence), .types = DataType_Float32, \
+                 .inputs = {{"x"}, {"min"}, {"max"}}, .outputs = {{"y", kLikeInput}},                     \
+                 .attributes = {kBits, kNarrowRange}, .cycles = 8)
 
 NNACL_FAKE_QUANTIZE(FakeQuantWithMinMaxVars,
                     "Rounds to evenly spaced levels from min to max, shifted so that one is zero.");

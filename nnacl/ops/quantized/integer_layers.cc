@@ -35,7 +35,7 @@ void ReadOperands(const Call& call, Rescale& rescale) {
   if (const float* scale = floats(kInputScaleOperand)) rescale.input_scale = *scale;
   if (const Tensor* zero = call.optional_input(kInputZeroOperand)) rescale.input_zero_point = *zero->data<uint8_t>();
   if (const Tensor* zeros = call.optional_input(kWeightZeroOperand)) rescale.weight_zero_points = zeros->data<int8_t>();
-  if (const Tensor* residual = call.optional_input(3); residual && residual->dtype() == DataType_UInt8) {
+  if (const Tensor* residual = call.optional_input(kLayerResidual); residual && residual->dtype() == DataType_UInt8) {
     rescale.byte_residual = residual->data<uint8_t>();
   } else {
     rescale.residual = floats(3);
@@ -74,7 +74,7 @@ Status InferQuantizedLayer(const Call& call) {
   const DataType dtype = call.output().dtype();
   if ((dtype == DataType_Int32) == (call.optional_input(kScaleOperand) != nullptr))
     return call.Fail("a result needs a scale, unless it is int32");
-  if (const Tensor* residual = call.optional_input(3)) {
+  if (const Tensor* residual = call.optional_input(kLayerResidual)) {
     if (dtype == DataType_UInt8 && residual->dtype() != dtype) return call.Fail("the residual must be uint8 too");
     if (shape != ShapeOf(*residual)) return call.Fail("the residual has shape {}, not {}", *residual, shape);
   }
@@ -180,7 +180,7 @@ Status Add(const Call& call) {
 
 NNACL_OPERATOR(QuantizedAdd, InferAdd, Add,
                .summary = "Adds two tensors of one shape, each less its zero point and times its scale, and rounds.",
-               .types = DataType_UInt8, .inputs = {{"x"}, {"residual"}}, .outputs = {{"y"}},
+               .types = DataType_UInt8, .inputs = {{"x"}, {"residual"}}, .outputs = {{"y", kLikeInput}},
                .attributes = {kInputScale, kInputZeroPoint, kResidualScale, kResidualZeroPoint, kZeroPoint, kActivation,
                               kAlpha, kBeta},
                .cycles = 8);
@@ -197,7 +197,8 @@ Status LookUp(const Call& call) {
 }
 
 NNACL_OPERATOR(TableLookup, InferLookup, LookUp, .summary = "Replaces each byte by its entry in a table of 256.",
-               .types = kInt8Types, .inputs = {{"x", 0, kInt8Types}, {"table"}}, .outputs = {{"y"}}, .cycles = 8);
+               .types = kInt8Types, .inputs = {{"x", 0, kInt8Types}, {"table"}}, .outputs = {{"y", kLikeInput}},
+               .cycles = 8);
 
 }  // namespace
 }  // namespace nnacl

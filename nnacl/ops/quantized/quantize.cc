@@ -103,7 +103,7 @@ Status Quantize(const Call& call) {
 NNACL_OPERATOR(Quantize, InferQuantize, Quantize,
                .summary = "x / scale + zero_point, in a narrow type. Ties round to even, and integers saturate.",
                .types = DataType_Float32, .inputs = {{"x"}, {"scale"}, {"zero_point", kOptional, kStored}},
-               .outputs = {{"y"}}, .attributes = {kTo, kAxis, kScaleBlock, kSaturate}, .cycles = 4);
+               .outputs = {{"y", kLikeInput}}, .attributes = {kTo, kAxis, kScaleBlock, kSaturate}, .cycles = 4);
 
 Status InferDequantize(const Call& call) { return InferScaled(call, call.input(0).dtype()); }
 
@@ -117,12 +117,13 @@ Status Dequantize(const Call& call) {
     return NNACL_OK;
   };
   if (!kInt8Types.contains(x.dtype())) return rescale([&](int64_t i) { return LoadReal(x, i); });
-  return WithType<kInt8Types>(x.dtype(), [&]<typename T>(T) { return rescale([&](int64_t i) { return x.data<T>()[i]; }); });
+  return WithType<kInt8Types>(x.dtype(),
+                              [&]<typename T>(T) { return rescale([&](int64_t i) { return x.data<T>()[i]; }); });
 }
 
 NNACL_OPERATOR(Dequantize, InferDequantize, Dequantize, .summary = "(x - zero_point) * scale.",
                .types = DataType_Float32, .inputs = {{"x", 0, kStored}, {"scale"}, {"zero_point", kOptional, kStored}},
-               .outputs = {{"y"}}, .attributes = {kAxis, kScaleBlock}, .cycles = 2);
+               .outputs = {{"y", kLikeInput}}, .attributes = {kAxis, kScaleBlock}, .cycles = 2);
 
 }  // namespace
 }  // namespace nnacl

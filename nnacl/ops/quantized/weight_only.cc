@@ -21,7 +21,7 @@ QuantizedWeights::QuantizedWeights(const Call& call)
       block_size(call.Get(kScaleBlock) == 0 ? std::max<int64_t>(depth, 1) : call.Get(kScaleBlock)),
       zero_point(static_cast<int>(call.Get(kZeroPoint))) {}
 
-void QuantizedWeights::DequantizePanels(int64_t n, float* row, int64_t stride) const {
+void QuantizedWeights::Dequantize(int64_t n, float* row, int64_t stride) const {
   const MatrixReader elements(codes);
   const bool is_float16 = codes.dtype() == DataType_Float16;
   for (int64_t start = 0, block = 0; start < depth; start += block_size, ++block) {
@@ -69,13 +69,13 @@ Status DequantizePanels(const Call& call) {
   auto* y = call.output().data<float>();
   std::fill_n(y, ByteSize(call.output()) / sizeof(float), 0.0F);
   for (int64_t n = 0; n < weights.codes.dim(0); ++n)
-    weights.DequantizePanels(n, y + MatrixOffset(Format_Panels, weights.depth, n, 0), kPanelWidth);
+    weights.Dequantize(n, y + MatrixOffset(Format_Panels, weights.depth, n, 0), kPanelWidth);
   return NNACL_OK;
 }
 
 NNACL_OPERATOR(WidenPanels, InferDequantizePanels, DequantizePanels,
                .summary = "Turns float16 weights, or codes with a scale for each block of a row, into float32 panels.",
-               .types = kCompact, .inputs = {{"weight", kPanels}, kScales, kZeroPoints}, .outputs = {{"y"}},
+               .types = kCompact, .inputs = {{"weight", kPanels}, kScales, kZeroPoints}, .outputs = {{"y", kLikeInput}},
                .attributes = {kScaleBlock, kZeroPoint}, .cycles = 4);
 
 Status InferGather(const Call& call) {
@@ -89,7 +89,7 @@ Status Gather(const Call& call) {
   const QuantizedWeights weights(call);
   for (int64_t i = 0, row = 0; i < call.input(3).count(); ++i) {
     NNACL_TRY(ResolveIndex(call, call.input(3), i, weights.codes, 0, row));
-    weights.DequantizePanels(row, call.output().data<float>() + i * weights.depth, 1);
+    weights.Dequantize(row, call.output().data<float>() + i * weights.depth, 1);
   }
   return NNACL_OK;
 }

@@ -19,7 +19,7 @@ struct QuantizedWeights {
     return zero_points ? MatrixReader(*zero_points).Code(n, block) : zero_point;
   }
   // Writes the elements of row `n`, `stride` apart.
-  void Widen(int64_t n, float* row, int64_t stride) const;
+  void Dequantize(int64_t n, float* row, int64_t stride) const;
 
   const Tensor& codes;
   const Tensor *scales, *zero_points;

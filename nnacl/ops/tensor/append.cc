@@ -29,8 +29,8 @@ Status Append(const Call& call) {
 
 NNACL_OPERATOR(Append, InferAppend, Append,
                .summary = "Concat of a variable and more, in place. Its result is the variable's next value.",
-               .types = kAnyType, .inputs = {{"variable", kStrided}, {"more", kStrided}}, .outputs = {{"y"}},
-               .attributes = {kAxis}, .impure = true);
+               .types = kAnyType, .inputs = {{"variable", kStrided | kGrowsInPlace}, {"more", kStrided}},
+               .outputs = {{"y"}}, .attributes = {kAxis}, .impure = true);
 
 }  // namespace
 }  // namespace nnacl

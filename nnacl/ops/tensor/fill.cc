@@ -38,9 +38,9 @@ Status FillZeros(const Call& call) { return FillWithNumber(call.output(), 0); }
 Status FillOnes(const Call& call) { return FillWithNumber(call.output(), 1); }
 
 NNACL_OPERATOR(ZerosLike, InferLikeInput, FillZeros, .summary = "Zeros of the shape and type of x.", .types = kNumeric,
-               .inputs = {{"x", kShapeOnly}}, .outputs = {{"y"}});
+               .inputs = {{"x", kShapeOnly}}, .outputs = {{"y", kLikeInput}});
 NNACL_OPERATOR(OnesLike, InferLikeInput, FillOnes, .summary = "Ones of the shape and type of x.", .types = kNumeric,
-               .inputs = {{"x", kShapeOnly}}, .outputs = {{"y"}});
+               .inputs = {{"x", kShapeOnly}}, .outputs = {{"y", kLikeInput}});
 
 Status InferFill(const Call& call) {
   NNACL_TRY(CheckSingle(call, {0}));

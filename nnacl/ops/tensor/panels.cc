@@ -61,7 +61,7 @@ Status PackPanels(const Call& call) {
 }
 
 NNACL_OPERATOR(PackPanels, InferPackPanels, PackPanels, .summary = "Stores a matrix [N, K...] in panels of 16 rows.",
-               .types = kPanelTypes, .inputs = {{"x"}}, .outputs = {{"y"}});
+               .types = kPanelTypes, .inputs = {{"x"}}, .outputs = {{"y", kLikeInput}});
 
 }  // namespace
 }  // namespace nnacl

@@ -147,7 +147,7 @@ Status CutBackwards(const Call& call, int64_t /*output*/, Part& part) {
 }
 
 NNACL_PARTS(ReverseV2, CutBackwards, .summary = "Reverses the given axes.", .types = kAnyType,
-            .inputs = {{"x", kStrided}}, .outputs = {{"y"}}, .attributes = {kReversedAxes});
+            .inputs = {{"x", kStrided}}, .outputs = {{"y", kLikeInput}}, .attributes = {kReversedAxes});
 
 Status CutComponent(const Call& call, int64_t /*output*/, Part& part) {
   if (part.shape.empty() || part.shape.back() != 2)

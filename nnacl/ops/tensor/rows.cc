@@ -73,7 +73,7 @@ Status UpdateRows(const Call& call) {
 
 #define NNACL_ROW_UPDATE(name, sentence)                                                     \
   NNACL_OPERATOR(name, InferRowUpdate, UpdateRows, .summary = (sentence), .types = kNumbers, \
-                 .inputs = {{"x"}, {"indices", 0, kIndices}, {"rows"}}, .outputs = {{"y"}})
+                 .inputs = {{"x"}, {"indices", 0, kIndices}, {"rows"}}, .outputs = {{"y", kLikeInput}})
 
 NNACL_ROW_UPDATE(InplaceAdd, "x, with a row added at each index of its first axis.");
 NNACL_ROW_UPDATE(InplaceSub, "x, with a row subtracted at each index of its first axis.");
@@ -98,7 +98,7 @@ Status InvertPermutation(const Call& call) {
 }
 
 NNACL_OPERATOR(InvertPermutation, InferInverse, InvertPermutation, .summary = "The y for which y[x[i]] is i.",
-               .types = kIndices, .inputs = {{"x"}}, .outputs = {{"y"}});
+               .types = kIndices, .inputs = {{"x"}}, .outputs = {{"y", kLikeInput}});
 
 }  // namespace
 }  // namespace nnacl

@@ -52,15 +52,15 @@ Status Scatter(const Call& call) {
 }
 
 NNACL_OPERATOR(ScatterElements, InferScatter, Scatter, .summary = "Updates the elements that GatherD would take.",
-               .types = kAnyType, .inputs = {{"data"}, {"indices", 0, kIndices}, {"updates"}}, .outputs = {{"y"}},
-               .attributes = {kAxis, kScatterMode});
+               .types = kAnyType, .inputs = {{"data"}, {"indices", 0, kIndices}, {"updates"}},
+               .outputs = {{"y", kLikeInput}}, .attributes = {kAxis, kScatterMode});
 
 NNACL_OPERATOR(ScatterNd, InferScatter, Scatter, .summary = "Updates the slices that GatherNd would take.",
-               .types = kAnyType, .inputs = {{"data"}, {"indices", 0, kIndices}, {"updates"}}, .outputs = {{"y"}},
-               .attributes = {kScatterMode});
+               .types = kAnyType, .inputs = {{"data"}, {"indices", 0, kIndices}, {"updates"}},
+               .outputs = {{"y", kLikeInput}}, .attributes = {kScatterMode});
 
 NNACL_OPERATOR(ScatterNdUpdate, InferScatter, Scatter, .summary = "ScatterNd without a reduction.", .types = kAnyType,
-               .inputs = {{"data"}, {"indices", 0, kIndices}, {"updates"}}, .outputs = {{"y"}});
+               .inputs = {{"data"}, {"indices", 0, kIndices}, {"updates"}}, .outputs = {{"y", kLikeInput}});
 
 }  // namespace
 }  // namespace nnacl

@@ -140,7 +140,7 @@ NNACL_OPERATOR(CustomNormalize, InferLikeInput, Normalize,
                .summary =
                    "Lowercases ASCII, tidies punctuation, expands contractions, and marks the start and, up to 300 "
                    "bytes, the end.",
-               .types = DataType_String, .inputs = {{"sentences"}}, .outputs = {{"y"}}, .cycles = 4096);
+               .types = DataType_String, .inputs = {{"sentences"}}, .outputs = {{"y", kLikeInput}}, .cycles = 4096);
 
 constexpr Int kGramSize{"ngram_size", kRequired};
 constexpr Int kMaxSkip{"max_skip_size", 0};

@@ -75,7 +75,7 @@ Status ReplaceCharacters(const Call& call) {
 NNACL_OPERATOR(StringNormalize, InferReplacement, ReplaceCharacters,
                .summary = "Replaces each of the ascending code points in `from` by the one in `to`.",
                .types = DataType_String, .inputs = {{"x"}, {"from", 0, DataType_Int32}, {"to", 0, DataType_Int32}},
-               .outputs = {{"y"}}, .cycles = 4096);
+               .outputs = {{"y", kLikeInput}}, .cycles = 4096);
 
 // Counts the parts of one string, and stores them if it has a place for them.
 struct Parts {
@@ -200,7 +200,7 @@ Status Match(const Call& call) {
 
 NNACL_OPERATOR(MatchAutomaton, InferMatch, Match, .summary = "Whether a finite automaton accepts each whole string.",
                .types = DataType_String, .inputs = {{"x"}, {"bounds", 0, DataType_Int32}, {"table", 0, DataType_Int32}},
-               .outputs = {{"y"}}, .cycles = 4096);
+               .outputs = {{"y", kLikeInput}}, .cycles = 4096);
 
 Status InferMatches(const Call& call) {
   const Status status = InferParts(call);

@@ -9,7 +9,7 @@ namespace nnacl {
 namespace {
 
 NNACL_OPERATOR(StopGradient, InferLikeInput, CopyInput, .summary = "Passes x on, and no gradient back.",
-               .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y"}}, .trains = true);
+               .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y", kLikeInput}}, .trains = true);
 
 Status AllReduce(const Call& call) {
   NNACL_TRY(CopyInput(call));
@@ -21,7 +21,7 @@ Status AllReduce(const Call& call) {
 
 NNACL_OPERATOR(AllReduce, InferLikeInput, AllReduce,
                .summary = "The sum of x over all devices, by the application's collective.", .types = DataType_Float32,
-               .inputs = {{"x"}}, .outputs = {{"y"}}, .impure = true, .trains = true);
+               .inputs = {{"x"}}, .outputs = {{"y", kLikeInput}}, .impure = true, .trains = true);
 
 constexpr Int kBuckets{"buckets", 30};
 // A bucket is its lower edge, its upper edge and its count.
@@ -69,8 +69,8 @@ Status Summarize(const Call& call) {
 
 #define NNACL_SUMMARY(name, sentence, ...)                                                                           \
   NNACL_OPERATOR(name, InferSummary, Summarize, .summary = (sentence), .types = DataType_Float32, .inputs = {{"x"}}, \
-                 .outputs = {{"y"}}, .attributes = {kTag, __VA_ARGS__}, .impure = true, .has_effect = true,          \
-                 .trains = true)
+                 .outputs = {{"y", kLikeInput}}, .attributes = {kTag, __VA_ARGS__}, .impure = true,                  \
+                 .has_effect = true, .trains = true)
 
 NNACL_SUMMARY(ScalarSummary, "Shows one number to the application, as a scalar, and passes it on.");
 NNACL_SUMMARY(TensorSummary, "The same for a tensor.");

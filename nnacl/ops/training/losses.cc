@@ -70,7 +70,7 @@ Status LikelihoodGradient(const Call& call) {
 
 NNACL_OPERATOR(NLLLossGrad, InferLikelihoodGradient, LikelihoodGradient, .summary = "The gradient of NLLLoss.",
                .types = kFloats, .inputs = {{"scores", kShapeOnly}, {"labels", 0, kIndices}, {"dloss"}},
-               .outputs = {{"dscores"}}, .attributes = {kLossReduction}, .trains = true);
+               .outputs = {{"dscores", kLikeInput}}, .attributes = {kLossReduction}, .trains = true);
 
 NNACL_LOWERED_OPERATOR(
     SparseSoftmaxCrossEntropyWithLogits, InferLikelihood,

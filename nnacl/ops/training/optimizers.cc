@@ -124,7 +124,8 @@ Update BeginUpdate(const Call& call) {
   const Operands at = OperandsOf(call.type());
   const auto number = [&](size_t input) { return *call.input(input).data<float>(); };
   const auto kept = [&](size_t input, size_t output) {
-    return input == kNone ? OptimizerState() : OptimizerState{call.input(input).data<float>(), call.output(output).data<float>()};
+    return input == kNone ? OptimizerState()
+                          : OptimizerState{call.input(input).data<float>(), call.output(output).data<float>()};
   };
   Update update{call.input(at.gradient).data<float>(),
                 kept(at.weight, 0),

@@ -118,12 +118,13 @@ Status PoolGradient(const Call& call) {
 }
 
 NNACL_OPERATOR(AvgPoolGrad, InferPoolGradient, PoolGradient, .summary = "The gradient of AvgPoolFusion.",
-               .types = kFloats, .inputs = {{"x", kShapeOnly}, {"y", kShapeOnly}, {"dy"}}, .outputs = {{"dx"}},
+               .types = kFloats, .inputs = {{"x", kShapeOnly}, {"y", kShapeOnly}, {"dy"}},
+               .outputs = {{"dx", kLikeInput}},
                .attributes = {kKernel, kStrides, kDilations, kPads, kPadMode, kCeilMode, kCountPadding},
                .trains = true);
 NNACL_OPERATOR(MaxPoolGrad, InferPoolGradient, PoolGradient,
                .summary = "The gradient of MaxPoolFusion. The first of equal values gets it.", .types = kFloats,
-               .inputs = {{"x"}, {"y"}, {"dy"}}, .outputs = {{"dx"}},
+               .inputs = {{"x"}, {"y"}, {"dy"}}, .outputs = {{"dx", kLikeInput}},
                .attributes = {kKernel, kStrides, kDilations, kPads, kPadMode, kCeilMode, kColumnMajor}, .trains = true);
 
 }  // namespace

@@ -149,8 +149,8 @@ NNACL_OPERATOR(
         "Decodes an SSD's boxes against its anchors, and keeps the best that do not overlap. Unused rows are zero.",
     .types = DataType_Float32, .inputs = {{"boxes"}, {"scores"}, {"anchors"}},
     .outputs = {{"boxes"}, {"classes"}, {"scores"}, {"count"}},
-    .attributes = {kOffsetScales, kIouThreshold, kScoreThreshold, kMaxDetections, kByClass, kMaxPerClass, kClassesPerBox,
-                   kClassCount},
+    .attributes = {kOffsetScales, kIouThreshold, kScoreThreshold, kMaxDetections, kByClass, kMaxPerClass,
+                   kClassesPerBox, kClassCount},
     .cycles = 256);
 
 }  // namespace

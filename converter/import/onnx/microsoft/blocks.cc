@@ -1,9 +1,9 @@
 // ONNX Runtime's operators on weights with a scale for each block.
 #include "converter/import/onnx/importer.h"
 #include "converter/import/onnx/microsoft/nbits.h"
-#include "converter/ir/constants/weight_only.h"
 #include "converter/ir/constants/encoding.h"
 #include "converter/ir/constants/folding.h"
+#include "converter/ir/constants/weight_only.h"
 #include "converter/ir/formulas.h"
 #include "converter/ir/graph.h"
 #include "nnacl/kernels/integers.h"
@@ -68,8 +68,8 @@ Value ImportMatMulNBits(OnnxNode& node) {
   if (node.Int("weight_prepacked", 0) != 0) Unsupported("weights that are packed for a GPU are not supported");
   if (Value y = ImportIrregularMatMulNBits(node)) return y;
   QuantizedWeight weight{.codes = Unpacked(node.input(1), bits, rows, depth, CodeType(bits)),
-                       .block_size = block_size,
-                       .zero_point = 1 << (bits - 1)};
+                         .block_size = block_size,
+                         .zero_point = 1 << (bits - 1)};
   const int64_t blocks = nnacl::CeilDiv(depth, block_size);
   weight.scales = AsScales(node.input(2), {rows, blocks});
   const Value x = Widened(node.input(0)), zero_points = node.optional_input(3), bias = node.optional_input(5);

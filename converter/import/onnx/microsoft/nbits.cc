@@ -45,8 +45,9 @@ Value UnpackCodes(const Value& packed, int64_t bits, int64_t rows, int64_t colum
 }
 
 Value NBitsMatrix::Multiply(const Value& x) const {
-  const bool is_quantized = std::ranges::all_of(Values{codes, scales, zero_points, column_blocks}, IsConstantOrAbsent) &&
-                          !(zero_points && IsFloat(zero_points.dtype()));
+  const bool is_quantized =
+      std::ranges::all_of(Values{codes, scales, zero_points, column_blocks}, IsConstantOrAbsent) &&
+      !(zero_points && IsFloat(zero_points.dtype()));
   const Integers order =
       is_quantized && column_blocks ? ColumnsByBlock(column_blocks.integers(), block_size) : Integers();
   if (!is_quantized || (column_blocks && order.empty())) return Emit(PrimType_FullConnection, {x, Dequantized(*this)});
@@ -54,10 +55,10 @@ Value NBitsMatrix::Multiply(const Value& x) const {
     return std::ranges::is_sorted(order) ? matrix : Gather(matrix, Constant(order), -1);
   };
   const QuantizedWeight weight{.codes = Cast(in_order(codes), bits == 8 ? DataType_UInt8 : DataType_UInt4),
-                             .scales = scales.dtype() == DataType_Float16 ? scales : Cast(scales, DataType_Float32),
-                             .zero_points = zero_points,
-                             .block_size = block_size,
-                             .zero_point = 1 << (bits - 1)};
+                               .scales = scales.dtype() == DataType_Float16 ? scales : Cast(scales, DataType_Float32),
+                               .zero_points = zero_points,
+                               .block_size = block_size,
+                               .zero_point = 1 << (bits - 1)};
   if (may_round && block_size % nnacl::kBlockRun == 0) return weight.Multiply(in_order(x));
   return Emit(PrimType_FullConnection, {in_order(x), weight.Widened()});
 }

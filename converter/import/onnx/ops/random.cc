@@ -1,10 +1,10 @@
 // Random operators, and Dropout.
 #include "nnacl/ops/math/random.h"
 
-#include "converter/converter.h"
 #include "converter/import/onnx/importer.h"
 #include "converter/import/onnx/trainables.h"
 #include "converter/ir/formulas.h"
+#include "converter/options.h"
 
 namespace linnet::converter {
 namespace {

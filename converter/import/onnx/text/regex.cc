@@ -55,7 +55,8 @@ CodeSet WithSourceTensors(const CodeSet& set) {
   CodeSet wider = set;
   for (const auto& [first, last] : set.ranges()) {
     auto source_tensor = std::ranges::lower_bound(OtherCases(), std::pair(first, 0));
-    for (; source_tensor != OtherCases().end() && source_tensor->first <= last; ++source_tensor) wider.Add(source_tensor->second, source_tensor->second);
+    for (; source_tensor != OtherCases().end() && source_tensor->first <= last; ++source_tensor)
+      wider.Add(source_tensor->second, source_tensor->second);
   }
   return wider;
 }

@@ -1,0 +1,21 @@
+#include "converter/import/formats.h"
+
+#include "converter/import/mindspore/import.h"
+#include "converter/import/onnx/import.h"
+
+namespace linnet::converter {
+namespace {
+
+constexpr SourceFormat kFormats[]{
+    {.recognizes = ms::IsMeantAsModel, .import = ms::Import, .can_train = false},
+    // An ONNX file has no mark. Its importer says what else a file is.
+    {.recognizes = [](const std::string& /*path*/) { return true; }, .import = ImportOnnx, .can_train = true},
+};
+
+}  // namespace
+
+const SourceFormat& FormatOf(const std::string& path) {
+  return *std::ranges::find_if(kFormats, [&](const SourceFormat& format) { return format.recognizes(path); });
+}
+
+}  // namespace linnet::converter
