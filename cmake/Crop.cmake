@@ -47,3 +47,9 @@ elseif(LINNET_TESTS OR LINNET_PYTHON)
 endif()
 file(CONFIGURE OUTPUT ${LINNET_GENERATED_DIR}/include/nnacl/kept.h @ONLY CONTENT
      "/* Generated from LINNET_OPS. */\n@kept@#define NNACL_TRAINING @training@\n")
+
+# Whether the float kernels are compiled once more, for float16.
+set(LINNET_FLOAT16 OFF)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$" AND (NOT LINNET_OPS OR kept_kernel MATCHES kHalves))
+  set(LINNET_FLOAT16 ON)
+endif()

@@ -74,6 +74,30 @@ function(linnet_compile_by_folder)
   set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ${LINNET_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
 endfunction()
 
+# linnet_compile_again(<target> <name> SOURCES <file>... OPTIONS <option>...) adds sources to a target under other options,
+# as for another instruction set or element. The units that include them go into the folder <name>.
+function(linnet_compile_again target folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "SOURCES;OPTIONS")
+  set(names "")
+  foreach(source IN LISTS arg_SOURCES)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    cmake_path(REMOVE_EXTENSION source OUTPUT_VARIABLE name)
+    if(LINNET_UNITY_BUILD)
+      cmake_path(GET source PARENT_PATH name)
+    endif()
+    string(MAKE_C_IDENTIFIER ${name} name)
+    list(APPEND names ${name})
+    string(APPEND includes_${name} "#include \"${source}\"\n")
+  endforeach()
+  list(REMOVE_DUPLICATES names)
+  foreach(name IN LISTS names)
+    set(unit ${CMAKE_CURRENT_BINARY_DIR}/${folder}/${name}.cc)
+    file(CONFIGURE OUTPUT ${unit} CONTENT "${includes_${name}}")
+    target_sources(${target} PRIVATE ${unit})
+    set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS "${arg_OPTIONS}")
+  endforeach()
+endfunction()
+
 # linnet_layer(<target> SOURCES <file>... [USES <target>...]) makes the object library of one layer.
 # Operators and kernels register themselves from constructors, which a static library would drop, so whatever links
 # <target> gets all of its objects. It sees the headers of its own folder and of the layers that it uses, and no others.

@@ -29,7 +29,7 @@ set_source_files_properties(runtime/limits_test.cc PROPERTIES COMPILE_DEFINITION
 set_source_files_properties(runtime/golden.cc PROPERTIES COMPILE_DEFINITIONS LINNET_GOLDEN="${CMAKE_CURRENT_SOURCE_DIR}/golden")
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512/dpbusd.h)
 if(LINNET_AVX512 AND SIMDE_INCLUDE_DIR AND NOT LINNET_FUZZ)
-  linnet_tier(runtime_test emulated_vnni avx512 ${LINNET_AVX512} -include${CMAKE_CURRENT_SOURCE_DIR}/runtime/kernels/emulated_vnni.h)
+  linnet_tier(runtime_test emulated_vnni BASE avx512 ONLY ${LINNET_DOT_KERNELS} OPTIONS ${LINNET_AVX512} -include${CMAKE_CURRENT_SOURCE_DIR}/runtime/kernels/emulated_vnni.h)
   target_compile_definitions(runtime_test PRIVATE LINNET_EMULATED_VNNI)
 endif()
 

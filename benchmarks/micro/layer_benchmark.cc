@@ -5,7 +5,7 @@
 
 #include "nnacl/ops/math/activation.h"
 #include "nnacl/ops/nn/window.h"
-#include "runtime/dispatch/registry.h"
+#include "runtime/providers/native/provider.h"
 #include "timing.h"
 
 namespace linnet {
@@ -96,7 +96,7 @@ bool Time(const Layer& layer, const Target& target) {
   if (nnacl::Infer(*step.op, step.call()) != NNACL_OK) return false;
   y.data_ = allocate(nnacl::ByteSize(y));
 
-  const std::unique_ptr<Kernel> kernel = Bind({&step, 1}, target);
+  const std::unique_ptr<Kernel> kernel = native::float32_registry.Bind({&step, 1}, target);
   NnaclContext context{};
   const Workspace workspace{*target.pool, reinterpret_cast<std::byte*>(allocate(kernel->scratch_size)), context};
   const auto [seconds, peak_flops] = Measure(*target.kernels, [&] { kernel->Run(workspace); });
@@ -111,7 +111,7 @@ bool Time(const Layer& layer, const Target& target) {
 int main(int count, char** arguments) {
   using namespace linnet;
   ThreadPool pool(1);
-  const Target target{Provider::kNative, &TierOrExit(), DetectCaches(), 1, &pool};
+  const Target target{&TierOrExit(), DetectCaches(), 1, &pool};
   std::printf("%-24s %-10s %10s %8s %7s\n", target.kernels->name, "kernel", "us", "GFLOP/s", "% peak");
   for (const Layer& layer : Layers()) {
     if (count > 1 && std::string_view(layer.name).find(arguments[1]) == std::string_view::npos) continue;

@@ -44,7 +44,7 @@ Timing Measure(const nnacl::Kernels& kernels, const Work& work) {
   std::vector<double> times, flops;
   for (double spent = 0; spent < 0.1 || times.size() < 9;) {
     double burnt = 0;
-    const double burn_time = Seconds([&] { burnt = kernels.BurnFlops(20'000); });
+    const double burn_time = Seconds([&] { kernels.BurnFlops(20'000, burnt); });
     times.push_back(Seconds(work));
     flops.push_back(times.back() * burnt / burn_time);
     spent += times.back() + burn_time;

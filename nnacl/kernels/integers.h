@@ -1,4 +1,5 @@
-// What the microkernels on bytes and on weight-only quantised weights are given. nnacl/core/panels.h describes the weights.
+// What the microkernels on bytes and on weight-only quantised weights are given. nnacl/core/panels.h describes the
+// weights.
 #ifndef NNACL_KERNELS_INTEGERS_H_
 #define NNACL_KERNELS_INTEGERS_H_
 
@@ -67,7 +68,8 @@ struct Int8GemmArgs {
   Offsets* steps;
 };
 
-// Weight-only quantised weights, as nnacl/ops/quantized/weight_only.h describes them. Strides count bytes between panels.
+// Weight-only quantised weights, as nnacl/ops/quantized/weight_only.h describes them. Strides count bytes between
+// panels.
 struct QuantizedPanels {
   enum class Type : uint8_t { kFloat16, kInt8, kInt4 };
 

@@ -1,75 +1,90 @@
+// Makes one tier's table. A cropped build leaves out what none of its operators calls.
 #include "nnacl/kernels/tier.h"
 
 #define NNACL_QUOTE(tier) #tier
 #define NNACL_NAME_OF(tier) NNACL_QUOTE(tier)
 
-namespace nnacl::NNACL_TIER {
+namespace nnacl {
+
+namespace fp16 {
+extern const FloatKernels<Float16> kKernels;
+}
+
+namespace NNACL_TIER {
 namespace {
 
-constexpr bool kSlides =
+constexpr bool kHasWindows =
     kAnyEnabled<PrimType_Conv2DFusion, PrimType_FullConnection, PrimType_MaxPoolFusion, PrimType_AvgPoolFusion>;
-constexpr bool kMultiplies = kSlides || kHasTraining ||
-                             kAnyEnabled<PrimType_MatMulFusion, PrimType_Conv2dTransposeFusion,
-                                         PrimType_ScaledAttention, PrimType_LSTM, PrimType_GRU>;
+constexpr bool kHasGemm = kHasWindows || kHasTraining ||
+                          kAnyEnabled<PrimType_MatMulFusion, PrimType_Conv2dTransposeFusion, PrimType_ScaledAttention,
+                                      PrimType_LSTM, PrimType_GRU>;
 constexpr bool kHasSoftmax = kAnyEnabled<PrimType_Softmax, PrimType_LogSoftmax>;
-constexpr bool kHasByteLayers = kAnyEnabled<PrimType_QuantizedConv, PrimType_QuantizedFullConnection>;
+constexpr bool kHasWinograd = Enabled(Variant::kWinograd), kHasWinograd1d = Enabled(Variant::kWinogradLine);
+
+#ifdef NNACL_SIMD_HAS_LANE_FMA
+// Counted from the instructions, for two multiply-adds a cycle. A transform is about 150 operations and 36 stores, and
+// that of a filter 54 and 36. A fused group has 144 multiply-adds and 60 operations on the weights.
+constexpr Tuning kTuning{.lanes = kLanes,
+                         .tile_rows = TileRows(kTileVectors),
+                         .tile_columns = kTileVectors * kLanes,
+                         .winograd_tiles_per_group = kWinogradGroup,
+                         .multiply_add = 0.52,
+                         .narrow_multiply_add = 0.56,
+                         .winograd_tile_transform = 120,
+                         .winograd_weight_transform = 56,
+                         .winograd_tile_gemm = 21,
+                         .winograd_group_gemm = 115};
+#else
+// Measured on x86, where each transform is bound by moving its 36 points to or from L2.
+constexpr Tuning kTuning{.lanes = kLanes,
+                         .tile_rows = TileRows(kTileVectors),
+                         .tile_columns = kTileVectors * kLanes,
+                         .winograd_tiles_per_group = kWinogradGroup,
+                         .multiply_add = 0.53,
+                         .narrow_multiply_add = 0.75,
+                         .winograd_tile_transform = 160,
+                         .winograd_weight_transform = 140,
+                         .winograd_tile_gemm = 20,
+                         .winograd_group_gemm = 120};
+#endif
+
+constexpr FloatKernels<Element> MakeFloatKernels() {
+  FloatKernels<Element> kernels{kTuning};
+#define FLOAT_KERNEL(Name, is_kept, ...) \
+  if constexpr (is_kept) kernels.Name = Name;
+#define WIDE_KERNEL(Name, is_kept, ...) \
+  if constexpr (is_kept) kernels.Name = Name;
+#define SHARED_KERNEL(Name, is_kept, ...)
+#define DOT_KERNEL(Name, is_kept, ...)
+#include "nnacl/kernels/table.inc"
+  return kernels;
+}
+
+#ifndef NNACL_FLOAT16
+constexpr Kernels MakeKernels() {
+  constexpr bool kHasInt8Layers = kAnyEnabled<PrimType_QuantizedConv, PrimType_QuantizedFullConnection>;
+  Kernels kernels{MakeFloatKernels(), NNACL_NAME_OF(NNACL_TIER)};
+#define FLOAT_KERNEL(Name, is_kept, ...)
+#define WIDE_KERNEL(Name, is_kept, ...)
+#define SHARED_KERNEL(Name, is_kept, ...) \
+  if constexpr (is_kept) kernels.Name = Name;
+#define DOT_KERNEL(Name, is_kept, ...) \
+  if constexpr (is_kept) kernels.Name = Name;
+#include "nnacl/kernels/table.inc"
+#ifdef __ARM_FEATURE_FP16_VECTOR_ARITHMETIC
+  if constexpr (Enabled(Variant::kHalves)) kernels.float16 = &fp16::kKernels;
+#endif
+  return kernels;
+}
+#endif
 
 }  // namespace
 
-// A cropped build leaves out what none of its operators calls.
-extern constinit const Kernels kKernels{
-    .name = NNACL_NAME_OF(NNACL_TIER),
-    .lanes = kLanes,
-    .tile_rows = TileRows(kTileVectors),
-    .tile_columns = kTileVectors * kLanes,
-    .winograd_tiles_per_group = kWinogradGroup,
-    .gemm = kMultiplies ? Gemm : nullptr,
-    .window = kSlides ? DepthwiseOrPool : nullptr,
-    .winograd_weights = Enabled(Variant::kWinograd) ? WinogradWeights : nullptr,
-    .winograd_products = Enabled(Variant::kWinograd) ? WinogradFusedGemm : nullptr,
-    .winograd_input = Enabled(Variant::kWinograd) ? WinogradInput : nullptr,
-    .winograd_output = Enabled(Variant::kWinograd) ? WinogradOutput : nullptr,
-    .winograd_line_weights = Enabled(Variant::kWinogradLine) ? Winograd1dWeights : nullptr,
-    .winograd_line_input = Enabled(Variant::kWinogradLine) ? Winograd1dInput : nullptr,
-    .winograd_line_output = Enabled(Variant::kWinogradLine) ? Winograd1dOutput : nullptr,
-    .row_peaks = Enabled(Variant::kWinograd) || Enabled(Variant::kWinogradLine) ? MaxMagnitudeOfEachRow : nullptr,
-    .magnitudes = FindMagnitudes,
-    .map = Map,
-    .activate = Activate,
-    .copy = Copy,
-    .interpolate = Enabled(PrimType_Resize) ? Interpolate : nullptr,
-    .reduce_each_row = Enabled(PrimType_ReduceFusion) || kHasTraining ? ReduceEachRow : nullptr,
-    .reduce_each_column =
-        kAnyEnabled<PrimType_ReduceFusion, PrimType_GroupNormFusion> || kHasSoftmax ? ReduceEachColumn : nullptr,
-    .softmax = kHasSoftmax ? Softmax : nullptr,
-    .weigh_scores = Enabled(PrimType_ScaledAttention) ? OnlineSoftmax : nullptr,
-    .cap_scores = Enabled(PrimType_ScaledAttention) ? CapScores : nullptr,
-    .normalize =
-        kAnyEnabled<PrimType_LayerNormFusion, PrimType_RmsNorm, PrimType_GroupNormFusion> ? Normalize : nullptr,
-    .reduce_flags = kAnyEnabled<PrimType_All, PrimType_Any> ? ReduceFlags : nullptr,
-    .invert_flags = Enabled(PrimType_LogicalNot) ? InvertFlags : nullptr,
-    .lstm_step = Enabled(PrimType_LSTM) ? LstmStep : nullptr,
-    .gru_step = Enabled(PrimType_GRU) ? GruStep : nullptr,
-    .integer_gemm = kHasByteLayers ? Int8Gemm : nullptr,
-    .byte_slide = kHasByteLayers || (Enabled(PrimType_MaxPoolFusion) && Enabled(DataType_UInt8)) ? Int8DepthwiseOrPool : nullptr,
-    .add_bytes = Enabled(PrimType_QuantizedAdd) ? Int8Add : nullptr,
-    .look_up = Enabled(PrimType_TableLookup) ? LookUp : nullptr,
-    .quantize = Enabled(PrimType_Quantize) ? Quantize : nullptr,
-    .dequantize = Enabled(PrimType_Dequantize) ? Dequantize : nullptr,
-    .widen = Enabled(PrimType_WidenPanels) ? DequantizePanel : nullptr,
-    .round_rows = Enabled(PrimType_BlockedFullConnection) ? QuantizeRows : nullptr,
-    .blocked_gemm = Enabled(PrimType_BlockedFullConnection) ? BlockedGemm : nullptr,
-#ifdef NNACL_SIMD_HAS_HALVES
-    .half_gemm = Enabled(Variant::kHalves) ? MultiplyInHalves : nullptr,
-    .half_slide = Enabled(Variant::kHalves) ? SlideInHalves : nullptr,
+#ifdef NNACL_FLOAT16
+extern constinit const FloatKernels<Float16> kKernels = MakeFloatKernels();
+#else
+extern constinit const Kernels kKernels = MakeKernels();
 #endif
-    .activation_gradient = kHasTraining ? ActivationGradient : nullptr,
-    .add_column_products = kHasTraining ? AddColumnProducts : nullptr,
-    .pass_to_peaks = kHasTraining ? MaxPoolGradient : nullptr,
-    .winograd_output_gradient = kHasTraining && Enabled(Variant::kWinograd) ? WinogradOutputGradient : nullptr,
-    .winograd_weight_gradient = kHasTraining && Enabled(Variant::kWinograd) ? WinogradWeightGradient : nullptr,
-    .update = kHasTraining ? UpdateWeights : nullptr,
-    .burn_flops = BurnFlops,
-};
 
-}  // namespace nnacl::NNACL_TIER
+}  // namespace NNACL_TIER
+}  // namespace nnacl

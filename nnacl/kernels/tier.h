@@ -1,70 +1,39 @@
-// What the files of one tier's microkernels share.
+// What the files of one tier's microkernels share. The build names three namespaces:
+//   NNACL_TIER        the one that is being compiled
+//   NNACL_BASE_TIER   the one with its float kernels. A tier that only adds int8 instructions has no others of its own.
+//   NNACL_WIDE_TIER   the one with its kernels that compute in float32. It differs from the base only for float16.
 #ifndef NNACL_KERNELS_TIER_H_
 #define NNACL_KERNELS_TIER_H_
-
-#include <type_traits>
 
 #include "nnacl/core/crop.h"
 #include "nnacl/kernels/kernels.h"
 #include "nnacl/simd/simd.h"
 
-// A tier that only adds instructions for products compiles just the kernels in products/, and shares the rest with the
-// tier that it builds on.
-#define NNACL_DECLARE(member, Name)                      \
-  namespace nnacl::NNACL_BASE_TIER {                     \
-  std::remove_pointer_t<decltype(Kernels::member)> Name; \
-  }                                                      \
-  namespace nnacl::NNACL_TIER {                          \
-  using NNACL_BASE_TIER::Name;                           \
-  }                                                      \
-  static_assert(true)
-NNACL_DECLARE(gemm, Gemm);
-NNACL_DECLARE(window, DepthwiseOrPool);
-NNACL_DECLARE(winograd_weights, WinogradWeights);
-NNACL_DECLARE(winograd_products, WinogradFusedGemm);
-NNACL_DECLARE(winograd_input, WinogradInput);
-NNACL_DECLARE(winograd_output, WinogradOutput);
-NNACL_DECLARE(winograd_line_weights, Winograd1dWeights);
-NNACL_DECLARE(winograd_line_input, Winograd1dInput);
-NNACL_DECLARE(winograd_line_output, Winograd1dOutput);
-NNACL_DECLARE(row_peaks, MaxMagnitudeOfEachRow);
-NNACL_DECLARE(magnitudes, FindMagnitudes);
-NNACL_DECLARE(map, Map);
-NNACL_DECLARE(activate, Activate);
-NNACL_DECLARE(copy, Copy);
-NNACL_DECLARE(interpolate, Interpolate);
-NNACL_DECLARE(reduce_each_row, ReduceEachRow);
-NNACL_DECLARE(reduce_each_column, ReduceEachColumn);
-NNACL_DECLARE(softmax, Softmax);
-NNACL_DECLARE(weigh_scores, OnlineSoftmax);
-NNACL_DECLARE(cap_scores, CapScores);
-NNACL_DECLARE(normalize, Normalize);
-NNACL_DECLARE(reduce_flags, ReduceFlags);
-NNACL_DECLARE(invert_flags, InvertFlags);
-NNACL_DECLARE(burn_flops, BurnFlops);
-NNACL_DECLARE(lstm_step, LstmStep);
-NNACL_DECLARE(gru_step, GruStep);
-NNACL_DECLARE(byte_slide, Int8DepthwiseOrPool);
-NNACL_DECLARE(add_bytes, Int8Add);
-NNACL_DECLARE(look_up, LookUp);
-NNACL_DECLARE(quantize, Quantize);
-NNACL_DECLARE(dequantize, Dequantize);
-NNACL_DECLARE(widen, DequantizePanel);
-NNACL_DECLARE(round_rows, QuantizeRows);
-NNACL_DECLARE(activation_gradient, ActivationGradient);
-NNACL_DECLARE(add_column_products, AddColumnProducts);
-NNACL_DECLARE(pass_to_peaks, MaxPoolGradient);
-NNACL_DECLARE(winograd_output_gradient, WinogradOutputGradient);
-NNACL_DECLARE(winograd_weight_gradient, WinogradWeightGradient);
-NNACL_DECLARE(update, UpdateWeights);
-#undef NNACL_DECLARE
+// clang-format off
+namespace nnacl {
+namespace NNACL_BASE_TIER { NNACL_USE_ELEMENT(NNACL_ELEMENT); }
+namespace NNACL_WIDE_TIER { NNACL_USE_ELEMENT(NNACL_ELEMENT); }
+namespace NNACL_TIER { NNACL_USE_ELEMENT(NNACL_ELEMENT); }
+#define NNACL_DECLARE_IN(home, Name, ...) \
+  namespace home { void Name(__VA_ARGS__); } \
+  namespace NNACL_TIER { using home::Name; }
+#define FLOAT_KERNEL(Name, is_kept, ...) NNACL_DECLARE_IN(NNACL_BASE_TIER, Name, __VA_ARGS__)
+#define WIDE_KERNEL(Name, is_kept, ...) NNACL_DECLARE_IN(NNACL_WIDE_TIER, Name, __VA_ARGS__)
+#define SHARED_KERNEL(Name, is_kept, ...) NNACL_DECLARE_IN(NNACL_BASE_TIER, Name, __VA_ARGS__)
+#define DOT_KERNEL(Name, is_kept, ...) namespace NNACL_TIER { void Name(__VA_ARGS__); }
+#include "nnacl/kernels/table.inc"
+}  // namespace nnacl
+// clang-format on
 
 namespace nnacl::NNACL_TIER {
 
-std::remove_pointer_t<decltype(Kernels::integer_gemm)> Int8Gemm;
-std::remove_pointer_t<decltype(Kernels::blocked_gemm)> BlockedGemm;
-std::remove_pointer_t<decltype(Kernels::half_gemm)> MultiplyInHalves;
-std::remove_pointer_t<decltype(Kernels::half_slide)> SlideInHalves;
+#ifdef NNACL_SIMD_HAS_LANE_FMA
+inline constexpr bool kHasLaneTiles = true;
+#else
+inline constexpr bool kHasLaneTiles = false;
+#endif
+
+inline constexpr bool kIsFloat16 = sizeof(Element) == 2;
 
 // The width of a panel of weights.
 inline constexpr int kPanel = 16;
@@ -74,7 +43,7 @@ inline constexpr int64_t kPanelRowBytes = kPanel * sizeof(float);
 inline constexpr int kWinogradGroup = kTileVectors;
 
 // Where a column's weights start.
-inline const float* ColumnOf(const Panels& panels, uint64_t column) {
+inline const Element* ColumnOf(const Panels& panels, uint64_t column) {
   column += panels.first_column;
   return panels.data + column / kPanel * panels.panel_stride + column % kPanel;
 }
@@ -85,8 +54,8 @@ inline bool IsClamp(const Activation& activation) { return activation.kind == Ac
 // For loops that clamp in any case, rather than branch.
 struct Bounds {
   explicit Bounds(const Activation& activation)
-      : low(Splat(IsClamp(activation) ? activation.alpha : -kInfinity)),
-        high(Splat(IsClamp(activation) ? activation.beta : kInfinity)) {}
+      : low(SplatBound(IsClamp(activation) ? activation.alpha : -kInfinity)),
+        high(SplatBound(IsClamp(activation) ? activation.beta : kInfinity)) {}
   Vec Apply(Vec x) const { return Clamp(x, low, high); }
   Vec low, high;
 };

@@ -75,7 +75,11 @@ NNACL_INLINE Vec Log(Vec x) {
 }
 
 // factor * sigmoid(x ln 2). Its error grows with -x, to 1e-5 of the result where that is about to vanish.
-NNACL_INLINE Vec TimesSigmoid(Vec factor, Vec x) { return factor / (1 + Exp2(Clamp(-x, -125, 129))); }
+NNACL_INLINE Vec TimesSigmoid(Vec factor, Vec x) {
+  // For float16 the result vanishes long before, and an overflow on the way would pass for one of the model's.
+  constexpr float kMaxExponent = sizeof(NNACL_ELEMENT) == 2 ? 100 : 129;
+  return factor / (1 + Exp2(Clamp(-x, -125, kMaxExponent)));
+}
 NNACL_INLINE Vec Sigmoid(Vec x) { return TimesSigmoid(Splat(1), x * kLog2E); }
 
 NNACL_INLINE Vec Tanh(Vec x) {

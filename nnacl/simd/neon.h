@@ -5,12 +5,11 @@
 #include <arm_neon.h>
 
 #include "nnacl/simd/four_lanes.h"
+#include "nnacl/simd/lanes.h"
 
 namespace nnacl::NNACL_TIER {
 
-// 6 x 4 accumulators, four weight vectors and a few broadcasts take the 32 registers.
-inline constexpr int kTileVectors = 4;
-constexpr int TileRows(int vectors) { return vectors == 4 ? 6 : 8; }
+#define NNACL_SIMD_MAX_KEEPS_NAN
 
 inline Vec Fma(Vec a, Vec b, Vec c) { return vfmaq_f32(c, a, b); }
 inline Vec Max(Vec a, Vec b) { return vmaxq_f32(a, b); }
@@ -40,9 +39,7 @@ inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
 }
 #if defined(__ARM_FEATURE_MATMUL_INT8)
 #define NNACL_SIMD_HAS_INT8_DOT
-inline void AddInt8Dot(Bits& sum, Bits u, Bits s) {
-  asm("usdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
-}
+inline void AddInt8Dot(Bits& sum, Bits u, Bits s) { asm("usdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s)); }
 #define NNACL_SIMD_HAS_INT8_MATRICES
 inline void AddInt8Matrices(Bits& sum, Bits u, Bits s) {
   asm("usmmla %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
@@ -50,25 +47,22 @@ inline void AddInt8Matrices(Bits& sum, Bits u, Bits s) {
 #elif defined(__ARM_FEATURE_DOTPROD)
 #define NNACL_SIMD_HAS_INT8_DOT
 #define NNACL_SIMD_INT8_DOT_IS_SIGNED
-inline void AddInt8Dot(Bits& sum, Bits u, Bits s) {
-  asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
-}
+inline void AddInt8Dot(Bits& sum, Bits u, Bits s) { asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s)); }
 #endif
 
-#if defined(__ARM_FEATURE_FP16_VECTOR_ARITHMETIC)
-#define NNACL_SIMD_HAS_HALVES
-// Twice as many lanes, of float16.
-using Half = float16_t;
-using Halves = float16x8_t;
-inline Halves Narrow(Vec low, Vec high) { return vcvt_high_f16_f32(vcvt_f16_f32(low), high); }
-inline Vec LowFloats(Halves x) { return vcvt_f32_f16(vget_low_f16(x)); }
-inline Vec HighFloats(Halves x) { return vcvt_high_f32_f16(x); }
-inline Halves Fma(Halves a, Halves b, Halves c) { return vfmaq_f16(c, a, b); }
-template <int kLane>
-Halves FmaByLane(Halves a, Halves lanes, Halves c) {
-  return vfmaq_laneq_f16(c, a, lanes, kLane);
+// Kernels on float16 that compute in float32 convert as they load and store.
+#define NNACL_SIMD_CONVERTS_FLOAT16
+inline void StoreFloat16(__fp16* to, Vec x) { vst1_f16(to, vcvt_f16_f32(x)); }
+inline Vec Load(const __fp16* from, Part part) {
+  if (part.lanes >= kLanes) [[likely]]
+    return LoadFloat16(from);
+  return Vec{from[0], part.lanes > 1 ? float{from[1]} : 0, part.lanes > 2 ? float{from[2]} : 0, 0};
 }
-#endif
+inline void Store(__fp16* to, Vec x, Part part) {
+  if (part.lanes >= kLanes) [[likely]]
+    return StoreFloat16(to, x);
+  for (int lane = 0; lane < part.lanes; ++lane) to[lane] = static_cast<__fp16>(x[lane]);
+}
 
 }  // namespace nnacl::NNACL_TIER
 

@@ -11,11 +11,16 @@
 //   Sqrt(x), Round(x)          to the nearest integer, for |x| < 2^22
 //   Part(lanes)                the first lanes of a vector: at least one, and all from kLanes up
 //   Load, Store with a Part    touch no memory beyond it; the other lanes load as zero
-// bytes.h lists what it gives for integers.
+// lanes.h lists what AArch64 adds for its GEMM tiles, and int8.h what a header gives for integers.
 #ifndef NNACL_SIMD_SIMD_H_
 #define NNACL_SIMD_SIMD_H_
 
+#include <type_traits>
 #include <utility>
+
+#ifndef NNACL_ELEMENT
+#define NNACL_ELEMENT float
+#endif
 
 #if defined(NNACL_PORTABLE)
 #include "nnacl/simd/portable.h"
@@ -25,6 +30,10 @@
 #include "nnacl/simd/avx2.h"
 #elif defined(__wasm_simd128__)
 #include "nnacl/simd/simd128.h"
+#elif defined(__arm__)
+#include "nnacl/simd/neon32.h"
+#elif defined(NNACL_FLOAT16)
+#include "nnacl/simd/neon_fp16.h"
 #else
 #include "nnacl/simd/neon.h"
 #endif
@@ -40,19 +49,48 @@ inline constexpr float kInfinity = __builtin_inff();
 inline int64_t Min(int64_t a, int64_t b) { return a < b ? a : b; }
 inline int64_t Max(int64_t a, int64_t b) { return a > b ? a : b; }
 
+// One lane of each. A lane is float32, unless the tier computes in float16.
+using Lane = std::remove_cvref_t<decltype(Vec{}[0])>;
+using LaneBits = std::remove_cvref_t<decltype(Bits{}[0])>;
+
+#ifdef NNACL_FLOAT16
+inline Vec Splat(float x) { return vdupq_n_f16(static_cast<Lane>(x)); }
+// A bound beyond float16's range is none, and must not pass for an overflow.
+inline Vec SplatBound(float x) { return Splat(__builtin_fabsf(x) > 65504 ? x * kInfinity : x); }
+#else
 inline Vec Splat(float x) { return x - Vec{}; }
+inline Vec SplatBound(float x) { return Splat(x); }
+#endif
 inline Bits BitsOf(Vec x) { return __builtin_bit_cast(Bits, x); }
 inline Vec FromBits(Bits bits) { return __builtin_bit_cast(Vec, bits); }
 
 // Stands in for a Part where a vector is known to be whole.
-struct Whole {};
+struct Whole {
+  Whole() = default;
+  explicit Whole(int64_t /*lanes*/) {}
+};
 
-inline Vec Load(const float* from, Whole /*all*/ = {}) {
+inline Vec Load(const Lane* from, Whole /*all*/ = {}) {
   Vec x;
   __builtin_memcpy(&x, from, sizeof x);
   return x;
 }
-inline void Store(float* to, Vec x, Whole /*all*/ = {}) { __builtin_memcpy(to, &x, sizeof x); }
+inline void Store(Lane* to, Vec x, Whole /*all*/ = {}) { __builtin_memcpy(to, &x, sizeof x); }
+
+#ifdef NNACL_SIMD_CONVERTS_FLOAT16
+inline Vec Load(const __fp16* from, Whole /*all*/ = {}) { return LoadFloat16(from); }
+inline void Store(__fp16* to, Vec x, Whole /*all*/ = {}) { StoreFloat16(to, x); }
+#endif
+
+// Calls `visit.template operator()<i>()` for each i below kCount, where an instruction needs the index as a constant.
+template <int kCount, int kIndex = 0, typename Visit>
+NNACL_INLINE void Unrolled(const Visit& visit) {
+  if constexpr (kIndex < kCount) {
+    visit.template operator()<kIndex>();
+    Unrolled<kCount, kIndex + 1>(visit);
+  }
+}
+#define NNACL_WITH_INDEX(name) [&]<int name>() __attribute__((always_inline))
 
 // Calls `visit(index, part)` for each vector of `count` floats.
 template <typename Visit>
@@ -62,29 +100,36 @@ NNACL_INLINE void ForEachVector(int64_t count, const Visit& visit) {
   if (index < count) visit(index, Part(count - index));
 }
 
-inline Vec Abs(Vec x) { return FromBits(BitsOf(x) & 0x7FFF'FFFFU); }
+inline constexpr LaneBits kSignBit = LaneBits{1} << (8 * sizeof(Lane) - 1);
+
+inline Vec Abs(Vec x) { return FromBits(BitsOf(x) & LaneBits{kSignBit - 1}); }
 // For a magnitude that is not negative.
-inline Vec WithSignOf(Vec magnitude, Vec sign) { return FromBits(BitsOf(magnitude) | (BitsOf(sign) & 0x8000'0000U)); }
+inline Vec WithSignOf(Vec magnitude, Vec sign) { return FromBits(BitsOf(magnitude) | (BitsOf(sign) & kSignBit)); }
 // NaN stays NaN.
 inline Vec Clamp(Vec x, Vec low, Vec high) { return Min(high, Max(low, x)); }
 inline Vec Clamp(Vec x, float low, float high) { return Clamp(x, Splat(low), Splat(high)); }
 // NaN if either is.
+#ifdef NNACL_SIMD_MAX_KEEPS_NAN
+inline Vec Larger(Vec a, Vec b) { return Max(a, b); }
+inline Vec Smaller(Vec a, Vec b) { return Min(a, b); }
+#else
 inline Vec Larger(Vec a, Vec b) { return a >= -kInfinity ? Max(a, b) : a; }
 inline Vec Smaller(Vec a, Vec b) { return a >= -kInfinity ? Min(a, b) : a; }
+#endif
 
 #ifndef NNACL_SIMD_HAS_ACCUMULATE
 inline void Accumulate(Vec& sum, Vec a, Vec b) { sum = Fma(a, b, sum); }
 #endif
 
-#ifndef NNACL_SIMD_HAS_SCALE
+#if !defined(NNACL_SIMD_HAS_SCALE) && !defined(NNACL_FLOAT16)
 // x * 2^exponent, for a whole exponent from -126 to 129. At -126 it may give zero.
 inline Vec Scale(Vec x, Vec exponent) { return (x + x) * FromBits(BitsOf(exponent + (0x1.8p23F + 126)) << 23); }
 #endif
 
 // `x` within the part, and `other` beyond it.
 inline Vec Keep(Vec x, Part part, Vec other) {
-  static constexpr float kOnes[]{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-  return Load(kOnes, part) > 0 ? x : other;
+  static constexpr Lane kOnes[]{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+  return Load(kOnes, part) > Vec{} ? x : other;
 }
 
 inline constexpr auto kEachLane = std::make_integer_sequence<int, kLanes>();

@@ -2,7 +2,7 @@
 #ifndef RUNTIME_API_BOUNDARY_H_
 #define RUNTIME_API_BOUNDARY_H_
 
-#include "runtime/session/context.h"
+#include "runtime/session/session.h"
 
 struct linnet_model {
   std::shared_ptr<const linnet::Model> model;
@@ -56,5 +56,9 @@ const T* ElementOrNull(const std::vector<T>& elements, size_t index) {
 }
 
 }  // namespace linnet
+
+struct linnet_session : linnet::Session, linnet::OneAtATime {
+  using Session::Session;
+};
 
 #endif  // RUNTIME_API_BOUNDARY_H_

@@ -99,7 +99,8 @@ double linnet_measure_peak_flops(void) {
   // The best of many short bursts, since any of them may be interrupted.
   for (const auto end = Clock::now() + std::chrono::milliseconds(20); kernels && Clock::now() < end;) {
     const auto start = Clock::now();
-    const double flops = kernels->BurnFlops(20'000);
+    double flops = 0;
+    kernels->BurnFlops(20'000, flops);
     best = std::max(best, flops / std::chrono::duration<double>(Clock::now() - start).count());
   }
   return best;

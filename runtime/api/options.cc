@@ -1,6 +1,6 @@
 // The C API of options and thread pools.
-#include "runtime/api/boundary.h"
 #include "base/port/cpus.h"
+#include "runtime/api/boundary.h"
 
 struct linnet_thread_pool {
   std::shared_ptr<linnet::Workers> workers;
@@ -61,7 +61,7 @@ linnet_status linnet_options_set_thread_pool(linnet_options* options, const linn
 
 linnet_status linnet_options_set_provider(linnet_options* options, const char* provider) {
   return Guard(__func__, {options, provider}, [&]() -> Status {
-    LINNET_ASSIGN(options->provider, linnet::ParseProvider(provider));
+    LINNET_ASSIGN(options->provider, linnet::FindProvider(provider));
     return {};
   });
 }

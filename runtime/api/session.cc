@@ -3,10 +3,6 @@
 
 #include "runtime/api/boundary.h"
 
-struct linnet_session : linnet::Session, linnet::OneAtATime {
-  using Session::Session;
-};
-
 using linnet::Guard;
 using linnet::Status;
 
@@ -30,15 +26,6 @@ linnet_status linnet_session_set_input(linnet_session* session, size_t index, co
 
 linnet_status linnet_session_use_default(linnet_session* session, size_t index) {
   return Guard(__func__, session, {}, [&] { return session->UseDefault(index); });
-}
-
-linnet_status linnet_session_set_input_frame(linnet_session* session, size_t index, const linnet_frame* frame,
-                                             const linnet_frame_options* options, linnet_transform* to_frame) {
-  return Guard(__func__, session, {frame}, [&] {
-    linnet_transform unwanted;
-    return session->SetInput(index, *frame, options ? *options : linnet_frame_options{},
-                             to_frame ? *to_frame : unwanted);
-  });
 }
 
 linnet_status linnet_session_set_output(linnet_session* session, size_t index, void* data, size_t size) {

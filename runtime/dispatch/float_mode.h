@@ -23,6 +23,21 @@ inline uint32_t FloatMode() { return 0; }
 inline void ToggleFloatMode(uint32_t /*bits*/) {}
 #endif
 
+#ifdef __aarch64__
+// Sets FPSR's sticky flag for overflow, and returns what it was.
+inline bool ExchangeOverflowFlag(bool value) {
+  constexpr uint64_t kOverflow = 1 << 2;
+  uint64_t status = 0;
+  asm volatile("mrs %0, fpsr" : "=r"(status) : : "memory");
+  const bool was_set = (status & kOverflow) != 0;
+  if (was_set != value) asm volatile("msr fpsr, %0" : : "r"(status ^ kOverflow) : "memory");
+  return was_set;
+}
+#else
+// No other CPU computes in float16.
+inline bool ExchangeOverflowFlag(bool /*value*/) { return false; }
+#endif
+
 // Compilers do not order arithmetic against a change of mode, so the scope should hold an opaque call.
 class ScopedFloatMode {
  public:

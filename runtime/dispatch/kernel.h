@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "base/memory.h"
 #include "nnacl/core/operator.h"
 #include "runtime/dispatch/target.h"
-#include "base/memory.h"
 
 namespace linnet {
 
@@ -50,16 +50,16 @@ class Kernel {
   virtual nnacl::Status Run(const Workspace& workspace) = 0;
 
   const char* name = "";
-  Provider provider = Provider::kReference;
+  const Provider* provider = nullptr;
   // How many steps it does.
   size_t steps = 1;
   int threads = 1;
   // In the units of ThreadsFor, if the kernel can also run on fewer threads than it was sized for.
   double work = 0;
   size_t scratch_size = 0;
-  // For attention: whether it reads the number of keys anew in each run.
-  bool follows_length = false;
-  // Of the direct algorithm. The dispatcher fills in one for each output element if this is left at 0.
+  // Whether it reads the sizes of its operands' length axes anew in each run.
+  bool follows_lengths = false;
+  // Of the direct algorithm. The provider fills in one for each output element if this is left at 0.
   double flops = 0;
   // Outputs of its steps that it never stores, and that need no memory.
   std::vector<const Tensor*> unstored;

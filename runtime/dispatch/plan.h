@@ -1,11 +1,9 @@
-// Everything about running one segment with one set of input shapes, decided in advance.
+// A schedule that is bound to kernels and to addresses, and ready to run.
 #ifndef RUNTIME_DISPATCH_PLAN_H_
 #define RUNTIME_DISPATCH_PLAN_H_
 
-#include <deque>
-
-#include "runtime/dispatch/kernel.h"
-#include "runtime/schedule/segment.h"
+#include "runtime/dispatch/float16_weights.h"
+#include "runtime/dispatch/provider.h"
 
 namespace linnet {
 
@@ -33,27 +31,29 @@ struct BoundCall {
   // For messages and profiles: its first step's node, and the size of its operands.
   const Node* node;
   double bytes;
-  // For cancellation.
+  // What it counts for against a deadline.
   int64_t operations;
+  // Whether it writes float16 where the model has float32, and so may overflow.
+  bool is_narrowed;
 };
 
 struct Plan {
   struct Input {
-    // The shape that the plan is for, and for a keyed input the data.
+    // The shape that the plan is for, and for a keyed input the data. With a free axis it gets the shape of each run.
     Tensor* tensor;
     Region region;
-    // Along this axis the plan serves any size of as many bits, and `tensor` gets that of each run.
+    // As in the schedule.
     std::optional<int> free_axis;
-    // The elements that an Append will write after it.
     int64_t appended = 0;
   };
+
   struct Output {
     const Tensor* tensor;
     // Without members if the plan itself holds the data, or a variable does.
     Region region;
   };
-  // A named tensor that is ready once the call before `calls_before` has run.
-  struct Sight {
+
+  struct Observed {
     size_t calls_before;
     const char* name;
     const Tensor* tensor;
@@ -65,34 +65,17 @@ struct Plan {
   std::vector<Input> inputs;
   std::vector<Output> outputs;
   Region arena;
-  // In order. Only for an observed session.
-  std::vector<Sight> sights;
-
+  std::vector<Observed> observed;
   // What the calls point to.
   Pool constants;
-  std::deque<Tensor> tensors;
+  std::vector<Tensor> tensors;
   std::vector<Step> steps;
-
   std::vector<BoundCall> calls;
 };
 
-struct PlanRequest {
-  const Graph& graph;
-  const Segment& segment;
-  // In the order of the segment's.
-  std::span<const Tensor* const> inputs;
-  const Target& target;
-  Allocator& allocator;
-  NnaclContext& context;
-  // NNACL_MESSAGE_SIZE bytes that outlive the plan.
-  char* message;
-  bool observed;
-};
-
-Result<std::unique_ptr<Plan>> MakePlan(const PlanRequest& request);
-
-// Checks that a rule gave a node's outputs the types and formats that the file says, on which the loader's checks rest.
-Status CheckOutputTypes(const Graph& graph, const Node& node, std::span<Tensor* const> outputs);
+// With `float16`, it computes in that type where it can. The request's message outlives the plan.
+Result<std::unique_ptr<Plan>> MakePlan(const ScheduleRequest& request, Provider& provider,
+                                       Float16Weights* float16 = nullptr);
 
 }  // namespace linnet
 

@@ -1,13 +1,15 @@
-// The kernel registry, keyed by (PrimType, dtype, format), and the choice among providers.
+// A provider's table of kernels, keyed by (PrimType, dtype, format).
 #ifndef RUNTIME_DISPATCH_REGISTRY_H_
 #define RUNTIME_DISPATCH_REGISTRY_H_
 
-#include "runtime/dispatch/kernel.h"
+#include <array>
+#include <memory>
+
+#include "runtime/dispatch/provider.h"
 
 namespace linnet {
 
 struct KernelEntry {
-  Provider provider;
   PrimType type;
   // The operator's type T.
   nnacl::TypeSet dtypes;
@@ -23,27 +25,50 @@ struct KernelEntry {
   KernelEntry* next = nullptr;
 };
 
-// `entry` lives for ever. Among the entries of one provider and key, at most one accepts any step.
-void RegisterKernel(KernelEntry& entry);
-// The head of the list of a type's entries, or null.
-const KernelEntry* FirstKernel(PrimType type);
+class KernelRegistry {
+ public:
+  // `entry` lives for ever. Among the entries of one key, at most one accepts any step.
+  void Add(KernelEntry& entry) { entry.next = std::exchange(entries_[entry.type], &entry); }
 
-// Whether the kernel that will get this step can read that input where it lies.
-bool TakesStrided(const Step& step, size_t input, const Target& target);
+  // The head of the list of a type's entries, or null.
+  const KernelEntry* First(PrimType type) const { return entries_[type]; }
+  // The first entry from `entry` on that may take the call.
+  static const KernelEntry* NextCandidate(const KernelEntry* entry, const nnacl::Operator& op, const nnacl::Call& call);
 
-// Never null: the reference kernel takes what no other does.
-std::unique_ptr<Kernel> Bind(std::span<const Step> steps, const Target& target);
+  // Null if none accepts the first step.
+  std::unique_ptr<Kernel> Bind(std::span<const Step> steps, const Target& target) const;
+
+ private:
+  std::array<KernelEntry*, PrimType_END> entries_{};
+};
+
+// A provider whose kernels come from such a table.
+class TableProvider : public Provider {
+ public:
+  TableProvider(const Properties& properties, const KernelRegistry& registry, const Target& target,
+                std::unique_ptr<Provider> fallback)
+      : Provider(properties, target, std::move(fallback)), registry_(registry) {}
+
+  bool TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const override;
+
+ protected:
+  std::unique_ptr<Kernel> Claim(std::span<const Step> steps) override { return registry_.Bind(steps, target()); }
+
+ private:
+  const KernelRegistry& registry_;
+};
 
 }  // namespace linnet
 
-// LINNET_KERNEL(kNative, Softmax, DataType_Float32, Format_Plain, BindSoftmax);
-#define LINNET_KERNEL(provider, name, ...)                                                                      \
-  __attribute__((constructor(102))) static void LINNET_JOIN(Register##name, __LINE__)() {                       \
-    if constexpr (::nnacl::Enabled(PrimType_##name)) {                                                          \
-      static constinit ::linnet::KernelEntry entry{::linnet::Provider::provider, PrimType_##name, __VA_ARGS__}; \
-      ::linnet::RegisterKernel(entry);                                                                          \
-    }                                                                                                           \
-  }                                                                                                             \
+// Adds an entry to the `registry` of the provider whose namespace it stands in:
+//   LINNET_KERNEL(Softmax, DataType_Float32, Format_Plain, BindSoftmax);
+#define LINNET_KERNEL(name, ...)                                                          \
+  __attribute__((constructor(102))) static void LINNET_JOIN(Register##name, __LINE__)() { \
+    if constexpr (::nnacl::Enabled(PrimType_##name)) {                                    \
+      static constinit ::linnet::KernelEntry entry{PrimType_##name, __VA_ARGS__};         \
+      registry.Add(entry);                                                                \
+    }                                                                                     \
+  }                                                                                       \
   static_assert(true)
 
 #endif  // RUNTIME_DISPATCH_REGISTRY_H_

@@ -14,8 +14,6 @@
 namespace linnet {
 namespace {
 
-constexpr const char* kProviderNames[]{"xnnpack", "native", "reference"};
-
 struct Tier {
   const nnacl::Kernels* kernels;
   bool (*is_supported)();
@@ -55,25 +53,16 @@ constexpr Tier kTiers[]{
 #elif defined(__wasm__) && LINNET_WASM_SIMD
 // A browser without SIMD refuses the whole module, so nothing is left to choose.
 constexpr Tier kTiers[]{{&nnacl::simd128::kKernels, Always}};
+#elif defined(__arm__)
+#define LINNET_BASELINE_IS_SCALAR
+bool HasNeon() { return DetectArmFeatures().neon; }
+constexpr Tier kTiers[]{{&nnacl::baseline::kKernels, Always}, {&nnacl::neon::kKernels, HasNeon}};
 #else
-#define LINNET_HAS_NO_VECTOR_TIER
+#define LINNET_BASELINE_IS_SCALAR
 constexpr Tier kTiers[]{{&nnacl::baseline::kKernels, Always}};
 #endif
 
 }  // namespace
-
-const char* NameOf(Provider provider) { return kProviderNames[static_cast<size_t>(provider)]; }
-
-Result<Provider> ParseProvider(std::string_view name) {
-  const auto* found = std::ranges::find(kProviderNames, name);
-  if (found == std::end(kProviderNames)) {
-    return Error(Code::kInvalidArgument, "there is no provider ", Quoted(name),
-                 "; choose native, xnnpack or reference");
-  }
-  const auto provider = static_cast<Provider>(found - kProviderNames);
-  if (provider == Provider::kXnnpack && !LINNET_XNNPACK) return Error(Code::kUnsupported, "this build has no XNNPACK");
-  return provider;
-}
 
 std::vector<const nnacl::Kernels*> AvailableTiers() {
   std::vector<const nnacl::Kernels*> tiers;
@@ -84,8 +73,7 @@ std::vector<const nnacl::Kernels*> AvailableTiers() {
 }
 
 Result<const nnacl::Kernels*> ChooseTier() {
-  const char* variable = std::getenv("LINNET_ISA");
-  const std::string_view cap = variable ? variable : "";
+  const std::string cap = EnvironmentVariable("LINNET_ISA");
   if (cap == "baseline") return kTiers[0].kernels;
   const nnacl::Kernels* chosen = nullptr;
   std::string names;
@@ -98,11 +86,11 @@ Result<const nnacl::Kernels*> ChooseTier() {
   return Error(Code::kInvalidArgument, "LINNET_ISA is ", Quoted(cap), ", but this build's tiers are ", names);
 }
 
-Provider DefaultProvider() {
-#if LINNET_XNNPACK && defined(LINNET_HAS_NO_VECTOR_TIER)
-  return Provider::kXnnpack;
+bool HasVectorTier() {
+#ifdef LINNET_BASELINE_IS_SCALAR
+  return AvailableTiers().size() > 1;
 #else
-  return Provider::kNative;
+  return true;
 #endif
 }
 

@@ -1,4 +1,4 @@
-// What kernels are chosen and sized for: the provider, the CPU and the threads.
+// What kernels are chosen and sized for: the CPU and the threads.
 #ifndef RUNTIME_DISPATCH_TARGET_H_
 #define RUNTIME_DISPATCH_TARGET_H_
 
@@ -12,11 +12,7 @@
 
 namespace linnet {
 
-// In the order in which they are tried: a session starts at its own, and falls through to the rest.
-enum class Provider : uint8_t { kXnnpack, kNative, kReference };
-
-const char* NameOf(Provider provider);
-Result<Provider> ParseProvider(std::string_view name);
+class Provider;
 
 // The tiers that this CPU can run, narrowest first.
 std::vector<const nnacl::Kernels*> AvailableTiers();
@@ -24,8 +20,8 @@ std::vector<const nnacl::Kernels*> AvailableTiers();
 // The widest of them that LINNET_ISA allows.
 Result<const nnacl::Kernels*> ChooseTier();
 
-// Native where it has a vector tier for the CPU; otherwise XNNPACK, if this build has it.
-Provider DefaultProvider();
+// Whether any of them uses the CPU's vector unit.
+bool HasVectorTier();
 
 // The bytes of data cache that one core has for itself.
 struct Caches {
@@ -36,13 +32,12 @@ struct Caches {
 Caches DetectCaches();
 
 struct Target {
-  Provider provider;
   const nnacl::Kernels* kernels;
   Caches caches;
   int threads;
   ThreadPool* pool;
-  // Whether layers multiply in float16. The tier has the kernels for it.
-  bool float16_arithmetic = false;
+  // For a kernel that hands some runs over: the next provider.
+  Provider* fallback = nullptr;
   // Handing over a task and hearing back moves a few cache lines between cores, and the task's operands follow them. A
   // thread repays that with about 3 microseconds of work.
   double cycles_per_thread = 12'000;

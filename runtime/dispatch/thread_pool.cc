@@ -37,6 +37,14 @@ void ThreadPool::Run(bool enlist, Callback<> inference) {
   if (failure) std::rethrow_exception(failure);
 }
 
+void ThreadPool::WatchForOverflow(Callback<> work) {
+  const bool callers_flag = ExchangeOverflowFlag(false);
+  watches_overflow_ = true;
+  work();
+  watches_overflow_ = false;
+  if (ExchangeOverflowFlag(callers_flag)) has_overflowed = true;
+}
+
 pthreadpool* ThreadPool::LendWorkers() {
   shared_ = true;
   return workers_->handle();
@@ -90,6 +98,8 @@ void ThreadPool::AwaitWorkers() {
 void ThreadPool::Work(int thread) {
   if (thread >= job_threads_) return;
   const ScopedFloatMode mode(job_float_mode_);
+  const bool watches_overflow = thread != 0 && watches_overflow_;
+  if (watches_overflow) ExchangeOverflowFlag(false);
   for (int turn = 0; turn < job_threads_; ++turn) {
     Range& range = ranges_[(thread + turn) % job_threads_];
     while (range.next.load(std::memory_order_relaxed) < range.end && !IsStopped(thread)) {
@@ -97,6 +107,7 @@ void ThreadPool::Work(int thread) {
       if (index < range.end) task_(index, thread);
     }
   }
+  if (watches_overflow && ExchangeOverflowFlag(false)) has_overflowed = true;
 }
 
 void ThreadPool::StandBy(int thread) {

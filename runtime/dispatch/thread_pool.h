@@ -38,6 +38,9 @@ class ThreadPool {
   // each For as they can. So the caller never waits for a worker to wake. LendWorkers must not be called inside it.
   void Run(bool enlist, Callback<> inference);
 
+  // Calls `work`, and sets has_overflowed if a floating-point result overflows in it, on any thread.
+  void WatchForOverflow(Callback<> work);
+
   // For a library that drives pthreadpool itself.
   pthreadpool* LendWorkers();
 
@@ -47,6 +50,7 @@ class ThreadPool {
 
   // While it is set, For leaves out the remaining tasks of a run that has been stopped.
   Cancellation* cancellation = nullptr;
+  std::atomic<bool> has_overflowed = false;
 
  private:
   using Task = Callback<int64_t, int>;
@@ -61,13 +65,15 @@ class ThreadPool {
 
   void Share(int64_t tasks, int threads, Task task);
   void Work(int thread);
-  bool IsStopped(int thread) const { return cancellation && (thread == 0 ? cancellation->Check() : cancellation->is_stopped()); }
+  bool IsStopped(int thread) const {
+    return cancellation && (thread == 0 ? cancellation->Check() : cancellation->is_stopped());
+  }
   void AwaitWorkers();
   void StandBy(int thread);
 
   std::shared_ptr<Workers> workers_;
   std::vector<Range> ranges_;
-  bool enlisted_ = false;
+  bool enlisted_ = false, watches_overflow_ = false;
   // Whether the latest inference shared any work. One that does not is not worth waking the workers for.
   bool shared_ = true;
   uint64_t jobs_ = 0;

@@ -9,8 +9,8 @@
 #include <atomic>
 #include <new>
 
-#include "linnet/linnet.h"
 #include "base/port/cpus.h"
+#include "linnet/linnet.h"
 
 // ThreadSanitizer cannot see into pthreadpool, which orders the start and the end of a call for all its threads.
 #ifdef __SANITIZE_THREAD__

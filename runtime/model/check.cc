@@ -125,7 +125,7 @@ Status FindGrowingVariables(std::span<Graph> graphs, size_t variables) {
   for (size_t i = 0; i < variables; ++i) next_values[main.inputs.last(variables)[i]] = main.outputs.last(variables)[i];
   for (const Graph& graph : graphs) {
     for (const Node& node : graph.nodes) {
-      if (node.op->type != PrimType_Append) continue;
+      if (!node.op->grows_in_place()) continue;
       const auto next = next_values.find(node.inputs[0]);
       const int64_t axis = node.Get(nnacl::kAxis);
       if (&graph != &main || next == next_values.end() || next->second != node.outputs[0] || axis < 0 ||

@@ -118,7 +118,6 @@ Result<Value> ReadValue(const schema::Contents& contents, const schema::Tensor& 
   }
   if (format == Format_Panels && !nnacl::kPanelTypes.contains(static_cast<DataType>(dtype)))
     return Error(Code::kUnsupported, "panels of data type ", dtype);
-  LINNET_TRY(CheckQuantization(stored));
 
   Value value{
       TextOf(stored.name()),
@@ -191,6 +190,13 @@ Result<linnet_value_info> ReadValueInfo(const schema::Model& stored_model, int32
     const int64_t dim = stored.shape()->Get(axis);
     info.shape[axis] = std::max<int64_t>(dim, -1);
     if (dim < -1) info.symbols[axis] = stored_model.symbols()->Get(-2 - dim)->c_str();
+  }
+  LINNET_TRY(CheckQuantization(stored));
+  if (const schema::Quantization* quantization = stored.quantization();
+      quantization && flatbuffers::VectorLength(quantization->scales()) == 1) {
+    info.scale = quantization->scales()->Get(0);
+    if (flatbuffers::VectorLength(quantization->zero_points()) > 0)
+      info.zero_point = quantization->zero_points()->Get(0);
   }
   if (!is_list) return info;
 

@@ -6,8 +6,8 @@
 #include <tuple>
 #include <vector>
 
-#include "nnacl/core/tensor.h"
 #include "base/memory.h"
+#include "nnacl/core/tensor.h"
 
 namespace linnet {
 namespace {

@@ -22,8 +22,8 @@ std::vector<int> Cut(const Graph& graph, std::vector<Segment>& segments) {
   bool has_appended = false, has_parted_mask = false;
   for (const Node& node : graph.nodes) {
     bool cut = segments.empty() || segments.back().is_eager() || node.op->data_dependent_shape;
-    has_appended = has_appended || node.op->type == PrimType_Append;
-    if (has_appended && node.op->type == PrimType_ScaledAttention) cut = !std::exchange(has_parted_mask, true) || cut;
+    has_appended = has_appended || node.op->grows_in_place();
+    if (has_appended && node.op->has_lengths()) cut = !std::exchange(has_parted_mask, true) || cut;
     bool follows = CanEvaluateEarly(graph, node);
     ForEachInput(node, [&](int32_t value, int flags) {
       if ((flags & nnacl::kValue) != 0 && !knowable[value] && !node.op->data_dependent_shape) {

@@ -1,267 +1,301 @@
-// The planner's first stage. Each node becomes a constant, a view or a step.
-#include <cstring>
+// The first stage of a schedule. Each node becomes a constant, a view or a step.
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
 
 #include "nnacl/core/strided.h"
-#include "nnacl/ops/tensor/transpose.h"
-#include "runtime/dispatch/registry.h"
 #include "runtime/schedule/schedule.h"
 
 namespace linnet {
 namespace {
 
-// A plan keeps what it evaluates, so larger results that no shape needs are computed in each run instead.
+// A schedule keeps what it evaluates, so larger results that no shape needs are computed in each run instead.
 constexpr size_t kMaxFoldedBytes = 128 << 10;
-
-// A copy into row-major order is a Transpose that leaves the axes as they are.
-constexpr std::array<int64_t, nnacl::kMaxRank> kAxesInOrder{0, 1, 2, 3, 4, 5, 6, 7};
-constexpr auto kIdentityPerms = [] {
-  std::array<NnaclAttribute, nnacl::kMaxRank + 1> perms{};
-  for (size_t rank = 0; rank < perms.size(); ++rank)
-    perms[rank] = {nnacl::kPerm.key, NNACL_INTS, kAxesInOrder.data(), rank};
-  return perms;
-}();
+// What an evaluation counts for against a deadline, in operations.
+constexpr int64_t kWorkOfFolding = 1 << 15;
 
 class StepLister {
  public:
-  explicit StepLister(Draft& draft)
-      : draft_(draft), request_(draft.request), plan_(draft.plan), scratch_(request_.allocator) {}
+  StepLister(const ScheduleRequest& request, const KernelTraits& kernels)
+      : request_(request), kernels_(kernels), folded_(request.allocator), scratch_(request.allocator) {}
 
-  Status List() {
+  Result<Schedule> List() && {
     const Segment& segment = request_.segment;
     values_.reserve(segment.nodes.size() + segment.inputs.size());
     LINNET_TRY(AddInputs());
-    plan_.outputs.resize(segment.outputs.size());
+    schedule_.outputs.resize(segment.outputs.size());
     std::unordered_map<int32_t, size_t> outputs;
     for (const int32_t value : segment.outputs) outputs.emplace(value, outputs.size());
-    for (size_t i = 0; i < segment.nodes.size(); ++i) {
-      const Node& node = segment.nodes[i];
-      LINNET_TRY(AddNode(node, segment.feeds_shape[i]));
+    for (node_ = 0; node_ < std::ssize(segment.nodes); ++node_) {
+      LINNET_TRY(AddNode());
       // A view is copied out at once, so that what it looks at need not last until the end.
-      for (const int32_t value : node.outputs) {
-        if (const auto found = outputs.find(value); found != outputs.end())
-          AddOutput(value, plan_.outputs[found->second]);
+      for (const int32_t value : node().outputs) {
+        if (const auto found = outputs.find(value); found != outputs.end()) AddOutput(value, found->second);
       }
     }
-    return {};
+    KeepFolded();
+    schedule_.operands.reserve(operands_.size());
+    for (const Schedule::Operand& operand : operands_) schedule_.operands.emplace_back(operand).tensor.data_ = nullptr;
+    return std::move(schedule_);
   }
 
  private:
+  using Kind = Schedule::Memory::Kind;
+  static constexpr int kNone = Schedule::kNone;
+
   struct Known {
-    const Tensor* tensor;
-    const Node* producer;
+    int operand;
+    // The node that makes it.
+    int node = 0;
     // A row-major copy, once something has needed one.
-    const Tensor* contiguous = nullptr;
+    int contiguous = kNone;
   };
 
+  const Node& node() const { return request_.segment.nodes[node_]; }
+  Tensor& TensorOf(int operand) { return operands_[operand].tensor; }
+  Schedule::Memory& MemoryOf(int operand) { return schedule_.memories[operands_[operand].memory]; }
+
+  // The current node's call. It lasts until the next.
+  nnacl::Call CallOf(const Schedule::Step& step) {
+    call_inputs_.clear();
+    call_outputs_.clear();
+    for (const int input : step.inputs) call_inputs_.push_back(input == kNone ? nullptr : &TensorOf(input));
+    for (const int output : step.outputs) call_outputs_.push_back(output == kNone ? nullptr : &TensorOf(output));
+    return {call_inputs_, call_outputs_, &parameter_};
+  }
+
   Status AddInputs() {
-    plan_.inputs.resize(request_.inputs.size());
-    for (size_t i = 0; i < plan_.inputs.size(); ++i) {
-      const Tensor& given = *request_.inputs[i];
+    for (size_t i = 0; i < request_.inputs.size(); ++i) {
       const Segment::Input input = request_.segment.inputs[i];
       if (input.keyed && request_.graph.values[input.value].growing_axis)
         return Error(Code::kInvalidModel, "a shape depends on the elements of a variable that grows");
-      Tensor& tensor = input.keyed ? KeptCopy(given) : plan_.tensors.emplace_back(given);
-      if (!input.keyed) GiveBlock(tensor, {.region = &plan_.inputs[i].region});
-      plan_.inputs[i].tensor = &tensor;
-      values_[input.value] = {&tensor, request_.segment.nodes.data()};
+      const int operand = input.keyed ? FoldedCopy(*request_.inputs[i]) : AddOperand(*request_.inputs[i]);
+      if (!input.keyed) GiveMemory(operand, Kind::kInput, i);
+      schedule_.inputs.push_back({operand});
+      values_[input.value] = {operand};
     }
     return {};
   }
 
-  Status AddNode(const Node& node, bool feeds_shape) {
-    Step step{node.op, {}, {}, node.Parameter(request_.message)};
-    bool inputs_known = CanEvaluateEarly(request_.graph, node);
-    step.inputs.reserve(node.inputs.size());
-    for (size_t i = 0; i < node.inputs.size(); ++i) {
-      const int flags = node.op->input(i).flags;
-      const int32_t value = node.inputs[i];
-      const Tensor* input = value == kAbsent          ? nullptr
-                            : (flags & nnacl::kValue) ? Contiguous(value)
-                                                      : Find(value).tensor;
-      inputs_known = inputs_known && (!input || (flags & nnacl::kShapeOnly) != 0 || !draft_.BlockOf(input));
+  Status AddNode() {
+    const nnacl::Operator& op = *node().op;
+    Schedule::Step step{Schedule::Step::Kind::kNode, node_};
+    bool inputs_known = CanEvaluateEarly(request_.graph, node());
+    step.inputs.reserve(node().inputs.size());
+    for (size_t i = 0; i < node().inputs.size(); ++i) {
+      const int flags = op.input(i).flags;
+      const int32_t value = node().inputs[i];
+      const int input = value == kAbsent ? kNone : (flags & nnacl::kValue) ? Contiguous(value) : Find(value).operand;
+      inputs_known = inputs_known && (input == kNone || (flags & nnacl::kShapeOnly) != 0 || MemoryOf(input).is_known());
       step.inputs.push_back(input);
     }
-    for (const int32_t value : node.outputs) {
-      step.outputs.push_back(value == kAbsent ? nullptr : &plan_.tensors.emplace_back());
+    for (const int32_t value : node().outputs) {
+      step.outputs.push_back(value == kAbsent ? kNone : AddOperand({}));
       if (value == kAbsent) continue;
-      values_[value] = {step.outputs.back(), &node};
-      const char* name = request_.graph.values[value].name;
-      if (request_.observed && *name) plan_.sights.push_back({0, name, step.outputs.back()});
+      values_[value] = {step.outputs.back(), node_};
+      if (request_.observed && *request_.graph.values[value].name)
+        schedule_.observed.push_back({value, step.outputs.back()});
     }
-    if (const nnacl::Status status = nnacl::Infer(*node.op, step.call()); status != NNACL_OK) {
-      return node.Failure(status, request_.message);
-    }
-    LINNET_TRY(CheckOutputTypes(request_.graph, node, step.outputs));
+    parameter_ = node().Parameter(request_.message);
+    const nnacl::Call call = CallOf(step);
+    if (const nnacl::Status status = nnacl::Infer(op, call); status != NNACL_OK)
+      return node().Failure(status, request_.message);
+    LINNET_TRY(CheckOutputTypes(request_.graph, node(), call.outputs));
+    step.scratch_size = parameter_.scratch_size_;
 
     size_t elements = 0, bytes = 0;
-    for (const Tensor* output : step.outputs) {
+    for (const Tensor* output : call.outputs) {
       elements += output ? output->count() : 0;
       bytes += output ? nnacl::ByteSize(*output) : 0;
     }
     // Kernels make tables in proportion to their operands, before the arena is asked for.
     request_.allocator.CheckLimit(bytes);
-    if (node.op->type == PrimType_Append) {
-      AddAppend(node, std::move(step));
+    if (op.grows_in_place()) {
+      AddInPlaceGrowth(std::move(step));
       return {};
     }
-    const bool is_empty = elements == 0 && !node.op->impure;
-    const bool is_known = inputs_known && (feeds_shape || bytes <= kMaxFoldedBytes);
-    for (const Tensor* input : step.inputs) {
-      if (Block* block = is_empty || is_known || node.op->view ? draft_.BlockOf(input) : nullptr)
-        block->has_fixed_shape = true;
+    const bool is_empty = elements == 0 && !op.impure;
+    const bool is_known = inputs_known && (request_.segment.feeds_shape[node_] || bytes <= kMaxFoldedBytes);
+    for (const int input : step.inputs) {
+      if (input != kNone && (is_empty || is_known || op.view)) MemoryOf(input).has_fixed_shape = true;
     }
     if (is_empty) {
-      KeepOutputs(step);
-    } else if (node.op->view) {
-      AddViews(node, step);
+      GiveOutputsMemory(step, Kind::kFolded);
+    } else if (op.view) {
+      AddViews(step);
     } else if (is_known) {
-      return Evaluate(node, step);
+      return Evaluate(step);
     } else {
-      MakeContiguous(node, step, request_.target);
-      AddStep(node, std::move(step));
+      MakeContiguous(step, &kernels_);
+      GiveOutputsMemory(step, Kind::kArena);
+      schedule_.steps.push_back(std::move(step));
     }
     return {};
   }
 
   // The result lies where the variable does.
-  void AddAppend(const Node& node, Step step) {
-    const Tensor* variable = step.inputs[0];
-    Tensor* result = step.outputs[0];
-    std::ranges::copy(nnacl::StridesOf(*variable), result->strides_);
-    std::ranges::find(plan_.inputs, variable, &Plan::Input::tensor)->appended = step.inputs[1]->count();
-    const Place place = draft_.places.at(variable);
-    draft_.places[result] = place;
-    place.block->writer = static_cast<int>(plan_.steps.size());
-    step.outputs.clear();
-    AddStep(node, std::move(step));
-    plan_.steps.back().outputs = {result};
+  void AddInPlaceGrowth(Schedule::Step step) {
+    const Schedule::Operand& variable = operands_[step.inputs[0]];
+    Schedule::Operand& result = operands_[step.outputs[0]];
+    std::ranges::copy(nnacl::StridesOf(variable.tensor), result.tensor.strides_);
+    result.memory = variable.memory;
+    schedule_.inputs[MemoryOf(step.inputs[0]).place].appended = TensorOf(step.inputs[1]).count();
+    schedule_.steps.push_back(std::move(step));
   }
 
-  void AddViews(const Node& node, Step& step) {
+  void AddViews(Schedule::Step& step) {
+    nnacl::Call call = CallOf(step);
     for (size_t i = 0; i < step.outputs.size(); ++i) {
-      Tensor& output = *step.outputs[i];
-      if (output.count() == 0) {
-        output.data_ = plan_.constants.Allocate(0);
+      Schedule::Operand& output = operands_[step.outputs[i]];
+      if (output.tensor.count() == 0) {
+        GiveMemory(step.outputs[i], Kind::kFolded);
         continue;
       }
       nnacl::View view;
-      if (!node.op->view(step.call(), i, view)) {
-        step.inputs[0] = Contiguous(node.inputs[0]);
-        node.op->view(step.call(), i, view);
+      if (!node().op->view(call, i, view)) {
+        step.inputs[0] = Contiguous(node().inputs[0]);
+        call = CallOf(step);
+        node().op->view(call, i, view);
       }
-      const Tensor& source = *step.inputs[0];
-      const ptrdiff_t offset = view.offset * static_cast<ptrdiff_t>(nnacl::SizeOf(source.dtype()));
+      const Schedule::Operand& source = operands_[step.inputs[0]];
+      const ptrdiff_t offset = view.offset * static_cast<ptrdiff_t>(nnacl::SizeOf(source.tensor.dtype()));
       // A contiguous view keeps the plain strides, which may differ on axes of size 1.
-      Tensor strided = output;
+      Tensor strided = output.tensor;
       std::ranges::copy(view.strides, strided.strides_);
-      if (!nnacl::IsContiguous(strided)) output = strided;
-      if (const auto found = draft_.places.find(&source); found != draft_.places.end()) {
-        const Place place{found->second.block, found->second.offset + offset};
-        draft_.places[&output] = place;
-      } else {
-        output.data_ = static_cast<std::byte*>(source.data_) + offset;
-      }
+      output = {nnacl::IsContiguous(strided) ? output.tensor : strided, source.memory, source.offset + offset};
+      if (source.tensor.data_) output.tensor.data_ = static_cast<std::byte*>(source.tensor.data_) + offset;
     }
   }
 
-  Status Evaluate(const Node& node, Step& step) {
-    Target reference = request_.target;
-    reference.provider = Provider::kReference;
-    MakeContiguous(node, step, reference);
-    KeepOutputs(step);
-    request_.context.scratch_ = scratch_.Reserve(step.parameter.scratch_size_);
-    const nnacl::Call call = step.call(&request_.context);
-    const nnacl::Status status = nnacl::RunReference(*node.op, call);
-    return status == NNACL_OK && !call.Stopped(Cancellation::kUnmeasured) ? Status() : node.Failure(status, request_.message);
+  Status Evaluate(Schedule::Step& step) {
+    MakeContiguous(step, nullptr);
+    GiveOutputsMemory(step, Kind::kFolded);
+    request_.context.scratch_ = scratch_.Reserve(step.scratch_size);
+    nnacl::Call call = CallOf(step);
+    call.context = &request_.context;
+    const nnacl::Status status = nnacl::RunReference(*node().op, call);
+    return status == NNACL_OK && !call.Stopped(kWorkOfFolding) ? Status() : node().Failure(status, request_.message);
   }
 
-  void AddStep(const Node& node, Step step) {
-    step.index = static_cast<int>(plan_.steps.size());
-    for (const Tensor* input : step.inputs) {
-      if (Block* block = draft_.BlockOf(input)) block->last_reader = step.index;
+  // An output that fills a memory moves that out of the arena. Any other is copied.
+  void AddOutput(int32_t value, size_t index) {
+    int operand = node().op->grows_in_place() ? Find(value).operand : Contiguous(value);
+    if (!node().op->grows_in_place() && !MemoryOf(operand).is_known()) {
+      if (MemoryOf(operand).kind != Kind::kArena || MemoryOf(operand).size != nnacl::ByteSize(TensorOf(operand)))
+        operand = Copy(Find(value));
+      MemoryOf(operand).kind = Kind::kOutput;
+      MemoryOf(operand).place = index;
     }
-    for (Tensor* output : step.outputs) {
-      if (output) GiveBlock(*output, {.writer = step.index, .last_reader = step.index});
-    }
-    plan_.steps.push_back(std::move(step));
-    draft_.step_nodes.push_back(&node);
+    schedule_.outputs[index] = operand;
   }
 
-  // An output that fills a block moves that block out of the arena. Any other is copied.
-  void AddOutput(int32_t value, Plan::Output& output) {
-    if (Find(value).producer->op->type == PrimType_Append) {
-      output.tensor = Find(value).tensor;
-      return;
-    }
-    const Tensor* tensor = Contiguous(value);
-    if (const Block* block = draft_.BlockOf(tensor)) {
-      if (block->region || block->size != nnacl::ByteSize(*tensor)) tensor = Copy(Find(value));
-      draft_.BlockOf(tensor)->region = &output.region;
-      output.region.size = nnacl::ByteSize(*tensor);
-    }
-    output.tensor = tensor;
-  }
-
-  void MakeContiguous(const Node& node, Step& step, const Target& target) {
+  // Without `kernels`, for the reference kernel.
+  void MakeContiguous(Schedule::Step& step, const KernelTraits* kernels) {
     for (size_t i = 0; i < step.inputs.size(); ++i) {
-      if (!step.inputs[i] || nnacl::IsContiguous(*step.inputs[i])) continue;
-      if (Find(node.inputs[i]).contiguous || !TakesStrided(step, i, target))
-        step.inputs[i] = Contiguous(node.inputs[i]);
+      if (step.inputs[i] == kNone || nnacl::IsContiguous(TensorOf(step.inputs[i]))) continue;
+      const bool stays = Find(node().inputs[i]).contiguous == kNone &&
+                         ((node().op->input(i).flags & (nnacl::kStrided | nnacl::kShapeOnly)) != 0 ||
+                          (kernels && kernels->TakesStrided(*node().op, CallOf(step), i)));
+      if (!stays) step.inputs[i] = Contiguous(node().inputs[i]);
     }
   }
 
-  const Tensor* Contiguous(int32_t value) {
+  int Contiguous(int32_t value) {
     Known& known = Find(value);
-    if (!known.contiguous) {
-      known.contiguous = nnacl::IsContiguous(*known.tensor) ? known.tensor
-                         : draft_.BlockOf(known.tensor)     ? Copy(known)
-                                                            : &KeptCopy(*known.tensor);
+    if (known.contiguous == kNone) {
+      known.contiguous = nnacl::IsContiguous(TensorOf(known.operand)) ? known.operand
+                         : MemoryOf(known.operand).is_known()         ? FoldedCopy(TensorOf(known.operand))
+                                                                      : Copy(known);
     }
     return known.contiguous;
   }
 
-  const Tensor* Copy(const Known& known) {
-    const Tensor& source = *known.tensor;
-    Tensor& copy = plan_.tensors.emplace_back(nnacl::MakeTensor(source.dtype(), nnacl::ShapeOf(source)));
-    const OpParameter parameter{PrimType_Transpose, &kIdentityPerms[source.rank()], 1, 0, request_.message};
-    AddStep(*known.producer, {nnacl::FindOperator(PrimType_Transpose), {&source}, {&copy}, parameter});
-    return &copy;
+  int AddRowMajorLike(const Tensor& source, Kind kind) {
+    const int operand = AddOperand(nnacl::MakeTensor(source.dtype(), nnacl::ShapeOf(source)));
+    GiveMemory(operand, kind);
+    return operand;
   }
 
-  Tensor& KeptCopy(const Tensor& source) {
-    Tensor& copy = plan_.tensors.emplace_back(nnacl::MakeTensor(source.dtype(), nnacl::ShapeOf(source)));
-    copy.data_ = plan_.constants.Allocate(nnacl::ByteSize(copy));
-    nnacl::CopyStrided(copy.dtype(), nnacl::ShapeOf(copy), source.data_, nnacl::StridesOf(source), copy.data_,
-                       nnacl::StridesOf(copy));
+  int Copy(const Known& known) {
+    const int copy = AddRowMajorLike(TensorOf(known.operand), Kind::kArena);
+    schedule_.steps.push_back({Schedule::Step::Kind::kCopy, known.node, {known.operand}, {copy}});
     return copy;
   }
 
-  void KeepOutputs(const Step& step) {
-    for (Tensor* output : step.outputs) {
-      if (output) output->data_ = plan_.constants.Allocate(nnacl::ByteSize(*output));
+  int FoldedCopy(const Tensor& source) {
+    const int copy = AddRowMajorLike(source, Kind::kFolded);
+    nnacl::CopyStrided(source.dtype(), nnacl::ShapeOf(source), source.data_, nnacl::StridesOf(source),
+                       TensorOf(copy).data_, nnacl::StridesOf(TensorOf(copy)));
+    return copy;
+  }
+
+  int AddOperand(const Tensor& tensor) {
+    operands_.push_back({tensor, kNone});
+    return static_cast<int>(operands_.size()) - 1;
+  }
+
+  void GiveOutputsMemory(const Schedule::Step& step, Kind kind) {
+    for (const int output : step.outputs) {
+      if (output != kNone) GiveMemory(output, kind);
     }
   }
 
-  void GiveBlock(Tensor& tensor, Block block) {
-    block.size = nnacl::ByteSize(tensor);
-    tensor.data_ = nullptr;
-    draft_.places[&tensor] = {&draft_.blocks.emplace_back(block), 0};
+  void GiveMemory(int operand, Kind kind, size_t place = 0) {
+    Tensor& tensor = TensorOf(operand);
+    operands_[operand].memory = static_cast<int>(schedule_.memories.size());
+    schedule_.memories.push_back({kind, nnacl::ByteSize(tensor), place});
+    if (kind != Kind::kConstant)
+      tensor.data_ = kind == Kind::kFolded ? folded_.Allocate(nnacl::ByteSize(tensor)) : nullptr;
   }
 
   // What no node or input has defined is a constant of the model.
   Known& Find(int32_t value) {
-    return values_.try_emplace(value, Known{&request_.graph.values[value].tensor}).first->second;
+    const auto [entry, is_new] = values_.try_emplace(value);
+    if (is_new)
+      GiveMemory(entry->second.operand = AddOperand(request_.graph.values[value].tensor), Kind::kConstant, value);
+    return entry->second;
   }
 
-  Draft& draft_;
-  const PlanRequest& request_;
-  Plan& plan_;
-  Buffer scratch_;
+  // Most of what was evaluated only served shapes, and is dropped.
+  void KeepFolded() {
+    std::vector<bool> is_kept(schedule_.memories.size());
+    const auto keep = [&](int operand) {
+      if (operand == kNone || MemoryOf(operand).kind != Kind::kFolded || is_kept[operands_[operand].memory]) return;
+      is_kept[operands_[operand].memory] = true;
+      Schedule::Memory& memory = MemoryOf(operand);
+      memory.place = nnacl::RoundUp(schedule_.folded.size(), kBufferAlignment);
+      schedule_.folded.resize(memory.place + memory.size);
+      std::copy_n(TensorOf(operand).data<std::byte>() - operands_[operand].offset, memory.size,
+                  schedule_.folded.data() + memory.place);
+    };
+    for (const Schedule::Step& step : schedule_.steps) std::ranges::for_each(step.inputs, keep);
+    for (const Schedule::Input& input : schedule_.inputs) keep(input.operand);
+    for (const Schedule::Observed& observed : schedule_.observed) keep(observed.operand);
+    std::ranges::for_each(schedule_.outputs, keep);
+    for (size_t i = 0; i < is_kept.size(); ++i) {
+      if (schedule_.memories[i].kind == Kind::kFolded && !is_kept[i]) schedule_.memories[i].kind = Kind::kUnstored;
+    }
+  }
+
+  const ScheduleRequest& request_;
+  const KernelTraits& kernels_;
+  Schedule schedule_;
+  // The schedule's, but with the data that is known, and at addresses that last.
+  std::deque<Schedule::Operand> operands_;
   std::unordered_map<int32_t, Known> values_;
+  Pool folded_;
+  Buffer scratch_;
+  // The current node, and its call.
+  int node_ = 0;
+  OpParameter parameter_{};
+  std::vector<const Tensor*> call_inputs_;
+  std::vector<Tensor*> call_outputs_;
 };
 
 }  // namespace
 
-Status ListSteps(Draft& draft) { return StepLister(draft).List(); }
+Result<Schedule> ListSteps(const ScheduleRequest& request, const KernelTraits& kernels) {
+  return StepLister(request, kernels).List();
+}
 
 }  // namespace linnet

@@ -84,9 +84,12 @@ Context::Context(const Model& model, const SessionOptions& options, const nnacl:
       options(options),
       allocator(options.Limit(LINNET_LIMIT_MEMORY)),
       pool(options.workers ? options.workers : std::make_shared<Workers>(options.threads, options.big_cores)),
-      target{options.provider.value_or(DefaultProvider()),   &kernels, DetectCaches(), pool.threads(), &pool,
-             options.float16_arithmetic && kernels.half_gemm},
+      target{&kernels, DetectCaches(), pool.threads(), &pool},
+      provider((options.provider ? *options.provider : DefaultProvider()).make(target)),
       cancellation(options.Limit(LINNET_LIMIT_MILLISECONDS), options.interrupter, options.interrupter_data) {
+  // Gradients are too small for float16.
+  if (kHasFloat16 && options.float16_arithmetic && kernels.float16 && !model.training)
+    float16 = std::make_unique<Float16Weights>(kernels, allocator);
   allocate_output_ = [](NnaclContext* context, size_t index) {
     return OrNull(context, [&](Context& self) { return self.AllocateOutput(index); });
   };
@@ -154,8 +157,7 @@ Status Context::Run(Callback<Status&> body, bool is_resumed) {
   }
   refusal.reset();
   Status status;
-  // XNNPACK drives the pool itself, and a nested call would deadlock.
-  pool.Run(target.provider == Provider::kNative, [&] { body(status); });
+  pool.Run(provider->properties().is_tuned && !provider->properties().drives_pthreadpool, [&] { body(status); });
   // A callback may have cancelled the run, and counts on the state staying as it is.
   if (status.ok() && !cancellation.is_stopped()) return status;
   return refusal ? refusal->Describe() : cancellation.is_stopped() ? cancellation.Failure() : status;

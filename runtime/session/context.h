@@ -5,8 +5,9 @@
 #include <chrono>
 #include <optional>
 
-#include "runtime/dispatch/kernel.h"
+#include "runtime/dispatch/float16_weights.h"
 #include "runtime/model/model.h"
+#include "runtime/providers/providers.h"
 #include "runtime/session/buffer_pool.h"
 #include "runtime/session/heap.h"
 
@@ -17,7 +18,8 @@ struct SessionOptions {
   bool big_cores = false;
   // Stands in for those two.
   std::shared_ptr<Workers> workers;
-  std::optional<Provider> provider;
+  // Null stands for the default.
+  const ProviderKind* provider = nullptr;
   bool profiling = false;
   bool float16_arithmetic = false;
   bool verify_checksum = true;
@@ -107,6 +109,9 @@ class Context : public NnaclContext {
   Heap heap{allocator};
   ThreadPool pool;
   const Target target;
+  const std::unique_ptr<Provider> provider;
+  // While the session computes in float16. Plans point into it.
+  std::unique_ptr<Float16Weights> float16;
   Cancellation cancellation;
   // Of all the loops of this run.
   uint64_t trips_left = 0;

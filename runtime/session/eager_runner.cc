@@ -1,5 +1,5 @@
 // Runs one node whose output shapes depend on its data.
-#include "runtime/dispatch/plan.h"
+#include "runtime/providers/reference/provider.h"
 #include "runtime/session/executor.h"
 
 namespace linnet {
@@ -31,7 +31,7 @@ class EagerRunner final : public SegmentRunner {
     context.eager_outputs = {};
     if (status != NNACL_OK || call.Stopped(Cancellation::kUnmeasured)) return node_.Failure(status, parameter.message_);
     if (context.options.profiling) {
-      context.Record(node_, {.provider = NameOf(Provider::kReference), .kernel = "reference", .threads = 1}, start);
+      context.Record(node_, {.provider = reference::kName, .kernel = "reference", .threads = 1}, start);
     }
     return {};
   }

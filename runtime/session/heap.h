@@ -3,8 +3,8 @@
 #ifndef RUNTIME_SESSION_HEAP_H_
 #define RUNTIME_SESSION_HEAP_H_
 
-#include "nnacl/core/tensor.h"
 #include "base/memory.h"
+#include "nnacl/core/tensor.h"
 
 namespace linnet {
 

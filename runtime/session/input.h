@@ -21,7 +21,7 @@ class Input {
         default_(default_value),
         uses_default_(default_value != nullptr),
         copies_{Pool(allocator), Pool(allocator)},
-        picture_(allocator) {}
+        converted_(allocator) {}
 
   // `is_output` says that the data is the session's own, which the next run overwrites.
   Status Set(const linnet_tensor& given, bool is_output);
@@ -33,10 +33,10 @@ class Input {
   const linnet_tensor* tensor() const { return tensor_ ? &*tensor_ : nullptr; }
   // Makes room for copies of tensors like that one.
   void ReserveCopies();
-  // Unsets the input, and lends the memory that a frame is converted into.
-  Buffer& Picture() {
+  // Lends the memory that the next value is converted into.
+  Buffer& UnsetForConversion() {
     Unset();
-    return picture_;
+    return converted_;
   }
 
  private:
@@ -52,7 +52,7 @@ class Input {
   std::optional<linnet_tensor> tensor_;
   // Two take turns, since the new value may lie in the old one's copy.
   std::array<Pool, 2> copies_;
-  Buffer picture_;
+  Buffer converted_;
 };
 
 }  // namespace linnet

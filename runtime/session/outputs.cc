@@ -46,8 +46,7 @@ Status Outputs::Provide() {
       if (Overlap(loans_[i], loans_[j].data(), loans_[j].size()))
         return Refuse(model_.outputs[i], "overlaps that for ", Quoted(model_.outputs[j].name));
     }
-    // XNNPACK reads past the end of a tensor.
-    bool is_safe = main_.context().target.provider != Provider::kXnnpack;
+    bool is_safe = !main_.context().provider->properties().reads_past_tensors;
     for (size_t j = 0; j < model_.inputs.size(); ++j)
       is_safe = is_safe && !Overlap(loans_[i], main_.input(j).data_, nnacl::ByteSize(main_.input(j)));
     if (is_safe) slots_[i]->lent = loans_[i];

@@ -65,9 +65,18 @@ class PlannedRunner final : public SegmentRunner {
     return {};
   }
 
+  // An overflow ends the run, and the session starts it again.
+  static nnacl::Status RunNarrowed(Kernel& kernel, const Workspace& workspace) {
+    nnacl::Status status = NNACL_OK;
+    workspace.pool.WatchForOverflow([&] { status = kernel.Run(workspace); });
+    return workspace.pool.has_overflowed ? NNACL_ERR : status;
+  }
+
   nnacl::Status Call(const Plan& plan, const BoundCall& call) {
     context_.pool.cancellation = call.operations > kLongCall ? &context_.cancellation : nullptr;
-    const nnacl::Status status = call.kernel->Run({context_.pool, plan.arena.base + call.scratch_offset, context_});
+    const Workspace workspace{context_.pool, plan.arena.base + call.scratch_offset, context_};
+    const nnacl::Status status =
+        kHasFloat16 && call.is_narrowed ? RunNarrowed(*call.kernel, workspace) : call.kernel->Run(workspace);
     context_.pool.cancellation = nullptr;
     return context_.cancellation.Stopped(call.operations) ? NNACL_ERR : status;
   }
@@ -77,10 +86,10 @@ class PlannedRunner final : public SegmentRunner {
   }
 
   Status RunInstrumented(const Plan& plan) {
-    auto sight = plan.sights.begin();
+    auto next = plan.observed.begin();
     for (size_t done = 0;; ++done) {
-      for (; sight != plan.sights.end() && sight->calls_before == done; ++sight)
-        context_.Observe(sight->name, *sight->tensor);
+      for (; next != plan.observed.end() && next->calls_before == done; ++next)
+        context_.Observe(next->name, *next->tensor);
       if (done == plan.calls.size()) return {};
       const BoundCall& call = plan.calls[done];
       const Kernel& kernel = *call.kernel;
@@ -88,7 +97,7 @@ class PlannedRunner final : public SegmentRunner {
       if (const nnacl::Status status = Call(plan, call); status != NNACL_OK) return Failure(call, status);
       if (!context_.options.profiling) continue;
       context_.Record(*call.node,
-                      {.provider = NameOf(kernel.provider),
+                      {.provider = kernel.provider->properties().name,
                        .kernel = kernel.name,
                        .flops = kernel.flops,
                        .bytes = call.bytes,
@@ -114,7 +123,7 @@ class PlannedRunner final : public SegmentRunner {
                  " call(s) in ", plan.arena.size, " bytes", context_.is_prepared ? ", which prepare had not seen" : "");
     constexpr double kManyBytes = 1 << 20;
     for (const BoundCall& call : plan.calls) {
-      if (call.kernel->provider == Provider::kReference && context_.target.provider != Provider::kReference &&
+      if (!call.kernel->provider->properties().is_tuned && context_.provider->properties().is_tuned &&
           call.kernel->flops * sizeof(float) > kManyBytes) {
         context_.Log(LINNET_LOG_WARNING, "the large node ", Quoted(call.node->name), " (",
                      nnacl::NameOf(call.node->op->type), ") has no tuned kernel");
@@ -125,8 +134,9 @@ class PlannedRunner final : public SegmentRunner {
   Status BringPlanToFront() {
     auto found = std::ranges::find_if(plans_, [this](const auto& plan) { return Fits(*plan); });
     if (found == plans_.end()) {
-      LINNET_ASSIGN(auto plan, MakePlan({executor_.graph(), segment_, inputs_, context_.target, context_.allocator,
-                                         context_, context_.message.data(), executor_.is_observed()}));
+      LINNET_ASSIGN(auto plan, MakePlan({executor_.graph(), segment_, inputs_, context_.allocator, context_,
+                                         context_.message.data(), executor_.is_observed()},
+                                        *context_.provider, context_.float16.get()));
       if (context_.options.logger) Announce(*plan);
       if (plans_.size() == kMaxCachedPlans) plans_.pop_back();
       found = plans_.insert(plans_.end(), std::move(plan));

@@ -1,10 +1,8 @@
 #include "runtime/session/session.h"
 
-#include <random>
 #include <tuple>
 
 #include "nnacl/ops/math/random.h"
-#include "runtime/extras/camera/frame.h"
 
 namespace linnet {
 namespace {
@@ -17,9 +15,7 @@ uint64_t SeedFor(const Model& model) {
       return node.op->type == PrimType_Custom || (node.op->impure && node.op->FindAttribute(nnacl::kSeed.key));
     };
     for (const Graph& graph : model.graphs) {
-      if (std::ranges::none_of(graph.nodes, may_draw)) continue;
-      std::random_device entropy;
-      return uint64_t{entropy()} << 32 | entropy();
+      if (std::ranges::any_of(graph.nodes, may_draw)) return RandomSeed();
     }
   }
   return 0;
@@ -39,7 +35,7 @@ Session::Session(std::shared_ptr<const Model> model, const SessionOptions& optio
   }
   context_.random_seed_ = options.seed ? *options.seed : SeedFor(*model_);
   context_.Log(LINNET_LOG_INFO, "the session has ", context_.target.threads, " thread(s), the provider ",
-               NameOf(context_.target.provider), " and the tier ", kernels.name);
+               context_.provider->properties().name, " and the tier ", kernels.name);
 }
 
 Status Session::SetInput(size_t index, const linnet_tensor& tensor) {
@@ -47,12 +43,9 @@ Status Session::SetInput(size_t index, const linnet_tensor& tensor) {
   return inputs_[index].Set(tensor, outputs_.Owns(tensor.data));
 }
 
-Status Session::SetInput(size_t index, const linnet_frame& frame, const linnet_frame_options& options,
-                         linnet_transform& to_frame) {
+Result<Buffer*> Session::MemoryForInput(size_t index) {
   LINNET_TRY(CheckIndex("input", index, inputs_.size()));
-  LINNET_ASSIGN(const Picture picture, ConvertFrame(frame, options, model_->inputs[index], inputs_[index].Picture()));
-  to_frame = picture.to_frame;
-  return inputs_[index].Set(picture.tensor, false);
+  return &inputs_[index].UnsetForConversion();
 }
 
 Status Session::UseDefault(size_t index) {
@@ -80,11 +73,24 @@ Status Session::Compute() {
     session->context_.random_state_ = random_state;
   };
   std::unique_ptr<Session, decltype(undo)> unfinished(this, undo);
-  LINNET_TRY(context_.Run([&](Status& result) { result = RunGraph(); }));
+  LINNET_TRY(RunInEitherPrecision());
   LINNET_TRY(outputs_.Collect());
   LINNET_TRY(state_.Commit());
   std::ignore = unfinished.release();
   return {};
+}
+
+// Nothing of a run is kept until it has succeeded, so one in which float16 overflows can simply start again.
+Status Session::RunInEitherPrecision() {
+  const uint64_t random_state = context_.random_state_;
+  const auto run = [&](Status& result) { result = RunGraph(); };
+  Status status = context_.Run(run);
+  if (!kHasFloat16 || !context_.float16 || !context_.pool.has_overflowed) return status;
+  context_.random_state_ = random_state;
+  executor_.Trim();
+  context_.float16.reset();
+  context_.Log(LINNET_LOG_WARNING, "float16 has overflowed, so the session computes in float32 from now on");
+  return context_.Run(run, true);
 }
 
 // Runs until each of the buffers that take turns has been used, and leaves the state as it was.

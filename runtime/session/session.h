@@ -15,8 +15,8 @@ class Session {
   Session(std::shared_ptr<const Model> model, const SessionOptions& options, const nnacl::Kernels& kernels);
 
   Status SetInput(size_t index, const linnet_tensor& tensor);
-  Status SetInput(size_t index, const linnet_frame& frame, const linnet_frame_options& options,
-                  linnet_transform& to_frame);
+  // Unsets an input, and lends memory in which the caller can make its next value.
+  Result<Buffer*> MemoryForInput(size_t index);
   Status UseDefault(size_t index);
   Status SetOutput(size_t index, std::span<std::byte> memory);
   Status Run();
@@ -32,6 +32,7 @@ class Session {
 
  private:
   Status RunGraph();
+  Status RunInEitherPrecision();
   Status Compute();
   Status WarmUp();
 

@@ -11,7 +11,6 @@ namespace {
 
 // A fixed cut, so that sums do not depend on the threads.
 constexpr int64_t kParts = 64;
-constexpr int64_t kFloatsPerLine = kBufferAlignment / sizeof(float);
 
 // Calls `task(part, begin, end)`.
 template <typename Task>
@@ -51,7 +50,7 @@ double SumOfSquares(Context& context, std::span<const float> numbers) {
   std::array<float, kParts> sums{};
   ForEachPart(context, numbers.size(), [&](int64_t part, int64_t begin, int64_t end) {
     context.target.kernels->ReduceEachRow(nnacl::Reduction::kSumSquares, {numbers.data() + begin}, 1, end - begin, 1,
-                                            &sums[part]);
+                                          &sums[part]);
   });
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }

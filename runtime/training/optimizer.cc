@@ -5,25 +5,26 @@
 #include <cmath>
 
 #include "nnacl/ops/training/optimizers.h"
+#include "schema/optimizers.h"
 
 namespace linnet {
 namespace {
 
 struct Description {
-  const char* name;
   size_t moments;
   Settings defaults;
 };
 
 // A setting that an optimiser lacks stays 0.
 constexpr double kLacks = -1;
+// By schema::Optimizer.
 // clang-format off
 constexpr Description kOptimizers[]{
-    {"sgd",      0, {0.001, kLacks, kLacks, kLacks, 0,    0, 1, 0}},
-    {"momentum", 1, {0.001, 0.9,    kLacks, kLacks, 0,    0, 1, 0}},
-    {"adam",     2, {0.001, 0.9,    0.999,  1e-8,   0,    0, 1, 0}},
-    {"adamw",    2, {0.001, 0.9,    0.999,  1e-8,   0.01, 0, 1, 0}},
-    {"rmsprop",  3, {0.01,  0,      0.99,   1e-8,   0,    0, 1, 0}},
+    {0, {0.001, kLacks, kLacks, kLacks, 0,    0, 1, 0}},
+    {1, {0.001, 0.9,    kLacks, kLacks, 0,    0, 1, 0}},
+    {2, {0.001, 0.9,    0.999,  1e-8,   0,    0, 1, 0}},
+    {2, {0.001, 0.9,    0.999,  1e-8,   0.01, 0, 1, 0}},
+    {3, {0.01,  0,      0.99,   1e-8,   0,    0, 1, 0}},
 };
 // clang-format on
 
@@ -46,8 +47,8 @@ Result<Setting> Optimizer::Find(std::string_view name) const {
     if (kSettingNames[i] == name) return static_cast<Setting>(i);
     known += StrCat(known.empty() ? "" : ", ", kSettingNames[i]);
   }
-  return Error(Code::kInvalidArgument, "the optimizer ", Describe(kind_).name, " has no setting ", Quoted(name),
-               "; it has ", known);
+  return Error(Code::kInvalidArgument, "the optimizer ", schema::kOptimizerNames[static_cast<size_t>(kind_)],
+               " has no setting ", Quoted(name), "; it has ", known);
 }
 
 Status Optimizer::Check(Setting setting, double value) {

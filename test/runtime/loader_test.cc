@@ -78,10 +78,6 @@ TEST_CASE("A constant that does not match its bytes is refused") {
   check("constant list", [](auto& tensor) { tensor.dtype = schema::DataType::Handle; });
   check("read before it is written", [](auto& tensor) { tensor.storage = schema::Storage::Variable; });
   check("too few bytes", [](auto& tensor) { tensor.dtype = schema::DataType::String; });
-  check("quantisation parameters", [](auto& tensor) {
-    tensor.quantization = std::make_unique<schema::QuantizationT>();
-    tensor.quantization->scales = {1, 1};
-  });
 }
 
 TEST_CASE("A node that does not match its declaration is refused by name") {
@@ -99,10 +95,10 @@ TEST_CASE("A node that does not match its declaration is refused by name") {
         {Set(nnacl::kActivation, {0}), Set(nnacl::kActivation, {0})});
 }
 
-TEST_CASE("A quantised tensor has a scale for each index or block of its axis") {
+TEST_CASE("A quantised input has a scale for each index or block of its axis") {
   const auto load = [](int axis, int block, size_t scales, size_t zero_points) {
     ModelBuilder builder = Affine();
-    auto& quantization = builder.graph().tensors[builder.Weights({2, 10})]->quantization;
+    auto& quantization = builder.graph().tensors[builder.Input("codes", {2, 10}, DataType_Int8)]->quantization;
     quantization = std::make_unique<schema::QuantizationT>();
     quantization->axis = axis;
     quantization->block_size = block;

@@ -60,8 +60,7 @@ TEST_CASE("One thread and several give the same bits") {
     CHECK(std::memcmp(shared.data(), alone.data(), alone.size() * sizeof(float)) == 0);
   }
   int max_threads = 0;
-  for (size_t i = 0; i < runner->profile_count(); ++i)
-    max_threads = std::max(max_threads, runner->profile(i).threads);
+  for (size_t i = 0; i < runner->profile_count(); ++i) max_threads = std::max(max_threads, runner->profile(i).threads);
   CHECK(max_threads > 1);
 }
 

@@ -59,7 +59,8 @@ NNACL_INLINE void AddInt4(Sums<kRows>& sums, const int8_t* x, int64_t stride, co
 }
 
 template <Codes kCodes, int kRows>
-[[gnu::noinline]] void Tile(const QuantizedRows& x, int64_t row, const QuantizedPanels& b, int64_t panel, float* results) {
+[[gnu::noinline]] void Tile(const QuantizedRows& x, int64_t row, const QuantizedPanels& b, int64_t panel,
+                            float* results) {
   using Products = Int8Dot<kCodes != Codes::kInt8>;
   const BlockParameters parameters(b, panel);
   const uint8_t* weights = b.codes + panel * b.code_stride;
@@ -129,7 +130,7 @@ void MultiplyPanels(const QuantizedRows& x, const QuantizedPanels& b, int64_t fi
 }  // namespace
 
 void BlockedGemm(const QuantizedRows& x, const QuantizedPanels& b, int64_t first_column, const Epilogue& epilogue,
-                    const Block& c) {
+                 const Block& c) {
   constexpr Codes kNarrow = kGainsFromNarrow ? Codes::kNarrowInt8 : Codes::kInt8;
   auto* multiply = MultiplyPanels<Codes::kInt8>;
   if (b.narrow_weights) multiply = MultiplyPanels<kNarrow>;

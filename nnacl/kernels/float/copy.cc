@@ -5,7 +5,7 @@ namespace nnacl::NNACL_TIER {
 namespace {
 
 // At most kLanes by kLanes. The rows of `y` lie side by side in `x`.
-NNACL_INLINE void TransposeSquare(const float* x, int64_t x_stride, float* y, int64_t y_stride, int64_t rows,
+NNACL_INLINE void TransposeSquare(const Element* x, int64_t x_stride, Element* y, int64_t y_stride, int64_t rows,
                                   int64_t columns) {
   const Part row_part(rows), column_part(columns);
   Vec square[kLanes];
@@ -29,12 +29,12 @@ NNACL_INLINE void TransposeSquare(const float* x, int64_t x_stride, float* y, in
   }
 }
 
-void CopyOneByOne(const float* from, int64_t from_step, float* to, int64_t to_step, int64_t count) {
-  for (; count > 0; --count, from += from_step, to += to_step) __builtin_memcpy(to, from, sizeof(float));
+void CopyOneByOne(const Element* from, int64_t from_step, Element* to, int64_t to_step, int64_t count) {
+  for (; count > 0; --count, from += from_step, to += to_step) __builtin_memcpy(to, from, sizeof(Element));
 }
 
 // Two lines become a line of pairs, as in a channel shuffle or for complex numbers.
-void Interleave(const float* first, const float* second, int64_t count, float* y) {
+void Interleave(const Element* first, const Element* second, int64_t count, Element* y) {
   ForEachVector(count, [&](int64_t i, auto part) {
     const Vec a = Load(first + i, part), b = Load(second + i, part);
     const int64_t left = 2 * (count - i);
@@ -55,8 +55,8 @@ void Copy(const Matrix& source, const Block& target) {
   if (x.row_stride == 1 && x.column_stride != 1 && x.column_stride != 0 && fills_squares) return TransposeBlock(x, y);
   if (y.columns == 1) return CopyOneByOne(x.data, x.row_stride, y.data, y.row_stride, y.rows);
   for (int64_t row = 0; row < y.rows; ++row) {
-    const float* from = x.data + row * x.row_stride;
-    float* to = y.data + row * y.row_stride;
+    const Element* from = x.data + row * x.row_stride;
+    Element* to = y.data + row * y.row_stride;
     if (x.column_stride == 1) {
       ForEachVector(y.columns, [&](int64_t i, auto part) {
         Vec value = Load(from + i, part);
@@ -65,7 +65,7 @@ void Copy(const Matrix& source, const Block& target) {
         Store(to + i, value, part);
       });
     } else if (x.column_stride == 0) {
-      uint32_t bits = 0;
+      LaneBits bits = 0;
       __builtin_memcpy(&bits, from, sizeof bits);
       ForEachVector(y.columns, [&](int64_t i, auto part) { Store(to + i, FromBits(Bits{} + bits), part); });
     } else {
@@ -74,18 +74,19 @@ void Copy(const Matrix& source, const Block& target) {
   }
 }
 
-void Interpolate(const float* x, const Blend* blends, const Block& target) {
+void Interpolate(const Element* x, const Blend* blends, const Block& target) {
   const Block y = target;
   for (int64_t row = 0; row < y.rows; ++row) {
-    const float *low = x + blends[row].low, *high = x + blends[row].high, weight = blends[row].weight;
-    float* to = y.data + row * y.row_stride;
+    const Element *low = x + blends[row].low, *high = x + blends[row].high;
+    const float weight = blends[row].weight;
+    Element* to = y.data + row * y.row_stride;
     if (y.columns == 1) {
-      *to = weight == 0 ? *low : *low * (1 - weight) + *high * weight;
+      *to = weight == 0 ? *low : static_cast<Element>(*low * (1 - weight) + *high * weight);
       continue;
     }
     ForEachVector(y.columns, [&](int64_t i, auto part) {
       const Vec first = Load(low + i, part);
-      Store(to + i, weight == 0 ? first : first * (1 - weight) + Load(high + i, part) * weight, part);
+      Store(to + i, weight == 0 ? first : first * Splat(1 - weight) + Load(high + i, part) * Splat(weight), part);
     });
   }
 }

@@ -1,17 +1,12 @@
-// Finds how large and how small the elements of an operand are. Comparing their bits is never slow, and keeps NaN.
-#include "nnacl/kernels/tier.h"
+// Finds the largest magnitude in each row.
+#include "nnacl/kernels/float/magnitudes.h"
 
 namespace nnacl::NNACL_TIER {
 namespace {
 
-NNACL_INLINE Bits MaxBits(Bits a, Bits b) { return a > b ? a : b; }
-NNACL_INLINE Bits MinBits(Bits a, Bits b) { return a < b ? a : b; }
-NNACL_INLINE Bits LoadMagnitudes(const float* from, auto part) { return BitsOf(Abs(Load(from, part))); }
-
-NNACL_INLINE uint32_t MaxLane(Bits x) {
-  return BitsOf(AcrossLanes(FromBits(x), [](Vec a, Vec b) { return FromBits(MaxBits(BitsOf(a), BitsOf(b))); }))[0];
+NNACL_INLINE uint32_t AsFloat32Bits(LaneBits magnitude) {
+  return __builtin_bit_cast(uint32_t, static_cast<float>(__builtin_bit_cast(Element, magnitude)));
 }
-NNACL_INLINE uint32_t MinLane(Bits x) { return ~MaxLane(~x); }
 
 // Lane i of the result is the largest lane of rows[i]. It is a transpose that halves the vectors at each stage.
 template <int kDistance = kLanes / 2>
@@ -29,14 +24,14 @@ NNACL_INLINE Bits MaxLaneOfEach(Bits (&rows)[kLanes]) {
 
 void MaxMagnitudeOfEachRow(const Matrix& x, int64_t rows, int64_t columns, uint32_t* maxima, MagnitudeRange& range) {
   const int64_t stride = x.row_stride;
-  Bits min = Bits{} + range.min, max = Bits{} + range.max;
+  Bits min = ~Bits{}, max{};
   for (int64_t row = 0; row < rows;) {
     Bits found{};
     if (row + kLanes <= rows) {
       Bits lanes[kLanes];
       NNACL_UNROLL for (Bits& each : lanes) each = Bits{};
       ForEachVector(columns, [&](int64_t c, auto part) {
-        const float* from = x.data + row * stride + c;
+        const Element* from = x.data + row * stride + c;
         NNACL_UNROLL for (Bits& each : lanes) {
           each = MaxBits(each, LoadMagnitudes(from, part));
           from += stride;
@@ -44,29 +39,23 @@ void MaxMagnitudeOfEachRow(const Matrix& x, int64_t rows, int64_t columns, uint3
         }
       });
       found = MaxLaneOfEach(lanes);
-      __builtin_memcpy(maxima + row, &found, sizeof found);
+      if constexpr (kIsFloat16) {
+        NNACL_UNROLL for (int lane = 0; lane < kLanes; ++lane) maxima[row + lane] = AsFloat32Bits(found[lane]);
+      } else {
+        __builtin_memcpy(maxima + row, &found, sizeof found);
+      }
       row += kLanes;
     } else {
-      const float* from = x.data + row * stride;
+      const Element* from = x.data + row * stride;
       ForEachVector(columns, [&](int64_t c, auto part) { found = MaxBits(found, LoadMagnitudes(from + c, part)); });
-      maxima[row] = MaxLane(found);
-      found = Bits{} + maxima[row++];
+      found = Bits{} + MaxLane(found);
+      maxima[row++] = AsFloat32Bits(found[0]);
     }
     min = MinBits(min, found);
     max = MaxBits(max, found);
   }
-  range = {MinLane(min), MaxLane(max)};
-}
-
-void FindMagnitudes(const float* x, int64_t count, MagnitudeRange& range) {
-  // Less one, a zero wraps around, and is never the smallest.
-  Bits below_min = Bits{} + (range.min - 1), max = Bits{} + range.max;
-  ForEachVector(count, [&](int64_t i, auto part) {
-    const Bits magnitudes = LoadMagnitudes(x + i, part);
-    below_min = MinBits(below_min, magnitudes - 1);
-    max = MaxBits(max, magnitudes);
-  });
-  range = {MinLane(below_min) + 1, MaxLane(max)};
+  if (const uint32_t low = AsFloat32Bits(MinLane(min)); low < range.min) range.min = low;
+  if (const uint32_t high = AsFloat32Bits(MaxLane(max)); high > range.max) range.max = high;
 }
 
 }  // namespace nnacl::NNACL_TIER

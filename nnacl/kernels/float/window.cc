@@ -6,11 +6,16 @@ namespace {
 
 constexpr int kMaxRowsInRegisters = 7;
 
+// With Whole as its Lanes, it leaves out a partial last vector.
+template <typename Lanes>
 class FloatChannels {
  public:
   using Window = WindowArgs;
-  using Element = float;
+  using Element = NNACL_ELEMENT;
   static constexpr bool kTakesResidual = true;
+  static int64_t End(const Window& window) {
+    return std::is_same_v<Lanes, Whole> ? window.y.columns & -kLanes : window.y.columns;
+  }
 
   NNACL_INLINE FloatChannels(const WindowArgs& window, int64_t c)
       : part_(window.y.columns - c),
@@ -19,30 +24,42 @@ class FloatChannels {
         bounds_(window.epilogue.activation),
         y_(window.y.data + c) {}
 
-  Vec Input(const float* from) const { return Load(from, part_); }
+  Vec Input(const Element* from) const { return Load(from, part_); }
   Vec Weight(int64_t index) const { return Load(weights_ + index * kPanel); }
   Vec Start() const { return bias_; }
   void Put(int64_t at, Vec sum) const { Store(y_ + at, bounds_.Apply(sum), part_); }
 
  private:
-  Part part_;
-  const float* weights_;
+  Lanes part_;
+  const Element* weights_;
   Vec bias_;
   Bounds bounds_;
-  float* y_;
+  Element* y_;
 };
 
+using AllChannels = FloatChannels<Part>;
+// Without masks, a load that may be partial costs a branch.
+using FastChannels = std::conditional_t<kLanes * sizeof(Lane) == 16, FloatChannels<Whole>, AllChannels>;
+
+// What FastChannels has left out.
+template <WindowKind kKind>
+void FinishLastVector(const WindowArgs& window) {
+  if (const int64_t done = FastChannels::End(window); done < window.y.columns)
+    AnyWindow<AllChannels, kKind>(window, done);
+}
+
 void Convolve(const WindowArgs& window) {
-  const bool is_done = !window.epilogue.residual.data &&
-                       (TryCommonWindows<FloatChannels>(window) ||
-                        (window.group == 1 && window.dilation == 1 && TryDepthwiseInRegisters<FloatChannels, 7, 1>(window)));
-  if (!is_done) GroupedWindow<FloatChannels>(window);
+  const bool is_done =
+      !window.epilogue.residual.data &&
+      (TryCommonWindows<FastChannels>(window) ||
+       (window.group == 1 && window.dilation == 1 && TryDepthwiseInRegisters<FastChannels, 7, 1>(window)));
+  is_done ? FinishLastVector<WindowKind::kDepthwise>(window) : GroupedWindow<AllChannels>(window);
 }
 
 // With a stride of 1, every dilation-th output reads only every dilation-th input, through a window without gaps.
 void ConvolveByPhases(const WindowArgs& window) {
   const int64_t phases = window.dilation;
-  const float* rows[kMaxRowsInRegisters];
+  const Element* rows[kMaxRowsInRegisters];
   WindowArgs phase = window;
   phase.rows = rows;
   phase.dilation = 1;
@@ -61,12 +78,14 @@ void ConvolveByPhases(const WindowArgs& window) {
 }  // namespace
 
 void DepthwiseOrPool(const WindowArgs& window) {
-  if (Enabled(PrimType_MaxPoolFusion) && window.kind == WindowKind::kMax)
-    return AnyWindow<FloatChannels, WindowKind::kMax>(window);
+  if (Enabled(PrimType_MaxPoolFusion) && window.kind == WindowKind::kMax) {
+    AnyWindow<FastChannels, WindowKind::kMax>(window);
+    return FinishLastVector<WindowKind::kMax>(window);
+  }
   if (Enabled(PrimType_AvgPoolFusion) && window.kind == WindowKind::kSum)
-    return AnyWindow<FloatChannels, WindowKind::kSum>(window);
-  const bool has_phases =
-      window.dilation > 1 && window.stride == 1 && window.row_count <= kMaxRowsInRegisters && !window.epilogue.residual.data;
+    return AnyWindow<AllChannels, WindowKind::kSum>(window);
+  const bool has_phases = window.dilation > 1 && window.stride == 1 && window.row_count <= kMaxRowsInRegisters &&
+                          !window.epilogue.residual.data;
   has_phases ? ConvolveByPhases(window) : Convolve(window);
   ActivateAfterwards(window.epilogue.activation, window.y);
 }

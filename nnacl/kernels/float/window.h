@@ -1,5 +1,6 @@
 // Depthwise convolutions and pools, over any type of element. `Channels(window, c)` stands for one vector of channels:
-// it loads an Input and a Weight as floats, gives the Start of a sum, and can Put a finished one at an offset.
+// it loads an Input and a Weight as floats, gives the Start of a sum, and can Put a finished one at an offset. It
+// serves the channels up to its End.
 #ifndef NNACL_KERNELS_FLOAT_WINDOW_H_
 #define NNACL_KERNELS_FLOAT_WINDOW_H_
 
@@ -8,7 +9,11 @@
 namespace nnacl::NNACL_TIER {
 
 // For the common windows. The weights of one vector of channels stay in registers while it slides along the whole row,
-// and each input is loaded once, for all the outputs that it reaches.
+// and each input is loaded once, for all the outputs that it reaches:
+//
+//   for each vector of channels
+//     for each column of the input, and each of its rows
+//       for each output whose window covers it      sum += input * weight
 template <typename Channels, int kWidth, int kStride, int kRows>
 [[gnu::noinline]] void DepthwiseInRegisters(const typename Channels::Window& window) {
   // A step takes the last kStride columns of one output, and this many outputs are under way.
@@ -19,7 +24,7 @@ template <typename Channels, int kWidth, int kStride, int kRows>
   const typename Channels::Element* rows[kRows];
   NNACL_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = window.rows[r];
 
-  for (int64_t c = 0; c < window.y.columns; c += kLanes) {
+  for (int64_t c = 0; c < Channels::End(window); c += kLanes) {
     const Channels channels(window, c);
     Vec weights[kRows][kWidth], sums[kOpen];
     NNACL_UNROLL for (int tap = 0; tap < kRows * kWidth; ++tap) weights[tap / kWidth][tap % kWidth] =
@@ -64,13 +69,15 @@ bool TryDepthwiseInRegisters(const typename Channels::Window& window) {
     return true;
   }
   // Few rows of a large window lie within the input only on tiny maps.
-  if constexpr (kRows > (kWidth > 5 ? 4 : 1)) return TryDepthwiseInRegisters<Channels, kWidth, kStride, kRows - 1>(window);
+  if constexpr (kRows > (kWidth > 5 ? 4 : 1))
+    return TryDepthwiseInRegisters<Channels, kWidth, kStride, kRows - 1>(window);
   return false;
 }
 
 // Adds one tap: each channel of a group in turn, times its weights for all of that group's outputs.
 template <int kGroup, int kMember = 0, int kPixels, typename Channels>
-NNACL_INLINE void AddWeighted(Vec (&sums)[kPixels], const Vec (&values)[kPixels], const Channels& channels, int64_t tap) {
+NNACL_INLINE void AddWeighted(Vec (&sums)[kPixels], const Vec (&values)[kPixels], const Channels& channels,
+                              int64_t tap) {
   const Vec weight = channels.Weight(tap * kGroup + kMember);
   NNACL_UNROLL for (int i = 0; i < kPixels; ++i) sums[i] =
       Fma(RepeatWithinGroups<kGroup, kMember>(values[i], kEachLane), weight, sums[i]);
@@ -79,11 +86,12 @@ NNACL_INLINE void AddWeighted(Vec (&sums)[kPixels], const Vec (&values)[kPixels]
 
 // The pixels from `x` on, under whose windows the taps from `first_tap` up to `end_tap` lie within the input.
 template <typename Channels, WindowKind kKind, int kGroup, int kPixels>
-NNACL_INLINE void ComputePixels(const typename Channels::Window& window, int64_t x, int64_t first_tap, int64_t end_tap) {
-  const int64_t y_stride = window.y.row_stride, columns = window.y.columns, row_count = window.row_count;
+NNACL_INLINE void ComputePixels(const typename Channels::Window& window, int64_t begin, int64_t x, int64_t first_tap,
+                                int64_t end_tap) {
+  const int64_t y_stride = window.y.row_stride, columns = Channels::End(window), row_count = window.row_count;
   const int64_t pixel_step = window.stride * window.pixel_stride, tap_step = window.dilation * window.pixel_stride;
   const int64_t first = window.first_pixel * window.pixel_stride + x * pixel_step + first_tap * tap_step;
-  for (int64_t c = 0; c < columns; c += kLanes) {
+  for (int64_t c = begin; c < columns; c += kLanes) {
     const Channels channels(window, c);
     Vec sums[kPixels];
     NNACL_UNROLL for (Vec& sum : sums) sum = kKind == WindowKind::kMax ? Splat(-kInfinity) : channels.Start();
@@ -96,7 +104,8 @@ NNACL_INLINE void ComputePixels(const typename Channels::Window& window, int64_t
           if constexpr (kKind == WindowKind::kSum) sums[i] += values[i];
           if constexpr (kKind == WindowKind::kMax) sums[i] = Larger(values[i], sums[i]);
         }
-        if constexpr (kKind == WindowKind::kDepthwise) AddWeighted<kGroup>(sums, values, channels, row * window.kernel_width + k);
+        if constexpr (kKind == WindowKind::kDepthwise)
+          AddWeighted<kGroup>(sums, values, channels, row * window.kernel_width + k);
       }
     }
     NNACL_UNROLL for (int i = 0; i < kPixels; ++i) {
@@ -109,9 +118,10 @@ NNACL_INLINE void ComputePixels(const typename Channels::Window& window, int64_t
   }
 }
 
-// Any window: several pixels at once inside the input, and one at a time at its edges.
+// Any window: several pixels at once inside the input, and one at a time at its edges. It starts at the channel
+// `begin`.
 template <typename Channels, WindowKind kKind, int kGroup = 1>
-[[gnu::noinline]] void AnyWindow(const typename Channels::Window& window) {
+[[gnu::noinline]] void AnyWindow(const typename Channels::Window& window, int64_t begin = 0) {
   constexpr int kPixels = 6;
   const auto first_pixel_of = [&](int64_t x) { return window.first_pixel + x * window.stride; };
   const int64_t reach = (window.kernel_width - 1) * window.dilation;
@@ -120,16 +130,16 @@ template <typename Channels, WindowKind kKind, int kGroup = 1>
   };
   for (int64_t x = 0; x < window.y.rows;) {
     if (is_inside(x) && is_inside(x + kPixels - 1)) {
-      ComputePixels<Channels, kKind, kGroup, kPixels>(window, x, 0, window.kernel_width);
+      ComputePixels<Channels, kKind, kGroup, kPixels>(window, begin, x, 0, window.kernel_width);
       x += kPixels;
     } else if (is_inside(x) && is_inside(x + kPixels / 2 - 1)) {
-      ComputePixels<Channels, kKind, kGroup, kPixels / 2>(window, x, 0, window.kernel_width);
+      ComputePixels<Channels, kKind, kGroup, kPixels / 2>(window, begin, x, 0, window.kernel_width);
       x += kPixels / 2;
     } else {
       const auto first_tap_from = [&](int64_t pixel) {
         return (Max(pixel - first_pixel_of(x), 0) + window.dilation - 1) / window.dilation;
       };
-      ComputePixels<Channels, kKind, kGroup, 1>(window, x, first_tap_from(0),
+      ComputePixels<Channels, kKind, kGroup, 1>(window, begin, x, first_tap_from(0),
                                                 Min(first_tap_from(window.input_width), window.kernel_width));
       ++x;
     }

@@ -4,71 +4,18 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
-// Transforms the columns of a square that `load(row, column)` reads, then its rows, for `store(row, column, value)`.
-template <int kFrom, int kTo, Line<kTo> (*kTransform)(const Line<kFrom>&), typename Loader, typename Storer>
-NNACL_INLINE void TransformSquare(const Loader& load, const Storer& store) {
-  Line<kFrom> rows[kTo];
-  NNACL_UNROLL for (int j = 0; j < kFrom; ++j) {
-    Line<kFrom> column;
-    NNACL_UNROLL for (int i = 0; i < kFrom; ++i) column.at[i] = load(i, j);
-    const Line<kTo> transformed = kTransform(column);
-    NNACL_UNROLL for (int i = 0; i < kTo; ++i) rows[i].at[j] = transformed.at[i];
-  }
-  NNACL_UNROLL for (int i = 0; i < kTo; ++i) {
-    const Line<kTo> transformed = kTransform(rows[i]);
-    NNACL_UNROLL for (int j = 0; j < kTo; ++j) store(i, j, transformed.at[j]);
-  }
-}
-
-// Stores the 36 points in order, through one running pointer.
-struct PointWriter {
-  void operator()(int /*row*/, int /*column*/, Vec value) const {
-    Store(to, value);
-    to += stride;
-    asm("" : "+r"(to));
-  }
-  mutable float* to;
-  int64_t stride;
-};
-
-// Tiles of that size, with zeros outside the image, to points.
-template <int kSize, Line<kIn> (*kTransform)(const Line<kSize>&)>
-NNACL_INLINE void TransformTiles(const float* image, const WinogradTiles& given) {
-  const WinogradTiles tiles = given;
-  const int64_t row_stride = tiles.width * tiles.pixel_stride;
-  for (int64_t t = 0; t < tiles.count; ++t) {
-    const int64_t top = (tiles.first + t) / tiles.tiles_per_row * kOut - tiles.top;
-    const int64_t left = (tiles.first + t) % tiles.tiles_per_row * kOut - tiles.left;
-    uint64_t columns_inside = 0, inside = 0;
-    for (int j = 0; j < kSize; ++j) columns_inside |= uint64_t{left + j >= 0 && left + j < tiles.width} << j;
-    for (int i = 0; i < kSize; ++i) inside |= (top + i >= 0 && top + i < tiles.height ? columns_inside : 0) << i * kIn;
-    const float* corner = image + top * row_stride + left * tiles.pixel_stride;
-    for (int64_t c = 0; c < tiles.channels; c += kLanes) {
-      const Part part(tiles.channels - c);
-      const auto load = [&](int i, int j) {
-        return __builtin_expect(inside >> (i * kIn + j) & 1, 1)
-                   ? Load(corner + c + i * row_stride + j * tiles.pixel_stride, part)
-                   : Vec{};
-      };
-      TransformSquare<kSize, kIn, kTransform>(
-          load, PointWriter{tiles.points + t * tiles.tile_stride + c / kPanel * tiles.panel_stride + c % kPanel,
-                            tiles.point_stride});
-    }
-  }
-}
-
 constexpr int kGroupPanel = kWinogradPoints * kWinogradGroup * kPanel;
 
 // One row of the 6 x 6 points and the rows after it, for one vector of columns. It fetches the next panel meanwhile.
 template <int kRow = 0>
-NNACL_INLINE void MultiplyGroup(const float* weights, int64_t channels, const float* tile_group, float* products,
-                                const WinogradTiles& layout, const float*& ahead, int64_t ahead_step) {
+NNACL_INLINE void MultiplyGroup(const Element* weights, int64_t channels, const Element* tile_group, Element* products,
+                                const WinogradTiles& layout, const Element*& ahead, int64_t ahead_step) {
   const int64_t tap_stride = channels * kPanel;
   Vec sums[kIn][kWinogradGroup]{};
   for (int64_t first = 0; first < channels; first += kPanel) {
-    const float *taps = weights + first * kPanel,
-                *inputs = tile_group + first / kPanel * kGroupPanel + kRow * kIn * kWinogradGroup * kPanel;
-    for (const float* end = inputs + Min(kPanel, channels - first); inputs != end;
+    const Element *taps = weights + first * kPanel,
+                  *inputs = tile_group + first / kPanel * kGroupPanel + kRow * kIn * kWinogradGroup * kPanel;
+    for (const Element* end = inputs + Min(kPanel, channels - first); inputs != end;
          ++inputs, taps += kPanel, ahead += ahead_step) {
       __builtin_prefetch(ahead, 0, 2);
       __builtin_prefetch(ahead + kPanel, 0, 2);
@@ -88,29 +35,31 @@ NNACL_INLINE void MultiplyGroup(const float* weights, int64_t channels, const fl
     NNACL_UNROLL for (int t = 0; t < kWinogradGroup; ++t)
         Store(products + (kRow * kIn + j) * layout.point_stride + t * layout.tile_stride, sums[j][t]);
   }
-  if constexpr (kRow + 1 < kIn) MultiplyGroup<kRow + 1>(weights, channels, tile_group, products, layout, ahead, ahead_step);
+  if constexpr (kRow + 1 < kIn)
+    MultiplyGroup<kRow + 1>(weights, channels, tile_group, products, layout, ahead, ahead_step);
 }
 
 }  // namespace
 
-void WinogradFusedGemm(Panels weights, int64_t channels, const float* tile_groups, const WinogradTiles& products) {
+void WinogradFusedGemm(Panels weights, int64_t channels, const Element* tile_groups, const WinogradTiles& products) {
   const int64_t count = (products.count + kWinogradGroup - 1) / kWinogradGroup,
                 group_size = (channels + kPanel - 1) / kPanel * kGroupPanel;
   const int64_t passes = count * kIn * (kPanel / kLanes), ahead_step = (kTaps * kTaps * kPanel + passes - 1) / passes;
-  const float* ahead = ColumnOf(weights, kPanel);
+  const Element* ahead = ColumnOf(weights, kPanel);
   for (int64_t tile_group = 0; tile_group < count; ++tile_group) {
     for (int64_t n = 0; n < products.channels; n += kLanes) {
       MultiplyGroup(ColumnOf(weights, n), channels, tile_groups + tile_group * group_size,
-                    products.points + tile_group * kWinogradGroup * products.tile_stride + n, products, ahead, ahead_step);
+                    products.points + tile_group * kWinogradGroup * products.tile_stride + n, products, ahead,
+                    ahead_step);
     }
   }
 }
 
-void WinogradWeights(Panels weights, int64_t channels, int64_t depth, int64_t columns, float* points,
-                      int64_t point_stride) {
+void WinogradWeights(Panels weights, int64_t channels, int64_t depth, int64_t columns, Element* points,
+                     int64_t point_stride) {
   const int64_t tap_stride = channels * kPanel;
   for (int64_t n = 0; n < columns; n += kPanel, points += depth * kPanel) {
-    const float* panel = ColumnOf(weights, n);
+    const Element* panel = ColumnOf(weights, n);
     for (int64_t at = 0; at < depth * kPanel; at += kLanes) {
       TransformSquare<kTaps, kIn, TransformWeights>(
           [&](int i, int j) { return Load(panel + (i * kTaps + j) * tap_stride + at); },
@@ -119,34 +68,15 @@ void WinogradWeights(Panels weights, int64_t channels, int64_t depth, int64_t co
   }
 }
 
-void WinogradInput(const float* image, const WinogradTiles& tiles) { TransformTiles<kIn, TransformInput>(image, tiles); }
-
-void WinogradOutputGradient(const float* image, const WinogradTiles& tiles) {
-  TransformTiles<kOut, TransformOutputTransposed>(image, tiles);
+void WinogradInput(const Element* image, const WinogradTiles& tiles) {
+  TransformTiles<kIn, TransformInput>(image, tiles);
 }
 
-void WinogradWeightGradient(const Matrix& points, int64_t point_stride, const Block& dw, bool adds) {
-  const int64_t tap_stride = dw.row_stride;
-  for (int64_t filter = 0; filter < dw.rows / (kTaps * kTaps); ++filter) {
-    for (int64_t c = 0; c < dw.columns; c += kLanes) {
-      const Part part(dw.columns - c);
-      const float* from = points.data + filter * points.row_stride + c;
-      float* taps = dw.data + filter * kTaps * kTaps * tap_stride + c;
-      TransformSquare<kIn, kTaps, TransformWeightsTransposed>(
-          [&](int i, int j) { return Load(from + (i * kIn + j) * point_stride, part); },
-          [&](int i, int j, Vec value) {
-            float* to = taps + (i * kTaps + j) * tap_stride;
-            Store(to, adds ? Load(to, part) + value : value, part);
-          });
-    }
-  }
-}
-
-void WinogradOutput(const WinogradTiles& given, const Epilogue& epilogue, float* image) {
+void WinogradOutput(const WinogradTiles& given, const Epilogue& epilogue, Element* image) {
   const WinogradTiles tiles = given;
   const int64_t row_stride = tiles.width * tiles.pixel_stride;
   const Bounds bounds(epilogue.activation);
-  const float* residual = epilogue.residual.data;
+  const Element* residual = epilogue.residual.data;
   for (int64_t t = 0; t < tiles.count; ++t) {
     const int64_t top = (tiles.first + t) / tiles.tiles_per_row * kOut,
                   left = (tiles.first + t) % tiles.tiles_per_row * kOut;
@@ -154,12 +84,12 @@ void WinogradOutput(const WinogradTiles& given, const Epilogue& epilogue, float*
     const int64_t corner = top * row_stride + left * tiles.pixel_stride;
     for (int64_t c = 0; c < tiles.channels; c += kLanes) {
       const Part part(tiles.channels - c);
-      const float* points = tiles.points + t * tiles.tile_stride + c;
+      const Element* points = tiles.points + t * tiles.tile_stride + c;
       const Vec bias = epilogue.bias ? Load(epilogue.bias + c, part) : Vec{};
       const auto store = [&](int i, int j, Vec value) {
         if (i >= rows || j >= columns) return;
         const int64_t at = corner + i * row_stride + j * tiles.pixel_stride + c;
-        value *= 1 / (kOutputGain * kOutputGain);
+        value *= Splat(1 / (kOutputGain * kOutputGain));
         Store(image + at, bounds.Apply(value + (residual ? bias + Load(residual + at, part) : bias)), part);
       };
       TransformSquare<kIn, kOut, TransformOutput>(

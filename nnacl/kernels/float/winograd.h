@@ -1,5 +1,5 @@
-// The three transforms of Winograd's F(4, 3), at the points 0, 1, -1, 2, -2 and infinity. The weights are transformed
-// in every run, so their transform is the cheap one: its fractions have moved into that of the output.
+// The three transforms of Winograd's F(4, 3). The weights are transformed in every run, so their transform is the cheap
+// one: its fractions have moved into that of the output.
 #ifndef NNACL_KERNELS_FLOAT_WINOGRAD_H_
 #define NNACL_KERNELS_FLOAT_WINOGRAD_H_
 
@@ -14,6 +14,34 @@ struct Line {
   Vec at[kSize];
 };
 
+#ifdef NNACL_FLOAT16
+// At the points 0, +-1/sqrt(2), +-sqrt(2) and infinity. They lie evenly around 1, so the transforms enlarge rounding
+// errors and magnitudes far less than those below.
+inline constexpr float kRoot2 = 1.41421356F, kOutputGain = 1.5F;
+
+NNACL_INLINE Line<kIn> TransformWeights(const Line<kTaps>& line) {
+  const auto& [g0, g1, g2] = line.at;
+  const Vec even1 = Fma(g2, Splat(0.5F), g0), even2 = Fma(g2, Splat(2), g0), odd1 = g1 * Splat(kRoot2 / 2),
+            odd2 = odd1 + odd1;
+  return {{g0, even1 + odd1, even1 - odd1, even2 + odd2, even2 - odd2, g2}};
+}
+
+NNACL_INLINE Line<kIn> TransformInput(const Line<kIn>& line) {
+  const auto& [d0, d1, d2, d3, d4, d5] = line.at;
+  const Vec even1 = Fma(d2, Splat(-2), d4), odd1 = Fma(d1, Splat(-2), d3) * Splat(kRoot2 / 2);
+  const Vec even2 = Fma(d2, Splat(-0.5F), d4), odd2 = Fma(d1, Splat(-0.5F), d3) * Splat(kRoot2);
+  return {{Fma(d2, Splat(-2.5F), d0 + d4), even1 + odd1, even1 - odd1, even2 + odd2, even2 - odd2,
+           Fma(d3, Splat(-2.5F), d1 + d5)}};
+}
+
+NNACL_INLINE Line<kOut> TransformOutput(const Line<kIn>& line) {
+  const auto& [m0, m1, m2, m3, m4, m5] = line.at;
+  const Vec even1 = m1 + m2, odd1 = m2 - m1, even2 = m3 + m4, odd2 = m3 - m4;
+  return {{Fma(m0, Splat(1.5F), Fma(even2, Splat(0.25F), -even1)), Fma(odd2, Splat(0.5F), odd1) * Splat(kRoot2 / 2),
+           (even2 - even1) * Splat(0.5F), Fma(m5, Splat(1.5F), Fma(odd2, Splat(2), odd1) * Splat(kRoot2 / 4))}};
+}
+#else
+// At the points 0, +-1, +-2 and infinity.
 NNACL_INLINE Line<kIn> TransformWeights(const Line<kTaps>& line) {
   const auto& [g0, g1, g2] = line.at;
   const Vec even1 = g0 + g2, even2 = Fma(g2, Splat(4), g0);
@@ -27,8 +55,9 @@ NNACL_INLINE Line<kIn> TransformInput(const Line<kIn>& line) {
            Fma(odd2, Splat(-2), even2), Fma(odd2, Splat(-4), d5 - d3)}};
 }
 
-// TransformOutput leaves its results this many times too large. So no step rounds where inputs and weights are small integers,
-// as in a count of a mask's pixels. Nor does the last: 6 n times the float nearest 1 / 6 is n, and so it is with 36.
+// TransformOutput leaves its results this many times too large. So no step rounds where inputs and weights are small
+// integers, as in a count of a mask's pixels. Nor does the last: 6 n times the float nearest 1 / 6 is n, and so it is
+// with 36.
 inline constexpr float kOutputGain = 6;
 
 NNACL_INLINE Line<kOut> TransformOutput(const Line<kIn>& line) {
@@ -38,18 +67,59 @@ NNACL_INLINE Line<kOut> TransformOutput(const Line<kIn>& line) {
            Fma(m5, Splat(6), Fma(odd2, Splat(2), odd1))}};
 }
 
-// The transposes of TransformOutput, without its gain, and of TransformWeights, for gradients.
-NNACL_INLINE Line<kIn> TransformOutputTransposed(const Line<kOut>& line) {
-  const auto& [y0, y1, y2, y3] = line.at;
-  const Vec even1 = (y0 + y2) * (-1.0F / 6), odd1 = (y1 + y3) * (-1.0F / 6);
-  const Vec even2 = Fma(y2, Splat(1.0F / 6), y0 * (1.0F / 24)), odd2 = Fma(y3, Splat(1.0F / 3), y1 * (1.0F / 12));
-  return {{y0 * 0.25F, even1 + odd1, even1 - odd1, even2 + odd2, even2 - odd2, y3}};
+#endif
+
+// Transforms the columns of a square that `load(row, column)` reads, then its rows, for `store(row, column, value)`.
+template <int kFrom, int kTo, Line<kTo> (*kTransform)(const Line<kFrom>&), typename Loader, typename Storer>
+NNACL_INLINE void TransformSquare(const Loader& load, const Storer& store) {
+  Line<kFrom> rows[kTo];
+  NNACL_UNROLL for (int j = 0; j < kFrom; ++j) {
+    Line<kFrom> column;
+    NNACL_UNROLL for (int i = 0; i < kFrom; ++i) column.at[i] = load(i, j);
+    const Line<kTo> transformed = kTransform(column);
+    NNACL_UNROLL for (int i = 0; i < kTo; ++i) rows[i].at[j] = transformed.at[i];
+  }
+  NNACL_UNROLL for (int i = 0; i < kTo; ++i) {
+    const Line<kTo> transformed = kTransform(rows[i]);
+    NNACL_UNROLL for (int j = 0; j < kTo; ++j) store(i, j, transformed.at[j]);
+  }
 }
 
-NNACL_INLINE Line<kTaps> TransformWeightsTransposed(const Line<kIn>& line) {
-  const auto& [m0, m1, m2, m3, m4, m5] = line.at;
-  const Vec even1 = m1 + m2, even2 = m3 + m4;
-  return {{m0 + even1 + even2, Fma(m3 - m4, Splat(2), m1 - m2), Fma(even2, Splat(4), even1 + m5)}};
+// Stores the 36 points in order, through one running pointer.
+struct PointWriter {
+  void operator()(int /*row*/, int /*column*/, Vec value) const {
+    Store(to, value);
+    to += stride;
+    asm("" : "+r"(to));
+  }
+  mutable Element* to;
+  int64_t stride;
+};
+
+// Tiles of that size, with zeros outside the image, to points.
+template <int kSize, Line<kIn> (*kTransform)(const Line<kSize>&)>
+NNACL_INLINE void TransformTiles(const Element* image, const WinogradTiles& given) {
+  const WinogradTiles tiles = given;
+  const int64_t row_stride = tiles.width * tiles.pixel_stride;
+  for (int64_t t = 0; t < tiles.count; ++t) {
+    const int64_t top = (tiles.first + t) / tiles.tiles_per_row * kOut - tiles.top;
+    const int64_t left = (tiles.first + t) % tiles.tiles_per_row * kOut - tiles.left;
+    uint64_t columns_inside = 0, inside = 0;
+    for (int j = 0; j < kSize; ++j) columns_inside |= uint64_t{left + j >= 0 && left + j < tiles.width} << j;
+    for (int i = 0; i < kSize; ++i) inside |= (top + i >= 0 && top + i < tiles.height ? columns_inside : 0) << i * kIn;
+    const Element* corner = image + top * row_stride + left * tiles.pixel_stride;
+    for (int64_t c = 0; c < tiles.channels; c += kLanes) {
+      const Part part(tiles.channels - c);
+      const auto load = [&](int i, int j) {
+        return __builtin_expect(inside >> (i * kIn + j) & 1, 1)
+                   ? Load(corner + c + i * row_stride + j * tiles.pixel_stride, part)
+                   : Vec{};
+      };
+      TransformSquare<kSize, kIn, kTransform>(
+          load, PointWriter{tiles.points + t * tiles.tile_stride + c / kPanel * tiles.panel_stride + c % kPanel,
+                            tiles.point_stride});
+    }
+  }
 }
 
 }  // namespace nnacl::NNACL_TIER

@@ -18,8 +18,8 @@ NNACL_INLINE void ForEachTile(const Winograd1dTiles& tiles, const Visit& visit) 
 
 }  // namespace
 
-void Winograd1dWeights(const float* const* given, int64_t count, float* points, int64_t point_stride) {
-  const float* const taps[kTaps]{given[0], given[1], given[2]};
+void Winograd1dWeights(const Element* const* given, int64_t count, Element* points, int64_t point_stride) {
+  const Element* const taps[kTaps]{given[0], given[1], given[2]};
   for (int64_t at = 0; at < count; at += kLanes) {
     Line<kTaps> line;
     NNACL_UNROLL for (int i = 0; i < kTaps; ++i) line.at[i] = taps[i] ? Load(taps[i] + at) : Vec{};
@@ -28,10 +28,10 @@ void Winograd1dWeights(const float* const* given, int64_t count, float* points, 
   }
 }
 
-void Winograd1dInput(const float* sequence, const Winograd1dTiles& given) {
+void Winograd1dInput(const Element* sequence, const Winograd1dTiles& given) {
   const Winograd1dTiles tiles = given;
   const int64_t step = tiles.spacing * tiles.stride;
-  ForEachTile(tiles, [&](int64_t place, float* points) {
+  ForEachTile(tiles, [&](int64_t place, Element* points) {
     ForEachVector(tiles.channels, [&](int64_t c, auto part) {
       Line<kIn> line;
       NNACL_UNROLL for (int i = 0; i < kIn; ++i) {
@@ -44,12 +44,12 @@ void Winograd1dInput(const float* sequence, const Winograd1dTiles& given) {
   });
 }
 
-void Winograd1dOutput(const Winograd1dTiles& given, const Epilogue& epilogue, float* sequence) {
+void Winograd1dOutput(const Winograd1dTiles& given, const Epilogue& epilogue, Element* sequence) {
   const Winograd1dTiles tiles = given;
   const Bounds bounds(epilogue.activation);
-  const float *biases = epilogue.bias, *residual = epilogue.residual.data;
+  const Element *biases = epilogue.bias, *residual = epilogue.residual.data;
   const int64_t step = tiles.spacing * tiles.pixel_stride;
-  ForEachTile(tiles, [&](int64_t place, const float* points) {
+  ForEachTile(tiles, [&](int64_t place, const Element* points) {
     int64_t count = kOut;
     while (count > 0 && place + (count - 1) * tiles.spacing >= tiles.length) --count;
     ForEachVector(tiles.channels, [&](int64_t c, auto part) {
@@ -59,7 +59,7 @@ void Winograd1dOutput(const Winograd1dTiles& given, const Epilogue& epilogue, fl
       const Vec bias = biases ? Load(biases + c, part) : Vec{};
       NNACL_UNROLL for (int i = 0; i < kOut; ++i) {
         const int64_t at = place * tiles.pixel_stride + i * step + c;
-        const Vec sum = sums.at[i] * (1 / kOutputGain);
+        const Vec sum = sums.at[i] * Splat(1 / kOutputGain);
         if (i < count)
           Store(sequence + at, bounds.Apply(sum + (residual ? bias + Load(residual + at, part) : bias)), part);
       }

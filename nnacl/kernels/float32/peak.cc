@@ -3,7 +3,7 @@
 
 namespace nnacl::NNACL_TIER {
 
-double BurnFlops(int64_t iterations) {
+void BurnFlops(int64_t iterations, double& flops) {
   // Enough independent sums to hide the latency of any core.
   constexpr int kSums = 12;
   volatile float opaque = 0.5F;
@@ -14,7 +14,7 @@ double BurnFlops(int64_t iterations) {
     NNACL_UNROLL for (Vec& sum : sums) sum = Fma(sum, half, half);
   }
   NNACL_UNROLL for (const Vec& sum : sums) opaque = SumOfLanes(sum)[0];
-  return 2.0 * kSums * kLanes * static_cast<double>(iterations);
+  flops += 2.0 * kSums * kLanes * static_cast<double>(iterations);
 }
 
 }  // namespace nnacl::NNACL_TIER

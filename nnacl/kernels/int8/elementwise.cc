@@ -6,7 +6,8 @@ namespace {
 
 // Calls `convert(index, part, scale)` for each vector.
 template <typename Convert>
-NNACL_INLINE void ForEachScaled(const QuantizationParameters& given, int64_t rows, int64_t columns, const Convert& convert) {
+NNACL_INLINE void ForEachScaled(const QuantizationParameters& given, int64_t rows, int64_t columns,
+                                const Convert& convert) {
   const float* scales = given.scales;
   if (given.stride == 0) {
     const Vec scale = Splat(*scales);

@@ -238,9 +238,10 @@ void MultiplyStrips(const Int8GemmArgs& gemm) {
   constexpr int64_t kPanelsPerStrip = (kStripWidth + kPanel - 1) / kPanel;
   const Bits shift = SplatBits(Int8Dot<kNarrow>::kOrigin - gemm.rescale.input_zero_point);
   alignas(64) uint32_t starts[kStripWidth], sums[kRowsPerBatch * kSumsPitch];
-  Strip strip{.gemm = gemm,
-              .starts = starts,
-              .advance = static_cast<uintptr_t>(Min((kPanelsPerStrip * kPanelRowBytes - 1) / tiles + 1, kPanelRowBytes))};
+  Strip strip{
+      .gemm = gemm,
+      .starts = starts,
+      .advance = static_cast<uintptr_t>(Min((kPanelsPerStrip * kPanelRowBytes - 1) / tiles + 1, kPanelRowBytes))};
   // Listing steps costs about as much as a row.
   const bool takes_eight = kTakesEight<kNarrow> && rows > 2;
   // The first strip may compute some columns that are not wanted.

@@ -11,6 +11,7 @@ class Int8Channels {
   using Window = Int8WindowArgs;
   using Element = uint8_t;
   static constexpr bool kTakesResidual = false;
+  static int64_t End(const Window& window) { return window.y.columns; }
 
   NNACL_INLINE Int8Channels(const Int8WindowArgs& window, int64_t c)
       : rescaler_(window.epilogue, window.y, c),
@@ -65,8 +66,8 @@ class PlainInt8Channels : public Int8Channels {
 
 void Int8DepthwiseOrPool(const Int8WindowArgs& window) {
   if (window.kind == WindowKind::kMax) return AnyWindow<Int8Channels, WindowKind::kMax>(window);
-  if (PlainInt8Channels::Serve(window) &&
-      (TryDepthwiseInRegisters<PlainInt8Channels, 3, 1>(window) || TryDepthwiseInRegisters<PlainInt8Channels, 3, 2>(window))) {
+  if (PlainInt8Channels::Serve(window) && (TryDepthwiseInRegisters<PlainInt8Channels, 3, 1>(window) ||
+                                           TryDepthwiseInRegisters<PlainInt8Channels, 3, 2>(window))) {
     return;
   }
   if (!TryCommonWindows<Int8Channels>(window)) GroupedWindow<Int8Channels>(window);

@@ -2,8 +2,8 @@
 #ifndef RUNTIME_EXTRAS_CAMERA_FRAME_H_
 #define RUNTIME_EXTRAS_CAMERA_FRAME_H_
 
-#include "linnet/linnet.h"
 #include "base/memory.h"
+#include "linnet/linnet.h"
 
 namespace linnet {
 

@@ -134,6 +134,10 @@ typedef struct linnet_value_info {
   /* 0 for a tensor. Otherwise the value is a LINNET_LIST, and these are its containers from the outside in. */
   size_t container_count;
   const linnet_container* containers;
+  /* For a quantised tensor, real = (stored - zero_point) * scale. The scale is 0 for any other, and for one with
+   * several scales. */
+  float scale;
+  int32_t zero_point;
 } linnet_value_info;
 
 /* Maps and verifies a file. The weights run from the mapping, and the model keeps the file open. If the file is

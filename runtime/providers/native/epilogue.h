@@ -4,15 +4,16 @@
 
 #include "nnacl/core/strided.h"
 #include "nnacl/ops/math/activation.h"
+#include "nnacl/ops/nn/linear.h"
 #include "runtime/providers/native/grid.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 class StepEpilogue {
  public:
   explicit StepEpilogue(const nnacl::Call& call)
-      : bias_(call.optional_input(2)),
-        residual_(call.optional_input(3)),
+      : bias_(call.optional_input(nnacl::kLayerBias)),
+        residual_(call.optional_input(nnacl::kLayerResidual)),
         y_(call.output()),
         channels_(y_.dim(-1)),
         activation_(nnacl::ActivationOf(call)) {
@@ -23,14 +24,14 @@ class StepEpilogue {
 
   // A residual that broadcasts is first spread over the output, which therefore has to be in memory.
   bool needs_output() const { return spread_ != nullptr; }
-  void Begin(const nnacl::Kernels& kernels) const {
-    if (spread_) spread_->Run(kernels, FloatsOf(residual_), y_.data<float>());
+  void Begin(const Kernels& kernels) const {
+    if (spread_) spread_->Run(kernels, ElementsOf(residual_), y_.data<Element>());
   }
 
   // For the outputs from a pixel, counted through the whole batch, and from a channel on.
-  nnacl::Epilogue At(int64_t pixel, int64_t channel) const {
-    const float* residual = FloatsOf(spread_ ? &y_ : residual_);
-    return {bias_ ? FloatsOf(bias_) + channel : nullptr,
+  Epilogue At(int64_t pixel, int64_t channel) const {
+    const Element* residual = ElementsOf(spread_ ? &y_ : residual_);
+    return {bias_ ? ElementsOf(bias_) + channel : nullptr,
             {residual ? residual + pixel * channels_ + channel : nullptr, channels_},
             activation_};
   }
@@ -50,6 +51,6 @@ class StepEpilogue {
   std::unique_ptr<StridedCopy> spread_;
 };
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_EPILOGUE_H_

@@ -5,7 +5,7 @@
 
 #include "nnacl/core/strided.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 std::optional<Geometry> GeometryOfMatrix(const nnacl::Call& call) {
@@ -97,4 +97,4 @@ Geometry Flattened(const Geometry& geometry) {
   return Reshaped(geometry, geometry.batch, geometry.pixels(), 1).value_or(geometry);
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -7,7 +7,7 @@
 #include "nnacl/ops/nn/window.h"
 #include "runtime/providers/native/native.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 using nnacl::WindowAxis;
 
@@ -84,6 +84,6 @@ bool SharesOutChannels(const Geometry& geometry, bool multiplies, int64_t ways);
 // As few and as long sequences as the layer allows.
 Geometry Flattened(const Geometry& geometry);
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_GEOMETRY_H_

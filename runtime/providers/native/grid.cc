@@ -2,12 +2,12 @@
 
 #include "nnacl/core/strided.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 Grid::Grid(const Shape& shape, int64_t elements, int64_t min_rows)
     : shape_(shape), block_(Shape::Filled(shape.size(), 1)), cells_(1) {
   const int last = shape.size() - 1;
-  const int64_t widest = RoundUp(CeilDiv(elements, std::min(min_rows, shape[last - 1])), kFloatsPerLine);
+  const int64_t widest = RoundUp(CeilDiv(elements, std::min(min_rows, shape[last - 1])), kElementsPerLine);
   block_[last] = std::min(shape[last], widest);
   block_[last - 1] = std::clamp<int64_t>(elements / block_[last] / min_rows * min_rows,
                                          std::min(min_rows, shape[last - 1]), shape[last - 1]);
@@ -52,7 +52,7 @@ StridedCopy::StridedCopy(nnacl::Dims dims, nnacl::Dims from_strides, nnacl::Dims
     rows = static_cast<int>(std::max_element(shape.begin(), shape.end() - 1) - shape.begin());
   for (Shape* each : {&shape, &from_, &to_}) std::swap((*each)[rows], (*each)[last - 1]);
   constexpr int64_t kElementsPerBlock = 8 << 10;
-  grid_ = Grid(shape, kElementsPerBlock, transposes ? 4 * kFloatsPerLine : 1);
+  grid_ = Grid(shape, kElementsPerBlock, transposes ? 4 * kElementsPerLine : 1);
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -4,7 +4,7 @@
 
 #include "runtime/providers/native/native.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 // The last two axes of a shape are cut into blocks, and the others go one index at a time.
 class Grid {
@@ -16,10 +16,10 @@ class Grid {
       for (int axis = 0; axis < strides.size(); ++axis) offset += corner[axis] * strides[axis];
       return offset;
     }
-    Matrix MatrixIn(const float* data, const Shape& strides) const {
+    Matrix MatrixIn(const Element* data, const Shape& strides) const {
       return {data + OffsetIn(strides), strides[strides.size() - 2], strides.back()};
     }
-    Block BlockIn(float* data, const Shape& strides) const {
+    Block BlockIn(Element* data, const Shape& strides) const {
       return {data + OffsetIn(strides), strides[strides.size() - 2], rows, columns};
     }
 
@@ -59,23 +59,23 @@ class Grid {
 // Merges the axes that can be, and leaves at least two, of which the last has stride 1 in the first of `strides`.
 void ToMatrices(Shape& shape, std::span<Shape> strides);
 
-// A copy of elements of four bytes. The target's strides are positive.
+// A copy of elements of any type of their size. The target's strides are positive.
 class StridedCopy {
  public:
   StridedCopy(nnacl::Dims shape, nnacl::Dims from_strides, nnacl::Dims to_strides);
 
   int64_t cells() const { return grid_.cells(); }
-  void Run(const nnacl::Kernels& kernels, const float* from, float* to, int64_t begin, int64_t end) const {
+  void Run(const Kernels& kernels, const Element* from, Element* to, int64_t begin, int64_t end) const {
     grid_.ForEach(begin, end,
                   [&](const Grid::Cell& cell) { kernels.Copy(cell.MatrixIn(from, from_), cell.BlockIn(to, to_)); });
   }
-  void Run(const nnacl::Kernels& kernels, const float* from, float* to) const { Run(kernels, from, to, 0, cells()); }
+  void Run(const Kernels& kernels, const Element* from, Element* to) const { Run(kernels, from, to, 0, cells()); }
 
  private:
   Shape from_, to_;
   Grid grid_;
 };
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_GRID_H_

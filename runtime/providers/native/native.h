@@ -2,53 +2,81 @@
 #ifndef RUNTIME_PROVIDERS_NATIVE_NATIVE_H_
 #define RUNTIME_PROVIDERS_NATIVE_NATIVE_H_
 
+#include "runtime/dispatch/core.h"
 #include "runtime/dispatch/cost_model.h"
-#include "runtime/dispatch/registry.h"
+#include "runtime/providers/native/provider.h"
 
-namespace linnet::native {
+// The files that work on any Element are compiled once for each type, into a namespace of that name.
+#ifdef NATIVE_FLOAT16
+#define LINNET_ELEMENT float16
+#else
+#define LINNET_ELEMENT float32
+#endif
 
-using nnacl::Block, nnacl::Matrix, nnacl::Panels, nnacl::Shape, nnacl::CeilDiv, nnacl::RoundUp, nnacl::kPanelWidth;
+namespace linnet::native::inline LINNET_ELEMENT {
 
-inline constexpr int64_t kFloatSize = sizeof(float);
-inline constexpr int64_t kFloatsPerLine = kBufferAlignment / sizeof(float);
+#ifdef NATIVE_FLOAT16
+NNACL_USE_ELEMENT(nnacl::Float16);
+inline constexpr DataType kElementType = DataType_Float16;
+using Kernels = nnacl::FloatKernels<Element>;
+inline const Kernels& KernelsOf(const Target& target) { return *target.kernels->float16; }
+inline constexpr KernelRegistry& registry = float16_registry;
+#else
+NNACL_USE_ELEMENT(float);
+inline constexpr DataType kElementType = DataType_Float32;
+using Kernels = nnacl::Kernels;
+inline const Kernels& KernelsOf(const Target& target) { return *target.kernels; }
+inline constexpr KernelRegistry& registry = float32_registry;
+#endif
+
+using nnacl::Shape, nnacl::CeilDiv, nnacl::RoundUp, nnacl::kPanelWidth;
+
+inline constexpr int64_t kElementSize = sizeof(Element);
+inline constexpr int64_t kElementsPerLine = kBufferAlignment / sizeof(Element);
 
 // What it costs to move an element through the caches, in the units of ThreadsFor.
 inline constexpr double kMoveWork = 4;
 
-// A stride of at least that many floats. An odd number of lines apart, rows fall into different sets of a cache.
-inline int64_t SpreadStride(int64_t floats) { return (CeilDiv(floats, kFloatsPerLine) | 1) * kFloatsPerLine; }
+// A stride of at least that many elements. An odd number of lines apart, rows fall into different sets of a cache.
+inline int64_t SpreadStride(int64_t elements) { return (CeilDiv(elements, kElementsPerLine) | 1) * kElementsPerLine; }
 
-inline const float* FloatsOf(const Tensor* tensor) { return tensor ? tensor->data<float>() : nullptr; }
+inline const Element* ElementsOf(const Tensor* tensor) { return tensor ? tensor->data<Element>() : nullptr; }
 
-inline Panels PanelsOf(const Tensor& weight, int64_t first_column = 0) {
-  return {weight.data<float>(), weight.count(1, weight.rank()) * kPanelWidth, first_column};
+inline Panels WeightsOf(const Tensor& weight, int64_t first_column = 0) {
+  return {weight.data<Element>(), weight.count(1, weight.rank()) * kPanelWidth, first_column};
 }
 
-inline void Fill(const nnacl::Kernels& kernels, float value, const Block& y) { kernels.Copy({&value, 0, 0}, y); }
+inline void Fill(const Kernels& kernels, Element value, const Block& y) { kernels.Copy({&value, 0, 0}, y); }
 
-inline void ActivateInPlace(const nnacl::Kernels& kernels, const nnacl::Activation& activation, const Block& y) {
+// With the tile for the core that this thread is on.
+inline void Gemm(const Kernels& kernels, const GemmArgs& gemm) {
+  (kernels.InOrderGemm && IsOnInOrderCore() ? kernels.InOrderGemm : kernels.Gemm)(gemm);
+}
+
+inline void ActivateInPlace(const Kernels& kernels, const nnacl::Activation& activation, const Block& y) {
   if (activation.kind != nnacl::ActivationKind::kNone) kernels.Activate(activation, {y.data, y.row_stride}, y);
 }
 
 class NativeKernel : public Kernel {
  protected:
-  NativeKernel(const char* kernel_name, const Target& target, double kernel_work) : kernels_(*target.kernels) {
+  NativeKernel(const char* kernel_name, const Target& target, double kernel_work) : kernels_(KernelsOf(target)) {
     name = kernel_name;
     work = kernel_work;
     threads = ThreadsFor(work, target);
   }
 
-  // Sets floats aside in the scratch memory of each thread, and returns where they start there.
-  int64_t Reserve(int64_t floats) {
-    const int64_t start = std::exchange(floats_per_thread_, floats_per_thread_ + RoundUp(floats, kFloatsPerLine));
-    scratch_size = threads * floats_per_thread_ * kFloatSize;
+  // Sets elements aside in the scratch memory of each thread, and returns where they start there.
+  int64_t Reserve(int64_t elements) {
+    const int64_t start =
+        std::exchange(elements_per_thread_, elements_per_thread_ + RoundUp(elements, kElementsPerLine));
+    scratch_size = threads * elements_per_thread_ * kElementSize;
     return start;
   }
 
-  // Sets floats aside that all threads share, and returns where they start. It comes after every Reserve.
-  int64_t ReserveShared(int64_t floats) {
-    const int64_t start = static_cast<int64_t>(scratch_size) / kFloatSize;
-    scratch_size += RoundUp(floats, kFloatsPerLine) * kFloatSize;
+  // Sets elements aside that all threads share, and returns where they start. It comes after every Reserve.
+  int64_t ReserveShared(int64_t elements) {
+    const int64_t start = static_cast<int64_t>(scratch_size) / kElementSize;
+    scratch_size += RoundUp(elements, kElementsPerLine) * kElementSize;
     return start;
   }
 
@@ -56,7 +84,7 @@ class NativeKernel : public Kernel {
   template <typename Task>
   nnacl::Status ForEach(const Workspace& workspace, int64_t tasks, const Task& task) const {
     workspace.pool.For(tasks, threads, [&](int64_t index, int thread) {
-      task(index, reinterpret_cast<float*>(workspace.scratch) + thread * floats_per_thread_);
+      task(index, reinterpret_cast<Element*>(workspace.scratch) + thread * elements_per_thread_);
     });
     return NNACL_OK;
   }
@@ -65,21 +93,22 @@ class NativeKernel : public Kernel {
   template <typename Task>
   nnacl::Status ForRanges(const Workspace& workspace, int64_t size, const Task& task) const {
     if (threads == 1 && !workspace.pool.cancellation) {
-      task(0, size, reinterpret_cast<float*>(workspace.scratch));
+      task(0, size, reinterpret_cast<Element*>(workspace.scratch));
       return NNACL_OK;
     }
     // A long call can be stopped between its ranges, which then take a few milliseconds each.
     constexpr double kWorkPerRange = 1 << 27;
-    const int64_t to_stop = workspace.pool.cancellation ? static_cast<int64_t>(std::min(work / kWorkPerRange, 0x1p30)) : 1;
+    const int64_t to_stop =
+        workspace.pool.cancellation ? static_cast<int64_t>(std::min(work / kWorkPerRange, 0x1p30)) : 1;
     const Partition ranges(size, std::max(Partition::ForThreads(size, threads).parts(), to_stop));
     return ForEach(workspace, ranges.parts(),
-                   [&](int64_t part, float* scratch) { task(ranges.begin(part), ranges.end(part), scratch); });
+                   [&](int64_t part, Element* scratch) { task(ranges.begin(part), ranges.end(part), scratch); });
   }
 
-  const nnacl::Kernels& kernels_;
+  const Kernels& kernels_;
 
  private:
-  int64_t floats_per_thread_ = 0;
+  int64_t elements_per_thread_ = 0;
 };
 
 // For kernels that accept every step.
@@ -94,6 +123,6 @@ std::unique_ptr<Kernel> BindIfAccepted(std::span<const Step> steps, const Target
   return Tuned::Accepts(steps.front().call()) ? BindAlways<Tuned>(steps, target) : nullptr;
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_NATIVE_H_

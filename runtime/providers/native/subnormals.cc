@@ -13,10 +13,7 @@ struct Factors {
   const Tensor *input = nullptr, *weights = nullptr;
 };
 
-bool IsNormalization(const Step& step) {
-  const PrimType type = step.op->type;
-  return type == PrimType_LayerNormFusion || type == PrimType_RmsNorm || type == PrimType_GroupNormFusion;
-}
+bool IsNormalization(const Step& step) { return step.op->fusion == nnacl::Fusion::kNormalization; }
 
 Factors FactorsOf(const Step& step) {
   const auto operand = [&](size_t index) { return step.call().optional_input(index); };

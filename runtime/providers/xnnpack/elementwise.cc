@@ -55,21 +55,21 @@ std::unique_ptr<Kernel> BindSoftmax(std::span<const Step> steps, const Target& t
   return BindNodes(steps, target, "softmax", [](Subgraph& graph) { graph.Node(xnn_define_softmax, graph.Input(0)); });
 }
 
-LINNET_KERNEL(kXnnpack, AddFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_add2>);
-LINNET_KERNEL(kXnnpack, SubFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_subtract>);
-LINNET_KERNEL(kXnnpack, MulFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_multiply2>);
-LINNET_KERNEL(kXnnpack, DivFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_divide>);
-LINNET_KERNEL(kXnnpack, Maximum, DataType_Float32, Format_Plain, BindBinary<xnn_define_maximum2>);
-LINNET_KERNEL(kXnnpack, Minimum, DataType_Float32, Format_Plain, BindBinary<xnn_define_minimum2>);
-LINNET_KERNEL(kXnnpack, Abs, DataType_Float32, Format_Plain, BindUnary<xnn_define_abs>);
-LINNET_KERNEL(kXnnpack, Neg, DataType_Float32, Format_Plain, BindUnary<xnn_define_negate>);
-LINNET_KERNEL(kXnnpack, Square, DataType_Float32, Format_Plain, BindUnary<xnn_define_square>);
-LINNET_KERNEL(kXnnpack, Sqrt, DataType_Float32, Format_Plain, BindUnary<xnn_define_square_root>);
-LINNET_KERNEL(kXnnpack, Floor, DataType_Float32, Format_Plain, BindUnary<xnn_define_floor>);
-LINNET_KERNEL(kXnnpack, Ceil, DataType_Float32, Format_Plain, BindUnary<xnn_define_ceiling>);
-LINNET_KERNEL(kXnnpack, Round, DataType_Float32, Format_Plain, BindUnary<xnn_define_bankers_rounding>);
-LINNET_KERNEL(kXnnpack, Activation, DataType_Float32, Format_Plain, BindActivation);
-LINNET_KERNEL(kXnnpack, Softmax, DataType_Float32, Format_Plain, BindSoftmax);
+LINNET_KERNEL(AddFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_add2>);
+LINNET_KERNEL(SubFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_subtract>);
+LINNET_KERNEL(MulFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_multiply2>);
+LINNET_KERNEL(DivFusion, DataType_Float32, Format_Plain, BindArithmetic<xnn_define_divide>);
+LINNET_KERNEL(Maximum, DataType_Float32, Format_Plain, BindBinary<xnn_define_maximum2>);
+LINNET_KERNEL(Minimum, DataType_Float32, Format_Plain, BindBinary<xnn_define_minimum2>);
+LINNET_KERNEL(Abs, DataType_Float32, Format_Plain, BindUnary<xnn_define_abs>);
+LINNET_KERNEL(Neg, DataType_Float32, Format_Plain, BindUnary<xnn_define_negate>);
+LINNET_KERNEL(Square, DataType_Float32, Format_Plain, BindUnary<xnn_define_square>);
+LINNET_KERNEL(Sqrt, DataType_Float32, Format_Plain, BindUnary<xnn_define_square_root>);
+LINNET_KERNEL(Floor, DataType_Float32, Format_Plain, BindUnary<xnn_define_floor>);
+LINNET_KERNEL(Ceil, DataType_Float32, Format_Plain, BindUnary<xnn_define_ceiling>);
+LINNET_KERNEL(Round, DataType_Float32, Format_Plain, BindUnary<xnn_define_bankers_rounding>);
+LINNET_KERNEL(Activation, DataType_Float32, Format_Plain, BindActivation);
+LINNET_KERNEL(Softmax, DataType_Float32, Format_Plain, BindSoftmax);
 
 }  // namespace
 }  // namespace linnet::xnnpack

@@ -85,9 +85,9 @@ std::unique_ptr<Kernel> BindConvTranspose(std::span<const Step> steps, const Tar
       [&](const Tensor& tensor) { return image.ShapeOf(tensor); }, product);
 }
 
-LINNET_KERNEL(kXnnpack, FullConnection, DataType_Float32, Format_Panels, BindFullConnection);
-LINNET_KERNEL(kXnnpack, Conv2DFusion, DataType_Float32, Format_Panels, BindConv);
-LINNET_KERNEL(kXnnpack, Conv2dTransposeFusion, DataType_Float32, Format_Panels, BindConvTranspose);
+LINNET_KERNEL(FullConnection, DataType_Float32, Format_Panels, BindFullConnection);
+LINNET_KERNEL(Conv2DFusion, DataType_Float32, Format_Panels, BindConv);
+LINNET_KERNEL(Conv2dTransposeFusion, DataType_Float32, Format_Panels, BindConvTranspose);
 
 }  // namespace
 }  // namespace linnet::xnnpack

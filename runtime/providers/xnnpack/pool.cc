@@ -63,9 +63,9 @@ std::unique_ptr<Kernel> BindGlobalAverage(std::span<const Step> steps, const Tar
   return graph.Finish("global average pool", static_cast<double>(x.count()), target);
 }
 
-LINNET_KERNEL(kXnnpack, MaxPoolFusion, DataType_Float32, Format_Plain, BindPool);
-LINNET_KERNEL(kXnnpack, AvgPoolFusion, DataType_Float32, Format_Plain, BindPool);
-LINNET_KERNEL(kXnnpack, ReduceFusion, DataType_Float32, Format_Plain, BindGlobalAverage);
+LINNET_KERNEL(MaxPoolFusion, DataType_Float32, Format_Plain, BindPool);
+LINNET_KERNEL(AvgPoolFusion, DataType_Float32, Format_Plain, BindPool);
+LINNET_KERNEL(ReduceFusion, DataType_Float32, Format_Plain, BindGlobalAverage);
 
 }  // namespace
 }  // namespace linnet::xnnpack

@@ -5,10 +5,11 @@
 #include <cmath>
 
 #include "nnacl/core/panels.h"
+#include "nnacl/ops/nn/linear.h"
 #include "nnacl/ops/quantized/integer_layers.h"
 #include "runtime/dispatch/cost_model.h"
-#include "runtime/dispatch/registry.h"
 #include "runtime/providers/xnnpack/image.h"
+#include "runtime/providers/xnnpack/provider.h"
 #include "runtime/providers/xnnpack/subgraph.h"
 
 namespace linnet::xnnpack {
@@ -111,7 +112,7 @@ std::unique_ptr<Kernel> BindQuantized(std::span<const Step> steps, const Target&
   const Tensor &x = call.input(0), &weight = call.input(1), &y = call.output();
   const auto is_constant = [](const Tensor* input) { return !input || input->data_; };
   if (y.dtype() != DataType_UInt8 || !nnacl::IsContiguous(x) ||
-      !std::ranges::all_of(call.inputs.subspan(1), is_constant) || call.optional_input(3) ||
+      !std::ranges::all_of(call.inputs.subspan(1), is_constant) || call.optional_input(nnacl::kLayerResidual) ||
       call.optional_input(nnacl::kInputScaleOperand) || call.optional_input(nnacl::kWeightZeroOperand) ||
       call.Get(nnacl::kStep) != 0) {
     return nullptr;
@@ -131,14 +132,15 @@ std::unique_ptr<Kernel> BindQuantized(std::span<const Step> steps, const Target&
   kernel->threads = ThreadsFor(kernel->flops / 2, target) > 1 ? target.threads : 1;
   const nnacl::Shape filter = is_conv ? image.ShapeOf(weight) : nnacl::Shape{weight.dim(0), 1, 1, weight.dim(1)};
   if (kernel->flops / 2 > kMaxWork || !kernel->ReadConstants() ||
-      !kernel->Create(image, as_image(x), filter, as_image(y), kernel->threads > 1 ? target.pool->LendWorkers() : nullptr)) {
+      !kernel->Create(image, as_image(x), filter, as_image(y),
+                      kernel->threads > 1 ? target.pool->LendWorkers() : nullptr)) {
     return nullptr;
   }
   return kernel;
 }
 
-LINNET_KERNEL(kXnnpack, QuantizedConv, DataType_Float32, Format_Panels, BindQuantized);
-LINNET_KERNEL(kXnnpack, QuantizedFullConnection, DataType_Float32, Format_Panels, BindQuantized);
+LINNET_KERNEL(QuantizedConv, DataType_Float32, Format_Panels, BindQuantized);
+LINNET_KERNEL(QuantizedFullConnection, DataType_Float32, Format_Panels, BindQuantized);
 
 }  // namespace
 }  // namespace linnet::xnnpack

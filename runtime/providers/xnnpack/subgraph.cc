@@ -28,7 +28,7 @@ bool HasFloats(const Tensor* operand) { return operand && operand->dtype() == Da
 class Subgraph::Runtime final : public Kernel {
  public:
   Runtime(const Step& step, std::vector<Place> places, std::vector<SharedFloats> constants, const char* own_name,
-          Target target)
+          const Target& target)
       : step_(step),
         kernels_(*target.kernels),
         own_name_(own_name),
@@ -41,8 +41,7 @@ class Subgraph::Runtime final : public Kernel {
     }
     std::ranges::copy_if(step.inputs, std::back_inserter(variables_),
                          [](const Tensor* input) { return HasFloats(input) && !input->data_; });
-    target.provider = Provider::kNative;
-    fallback_ = Bind({&step, 1}, target);
+    fallback_ = target.fallback->Bind({&step, 1});
     scratch_size = std::max(scratch_size, fallback_->scratch_size);
   }
 
@@ -69,7 +68,8 @@ class Subgraph::Runtime final : public Kernel {
     const bool is_safe = std::ranges::all_of(variables_, [&](const Tensor* input) {
       return IsSafeOperand(step_, *input, kernels_, workspace.pool, threads);
     });
-    provider = is_safe ? Provider::kXnnpack : fallback_->provider;
+    if (!own_provider_) own_provider_ = provider;
+    provider = is_safe ? own_provider_ : fallback_->provider;
     name = is_safe ? own_name_ : fallback_->name;
     if (!is_safe) return fallback_->Run(workspace);
     if (set_up_ && xnn_invoke_runtime(runtime_.get()) == xnn_status_success) return NNACL_OK;
@@ -84,6 +84,7 @@ class Subgraph::Runtime final : public Kernel {
   const Step& step_;
   const nnacl::Kernels& kernels_;
   const char* const own_name_;
+  const Provider* own_provider_ = nullptr;
   // The inputs that are no constants.
   std::vector<const Tensor*> variables_;
   std::unique_ptr<Kernel> fallback_;

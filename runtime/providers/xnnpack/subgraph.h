@@ -4,7 +4,7 @@
 
 #include <xnnpack.h>
 
-#include "runtime/dispatch/registry.h"
+#include "runtime/providers/xnnpack/provider.h"
 #include "runtime/providers/xnnpack/weights.h"
 
 namespace linnet::xnnpack {

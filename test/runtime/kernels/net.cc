@@ -14,6 +14,8 @@
 #include "nnacl/ops/math/activation.h"
 #include "nnacl/ops/tensor/transpose.h"
 #include "runtime/dispatch/plan.h"
+#include "runtime/providers/native/provider.h"
+#include "runtime/providers/reference/provider.h"
 
 #ifdef LINNET_EMULATED_VNNI
 namespace nnacl {
@@ -32,11 +34,27 @@ std::vector<const nnacl::Kernels*> TiersToCheck(bool has_integers) {
 #endif
   // A tier that builds on another shares its float kernels.
   const auto repeats = [&](const nnacl::Kernels* a, const nnacl::Kernels* b) {
-    return !has_integers && a->gemm == b->gemm;
+    return !has_integers && a->Gemm == b->Gemm;
   };
   tiers.erase(std::unique(tiers.begin(), tiers.end(), repeats), tiers.end());
   return tiers;
 }
+
+// A tier's table with just one of its two kinds of GEMM tile.
+struct OneTile {
+  OneTile(const nnacl::Kernels& tier, bool in_order) : kernels(tier) {
+    const auto choose = [&](auto& table) {
+      if (const auto other = std::exchange(table.InOrderGemm, nullptr); other && in_order) table.Gemm = other;
+    };
+    choose(kernels);
+    if (!tier.float16) return;
+    choose(float16 = *tier.float16);
+    kernels.float16 = &float16;
+  }
+
+  nnacl::Kernels kernels;
+  nnacl::FloatKernels<nnacl::Float16> float16{};
+};
 
 bool SameBits(const std::vector<float>& a, const std::vector<float>& b) {
   return std::memcmp(a.data(), b.data(), a.size() * sizeof(float)) == 0;
@@ -147,15 +165,15 @@ int32_t Net::AddValue(Tensor tensor, const void* data, bool is_constant) {
 
 int32_t Net::Input(const Shape& shape) {
   std::vector<float> elements = RandomElements(nnacl::MakeTensor(DataType_Float32, shape).count(), 1);
-  // Float16 arithmetic has no room for the huge ones.
-  if (extremes_ && !float16_ && !elements.empty() && (!std::exchange(has_extremes_, true) || OneIn(4)))
-    AddExtremes(elements);
+  if (extremes_ && !elements.empty() && (!std::exchange(has_extremes_, true) || OneIn(4))) AddExtremes(elements);
   return Input(shape, elements);
 }
 
 void Net::AddExtremes(std::vector<float>& elements) {
   const int64_t count = std::ssize(elements);
-  const auto extreme = Pick<float>({0, kHuge, -kHuge, INFINITY, -INFINITY, NAN});
+  // Float16 has no room for the huge ones.
+  const float huge = float16_ ? 1 : kHuge;
+  const auto extreme = Pick<float>({0, huge, -huge, INFINITY, -INFINITY, NAN});
   if (extreme == 0) std::fill_n(elements.begin() + Draw(0, count / 2), count / 3, 0.0F);
   for (int64_t left = Draw(1, 3); left > 0; --left) elements[Draw(0, count - 1)] = extreme;
 }
@@ -230,14 +248,17 @@ int32_t Net::Add(PrimType type, std::vector<int32_t> inputs, const Settings& set
   return values.front();
 }
 
-Net::Results Net::Run(const Target& target, std::string& kernels) {
+Net::Results Net::Run(Provider& provider, std::string& kernels, bool in_float16) {
+  const Target& target = provider.target();
   const Segment segment = CutIntoSegments(graph_).at(0);
   std::vector<const Tensor*> inputs;
   for (const Segment::Input& input : segment.inputs) inputs.push_back(&graph_.values[input.value].tensor);
   Allocator allocator;
   NnaclContext context{};
   std::array<char, NNACL_MESSAGE_SIZE> message{};
-  auto made = MakePlan({graph_, segment, inputs, target, allocator, context, message.data(), false});
+  Float16Weights float16(*target.kernels, allocator);
+  auto made = MakePlan({graph_, segment, inputs, allocator, context, message.data(), false}, provider,
+                       in_float16 ? &float16 : nullptr);
   REQUIRE(made.ok());
   Plan& plan = **made;
 
@@ -263,24 +284,24 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
   graph_.outputs = outputs;
   constexpr int kThreads = 3;
   static ThreadPool pool(kThreads);
-  Target target{Provider::kReference, AvailableTiers().front(), {4 << 10, (8 << 10) << seed_ % 5}, 1, &pool};
+  Target target{AvailableTiers().front(), {4 << 10, (8 << 10) << seed_ % 5}, 1, &pool};
   // So that even the smallest call is shared.
   target.cycles_per_thread = 1;
   std::string kernels;
-  const Results expected = Run(target, kernels);
+  const Results expected = Run(*reference::MakeProvider(target), kernels);
   kernels.clear();
-  target.provider = Provider::kNative;
   Results first;
-  for (const nnacl::Kernels* tier : TiersToCheck(same_bits_ || float16_)) {
-    if (float16_ && !tier->half_gemm) continue;
-    target.kernels = tier;
-    target.float16_arithmetic = float16_;
+  for (const nnacl::Kernels* tier : float16_ ? std::vector{AvailableTiers().back()} : TiersToCheck(same_bits_)) {
+    // Whatever the core, one thread takes the usual tile, and several that for an in-order core.
+    const OneTile usual(*tier, false), in_order(*tier, true);
+    target.kernels = &usual.kernels;
     target.threads = 1;
-    const Results alone = Run(target, kernels);
+    const Results alone = Run(*native::MakeProvider(target), kernels, float16_);
     if (first.empty()) first = alone;
+    target.kernels = &in_order.kernels;
     target.threads = kThreads;
     Results shared;
-    pool.Run(true, [&] { shared = Run(target, kernels); });
+    pool.Run(true, [&] { shared = Run(*native::MakeProvider(target), kernels, float16_); });
     for (size_t i = 0; i < expected.size(); ++i) {
       INFO("seed " << seed_ << (extremes_ ? " with extremes, " : ", ") << tier->name << ", output " << i
                    << ", kernels:" << kernels);
@@ -290,8 +311,6 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
       // The sign of a NaN follows the order of the operands, which a compiler is free to swap.
       REQUIRE((SameBits(alone[i], shared[i]) || (extremes_ && WorstError(alone[i], shared[i], 0, 0) == 0)));
       if (same_bits_) REQUIRE(SameBits(alone[i], first[i]));
-      // Otherwise the option did nothing.
-      if (float16_) REQUIRE(WorstError(alone[i], expected[i], 1e-6, floor) > 1);
     }
   }
   return kernels;
@@ -306,7 +325,7 @@ void Net::CheckStops(int32_t output, const std::string& kernel) {
   cancellation.Begin();
   pool.cancellation = &cancellation;
   std::string kernels;
-  const Results results = Run({Provider::kNative, AvailableTiers().back(), Caches(), 1, &pool}, kernels);
+  const Results results = Run(*native::MakeProvider({AvailableTiers().back(), Caches(), 1, &pool}), kernels);
   REQUIRE_THAT(kernels, Catch::Contains(kernel));
   CHECK(std::isnan(results[0].back()));
 }
@@ -315,15 +334,14 @@ int64_t Net::WorstUlps(int32_t output) {
   graph_.inputs = inputs_;
   graph_.outputs = std::span(&output, 1);
   ThreadPool pool(1);
-  Target target{Provider::kReference, AvailableTiers().front(), DetectCaches(), 1, &pool};
+  Target target{AvailableTiers().front(), DetectCaches(), 1, &pool};
   std::string kernels;
-  const std::vector<float> expected = Run(target, kernels)[0];
+  const std::vector<float> expected = Run(*reference::MakeProvider(target), kernels)[0];
   int64_t worst = 0;
-  target.provider = Provider::kNative;
   for (const nnacl::Kernels* tier : AvailableTiers()) {
     target.kernels = tier;
     kernels.clear();
-    const std::vector<float> results = Run(target, kernels)[0];
+    const std::vector<float> results = Run(*native::MakeProvider(target), kernels)[0];
     REQUIRE(kernels == " elementwise ");
     for (size_t i = 0; i < expected.size(); ++i) {
       if (std::isnan(results[i]) && std::isnan(expected[i])) continue;

@@ -7,7 +7,7 @@
 #include <random>
 #include <string>
 
-#include "runtime/dispatch/target.h"
+#include "runtime/dispatch/provider.h"
 #include "runtime/model/model.h"
 
 namespace linnet::test {
@@ -78,7 +78,7 @@ class Net {
   std::string Check(const std::vector<int32_t>& outputs, double tolerance = 1e-5, double floor = 1);
   // Makes Check also require the same bits on every tier; and those of the reference, where the tolerance is 0.
   void RequireSameBits() { same_bits_ = true; }
-  // Makes Check multiply in float16, on the tiers that can.
+  // Makes Check compute in float16. The CPU can.
   void UseFloat16() { float16_ = true; }
   // From here on, random float inputs have a run of zeros, or a few elements that are huge, infinite or NaN.
   void UseExtremes() { extremes_ = true; }
@@ -97,7 +97,7 @@ class Net {
   std::vector<std::byte> RandomElements(const Tensor& tensor, double low, double high);
   void AddExtremes(std::vector<float>& elements);
   int32_t AddValue(Tensor tensor, const void* data, bool is_constant);
-  Results Run(const Target& target, std::string& kernels);
+  Results Run(Provider& provider, std::string& kernels, bool in_float16 = false);
 
   uint32_t seed_;
   std::mt19937 random_;

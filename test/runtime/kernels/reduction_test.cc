@@ -56,10 +56,10 @@ TEST_CASE("Logic on flags matches a plain loop", "[kernels]") {
     // One flag differs from the others, or none does.
     for (int64_t odd = rows * columns; odd >= 0; odd -= 1 + odd / 3) {
       for (int64_t i = 0; i < rows * columns; ++i) x[i] = (i == odd) == any ? 1 : 0;
-      tier->reduce_flags(any, x, columns, rows, columns, y);
+      tier->ReduceFlags(any, x, columns, rows, columns, y);
       const int64_t differing = std::count(y, y + columns, any ? 1 : 0);
       REQUIRE((odd < rows * columns ? differing == 1 && y[odd % columns] == x[odd] : differing == 0));
-      tier->invert_flags(x, rows * columns, y);
+      tier->InvertFlags(x, rows * columns, y);
       REQUIRE(std::equal(x, x + rows * columns, y, [](int flag, int inverse) { return inverse == 1 - flag; }));
     }
   }

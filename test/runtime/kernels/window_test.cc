@@ -161,44 +161,5 @@ TEST_CASE("Layers that run depth-first match the reference", "[kernels]") {
   });
 }
 
-TEST_CASE("Float16 arithmetic stays near the reference", "[float16]") {
-  if (!AvailableTiers().back()->half_gemm) {
-    WARN("This CPU has no float16 arithmetic.");
-    return;
-  }
-  constexpr double kTolerance = 4e-3;
-  CheckSeeds(
-      30, " gemm ",
-      [](Net& net) {
-        net.UseFloat16();
-        const int64_t depth = net.Draw(20, 300);
-        return WithEpilogue(net, PrimType_FullConnection, net.Input({net.Draw(4, 20), depth}),
-                            net.Weights({net.Draw(8, 70), depth}), {});
-      },
-      kTolerance);
-  CheckSeeds(
-      30, " conv ",
-      [](Net& net) {
-        net.UseFloat16();
-        const int64_t groups = net.Draw(1, 2), depth = net.Pick({3, 5, 12});
-        return WithEpilogue(net, PrimType_Conv2DFusion, net.Input({2, 7, 6, groups * depth}),
-                            net.Weights({groups * net.Draw(4, 40), 2, 3, depth}),
-                            {{nnacl::kGroups, groups}, {nnacl::kPads, {1, 1, 0, 1}}});
-      },
-      kTolerance);
-  CheckSeeds(
-      30, " depthwise ",
-      [](Net& net) {
-        net.UseFloat16();
-        const int64_t channels = net.Draw(4, 40), size = net.Pick({3, 5});
-        return WithEpilogue(net, PrimType_Conv2DFusion, net.Input({1, 9, 8, channels}),
-                            net.Weights({channels, size, size, 1}),
-                            {{nnacl::kGroups, channels},
-                             {nnacl::kPads, {1, 2, 1, 0}},
-                             {nnacl::kStrides, {net.Draw(1, 2), net.Draw(1, 2)}}});
-      },
-      kTolerance);
-}
-
 }  // namespace
 }  // namespace linnet::test

@@ -179,7 +179,7 @@ BRANCH = subgraph([node("Neg", "p", "q")])
         (classifier(), {"trainable": "fc.*"}, r'"fc\.\*" matches .* no initializer.*conv.weight'),
         (classifier(), {"trainable": "("}, "no regular expression"),
         (classifier(), {"loss": "hinge"}, "choose cross_entropy"),
-        (classifier(), {"optimizer": "lion"}, "choose sgd"),
+        (classifier(), {"optimizer": "lion"}, "choose one of .sgd"),
         (classifier(), {"class_axis": 2}, "no axis 2"),
         (classifier(), {"new_head": 0}, "a new head has 1 to"),
         (after_weight(node("Relu", "p")), {"new_head": 3}, "the head cannot be replaced"),

@@ -62,7 +62,7 @@ NNACL_INLINE Vec Fold(int64_t count, const Term& term) {
 
 // One vector of columns. Its rows take turns among a few chains, so that none waits for the one before.
 template <typename Combine, typename Term = AsItIs>
-NNACL_INLINE Vec FoldColumns(const float* x, int64_t stride, int64_t rows, auto part, Term term = {}) {
+NNACL_INLINE Vec FoldColumns(const auto* x, int64_t stride, int64_t rows, auto part, Term term = {}) {
   constexpr Combine kCombine;
   constexpr int kChains = 4;
   const Vec start = Splat(Combine::kStart);

@@ -21,19 +21,25 @@ NNACL_INLINE void WithCombine(Reduction reduction, const Visit& visit) {
 
 }  // namespace
 
-void ReduceEachRow(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, float* y) {
+void ReduceEachRow(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, Element* y) {
   WithCombine(reduction, [&]<typename Combine>(Combine, auto term) {
     for (int64_t row = 0; row < rows; ++row) {
-      const float* from = x.data + row * x.row_stride;
+      const Element* from = x.data + row * x.row_stride;
       y[row] = scale * Fold<Combine>(columns, [&](int64_t i, auto part) { return term(Load(from + i, part)); })[0];
     }
   });
 }
 
-void ReduceEachColumn(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, float* y) {
+void ReduceEachColumn(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, Element* y) {
   // A band of rows is read while it is in cache. Its height grows with the root of the count, as does the error.
   const int64_t band = Max(64, static_cast<int64_t>(__builtin_sqrtf(static_cast<float>(rows))));
   WithCombine(reduction, [&]<typename Combine>(Combine combine, auto term) {
+    if constexpr (kIsFloat16) {
+      // A partial sum would not fit in the result, so it stays in a register.
+      return ForEachVector(columns, [&](int64_t i, auto part) {
+        Store(y + i, FoldColumns<Combine>(x.data + i, x.row_stride, rows, part, term) * scale, part);
+      });
+    }
     for (int64_t row = 0; row < rows; row += band) {
       for (int64_t i = 0; i < columns; i += kLanes) {
         const Part part(columns - i);
@@ -47,7 +53,7 @@ void ReduceEachColumn(Reduction reduction, const Matrix& x, int64_t rows, int64_
 }
 
 // The variance is taken about the mean in a second pass, so a large offset costs no accuracy.
-void Normalize(const Matrix& x, const Block& y, const float* scale, const float* bias, float epsilon, bool centre) {
+void Normalize(const Matrix& x, const Block& y, const Element* scale, const Element* bias, float epsilon, bool centre) {
   const int64_t columns = y.columns;
   const auto count = static_cast<float>(columns);
   // Each pass over a short row waits for the one before it, so a few rows go through each pass together.
@@ -57,9 +63,13 @@ void Normalize(const Matrix& x, const Block& y, const float* scale, const float*
     const int64_t rows = Min(batch, y.rows - first);
     const Matrix band{x.data + first * x.row_stride, x.row_stride};
     float means[kMaxRows]{}, gains[kMaxRows], shifts[kMaxRows]{};
-    if (centre) ReduceEachRow(Reduction::kSum, band, rows, columns, 1, means);
+    for (int64_t row = 0; centre && row < rows; ++row) {
+      const Element* from = band.data + row * band.row_stride;
+      means[row] = Fold<Adding>(columns, [&](int64_t i, auto part) { return Load(from + i, part); })[0];
+    }
     for (int64_t row = 0; row < rows; ++row) {
-      const float *from = band.data + row * band.row_stride, mean = means[row] /= count;
+      const Element* from = band.data + row * band.row_stride;
+      const float mean = means[row] /= count;
       const Vec squares = Fold<Adding>(columns, [&](int64_t i, auto part) {
         const Vec offset = Load(from + i, part) - mean;
         return offset * offset;
@@ -74,9 +84,9 @@ void Normalize(const Matrix& x, const Block& y, const float* scale, const float*
       gains[row] = 1 / __builtin_sqrtf(variance + epsilon);
     }
     for (int64_t row = 0; row < rows; ++row) {
-      const float *from = band.data + row * band.row_stride, mean = means[row], gain = gains[row],
-                  shift = shifts[row] * gain;
-      float* to = y.data + (first + row) * y.row_stride;
+      const Element* from = band.data + row * band.row_stride;
+      const float mean = means[row], gain = gains[row], shift = shifts[row] * gain;
+      Element* to = y.data + (first + row) * y.row_stride;
       ForEachVector(columns, [&](int64_t i, auto part) {
         const Vec unit = Fma(Load(from + i, part) - mean, Splat(gain), Splat(shift));
         Store(to + i, Fma(unit, scale ? Load(scale + i, part) : Splat(1), bias ? Load(bias + i, part) : Vec{}), part);

@@ -6,13 +6,20 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
+// A mask's usual "minus infinity" is the lowest float32, which must not pass for an overflow of float16.
+NNACL_INLINE Vec WithinRange(Vec score) {
+  if constexpr (!kIsFloat16) return score;
+  constexpr float kLowest = -65504;
+  return score == -kInfinity ? score : Max(Splat(kLowest), score);
+}
+
 // Applies the mask to one vector of columns.
-void MaskScores(const Block& scores, const Matrix& mask, float max_fill, int64_t column) {
-  float* score = scores.data + column;
+void MaskScores(const Block& scores, const MatrixOf<float>& mask, float max_fill, int64_t column) {
+  Element* score = scores.data + column;
   const float* bias = mask.data + column * mask.column_stride;
   for (int64_t key = 0; key < scores.rows; ++key, score += scores.row_stride, bias += mask.row_stride) {
     const Vec term = mask.column_stride == 0 ? Splat(*bias) : Load(bias);
-    Store(score, term <= max_fill ? term : Load(score) + term);
+    Store(score, WithinRange(term <= max_fill ? term : Load(score) + term));
   }
 }
 
@@ -21,8 +28,8 @@ void MaskScores(const Block& scores, const Matrix& mask, float max_fill, int64_t
 void Softmax(const Matrix& x, const Block& y, bool logarithm) {
   const int64_t columns = y.columns;
   for (int64_t row = 0; row < y.rows; ++row) {
-    const float* from = x.data + row * x.row_stride;
-    float* to = y.data + row * y.row_stride;
+    const Element* from = x.data + row * x.row_stride;
+    Element* to = y.data + row * y.row_stride;
     const Vec maximum = Fold<KeepingMax>(columns, [&](int64_t i, auto part) { return Load(from + i, part); });
     const Vec total = Fold<Adding>(columns, [&](int64_t i, auto part) {
       const Vec below = Load(from + i, part) - maximum, weight = Decay(below);
@@ -41,7 +48,7 @@ void Softmax(const Matrix& x, const Block& y, bool logarithm) {
 
 void CapScores(const Block& scores, float softcap) {
   for (int64_t key = 0; key < scores.rows; ++key) {
-    float* row = scores.data + key * scores.row_stride;
+    Element* row = scores.data + key * scores.row_stride;
     for (int64_t i = 0; i < scores.columns; i += kLanes) Store(row + i, Tanh(Load(row + i) / softcap) * softcap);
   }
 }
@@ -57,14 +64,14 @@ void OnlineSoftmax(const ScoreBlock& given) {
     // While every score is masked out, the weights are to be zero and not NaN.
     const Vec origin = maximum == -kInfinity ? Vec{} : maximum, fade = Decay(old_maximum - origin);
     Vec total{};
-    float* score = scores.data + column;
+    Element* score = scores.data + column;
     _Pragma("GCC unroll 4") for (int64_t key = 0; key < scores.rows; ++key, score += scores.row_stride) {
       const Vec weight = Decay(Load(score) - origin);
       Store(score, weight);
       total += weight;
     }
     Store(totals + column, Fma(Load(totals + column), fade, total));
-    float* sum = sums.data + column;
+    Element* sum = sums.data + column;
     for (int64_t row = 0; row < sums.rows; ++row, sum += sums.row_stride) Store(sum, Load(sum) * fade);
   }
 }

@@ -1,8 +1,12 @@
-// Attention by blocks of queries and keys, with the softmax brought up to date as the keys go by. No thread holds more
-// than one block of scores, so memory grows linearly with the length.
+// Flash attention: by blocks of queries and keys, with the softmax brought up to date as the keys go by. No thread
+// holds more than one block of scores, so memory grows linearly with the length.
 //
 // Both products are computed transposed, with the queries as columns. So keys and values are read where they lie, and
 // the softmax works down the lanes.
+//
+//   for each task: some heads of one group, and a span of blocks of queries      their state stays in L2
+//     for each block of keys, and each of those blocks of queries
+//       scores = keys x queries;  weights = online softmax(scores);  sums += values' x weights
 //
 // A hidden key has the weight 0, and 0 times NaN or infinity is NaN. So a block of queries whose results are not finite
 // is computed once more, with such values kept out of the product. Finite inputs pay only for the test.
@@ -16,13 +20,15 @@
 #include "nnacl/core/strided.h"
 #include "runtime/providers/native/native.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 constexpr float kMaskedOut = -std::numeric_limits<float>::infinity();
 
 // Their scores about fill L1.
 constexpr int64_t kKeysPerBlock = 144;
+// The mask, the maxima and the totals are float32 whatever the element.
+constexpr int64_t kElementsPerFloat = sizeof(float) / sizeof(Element);
 // The widest tile of any tier.
 constexpr int kMaxPitch = 64;
 // A plan serves less than twice the length that it was made for.
@@ -34,14 +40,16 @@ std::vector<int32_t> Multiples(int64_t count, int64_t step) {
   return multiples;
 }
 
-bool AllFinite(const float* data, int64_t count, int64_t stride) {
+bool AllFinite(const auto* data, int64_t count, int64_t stride) {
   for (int64_t i = 0; i < count; ++i) {
-    if (!std::isfinite(data[i * stride])) return false;
+    if (!std::isfinite(float{data[i * stride]})) return false;
   }
   return true;
 }
 
-float TermOf(const Matrix& mask, int64_t key, int64_t column) {
+using Mask = nnacl::MatrixOf<float>;
+
+float TermOf(const Mask& mask, int64_t key, int64_t column) {
   return mask.data ? mask.data[key * mask.row_stride + column * mask.column_stride] : 0;
 }
 
@@ -56,18 +64,18 @@ class Attention final : public NativeKernel {
   }
 
   Attention(const Step& step, const Target& target)
-      : NativeKernel("attention", target, ProductsOf(step) / 2), call_(step.call()) {
+      : NativeKernel("attention", target, ProductsOf(step) / 2), float32_kernels_(*target.kernels), call_(step.call()) {
     flops = 2 * ProductsOf(step);
-    follows_length = true;
+    follows_lengths = true;
     pitch_ = std::clamp(kernels_.tile_columns, 32, kMaxPitch);
     query_blocks_ = Partition(queries_, CeilDiv(queries_, pitch_), kernels_.lanes);
     // The heads that share their keys go side by side where there are few queries, as in decoding.
     head_blocks_ = Partition(heads_per_group_, CeilDiv(heads_per_group_, std::max<int64_t>(pitch_ / queries_, 1)));
     const int64_t max_keys = std::min(kKeysPerBlock, kMaxGrowth * k_.dim(2));
     // A task takes several blocks of queries past each block of keys, as many as keep their state in a part of L2.
-    state_size_ = RoundUp((depth_ + width_ + 2) * pitch_, kFloatsPerLine);
+    state_size_ = RoundUp((depth_ + width_ + 2 * kElementsPerFloat) * pitch_, kElementsPerLine);
     const int64_t others = q_.dim(0) * k_.dim(1) * head_blocks_.parts(),
-                  fitting = target.caches.l2 / 4 / kFloatSize / state_size_;
+                  fitting = target.caches.l2 / 4 / kElementSize / state_size_;
     spans_ = Partition(query_blocks_.parts(), std::max(CeilDiv(query_blocks_.parts(), std::max<int64_t>(fitting, 1)),
                                                        CeilDiv(threads > 1 ? 4 * int64_t{threads} : 1, others)));
     // The product walks down the values, whose rows may all fall into a few sets of L1 where they lie.
@@ -77,24 +85,24 @@ class Attention final : public NativeKernel {
     copy_offsets_ = Multiples(max_keys, value_pitch_);
     states_ = Reserve(spans_.largest() * state_size_);
     scores_ = Reserve(max_keys * pitch_);
-    masks_ = Reserve(mask_ ? max_keys * pitch_ : 0);
+    masks_ = Reserve(mask_ ? max_keys * pitch_ * kElementsPerFloat : 0);
     values_ = Reserve(copies_values_ || hides_values_ ? max_keys * value_pitch_ : 0);
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
     keys_ = k_.dim(2);
-    sinks_ = FloatsOf(call_.optional_input(4));
+    if (const Tensor* sinks = call_.optional_input(nnacl::kAttentionSinks)) sinks_ = sinks->data<float>();
     if (v_.dim(2) != keys_ || (mask_ && mask_->rank() > 0 && mask_->dim(-1) != 1 && mask_->dim(-1) != keys_))
       return call_.Fail("the keys {}, the values {} and the mask {} differ in length", k_, v_, mask_ ? *mask_ : k_);
     key_block_ = CeilDiv(keys_, CeilDiv(keys_, kKeysPerBlock));
     if (mask_) mask_strides_ = nnacl::BroadcastStrides(*mask_, 4);
     const int64_t groups = k_.dim(1), blocks = head_blocks_.parts() * spans_.parts();
-    return ForEach(workspace, q_.dim(0) * groups * blocks, [&](int64_t task, float* scratch) {
+    return ForEach(workspace, q_.dim(0) * groups * blocks, [&](int64_t task, Element* scratch) {
       const int64_t item = task / blocks / groups, group = task / blocks % groups;
       const int64_t heads = task % blocks / spans_.parts(), span = task % spans_.parts(),
                     first_head = head_blocks_.begin(heads);
       const auto for_each_block = [&](const auto& visit) {
-        float* state = scratch + states_;
+        Element* state = scratch + states_;
         for (int64_t part = spans_.begin(span); part < spans_.end(span); ++part, state += state_size_) {
           const int64_t first = query_blocks_.begin(part);
           const Queries queries{item, group * heads_per_group_ + first_head, head_blocks_.end(heads) - first_head,
@@ -113,7 +121,7 @@ class Attention final : public NativeKernel {
       }
       for_each_block([&](const Queries& queries, const State& state) {
         if (NeedsSecondPass(queries, state)) SecondPass(queries, state, scratch);
-        Finish(queries, state);
+        WriteOutput(queries, state);
       });
     });
   }
@@ -148,25 +156,28 @@ class Attention final : public NativeKernel {
   }
 
   static Matrix RowsOf(const Tensor& x, int64_t item, int64_t group, int64_t first) {
-    return {FloatsOf(&x) + (x.dim(0) == 1 ? 0 : item) * x.stride(0) + group * x.stride(1) + first * x.stride(2),
+    return {ElementsOf(&x) + (x.dim(0) == 1 ? 0 : item) * x.stride(0) + group * x.stride(1) + first * x.stride(2),
             x.stride(2), x.stride(3)};
   }
 
   // Copies a part of the last axis of q or the mask, as the rows of a block.
-  void Gather(const Queries& queries, const float* data, nnacl::Dims strides, int64_t rows, float* block) const {
+  template <typename T>
+  void Gather(const nnacl::FloatKernels<T>& kernels, const Queries& queries, const T* data, nnacl::Dims strides,
+              int64_t rows, T* block) const {
     for (int64_t head = 0; head < queries.heads; ++head) {
-      kernels_.Copy({data + queries.OffsetIn(strides, head), strides[3], strides[2]},
-                    {block + head * queries.count, pitch_, rows, queries.count});
+      kernels.Copy({data + queries.OffsetIn(strides, head), strides[3], strides[2]},
+                   {block + head * queries.count, pitch_, rows, queries.count});
     }
   }
 
-  Matrix MaskOf(const Queries& queries, int64_t key, int64_t keys, float* block) const {
+  Mask MaskOf(const Queries& queries, int64_t key, int64_t keys, Element* scratch) const {
     if (!mask_) return {};
     const Shape& strides = mask_strides_;
-    const float* data = FloatsOf(mask_) + key * strides[3];
+    const float* data = mask_->data<float>() + key * strides[3];
     if (strides[2] == 0 && (strides[1] == 0 || queries.heads == 1))
       return {data + queries.OffsetIn(strides, 0), strides[3], 0};
-    Gather(queries, data, strides, keys, block);
+    auto* block = reinterpret_cast<float*>(scratch);
+    Gather<float>(float32_kernels_, queries, data, strides, keys, block);
     return {block, pitch_};
   }
 
@@ -178,15 +189,16 @@ class Attention final : public NativeKernel {
     }
   }
 
-  State StateAt(float* memory, const Queries& queries) const {
+  State StateAt(Element* memory, const Queries& queries) const {
     const int64_t columns = RoundUp(queries.columns(), kernels_.lanes);
-    float *sums = memory + depth_ * pitch_, *maxima = sums + width_ * pitch_;
+    Element* sums = memory + depth_ * pitch_;
+    auto* maxima = reinterpret_cast<float*>(sums + width_ * pitch_);
     return {{memory, pitch_, depth_, columns}, {sums, pitch_, width_, columns}, maxima, maxima + pitch_};
   }
 
   int64_t KeysSeenBefore(int64_t query) const { return causal_ ? query + keys_ - queries_ : keys_; }
 
-  Values Copied(const Matrix& values, int64_t rows, float* scratch) const {
+  Values Copied(const Matrix& values, int64_t rows, Element* scratch) const {
     kernels_.Copy(values, {scratch + values_, value_pitch_, rows, width_});
     return {{scratch + values_, value_pitch_}, copy_offsets_.data()};
   }
@@ -194,8 +206,9 @@ class Attention final : public NativeKernel {
   void Begin(const Queries& queries, const State& state) const {
     const Block& q = state.q;
     if (q.columns > queries.columns()) Fill(kernels_, 0, q);
-    Gather(queries, FloatsOf(&q_), nnacl::StridesOf(q_), depth_, q.data);
-    kernels_.Map(nnacl::Function::kMultiply, {q.data, pitch_}, {&scale_, 0, 0}, q);
+    Gather<Element>(kernels_, queries, ElementsOf(&q_), nnacl::StridesOf(q_), depth_, q.data);
+    const auto scale = static_cast<Element>(scale_);
+    kernels_.Map(nnacl::Function::kMultiply, {q.data, pitch_}, {&scale, 0, 0}, q);
     Fill(kernels_, 0, state.sums);
     std::fill_n(state.maxima, q.columns, kMaskedOut);
     std::fill_n(state.totals, q.columns, 0.0F);
@@ -206,47 +219,47 @@ class Attention final : public NativeKernel {
   }
 
   // Room for the scores of the block of keys that starts at `key`. It has no rows if all of those are in the future.
-  Block ScoresAt(const Queries& queries, const State& state, int64_t key, float* scratch) const {
+  Block ScoresAt(const Queries& queries, const State& state, int64_t key, Element* scratch) const {
     return {scratch + scores_, pitch_, std::min(key_block_, KeysSeenBefore(queries.first + queries.count) - key),
             state.q.columns};
   }
 
   void Score(const Queries& queries, const State& state, int64_t key, const Block& scores) const {
     const Matrix keys = RowsOf(k_, queries.item, queries.first_head / heads_per_group_, key);
-    kernels_.Gemm({.c = scores,
-                   .depth = depth_,
-                   .a = keys.data,
-                   .a_stride = keys.row_stride,
-                   .b = {state.q.data, kPanelWidth, 0, pitch_},
-                   .depth_offsets = key_offsets_.data(),
-                   .has_runs = keys.column_stride == 1});
+    Gemm(kernels_, {.c = scores,
+                    .depth = depth_,
+                    .a = keys.data,
+                    .a_stride = keys.row_stride,
+                    .b = {state.q.data, kPanelWidth, 0, pitch_},
+                    .depth_offsets = key_offsets_.data(),
+                    .has_runs = keys.column_stride == 1});
     if (softcap_ > 0) kernels_.CapScores(scores, softcap_);
   }
 
   // Turns the scores into weights, and adds the weighted values to the sums.
-  void AddWeighted(const State& state, const Block& scores, const Matrix& mask, const Values& values) const {
+  void AddWeighted(const State& state, const Block& scores, const Mask& mask, const Values& values) const {
     kernels_.OnlineSoftmax({scores, mask, max_fill_, state.maxima, state.totals, state.sums});
-    kernels_.Gemm({.c = state.sums,
-                   .depth = scores.rows,
-                   .a = values.rows.data,
-                   .a_stride = values.rows.column_stride,
-                   .b = {scores.data, kPanelWidth, 0, pitch_},
-                   .epilogue = {.residual = {state.sums.data, pitch_}},
-                   .depth_offsets = values.offsets});
+    Gemm(kernels_, {.c = state.sums,
+                    .depth = scores.rows,
+                    .a = values.rows.data,
+                    .a_stride = values.rows.column_stride,
+                    .b = {scores.data, kPanelWidth, 0, pitch_},
+                    .epilogue = {.residual = {state.sums.data, pitch_}},
+                    .depth_offsets = values.offsets});
   }
 
   // Whether the mask hides all these keys from every query, as it does the spare rows of a cache.
-  bool SkipsAll(const Matrix& mask, int64_t keys) const {
+  bool SkipsAll(const Mask& mask, int64_t keys) const {
     if (!skips_masked_ || mask.column_stride != 0) return false;
     while (keys > 0 && mask.data[(keys - 1) * mask.row_stride] == kMaskedOut) --keys;
     return keys == 0;
   }
 
   // Takes in the block of keys and values that starts at `key`.
-  void Absorb(const Queries& queries, const State& state, int64_t key, const Values& values, float* scratch) const {
+  void Absorb(const Queries& queries, const State& state, int64_t key, const Values& values, Element* scratch) const {
     const Block scores = ScoresAt(queries, state, key, scratch);
     if (scores.rows <= 0) return;
-    const Matrix mask = MaskOf(queries, key, scores.rows, scratch + masks_);
+    const Mask mask = MaskOf(queries, key, scores.rows, scratch + masks_);
     if (SkipsAll(mask, scores.rows)) return;
     Score(queries, state, key, scores);
     if (causal_) HideFuture(queries, key, scores);
@@ -260,7 +273,7 @@ class Attention final : public NativeKernel {
            (hides_values_ && !AllFinite(state.sums.data, width_, pitch_));
   }
 
-  void SecondPass(const Queries& queries, const State& state, float* scratch) const {
+  void SecondPass(const Queries& queries, const State& state, Element* scratch) const {
     std::bitset<kMaxPitch> is_zeroed;
     for (int64_t column = 0; column < queries.columns(); ++column)
       is_zeroed[column] = zero_nan_rows_ && std::isnan(state.totals[column]);
@@ -271,14 +284,14 @@ class Attention final : public NativeKernel {
     }
     for (int64_t key = 0; key < KeysSeenBefore(queries.first + queries.count); key += key_block_) {
       const Block scores = ScoresAt(queries, state, key, scratch);
-      const Matrix mask = MaskOf(queries, key, scores.rows, scratch + masks_);
+      const Mask mask = MaskOf(queries, key, scores.rows, scratch + masks_);
       if (SkipsAll(mask, scores.rows)) continue;
       Score(queries, state, key, scores);
       for (int64_t row = 0; row < scores.rows; ++row) {
         for (int64_t column = 0; column < queries.columns(); ++column) {
-          float& score = scores.data[row * pitch_ + column];
+          Element& score = scores.data[row * pitch_ + column];
           const float term = TermOf(mask, row, column);
-          score = mask.data && term <= max_fill_ ? term : score + term;
+          score = static_cast<Element>(mask.data && term <= max_fill_ ? term : score + term);
           if (is_zeroed[column]) score = kMaskedOut;
         }
       }
@@ -287,17 +300,18 @@ class Attention final : public NativeKernel {
     }
   }
 
-  // AddWeighted, for scores that are masked already. A row of values that is not finite reaches only the queries that see it.
-  void AddVisible(const Queries& queries, const State& state, int64_t key, const Block& scores, const Matrix& mask,
-                    float* scratch) const {
+  // AddWeighted, for scores that are masked already. A row of values that is not finite reaches only the queries that
+  // see it.
+  void AddVisible(const Queries& queries, const State& state, int64_t key, const Block& scores, const Mask& mask,
+                  Element* scratch) const {
     const Matrix values = RowsOf(v_, queries.item, queries.first_head / heads_per_group_, key);
     if (!hides_values_) return AddWeighted(state, scores, {}, {values, value_offsets_.data()});
     const Values finite = Copied(values, scores.rows, scratch);
     std::bitset<kKeysPerBlock> is_left_out;
     for (int64_t row = 0; row < scores.rows; ++row) {
-      float* copy = scratch + values_ + row * value_pitch_;
+      Element* copy = scratch + values_ + row * value_pitch_;
       is_left_out[row] = !AllFinite(copy, width_, 1);
-      if (is_left_out[row]) std::fill_n(copy, width_, 0.0F);
+      if (is_left_out[row]) std::fill_n(copy, width_, Element{});
     }
     AddWeighted(state, scores, {}, finite);
     for (int64_t row = 0; row < scores.rows; ++row) {
@@ -314,20 +328,24 @@ class Attention final : public NativeKernel {
     }
   }
 
-  void Finish(const Queries& queries, const State& state) const {
+  void WriteOutput(const Queries& queries, const State& state) const {
     const auto& [q, sums, maxima, totals] = state;
     if (zero_masked_rows_) std::replace(totals, totals + q.columns, 0.0F, 1.0F);
-    kernels_.Map(nnacl::Function::kReciprocal, {totals}, {}, {totals, 0, 1, q.columns});
-    kernels_.Map(nnacl::Function::kMultiply, {sums.data, pitch_}, {totals, 0}, sums);
+    Element shares[kMaxPitch]{};
+    for (int64_t column = 0; column < queries.columns(); ++column)
+      shares[column] = static_cast<Element>(1 / totals[column]);
+    kernels_.Map(nnacl::Function::kMultiply, {sums.data, pitch_}, {shares, 0}, sums);
     Tensor& y = call_.output();
     for (int64_t head = 0; head < queries.heads; ++head) {
-      float* start = y.data<float>() + queries.OffsetIn(std::array{y.stride(0), y.stride(2), y.stride(1)}, head);
+      Element* start = y.data<Element>() + queries.OffsetIn(std::array{y.stride(0), y.stride(2), y.stride(1)}, head);
       kernels_.Copy({sums.data + head * queries.count, 1, pitch_}, {start, y.stride(1), queries.count, width_});
     }
   }
 
+  const nnacl::Kernels& float32_kernels_;
   const nnacl::Call call_;
-  const Tensor &q_ = call_.input(0), &k_ = call_.input(1), &v_ = call_.input(2), *mask_ = call_.optional_input(3);
+  const Tensor &q_ = call_.input(0), &k_ = call_.input(1), &v_ = call_.input(2),
+               *mask_ = call_.optional_input(nnacl::kAttentionMask);
   const int64_t queries_ = q_.dim(2), depth_ = q_.dim(3), width_ = v_.dim(3), heads_per_group_ = q_.dim(1) / k_.dim(1);
   const float scale_ = call_.Get(nnacl::kScale), softcap_ = call_.Get(nnacl::kSoftcap),
               max_fill_ = nnacl::MaxFillOf(call_);
@@ -349,7 +367,7 @@ class Attention final : public NativeKernel {
   int64_t state_size_, states_, scores_, masks_, values_;
 };
 
-LINNET_KERNEL(kNative, ScaledAttention, DataType_Float32, Format_Plain, BindIfAccepted<Attention>);
+LINNET_KERNEL(ScaledAttention, kElementType, Format_Plain, BindIfAccepted<Attention>);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

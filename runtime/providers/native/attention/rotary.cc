@@ -3,7 +3,7 @@
 #include "nnacl/ops/nn/attention.h"
 #include "runtime/providers/native/grid.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 class Rotary final : public NativeKernel {
@@ -40,9 +40,9 @@ class Rotary final : public NativeKernel {
  private:
   void Rotate(const Grid::Cell& cell) const {
     using nnacl::Function;
-    const auto x = [&](int64_t column) { return cell.MatrixIn(FloatsOf(call_.inputs[0]) + column, strides_[1]); };
-    const auto cos = [&](int64_t column) { return cell.MatrixIn(FloatsOf(call_.inputs[1]) + column, strides_[2]); };
-    const auto sin = [&](int64_t column) { return cell.MatrixIn(FloatsOf(call_.inputs[2]) + column, strides_[2]); };
+    const auto x = [&](int64_t column) { return cell.MatrixIn(ElementsOf(call_.inputs[0]) + column, strides_[1]); };
+    const auto cos = [&](int64_t column) { return cell.MatrixIn(ElementsOf(call_.inputs[1]) + column, strides_[2]); };
+    const auto sin = [&](int64_t column) { return cell.MatrixIn(ElementsOf(call_.inputs[2]) + column, strides_[2]); };
     const Block y = cell.BlockIn(call_.output().data<float>(), strides_[0]);
     const Block first{y.data, y.row_stride, y.rows, half_}, second{y.data + half_, y.row_stride, y.rows, half_};
     kernels_.Map(Function::kMultiply, x(half_), sin(0), first);
@@ -60,7 +60,7 @@ class Rotary final : public NativeKernel {
   Grid grid_;
 };
 
-LINNET_KERNEL(kNative, RotaryEmbedding, DataType_Float32, Format_Plain, BindIfAccepted<Rotary>);
+LINNET_KERNEL(RotaryEmbedding, DataType_Float32, Format_Plain, BindIfAccepted<Rotary>);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 // Calls `visit(layer's index, its rows)` from the last layer back, for the rows that `rows` of the last one need.
@@ -38,17 +38,17 @@ int64_t RingRows(const Layer& reader, int64_t rows) {
 // The tallest band of the last layer whose rows, in every layer, fit in a part of L2 together. The rest is for weights.
 int64_t BandRows(Layers layers, const Target& target) {
   const auto footprint = [&](int64_t rows) {
-    int64_t floats = 0;
+    int64_t elements = 0;
     ForEachNeed(layers, rows, false, [&](size_t i, int64_t needed) {
       const Geometry& geometry = layers[i]->geometry;
       // A matrix product reads its input in passes.
       constexpr int64_t kPassChannels = 512;
       const int64_t channels = i == 0 ? std::min(geometry.in_channels, kPassChannels) : geometry.in_channels;
-      floats += RingRows(*layers[i], needed) * geometry.x.input * channels;
+      elements += RingRows(*layers[i], needed) * geometry.x.input * channels;
     });
     constexpr int64_t kChannelsInFlight = 128;
     const Geometry& last = layers.back()->geometry;
-    return kFloatSize * (floats + rows * last.x.output * std::min(last.out_channels, kChannelsInFlight));
+    return kElementSize * (elements + rows * last.x.output * std::min(last.out_channels, kChannelsInFlight));
   };
   int64_t low = 0, high = layers.back()->geometry.y.output;
   while (low < high) {
@@ -81,7 +81,7 @@ class Chain final : public NativeKernel {
   nnacl::Status Run(const Workspace& workspace) override {
     last().epilogue.Begin(kernels_);
     const int64_t tasks_per_image = rows_.parts() * channels_.parts();
-    return ForEach(workspace, last().geometry.batch * tasks_per_image, [&](int64_t task, float* scratch) {
+    return ForEach(workspace, last().geometry.batch * tasks_per_image, [&](int64_t task, Element* scratch) {
       const int64_t part = task % tasks_per_image;
       Walk(*this, workspace.pool, task / tasks_per_image, part / rows_.parts(), scratch)
           .Run(rows_.begin(part % rows_.parts()), rows_.end(part % rows_.parts()));
@@ -98,20 +98,20 @@ class Chain final : public NativeKernel {
   // One task: pulls a range of the last layer's rows through all the layers.
   class Walk {
    public:
-    Walk(const Chain& chain, const ThreadPool& pool, int64_t image, int64_t channel_part, float* scratch)
+    Walk(const Chain& chain, const ThreadPool& pool, int64_t image, int64_t channel_part, Element* scratch)
         : chain_(chain), pool_(pool), image_(image), channel_part_(channel_part), scratch_(scratch) {
       const size_t count = chain.layers_.size();
       for (size_t i = 0; i < count; ++i) {
         const Geometry& geometry = chain.layers_[i]->geometry;
         const Stage& stage = chain.stages_[i];
-        rows_[i] =
-            i > 0 ? Rows{scratch + stage.ring_offset, geometry.strides, stage.ring_rows}
-                  : Rows{const_cast<float*>(FloatsOf(chain.layers_[0]->step.inputs[0])) + image * geometry.batch_stride,
-                         geometry.strides, geometry.y.input};
+        rows_[i] = i > 0 ? Rows{scratch + stage.ring_offset, geometry.strides, stage.ring_rows}
+                         : Rows{const_cast<Element*>(ElementsOf(chain.layers_[0]->step.inputs[0])) +
+                                    image * geometry.batch_stride,
+                                geometry.strides, geometry.y.input};
         done_[i] = 0;
       }
       const Geometry& last = chain.last().geometry;
-      rows_[count] = {chain.last().step.outputs[0]->data<float>() + image * last.y.output * last.out_row_size(),
+      rows_[count] = {chain.last().step.outputs[0]->data<Element>() + image * last.y.output * last.out_row_size(),
                       {last.out_row_size()},
                       last.y.output};
     }
@@ -151,7 +151,7 @@ class Chain final : public NativeKernel {
     const Chain& chain_;
     const ThreadPool& pool_;
     int64_t image_, channel_part_;
-    float* scratch_;
+    Element* scratch_;
     // What each layer reads, and then the output.
     std::array<Rows, kMaxChainLength + 1> rows_;
     std::array<int64_t, kMaxChainLength> done_;
@@ -177,14 +177,14 @@ class Chain final : public NativeKernel {
   }
 
   void PrepareStages(int64_t band_rows) {
-    int64_t layer_floats = 0;
+    int64_t layer_elements = 0;
     stages_.resize(steps);
     ForEachNeed(layers_, band_rows, false, [&](size_t i, int64_t rows) {
       const int64_t ring_rows = i == 0 ? 0 : RingRows(*layers_[i], rows);
       stages_[i] = {rows, ring_rows, Reserve(ring_rows * layers_[i]->geometry.strides.row)};
-      layer_floats = std::max(layer_floats, layers_[i]->Prepare(rows, i > 0));
+      layer_elements = std::max(layer_elements, layers_[i]->Prepare(rows, i > 0));
     });
-    layer_scratch_ = Reserve(layer_floats);
+    layer_scratch_ = Reserve(layer_elements);
   }
 
   std::vector<std::unique_ptr<Layer>> layers_;
@@ -202,7 +202,7 @@ bool ChainsWell(Layers layers, const Target& target) {
   int64_t weights = 0;
   for (const auto& layer : layers) weights += WeightCount(*layer);
   const int64_t min_pixels =
-      weights * kFloatSize <= target.caches.l2 / 4 ? 2 * target.kernels->tile_rows : kPixelsToRepayWeights;
+      weights * kElementSize <= target.caches.l2 / 4 ? 2 * KernelsOf(target).tile_rows : kPixelsToRepayWeights;
   bool repays = true;
   ForEachNeed(layers, band_rows, false, [&](size_t i, int64_t rows) {
     repays = repays && (!layers[i]->multiplies || rows * layers[i]->geometry.x.output >= min_pixels);
@@ -219,4 +219,4 @@ std::unique_ptr<Kernel> MakeChain(std::vector<std::unique_ptr<Layer>> layers, co
   return std::make_unique<Chain>(std::move(layers), target);
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -5,7 +5,7 @@
 
 #include "runtime/providers/native/conv/layer.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 inline constexpr size_t kMaxChainLength = 16;
 
@@ -17,6 +17,6 @@ bool ChainsWell(Layers layers, const Target& target);
 // One layer, or several that chain well.
 std::unique_ptr<Kernel> MakeChain(std::vector<std::unique_ptr<Layer>> layers, const Target& target);
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_CONV_CHAIN_H_

@@ -2,7 +2,7 @@
 #include "runtime/providers/native/epilogue.h"
 #include "runtime/providers/native/geometry.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 class ConvTranspose final : public NativeKernel {
@@ -18,24 +18,24 @@ class ConvTranspose final : public NativeKernel {
     x_ = window.axes[window.rank - 1];
     if (IsPlain(x_) && x_.input == 1) std::swap(x_, y_);
     // A run of pixels stays in L2 while the taps add to it, and gives each product enough rows.
-    const int64_t pixels = std::max(target.caches.l2 / 4 / kFloatSize / out_channels_, 96 * x_.stride);
+    const int64_t pixels = std::max(target.caches.l2 / 4 / kElementSize / out_channels_, 96 * x_.stride);
     const int64_t rows = step.inputs[0]->dim(0) * y_.output;
     runs_ = Partition(x_.output, RoundUp(CeilDiv(x_.output, pixels), CeilDiv<int64_t>(threads, rows)));
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
-    return ForEach(workspace, step_.inputs[0]->dim(0) * y_.output * runs_.parts(), [&](int64_t task, float*) {
+    return ForEach(workspace, step_.inputs[0]->dim(0) * y_.output * runs_.parts(), [&](int64_t task, Element*) {
       const int64_t row = task / runs_.parts(), begin = runs_.begin(task % runs_.parts()),
                     end = runs_.end(task % runs_.parts());
-      float* output = step_.outputs[0]->data<float>() + row * x_.output * out_channels_;
+      Element* output = step_.outputs[0]->data<Element>() + row * x_.output * out_channels_;
       const Block run{output + begin * out_channels_, out_channels_, end - begin, out_channels_};
-      const nnacl::Epilogue epilogue = epilogue_.At(0, 0);
+      const Epilogue epilogue = epilogue_.At(0, 0);
       epilogue.bias ? kernels_.Copy({epilogue.bias, 0}, run) : Fill(kernels_, 0, run);
       for (int64_t ky = 0; ky < y_.kernel; ++ky) {
         const int64_t start = row % y_.output + y_.pad_begin - ky * y_.dilation;
         if (start < 0 || start % y_.stride != 0 || start / y_.stride >= y_.input) continue;
-        const float* input =
-            FloatsOf(step_.inputs[0]) + (row / y_.output * y_.input + start / y_.stride) * x_.input * in_channels_;
+        const Element* input =
+            ElementsOf(step_.inputs[0]) + (row / y_.output * y_.input + start / y_.stride) * x_.input * in_channels_;
         for (int64_t kx = 0; kx < x_.kernel && !workspace.pool.Stopped(run.rows * run.columns); ++kx)
           AddTap(input, ky * x_.kernel + kx, kx * x_.dilation - x_.pad_begin, output, begin, end);
       }
@@ -50,16 +50,16 @@ class ConvTranspose final : public NativeKernel {
   }
 
   // The tap takes input pixel i to output pixel i * stride + shift. Only those from `begin` up to `end` are written.
-  void AddTap(const float* input, int64_t tap, int64_t shift, float* output, int64_t begin, int64_t end) const {
+  void AddTap(const Element* input, int64_t tap, int64_t shift, Element* output, int64_t begin, int64_t end) const {
     const auto first_from = [&](int64_t pixel) {
       return std::min(CeilDiv(std::max<int64_t>(pixel - shift, 0), x_.stride), x_.input);
     };
     const int64_t first = first_from(begin), count = first_from(end) - first;
     if (count == 0) return;
     const int64_t depth = in_channels_ / groups_, filters = out_channels_ / groups_;
-    const Panels weights = PanelsOf(*step_.inputs[1]);
-    const float *a = input + first * in_channels_, *b = weights.data + tap * depth * kPanelWidth;
-    float* c = output + (first * x_.stride + shift) * out_channels_;
+    const Panels weights = WeightsOf(*step_.inputs[1]);
+    const Element *a = input + first * in_channels_, *b = weights.data + tap * depth * kPanelWidth;
+    Element* c = output + (first * x_.stride + shift) * out_channels_;
     const int64_t c_stride = x_.stride * out_channels_;
     if (depth == 1 && filters == 1) {
       for (int64_t n = 0; n < groups_; n += kPanelWidth) {
@@ -70,12 +70,12 @@ class ConvTranspose final : public NativeKernel {
       return;
     }
     for (int64_t group = 0; group < groups_; ++group, a += depth, c += filters) {
-      kernels_.Gemm({.c = {c, c_stride, count, filters},
-                     .depth = depth,
-                     .a = a,
-                     .a_stride = in_channels_,
-                     .b = {b, weights.panel_stride, group * filters},
-                     .epilogue = {.residual = {c, c_stride}}});
+      Gemm(kernels_, {.c = {c, c_stride, count, filters},
+                      .depth = depth,
+                      .a = a,
+                      .a_stride = in_channels_,
+                      .b = {b, weights.panel_stride, group * filters},
+                      .epilogue = {.residual = {c, c_stride}}});
     }
   }
 
@@ -87,7 +87,7 @@ class ConvTranspose final : public NativeKernel {
   Partition runs_;
 };
 
-LINNET_KERNEL(kNative, Conv2dTransposeFusion, DataType_Float32, Format_Panels, BindIfAccepted<ConvTranspose>);
+LINNET_KERNEL(Conv2dTransposeFusion, kElementType, Format_Panels, BindIfAccepted<ConvTranspose>);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

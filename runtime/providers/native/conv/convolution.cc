@@ -2,7 +2,7 @@
 #include "runtime/providers/native/conv/chain.h"
 #include "runtime/providers/native/conv/winograd.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 bool HasWeights(const nnacl::Call& call) {
@@ -15,7 +15,11 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
       call.type() == PrimType_AvgPoolFusion || (call.type() == PrimType_MaxPoolFusion && !call.optional_output(1));
   if (HasWeights(call) ? call.input(1).format_ != Format_Panels || call.input(1).count() == 0 : !pools)
     return std::nullopt;
-  return call.input(0).dtype() == DataType_Float32 ? GeometryOf(call) : std::nullopt;
+  const std::optional<Geometry> geometry = call.input(0).dtype() == kElementType ? GeometryOf(call) : std::nullopt;
+  // A window adds up in the element, and a longer sum loses too much in float16.
+  constexpr int64_t kMaxFloat16Taps = 64;
+  const bool is_long_average = geometry && call.type() == PrimType_AvgPoolFusion && geometry->taps() > kMaxFloat16Taps;
+  return kElementSize == 2 && is_long_average ? std::nullopt : geometry;
 }
 
 [[gnu::always_inline]] inline bool TakesWinograd(const Geometry& geometry, const Target& target) {
@@ -28,7 +32,7 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
 
 std::unique_ptr<Layer> MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
   if (geometry.strides.channel != 1) return MakeGemmLayer(step, geometry, target);
-  if (!HasWeights(step.call()) || HasNarrowGroups(geometry, target.kernels->lanes))
+  if (!HasWeights(step.call()) || HasNarrowGroups(geometry, KernelsOf(target).lanes))
     return MakeWindowLayer(step, geometry, target);
   return (IsMostlyPadding(geometry) ? MakeTapLayer : MakeGemmLayer)(step, geometry, target);
 }
@@ -39,7 +43,7 @@ bool TakesOver(const Layer& writer, const Step& step, const Target& target) {
   const Tensor &written = *writer.step.outputs[0], &read = *step.inputs[0];
   return std::ranges::count(step.writers, writer.step.index) == 1 && read.count() == written.count() &&
          read.dim(-1) == written.dim(-1) && nnacl::IsContiguous(read) && !writer.epilogue.needs_output() &&
-         written.count() * kFloatSize > target.caches.l2 / 4;
+         written.count() * kElementSize > target.caches.l2 / 4;
 }
 
 // Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.
@@ -95,10 +99,10 @@ bool TakesStridedImage(const nnacl::Call& call, size_t input) {
   return follows_slice || geometry->in_channels <= kFewChannels || call.input(0).count() <= kSmallImage;
 }
 
-LINNET_KERNEL(kNative, Conv2DFusion, DataType_Float32, Format_Panels, BindLayers, TakesStridedImage);
-LINNET_KERNEL(kNative, FullConnection, DataType_Float32, Format_Panels, BindLayers, TakesStridedImage);
-LINNET_KERNEL(kNative, MaxPoolFusion, DataType_Float32, Format_Plain, BindLayers, TakesStridedImage);
-LINNET_KERNEL(kNative, AvgPoolFusion, DataType_Float32, Format_Plain, BindLayers, TakesStridedImage);
+LINNET_KERNEL(Conv2DFusion, kElementType, Format_Panels, BindLayers, TakesStridedImage);
+LINNET_KERNEL(FullConnection, kElementType, Format_Panels, BindLayers, TakesStridedImage);
+LINNET_KERNEL(MaxPoolFusion, kElementType, Format_Plain, BindLayers, TakesStridedImage);
+LINNET_KERNEL(AvgPoolFusion, kElementType, Format_Plain, BindLayers, TakesStridedImage);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

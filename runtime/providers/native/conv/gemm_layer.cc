@@ -1,7 +1,7 @@
 // A convolution as a matrix product that gathers its rows through two tables of offsets.
 #include "runtime/providers/native/conv/layer.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 class GemmLayer final : public Layer {
@@ -61,7 +61,7 @@ class GemmLayer final : public Layer {
   bool IsMatrix() const { return geometry.is_pointwise() && geometry.is_even(); }
 
   // Writes `count` pixels, which lie `step` apart, at a place in the padded copy.
-  void CopyPixels(const float* from, int64_t step, int64_t channel_step, float* to, int64_t count) const {
+  void CopyPixels(const Element* from, int64_t step, int64_t channel_step, Element* to, int64_t count) const {
     if (count == 0) return;
     const int64_t channels = geometry.in_channels;
     if (is_planar_) return kernels_.Copy({from, channel_step, step}, {to, layout_.channel, channels, count});
@@ -69,17 +69,17 @@ class GemmLayer final : public Layer {
     kernels_.Copy({from, step, channel_step}, {to, channels, count, channels});
   }
 
-  void CopyPadded(const Rows& input, int64_t first, int64_t end, float* copy) const {
-    static constexpr float kZero = 0;
+  void CopyPadded(const Rows& input, int64_t first, int64_t end, Element* copy) const {
+    static constexpr Element kZero = 0;
     const WindowAxis& x = geometry.x;
     const int64_t top = std::clamp<int64_t>(0, first, end), bottom = std::clamp(geometry.y.input, top, end);
     const auto place = [&](int64_t row) { return copy + (row - first) * layout_.row; };
-    std::fill(copy, place(top), 0.0F);
-    std::fill(place(bottom), place(end), 0.0F);
+    std::fill(copy, place(top), Element{});
+    std::fill(place(bottom), place(end), Element{});
     const bool is_sequence = layout_.row == geometry.in_channels;
     for (int64_t row = top, next = 0; row < bottom; row = next) {
       next = is_sequence ? input.EndOfRun(row, bottom) : row + 1;
-      float* inside = place(row) + x.pad_begin * layout_.pixel;
+      Element* inside = place(row) + x.pad_begin * layout_.pixel;
       CopyPixels(&kZero, 0, 0, place(row), x.pad_begin);
       CopyPixels(input[row], is_sequence ? input.strides.row : input.strides.pixel, input.strides.channel, inside,
                  (next - row) * x.input);
@@ -87,10 +87,10 @@ class GemmLayer final : public Layer {
     }
   }
 
-  void Multiply(const Band& band, const float* input, int64_t begin, int64_t end) const {
+  void Multiply(const Band& band, const Element* input, int64_t begin, int64_t end) const {
     const int64_t channels = geometry.out_channels, skipped = (begin - band.begin) * geometry.out_row_size();
     const int64_t group_stride = geometry.group_channels() * layout_.channel;
-    nnacl::GemmArgs gemm{.depth = depth_, .a_stride = geometry.strides.pixel, .epilogue = band.epilogue};
+    GemmArgs gemm{.depth = depth_, .a_stride = geometry.strides.pixel, .epilogue = band.epilogue};
     if (!IsMatrix()) {
       gemm.row_offsets = row_offsets_.data();
       gemm.depth_offsets = depth_offsets_.data();
@@ -101,10 +101,10 @@ class GemmLayer final : public Layer {
       next = std::min((group + 1) * filters_, band.end_channel);
       gemm.c = {band.output + skipped + column, channels, (end - begin) * geometry.x.output, next - channel};
       gemm.a = input + group * group_stride;
-      gemm.b = {FloatsOf(step.inputs[1]), depth_ * kPanelWidth, channel};
+      gemm.b = {ElementsOf(step.inputs[1]), depth_ * kPanelWidth, channel};
       if (band.epilogue.bias) gemm.epilogue.bias = band.epilogue.bias + column;
       if (band.epilogue.residual.data) gemm.epilogue.residual.data = band.epilogue.residual.data + skipped + column;
-      (in_halves_ ? kernels_.half_gemm : kernels_.Gemm)(gemm);
+      Gemm(kernels_, gemm);
     }
   }
 
@@ -122,4 +122,4 @@ std::unique_ptr<Layer> MakeGemmLayer(const Step& step, const Geometry& geometry,
   return std::make_unique<GemmLayer>(step, geometry, target);
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -5,16 +5,16 @@
 #include "runtime/providers/native/epilogue.h"
 #include "runtime/providers/native/geometry.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 // The rows of one image: all of them, or a ring that holds the latest few.
 struct Rows {
   int64_t SlotOf(int64_t row) const { return row - origin < capacity ? row - origin : (row - origin) % capacity; }
-  float* operator[](int64_t row) const { return data + SlotOf(row) * strides.row; }
+  Element* operator[](int64_t row) const { return data + SlotOf(row) * strides.row; }
   // Where the rows from `row` up to `end` stop being evenly spaced.
   int64_t EndOfRun(int64_t row, int64_t end) const { return std::min(end, row + capacity - SlotOf(row)); }
 
-  float* data;
+  Element* data;
   ImageStrides strides;
   int64_t capacity;
   int64_t origin = 0;
@@ -25,22 +25,18 @@ struct Band {
   // Of the output. The first channel starts a panel.
   int64_t begin, end, first_channel, end_channel;
   // These start at the first row and the first channel.
-  float* output;
-  nnacl::Epilogue epilogue;
-  float* scratch;
+  Element* output;
+  Epilogue epilogue;
+  Element* scratch;
 };
 
 class Layer {
  public:
   Layer(const Step& step, const Geometry& geometry, const Target& target)
-      : step(step),
-        geometry(geometry),
-        epilogue(step.call()),
-        kernels_(*target.kernels),
-        in_halves_(target.float16_arithmetic) {}
+      : step(step), geometry(geometry), epilogue(step.call()), kernels_(KernelsOf(target)) {}
   virtual ~Layer() = default;
 
-  // Gets ready for bands of up to `rows`, and returns the floats of scratch memory that one needs.
+  // Gets ready for bands of up to `rows`, and returns the elements of scratch memory that one needs.
   virtual int64_t Prepare(int64_t rows, bool from_ring) = 0;
   virtual void Compute(const Band& band) const = 0;
 
@@ -56,8 +52,7 @@ class Layer {
   bool can_read_ring = true;
 
  protected:
-  const nnacl::Kernels& kernels_;
-  const bool in_halves_;
+  const Kernels& kernels_;
 };
 
 // Any convolution, and fully connected layers.
@@ -70,6 +65,6 @@ std::unique_ptr<Layer> MakeTapLayer(const Step& step, const Geometry& geometry, 
 // Pools, and convolutions whose groups are narrower than a vector. The channels of the input are neighbours.
 std::unique_ptr<Layer> MakeWindowLayer(const Step& step, const Geometry& geometry, const Target& target);
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_CONV_LAYER_H_

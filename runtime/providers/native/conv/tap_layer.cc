@@ -2,7 +2,7 @@
 // dilations, that leaves out a good part of the arithmetic, and of the weights.
 #include "runtime/providers/native/conv/layer.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 double ShareInside(const WindowAxis& axis) {
@@ -35,8 +35,8 @@ class TapLayer final : public Layer {
   void Compute(const Band& band) const override {
     const Block y{band.output, geometry.out_channels, (band.end - band.begin) * geometry.x.output,
                   band.end_channel - band.first_channel};
-    const nnacl::Epilogue& epilogue = band.epilogue;
-    static constexpr float kZero = 0;
+    const Epilogue& epilogue = band.epilogue;
+    static constexpr Element kZero = 0;
     const Matrix bias = epilogue.bias ? Matrix{epilogue.bias, 0} : Matrix{&kZero, 0, 0};
     epilogue.residual.data ? kernels_.Map(nnacl::Function::kAdd, epilogue.residual, bias, y) : kernels_.Copy(bias, y);
     for (int64_t tap = 0; tap < geometry.taps(); ++tap) AddTap(band, tap / geometry.x.kernel, tap % geometry.x.kernel);
@@ -50,16 +50,16 @@ class TapLayer final : public Layer {
     const Range rows{std::max(all_rows.begin, band.begin), std::min(all_rows.end, band.end)};
     if (rows.size() == 0 || columns.size() == 0) return;
     const int64_t width = band.end_channel - band.first_channel, channels = geometry.out_channels;
-    Panels weights = PanelsOf(*step.inputs[1], band.first_channel);
+    Panels weights = WeightsOf(*step.inputs[1], band.first_channel);
     weights.data += (ky * x.kernel + kx) * geometry.in_channels * kPanelWidth;
-    const float* input = band.input[FirstInput(y, rows.begin) + ky * y.dilation];
-    kernels_.Gemm({.c = {band.scratch, width, rows.size() * columns.size(), width},
-                   .depth = geometry.in_channels,
-                   .a = input + (FirstInput(x, columns.begin) + kx * x.dilation) * geometry.strides.pixel,
-                   .b = weights,
-                   .row_offsets = offsets_[kx].data()});
+    const Element* input = band.input[FirstInput(y, rows.begin) + ky * y.dilation];
+    Gemm(kernels_, {.c = {band.scratch, width, rows.size() * columns.size(), width},
+                    .depth = geometry.in_channels,
+                    .a = input + (FirstInput(x, columns.begin) + kx * x.dilation) * geometry.strides.pixel,
+                    .b = weights,
+                    .row_offsets = offsets_[kx].data()});
     for (int64_t row = 0; row < rows.size(); ++row) {
-      float* output = band.output + ((rows.begin - band.begin + row) * x.output + columns.begin) * channels;
+      Element* output = band.output + ((rows.begin - band.begin + row) * x.output + columns.begin) * channels;
       kernels_.Map(nnacl::Function::kAdd, {output, channels}, {band.scratch + row * columns.size() * width, width},
                    {output, channels, columns.size(), width});
     }
@@ -82,4 +82,4 @@ std::unique_ptr<Layer> MakeTapLayer(const Step& step, const Geometry& geometry, 
   return std::make_unique<TapLayer>(step, geometry, target);
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

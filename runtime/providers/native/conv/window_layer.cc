@@ -1,7 +1,7 @@
 // Pools and convolutions of narrow groups, which read their rows where they lie and need no padded copy.
 #include "runtime/providers/native/conv/layer.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 using Kind = nnacl::WindowKind;
@@ -12,11 +12,12 @@ Kind KindOf(const Step& step) {
 }
 
 // For each output, one over the taps that its average counts.
-std::vector<float> Shares(const WindowAxis& axis, bool count_padding) {
-  std::vector<float> shares;
+std::vector<Element> Shares(const WindowAxis& axis, bool count_padding) {
+  std::vector<Element> shares;
   shares.reserve(axis.output);
   for (int64_t output = 0; output < axis.output; ++output) {
-    shares.push_back(1 / static_cast<float>(std::max<int64_t>(axis.CountedTaps(output, count_padding), 1)));
+    const auto taps = static_cast<float>(std::max<int64_t>(axis.CountedTaps(output, count_padding), 1));
+    shares.push_back(static_cast<Element>(1 / taps));
   }
   return shares;
 }
@@ -32,30 +33,30 @@ class WindowLayer final : public Layer {
   }
 
   int64_t Prepare(int64_t /*rows*/, bool /*from_ring*/) override {
-    return std::min(geometry.y.kernel, geometry.y.input) * static_cast<int64_t>(sizeof(void*)) / kFloatSize;
+    return std::min(geometry.y.kernel, geometry.y.input) * static_cast<int64_t>(sizeof(void*)) / kElementSize;
   }
 
   void Compute(const Band& band) const override {
-    const auto** rows = reinterpret_cast<const float**>(band.scratch);
+    const auto** rows = reinterpret_cast<const Element**>(band.scratch);
     const WindowAxis &y = geometry.y, &along = is_sequence_ ? y : geometry.x;
-    const float* weights = kind_ == Kind::kDepthwise ? FloatsOf(step.inputs[1]) : nullptr;
-    nnacl::WindowArgs window{.kind = kind_,
-                       .y = {band.output, geometry.out_channels, along.output, band.end_channel - band.first_channel},
-                       .rows = rows,
-                       .row_count = 1,
-                       .input_width = along.input,
-                       .pixel_stride = is_sequence_ ? band.input.strides.row : band.input.strides.pixel,
-                       .kernel_width = along.kernel,
-                       .stride = along.stride,
-                       .dilation = along.dilation,
-                       .first_pixel = FirstInput(along, is_sequence_ ? band.begin : 0),
-                       .weights = {weights, geometry.taps() * group_ * kPanelWidth, band.first_channel},
-                       .epilogue = band.epilogue,
-                       .group = group_};
+    const Element* weights = kind_ == Kind::kDepthwise ? ElementsOf(step.inputs[1]) : nullptr;
+    WindowArgs window{.kind = kind_,
+                      .y = {band.output, geometry.out_channels, along.output, band.end_channel - band.first_channel},
+                      .rows = rows,
+                      .row_count = 1,
+                      .input_width = along.input,
+                      .pixel_stride = is_sequence_ ? band.input.strides.row : band.input.strides.pixel,
+                      .kernel_width = along.kernel,
+                      .stride = along.stride,
+                      .dilation = along.dilation,
+                      .first_pixel = FirstInput(along, is_sequence_ ? band.begin : 0),
+                      .weights = {weights, geometry.taps() * group_ * kPanelWidth, band.first_channel},
+                      .epilogue = band.epilogue,
+                      .group = group_};
     if (is_sequence_) {
       rows[0] = band.input[0] + band.first_channel;
       window.y.rows = band.end - band.begin;
-      window_kernel_(window);
+      kernels_.DepthwiseOrPool(window);
       if (kind_ == Kind::kSum) Scale(window.y, {&row_shares_[band.begin], 1, 0});
       return;
     }
@@ -66,7 +67,7 @@ class WindowLayer final : public Layer {
         rows[i] = band.input[FirstInput(y, row) + (first_tap + i) * y.dilation] + band.first_channel;
       }
       window.first_weight = first_tap * along.kernel * group_;
-      window_kernel_(window);
+      kernels_.DepthwiseOrPool(window);
       if (kind_ == Kind::kSum) {
         Scale(window.y, {column_shares_.data(), 1, 0});
         Scale(window.y, {&row_shares_[row], 0, 0});
@@ -82,11 +83,10 @@ class WindowLayer final : public Layer {
   }
 
   const Kind kind_ = KindOf(step);
-  const decltype(nnacl::Kernels::window) window_kernel_ = in_halves_ ? kernels_.half_slide : kernels_.DepthwiseOrPool;
   const int64_t group_ = geometry.group_channels();
   // Then the window slides down the rows, as if they were the pixels of one row.
   const bool is_sequence_ = geometry.is_sequence();
-  std::vector<float> row_shares_, column_shares_;
+  std::vector<Element> row_shares_, column_shares_;
 };
 
 }  // namespace
@@ -95,4 +95,4 @@ std::unique_ptr<Layer> MakeWindowLayer(const Step& step, const Geometry& geometr
   return std::make_unique<WindowLayer>(step, geometry, target);
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

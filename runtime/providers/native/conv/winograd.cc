@@ -3,10 +3,10 @@
 #include "runtime/providers/native/conv/winograd_guard.h"
 #include "runtime/providers/native/epilogue.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
-using nnacl::WinogradTiles, nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
+using nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
 
 constexpr int64_t kTaps = 9;
 
@@ -21,21 +21,22 @@ int64_t TileCount(const Geometry& geometry) {
 // With few tiles, storing the transformed weights costs more than using them, and with few filters the products are too
 // small for the GEMM. Then this many tiles go at once; otherwise 0.
 int64_t TilesPerGroup(const Geometry& geometry, const Target& target) {
-  const int64_t tile_group = target.kernels->winograd_tiles_per_group;
-  const bool is_narrow = geometry.filters() <= target.kernels->lanes && tile_group > 2;
+  const int64_t tile_group = KernelsOf(target).winograd_tiles_per_group;
+  const bool is_narrow = geometry.filters() <= KernelsOf(target).lanes && tile_group > 2;
   return TileCount(geometry) <= tile_group * (tile_group - 1) || is_narrow ? tile_group : 0;
 }
 
 // For one image, in the units of ThreadsFor.
 double WinogradWork(const Geometry& geometry, const Target& target) {
-  // Measured cycles for one vector. Each transform is bound by moving its 36 points to or from L2.
-  constexpr int64_t kTileTransform = 160, kWeightTransform = 140, kTileProducts = 20, kGroupProducts = 120;
-  const int64_t tiles = TileCount(geometry), tile_group = TilesPerGroup(geometry, target), lanes = target.kernels->lanes;
-  const int64_t per_weight = tile_group > 0 ? CeilDiv(tiles, tile_group) * kGroupProducts
-                                     : tiles * kTileProducts + CeilDiv(tiles, kTilesPerBlock) * kWeightTransform;
+  const nnacl::Tuning& cycles = KernelsOf(target);
+  const int64_t tiles = TileCount(geometry), tile_group = TilesPerGroup(geometry, target),
+                lanes = KernelsOf(target).lanes;
+  const int64_t per_weight = tile_group > 0 ? CeilDiv(tiles, tile_group) * cycles.winograd_group_gemm
+                                            : tiles * cycles.winograd_tile_gemm +
+                                                  CeilDiv(tiles, kTilesPerBlock) * cycles.winograd_weight_transform;
   const int64_t outputs = RoundUp(geometry.out_channels, lanes);
   return static_cast<double>(per_weight) * static_cast<double>(geometry.group_channels() * outputs) +
-         static_cast<double>(tiles * kTileTransform) *
+         static_cast<double>(tiles * cycles.winograd_tile_transform) *
              static_cast<double>(RoundUp(geometry.in_channels, lanes) + outputs);
 }
 
@@ -55,7 +56,7 @@ class Winograd final : public NativeKernel {
     const int64_t tiles = TileCount(geometry), ways = CeilDiv<int64_t>(threads, geometry.batch * geometry.groups),
                   channels = geometry.group_channels();
     // A block of weights takes a third of L2. A narrower one is better if it can then hold all the input channels.
-    const int64_t weights = target.caches.l2 / 3 / kFloatSize / kWinogradPoints, wide = 4 * kPanelWidth;
+    const int64_t weights = target.caches.l2 / 3 / kElementSize / kWinogradPoints, wide = 4 * kPanelWidth;
     const int64_t strip = channels * wide > weights && channels * wide / 2 <= weights ? wide / 2 : wide;
     strip_ = tiles_per_group_ > 0 ? kPanelWidth : std::min(strip, RoundUp(geometry.filters(), kPanelWidth));
     depth_ = CeilDiv(channels, CeilDiv(channels, std::max(weights / strip_, kPanelWidth)));
@@ -71,42 +72,42 @@ class Winograd final : public NativeKernel {
     product_stride_ = SpreadStride(room * strip_);
     inputs_ = Reserve(kWinogradPoints * input_stride_);
     weights_ = Reserve(tiles_per_group_ > 0 ? 0 : kWinogradPoints * weight_stride_);
-    products_ = Reserve(std::max(kWinogradPoints * product_stride_, guard_.scratch_floats()));
+    products_ = Reserve(std::max(kWinogradPoints * product_stride_, guard_.scratch_elements()));
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
     epilogue_.Begin(kernels_);
     const int64_t blocks = tiles_.parts(), groups = geometry_.groups,
                   tasks_per_image = blocks * groups * columns_.parts();
-    return ForEach(workspace, geometry_.batch * tasks_per_image, [&](int64_t task, float* scratch) {
+    return ForEach(workspace, geometry_.batch * tasks_per_image, [&](int64_t task, Element* scratch) {
       RunBlock(task / tasks_per_image, task / groups % blocks, task % groups, task % tasks_per_image / groups / blocks,
                scratch);
     });
   }
 
  private:
-  void RunBlock(int64_t image, int64_t block, int64_t group, int64_t column_part, float* scratch) const {
+  void RunBlock(int64_t image, int64_t block, int64_t group, int64_t column_part, Element* scratch) const {
     const auto& [batch, y, x, in_channels, out_channels, groups, batch_stride, strides] = geometry_;
     const int64_t channels = geometry_.group_channels(), first_filter = group * geometry_.filters();
     const int64_t first = tiles_.begin(block), count = tiles_.end(block) - first,
                   tiles_per_row = CeilDiv(x.output, kWinogradOutputs);
-    const float* input = FloatsOf(step_.inputs[0]) + image * batch_stride + group * channels;
+    const Element* input = ElementsOf(step_.inputs[0]) + image * batch_stride + group * channels;
     const WinogradGuard::Tiles tiles = guard_.Inspect(input, first, count, scratch + products_);
-    TransformInput(input, {first, count, tiles_per_row, y.input, x.input, in_channels, channels, y.pad_begin, x.pad_begin,
-                           scratch + inputs_, input_stride_, tile_stride_});
+    TransformInput(input, {first, count, tiles_per_row, y.input, x.input, in_channels, channels, y.pad_begin,
+                           x.pad_begin, scratch + inputs_, input_stride_, tile_stride_});
     const int64_t pixel = image * geometry_.pixels();
     const int64_t end = first_filter + columns_.end(column_part);
     for (int64_t column = first_filter + columns_.begin(column_part); column < end; column += strip_) {
       const int64_t width = std::min(strip_, end - column);
-      const WinogradTiles products{first, count, tiles_per_row,         y.output,        x.output, out_channels, width,
+      const WinogradTiles products{first, count, tiles_per_row,       y.output,        x.output, out_channels, width,
                                    0,     0,     scratch + products_, product_stride_, strip_};
       if (tiles_per_group_ > 0) {
-        kernels_.WinogradFusedGemm(PanelsOf(*step_.inputs[1], column), channels, scratch + inputs_, products);
+        kernels_.WinogradFusedGemm(WeightsOf(*step_.inputs[1], column), channels, scratch + inputs_, products);
       } else {
         for (int64_t k = 0; k < channels; k += depth_) Multiply(count, column, width, k, scratch);
       }
-      const nnacl::Epilogue epilogue = epilogue_.At(pixel, column);
-      const Block output{step_.outputs[0]->data<float>() + pixel * out_channels + column, out_channels,
+      const Epilogue epilogue = epilogue_.At(pixel, column);
+      const Block output{step_.outputs[0]->data<Element>() + pixel * out_channels + column, out_channels,
                          geometry_.pixels(), width};
       const auto transform = [&](int64_t index, int64_t run_length) {
         WinogradTiles run = products;
@@ -115,11 +116,11 @@ class Winograd final : public NativeKernel {
         run.points += index * strip_;
         kernels_.WinogradOutput(run, epilogue, output.data);
       };
-      guard_.WriteOutputs(tiles, PanelsOf(*step_.inputs[1], column), epilogue, output, scratch + products_, transform);
+      guard_.WriteOutputs(tiles, WeightsOf(*step_.inputs[1], column), epilogue, output, scratch + products_, transform);
     }
   }
 
-  void TransformInput(const float* image, WinogradTiles tiles) const {
+  void TransformInput(const Element* image, WinogradTiles tiles) const {
     if (tiles_per_group_ == 0) return kernels_.WinogradInput(image, tiles);
     tiles.tile_stride = kPanelWidth;
     tiles.point_stride = tiles_per_group_ * kPanelWidth;
@@ -128,34 +129,34 @@ class Winograd final : public NativeKernel {
     for (const int64_t end = tiles.first + tiles.count; tiles.first < end;
          tiles.first += tiles_per_group_, tiles.points += size) {
       tiles.count = std::min(tiles_per_group_, end - tiles.first);
-      if (tiles.count < tiles_per_group_) std::fill_n(tiles.points, size, 0.0F);
+      if (tiles.count < tiles_per_group_) std::fill_n(tiles.points, size, Element{});
       kernels_.WinogradInput(image, tiles);
     }
   }
 
   // Adds the share of the input channels from `k` on to the products of a strip.
-  void Multiply(int64_t tiles, int64_t column, int64_t width, int64_t k, float* scratch) const {
+  void Multiply(int64_t tiles, int64_t column, int64_t width, int64_t k, Element* scratch) const {
     const int64_t channels = geometry_.group_channels(), depth = std::min(depth_, channels - k);
-    const Panels all = PanelsOf(*step_.inputs[1]);
+    const Panels all = WeightsOf(*step_.inputs[1]);
     kernels_.WinogradWeights({all.data + k * kPanelWidth, all.panel_stride, column}, channels, depth, width,
-                              scratch + weights_, weight_stride_);
+                             scratch + weights_, weight_stride_);
 
     // Each product fetches one tap of one panel of the weights that come next.
     const bool ends_strip = k + depth == channels;
     const int64_t next_column = ends_strip ? column + strip_ : column, next_k = ends_strip ? 0 : k + depth;
     for (int64_t point = 0; point < kWinogradPoints; ++point) {
-      float* products = scratch + products_ + point * product_stride_;
+      Element* products = scratch + products_ + point * product_stride_;
       const int64_t panel = next_column / kPanelWidth + point / kTaps % (strip_ / kPanelWidth);
       const bool has_next = panel * kPanelWidth < geometry_.out_channels;
-      kernels_.Gemm({.c = {products, strip_, tiles, width},
-                     .depth = depth,
-                     .a = scratch + inputs_ + point * input_stride_ + k,
-                     .a_stride = tile_stride_,
-                     .b = {scratch + weights_ + point * weight_stride_, depth * kPanelWidth},
-                     .epilogue = {.residual = {k > 0 ? products : nullptr, strip_}},
-                     .upcoming = has_next ? all.data + panel * all.panel_stride +
-                                                (point % kTaps * channels + next_k) * kPanelWidth
-                                          : nullptr});
+      Gemm(kernels_, {.c = {products, strip_, tiles, width},
+                      .depth = depth,
+                      .a = scratch + inputs_ + point * input_stride_ + k,
+                      .a_stride = tile_stride_,
+                      .b = {scratch + weights_ + point * weight_stride_, depth * kPanelWidth},
+                      .epilogue = {.residual = {k > 0 ? products : nullptr, strip_}},
+                      .upcoming = has_next ? all.data + panel * all.panel_stride +
+                                                 (point % kTaps * channels + next_k) * kPanelWidth
+                                           : nullptr});
     }
   }
 
@@ -179,11 +180,11 @@ bool FitsWinograd(const Geometry& geometry) {
 }
 
 bool PaysOverDirect(double work, const Geometry& geometry, const Target& target) {
-  const int64_t outputs = RoundUp(geometry.out_channels, target.kernels->lanes);
+  const int64_t outputs = RoundUp(geometry.out_channels, KernelsOf(target).lanes);
   const double products = static_cast<double>(geometry.pixels() * geometry.taps()) *
                           static_cast<double>(geometry.group_channels() * outputs);
-  // A core does two multiply-adds a cycle, though not in a tile that is one vector wide.
-  const double cycles_each = geometry.filters() > target.kernels->lanes ? 0.53 : 0.75;
+  const nnacl::Tuning& cycles = KernelsOf(target);
+  const double cycles_each = geometry.filters() > cycles.lanes ? cycles.multiply_add : cycles.narrow_multiply_add;
   return work < 0.92 * cycles_each * products;
 }
 
@@ -195,4 +196,4 @@ std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry,
   return std::make_unique<Winograd>(step, geometry, target);
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

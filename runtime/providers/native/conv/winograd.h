@@ -5,7 +5,7 @@
 
 #include "runtime/providers/native/geometry.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 // Whether that much work for one image is clearly less than that of a plain convolution.
 bool PaysOverDirect(double work, const Geometry& geometry, const Target& target);
@@ -20,9 +20,10 @@ bool PaysToUseWinograd(const Geometry& geometry, const Target& target);
 std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry, const Target& target);
 
 // Windows over sequences, of any size, stride and dilation, take down to a half.
+bool FitsWinograd1d(const Geometry& geometry);
 bool PaysToUseWinograd1d(const Geometry& geometry, const Target& target);
 std::unique_ptr<Kernel> MakeWinograd1d(const Step& step, const Geometry& geometry, const Target& target);
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_CONV_WINOGRAD_H_

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 using nnacl::kWinogradInputs, nnacl::kWinogradOutputs, nnacl::MagnitudeRange;
@@ -27,7 +27,7 @@ bool MayMissInput(const WindowAxis& axis) {
 
 }  // namespace
 
-WinogradGuard::WinogradGuard(const Geometry& geometry, int64_t spacing, const nnacl::Kernels& kernels)
+WinogradGuard::WinogradGuard(const Geometry& geometry, int64_t spacing, const Kernels& kernels)
     : geometry_(geometry),
       kernels_(kernels),
       spacing_(spacing),
@@ -36,10 +36,11 @@ WinogradGuard::WinogradGuard(const Geometry& geometry, int64_t spacing, const nn
       reads_one_range_(geometry.is_sequence() && spacing < kWideSpacing),
       may_have_empty_windows_(MayMissInput(geometry.y) || MayMissInput(geometry.x)) {}
 
-int64_t WinogradGuard::scratch_floats() const {
+int64_t WinogradGuard::scratch_elements() const {
   const int64_t outputs = kWinogradOutputs * (reads_one_range_ ? kMaxTiles + 2 * spacing_ : spacing_);
   const int64_t maxima = std::min(InputsUnder(geometry_.y, outputs), geometry_.y.input) * geometry_.x.input;
-  return std::max(maxima, kWinogradOutputs * geometry_.taps() * geometry_.group_channels());
+  return std::max(maxima * int64_t{sizeof(uint32_t)} / kElementSize,
+                  kWinogradOutputs * geometry_.taps() * geometry_.group_channels());
 }
 
 WinogradGuard::Outputs WinogradGuard::OutputsOf(int64_t tile) const {
@@ -66,7 +67,8 @@ void WinogradGuard::ForEachTap(int64_t row, int64_t column, const Visit& visit) 
 }
 
 // Of at least the pixels that these tiles read. They lie in one row of tiles, unless they read one range.
-WinogradGuard::Maxima WinogradGuard::FindMaxima(const float* image, int64_t first, int64_t end, float* scratch) const {
+WinogradGuard::Maxima WinogradGuard::FindMaxima(const Element* image, int64_t first, int64_t end,
+                                                Element* scratch) const {
   const WindowAxis &y = geometry_.y, &x = geometry_.x;
   const Outputs corner = OutputsOf(reads_one_range_ ? first - first % spacing_ : first);
   const int64_t top = FirstInput(y, corner.top);
@@ -76,7 +78,8 @@ WinogradGuard::Maxima WinogradGuard::FindMaxima(const float* image, int64_t firs
     const int64_t begin = line + std::max<int64_t>(from, 0), pixels = line + std::min(from + count, length) - begin;
     if (pixels <= 0) return;
     kernels_.MaxMagnitudeOfEachRow({image + begin * geometry_.strides.pixel, geometry_.strides.pixel}, pixels,
-                       geometry_.group_channels(), maxima.data + (begin - maxima.top * x.input), maxima.range);
+                                   geometry_.group_channels(), maxima.data + (begin - maxima.top * x.input),
+                                   maxima.range);
   };
   if (reads_one_range_) {
     measure(0, y.input, top, InputsUnder(y, RoundUp(end, spacing_) * kWinogradOutputs - corner.top));
@@ -107,7 +110,8 @@ MagnitudeRange WinogradGuard::RangeOfWindows(int64_t tile, const Maxima& maxima)
   return range;
 }
 
-WinogradGuard::Tiles WinogradGuard::Inspect(const float* image, int64_t first, int64_t count, float* scratch) const {
+WinogradGuard::Tiles WinogradGuard::Inspect(const Element* image, int64_t first, int64_t count,
+                                            Element* scratch) const {
   Tiles tiles{image, first, count, {}};
   for (int64_t begin = first, end = 0; begin < first + count; begin = end) {
     end = reads_one_range_ ? first + count : std::min(first + count, RoundUp(begin + 1, tiles_per_row_));
@@ -119,16 +123,17 @@ WinogradGuard::Tiles WinogradGuard::Inspect(const float* image, int64_t first, i
   return tiles;
 }
 
-void WinogradGuard::CopyWindow(const float* image, int64_t row, int64_t column, int64_t channels, float* window) const {
-  std::fill_n(window, geometry_.taps() * channels, 0.0F);
+void WinogradGuard::CopyWindow(const Element* image, int64_t row, int64_t column, int64_t channels,
+                               Element* window) const {
+  std::fill_n(window, geometry_.taps() * channels, Element{});
   ForEachTap(row, column, [&](int64_t tap, int64_t i, int64_t j) {
     std::copy_n(image + i * geometry_.strides.row + j * geometry_.strides.pixel, channels, window + tap * channels);
   });
 }
 
 // One product for each column of the tile, whose outputs are evenly spaced.
-void WinogradGuard::Convolve(const float* image, const Outputs& outputs, const Panels& weights,
-                             const nnacl::Epilogue& epilogue, const Block& y, float* scratch) const {
+void WinogradGuard::Convolve(const Element* image, const Outputs& outputs, const Panels& weights,
+                             const Epilogue& epilogue, const Block& y, Element* scratch) const {
   const int64_t channels = geometry_.group_channels(), depth = geometry_.taps() * channels;
   const int64_t stride = spacing_ * geometry_.x.output * y.row_stride;
   for (int64_t column = outputs.left; column < outputs.left + outputs.columns && outputs.rows > 0; ++column) {
@@ -136,13 +141,13 @@ void WinogradGuard::Convolve(const float* image, const Outputs& outputs, const P
       CopyWindow(image, outputs.top + i * spacing_, column, channels, scratch + i * depth);
     const int64_t start = (outputs.top * geometry_.x.output + column) * y.row_stride;
     const Matrix residual{epilogue.residual.data ? epilogue.residual.data + start : nullptr, stride};
-    kernels_.Gemm({.c = {y.data + start, stride, outputs.rows, y.columns},
-                   .depth = depth,
-                   .a = scratch,
-                   .a_stride = depth,
-                   .b = weights,
-                   .epilogue = {epilogue.bias, residual, epilogue.activation}});
+    Gemm(kernels_, {.c = {y.data + start, stride, outputs.rows, y.columns},
+                    .depth = depth,
+                    .a = scratch,
+                    .a_stride = depth,
+                    .b = weights,
+                    .epilogue = {epilogue.bias, residual, epilogue.activation}});
   }
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

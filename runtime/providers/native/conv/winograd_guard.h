@@ -11,7 +11,7 @@
 
 #include "runtime/providers/native/geometry.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 class WinogradGuard {
  public:
@@ -19,7 +19,7 @@ class WinogradGuard {
 
   // A run of tiles of one image, which starts at the first input channel of a group.
   struct Tiles {
-    const float* image;
+    const Element* image;
     int64_t first, count;
     std::bitset<kMaxTiles> uneven;
   };
@@ -30,18 +30,18 @@ class WinogradGuard {
   };
 
   // Tiles of a sequence interleave, as in nnacl::Winograd1dTiles. For an image, `spacing` is 1.
-  WinogradGuard(const Geometry& geometry, int64_t spacing, const nnacl::Kernels& kernels);
+  WinogradGuard(const Geometry& geometry, int64_t spacing, const Kernels& kernels);
 
   // What Inspect and WriteOutputs need.
-  int64_t scratch_floats() const;
+  int64_t scratch_elements() const;
 
-  Tiles Inspect(const float* image, int64_t first, int64_t count, float* scratch) const;
+  Tiles Inspect(const Element* image, int64_t first, int64_t count, Element* scratch) const;
 
   // Writes the tiles' share of `y`, a strip of the whole output image. `transform(index, count)` does it for each run
   // of even tiles, before `scratch` is touched.
   template <typename Transform>
-  void WriteOutputs(const Tiles& tiles, const Panels& weights, const nnacl::Epilogue& epilogue, const Block& y,
-                    float* scratch, const Transform& transform) const {
+  void WriteOutputs(const Tiles& tiles, const Panels& weights, const Epilogue& epilogue, const Block& y,
+                    Element* scratch, const Transform& transform) const {
     if (tiles.uneven.none()) return transform(0, tiles.count);
     for (int64_t begin = 0, end = 0; begin < tiles.count; begin = ++end) {
       while (end < tiles.count && !tiles.uneven[end]) ++end;
@@ -54,7 +54,7 @@ class WinogradGuard {
 
   Outputs OutputsOf(int64_t tile) const;
   // Writes an output's window as [taps][channels], with zeros for the padding.
-  void CopyWindow(const float* image, int64_t row, int64_t column, int64_t channels, float* window) const;
+  void CopyWindow(const Element* image, int64_t row, int64_t column, int64_t channels, Element* window) const;
 
  private:
   // The largest magnitude among the channels of each pixel, from the input row `top` on.
@@ -66,19 +66,19 @@ class WinogradGuard {
 
   template <typename Visit>
   void ForEachTap(int64_t row, int64_t column, const Visit& visit) const;
-  Maxima FindMaxima(const float* image, int64_t first, int64_t end, float* scratch) const;
+  Maxima FindMaxima(const Element* image, int64_t first, int64_t end, Element* scratch) const;
   nnacl::MagnitudeRange RangeOfWindows(int64_t tile, const Maxima& maxima) const;
-  void Convolve(const float* image, const Outputs& outputs, const Panels& weights, const nnacl::Epilogue& epilogue,
-                const Block& y, float* scratch) const;
+  void Convolve(const Element* image, const Outputs& outputs, const Panels& weights, const Epilogue& epilogue,
+                const Block& y, Element* scratch) const;
 
   const Geometry geometry_;
-  const nnacl::Kernels& kernels_;
+  const Kernels& kernels_;
   const int64_t spacing_, tile_width_, tiles_per_row_;
   // Whether neighbouring tiles read one range of a sequence, with few gaps.
   const bool reads_one_range_;
   const bool may_have_empty_windows_;
 };
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_CONV_WINOGRAD_GUARD_H_

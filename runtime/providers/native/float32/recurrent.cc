@@ -4,7 +4,7 @@
 #include "nnacl/ops/common/attributes.h"
 #include "runtime/providers/native/native.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 class Recurrent final : public NativeKernel {
@@ -39,7 +39,7 @@ class Recurrent final : public NativeKernel {
   }
 
   void Start(const Tensor* given, int64_t first, int64_t count, float* state) const {
-    given ? std::copy_n(FloatsOf(given) + first * size_, count * size_, state)
+    given ? std::copy_n(ElementsOf(given) + first * size_, count * size_, state)
           : std::fill_n(state, count * size_, 0.0F);
   }
 
@@ -50,21 +50,21 @@ class Recurrent final : public NativeKernel {
       Start(call_.optional_input(3), first, count, cells);
     } else if (const Tensor* hidden_bias = call_.optional_input(2)) {
       bias = scratch + bias_;
-      std::copy_n(FloatsOf(hidden_bias), size_, std::fill_n(bias, 2 * size_, 0.0F));
+      std::copy_n(ElementsOf(hidden_bias), size_, std::fill_n(bias, 2 * size_, 0.0F));
     }
-    nnacl::GemmArgs gemm{.c = {scratch, gates_, count, gates_},
-                     .depth = size_,
-                     .a = scratch + state_,
-                     .a_stride = size_,
-                     .b = PanelsOf(call_.input(1)),
-                     .epilogue = {.bias = bias}};
+    GemmArgs gemm{.c = {scratch, gates_, count, gates_},
+                  .depth = size_,
+                  .a = scratch + state_,
+                  .a_stride = size_,
+                  .b = WeightsOf(call_.input(1)),
+                  .epilogue = {.bias = bias}};
     const int64_t length = call_.input(0).dim(0);
     for (int64_t step = 0; step < length && !pool.Stopped(count * gates_ * size_); ++step) {
       const int64_t row = (reverse_ ? length - 1 - step : step) * batch_ + first;
       float* h = call_.output().data<float>() + row * size_;
-      kernels_.Gemm(gemm);
+      Gemm(kernels_, gemm);
       (is_lstm_ ? kernels_.LstmStep : kernels_.GruStep)(
-          {{h, size_, count, size_}, FloatsOf(call_.inputs[0]) + row * gates_, scratch, gemm.a, cells});
+          {{h, size_, count, size_}, ElementsOf(call_.inputs[0]) + row * gates_, scratch, gemm.a, cells});
       gemm.a = h;
     }
     if (Tensor* h = call_.optional_output(1)) std::copy_n(gemm.a, count * size_, h->data<float>() + first * size_);
@@ -79,8 +79,8 @@ class Recurrent final : public NativeKernel {
   int64_t state_, cells_, bias_;
 };
 
-LINNET_KERNEL(kNative, LSTM, DataType_Float32, Format_Panels, BindIfAccepted<Recurrent>);
-LINNET_KERNEL(kNative, GRU, DataType_Float32, Format_Panels, BindIfAccepted<Recurrent>);
+LINNET_KERNEL(LSTM, DataType_Float32, Format_Panels, BindIfAccepted<Recurrent>);
+LINNET_KERNEL(GRU, DataType_Float32, Format_Panels, BindIfAccepted<Recurrent>);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

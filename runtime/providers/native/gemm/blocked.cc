@@ -2,7 +2,7 @@
 #include "runtime/providers/native/epilogue.h"
 #include "runtime/providers/native/gemm/quantized_weights.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 class Blocked final : public NativeKernel {
@@ -32,7 +32,7 @@ class Blocked final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     epilogue_.Begin(kernels_);
-    const nnacl::QuantizedPanels panels = PanelsOf(weights_, narrow_weights_);
+    const nnacl::QuantizedPanels panels = WeightsOf(weights_, narrow_weights_);
     const auto rounded_from = [&](int64_t row) {
       nnacl::QuantizedRows rows = layout_;
       std::byte* summaries = workspace.scratch + bands_.largest() * rows.code_stride;
@@ -44,13 +44,13 @@ class Blocked final : public NativeKernel {
       const int64_t top = bands_.begin(band), rows = bands_.end(band) - top, width = y_.dim(-1);
       ForEach(workspace, CeilDiv(rows, kRowsPerTask), [&](int64_t task, float*) {
         const int64_t row = task * kRowsPerTask;
-        kernels_.QuantizeRows({FloatsOf(&x_) + (top + row) * panels.depth, panels.depth},
-                            std::min(kRowsPerTask, rows - row), panels, rounded_from(row));
+        kernels_.QuantizeRows({ElementsOf(&x_) + (top + row) * panels.depth, panels.depth},
+                              std::min(kRowsPerTask, rows - row), panels, rounded_from(row));
       });
       ForEach(workspace, columns_.parts(), [&](int64_t part, float*) {
         const int64_t left = columns_.begin(part);
         kernels_.BlockedGemm(rounded_from(0), panels, left, epilogue_.At(top, left),
-                              {y_.data<float>() + top * width + left, width, rows, columns_.end(part) - left});
+                             {y_.data<float>() + top * width + left, width, rows, columns_.end(part) - left});
       });
     }
     return NNACL_OK;
@@ -74,7 +74,7 @@ class Blocked final : public NativeKernel {
   nnacl::QuantizedRows layout_{};
 };
 
-LINNET_KERNEL(kNative, BlockedFullConnection, DataType_Float32, Format_Panels, BindIfAccepted<Blocked>);
+LINNET_KERNEL(BlockedFullConnection, DataType_Float32, Format_Panels, BindIfAccepted<Blocked>);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -1,8 +1,9 @@
-// Weight-only quantised weights become floats in each run. A fully connected step takes them piece by piece, from the cache.
+// Weight-only quantised weights become floats in each run. A fully connected step takes them piece by piece, from the
+// cache.
 #include "runtime/providers/native/epilogue.h"
 #include "runtime/providers/native/gemm/quantized_weights.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 class DequantizeWeights final : public NativeKernel {
@@ -13,11 +14,12 @@ class DequantizeWeights final : public NativeKernel {
         y_(*step.outputs[0]) {}
 
   nnacl::Status Run(const Workspace& workspace) override {
-    const nnacl::QuantizedPanels panels = PanelsOf(weights_);
+    const nnacl::QuantizedPanels panels = WeightsOf(weights_);
     const int64_t count = CeilDiv(y_.dim(0), kPanelWidth), size = panels.depth * kPanelWidth;
     std::fill_n(y_.data<float>() + count * size, kPanelWidth, 0.0F);
     return ForRanges(workspace, count, [&](int64_t begin, int64_t end, float*) {
-      for (int64_t i = begin; i < end; ++i) kernels_.DequantizePanel(panels, i, 0, panels.depth, y_.data<float>() + i * size);
+      for (int64_t i = begin; i < end; ++i)
+        kernels_.DequantizePanel(panels, i, 0, panels.depth, y_.data<float>() + i * size);
     });
   }
 
@@ -35,20 +37,19 @@ class DequantizeAndMultiply final : public NativeKernel {
         epilogue_(layer.call()),
         x_(*layer.inputs[0]),
         y_(*layer.outputs[0]),
-        rows_(RowsOf(layer)),
-        multiply_(target.float16_arithmetic ? kernels_.half_gemm : kernels_.Gemm) {
+        rows_(RowsOf(layer)) {
     steps = 2;
     unstored = {weights_step.outputs[0]};
     flops = 2 * static_cast<double>(y_.count()) * static_cast<double>(weights_.depth);
     // A few rows use each weight only once or twice, so a piece had better stay in L1.
     const int64_t room = rows_ <= 2 * int64_t{kernels_.tile_rows} ? target.caches.l1 / 2 : target.caches.l2 / 8;
-    piece_depth_ = RoundUp(room / kFloatSize / kStripWidth, nnacl::kBlockRun);
+    piece_depth_ = RoundUp(room / kElementSize / kStripWidth, nnacl::kBlockRun);
     Reserve(piece_depth_ * kStripWidth + kPanelWidth);
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
     epilogue_.Begin(kernels_);
-    const nnacl::QuantizedPanels panels = PanelsOf(weights_);
+    const nnacl::QuantizedPanels panels = WeightsOf(weights_);
     const int64_t width = y_.dim(-1);
     return ForRanges(workspace, CeilDiv(width, kStripWidth), [&](int64_t begin, int64_t end, float* piece) {
       for (int64_t left = begin * kStripWidth; left < end * kStripWidth; left += kStripWidth)
@@ -62,20 +63,20 @@ class DequantizeAndMultiply final : public NativeKernel {
   static int64_t RowsOf(const Step& layer) { return layer.inputs[0]->count(0, layer.inputs[0]->rank() - 1); }
 
   void Multiply(const nnacl::QuantizedPanels& panels, const Block& y, int64_t left, float* piece) const {
-    const nnacl::Epilogue epilogue = epilogue_.At(0, left);
+    const Epilogue epilogue = epilogue_.At(0, left);
     for (int64_t top = 0; top < panels.depth; top += piece_depth_) {
       const int64_t depth = std::min(piece_depth_, panels.depth - top);
       for (int64_t n = 0; n < y.columns; n += kPanelWidth)
         kernels_.DequantizePanel(panels, (left + n) / kPanelWidth, top, top + depth, piece + n * depth);
-      nnacl::Epilogue part = top == 0 ? epilogue : nnacl::Epilogue{.residual = {y.data, y.row_stride}};
+      Epilogue part = top == 0 ? epilogue : Epilogue{.residual = {y.data, y.row_stride}};
       part.activation = top + depth == panels.depth ? epilogue.activation : nnacl::Activation();
-      multiply_({.c = y,
-                 .depth = depth,
-                 .a = FloatsOf(&x_) + top,
-                 .a_stride = panels.depth,
-                 .b = {piece, depth * kPanelWidth},
-                 .epilogue = part,
-                 .upcoming = piece});
+      Gemm(kernels_, {.c = y,
+                      .depth = depth,
+                      .a = ElementsOf(&x_) + top,
+                      .a_stride = panels.depth,
+                      .b = {piece, depth * kPanelWidth},
+                      .epilogue = part,
+                      .upcoming = piece});
     }
   }
 
@@ -84,7 +85,6 @@ class DequantizeAndMultiply final : public NativeKernel {
   const Tensor& x_;
   Tensor& y_;
   const int64_t rows_;
-  const decltype(nnacl::Kernels::gemm) multiply_;
   int64_t piece_depth_;
 };
 
@@ -98,8 +98,8 @@ std::unique_ptr<Kernel> BindDequantize(std::span<const Step> steps, const Target
   return std::make_unique<DequantizeWeights>(weights_step, target);
 }
 
-LINNET_KERNEL(kNative, WidenPanels, nnacl::SetOf(DataType_Float16, DataType_UInt8, DataType_UInt4), Format_Panels,
+LINNET_KERNEL(WidenPanels, nnacl::SetOf(DataType_Float16, DataType_UInt8, DataType_UInt4), Format_Panels,
               BindDequantize);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

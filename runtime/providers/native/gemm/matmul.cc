@@ -3,17 +3,17 @@
 #include "nnacl/core/strided.h"
 #include "runtime/providers/native/grid.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 int64_t PackedSize(int64_t depth, int64_t columns) { return depth * RoundUp(columns, kPanelWidth); }
 
 // Writes a matrix [depth, columns] of any strides as panels.
-Panels Pack(const nnacl::Kernels& kernels, const Matrix& b, int64_t depth, int64_t columns, float* panels) {
+Panels Pack(const Kernels& kernels, const Matrix& b, int64_t depth, int64_t columns, Element* panels) {
   for (int64_t n = 0; n < columns; n += kPanelWidth) {
-    float* panel = panels + n * depth;
+    Element* panel = panels + n * depth;
     // Stale lanes would do no harm to the result, but a subnormal among them might to the speed.
-    if (columns - n < kPanelWidth) std::fill_n(panel, depth * kPanelWidth, 0.0F);
+    if (columns - n < kPanelWidth) std::fill_n(panel, depth * kPanelWidth, Element{});
     kernels.Copy({b.data + n * b.column_stride, b.row_stride, b.column_stride},
                  {panel, kPanelWidth, depth, std::min(kPanelWidth, columns - n)});
   }
@@ -21,8 +21,7 @@ Panels Pack(const nnacl::Kernels& kernels, const Matrix& b, int64_t depth, int64
 }
 
 // The matrix itself if its columns are neighbours, or else a copy in `spare`.
-Matrix WithAdjacentColumns(const nnacl::Kernels& kernels, const Matrix& a, int64_t rows, int64_t columns,
-                           float* spare) {
+Matrix WithAdjacentColumns(const Kernels& kernels, const Matrix& a, int64_t rows, int64_t columns, Element* spare) {
   if (a.column_stride == 1) return a;
   kernels.Copy(a, {spare, columns, rows, columns});
   return {spare, columns};
@@ -46,7 +45,7 @@ class MatMul final : public NativeKernel {
     matrices_ = Grid(batch, 1);
 
     const int64_t depth = a_.dim(-1), height = y_.dim(-2), width = y_.dim(-1);
-    const int64_t lines = std::max<int64_t>(target.caches.l2 / 4 / kFloatSize / depth, kernels_.tile_columns);
+    const int64_t lines = std::max<int64_t>(target.caches.l2 / 4 / kElementSize / depth, kernels_.tile_columns);
     const int64_t ways = CeilDiv<int64_t>(threads, matrices_.cells());
     columns_ = Partition(width, std::max(CeilDiv(width, lines), width > height ? ways : 1), kPanelWidth);
     rows_ = Partition(height, CeilDiv(ways, columns_.parts()));
@@ -57,10 +56,11 @@ class MatMul final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     const int64_t parts = rows_.parts() * columns_.parts();
-    return ForEach(workspace, matrices_.cells() * parts, [&](int64_t task, float* scratch) {
+    return ForEach(workspace, matrices_.cells() * parts, [&](int64_t task, Element* scratch) {
       matrices_.ForEach(task / parts, task / parts + 1, [&](const Grid::Cell& cell) {
-        Multiply(workspace.pool, FloatsOf(&a_) + cell.OffsetIn(a_strides_), FloatsOf(&b_) + cell.OffsetIn(b_strides_),
-                 y_.data<float>() + task / parts * y_.dim(-2) * y_.dim(-1), task % parts, scratch);
+        Multiply(workspace.pool, ElementsOf(&a_) + cell.OffsetIn(a_strides_),
+                 ElementsOf(&b_) + cell.OffsetIn(b_strides_),
+                 y_.data<Element>() + task / parts * y_.dim(-2) * y_.dim(-1), task % parts, scratch);
       });
     });
   }
@@ -70,7 +70,8 @@ class MatMul final : public NativeKernel {
     return static_cast<double>(step.outputs[0]->count()) * static_cast<double>(step.inputs[0]->dim(-1));
   }
 
-  void Multiply(const ThreadPool& pool, const float* a, const float* b, float* y, int64_t part, float* scratch) const {
+  void Multiply(const ThreadPool& pool, const Element* a, const Element* b, Element* y, int64_t part,
+                Element* scratch) const {
     const int64_t depth = a_.dim(-1), width = y_.dim(-1), row_part = part % rows_.parts();
     const int64_t column = columns_.begin(part / rows_.parts()), columns = columns_.end(part / rows_.parts()) - column;
     const Panels panels =
@@ -80,11 +81,11 @@ class MatMul final : public NativeKernel {
       const int64_t rows = std::min(band_, rows_.end(row_part) - row);
       const Matrix left = WithAdjacentColumns(kernels_, {a + row * a_.stride(-2), a_.stride(-2), a_.stride(-1)}, rows,
                                               depth, scratch + spare_);
-      kernels_.Gemm({.c = {y + row * width + column, width, rows, columns},
-                     .depth = depth,
-                     .a = left.data,
-                     .a_stride = left.row_stride,
-                     .b = panels});
+      Gemm(kernels_, {.c = {y + row * width + column, width, rows, columns},
+                      .depth = depth,
+                      .a = left.data,
+                      .a_stride = left.row_stride,
+                      .b = panels});
     }
   }
 
@@ -96,7 +97,7 @@ class MatMul final : public NativeKernel {
   int64_t band_, spare_;
 };
 
-LINNET_KERNEL(kNative, MatMulFusion, DataType_Float32, Format_Plain, BindIfAccepted<MatMul>);
+LINNET_KERNEL(MatMulFusion, kElementType, Format_Plain, BindIfAccepted<MatMul>);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

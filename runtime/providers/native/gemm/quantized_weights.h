@@ -5,7 +5,7 @@
 #include "nnacl/ops/quantized/weight_only.h"
 #include "runtime/providers/native/native.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 inline bool IsAllInPanels(const nnacl::QuantizedWeights& weights) {
   return std::ranges::all_of(std::array{&weights.codes, weights.scales, weights.zero_points},
@@ -13,7 +13,7 @@ inline bool IsAllInPanels(const nnacl::QuantizedWeights& weights) {
 }
 
 // For the current run.
-inline nnacl::QuantizedPanels PanelsOf(const nnacl::QuantizedWeights& weights, bool narrow_weights = false) {
+inline nnacl::QuantizedPanels WeightsOf(const nnacl::QuantizedWeights& weights, bool narrow_weights = false) {
   using Type = nnacl::QuantizedPanels::Type;
   const auto data = [](const Tensor* part) { return part ? part->data<uint8_t>() : nullptr; };
   const auto stride = [](const Tensor* part) { return part ? nnacl::PanelBytes(*part) : 0; };
@@ -34,6 +34,6 @@ inline nnacl::QuantizedPanels PanelsOf(const nnacl::QuantizedWeights& weights, b
           .block_size = block_size};
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_GEMM_QUANTIZED_WEIGHTS_H_

@@ -3,7 +3,7 @@
 #include "nnacl/ops/quantized/quantize.h"
 #include "runtime/providers/native/native.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 // `function(kernels, begin, end)` does a range of `size` parts of the step's output.
@@ -51,10 +51,10 @@ std::unique_ptr<Kernel> BindScaling(std::span<const Step> steps, const Target& t
     const Tensor &x = call.input(0), *zero = call.optional_input(2);
     const bool is_signed = stored == DataType_Int8;
     const int32_t zero_point = !zero ? 0 : is_signed ? int32_t{*zero->data<int8_t>()} : int32_t{*zero->data<uint8_t>()};
-    const nnacl::QuantizationParameters scales{FloatsOf(&call.input(1)), columns > 1, zero_point, is_signed};
+    const nnacl::QuantizationParameters scales{ElementsOf(&call.input(1)), columns > 1, zero_point, is_signed};
     const int64_t at = begin * columns;
     quantizes
-        ? kernels.Quantize(FloatsOf(&x) + at, scales, end - begin, columns, call.output().data<uint8_t>() + at)
+        ? kernels.Quantize(ElementsOf(&x) + at, scales, end - begin, columns, call.output().data<uint8_t>() + at)
         : kernels.Dequantize(x.data<uint8_t>() + at, scales, end - begin, columns, call.output().data<float>() + at);
   };
   return MakeRanges(quantizes ? "quantize" : "dequantize", steps.front(), target, call.output().count() / columns,
@@ -78,17 +78,17 @@ std::unique_ptr<Kernel> BindLookup(std::span<const Step> steps, const Target& ta
   const nnacl::Call call = steps.front().call();
   const auto look_up = [=](const nnacl::Kernels& kernels, int64_t begin, int64_t end) {
     kernels.LookUp(call.input(0).data<uint8_t>() + begin, call.input(1).data<uint8_t>(), end - begin,
-                    call.output().data<uint8_t>() + begin);
+                   call.output().data<uint8_t>() + begin);
   };
   std::unique_ptr<Kernel> kernel = MakeRanges("table", steps.front(), target, call.output().count(), look_up);
   kernel->overwritable = {call.inputs[0]};
   return kernel;
 }
 
-LINNET_KERNEL(kNative, Quantize, DataType_Float32, Format_Plain, BindScaling);
-LINNET_KERNEL(kNative, Dequantize, DataType_Float32, Format_Plain, BindScaling);
-LINNET_KERNEL(kNative, QuantizedAdd, DataType_UInt8, Format_Plain, BindAdd);
-LINNET_KERNEL(kNative, TableLookup, nnacl::kInt8Types, Format_Plain, BindLookup);
+LINNET_KERNEL(Quantize, DataType_Float32, Format_Plain, BindScaling);
+LINNET_KERNEL(Dequantize, DataType_Float32, Format_Plain, BindScaling);
+LINNET_KERNEL(QuantizedAdd, DataType_UInt8, Format_Plain, BindAdd);
+LINNET_KERNEL(TableLookup, nnacl::kInt8Types, Format_Plain, BindLookup);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -6,7 +6,7 @@
 #include "nnacl/ops/quantized/integer_layers.h"
 #include "runtime/providers/native/int8/layer.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 // Runs are gathered in pieces of this size, so both the source and the target have that much room to spare.
@@ -44,7 +44,7 @@ class Int8GemmLayer final : public Int8Layer {
     }
     ReserveBytes(copies_ ? InputsUnder(y, rows_.largest()) * layout_.row + kPiece : 0);
     windows_ = ReserveBytes(gathers_ ? pixels * (padded_depth_ + kPiece) : 0);
-    row_sums_ = ReserveBytes(call_.optional_input(nnacl::kWeightZeroOperand) ? pixels * kFloatSize : 0);
+    row_sums_ = ReserveBytes(call_.optional_input(nnacl::kWeightZeroOperand) ? pixels * kElementSize : 0);
     steps_ = ReserveBytes(padded_depth_ / 4 * static_cast<int64_t>(sizeof(nnacl::Int8GemmArgs::Offsets)));
   }
 
@@ -58,20 +58,20 @@ class Int8GemmLayer final : public Int8Layer {
       const int64_t group = channel / filters;
       next = std::min((group + 1) * filters, band.end_channel);
       nnacl::Int8GemmArgs gemm{.y = ResultsAt(band.pixel, channel, pixels, next - channel),
-                              .a = input + group * geometry_.group_channels(),
-                              .a_stride = geometry_.y.stride * layout_.row,
-                              .row_offsets = row_offsets_.empty() ? nullptr : row_offsets_.data(),
-                              .run_offsets = run_offsets_.data(),
-                              .runs = std::ssize(run_offsets_),
-                              .run_length = run_length_,
-                              .depth = depth_,
-                              .b = WeightsFrom(channel),
-                              .column_sums = nnacl::RowSumsOf(call_.input(1)),
-                              .heavy_flags = nnacl::HeavyFlagsOf(call_.input(1)),
-                              .narrow_weights = narrow_weights_,
-                              .rescale = RescaleAt(band.pixel, channel),
-                              .row_sums = reinterpret_cast<int32_t*>(scratch + row_sums_),
-                              .steps = reinterpret_cast<nnacl::Int8GemmArgs::Offsets*>(scratch + steps_)};
+                               .a = input + group * geometry_.group_channels(),
+                               .a_stride = geometry_.y.stride * layout_.row,
+                               .row_offsets = row_offsets_.empty() ? nullptr : row_offsets_.data(),
+                               .run_offsets = run_offsets_.data(),
+                               .runs = std::ssize(run_offsets_),
+                               .run_length = run_length_,
+                               .depth = depth_,
+                               .b = WeightsFrom(channel),
+                               .column_sums = nnacl::RowSumsOf(call_.input(1)),
+                               .heavy_flags = nnacl::HeavyFlagsOf(call_.input(1)),
+                               .narrow_weights = narrow_weights_,
+                               .rescale = RescaleAt(band.pixel, channel),
+                               .row_sums = reinterpret_cast<int32_t*>(scratch + row_sums_),
+                               .steps = reinterpret_cast<nnacl::Int8GemmArgs::Offsets*>(scratch + steps_)};
       if (gathers_) Gather(gemm, scratch + windows_);
       kernels_.Int8Gemm(gemm);
     }
@@ -146,4 +146,4 @@ std::unique_ptr<Kernel> MakeInt8Gemm(const Step& step, const Geometry& geometry,
   return std::make_unique<Int8GemmLayer>(step, geometry, target);
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

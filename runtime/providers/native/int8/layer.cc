@@ -1,9 +1,10 @@
 #include "runtime/providers/native/int8/layer.h"
 
 #include "nnacl/core/panels.h"
+#include "nnacl/ops/nn/linear.h"
 #include "nnacl/ops/quantized/integer_layers.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 double ProductsOf(const Step& step, const Geometry& geometry) {
@@ -36,10 +37,10 @@ std::unique_ptr<Kernel> BindLayer(std::span<const Step> steps, const Target& tar
   const nnacl::Call call = step.call();
   const std::optional<Geometry> geometry = LayerGeometry(call);
   if (!geometry) return nullptr;
-  const bool is_depthwise = geometry->strides.channel == 1 && !call.optional_input(3) && call.Get(nnacl::kStep) == 0 &&
-                         call.output().dtype() != DataType_Int32 &&
-                         geometry->taps() * geometry->group_channels() <= nnacl::kMaxExactProducts;
-  if (call.type() == PrimType_MaxPoolFusion || (is_depthwise && HasNarrowGroups(*geometry, target.kernels->lanes)))
+  const bool is_depthwise = geometry->strides.channel == 1 && !call.optional_input(nnacl::kLayerResidual) &&
+                            call.Get(nnacl::kStep) == 0 && call.output().dtype() != DataType_Int32 &&
+                            geometry->taps() * geometry->group_channels() <= nnacl::kMaxExactProducts;
+  if (call.type() == PrimType_MaxPoolFusion || (is_depthwise && HasNarrowGroups(*geometry, KernelsOf(target).lanes)))
     return MakeInt8Window(step, *geometry, target);
   return MakeInt8Gemm(step, Flattened(*geometry), target);
 }
@@ -52,9 +53,9 @@ bool TakesStridedImage(const nnacl::Call& call, size_t input) {
 
 // Without a scale, a layer's type is that of its sums.
 constexpr nnacl::TypeSet kLayerTypes = nnacl::SetOf(DataType_Float32, DataType_Int32);
-LINNET_KERNEL(kNative, QuantizedConv, kLayerTypes, Format_Panels, BindLayer, TakesStridedImage);
-LINNET_KERNEL(kNative, QuantizedFullConnection, kLayerTypes, Format_Panels, BindLayer, TakesStridedImage);
-LINNET_KERNEL(kNative, MaxPoolFusion, DataType_UInt8, Format_Plain, BindLayer);
+LINNET_KERNEL(QuantizedConv, kLayerTypes, Format_Panels, BindLayer, TakesStridedImage);
+LINNET_KERNEL(QuantizedFullConnection, kLayerTypes, Format_Panels, BindLayer, TakesStridedImage);
+LINNET_KERNEL(MaxPoolFusion, DataType_UInt8, Format_Plain, BindLayer);
 
 }  // namespace
 
@@ -101,7 +102,7 @@ nnacl::Results Int8Layer::ResultsAt(int64_t pixel, int64_t channel, int64_t pixe
   const Type type = y.dtype() == DataType_UInt8   ? Type::kInt8
                     : y.dtype() == DataType_Int32 ? Type::kSums
                                                   : Type::kFloat32;
-  const int64_t offset = (pixel * geometry_.out_channels + channel) * (type == Type::kInt8 ? 1 : kFloatSize);
+  const int64_t offset = (pixel * geometry_.out_channels + channel) * (type == Type::kInt8 ? 1 : kElementSize);
   return {y.data<std::byte>() + offset, type, geometry_.out_channels, pixels, channels};
 }
 
@@ -115,4 +116,4 @@ nnacl::Rescale Int8Layer::RescaleAt(int64_t pixel, int64_t channel) const {
   return rescale;
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

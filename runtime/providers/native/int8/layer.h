@@ -4,7 +4,7 @@
 
 #include "runtime/providers/native/geometry.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 class Int8Layer : public NativeKernel {
  public:
@@ -25,7 +25,7 @@ class Int8Layer : public NativeKernel {
   virtual void Compute(const Band& band) const = 0;
 
   // Returns where that many bytes start in the scratch memory of each thread.
-  int64_t ReserveBytes(int64_t bytes) { return Reserve(CeilDiv(bytes, kFloatSize)) * kFloatSize; }
+  int64_t ReserveBytes(int64_t bytes) { return Reserve(CeilDiv(bytes, kElementSize)) * kElementSize; }
   nnacl::Int8Panels WeightsFrom(int64_t channel) const;
   nnacl::Results ResultsAt(int64_t pixel, int64_t channel, int64_t pixels, int64_t channels) const;
   nnacl::Rescale RescaleAt(int64_t pixel, int64_t channel) const;
@@ -43,6 +43,6 @@ std::unique_ptr<Kernel> MakeInt8Gemm(const Step& step, const Geometry& geometry,
 // Maximum pools, and convolutions whose groups are narrower than a vector. The channels of the input are neighbours.
 std::unique_ptr<Kernel> MakeInt8Window(const Step& step, const Geometry& geometry, const Target& target);
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_INT8_LAYER_H_

@@ -1,7 +1,7 @@
 // Maximum pools and convolutions of narrow groups, on bytes.
 #include "runtime/providers/native/int8/layer.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 class Int8Window final : public Int8Layer {
@@ -19,18 +19,19 @@ class Int8Window final : public Int8Layer {
     const WindowAxis &y = geometry_.y, &along = is_sequence ? y : geometry_.x;
     const int64_t channels = band.end_channel - band.first_channel;
     const uint8_t* image = band.image + band.first_channel;
-    nnacl::Int8WindowArgs window{.kind = call_.inputs.size() == 1 ? nnacl::WindowKind::kMax : nnacl::WindowKind::kDepthwise,
-                           .rows = rows,
-                           .row_count = 1,
-                           .input_width = along.input,
-                           .pixel_stride = is_sequence ? geometry_.strides.row : geometry_.strides.pixel,
-                           .kernel_width = along.kernel,
-                           .stride = along.stride,
-                           .dilation = along.dilation,
-                           .first_pixel = FirstInput(along, is_sequence ? band.begin : 0),
-                           .weights = WeightsFrom(band.first_channel),
-                           .epilogue = RescaleAt(band.pixel, band.first_channel),
-                           .group = geometry_.group_channels()};
+    nnacl::Int8WindowArgs window{
+        .kind = call_.inputs.size() == 1 ? nnacl::WindowKind::kMax : nnacl::WindowKind::kDepthwise,
+        .rows = rows,
+        .row_count = 1,
+        .input_width = along.input,
+        .pixel_stride = is_sequence ? geometry_.strides.row : geometry_.strides.pixel,
+        .kernel_width = along.kernel,
+        .stride = along.stride,
+        .dilation = along.dilation,
+        .first_pixel = FirstInput(along, is_sequence ? band.begin : 0),
+        .weights = WeightsFrom(band.first_channel),
+        .epilogue = RescaleAt(band.pixel, band.first_channel),
+        .group = geometry_.group_channels()};
     if (is_sequence) {
       rows[0] = image;
       window.y = ResultsAt(band.pixel, band.first_channel, band.end - band.begin, channels);
@@ -54,4 +55,4 @@ std::unique_ptr<Kernel> MakeInt8Window(const Step& step, const Geometry& geometr
   return std::make_unique<Int8Window>(step, geometry, target);
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -5,6 +5,12 @@
 #include "nnacl/ops/training/training.h"
 #include "runtime/providers/native/grid.h"
 
+#if NNACL_TRAINING && !defined(NATIVE_FLOAT16)
+#define LINNET_HAS_GRADIENTS 1
+#else
+#define LINNET_HAS_GRADIENTS 0
+#endif
+
 #define LINNET_EACH_BINARY_FUNCTION(X) \
   X(AddFusion, kAdd)                   \
   X(SubFusion, kSubtract)              \
@@ -16,7 +22,7 @@
   X(AssignAdd, kAdd)                   \
   X(AssignSub, kSubtract)
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 using nnacl::Function;
@@ -34,10 +40,10 @@ std::optional<Function> FunctionOf(PrimType type) {
   return std::nullopt;
 }
 
-bool IsGradient(const Step& step) { return nnacl::kHasTraining && step.op->type == PrimType_ActivationGrad; }
+bool IsGradient(const Step& step) { return LINNET_HAS_GRADIENTS && step.op->type == PrimType_ActivationGrad; }
 
 bool Joins(const Step& step, std::span<const Step> run) {
-  if (step.op->fusion != nnacl::Fusion::kElementwise || step.inputs[0]->dtype() != DataType_Float32) return false;
+  if (step.op->fusion != nnacl::Fusion::kElementwise || step.inputs[0]->dtype() != kElementType) return false;
   if (step.op->type != PrimType_Activation && !IsGradient(step) && !FunctionOf(step.op->type)) return false;
   if (!nnacl::SameShape(*step.outputs[0], *run.front().outputs[0])) return false;
   // A result within the run is there only block by block, so it cannot be read through a view.
@@ -68,7 +74,7 @@ class ElementwisePass final : public NativeKernel {
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
-    return ForRanges(workspace, grid_.cells(), [&](int64_t begin, int64_t end, float* scratch) {
+    return ForRanges(workspace, grid_.cells(), [&](int64_t begin, int64_t end, Element* scratch) {
       grid_.ForEach(begin, end, [&](const Grid::Cell& cell) { RunBlock(cell, scratch); });
     });
   }
@@ -117,7 +123,7 @@ class ElementwisePass final : public NativeKernel {
       names_.push_back(tensors[i]);
       gathers = gathers || NeedsGathering(values_.back());
     }
-    grid_ = Grid(shape, kElementsPerBlock, gathers ? kFloatsPerLine : 1);
+    grid_ = Grid(shape, kElementsPerBlock, gathers ? kElementsPerLine : 1);
   }
 
   static bool NeedsGathering(const Value& value) {
@@ -149,20 +155,22 @@ class ElementwisePass final : public NativeKernel {
     program_.push_back(instruction);
   }
 
-  void RunBlock(const Grid::Cell& cell, float* scratch) const {
+  void RunBlock(const Grid::Cell& cell, Element* scratch) const {
     const auto place = [&](size_t index) {
       const Value& value = values_[index];
-      return value.tensor ? cell.MatrixIn(FloatsOf(value.tensor), value.strides)
+      return value.tensor ? cell.MatrixIn(ElementsOf(value.tensor), value.strides)
                           : Matrix{scratch + value.scratch_offset, cell.columns};
     };
     for (const Instruction& instruction : program_) {
       const Matrix a = place(instruction.a), result = place(instruction.y);
-      const Block y{const_cast<float*>(result.data), result.row_stride, cell.rows, cell.columns};
+      const Block y{const_cast<Element*>(result.data), result.row_stride, cell.rows, cell.columns};
       if (instruction.function) {
         kernels_.Map(*instruction.function, a, place(instruction.b), y);
         ActivateInPlace(kernels_, instruction.activation, y);
-      } else if (nnacl::kHasTraining && instruction.is_gradient) {
+#if LINNET_HAS_GRADIENTS
+      } else if (instruction.is_gradient) {
         kernels_.ActivationGradient(instruction.activation, a, place(instruction.b), y);
+#endif
       } else {
         kernels_.Activate(instruction.activation, a, y);
       }
@@ -184,34 +192,13 @@ std::unique_ptr<Kernel> BindElementwise(std::span<const Step> steps, const Targe
 
 bool Always(const nnacl::Call& /*call*/, size_t /*input*/) { return true; }
 
-#define LINNET_REGISTER(name, function) \
-  LINNET_KERNEL(kNative, name, DataType_Float32, Format_Plain, BindElementwise, Always);
+#define LINNET_REGISTER(name, function) LINNET_KERNEL(name, kElementType, Format_Plain, BindElementwise, Always);
 LINNET_EACH_BINARY_FUNCTION(LINNET_REGISTER)
 NNACL_EACH_UNARY_FUNCTION(LINNET_REGISTER)
 LINNET_REGISTER(Activation, )
-#if NNACL_TRAINING
-LINNET_KERNEL(kNative, ActivationGrad, DataType_Float32, Format_Plain, BindElementwise);
+#if LINNET_HAS_GRADIENTS
+LINNET_KERNEL(ActivationGrad, kElementType, Format_Plain, BindElementwise);
 #endif
 
-class Inversion final : public NativeKernel {
- public:
-  Inversion(const Step& step, const Target& target)
-      : NativeKernel("invert", target, kMoveWork / kFloatSize * static_cast<double>(step.inputs[0]->count())),
-        x_(*step.inputs[0]),
-        y_(*step.outputs[0]) {}
-
-  nnacl::Status Run(const Workspace& workspace) override {
-    return ForRanges(workspace, y_.count(), [&](int64_t begin, int64_t end, float*) {
-      kernels_.InvertFlags(x_.data<uint8_t>() + begin, end - begin, y_.data<uint8_t>() + begin);
-    });
-  }
-
- private:
-  const Tensor& x_;
-  Tensor& y_;
-};
-
-LINNET_KERNEL(kNative, LogicalNot, DataType_Bool, Format_Plain, BindAlways<Inversion>);
-
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -3,10 +3,12 @@
 #include "nnacl/ops/tensor/pad.h"
 #include "runtime/providers/native/grid.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
-constexpr nnacl::TypeSet kFourBytes = nnacl::SetOf(DataType_Float32, DataType_Int32, DataType_UInt32);
+// A copy keeps every bit.
+constexpr nnacl::TypeSet kCopiedTypes =
+    kElementSize == 4 ? nnacl::SetOf(kElementType, DataType_Int32, DataType_UInt32) : kElementType;
 
 class Copies final : public NativeKernel {
  public:
@@ -22,12 +24,12 @@ class Copies final : public NativeKernel {
   nnacl::Status Run(const Workspace& workspace) override {
     // A task takes the same share of every part, which is mostly the same rows of the output.
     const int64_t shares = threads;
-    return ForEach(workspace, shares, [&](int64_t share, float*) {
-      static constexpr float kZero = 0;
+    return ForEach(workspace, shares, [&](int64_t share, Element*) {
+      static constexpr Element kZero = 0;
       for (const auto& [source, offset, copy] : parts_) {
         const int64_t begin = share == 0 ? 0 : copy.cells() * share / shares;
         const int64_t end = share + 1 == shares ? copy.cells() : copy.cells() * (share + 1) / shares;
-        copy.Run(kernels_, source ? FloatsOf(source) : &kZero, y_.data<float>() + offset, begin, end);
+        copy.Run(kernels_, source ? ElementsOf(source) : &kZero, y_.data<Element>() + offset, begin, end);
       }
     });
   }
@@ -93,9 +95,9 @@ std::unique_ptr<Kernel> BindPad(std::span<const Step> steps, const Target& targe
   return kernel;
 }
 
-LINNET_KERNEL(kNative, Transpose, kFourBytes, Format_Plain, BindTranspose);
-LINNET_KERNEL(kNative, Concat, kFourBytes, Format_Plain, BindConcat);
-LINNET_KERNEL(kNative, PadFusion, kFourBytes, Format_Plain, BindPad, PadsWithConstant);
+LINNET_KERNEL(Transpose, kCopiedTypes, Format_Plain, BindTranspose);
+LINNET_KERNEL(Concat, kCopiedTypes, Format_Plain, BindConcat);
+LINNET_KERNEL(PadFusion, kCopiedTypes, Format_Plain, BindPad, PadsWithConstant);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

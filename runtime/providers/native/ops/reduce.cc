@@ -6,7 +6,7 @@
 
 #include "runtime/providers/native/native.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 using nnacl::ReduceMode, nnacl::Reduction;
@@ -56,21 +56,23 @@ Reduction ReductionOf(ReduceMode mode) {
   return found == std::end(kOthers) ? Reduction::kSum : found->second;
 }
 
-// T is float, or uint8_t for All and Any.
+// T is Element, or uint8_t for All and Any.
 template <typename T>
 class Reduce final : public NativeKernel {
  public:
   static bool Accepts(const nnacl::Call& call) { return call.Get(nnacl::kReduceMode) != ReduceMode::kLogSumExp; }
 
   Reduce(const Step& step, const Target& target)
-      : NativeKernel("reduce", target, kMoveWork * static_cast<double>(nnacl::ByteSize(*step.inputs[0])) / kFloatSize),
+      : NativeKernel("reduce", target,
+                     kMoveWork * static_cast<double>(nnacl::ByteSize(*step.inputs[0])) / kElementSize),
+        all_kernels_(*target.kernels),
         call_(step.call()),
         passes_(PlanPasses(call_)),
         first_reduction_(ReductionOf(call_.Get(nnacl::kReduceMode))) {
     flops = static_cast<double>(call_.input(0).count());
     for (const Pass& pass : std::span(passes_).first(passes_.size() - 1)) scratch_size += pass.results() * sizeof(T);
     if (call_.Get(nnacl::kReduceMode) == ReduceMode::kMean)
-      last_scale_ = static_cast<float>(static_cast<double>(call_.output().count()) / flops);
+      scale_ = static_cast<float>(static_cast<double>(call_.output().count()) / flops);
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
@@ -88,11 +90,11 @@ class Reduce final : public NativeKernel {
   void RunPass(const Workspace& workspace, const Pass& pass, const T* x, T* y) const {
     const int64_t chunks = pass.chunks();
     const Partition columns(pass.inner, CeilDiv<int64_t>(threads, pass.outer * chunks), kBufferAlignment / sizeof(T));
-    ForRanges(workspace, pass.outer * chunks * columns.parts(), [&](int64_t begin, int64_t end, float*) {
-      if constexpr (std::is_same_v<T, float>) {
+    ForRanges(workspace, pass.outer * chunks * columns.parts(), [&](int64_t begin, int64_t end, Element*) {
+      if constexpr (std::is_same_v<T, Element>) {
         if (pass.inner == 1 && chunks == 1) {
           return kernels_.ReduceEachRow(ReductionIn(pass), {x + begin * pass.length, pass.length}, end - begin,
-                                          pass.length, ScaleIn(pass), y + begin);
+                                        pass.length, ScaleIn(pass), y + begin);
         }
       }
       for (int64_t task = begin; task < end; ++task) {
@@ -105,30 +107,36 @@ class Reduce final : public NativeKernel {
     });
   }
 
-  void ReduceChunk(const Pass& pass, const float* x, int64_t rows, int64_t columns, float* y) const {
+  void ReduceChunk(const Pass& pass, const Element* x, int64_t rows, int64_t columns, Element* y) const {
     if (pass.inner == 1) return kernels_.ReduceEachRow(ReductionIn(pass), {x}, 1, rows, ScaleIn(pass), y);
     kernels_.ReduceEachColumn(ReductionIn(pass), {x, pass.inner}, rows, columns, ScaleIn(pass), y);
   }
 
   void ReduceChunk(const Pass& pass, const uint8_t* x, int64_t rows, int64_t columns, uint8_t* y) const {
-    kernels_.ReduceFlags(call_.type() == PrimType_Any, x, pass.inner, rows, columns, y);
+    all_kernels_.ReduceFlags(call_.type() == PrimType_Any, x, pass.inner, rows, columns, y);
   }
 
   // Only the first pass squares, or takes magnitudes.
   Reduction ReductionIn(const Pass& pass) const {
     return &pass != passes_.data() && first_reduction_ >= Reduction::kSumSquares ? Reduction::kSum : first_reduction_;
   }
-  float ScaleIn(const Pass& pass) const { return &pass == &passes_.back() ? last_scale_ : 1; }
+  // In float16 a mean divides at once, since a partial sum might not fit.
+  float ScaleIn(const Pass& pass) const {
+    return &pass == (kElementSize == 2 ? &passes_.front() : &passes_.back()) ? scale_ : 1;
+  }
 
+  const nnacl::Kernels& all_kernels_;
   const nnacl::Call call_;
   const std::vector<Pass> passes_;
   const Reduction first_reduction_;
-  float last_scale_ = 1;
+  float scale_ = 1;
 };
 
-LINNET_KERNEL(kNative, ReduceFusion, DataType_Float32, Format_Plain, BindIfAccepted<Reduce<float>>);
-LINNET_KERNEL(kNative, All, DataType_Bool, Format_Plain, BindAlways<Reduce<uint8_t>>);
-LINNET_KERNEL(kNative, Any, DataType_Bool, Format_Plain, BindAlways<Reduce<uint8_t>>);
+LINNET_KERNEL(ReduceFusion, kElementType, Format_Plain, BindIfAccepted<Reduce<Element>>);
+#ifndef NATIVE_FLOAT16
+LINNET_KERNEL(All, DataType_Bool, Format_Plain, BindAlways<Reduce<uint8_t>>);
+LINNET_KERNEL(Any, DataType_Bool, Format_Plain, BindAlways<Reduce<uint8_t>>);
+#endif
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -5,7 +5,7 @@
 
 #include "runtime/providers/native/native.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 using nnacl::Blend, nnacl::Interpolation;
@@ -49,13 +49,13 @@ class Resize final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     const int64_t height = std::ssize(down_), width = std::ssize(across_);
-    return ForRanges(workspace, outer_ * height, [&](int64_t begin, int64_t end, float* scratch) {
+    return ForRanges(workspace, outer_ * height, [&](int64_t begin, int64_t end, Element* scratch) {
       for (int64_t row = begin; row < end; ++row) {
-        const float* image = FloatsOf(&x_) + row / height * image_;
+        const Element* image = ElementsOf(&x_) + row / height * image_;
         const Blend& blend = down_[row % height];
         if (blend.weight != 0) kernels_.Interpolate(image, &blend, {scratch, 0, 1, line_});
         kernels_.Interpolate(blend.weight != 0 ? scratch : image + blend.low, across_.data(),
-                             {y_.data<float>() + row * width * inner_, inner_, width, inner_});
+                             {y_.data<Element>() + row * width * inner_, inner_, width, inner_});
       }
     });
   }
@@ -83,7 +83,7 @@ std::unique_ptr<Kernel> BindResize(std::span<const Step> steps, const Target& ta
   return last - first <= 1 ? std::make_unique<Resize>(steps.front(), last - 1, target) : nullptr;
 }
 
-LINNET_KERNEL(kNative, Resize, DataType_Float32, Format_Plain, BindResize);
+LINNET_KERNEL(Resize, kElementType, Format_Plain, BindResize);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

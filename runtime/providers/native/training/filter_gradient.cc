@@ -6,7 +6,7 @@
 #include "runtime/providers/native/training/tap_runs.h"
 #include "runtime/providers/native/training/winograd_gradient.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 // Enough tasks for the threads of a phone.
@@ -59,8 +59,8 @@ class DepthwiseGradient final : public FilterGradient {
            row < rows_.end(part) && !workspace.pool.Stopped(runs_.along().output * dw_.count()); ++row) {
         runs_.ForEach(row, [&](const TapRun& run) {
           kernels_.AddColumnProducts(
-              {FloatsOf(&x_) + run.input * filters_, runs_.along().stride * filters_},
-              {FloatsOf(&dy_) + (row * runs_.along().output + run.output) * filters_, filters_}, run.count, filters_,
+              {ElementsOf(&x_) + run.input * filters_, runs_.along().stride * filters_},
+              {ElementsOf(&dy_) + (row * runs_.along().output + run.output) * filters_, filters_}, run.count, filters_,
               sums + run.tap * filters_);
         });
       }
@@ -94,7 +94,7 @@ class ProductGradient final : public FilterGradient {
     // The sums of a task take half of L2, and the run of dy that they all read most of L1.
     const int64_t widest = std::max<int64_t>(kernels_.tile_columns, kMaxWidth);
     columns_ = Partition(filters_ / groups_, CeilDiv(filters_ / groups_, widest), kPanelWidth);
-    rows_ = Partition(height_, CeilDiv(height_ * widest * kFloatSize, target.caches.l2 / 2));
+    rows_ = Partition(height_, CeilDiv(height_ * widest * kElementSize, target.caches.l2 / 2));
     const int64_t blocks = groups_ * rows_.parts() * columns_.parts();
     pixels_ = Partition(std::ssize(pixel_offsets_), CeilDiv(kMinTasks, blocks), kRun);
     Reserve(kRun * RoundUp(columns_.largest(), kPanelWidth));
@@ -120,7 +120,7 @@ class ProductGradient final : public FilterGradient {
           pixels_.parts() == 1
               ? Block{scratch + own_sums_, width, rows, width}
               : Block{shared + shared_sums_ + (pixel_part * height_ + row) * filters_ + filter, filters_, rows, width};
-      Multiply(workspace.pool, (padding_ ? shared + padded_copy_ : FloatsOf(&x_)) + group * dw_.dim(-1), row, filter,
+      Multiply(workspace.pool, (padding_ ? shared + padded_copy_ : ElementsOf(&x_)) + group * dw_.dim(-1), row, filter,
                pixel_part, sums, scratch);
       if (pixels_.parts() == 1)
         kernels_.Copy({sums.data, 1, width}, {dw_.data<float>() + filter * height_ + row, height_, width, rows});
@@ -154,7 +154,7 @@ class ProductGradient final : public FilterGradient {
     ForEach(workspace, x_.dim(0), [&](int64_t image, float*) {
       float* padded = copy + image * padded_.stride(0);
       std::fill_n(padded, padded_.stride(0), 0.0F);
-      padding_->Run(kernels_, FloatsOf(&x_) + image * x_.stride(0), padded + inside);
+      padding_->Run(kernels_, ElementsOf(&x_) + image * x_.stride(0), padded + inside);
     });
   }
 
@@ -165,15 +165,15 @@ class ProductGradient final : public FilterGradient {
     if (width != sums.columns) std::fill_n(packed, kRun * width, 0.0F);
     for (int64_t run = 0; run < runs.parts() && !pool.Stopped(kRun * sums.rows * sums.columns); ++run) {
       const int64_t pixel = first + runs.begin(run), depth = runs.end(run) - runs.begin(run);
-      kernels_.Copy({FloatsOf(&dy_) + pixel * filters_ + filter, filters_}, {packed, width, depth, sums.columns});
-      kernels_.Gemm({.c = sums,
-                     .depth = depth,
-                     .a = x,
-                     .b = {packed, kPanelWidth, 0, width},
-                     .epilogue = {.residual = {run > 0 ? sums.data : nullptr, sums.row_stride}},
-                     .row_offsets = tap_offsets_.data() + row,
-                     .depth_offsets = pixel_offsets_.data() + pixel,
-                     .upcoming = packed});
+      kernels_.Copy({ElementsOf(&dy_) + pixel * filters_ + filter, filters_}, {packed, width, depth, sums.columns});
+      Gemm(kernels_, {.c = sums,
+                      .depth = depth,
+                      .a = x,
+                      .b = {packed, kPanelWidth, 0, width},
+                      .epilogue = {.residual = {run > 0 ? sums.data : nullptr, sums.row_stride}},
+                      .row_offsets = tap_offsets_.data() + row,
+                      .depth_offsets = pixel_offsets_.data() + pixel,
+                      .upcoming = packed});
     }
   }
 
@@ -198,7 +198,7 @@ std::unique_ptr<Kernel> BindFilterGradient(std::span<const Step> steps, const Ta
   return std::make_unique<ProductGradient>(step, window, target);
 }
 
-LINNET_KERNEL(kNative, Conv2DBackpropFilterFusion, DataType_Float32, Format_Plain, BindFilterGradient);
+LINNET_KERNEL(Conv2DBackpropFilterFusion, DataType_Float32, Format_Plain, BindFilterGradient);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

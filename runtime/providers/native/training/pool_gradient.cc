@@ -1,7 +1,7 @@
 // The gradients of pools. Windows overlap within an image, so a task takes some channels of a whole one.
 #include "runtime/providers/native/training/tap_runs.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 nnacl::Window WindowOf(const nnacl::Call& call) {
@@ -46,7 +46,7 @@ class PoolGradient final : public NativeKernel {
   // `shares` has room for what each output of the row hands back.
   void SpreadRow(int64_t row, int64_t channel, const Block& shares) const {
     const int64_t first = row * shares.rows * channels_ + channel, step = runs_.along().stride * channels_;
-    kernels_.Copy({FloatsOf(call_.inputs[2]) + first, channels_}, shares);
+    kernels_.Copy({ElementsOf(call_.inputs[2]) + first, channels_}, shares);
     for (Shape place = runs_.PlaceOf(row); averages_ && place.back() < shares.rows; ++place.back()) {
       const auto factor = static_cast<float>(1 / window_.Divisor(place.begin(), counts_padding_));
       float* share = shares.data + place.back() * shares.row_stride;
@@ -59,8 +59,8 @@ class PoolGradient final : public NativeKernel {
       if (averages_)
         return kernels_.Map(nnacl::Function::kAdd, {dx, step}, {given.data, given.row_stride},
                             {dx, step, run.count, given.columns});
-      kernels_.MaxPoolGradient({FloatsOf(&x_) + input, step},
-                             {FloatsOf(call_.inputs[1]) + first + run.output * channels_, channels_}, given, dx);
+      kernels_.MaxPoolGradient({ElementsOf(&x_) + input, step},
+                               {ElementsOf(call_.inputs[1]) + first + run.output * channels_, channels_}, given, dx);
     });
   }
 
@@ -73,8 +73,8 @@ class PoolGradient final : public NativeKernel {
   Partition channel_parts_;
 };
 
-LINNET_KERNEL(kNative, AvgPoolGrad, DataType_Float32, Format_Plain, BindIfAccepted<PoolGradient>);
-LINNET_KERNEL(kNative, MaxPoolGrad, DataType_Float32, Format_Plain, BindIfAccepted<PoolGradient>);
+LINNET_KERNEL(AvgPoolGrad, DataType_Float32, Format_Plain, BindIfAccepted<PoolGradient>);
+LINNET_KERNEL(MaxPoolGrad, DataType_Float32, Format_Plain, BindIfAccepted<PoolGradient>);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

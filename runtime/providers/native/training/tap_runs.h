@@ -4,7 +4,7 @@
 
 #include "runtime/providers/native/geometry.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 // The pixels that one tap joins within a row of outputs. Outputs are neighbours, and inputs a stride apart.
 struct TapRun {
@@ -52,6 +52,6 @@ class TapRuns {
   int64_t batch_, rows_per_image_ = 1;
 };
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_TRAINING_TAP_RUNS_H_

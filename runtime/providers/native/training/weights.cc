@@ -3,7 +3,7 @@
 #include "nnacl/ops/training/optimizers.h"
 #include "runtime/providers/native/grid.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 // It follows any strides, so a weight goes from its source's layout to panels in one pass.
@@ -19,11 +19,11 @@ class Pack final : public NativeKernel {
   nnacl::Status Run(const Workspace& workspace) override {
     const int64_t panels = CeilDiv(x_.dim(0), kPanelWidth), size = nnacl::DepthOf(x_) * kPanelWidth;
     const int64_t padded = x_.dim(0) / kPanelWidth * size;
-    std::fill(y_.data<float>() + padded, y_.data<float>() + nnacl::ByteSize(y_) / kFloatSize, 0.0F);
+    std::fill(y_.data<float>() + padded, y_.data<float>() + nnacl::ByteSize(y_) / kElementSize, 0.0F);
     return ForRanges(workspace, panels, [&](int64_t begin, int64_t end, float*) {
       for (int64_t panel = begin; panel < end; ++panel)
         (panel + 1 < panels ? whole_ : last_)
-            .Run(kernels_, FloatsOf(&x_) + panel * kPanelWidth * x_.stride(0), y_.data<float>() + panel * size);
+            .Run(kernels_, ElementsOf(&x_) + panel * kPanelWidth * x_.stride(0), y_.data<float>() + panel * size);
     });
   }
 
@@ -43,7 +43,7 @@ class Pack final : public NativeKernel {
   const StridedCopy whole_, last_;
 };
 
-LINNET_KERNEL(kNative, PackPanels, DataType_Float32, Format_Plain, BindAlways<Pack>,
+LINNET_KERNEL(PackPanels, DataType_Float32, Format_Plain, BindAlways<Pack>,
               [](const nnacl::Call&, size_t) { return true; });
 
 class Optimizer final : public NativeKernel {
@@ -62,11 +62,11 @@ class Optimizer final : public NativeKernel {
   const nnacl::Call call_;
 };
 
-LINNET_KERNEL(kNative, SGD, DataType_Float32, Format_Plain, BindAlways<Optimizer>);
-LINNET_KERNEL(kNative, ApplyMomentum, DataType_Float32, Format_Plain, BindAlways<Optimizer>);
-LINNET_KERNEL(kNative, Adam, DataType_Float32, Format_Plain, BindAlways<Optimizer>);
-LINNET_KERNEL(kNative, AdamWeightDecay, DataType_Float32, Format_Plain, BindAlways<Optimizer>);
-LINNET_KERNEL(kNative, CenteredRMSProp, DataType_Float32, Format_Plain, BindAlways<Optimizer>);
+LINNET_KERNEL(SGD, DataType_Float32, Format_Plain, BindAlways<Optimizer>);
+LINNET_KERNEL(ApplyMomentum, DataType_Float32, Format_Plain, BindAlways<Optimizer>);
+LINNET_KERNEL(Adam, DataType_Float32, Format_Plain, BindAlways<Optimizer>);
+LINNET_KERNEL(AdamWeightDecay, DataType_Float32, Format_Plain, BindAlways<Optimizer>);
+LINNET_KERNEL(CenteredRMSProp, DataType_Float32, Format_Plain, BindAlways<Optimizer>);
 
 }  // namespace
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

@@ -3,7 +3,7 @@
 #include "nnacl/core/crop.h"
 #include "runtime/providers/native/conv/winograd_guard.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 using nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
@@ -20,7 +20,7 @@ int64_t TilesAlong(const nnacl::WindowAxis& axis) { return CeilDiv(axis.output, 
 double WorkOf(const Tensor& dw, int64_t tiles, const Target& target) {
   constexpr double kTransform = 160, kProducts = 20;
   const auto filters = static_cast<double>(dw.dim(0)),
-             channels = static_cast<double>(RoundUp(dw.dim(-1), target.kernels->lanes));
+             channels = static_cast<double>(RoundUp(dw.dim(-1), KernelsOf(target).lanes));
   const auto count = static_cast<double>(tiles);
   return filters * channels * (count * kProducts + static_cast<double>(CeilDiv(tiles, kTilesPerSlab)) * kTransform) +
          count * kTransform * (filters + channels);
@@ -41,12 +41,12 @@ class WinogradGradient final : public NativeKernel {
         strips_(channels_, CeilDiv(channels_, kStrip), kPanelWidth) {
     flops = 2.0 * kTaps * static_cast<double>(channels_) * static_cast<double>(dy_.count());
     // The sums of a task take half of L2.
-    const int64_t max_filters = std::max<int64_t>(target.caches.l2 / 2 / kFloatSize / kWinogradPoints / kStrip, 1);
+    const int64_t max_filters = std::max<int64_t>(target.caches.l2 / 2 / kElementSize / kWinogradPoints / kStrip, 1);
     bands_ = Partition(filters_, RoundUp(CeilDiv(filters_, max_filters), CeilDiv<int64_t>(threads, strips_.parts())),
                        kernels_.tile_rows);
     sum_stride_ = SpreadStride(bands_.largest() * strip_width_);
     const int64_t direct_floats = kPixelsPerTile * (kTaps * strip_width_ + bands_.largest());
-    Reserve(std::max({kWinogradPoints * sum_stride_, direct_floats, guard_.scratch_floats()}));
+    Reserve(std::max({kWinogradPoints * sum_stride_, direct_floats, guard_.scratch_elements()}));
     points_ = ReserveShared(kWinogradPoints * point_stride_);
     for (int64_t filter = 0; filter < filters_; ++filter)
       filter_offsets_.push_back(static_cast<int32_t>(filter / kPanelWidth * panel_stride_ + filter % kPanelWidth));
@@ -78,13 +78,13 @@ class WinogradGradient final : public NativeKernel {
     while (tile < end) {
       const int64_t image = tile / tiles_per_image, first = tile % tiles_per_image,
                     count = std::min(end - tile, tiles_per_image - first);
-      const WinogradGuard::Tiles tiles = guard_.Inspect(FloatsOf(&x_) + image * x_.stride(0), first, count, scratch);
+      const WinogradGuard::Tiles tiles = guard_.Inspect(ElementsOf(&x_) + image * x_.stride(0), first, count, scratch);
       kernels_.WinogradInput(
           tiles.image, {first, count, tiles_per_row, down_.input, across_.input, channels_, channels_, down_.pad_begin,
                         across_.pad_begin, points, point_stride_, kPanelWidth, panel_stride_});
-      kernels_.WinogradOutputGradient(FloatsOf(&dy_) + image * dy_.stride(0),
-                                        {first, count, tiles_per_row, down_.output, across_.output, filters_, filters_, 0,
-                                         0, points + dy_start_, point_stride_, kPanelWidth, panel_stride_});
+      kernels_.WinogradOutputGradient(ElementsOf(&dy_) + image * dy_.stride(0),
+                                      {first, count, tiles_per_row, down_.output, across_.output, filters_, filters_, 0,
+                                       0, points + dy_start_, point_stride_, kPanelWidth, panel_stride_});
       for (int64_t i = 0; i < count; ++i, ++tile, ++is_uneven, points += kPanelWidth) {
         *is_uneven = tiles.uneven[i];
         if (*is_uneven) Clear(points);
@@ -108,19 +108,19 @@ class WinogradGradient final : public NativeKernel {
     float *windows = scratch, *gradients = scratch + kPixelsPerTile * kTaps * strip_width_;
     for (int64_t i = 0; i < pixels; ++i) {
       const int64_t row = outputs.top + i / outputs.columns, column = outputs.left + i % outputs.columns;
-      guard_.CopyWindow(FloatsOf(&x_) + image * x_.stride(0) + channel, row, column, width,
+      guard_.CopyWindow(ElementsOf(&x_) + image * x_.stride(0) + channel, row, column, width,
                         windows + i * kTaps * width);
-      const float* dy = FloatsOf(&dy_) + image * dy_.stride(0) + (row * across_.output + column) * filters_ + filter;
+      const float* dy = ElementsOf(&dy_) + image * dy_.stride(0) + (row * across_.output + column) * filters_ + filter;
       kernels_.Copy({dy, 1}, {gradients + i, pixels, height, 1});
     }
     for (int64_t tap = 0; tap < kTaps; ++tap) {
       float* dw = dw_.data<float>() + (filter * kTaps + tap) * channels_ + channel;
-      kernels_.Gemm({.c = {dw, kTaps * channels_, height, width},
-                     .depth = pixels,
-                     .a = gradients,
-                     .a_stride = pixels,
-                     .b = {windows + tap * width, kPanelWidth, 0, kTaps * width},
-                     .epilogue = {.residual = {dw, kTaps * channels_}}});
+      Gemm(kernels_, {.c = {dw, kTaps * channels_, height, width},
+                      .depth = pixels,
+                      .a = gradients,
+                      .a_stride = pixels,
+                      .b = {windows + tap * width, kPanelWidth, 0, kTaps * width},
+                      .epilogue = {.residual = {dw, kTaps * channels_}}});
     }
   }
 
@@ -128,12 +128,12 @@ class WinogradGradient final : public NativeKernel {
     const int64_t channel = strips_.begin(strip), width = strips_.end(strip) - channel;
     const int64_t filter = bands_.begin(band), height = bands_.end(band) - filter;
     for (int64_t point = 0; point < kWinogradPoints; ++point, points += point_stride_) {
-      kernels_.Gemm({.c = {sums + point * sum_stride_, strip_width_, height, width},
-                     .depth = tiles,
-                     .a = points + dy_start_,
-                     .b = {points, panel_stride_, channel},
-                     .row_offsets = filter_offsets_.data() + filter,
-                     .depth_offsets = tile_offsets_.data()});
+      Gemm(kernels_, {.c = {sums + point * sum_stride_, strip_width_, height, width},
+                      .depth = tiles,
+                      .a = points + dy_start_,
+                      .b = {points, panel_stride_, channel},
+                      .row_offsets = filter_offsets_.data() + filter,
+                      .depth_offsets = tile_offsets_.data()});
     }
     kernels_.WinogradWeightGradient(
         {sums, strip_width_}, sum_stride_,
@@ -179,4 +179,4 @@ std::unique_ptr<Kernel> BindWinogradGradient(const Step& step, const nnacl::Wind
   return WorkOf(dw, tiles, target) < direct ? std::make_unique<WinogradGradient>(step, window, tiles, target) : nullptr;
 }
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT

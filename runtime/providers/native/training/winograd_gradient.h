@@ -5,11 +5,11 @@
 #include "runtime/providers/native/geometry.h"
 #include "runtime/providers/native/native.h"
 
-namespace linnet::native {
+namespace linnet::native::inline LINNET_ELEMENT {
 
 // Null unless the window fits, and the transforms cost less than they save.
 std::unique_ptr<Kernel> BindWinogradGradient(const Step& step, const nnacl::Window& window, const Target& target);
 
-}  // namespace linnet::native
+}  // namespace linnet::native::inline LINNET_ELEMENT
 
 #endif  // RUNTIME_PROVIDERS_NATIVE_TRAINING_WINOGRAD_GRADIENT_H_

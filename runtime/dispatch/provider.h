@@ -1,0 +1,51 @@
+// A source of kernels. A session owns one, which hands the steps that it declines to the next.
+#ifndef RUNTIME_DISPATCH_PROVIDER_H_
+#define RUNTIME_DISPATCH_PROVIDER_H_
+
+#include <memory>
+
+#include "runtime/dispatch/kernel.h"
+#include "runtime/schedule/schedule.h"
+
+namespace linnet {
+
+class Provider : public KernelTraits {
+ public:
+  struct Properties {
+    const char* name;
+    bool is_tuned = true;
+    // Then a caller's memory cannot stand in for an output.
+    bool reads_past_tensors = false;
+    // Then its calls cannot run within one of our parallel regions.
+    bool drives_pthreadpool = false;
+  };
+
+  Provider(const Provider&) = delete;
+  Provider& operator=(const Provider&) = delete;
+  virtual ~Provider() = default;
+
+  const Properties& properties() const { return properties_; }
+  const Target& target() const { return target_; }
+
+  // A kernel for the first of `steps`, and perhaps some after it. Never null.
+  std::unique_ptr<Kernel> Bind(std::span<const Step> steps);
+
+  bool TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const override;
+  std::optional<double> Float16Flops(const nnacl::Operator& op, const nnacl::Call& call) const override;
+
+ protected:
+  // Only a provider that takes every step has no fallback.
+  Provider(const Properties& properties, const Target& target, std::unique_ptr<Provider> fallback);
+
+  // Null declines.
+  virtual std::unique_ptr<Kernel> Claim(std::span<const Step> steps) = 0;
+
+ private:
+  const Properties properties_;
+  const std::unique_ptr<Provider> fallback_;
+  Target target_;
+};
+
+}  // namespace linnet
+
+#endif  // RUNTIME_DISPATCH_PROVIDER_H_

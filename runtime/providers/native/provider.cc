@@ -1,0 +1,37 @@
+#include "runtime/providers/native/provider.h"
+
+#include "runtime/dispatch/float_mode.h"
+#include "runtime/providers/native/subnormals.h"
+#include "runtime/providers/reference/provider.h"
+
+namespace linnet::native {
+namespace {
+
+class NativeProvider final : public TableProvider {
+ public:
+  explicit NativeProvider(const Target& target)
+      : TableProvider({.name = kName}, float32_registry, target, reference::MakeProvider(target)) {}
+
+  std::optional<double> Float16Flops(const nnacl::Operator& op, const nnacl::Call& call) const override {
+    if (!NNACL_HAS_FLOAT16) return std::nullopt;
+    const Step step{
+        &op, {call.inputs.begin(), call.inputs.end()}, {call.outputs.begin(), call.outputs.end()}, *call.parameter};
+    const std::unique_ptr<Kernel> kernel = float16_registry.Bind({&step, 1}, target());
+    return kernel ? std::optional(kernel->flops) : std::nullopt;
+  }
+
+ private:
+  std::unique_ptr<Kernel> Claim(std::span<const Step> steps) override {
+    std::unique_ptr<Kernel> kernel = TableProvider::Claim(steps);
+    if (!kernel && NNACL_HAS_FLOAT16 && target().kernels->float16) return float16_registry.Bind(steps, target());
+    if (!kernel || kFlushSubnormals == 0) return kernel;
+    const std::span<const Step> taken = steps.first(kernel->steps);
+    return FlushSubnormals(std::move(kernel), taken, target());
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Provider> MakeProvider(const Target& target) { return std::make_unique<NativeProvider>(target); }
+
+}  // namespace linnet::native

@@ -1,0 +1,187 @@
+#include "runtime/schedule/float16.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "nnacl/ops/nn/linear.h"
+
+namespace linnet {
+namespace {
+
+class Float16Rewriter {
+ public:
+  Float16Rewriter(Schedule& schedule, const ScheduleRequest& request, const KernelTraits& kernels,
+                  const MagnitudeFinder& find_magnitude)
+      : schedule_(schedule),
+        request_(request),
+        kernels_(kernels),
+        find_magnitude_(find_magnitude),
+        copies_(schedule.memories.size()),
+        narrow_operands_(schedule.operands.size(), kNone) {}
+
+  void Rewrite() {
+    for (Step& step : std::exchange(schedule_.steps, {})) {
+      if (OnlyDequantizesFloat16(step)) {
+        Copies& weights = CopiesOf(step.outputs[0]);
+        weights = {.narrow = schedule_.operands[step.inputs[0]].memory,
+                   .has_wide = false,
+                   .has_narrow = true,
+                   .widening = std::move(step)};
+        continue;
+      }
+      const std::optional<Step> narrow = Narrowed(step);
+      for (size_t i = 0; i < step.inputs.size(); ++i) {
+        if (step.inputs[i] != kNone) Provide(step.inputs[i], narrow && narrow->inputs[i] != step.inputs[i], step.node);
+      }
+      schedule_.steps.push_back(narrow.value_or(step));
+      if (!narrow) continue;
+      Copies& result = CopiesOf(step.outputs[0]);
+      result.has_wide = false;
+      result.has_narrow = true;
+      if (request_.observed || schedule_.MemoryOf(step.outputs[0]).kind == Kind::kOutput)
+        Provide(step.outputs[0], false, step.node);
+    }
+  }
+
+ private:
+  using Step = Schedule::Step;
+  using Kind = Schedule::Memory::Kind;
+  static constexpr int kNone = Schedule::kNone;
+
+  // Of a float32 memory: its float16 counterpart, and which of the two hold the data so far.
+  struct Copies {
+    int narrow = kNone;
+    bool has_wide = true, has_narrow = false;
+    // For weights that the file has in float16: the step that makes the float32 ones.
+    std::optional<Step> widening;
+  };
+
+  Copies& CopiesOf(int operand) { return copies_[schedule_.operands[operand].memory]; }
+
+  bool OnlyDequantizesFloat16(const Step& step) const {
+    return OperatorOf(step, request_.segment).type == PrimType_WidenPanels && step.inputs.size() == 1 &&
+           schedule_.operands[step.inputs[0]].tensor.dtype() == DataType_Float16 &&
+           schedule_.operands[step.inputs[0]].tensor.format_ == Format_Panels &&
+           schedule_.MemoryOf(step.inputs[0]).kind == Kind::kConstant &&
+           schedule_.MemoryOf(step.outputs[0]).kind == Kind::kArena;
+  }
+
+  // Null unless it is known. For a narrowed constant, these are still the float32 numbers.
+  const std::byte* DataOf(const Schedule::Memory& memory) const {
+    if (memory.kind == Kind::kFolded) return schedule_.folded.data() + memory.place;
+    return memory.kind == Kind::kConstant ? request_.graph.values[memory.place].tensor.data<std::byte>() : nullptr;
+  }
+
+  bool CanNarrow(int operand, size_t input) const {
+    const Schedule::Memory& memory = schedule_.MemoryOf(operand);
+    // A KV cache would be converted whole for each token.
+    if (memory.kind == Kind::kInput)
+      return !request_.graph.values[request_.segment.inputs[memory.place].value].growing_axis;
+    if (!memory.is_known()) return true;
+    // Below 2^-14 float16 loses bits. That does no harm to a bias, or beside weights that are a few times larger.
+    constexpr float kMax = 65504, kMinOfLargest = 0x1p-12F;
+    const float largest = find_magnitude_({DataOf(memory), memory.size}, memory.kind == Kind::kConstant);
+    return largest <= kMax && (largest == 0 || largest >= kMinOfLargest || input >= nnacl::kLayerBias);
+  }
+
+  std::optional<Step> Narrowed(const Step& step) {
+    const nnacl::Operator& op = OperatorOf(step, request_.segment);
+    const auto is_float32 = [&](int operand) {
+      return operand != kNone && schedule_.operands[operand].tensor.dtype() == DataType_Float32;
+    };
+    if (step.outputs.size() != 1 || step.inputs.empty() || !is_float32(step.outputs[0]) || !is_float32(step.inputs[0]))
+      return std::nullopt;
+    Step narrow = step;
+    narrow.is_narrowed = true;
+    narrow.outputs[0] = NarrowOperand(step.outputs[0]);
+    bool follows = true;
+    for (size_t i = 0; i < step.inputs.size(); ++i) {
+      const int input = step.inputs[i];
+      if (!is_float32(input) || !op.input(i).types.empty() || (op.input(i).flags & nnacl::kFullRange) != 0) continue;
+      follows = follows && (schedule_.MemoryOf(input).is_known() || CopiesOf(input).has_narrow);
+      narrow.inputs[i] = NarrowOperand(input);
+    }
+    const std::optional<double> flops = FlopsOf(op, narrow);
+    // Converting an element costs about as much as float16 saves on four operations.
+    const auto count = [&](int operand) { return static_cast<double>(schedule_.operands[operand].tensor.count()); };
+    if (!flops || (!follows && *flops < 4 * (count(step.inputs[0]) + count(step.outputs[0])))) return std::nullopt;
+    for (size_t i = 0; i < step.inputs.size(); ++i) {
+      if (narrow.inputs[i] != step.inputs[i] && !CanNarrow(step.inputs[i], i)) return std::nullopt;
+    }
+    return narrow;
+  }
+
+  std::optional<double> FlopsOf(const nnacl::Operator& op, const Step& step) const {
+    std::deque<Tensor> tensors;
+    const auto resolve = [&](int index) -> Tensor* {
+      if (index == kNone) return nullptr;
+      const Schedule::Operand& operand = schedule_.operands[index];
+      Tensor& tensor = tensors.emplace_back(operand.tensor);
+      if (const std::byte* data = DataOf(schedule_.MemoryOf(index)))
+        tensor.data_ = const_cast<std::byte*>(data) + operand.offset;
+      return &tensor;
+    };
+    std::vector<const Tensor*> inputs(step.inputs.size());
+    std::ranges::transform(step.inputs, inputs.begin(), resolve);
+    OpParameter parameter = ParameterOf(schedule_, step, request_);
+    return kernels_.Float16Flops(op, {inputs, std::array{resolve(step.outputs[0])}, &parameter});
+  }
+
+  int NarrowMemory(int wide) {
+    if (copies_[wide].narrow != kNone) return copies_[wide].narrow;
+    Schedule::Memory memory = schedule_.memories[wide];
+    memory.size /= 2;
+    memory.is_narrowed = memory.is_known();
+    if (!memory.is_known()) memory.kind = Kind::kArena;
+    schedule_.memories.push_back(memory);
+    return copies_[wide].narrow = static_cast<int>(schedule_.memories.size()) - 1;
+  }
+
+  int Add(const Schedule::Operand& operand) {
+    schedule_.operands.push_back(operand);
+    return static_cast<int>(schedule_.operands.size()) - 1;
+  }
+
+  // The same view of the float16 counterpart.
+  int NarrowOperand(int wide) {
+    if (narrow_operands_[wide] != kNone) return narrow_operands_[wide];
+    Tensor tensor = schedule_.operands[wide].tensor;
+    tensor.data_type_ = DataType_Float16;
+    return narrow_operands_[wide] =
+               Add({tensor, NarrowMemory(schedule_.operands[wide].memory), schedule_.operands[wide].offset / 2});
+  }
+
+  // Sees to it that an operand's memory is there in one of the two types.
+  void Provide(int operand, bool narrow, int node) {
+    const int wide = schedule_.operands[operand].memory;
+    Copies& copies = copies_[wide];
+    if (schedule_.memories[wide].is_known() || std::exchange(narrow ? copies.has_narrow : copies.has_wide, true))
+      return;
+    if (copies.widening) return schedule_.steps.push_back(*copies.widening);
+    const nnacl::Shape flat{static_cast<int64_t>(schedule_.memories[wide].size / sizeof(float))};
+    const int as_wide = Add({nnacl::MakeTensor(DataType_Float32, flat), wide}),
+              as_narrow = Add({nnacl::MakeTensor(DataType_Float16, flat), NarrowMemory(wide)});
+    schedule_.steps.push_back({.kind = Step::Kind::kConversion,
+                               .node = node,
+                               .inputs = {narrow ? as_wide : as_narrow},
+                               .outputs = {narrow ? as_narrow : as_wide},
+                               .is_narrowed = narrow});
+  }
+
+  Schedule& schedule_;
+  const ScheduleRequest& request_;
+  const KernelTraits& kernels_;
+  const MagnitudeFinder& find_magnitude_;
+  // By the memories and the operands that the schedule came with.
+  std::vector<Copies> copies_;
+  std::vector<int> narrow_operands_;
+};
+
+}  // namespace
+
+void NarrowToFloat16(Schedule& schedule, const ScheduleRequest& request, const KernelTraits& kernels,
+                     const MagnitudeFinder& find_magnitude) {
+  Float16Rewriter(schedule, request, kernels, find_magnitude).Rewrite();
+}
+
+}  // namespace linnet
