@@ -34,7 +34,7 @@ function(linnet_tier target tier)
 endfunction()
 
 # All that a tier has of its own if it only adds int8 dot products to another.
-set(LINNET_DOT_KERNELS "int8/gemm|blocked/gemm|table" CACHE INTERNAL "")
+set(LINNET_DOT_KERNELS "int8/gemm|int8/[a-z]*_lanes|blocked/gemm|table" CACHE INTERNAL "")
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   linnet_tier(linnet_nnacl baseline OPTIONS -DNNACL_PORTABLE)
@@ -59,6 +59,15 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
     linnet_tier(linnet_nnacl fp16 WIDE fp16_wide ONLY "float/[^/]*|table" OPTIONS ${float16} -DNNACL_FLOAT16)
     linnet_tier(linnet_nnacl fp16_wide BASE fp16 WIDE fp16_wide ONLY "float/wide/.*" OPTIONS ${float16})
   endif()
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm")
+  linnet_tier(linnet_nnacl baseline OPTIONS -DNNACL_PORTABLE)
+  # g++ puts vector operators on NEON, which flushes subnormal numbers, only with the first of these. The others take
+  # back the rest of what it allows.
+  set(flushing -funsafe-math-optimizations -fno-associative-math -fno-reciprocal-math -fsigned-zeros -ftrapping-math -fno-schedule-insns)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    unset(flushing)
+  endif()
+  linnet_tier(linnet_nnacl neon OPTIONS -mfpu=neon ${flushing})
 elseif(EMSCRIPTEN AND LINNET_WASM_SIMD)
   linnet_tier(linnet_nnacl simd128 OPTIONS -msimd128)
 else()

@@ -92,6 +92,8 @@ inline constexpr int64_t kMaxExactProducts = (1 << 24) / (UINT8_MAX * UINT8_MAX)
 
 // Winograd's F(4 x 4, 3 x 3) turns a convolution into 36 independent products, one for each point of a 6 x 6 tile.
 inline constexpr int kWinogradOutputs = 4, kWinogradInputs = 6, kWinogradPoints = 36;
+// For WinogradFusedGemm: 18 half-transformed taps of 32 channels and 16 filters.
+inline constexpr int64_t kWinogradFusedScratchBytes = int64_t{18} * 32 * 16 * sizeof(float);
 
 // A run of tiles of an image [height, width, channels], counted in row-major order.
 template <typename Element>
@@ -103,6 +105,8 @@ struct WinogradTilesOf {
   // The transformed tiles have room for whole vectors. These strides lie between points, tiles and runs of 16 channels.
   Element* points;
   int64_t point_stride, tile_stride, panel_stride = 16;
+  // Whether these are one group of inputs for WinogradFusedGemm, which may want them in an order of its own.
+  bool is_group = false;
 };
 
 // A run of tiles of a sequence [length, channels], for F(4, 3). A tile's outputs lie `spacing` apart, so that many

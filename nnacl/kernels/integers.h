@@ -42,11 +42,6 @@ struct Int8Panels {
 
 // y = rescale((a - its zero point) (b - theirs))
 struct Int8GemmArgs {
-  // Of a part of the depth, within a row of `a` and within a panel.
-  struct Offsets {
-    int32_t a, b;
-  };
-
   Results y;
   // Row m starts at a[row_offsets ? row_offsets[m] : m * a_stride]. From there, it is made of runs of neighbouring
   // bytes, whose length is a multiple of 4.
@@ -64,8 +59,8 @@ struct Int8GemmArgs {
   Rescale rescale;
   // Room for a number a row, if the weights have zero points.
   int32_t* row_sums;
-  // Room for one for each 4 of the depth.
-  Offsets* steps;
+  // Room for the tier's int8_scratch_per_depth, with the depth rounded up to 4.
+  void* scratch;
 };
 
 // Weight-only quantised weights, as nnacl/ops/quantized/weight_only.h describes them. Strides count bytes between

@@ -44,6 +44,8 @@ struct Kernels : FloatKernels<float> {
   const char* name;
   // Null unless the CPU computes in that type.
   const FloatKernels<Float16>* float16;
+  // In bytes, for Int8Gemm.
+  int int8_scratch_per_depth;
 
 #define FLOAT_KERNEL(Name, is_kept, ...)
 #define WIDE_KERNEL(Name, is_kept, ...)

@@ -18,6 +18,16 @@ constexpr bool kHasWindows =
 constexpr bool kHasGemm = kHasWindows || kHasTraining ||
                           kAnyEnabled<PrimType_MatMulFusion, PrimType_Conv2dTransposeFusion, PrimType_ScaledAttention,
                                       PrimType_LSTM, PrimType_GRU>;
+#ifdef NNACL_SIMD_HAS_INT8_LANES
+constexpr bool kHasInt8Depthwise3x3 = Enabled(PrimType_QuantizedConv) && Enabled(Variant::kDepthwise3);
+#else
+constexpr bool kHasInt8Depthwise3x3 = false;
+#endif
+#ifdef NNACL_SIMD_HAS_SPLIT_LOADS
+constexpr bool kHasSplitLoads = true;
+#else
+constexpr bool kHasSplitLoads = false;
+#endif
 constexpr bool kHasSoftmax = kAnyEnabled<PrimType_Softmax, PrimType_LogSoftmax>;
 constexpr bool kHasWinograd = Enabled(Variant::kWinograd), kHasWinograd1d = Enabled(Variant::kWinogradLine);
 
@@ -64,6 +74,13 @@ constexpr FloatKernels<Element> MakeFloatKernels() {
 constexpr Kernels MakeKernels() {
   constexpr bool kHasInt8Layers = kAnyEnabled<PrimType_QuantizedConv, PrimType_QuantizedFullConnection>;
   Kernels kernels{MakeFloatKernels(), NNACL_NAME_OF(NNACL_TIER)};
+#ifdef NNACL_SIMD_HAS_INT8_MATRICES
+  // A strip of weights, in the order of the matrix instruction.
+  kernels.int8_scratch_per_depth = kPanel;
+#else
+  // Two offsets for each 4.
+  kernels.int8_scratch_per_depth = 2;
+#endif
 #define FLOAT_KERNEL(Name, is_kept, ...)
 #define WIDE_KERNEL(Name, is_kept, ...)
 #define SHARED_KERNEL(Name, is_kept, ...) \

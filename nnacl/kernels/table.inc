@@ -7,15 +7,17 @@
 
 FLOAT_KERNEL(Gemm, kHasGemm, const GemmArgs& gemm)
 // The same bits, scheduled for a core that issues in order. Null on most tiers.
-FLOAT_KERNEL(InOrderGemm, kHasGemm && kHasLaneTiles, const GemmArgs& gemm)
+FLOAT_KERNEL(InOrderGemm, kHasGemm && kHasSplitLoads, const GemmArgs& gemm)
 FLOAT_KERNEL(DepthwiseOrPool, kHasWindows, const WindowArgs& window)
 
 // Reads `depth` input channels of weights [N, 3, 3, channels], for the panels of `columns`. Writes them as
 // [36][panels][depth][16], with the given stride between points.
 FLOAT_KERNEL(WinogradWeights, kHasWinograd, Panels weights, int64_t channels, int64_t depth, int64_t columns, Element* points, int64_t point_stride)
-// Transforms one panel of weights in registers, and multiplies it with groups of tiles on the spot. A group is
+// The same for one row of six points.
+FLOAT_KERNEL(WinogradWeightRow, kHasWinograd, Panels weights, int64_t channels, int64_t depth, int64_t columns, int64_t row, Element* points, int64_t point_stride)
+// Transforms one panel of weights, and multiplies it with groups of tiles on the spot. A group is
 // [channels / 16][36][tiles][16]. `products` says how many tiles there are, and has room for whole groups.
-FLOAT_KERNEL(WinogradFusedGemm, kHasWinograd, Panels weights, int64_t channels, const Element* tile_groups, const WinogradTiles& products)
+FLOAT_KERNEL(WinogradFusedGemm, kHasWinograd, Panels weights, int64_t channels, const Element* tile_groups, const WinogradTiles& products, Element* scratch)
 FLOAT_KERNEL(WinogradInput, kHasWinograd, const Element* image, const WinogradTiles& tiles)
 // The residual's row stride is not read: it is laid out as the image is.
 FLOAT_KERNEL(WinogradOutput, kHasWinograd, const WinogradTiles& tiles, const Epilogue& epilogue, Element* image)
@@ -61,6 +63,9 @@ SHARED_KERNEL(GruStep, Enabled(PrimType_GRU), const CellStep& step)
 // All of these give the same bits on every tier, up to an activation other than a clamp.
 DOT_KERNEL(Int8Gemm, kHasInt8Layers, const Int8GemmArgs& gemm)
 SHARED_KERNEL(Int8DepthwiseOrPool, kHasInt8Layers || (Enabled(PrimType_MaxPoolFusion) && Enabled(DataType_UInt8)), const Int8WindowArgs& window)
+// Null on most tiers. It takes whole panels of channels, a stride of 1 or 2, at least one row and weights without zero
+// points, and gives int8.
+DOT_KERNEL(Int8Depthwise3x3, kHasInt8Depthwise3x3, const Int8WindowArgs& window)
 // Adds the int8 residual to `x`, which has the input's scale and zero point.
 SHARED_KERNEL(Int8Add, Enabled(PrimType_QuantizedAdd), const uint8_t* x, const Rescale& rescale, int64_t count, uint8_t* y)
 SHARED_KERNEL(LookUp, Enabled(PrimType_TableLookup), const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y)

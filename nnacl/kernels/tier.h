@@ -51,6 +51,7 @@ inline const Element* ColumnOf(const Panels& panels, uint64_t column) {
 // A clamp is applied in registers. Any other activation runs over the results while they are still in L1, so that no
 // tile has to hold the code of them all.
 inline bool IsClamp(const Activation& activation) { return activation.kind == ActivationKind::kClamp; }
+inline bool HasUpperBound(const Activation& activation) { return IsClamp(activation) && activation.beta < kInfinity; }
 // For loops that clamp in any case, rather than branch.
 struct Bounds {
   explicit Bounds(const Activation& activation)

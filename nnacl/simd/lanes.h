@@ -17,12 +17,14 @@ constexpr int TileRows(int vectors) { return vectors == 4 ? 5 : vectors == 3 ? 6
 
 // The names of a register by the number of elements in it. Only the first 16 registers can give a lane of float16.
 #ifdef NNACL_FLOAT16
+#define NNACL_FMA "fmla %0.8h, %1.8h, %2.8h"
 #define NNACL_FMA_BY_LANE "fmla %0.8h, %1.8h, %2.h[%c3]"
 #define NNACL_ONE "%h0"
 #define NNACL_TWO "%s0"
 #define NNACL_FOUR "%d0"
 #define NNACL_LANE_REGISTER "x"
 #else
+#define NNACL_FMA "fmla %0.4s, %1.4s, %2.4s"
 #define NNACL_FMA_BY_LANE "fmla %0.4s, %1.4s, %2.s[%c3]"
 #define NNACL_ONE "%s0"
 #define NNACL_TWO "%d0"
@@ -31,6 +33,10 @@ constexpr int TileRows(int vectors) { return vectors == 4 ? 5 : vectors == 3 ? 6
 #endif
 
 [[gnu::always_inline]] inline void ReadsMemory() { asm volatile("" ::: "memory"); }
+
+[[gnu::always_inline]] inline void AccumulateInOrder(Vec& sum, Vec a, Vec b) {
+  asm volatile(NNACL_FMA : "+w"(sum) : "w"(a), "w"(b));
+}
 
 // sum += a * lanes[kLane]
 template <int kLane>
@@ -59,6 +65,33 @@ template <int kOffset>
   return x;
 }
 
+// A copy that stays one copy.
+[[gnu::always_inline]] inline Vec CopyOf(Vec x) {
+  Vec copy;
+  asm volatile("mov %0.16b, %1.16b" : "=w"(copy) : "w"(x));
+  return copy;
+}
+
+// Neighbouring vectors, two to an instruction. Whoever reads what is stored calls ReadsMemory first.
+template <int kCount, int kAt = 0>
+[[gnu::always_inline]] inline void LoadRow(Vec (&row)[kCount], const void* from) {
+  if constexpr (kAt + 1 == kCount) row[kAt] = LoadAgain<kAt * sizeof(Vec)>(from);
+  if constexpr (kAt + 1 < kCount) {
+    asm volatile("ldp %q0, %q1, [%2, #%c3]" : "=w"(row[kAt]), "=w"(row[kAt + 1]) : "r"(from), "i"(kAt * sizeof(Vec)));
+    LoadRow<kCount, kAt + 2>(row, from);
+  }
+}
+
+template <int kCount, int kAt = 0>
+[[gnu::always_inline]] inline void StoreRow(void* to, const Vec (&row)[kCount]) {
+  if constexpr (kAt + 1 == kCount) asm volatile("str %q0, [%1, #%c2]" ::"w"(row[kAt]), "r"(to), "i"(kAt * sizeof(Vec)));
+  if constexpr (kAt + 1 < kCount) {
+    asm volatile("stp %q0, %q1, [%2, #%c3]" ::"w"(row[kAt]), "w"(row[kAt + 1]), "r"(to), "i"(kAt * sizeof(Vec)));
+    StoreRow<kCount, kAt + 2>(to, row);
+  }
+}
+
+#define NNACL_SIMD_HAS_SPLIT_LOADS
 // On Cortex-A53 and A55 a load of 128 bits stops the vector unit for two cycles. These three do the same in halves.
 template <int kOffset>
 [[gnu::always_inline]] inline Vec LoadLowHalf(const void* base) {

@@ -37,18 +37,60 @@ inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
   // With the intrinsic, the compiler makes all the products of a tile first, and spills them.
   asm volatile("sadalp %0.4s, %1.8h" : "+w"(sum) : "w"(vmulq_s16(int16x8_t(a), int16x8_t(b))));
 }
-#if defined(__ARM_FEATURE_MATMUL_INT8)
-#define NNACL_SIMD_HAS_INT8_DOT
-inline void AddInt8Dot(Bits& sum, Bits u, Bits s) { asm("usdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s)); }
-#define NNACL_SIMD_HAS_INT8_MATRICES
-inline void AddInt8Matrices(Bits& sum, Bits u, Bits s) {
-  asm("usmmla %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
+#define NNACL_SIMD_HAS_PACKED_BYTES
+[[gnu::noinline]] inline void StoreFewPacked(uint8_t* to, uint8x16_t bytes, int64_t count) {
+  for (int i = 0; i < count; ++i) to[i] = bytes[i];
 }
-#elif defined(__ARM_FEATURE_DOTPROD)
+[[gnu::always_inline]] inline void StoreRounded(uint8_t* to, const Vec (&x)[kTileVectors], int32_t offset,
+                                                int64_t count) {
+  // The sum has no bits left for a fraction.
+  const auto pair = [](Vec a, Vec b) {
+    return uint8x16_t(vuzp1q_u16(uint16x8_t(a + 0x1.8p23F), uint16x8_t(b + 0x1.8p23F)));
+  };
+  const uint8x16_t low = pair(x[0], x[1]),
+                   bytes = vuzp1q_u8(low, count > 8 ? pair(x[2], x[3]) : low) + vdupq_n_u8(offset);
+  if (count == 16) return vst1q_u8(to, bytes);
+  count == 8 ? vst1_u8(to, vget_low_u8(bytes)) : StoreFewPacked(to, bytes, count);
+}
+
+#ifdef __ARM_FEATURE_DOTPROD
 #define NNACL_SIMD_HAS_INT8_DOT
+#define NNACL_SIMD_HAS_INT8_LANES
+// Adds the products of each lane's four signed bytes with those of one lane.
+template <int kLane>
+[[gnu::always_inline]] inline void AddSignedDotByLane(Bits& sum, Bits s, Bits lanes) {
+  asm volatile("sdot %0.4s, %1.16b, %2.4b[%c3]" : "+w"(sum) : "w"(s), "w"(lanes), "i"(kLane));
+}
+inline void AddSignedDot(Bits& sum, Bits a, Bits b) { asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b)); }
+
+#ifdef __ARM_FEATURE_MATMUL_INT8
+inline void AddInt8Dot(Bits& sum, Bits u, Bits s) { asm("usdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s)); }
+// By one lane of the unsigned operand, and of the signed one.
+template <int kLane>
+[[gnu::always_inline]] inline void AddDotByUnsignedLane(Bits& sum, Bits s, Bits lanes) {
+  asm volatile("sudot %0.4s, %1.16b, %2.4b[%c3]" : "+w"(sum) : "w"(s), "w"(lanes), "i"(kLane));
+}
+template <int kLane>
+[[gnu::always_inline]] inline void AddDotBySignedLane(Bits& sum, Bits u, Bits lanes) {
+  asm volatile("usdot %0.4s, %1.16b, %2.4b[%c3]" : "+w"(sum) : "w"(u), "w"(lanes), "i"(kLane));
+}
+#define NNACL_SIMD_HAS_INT8_MATRICES
+[[gnu::always_inline]] inline void AddInt8Matrices(Bits& sum, Bits u, Bits s) {
+  asm volatile("usmmla %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s));
+}
+#else
 #define NNACL_SIMD_INT8_DOT_IS_SIGNED
-inline void AddInt8Dot(Bits& sum, Bits u, Bits s) { asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(u), "w"(s)); }
+inline void AddInt8Dot(Bits& sum, Bits u, Bits s) { AddSignedDot(sum, u, s); }
+template <int kLane>
+[[gnu::always_inline]] inline void AddDotByUnsignedLane(Bits& sum, Bits s, Bits lanes) {
+  AddSignedDotByLane<kLane>(sum, s, lanes);
+}
+template <int kLane>
+[[gnu::always_inline]] inline void AddDotBySignedLane(Bits& sum, Bits u, Bits lanes) {
+  AddSignedDotByLane<kLane>(sum, u, lanes);
+}
 #endif
+#endif  // __ARM_FEATURE_DOTPROD
 
 // Kernels on float16 that compute in float32 convert as they load and store.
 #define NNACL_SIMD_CONVERTS_FLOAT16

@@ -15,6 +15,10 @@ inline int ThreadsFor(double work, const Target& target) {
   return static_cast<int>(std::clamp<double>(cycles / target.cycles_per_thread, 1, target.threads));
 }
 
+inline int64_t MinTasks(int threads, const Target& target) {
+  return threads == 1 ? 1 : threads * target.tasks_per_thread;
+}
+
 // Waking the workers and seeing them off again costs about as much as ten handovers.
 inline bool RepaysWaking(double shared_work, const Target& target) { return ThreadsFor(shared_work / 10, target) > 1; }
 

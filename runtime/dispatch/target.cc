@@ -98,7 +98,8 @@ Caches DetectCaches() {
   Caches caches;
 #if LINNET_CPUINFO
   if (!cpuinfo_initialize()) return caches;
-  // Processors are sorted big cores first.
+  // Processors are sorted big cores first. For a core that is newer than its table, cpuinfo gives 32 KB and 256 KB,
+  // which suit recent big cores. The tier never depends on that table: the system names the features.
   const cpuinfo_processor* processor = cpuinfo_get_processor(0);
   const auto share = [&](const cpuinfo_cache* cache, int64_t least, int64_t most) {
     const int64_t cores = std::max(cache->processor_count / std::max(processor->core->processor_count, 1U), 1U);

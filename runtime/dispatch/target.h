@@ -36,6 +36,9 @@ struct Target {
   Caches caches;
   int threads;
   ThreadPool* pool;
+  // A little core takes three or four times as long as a big one. With that many tasks for each thread, the big one
+  // takes over the rest, and hardly waits. Cores of one kind are best served by the fewest tasks.
+  int tasks_per_thread = pool->has_mixed_cores() ? 4 : 1;
   // For a kernel that hands some runs over: the next provider.
   Provider* fallback = nullptr;
   // Handing over a task and hearing back moves a few cache lines between cores, and the task's operands follow them. A

@@ -19,6 +19,7 @@ class ThreadPool {
   explicit ThreadPool(int threads) : ThreadPool(std::make_shared<Workers>(threads)) {}
 
   int threads() const { return workers_->threads(); }
+  bool has_mixed_cores() const { return workers_->has_mixed_cores(); }
 
   // Calls task(index, thread) for each index below `tasks`, with `thread` below `threads`. Tasks do not throw,
   // and have the caller's floating-point mode.

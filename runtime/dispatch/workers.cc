@@ -22,9 +22,11 @@
 
 namespace linnet {
 
-Workers::Workers(int threads, bool big_cores) : threads_(threads), big_cores_(big_cores) {
+Workers::Workers(int threads, bool big_cores, const std::string& system_root)
+    : threads_(threads), big_cores_(big_cores) {
   if (threads == 1) return;
-  const std::vector<int> cpus = big_cores ? BigCores(AllowedCpus()) : AllowedCpus();
+  const std::vector<int> all = AllowedCpus(), big = BigCores(all, system_root), &cpus = big_cores ? big : all;
+  has_mixed_cores_ = big.size() < cpus.size();
   if (threads == 0) threads_ = std::min(WithinQuota(static_cast<int>(cpus.size())), LINNET_MAX_THREADS);
   // pthreadpool_create would wait for ever for a thread that it failed to start.
   threads_ = 1 + SpareThreads(threads_ - 1);
@@ -74,7 +76,7 @@ void Workers::OnEveryThread(Callback<int> function, Afterwards afterwards) {
 
 namespace linnet {
 
-Workers::Workers(int /*threads*/, bool /*big_cores*/) {}
+Workers::Workers(int /*threads*/, bool /*big_cores*/, const std::string& /*system_root*/) {}
 Workers::~Workers() = default;
 void Workers::OnEveryThread(Callback<int> function, Afterwards /*afterwards*/) { function(0); }
 

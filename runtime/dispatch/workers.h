@@ -46,8 +46,8 @@ class Workers {
   enum class Afterwards { kSpin, kSleep };
 
   // The caller counts as one, and 0 means one for each CPU. A build without pthreadpool has only the caller, and at
-  // the system's limit there are fewer. Throws std::bad_alloc.
-  explicit Workers(int threads, bool big_cores = false);
+  // the system's limit there are fewer. Throws std::bad_alloc. Tests give it another root for /sys.
+  explicit Workers(int threads, bool big_cores = false, const std::string& system_root = "");
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();
@@ -55,6 +55,8 @@ class Workers {
   int threads() const { return threads_; }
   bool big_cores() const { return big_cores_; }
 
+  // Whether some of them may be on little cores while others are on big ones.
+  bool has_mixed_cores() const { return has_mixed_cores_; }
   // Whether they were started by another process, of which this is a fork.
   bool AreInherited() const { return pool_ && process_ != ProcessId(); }
   // Null for one thread.
@@ -65,7 +67,7 @@ class Workers {
 
  private:
   int threads_ = 1;
-  bool big_cores_ = false;
+  bool big_cores_ = false, has_mixed_cores_ = false;
   int64_t process_ = 0;
   pthreadpool* pool_ = nullptr;
 };

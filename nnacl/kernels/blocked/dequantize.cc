@@ -51,10 +51,10 @@ void ScaleBlocks(const QuantizedPanels& weights, int64_t panel, uint64_t begin, 
 void DequantizePanel(const QuantizedPanels& weights, int64_t panel, int64_t begin, int64_t end, float* y) {
   if (weights.type == QuantizedPanels::Type::kInt8) return DequantizeCodes<4>(weights, panel, begin, end, y);
   if (weights.type == QuantizedPanels::Type::kInt4) return DequantizeCodes<8>(weights, panel, begin, end, y);
-  const uint8_t* halves = weights.codes + panel * weights.code_stride + begin * kPanel * 2;
+  const uint8_t* stored = weights.codes + panel * weights.code_stride + begin * kPanel * 2;
   for (int64_t i = 0; i < (end - begin) * kPanel; i += kLanes) {
-    FetchAhead(halves + 2 * i);
-    Store(y + i, LoadFloat16(halves + 2 * i));
+    FetchAhead(stored + 2 * i);
+    Store(y + i, LoadFloat16(stored + 2 * i));
   }
   if (weights.scales) ScaleBlocks(weights, panel, begin, end, y);
 }

@@ -1,4 +1,7 @@
-// The product of rounded rows with blocks of codes. A tile is one panel wide, so that the weights are one stream.
+// The GEMM of quantised rows with weights in blocks. A tile is one panel wide, so that the weights are one stream:
+//
+//   for each panel of 16 columns, and each tile of rows
+//     for each block of the depth           totals += (integer dot products - zero point's share) * both scales
 #include "nnacl/kernels/blocked/dequantize.h"
 
 namespace nnacl::NNACL_TIER {
@@ -24,6 +27,40 @@ NNACL_INLINE void AddGroup(Sums<kRows>& sums, const int8_t* x, int64_t stride, c
   }
 }
 
+#ifdef NNACL_SIMD_HAS_INT8_LANES
+
+// Codes of 4 bits are the same signed or not, so they need no offset.
+template <int kRows>
+NNACL_INLINE void AddInt4(Sums<kRows>& sums, const int8_t* x, int64_t stride, const uint8_t* weights) {
+  NNACL_UNROLL for (int k = 0; k < kBlockRun; k += 16) {
+    Bits rows[kRows];
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = LoadBits(x + r * stride + k);
+    Unrolled<2>(NNACL_WITH_INDEX(kEight) {
+      const uint8_t* row = weights + (k / 8 + kEight) * kPanelRowBytes;
+      FetchAhead(row);
+      NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
+        const auto both = Octets(LoadBits(row + v * sizeof(Bits)));
+        const auto low = Bits(both & 0xF), high = Bits(both >> 4);
+        NNACL_UNROLL for (int r = 0; r < kRows; ++r) AddSignedDotByLane<2 * kEight>(sums[r][v], low, rows[r]);
+        NNACL_UNROLL for (int r = 0; r < kRows; ++r) AddSignedDotByLane<2 * kEight + 1>(sums[r][v], high, rows[r]);
+      }
+    });
+  }
+}
+
+template <int kRows>
+NNACL_INLINE void AddSixteenInt8(Sums<kRows>& sums, const int8_t* x, int64_t stride, const uint8_t* weights) {
+  Bits rows[kRows];
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = LoadBits(x + r * stride);
+  Unrolled<4>(NNACL_WITH_INDEX(kGroup) {
+    FetchAhead(weights + kGroup * kPanelRowBytes);
+    NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
+      const Bits codes = Int8Dot<false>::Unsigned(LoadBits(weights + kGroup * kPanelRowBytes + v * sizeof(Bits)), 0);
+      NNACL_UNROLL for (int r = 0; r < kRows; ++r) AddDotBySignedLane<kGroup>(sums[r][v], codes, rows[r]);
+    }
+  });
+}
+#else
 #ifdef NNACL_SIMD_HAS_INT8_PAIRS
 // A run of products with nibbles adds up to at most 16 * 15 * 127 in each half of a lane, which fits.
 struct Int4Dot : Int8Dot<true> {
@@ -57,6 +94,7 @@ NNACL_INLINE void AddInt4(Sums<kRows>& sums, const int8_t* x, int64_t stride, co
   }
 #endif
 }
+#endif  // NNACL_SIMD_HAS_INT8_LANES
 
 template <Codes kCodes, int kRows>
 [[gnu::noinline]] void Tile(const QuantizedRows& x, int64_t row, const QuantizedPanels& b, int64_t panel,
@@ -69,12 +107,25 @@ template <Codes kCodes, int kRows>
   Vec totals[kRows][kVectorsPerPanel]{};
   for (int64_t block = 0, k = 0; block < x.blocks; ++block) {
     Sums<kRows> sums;
-    NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
-      const Bits shift = Products::kOrigin - parameters.ZeroPoint(block, v);
-      NNACL_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = shift * SplatBits(summaries[r * x.blocks + block].sum);
+    // Weights of 4 bits count from 0.
+    constexpr int32_t kOrigin = kCodes == Codes::kInt4 ? 0 : Products::kOrigin;
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
+      const int32_t sum = summaries[r * x.blocks + block].sum;
+      NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) sums[r][v] = SplatBits((kOrigin - b.zero_point) * sum);
+    }
+    if (b.zero_points) {
+      NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
+        const Bits shift = kOrigin - parameters.ZeroPoint(block, v);
+        NNACL_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] =
+            shift * SplatBits(summaries[r * x.blocks + block].sum);
+      }
     }
     const int64_t end = Min(k + b.block_size, b.depth);
-    do {
+#ifdef NNACL_SIMD_HAS_INT8_LANES
+    for (; kCodes != Codes::kInt4 && k + 16 <= end; k += 16)
+      AddSixteenInt8(sums, codes + k, x.code_stride, weights + k * kPanel);
+#endif
+    for (; k < end; k += kCodes == Codes::kInt4 ? kBlockRun : 4) {
       if constexpr (kCodes == Codes::kInt4) {
         AddInt4(sums, codes + k, x.code_stride, weights + k * kPanel / 2);
       } else {
@@ -82,7 +133,7 @@ template <Codes kCodes, int kRows>
         FetchAhead(group);
         AddGroup<Products>(sums, codes + k, x.code_stride, [&](int v) { return LoadBits(group + v * sizeof(Bits)); });
       }
-    } while ((k += kCodes == Codes::kInt4 ? kBlockRun : 4) < end);
+    }
     NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
       const Vec scale = parameters.Scale(block, v);
       NNACL_UNROLL for (int r = 0; r < kRows; ++r) totals[r][v] +=

@@ -58,7 +58,16 @@ void Copy(const Matrix& source, const Block& target) {
     const Element* from = x.data + row * x.row_stride;
     Element* to = y.data + row * y.row_stride;
     if (x.column_stride == 1) {
-      ForEachVector(y.columns, [&](int64_t i, auto part) {
+      int64_t count = y.columns;
+      for (; kHasLaneTiles && count >= 4 * kLanes; count -= 4 * kLanes, from += 4 * kLanes, to += 4 * kLanes) {
+        NNACL_UNROLL for (int v = 0; v < 4; v += 2) {
+          const Vec first = Load(from + v * kLanes), second = Load(from + (v + 1) * kLanes);
+          Store(to + v * kLanes, first);
+          Store(to + (v + 1) * kLanes, second);
+        }
+        asm("" ::: "memory");
+      }
+      ForEachVector(count, [&](int64_t i, auto part) {
         Vec value = Load(from + i, part);
         // Keeps the loop from becoming a call of memcpy, which costs more than a short row.
         asm("" ::: "memory");

@@ -59,6 +59,7 @@ void Multiply(const GemmArgs& gemm, void (*multiply_strip)(Strip& strip, int64_t
   strip.a_stride = gemm.a_stride;
   strip.row_offsets = gemm.row_offsets;
   strip.panel_stride = gemm.b.panel_stride;
+  strip.is_contiguous = !gemm.depth_offsets;
   strip.c_stride = c.row_stride;
   strip.b_stride = gemm.b.row_stride;
   // An unrolled broadcast tile fetches one line ahead for all its steps.
@@ -100,7 +101,7 @@ void Multiply(const GemmArgs& gemm, void (*multiply_strip)(Strip& strip, int64_t
 
 void Gemm(const GemmArgs& gemm) { Multiply(gemm, MultiplyAnyStrip<false>); }
 
-#ifdef NNACL_SIMD_HAS_LANE_FMA
+#ifdef NNACL_SIMD_HAS_SPLIT_LOADS
 void InOrderGemm(const GemmArgs& gemm) { Multiply(gemm, MultiplyAnyStrip<true>); }
 #endif
 

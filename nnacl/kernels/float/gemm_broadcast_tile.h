@@ -58,7 +58,7 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
     add_products(*offset);
   }
   strip.ahead.at = ahead;
-  strip.ahead.NextTile();
+  strip.ahead.Advance(1);
 
   // Added last, since a large residual would round away the low bits of every product.
   if (const Matrix& residual = strip.epilogue.residual; residual.data) {

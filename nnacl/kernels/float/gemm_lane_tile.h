@@ -1,4 +1,4 @@
-// The GEMM tiles of AArch64. They load a run of steps of each row at once, and multiply by lane. All of them add the
+// The GEMM tiles of Arm. They load a run of steps of each row at once, and multiply by lane. All of them add the
 // same products in the same order.
 #ifndef NNACL_KERNELS_FLOAT_GEMM_LANE_TILE_H_
 #define NNACL_KERNELS_FLOAT_GEMM_LANE_TILE_H_
@@ -12,63 +12,92 @@ inline constexpr int kMaxTileWidth = kTileVectors * kLanes;
 // An in-order core needs its next inputs loaded while it multiplies, and so two registers for each row.
 constexpr int InOrderTileRows(int vectors) { return vectors == 4 ? 4 : vectors == 3 ? 5 : vectors == 2 ? 6 : 8; }
 
+// The one activation besides clamps that mobile networks use throughout.
+inline bool TakesHardSwish(const Strip& strip) {
+  return Enabled(Variant::kActivations) && strip.epilogue.activation.kind == ActivationKind::kHardSwish &&
+         strip.last_lanes == kLanes;
+}
+
 // The epilogue of a tile whose last vector is partial.
-[[gnu::noinline]] inline void FinishEdge(const Strip& strip, int64_t row, int64_t rows, int64_t columns,
-                                         const Element* sums) {
+[[gnu::noinline]] inline void FinishEdge(const Strip& strip, const Element* sums, const Element* residual,
+                                         const Block& c) {
   const Bounds bounds(strip.epilogue.activation);
-  const Matrix residual = strip.epilogue.residual;
-  for (const int64_t end = row + rows; row < end; ++row, sums += kMaxTileWidth) {
-    ForEachVector(columns, [&](int64_t i, auto part) {
+  for (int64_t row = 0; row < c.rows; ++row, sums += kMaxTileWidth) {
+    ForEachVector(c.columns, [&](int64_t i, auto part) {
       Vec sum = Load(sums + i);
-      if (residual.data) sum += Load(residual.data + row * residual.row_stride + i, part);
-      Store(strip.c + row * strip.c_stride + i, bounds.Apply(sum), part);
+      if (residual) sum += Load(residual + row * strip.epilogue.residual.row_stride + i, part);
+      Store(c.data + row * c.row_stride + i, bounds.Apply(sum), part);
     });
   }
 }
 
+// It moves down a strip. All that it needs between two tiles is in its members, and so in registers: with a depth of 16
+// or 32, as in mobile networks, any work between tiles counts.
 template <int kRows, int kVectors>
 class LaneTile {
  public:
-  // `bias` has whole vectors.
-  template <bool kInOrder>
-  NNACL_INLINE static void Compute(Strip& strip, int64_t row, const Element* bias, const Bounds& bounds) {
-    LaneTile tile(strip, row);
-    ReadsMemory();
-    Unrolled<kVectors>(NNACL_WITH_INDEX(kV) {
-      NNACL_UNROLL for (int r = 0; r < kRows; ++r) tile.sums_[r][kV] =
-          kInOrder && r > 0 ? tile.sums_[0][kV] : LoadAgain<kV * sizeof(Vec)>(bias);
-    });
-    const int32_t* offset = strip.depth_offsets;
-    const int32_t *const end = offset + strip.depth, *const stop =
-                                                         strip.unrolling == Unrolling::kRuns
-                                                             ? end - static_cast<uint64_t>(strip.depth) % kDepthRun
-                                                             : offset;
-    if (offset != stop) {
-      if constexpr (kInOrder) {
-        tile.AddRunsInOrder(offset, stop);
-      } else {
-        tile.AddRuns(offset, stop);
-      }
-    }
-    for (offset = stop; offset != end; ++offset) tile.template AddSteps<1>(*offset);
-    strip.ahead.at = tile.ahead_;
-    strip.ahead.NextTile();
-    tile.Finish(strip, row, bounds);
-  }
-
- private:
-  NNACL_INLINE LaneTile(const Strip& strip, int64_t row)
-      : b_(strip.b),
+  NNACL_INLINE LaneTile(const Strip& strip, intptr_t row)
+      : strip_(strip),
+        a_start_(strip.a),
+        row_offsets_(strip.row_offsets ? strip.row_offsets + row : nullptr),
+        a_stride_(strip.a_stride),
+        next_a_(a_start_ + row * a_stride_),
+        b_start_(strip.b),
         b_stride_(strip.b_stride),
         panel_stride_(strip.panel_stride),
+        offsets_(strip.depth_offsets),
+        offsets_end_(offsets_ + strip.depth),
+        runs_end_(strip.unrolling == Unrolling::kRuns ? offsets_ + (strip.depth & -kDepthRun) : offsets_),
+        c_stride_(strip.c_stride),
+        c_(strip.c + row * c_stride_),
+        residual_(strip.epilogue.residual.data),
+        steps_(StepsOf(strip, row)),
         ahead_(strip.ahead.at),
-        ahead_step_(strip.ahead.step) {
-    if (strip.row_offsets) {
-      NNACL_UNROLL for (int r = 0; r < kRows; ++r) a_[r] = strip.a + strip.row_offsets[row + r];
+        ahead_step_(strip.ahead.step) {}
+
+  // `bias` has whole vectors. `parameters` are the activation's alpha and beta.
+  template <bool kInOrder>
+  NNACL_INLINE void ComputeNext(const Element* bias, const Vec (&parameters)[2]) {
+    if (row_offsets_) {
+      NNACL_UNROLL for (const Element*& a : a_) a = a_start_ + *row_offsets_++;
     } else {
-      a_[0] = strip.a + row * strip.a_stride;
-      NNACL_UNROLL for (int r = 1; r < kRows; ++r) a_[r] = a_[r - 1] + strip.a_stride;
+      NNACL_UNROLL for (const Element*& a : a_) a = next_a_, next_a_ += a_stride_;
     }
+    b_ = b_start_;
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
+      // For an in-order core a copy is cheaper than a load.
+      if (kInOrder && r > 0) {
+        NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums_[r][v] = CopyOf(sums_[0][v]);
+      } else {
+        LoadRow(sums_[r], bias);
+      }
+    }
+    if (offsets_ != runs_end_) [[likely]] {
+      if constexpr (kInOrder) {
+        AddRunsInOrder(offsets_, runs_end_);
+      } else {
+        AddRuns(offsets_, runs_end_);
+      }
+    }
+    for (const int32_t* offset = runs_end_; offset != offsets_end_; ++offset) AddSteps<1>(*offset);
+    Finish(parameters);
+  }
+
+  uintptr_t ahead() const { return ahead_; }
+
+ private:
+  // The steps of the epilogue.
+  static constexpr uint32_t kPartial = 1, kResidual = 2, kLowerBound = 4, kUpperBound = 8, kHardSwish = 16;
+
+  NNACL_INLINE uint32_t StepsOf(const Strip& strip, intptr_t row) {
+    const Activation& activation = strip.epilogue.activation;
+    if (residual_) residual_ += row * strip.epilogue.residual.row_stride;
+    uint32_t steps = (strip.last_lanes < kLanes ? kPartial : 0) | (residual_ ? kResidual : 0) |
+                     (IsClamp(activation) ? kLowerBound : 0) | (HasUpperBound(activation) ? kUpperBound : 0) |
+                     (TakesHardSwish(strip) ? kHardSwish : 0);
+    // Otherwise the compiler takes the bits apart again, and spills them.
+    asm("" : "+r"(steps));
+    return steps;
   }
 
   NNACL_INLINE void FetchAhead(int steps) {
@@ -77,7 +106,7 @@ class LaneTile {
   }
 
   template <int kSteps>
-  NNACL_INLINE void AddSteps(int64_t at) {
+  NNACL_INLINE void AddSteps(intptr_t at) {
     Vec x[kRows];
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) x[r] = LoadLanes<kSteps>(a_[r], at * sizeof(Element));
     // So few rows are the only tile of their strip, and wait on memory alone.
@@ -96,11 +125,20 @@ class LaneTile {
   }
 
   NNACL_INLINE void AddRuns(const int32_t* offset, const int32_t* stop) {
+#ifdef NNACL_SIMD_HAS_WHOLE_TILE
+    if constexpr (kRows == TileRows(kVectors) && kVectors == kTileVectors) {
+      if (strip_.is_contiguous) {
+        const Element* rows[kRows]{a_[0], a_[1], a_[2], a_[3]};
+        return AddContiguousRuns(sums_, rows, b_, b_stride_, (stop - offset) / kDepthRun);
+      }
+    }
+#endif
     do {
       AddSteps<kDepthRun>(*offset);
     } while ((offset += kDepthRun) != stop);
   }
 
+#ifdef NNACL_SIMD_HAS_SPLIT_LOADS
   // Each multiply-add has at most one load or insert beside it. While a vector of weights is used, the next is
   // completed and the one after it begun. Inputs come in pairs of steps, each loaded during the pair before. The last
   // run loads its own start again, so as to read nothing beyond the operands.
@@ -145,44 +183,77 @@ class LaneTile {
       at = next_at;
     } while (offset != stop);
   }
+#endif
 
-  NNACL_INLINE void Finish(const Strip& strip, int64_t row, const Bounds& bounds) {
+  NNACL_INLINE void Finish(const Vec (&parameters)[2]) {
     const auto for_each = [&](const auto& visit) __attribute__((always_inline)) {
-      NNACL_UNROLL for (int i = 0; i < kRows * kVectors; ++i)
-          visit(sums_[i / kVectors][i % kVectors], i / kVectors, i % kVectors * kLanes);
+      NNACL_UNROLL for (int i = 0; i < kRows * kVectors; ++i) visit(sums_[i / kVectors][i % kVectors]);
     };
-    if (strip.last_lanes < kLanes) [[unlikely]] {
-      Element sums[kRows * kMaxTileWidth];
-      for_each([&](Vec sum, int r, int column) { Store(sums + r * kMaxTileWidth + column, sum); });
-      return FinishEdge(strip, row, kRows, (kVectors - 1) * kLanes + strip.last_lanes, sums);
+    if ((steps_ & kPartial) != 0) [[unlikely]] {
+      Element sums[kRows][kMaxTileWidth];
+      NNACL_UNROLL for (int r = 0; r < kRows; ++r) StoreRow(sums[r], sums_[r]);
+      ReadsMemory();
+      FinishEdge(strip_, sums[0], residual_, {c_, c_stride_, kRows, (kVectors - 1) * kLanes + strip_.last_lanes});
+      c_ += kRows * c_stride_;
+      if (residual_) residual_ += kRows * strip_.epilogue.residual.row_stride;
+      return;
     }
     // Added last, since a large residual would round away the low bits of every product.
-    if (const Element* from = strip.epilogue.residual.data) {
-      const int64_t stride = strip.epilogue.residual.row_stride;
-      from += row * stride;
-      for_each([&](Vec& sum, int r, int column) { sum += Load(from + r * stride + column); });
+    if ((steps_ & kResidual) != 0) {
+      const intptr_t stride = strip_.epilogue.residual.row_stride;
+      NNACL_UNROLL for (int r = 0; r < kRows; ++r, residual_ += stride) {
+        Vec row[kVectors];
+        LoadRow(row, residual_);
+        NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums_[r][v] += row[v];
+      }
     }
-    if (const Activation& activation = strip.epilogue.activation; IsClamp(activation)) {
-      const Vec low = LoadAgain<0>(&bounds.low), high = LoadAgain<0>(&bounds.high);
-      for_each([&](Vec& sum, int, int) { sum = Max(low, sum); });
-      if (activation.beta < kInfinity) for_each([&](Vec& sum, int, int) { sum = Min(high, sum); });
+    if ((steps_ & kLowerBound) != 0) {
+      const Vec low = LoadAgain<0>(parameters);
+      for_each([&](Vec& sum) { sum = Max(low, sum); });
     }
-    const int64_t stride = strip.c_stride;
-    Element* c = strip.c + row * stride;
-    for_each([&](Vec sum, int r, int column) { Store(c + r * stride + column, sum); });
+    if ((steps_ & kUpperBound) != 0) {
+      const Vec high = LoadAgain<sizeof(Vec)>(parameters);
+      for_each([&](Vec& sum) { sum = Min(high, sum); });
+    }
+    if (Enabled(Variant::kActivations) && (steps_ & kHardSwish) != 0) {
+      const Vec slope = LoadAgain<0>(parameters), one = Splat(1);
+      for_each([&](Vec& sum) {
+        Vec gate = LoadAgain<sizeof(Vec)>(parameters);
+        AccumulateInOrder(gate, slope, sum);
+        sum *= Clamp(gate, Vec{}, one);
+        asm volatile("" : "+w"(sum));
+      });
+    }
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r, c_ += c_stride_) StoreRow(c_, sums_[r]);
   }
 
+  const Strip& strip_;
   Vec sums_[kRows][kVectors];
-  const Element* a_[kRows];
-  const Element* b_;
-  const int64_t b_stride_, panel_stride_;
+  const Element* const a_start_;
+  const int32_t* row_offsets_;
+  const intptr_t a_stride_;
+  const Element *next_a_, *a_[kRows];
+  const Element *const b_start_, *b_;
+  const intptr_t b_stride_, panel_stride_;
+  const int32_t *const offsets_, *const offsets_end_, *const runs_end_;
+  const intptr_t c_stride_;
+  Element* c_;
+  const Element* residual_;
+  const uint32_t steps_;
   uintptr_t ahead_;
-  const int64_t ahead_step_;
+  const intptr_t ahead_step_;
 };
 
 template <int kRows, int kVectors, bool kInOrder = false>
-[[gnu::noinline]] void Tiles(Strip& strip, int64_t row, int64_t end, const Element* bias, const Bounds& bounds) {
-  for (; row < end; row += kRows) LaneTile<kRows, kVectors>::template Compute<kInOrder>(strip, row, bias, bounds);
+[[gnu::noinline]] void Tiles(Strip& strip, intptr_t row, intptr_t count, const Element* bias,
+                             const Vec (&parameters)[2]) {
+  LaneTile<kRows, kVectors> tile(strip, row);
+  ReadsMemory();
+  do {
+    tile.template ComputeNext<kInOrder>(bias, parameters);
+  } while (--count != 0);
+  ReadsMemory();
+  strip.ahead.at = tile.ahead();
 }
 
 template <int kVectors, bool kInOrder>
@@ -196,23 +267,33 @@ void MultiplyStrip(Strip& strip, int64_t rows) {
         Store(padded + v * kLanes, Load(bias + v * kLanes, Part(v + 1 < kVectors ? kLanes : strip.last_lanes)));
     bias = padded;
   }
-  const Bounds bounds(strip.epilogue.activation);
-  const int64_t whole = rows / kRows * kRows;
-  // An activation that runs afterwards finds this many rows still in L1.
-  const int64_t batch = RunsAfterwards(strip.epilogue.activation) ? 16 * kRows : whole;
-  for (int64_t row = 0; row < whole; row += batch) {
-    Tiles<kRows, kVectors, kInOrder>(strip, row, Min(row + batch, whole), bias, bounds);
-    ActivateRows(strip, kVectors, row, Min(row + batch, whole));
+  const Activation& activation = strip.epilogue.activation;
+  const Vec parameters[]{SplatBound(activation.alpha), SplatBound(activation.beta)};
+  const bool activates_afterwards = RunsAfterwards(activation) && !TakesHardSwish(strip);
+  int64_t row = 0;
+  const auto multiply = [&](int64_t tiles, int64_t tile_rows, decltype(Tiles<1, 1>)* compute) {
+    // An activation that runs afterwards finds this many tiles still in L1.
+    const int64_t max_batch = activates_afterwards ? 16 : tiles;
+    for (int64_t batch = 0; tiles > 0; tiles -= batch, row += batch * tile_rows) {
+      batch = Min(Min(tiles, max_batch), strip.ahead.tiles_left);
+      compute(strip, row, batch, bias, parameters);
+      strip.ahead.Advance(batch);
+      if (activates_afterwards) ActivateRows(strip, kVectors, row, row + batch * tile_rows);
+    }
+  };
+  // One or two rows would wait for their own sums, so the last tiles rather have four rows each.
+  int64_t whole = rows / kRows;
+  for (int64_t fewer = whole; kRows > 4 && fewer >= Max(whole - 3, 0); --fewer) {
+    if ((rows - fewer * kRows) % 4 != 0) continue;
+    whole = fewer;
+    break;
   }
-  if (whole == rows) return;
-  int64_t row = whole;
+  multiply(whole, kRows, Tiles<kRows, kVectors, kInOrder>);
   Unrolled<3>(NNACL_WITH_INDEX(kHalvings) {
     constexpr int kEdgeRows = 4 >> kHalvings;
-    if (rows - row < kEdgeRows) return;
-    Tiles<kEdgeRows, kVectors>(strip, row, row + kEdgeRows, bias, bounds);
-    row += kEdgeRows;
+    if (kEdgeRows < kRows && rows - row >= kEdgeRows)
+      multiply((rows - row) / kEdgeRows, kEdgeRows, Tiles<kEdgeRows, kVectors>);
   });
-  ActivateRows(strip, kVectors, whole, rows);
 }
 
 }  // namespace nnacl::NNACL_TIER

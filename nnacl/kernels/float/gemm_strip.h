@@ -11,8 +11,9 @@ inline constexpr int kPanelsPerStrip = (kTileVectors * kLanes + kPanel - 1) / kP
 
 // Weights come from far away, once. So the tiles of a strip share the work of fetching the next strip, panel by panel.
 struct Lookahead {
-  void NextTile() {
-    if (--tiles_left > 0) return;
+  // `tiles` are at most those that are left.
+  void Advance(int64_t tiles) {
+    if ((tiles_left -= tiles) > 0) return;
     tiles_left = tiles_per_panel;
     at = panel += panel_bytes;
   }
@@ -39,6 +40,8 @@ struct Strip {
   Epilogue epilogue;
   Lookahead ahead;
   Unrolling unrolling;
+  // Whether the depth offsets simply count.
+  bool is_contiguous;
 };
 
 // Where vector `v` of a row of the strip's weights lies.

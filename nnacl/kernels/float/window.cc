@@ -1,6 +1,10 @@
 // Windows over floats.
 #include "nnacl/kernels/float/window.h"
 
+#ifdef __aarch64__
+#include "nnacl/kernels/float/depthwise_lanes.h"
+#endif
+
 namespace nnacl::NNACL_TIER {
 namespace {
 
@@ -22,18 +26,27 @@ class FloatChannels {
         weights_(window.weights.data ? ColumnOf(window.weights, c) + window.first_weight * kPanel : nullptr),
         bias_(window.epilogue.bias ? Load(window.epilogue.bias + c, part_) : Vec{}),
         bounds_(window.epilogue.activation),
+        clamps_(!kHasLaneTiles || IsClamp(window.epilogue.activation)),
         y_(window.y.data + c) {}
 
   Vec Input(const Element* from) const { return Load(from, part_); }
   Vec Weight(int64_t index) const { return Load(weights_ + index * kPanel); }
   Vec Start() const { return bias_; }
-  void Put(int64_t at, Vec sum) const { Store(y_ + at, bounds_.Apply(sum), part_); }
+  void Put(int64_t at, Vec sum) const {
+    if (clamps_) {
+      // Keeps this a branch, which takes no slot of the vector unit.
+      if (kHasLaneTiles) asm volatile("");
+      sum = bounds_.Apply(sum);
+    }
+    Store(y_ + at, sum, part_);
+  }
 
  private:
   Lanes part_;
   const Element* weights_;
   Vec bias_;
   Bounds bounds_;
+  bool clamps_;
   Element* y_;
 };
 
@@ -48,12 +61,30 @@ void FinishLastVector(const WindowArgs& window) {
     AnyWindow<AllChannels, kKind>(window, done);
 }
 
-void Convolve(const WindowArgs& window) {
+void ConvolveByVectors(const WindowArgs& window) {
   const bool is_done =
       !window.epilogue.residual.data &&
       (TryCommonWindows<FastChannels>(window) ||
        (window.group == 1 && window.dilation == 1 && TryDepthwiseInRegisters<FastChannels, 7, 1>(window)));
   is_done ? FinishLastVector<WindowKind::kDepthwise>(window) : GroupedWindow<AllChannels>(window);
+}
+
+void Convolve(const WindowArgs& window) {
+#ifdef __aarch64__
+  if (Enabled(Variant::kDepthwise3) && window.kernel_width == 3 && window.row_count == 3 && window.stride <= 2 &&
+      window.group == 1 && window.dilation == 1 && !window.epilogue.residual.data) {
+    const int64_t done = window.stride == 1 ? DepthwiseInPairs<1>(window) : DepthwiseInPairs<2>(window);
+    if (done == window.y.columns) return;
+    const Element* rows[]{window.rows[0] + done, window.rows[1] + done, window.rows[2] + done};
+    WindowArgs rest = window;
+    rest.rows = rows;
+    rest.weights.first_column += done;
+    rest.y = {window.y.data + done, window.y.row_stride, window.y.rows, window.y.columns - done};
+    if (rest.epilogue.bias) rest.epilogue.bias += done;
+    return ConvolveByVectors(rest);
+  }
+#endif
+  ConvolveByVectors(window);
 }
 
 // With a stride of 1, every dilation-th output reads only every dilation-th input, through a window without gaps.

@@ -1,58 +1,31 @@
 // Winograd's transforms over images.
 #include "nnacl/kernels/float/winograd.h"
 
+#ifdef __aarch64__
+#include "nnacl/kernels/float/winograd_fused_lanes.h"
+#else
+#include "nnacl/kernels/float/winograd_fused_broadcast.h"
+#endif
+
 namespace nnacl::NNACL_TIER {
-namespace {
 
-constexpr int kGroupPanel = kWinogradPoints * kWinogradGroup * kPanel;
-
-// One row of the 6 x 6 points and the rows after it, for one vector of columns. It fetches the next panel meanwhile.
-template <int kRow = 0>
-NNACL_INLINE void MultiplyGroup(const Element* weights, int64_t channels, const Element* tile_group, Element* products,
-                                const WinogradTiles& layout, const Element*& ahead, int64_t ahead_step) {
-  const int64_t tap_stride = channels * kPanel;
-  Vec sums[kIn][kWinogradGroup]{};
-  for (int64_t first = 0; first < channels; first += kPanel) {
-    const Element *taps = weights + first * kPanel,
-                  *inputs = tile_group + first / kPanel * kGroupPanel + kRow * kIn * kWinogradGroup * kPanel;
-    for (const Element* end = inputs + Min(kPanel, channels - first); inputs != end;
-         ++inputs, taps += kPanel, ahead += ahead_step) {
-      __builtin_prefetch(ahead, 0, 2);
-      __builtin_prefetch(ahead + kPanel, 0, 2);
-      Line<kTaps> row;
-      NNACL_UNROLL for (int j = 0; j < kTaps; ++j) {
-        const auto tap = [&](int i) { return Load(taps + (i * kTaps + j) * tap_stride); };
-        row.at[j] = TransformWeights({{tap(0), tap(1), tap(2)}}).at[kRow];
-      }
-      const Line<kIn> points = TransformWeights(row);
-      NNACL_UNROLL for (int j = 0; j < kIn; ++j) {
-        NNACL_UNROLL for (int t = 0; t < kWinogradGroup; ++t) sums[j][t] =
-            Fma(Splat(inputs[(j * kWinogradGroup + t) * kPanel]), points.at[j], sums[j][t]);
-      }
-    }
-  }
-  NNACL_UNROLL for (int j = 0; j < kIn; ++j) {
-    NNACL_UNROLL for (int t = 0; t < kWinogradGroup; ++t)
-        Store(products + (kRow * kIn + j) * layout.point_stride + t * layout.tile_stride, sums[j][t]);
-  }
-  if constexpr (kRow + 1 < kIn)
-    MultiplyGroup<kRow + 1>(weights, channels, tile_group, products, layout, ahead, ahead_step);
+void WinogradFusedGemm(Panels weights, int64_t channels, const Element* tile_groups, const WinogradTiles& products,
+                       Element* scratch) {
+  MultiplyGroups(weights, channels, tile_groups, products, scratch);
 }
 
-}  // namespace
-
-void WinogradFusedGemm(Panels weights, int64_t channels, const Element* tile_groups, const WinogradTiles& products) {
-  const int64_t count = (products.count + kWinogradGroup - 1) / kWinogradGroup,
-                group_size = (channels + kPanel - 1) / kPanel * kGroupPanel;
-  const int64_t passes = count * kIn * (kPanel / kLanes), ahead_step = (kTaps * kTaps * kPanel + passes - 1) / passes;
-  const Element* ahead = ColumnOf(weights, kPanel);
-  for (int64_t tile_group = 0; tile_group < count; ++tile_group) {
-    for (int64_t n = 0; n < products.channels; n += kLanes) {
-      MultiplyGroup(ColumnOf(weights, n), channels, tile_groups + tile_group * group_size,
-                    products.points + tile_group * kWinogradGroup * products.tile_stride + n, products, ahead,
-                    ahead_step);
+void WinogradWeightRow(Panels weights, int64_t channels, int64_t depth, int64_t columns, int64_t row, Element* points,
+                       int64_t point_stride) {
+  const int64_t tap_stride = channels * kPanel;
+  Unrolled<kIn>(NNACL_WITH_INDEX(kRow) {
+    for (int64_t n = 0; row == kRow && n < columns; n += kPanel, points += depth * kPanel) {
+      const Element* panel = ColumnOf(weights, n);
+      for (int64_t at = 0; at < depth * kPanel; at += kLanes) {
+        const Line<kIn> line = TransformWeightRow<kRow>(panel + at, tap_stride);
+        NNACL_UNROLL for (int j = 0; j < kIn; ++j) Store(points + j * point_stride + at, line.at[j]);
+      }
     }
-  }
+  });
 }
 
 void WinogradWeights(Panels weights, int64_t channels, int64_t depth, int64_t columns, Element* points,
@@ -70,6 +43,7 @@ void WinogradWeights(Panels weights, int64_t channels, int64_t depth, int64_t co
 
 void WinogradInput(const Element* image, const WinogradTiles& tiles) {
   TransformTiles<kIn, TransformInput>(image, tiles);
+  if (tiles.is_group) ArrangeGroup(tiles);
 }
 
 void WinogradOutput(const WinogradTiles& given, const Epilogue& epilogue, Element* image) {
@@ -82,7 +56,24 @@ void WinogradOutput(const WinogradTiles& given, const Epilogue& epilogue, Elemen
                   left = (tiles.first + t) % tiles.tiles_per_row * kOut;
     const int64_t rows = Min(kOut, tiles.height - top), columns = Min(kOut, tiles.width - left);
     const int64_t corner = top * row_stride + left * tiles.pixel_stride;
-    for (int64_t c = 0; c < tiles.channels; c += kLanes) {
+    int64_t c = 0;
+    // Without masks, each load and store that may be partial costs a branch.
+    for (; kHasLaneTiles && rows == kOut && columns == kOut && c + kLanes <= tiles.channels; c += kLanes) {
+      const Vec bias = epilogue.bias ? Load(epilogue.bias + c) : Vec{};
+      const auto transform = [&](const auto& addend) __attribute__((always_inline)) {
+        int64_t at = 0;
+        TransformSquare<kIn, kOut, TransformOutput>(
+            SquareReader{tiles.points + t * tiles.tile_stride + c, kIn * tiles.point_stride, tiles.point_stride},
+            [&](int i, int j, Vec value) {
+              at = j == 0 ? corner + c + i * row_stride : at + tiles.pixel_stride;
+              asm("" : "+r"(at));
+              Store(image + at, bounds.Apply(value * Splat(1 / (kOutputGain * kOutputGain)) + addend(at)));
+            });
+      };
+      residual ? transform([&](int64_t at) { return bias + Load(residual + at); })
+               : transform([&](int64_t) { return bias; });
+    }
+    for (; c < tiles.channels; c += kLanes) {
       const Part part(tiles.channels - c);
       const Element* points = tiles.points + t * tiles.tile_stride + c;
       const Vec bias = epilogue.bias ? Load(epilogue.bias + c, part) : Vec{};

@@ -8,6 +8,8 @@
 namespace nnacl::NNACL_TIER {
 
 inline constexpr int kIn = kWinogradInputs, kOut = kWinogradOutputs, kTaps = 3;
+// The elements of one panel of channels in a group of transformed tiles.
+inline constexpr int kGroupPanel = kWinogradPoints * kWinogradGroup * kPanel;
 
 template <int kSize>
 struct Line {
@@ -69,6 +71,17 @@ NNACL_INLINE Line<kOut> TransformOutput(const Line<kIn>& line) {
 
 #endif
 
+// One row of the points of a vector of filters.
+template <int kRow>
+NNACL_INLINE Line<kIn> TransformWeightRow(const Element* taps, int64_t tap_stride) {
+  Line<kTaps> row;
+  NNACL_UNROLL for (int j = 0; j < kTaps; ++j) {
+    const auto tap = [&](int i) { return Load(taps + (i * kTaps + j) * tap_stride); };
+    row.at[j] = TransformWeights({{tap(0), tap(1), tap(2)}}).at[kRow];
+  }
+  return TransformWeights(row);
+}
+
 // Transforms the columns of a square that `load(row, column)` reads, then its rows, for `store(row, column, value)`.
 template <int kFrom, int kTo, Line<kTo> (*kTransform)(const Line<kFrom>&), typename Loader, typename Storer>
 NNACL_INLINE void TransformSquare(const Loader& load, const Storer& store) {
@@ -84,6 +97,19 @@ NNACL_INLINE void TransformSquare(const Loader& load, const Storer& store) {
     NNACL_UNROLL for (int j = 0; j < kTo; ++j) store(i, j, transformed.at[j]);
   }
 }
+
+// Loads a whole square in TransformSquare's order, through two running pointers.
+struct SquareReader {
+  Vec operator()(int row, int column) const {
+    if (row == 0 && column > 0) top += column_stride;
+    at = row == 0 ? top : at + row_stride;
+    asm("" : "+r"(at), "+r"(top));
+    return Load(at);
+  }
+  mutable const Element* top;
+  int64_t row_stride, column_stride;
+  mutable const Element* at = nullptr;
+};
 
 // Stores the 36 points in order, through one running pointer.
 struct PointWriter {
@@ -108,16 +134,21 @@ NNACL_INLINE void TransformTiles(const Element* image, const WinogradTiles& give
     for (int j = 0; j < kSize; ++j) columns_inside |= uint64_t{left + j >= 0 && left + j < tiles.width} << j;
     for (int i = 0; i < kSize; ++i) inside |= (top + i >= 0 && top + i < tiles.height ? columns_inside : 0) << i * kIn;
     const Element* corner = image + top * row_stride + left * tiles.pixel_stride;
-    for (int64_t c = 0; c < tiles.channels; c += kLanes) {
+    const auto writer = [&](int64_t c) {
+      return PointWriter{tiles.points + t * tiles.tile_stride + c / kPanel * tiles.panel_stride + c % kPanel,
+                         tiles.point_stride};
+    };
+    int64_t c = 0;
+    for (; kHasLaneTiles && inside == (uint64_t{1} << kIn * kIn) - 1 && c + kLanes <= tiles.channels; c += kLanes)
+      TransformSquare<kSize, kIn, kTransform>(SquareReader{corner + c, row_stride, tiles.pixel_stride}, writer(c));
+    for (; c < tiles.channels; c += kLanes) {
       const Part part(tiles.channels - c);
       const auto load = [&](int i, int j) {
         return __builtin_expect(inside >> (i * kIn + j) & 1, 1)
                    ? Load(corner + c + i * row_stride + j * tiles.pixel_stride, part)
                    : Vec{};
       };
-      TransformSquare<kSize, kIn, kTransform>(
-          load, PointWriter{tiles.points + t * tiles.tile_stride + c / kPanel * tiles.panel_stride + c % kPanel,
-                            tiles.point_stride});
+      TransformSquare<kSize, kIn, kTransform>(load, writer(c));
     }
   }
 }

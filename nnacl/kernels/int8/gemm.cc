@@ -1,14 +1,21 @@
-// The product of bytes. A strip of weights stays in cache while the rows go by, and tiles leave their sums in L1 for
-// the epilogue. Sums are exact in any order, so each strip sorts its depth into steps of 8, where those are faster, and
-// of 4.
-#include "nnacl/kernels/int8/epilogue.h"
-#include "nnacl/simd/int8.h"
+// The int8 GEMM, for instruction sets that broadcast four inputs as they load them:
+//
+//   for each strip of columns               its weights stay in cache
+//     for each batch of rows                its sums stay in L1, and are then requantised together
+//       for each tile of rows, and each step of the depth
+//
+// Sums are exact in any order, so each strip sorts its depth into steps of 8, where those are faster, and of 4.
+#include "nnacl/kernels/int8/gemm.h"
+
+#ifndef NNACL_SIMD_HAS_INT8_LANES
 
 namespace nnacl::NNACL_TIER {
 namespace {
 
-using NNACL_BASE_TIER::kSumsPitch;
-using Offsets = Int8GemmArgs::Offsets;
+// Of a part of the depth, within a row of `a` and within a panel.
+struct Offsets {
+  int32_t a, b;
+};
 
 constexpr int64_t kStripWidth = kTileVectors * kLanes, kRowsPerBatch = 24;
 
@@ -58,51 +65,8 @@ NNACL_INLINE void AddFour(Tile<kRows, kVectors>& sums, const Rows<kRows>& a, int
   }
 }
 
-#if defined(NNACL_SIMD_HAS_INT8_MATRICES)
-template <bool kNarrow>
-constexpr bool kTakesEight = true;
-constexpr bool kNeedsLightWeights = false;
-
-// A sum of two rows by two columns has its own order of lanes. This changes to that order, and back.
-template <int kRows, int kVectors>
-NNACL_INLINE void Rearrange(Tile<kRows, kVectors>& sums) {
-  NNACL_UNROLL for (int i = 0; i < kRows / 2 * kVectors; ++i) {
-    Bits &upper = sums[i / kVectors * 2][i % kVectors], &lower = sums[i / kVectors * 2 + 1][i % kVectors];
-    const Bits left = __builtin_shufflevector(upper, lower, 0, 1, 4, 5);
-    lower = __builtin_shufflevector(upper, lower, 2, 3, 6, 7);
-    upper = left;
-  }
-}
-
-template <int kRows, int kVectors>
-NNACL_INLINE void AddEight(Tile<kRows, kVectors>& sums, const Rows<kRows>& a, int64_t at, const int8_t* b,
-                           int64_t panel_stride) {
-  if constexpr (kRows == 1) {
-    AddFour<false>(sums, a, at, b, panel_stride);
-    AddFour<false>(sums, a, at + 4, b + kPanelRowBytes, panel_stride);
-  } else {
-    Bits rows[kRows / 2];
-    NNACL_UNROLL for (int r = 0; r < kRows; r += 2) rows[r / 2] =
-        Bits(vcombine_u8(vld1_u8(a[r] + at), vld1_u8(a[r + 1] + at)));
-    NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
-      const Bits first = WeightsAt(b, panel_stride, v), second = WeightsAt(b + kPanelRowBytes, panel_stride, v);
-      const Bits left = vzip1q_u32(first, second), right = vzip2q_u32(first, second);
-      NNACL_UNROLL for (int r = 0; r < kRows; r += 2) {
-        AddInt8Matrices(sums[r][v], rows[r / 2], left);
-        AddInt8Matrices(sums[r + 1][v], rows[r / 2], right);
-      }
-      // Otherwise the compiler loads all the weights first, and spills the sums.
-      asm("" : "+r"(b) : "w"(sums[kRows - 1][v]));
-    }
-  }
-}
-#else
 template <bool kNarrow>
 constexpr bool kTakesEight = kNarrow;
-constexpr bool kNeedsLightWeights = true;
-
-template <int kRows, int kVectors>
-void Rearrange(Tile<kRows, kVectors>& /*sums*/) {}
 
 // Light weights share the step from 16 bits to 32, which saves one instruction in six.
 template <int kRows, int kVectors>
@@ -123,7 +87,6 @@ NNACL_INLINE void AddEight([[maybe_unused]] Tile<kRows, kVectors>& sums, [[maybe
   }
 #endif
 }
-#endif
 
 // Does as many whole tiles as there are from `row` up to `end`, and returns the next row.
 template <bool kNarrow, int kVectors, int kRows>
@@ -145,13 +108,11 @@ template <bool kNarrow, int kVectors, int kRows>
     }
     const Offsets* step = strip.steps;
     if constexpr (kTakesEight<kNarrow>) {
-      Rearrange(sums);
       for (; step != strip.short_steps; ++step) {
         fetch_ahead();
         fetch_ahead();
         AddEight(sums, a, step->a, strip.b + step->b, panel_stride);
       }
-      Rearrange(sums);
     }
     for (; step != strip.end; ++step) {
       fetch_ahead();
@@ -183,9 +144,9 @@ void ListSteps(Strip& strip, int64_t left, int64_t right, bool takes_eight) {
   const Int8GemmArgs& gemm = strip.gemm;
   const int64_t groups = gemm.b.panel_stride / kPanelRowBytes, flags_per_panel = (groups + 1) / 2;
   const uint8_t* flags = gemm.heavy_flags + left / kPanel * flags_per_panel;
-  const int64_t panels = kNeedsLightWeights ? (right - 1) / kPanel - left / kPanel + 1 : 0;
+  const int64_t panels = (right - 1) / kPanel - left / kPanel + 1;
   // The steps of 4 are listed from the end of the room, and then moved up.
-  Offsets *eights = gemm.steps, *const room = eights + groups, *fours = room;
+  Offsets *eights = static_cast<Offsets*>(gemm.scratch), *const room = eights + groups, *fours = room;
   for (int64_t run = 0, group = 0; run < gemm.runs; ++run) {
     for (int64_t at = gemm.run_offsets[run], end = at + gemm.run_length; at < end;) {
       bool is_eight = takes_eight && group % 2 == 0 && at + 8 <= end;
@@ -202,33 +163,9 @@ void ListSteps(Strip& strip, int64_t left, int64_t right, bool takes_eight) {
     *high = lower;
   }
   __builtin_memmove(eights, fours, (room - fours) * sizeof(Offsets));
-  strip.steps = gemm.steps;
+  strip.steps = static_cast<Offsets*>(gemm.scratch);
   strip.short_steps = eights;
   strip.end = eights + (room - fours);
-}
-
-// Of each row, less its zero point.
-void SumRows(const Int8GemmArgs& gemm) {
-  for (int64_t row = 0; row < gemm.y.rows; ++row) {
-    const uint8_t* a = gemm.a + (gemm.row_offsets ? gemm.row_offsets[row] : row * gemm.a_stride);
-    Bits sums{};
-    for (int64_t run = 0; run < gemm.runs; ++run)
-      ForEachVector(gemm.run_length,
-                    [&](int64_t i, auto part) { sums += LoadBytes(a + gemm.run_offsets[run] + i, part); });
-    auto total = static_cast<uint32_t>(-gemm.depth * gemm.rescale.input_zero_point);
-    for (int lane = 0; lane < kLanes; ++lane) total += sums[lane];
-    gemm.row_sums[row] = static_cast<int32_t>(total);
-  }
-}
-
-// A strip touches one line of each row, which no prefetcher foresees.
-void FetchResults(const Int8GemmArgs& gemm, const NNACL_BASE_TIER::Sums& batch) {
-  if (gemm.y.type != Results::Type::kInt8 || gemm.y.row_stride <= kPanelRowBytes) return;
-  for (int64_t row = batch.row; row < batch.row + batch.rows; ++row) {
-    const int64_t at = row * gemm.y.row_stride + batch.column + batch.columns - 1;
-    __builtin_prefetch(static_cast<const uint8_t*>(gemm.y.data) + at, 1);
-    if (gemm.rescale.byte_residual) __builtin_prefetch(gemm.rescale.byte_residual + at);
-  }
 }
 
 template <bool kNarrow>
@@ -248,7 +185,7 @@ void MultiplyStrips(const Int8GemmArgs& gemm) {
   constexpr int64_t kGrain = kStripWidth < kPanel ? kStripWidth : kPanel;
   for (int64_t left = first / kGrain * kGrain; left < last; left += kStripWidth) {
     const int64_t right = Min(left + kStripWidth, last), begin = Max(left, first);
-    if (!strip.steps || (takes_eight && kNeedsLightWeights)) ListSteps(strip, left, right, takes_eight);
+    if (!strip.steps || takes_eight) ListSteps(strip, left, right, takes_eight);
     for (int64_t n = left; n < right; n += kLanes)
       StoreBits(starts + (n - left), LoadBits(gemm.column_sums + n) * shift);
     strip.b = gemm.b.data + left / kPanel * gemm.b.panel_stride + left % kPanel * 4;
@@ -272,3 +209,5 @@ void Int8Gemm(const Int8GemmArgs& gemm) {
 }
 
 }  // namespace nnacl::NNACL_TIER
+
+#endif  // NNACL_SIMD_HAS_INT8_LANES

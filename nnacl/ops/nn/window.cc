@@ -51,7 +51,7 @@ void SharePadding(WindowAxis& axis, int64_t total, bool odd_one_last) {
   axis.pad_end = total - axis.pad_begin;
 }
 
-Status Slide(const Call& call, bool ceil_mode, Window& window) {
+Status FitWindow(const Call& call, bool ceil_mode, Window& window) {
   const PadMode mode = call.Get(kPadMode);
   for (WindowAxis& axis : std::span(window.axes.data(), window.rank)) {
     if (mode != PadMode::kExplicit) {
@@ -93,12 +93,12 @@ double Window::Divisor(const int64_t* place, bool count_padding) const {
 
 Status ConvWindow(const Call& call, Window& window) {
   NNACL_TRY(ReadConvWindow(call, window));
-  return Slide(call, false, window);
+  return FitWindow(call, false, window);
 }
 
 Status PoolWindow(const Call& call, Window& window) {
   NNACL_TRY(ReadWindow(call, call.Get(kKernel), window));
-  return Slide(call, call.Get(kCeilMode), window);
+  return FitWindow(call, call.Get(kCeilMode), window);
 }
 
 Status ConvTransposeWindow(const Call& call, Window& window) {

@@ -227,7 +227,7 @@ NNACL_OPERATOR(FindMatches, InferMatches, WriteParts<CutOutMatches>,
 
 int32_t TakeCodePoint(std::string_view& text) {
   constexpr int32_t kReplacement = 0xFFFD;
-  constexpr std::array<int32_t, 5> kSmallestOfSize{0, 0, 0x80, 0x800, 0x10000};
+  constexpr std::array<int32_t, 5> kMinOfSize{0, 0, 0x80, 0x800, 0x10000};
   const auto lead = static_cast<uint8_t>(text[0]);
   const size_t size = std::countl_one(lead);
   bool valid = size >= 2 && size <= std::min<size_t>(text.size(), 4);
@@ -236,7 +236,7 @@ int32_t TakeCodePoint(std::string_view& text) {
     valid = (text[i] & 0xC0) == 0x80;
     code = code << 6 | (text[i] & 0x3F);
   }
-  valid = valid && code >= kSmallestOfSize[size] && code <= kMaxCodePoint;
+  valid = valid && code >= kMinOfSize[size] && code <= kMaxCodePoint;
   text.remove_prefix(valid ? size : 1);
   return valid || size == 0 ? code : kReplacement;
 }

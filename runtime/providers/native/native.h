@@ -63,6 +63,7 @@ class NativeKernel : public Kernel {
     name = kernel_name;
     work = kernel_work;
     threads = ThreadsFor(work, target);
+    min_tasks_ = MinTasks(threads, target);
   }
 
   // Sets elements aside in the scratch memory of each thread, and returns where they start there.
@@ -106,6 +107,8 @@ class NativeKernel : public Kernel {
   }
 
   const Kernels& kernels_;
+  // Into how many tasks the call is to be cut, if it can be.
+  int64_t min_tasks_;
 
  private:
   int64_t elements_per_thread_ = 0;

@@ -4,6 +4,19 @@
 
 #include "nnacl/kernels/float/map.h"
 
+#ifdef NNACL_SIMD_FLUSHES_SUBNORMALS
+
+// The declared errors hold for subnormal numbers too, so the scalar unit computes these functions.
+namespace nnacl::baseline {
+void MapElementary(Function function, const MatrixOf<float>& input, const BlockOf<float>& y);
+}
+
+void nnacl::NNACL_TIER::MapElementary(Function function, const Matrix& input, const Block& y) {
+  baseline::MapElementary(function, input, y);
+}
+
+#else
+
 namespace nnacl::NNACL_TIER {
 namespace {
 
@@ -25,3 +38,5 @@ void MapElementary(Function function, const Matrix& input, const Block& y) {
 }
 
 }  // namespace nnacl::NNACL_TIER
+
+#endif  // NNACL_SIMD_FLUSHES_SUBNORMALS

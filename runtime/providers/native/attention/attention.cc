@@ -273,10 +273,17 @@ class Attention final : public NativeKernel {
            (hides_values_ && !AllFinite(state.sums.data, width_, pitch_));
   }
 
+  // Only a pass that hides what it should can tell which rows are truly NaN.
   void SecondPass(const Queries& queries, const State& state, Element* scratch) const {
     std::bitset<kMaxPitch> is_zeroed;
+    CarefulPass(queries, state, is_zeroed, scratch);
     for (int64_t column = 0; column < queries.columns(); ++column)
       is_zeroed[column] = zero_nan_rows_ && std::isnan(state.totals[column]);
+    if (is_zeroed.any()) CarefulPass(queries, state, is_zeroed, scratch);
+  }
+
+  void CarefulPass(const Queries& queries, const State& state, const std::bitset<kMaxPitch>& is_zeroed,
+                   Element* scratch) const {
     Begin(queries, state);
     // The NaN may have come from the sink.
     for (int64_t column = 0; column < queries.columns(); ++column) {

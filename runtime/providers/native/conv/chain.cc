@@ -139,7 +139,7 @@ class Chain final : public NativeKernel {
           Produce(index - 1, std::max<int64_t>(first, 0),
                   std::min(first + InputsUnder(geometry.y, stop - row), geometry.y.input));
         }
-        // A single layer has a task for each band, but a chain has one for each thread.
+        // A single layer has a task for each band, but a chain has only a few.
         if (chain_.steps > 1 && pool_.Stopped((stop - row) * geometry.x.output * WeightCount(layer))) return;
         const int64_t pixel = (image_ * geometry.y.output + row) * geometry.x.output;
         layer.Compute({rows_[index], row, stop, first_channel, end_channel, output[row] + first_channel,
@@ -162,7 +162,7 @@ class Chain final : public NativeKernel {
   // Returns the rows of the last layer's bands.
   int64_t CutIntoTasks(const Target& target) {
     const Geometry& geometry = last().geometry;
-    const int64_t height = geometry.y.output, ways = CeilDiv<int64_t>(threads, geometry.batch);
+    const int64_t height = geometry.y.output, ways = CeilDiv(min_tasks_, geometry.batch);
     int64_t band_rows = std::max<int64_t>(BandRows(layers_, target), 1), channel_parts = 1;
     if (steps > 1) {
       // Neighbouring parts both compute the rows where their windows overlap, so there are as few as can be.
@@ -210,7 +210,7 @@ bool ChainsWell(Layers layers, const Target& target) {
 
   const Geometry& last = layers.back()->geometry;
   const double work = WorkOf(layers);
-  const int64_t ways = CeilDiv<int64_t>(ThreadsFor(work, target), last.batch);
+  const int64_t ways = CeilDiv(MinTasks(ThreadsFor(work, target), target), last.batch);
   constexpr double kMaxRepeatedWork = 1.12;
   return repays && static_cast<double>(ways) * WorkOf(layers, CeilDiv(last.y.output, ways)) <= kMaxRepeatedWork * work;
 }

@@ -20,7 +20,7 @@ class ConvTranspose final : public NativeKernel {
     // A run of pixels stays in L2 while the taps add to it, and gives each product enough rows.
     const int64_t pixels = std::max(target.caches.l2 / 4 / kElementSize / out_channels_, 96 * x_.stride);
     const int64_t rows = step.inputs[0]->dim(0) * y_.output;
-    runs_ = Partition(x_.output, RoundUp(CeilDiv(x_.output, pixels), CeilDiv<int64_t>(threads, rows)));
+    runs_ = Partition(x_.output, RoundUp(CeilDiv(x_.output, pixels), CeilDiv(min_tasks_, rows)));
   }
 
   nnacl::Status Run(const Workspace& workspace) override {

@@ -10,9 +10,10 @@ using nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
 
 constexpr int64_t kTaps = 9;
 
-// Enough to repay the transform of the weights, which each block of tiles does again.
+// Enough to repay the transform of the weights, which each block of tiles does again. Twice as many go where the
+// inputs of a block outgrow L2 in any case.
 constexpr int64_t kTilesPerBlock = 32;
-static_assert(kTilesPerBlock <= WinogradGuard::kMaxTiles);
+static_assert(2 * kTilesPerBlock <= WinogradGuard::kMaxTiles);
 
 int64_t TileCount(const Geometry& geometry) {
   return CeilDiv(geometry.y.output, kWinogradOutputs) * CeilDiv(geometry.x.output, kWinogradOutputs);
@@ -40,6 +41,10 @@ double WinogradWork(const Geometry& geometry, const Target& target) {
              static_cast<double>(RoundUp(geometry.in_channels, lanes) + outputs);
 }
 
+//   for each block of tiles                     transform its inputs
+//     for each strip of filters
+//       for each block of the depth             transform its weights; one GEMM for each of the 36 points
+//       transform the products into outputs
 class Winograd final : public NativeKernel {
  public:
   Winograd(const Step& step, const Geometry& geometry, const Target& target)
@@ -53,14 +58,21 @@ class Winograd final : public NativeKernel {
         2.0 * kTaps * static_cast<double>(geometry.group_channels()) * static_cast<double>(step.outputs[0]->count());
     epilogue_.OfferResidual({&step, 1}, *this);
 
-    const int64_t tiles = TileCount(geometry), ways = CeilDiv<int64_t>(threads, geometry.batch * geometry.groups),
+    const int64_t tiles = TileCount(geometry), ways = CeilDiv(min_tasks_, geometry.batch * geometry.groups),
                   channels = geometry.group_channels();
     // A block of weights takes a third of L2. A narrower one is better if it can then hold all the input channels.
     const int64_t weights = target.caches.l2 / 3 / kElementSize / kWinogradPoints, wide = 4 * kPanelWidth;
-    const int64_t strip = channels * wide > weights && channels * wide / 2 <= weights ? wide / 2 : wide;
-    strip_ = tiles_per_group_ > 0 ? kPanelWidth : std::min(strip, RoundUp(geometry.filters(), kPanelWidth));
-    depth_ = CeilDiv(channels, CeilDiv(channels, std::max(weights / strip_, kPanelWidth)));
-    const int64_t blocks = CeilDiv(tiles, kTilesPerBlock);
+    // Each block of the depth ends in a store and an addition for every sum, and each strip reads the inputs again.
+    // Where L2 has no room for all 36 points of a block of this size, they go one row at a time.
+    constexpr int64_t kMinStrip = 2 * kPanelWidth, kMinDepth = 256 / kElementSize;
+    const bool goes_by_rows = weights < kMinStrip * std::min(channels, kMinDepth);
+    points_per_pass_ = goes_by_rows ? nnacl::kWinogradInputs : kWinogradPoints;
+    const bool is_narrower = goes_by_rows || (channels * wide > weights && channels * kMinStrip <= weights);
+    strip_ = tiles_per_group_ > 0 ? kPanelWidth
+                                  : std::min(is_narrower ? kMinStrip : wide, RoundUp(geometry.filters(), kPanelWidth));
+    const int64_t max_depth = goes_by_rows ? kMinDepth : std::max(weights / strip_, kPanelWidth);
+    depth_ = RoundUp(CeilDiv(channels, CeilDiv(channels, max_depth)), nnacl::kDepthRun);
+    const int64_t blocks = CeilDiv(tiles, goes_by_rows ? 2 * kTilesPerBlock : kTilesPerBlock);
     const bool cuts_columns = blocks % ways != 0 && blocks < 2 * ways && geometry.filters() >= ways * strip_;
     tiles_ = Partition(tiles, cuts_columns ? blocks : RoundUp(blocks, ways));
     columns_ = Partition(geometry.filters(), cuts_columns ? ways : 1, strip_);
@@ -71,7 +83,8 @@ class Winograd final : public NativeKernel {
     weight_stride_ = SpreadStride(depth_ * strip_);
     product_stride_ = SpreadStride(room * strip_);
     inputs_ = Reserve(kWinogradPoints * input_stride_);
-    weights_ = Reserve(tiles_per_group_ > 0 ? 0 : kWinogradPoints * weight_stride_);
+    weights_ = Reserve(tiles_per_group_ > 0 ? nnacl::kWinogradFusedScratchBytes / kElementSize
+                                            : points_per_pass_ * weight_stride_);
     products_ = Reserve(std::max(kWinogradPoints * product_stride_, guard_.scratch_elements()));
   }
 
@@ -102,7 +115,8 @@ class Winograd final : public NativeKernel {
       const WinogradTiles products{first, count, tiles_per_row,       y.output,        x.output, out_channels, width,
                                    0,     0,     scratch + products_, product_stride_, strip_};
       if (tiles_per_group_ > 0) {
-        kernels_.WinogradFusedGemm(WeightsOf(*step_.inputs[1], column), channels, scratch + inputs_, products);
+        kernels_.WinogradFusedGemm(WeightsOf(*step_.inputs[1], column), channels, scratch + inputs_, products,
+                                   scratch + weights_);
       } else {
         for (int64_t k = 0; k < channels; k += depth_) Multiply(count, column, width, k, scratch);
       }
@@ -122,6 +136,7 @@ class Winograd final : public NativeKernel {
 
   void TransformInput(const Element* image, WinogradTiles tiles) const {
     if (tiles_per_group_ == 0) return kernels_.WinogradInput(image, tiles);
+    tiles.is_group = true;
     tiles.tile_stride = kPanelWidth;
     tiles.point_stride = tiles_per_group_ * kPanelWidth;
     tiles.panel_stride = kWinogradPoints * tiles.point_stride;
@@ -138,13 +153,18 @@ class Winograd final : public NativeKernel {
   void Multiply(int64_t tiles, int64_t column, int64_t width, int64_t k, Element* scratch) const {
     const int64_t channels = geometry_.group_channels(), depth = std::min(depth_, channels - k);
     const Panels all = WeightsOf(*step_.inputs[1]);
-    kernels_.WinogradWeights({all.data + k * kPanelWidth, all.panel_stride, column}, channels, depth, width,
-                             scratch + weights_, weight_stride_);
+    const Panels block{all.data + k * kPanelWidth, all.panel_stride, column};
+    Element* transformed = scratch + weights_;
+    if (points_per_pass_ == kWinogradPoints)
+      kernels_.WinogradWeights(block, channels, depth, width, transformed, weight_stride_);
 
     // Each product fetches one tap of one panel of the weights that come next.
     const bool ends_strip = k + depth == channels;
     const int64_t next_column = ends_strip ? column + strip_ : column, next_k = ends_strip ? 0 : k + depth;
     for (int64_t point = 0; point < kWinogradPoints; ++point) {
+      if (points_per_pass_ < kWinogradPoints && point % points_per_pass_ == 0)
+        kernels_.WinogradWeightRow(block, channels, depth, width, point / points_per_pass_, transformed,
+                                   weight_stride_);
       Element* products = scratch + products_ + point * product_stride_;
       const int64_t panel = next_column / kPanelWidth + point / kTaps % (strip_ / kPanelWidth);
       const bool has_next = panel * kPanelWidth < geometry_.out_channels;
@@ -152,7 +172,7 @@ class Winograd final : public NativeKernel {
                       .depth = depth,
                       .a = scratch + inputs_ + point * input_stride_ + k,
                       .a_stride = tile_stride_,
-                      .b = {scratch + weights_ + point * weight_stride_, depth * kPanelWidth},
+                      .b = {transformed + point % points_per_pass_ * weight_stride_, depth * kPanelWidth},
                       .epilogue = {.residual = {k > 0 ? products : nullptr, strip_}},
                       .upcoming = has_next ? all.data + panel * all.panel_stride +
                                                  (point % kTaps * channels + next_k) * kPanelWidth
@@ -166,7 +186,7 @@ class Winograd final : public NativeKernel {
   const WinogradGuard guard_;
   const int64_t tiles_per_group_;
   // The output and input channels of a block of weights.
-  int64_t strip_, depth_;
+  int64_t strip_, depth_, points_per_pass_;
   Partition tiles_, columns_;
   // In scratch memory: where the three transformed blocks start, and the strides between their points.
   int64_t inputs_, weights_, products_, input_stride_, weight_stride_, product_stride_, tile_stride_;

@@ -78,7 +78,7 @@ class Winograd1d final : public NativeKernel {
             static_cast<double>(step.outputs[0]->count());
     epilogue_.OfferResidual({&step, 1}, *this);
 
-    const int64_t ways = CeilDiv<int64_t>(threads, geometry.batch), blocks = BlocksOf(parts_, geometry);
+    const int64_t ways = CeilDiv(min_tasks_, geometry.batch), blocks = BlocksOf(parts_, geometry);
     strip_ = std::min(kMaxStrip, RoundUp(geometry.out_channels, kPanelWidth));
     // A block of weights takes a third of L2.
     depth_ = CeilDiv(whole_depth_,

@@ -14,7 +14,7 @@ class GroupNorm final : public Norm {
  public:
   GroupNorm(const Step& step, const Target& target)
       : Norm("group_norm", step, target),
-        parts_(channels_, CeilDiv<int64_t>(threads, x_.dim(0)), std::lcm(group_, kFloatsPerLine)),
+        parts_(channels_, CeilDiv(min_tasks_, x_.dim(0)), std::lcm(group_, kFloatsPerLine)),
         band_(CeilDiv(target.caches.l1 / 4 / kElementSize, channels_)) {
     Reserve((4 + band_) * channels_);
   }

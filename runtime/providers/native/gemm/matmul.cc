@@ -46,7 +46,7 @@ class MatMul final : public NativeKernel {
 
     const int64_t depth = a_.dim(-1), height = y_.dim(-2), width = y_.dim(-1);
     const int64_t lines = std::max<int64_t>(target.caches.l2 / 4 / kElementSize / depth, kernels_.tile_columns);
-    const int64_t ways = CeilDiv<int64_t>(threads, matrices_.cells());
+    const int64_t ways = CeilDiv(min_tasks_, matrices_.cells());
     columns_ = Partition(width, std::max(CeilDiv(width, lines), width > height ? ways : 1), kPanelWidth);
     rows_ = Partition(height, CeilDiv(ways, columns_.parts()));
     band_ = std::min(lines, rows_.largest());

@@ -45,7 +45,7 @@ class Int8GemmLayer final : public Int8Layer {
     ReserveBytes(copies_ ? InputsUnder(y, rows_.largest()) * layout_.row + kPiece : 0);
     windows_ = ReserveBytes(gathers_ ? pixels * (padded_depth_ + kPiece) : 0);
     row_sums_ = ReserveBytes(call_.optional_input(nnacl::kWeightZeroOperand) ? pixels * kElementSize : 0);
-    steps_ = ReserveBytes(padded_depth_ / 4 * static_cast<int64_t>(sizeof(nnacl::Int8GemmArgs::Offsets)));
+    kernel_scratch_ = ReserveBytes(padded_depth_ * kernels_.int8_scratch_per_depth);
   }
 
  private:
@@ -71,7 +71,7 @@ class Int8GemmLayer final : public Int8Layer {
                                .narrow_weights = narrow_weights_,
                                .rescale = RescaleAt(band.pixel, channel),
                                .row_sums = reinterpret_cast<int32_t*>(scratch + row_sums_),
-                               .steps = reinterpret_cast<nnacl::Int8GemmArgs::Offsets*>(scratch + steps_)};
+                               .scratch = scratch + kernel_scratch_};
       if (gathers_) Gather(gemm, scratch + windows_);
       kernels_.Int8Gemm(gemm);
     }
@@ -137,7 +137,7 @@ class Int8GemmLayer final : public Int8Layer {
   int64_t run_length_;
   std::vector<int32_t> row_offsets_, run_offsets_;
   // Places in scratch memory, after that copy.
-  int64_t windows_, row_sums_, steps_;
+  int64_t windows_, row_sums_, kernel_scratch_;
 };
 
 }  // namespace

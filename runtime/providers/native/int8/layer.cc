@@ -71,7 +71,7 @@ Int8Layer::Int8Layer(const char* kernel_name, const Step& step, const Geometry& 
   const bool has_few_weights = !multiplies || call_.input(1).count() <= target.caches.l2 / 8;
   const int64_t band_rows = std::max((has_few_weights ? target.caches.l1 : target.caches.l2 / 3) / row_bytes,
                                      CeilDiv(kPixelsToRepayWeights, geometry.x.output));
-  const int64_t ways = CeilDiv<int64_t>(threads, geometry.batch);
+  const int64_t ways = CeilDiv(min_tasks_, geometry.batch);
   const int64_t channel_parts = SharesOutChannels(geometry, multiplies, ways) ? ways : 1;
   const int64_t grain = geometry.x.output == 1 ? 2 * kernels_.tile_rows : 1;
   rows_ = Partition(geometry.y.output, RoundUp(CeilDiv(geometry.y.output, band_rows), ways / channel_parts), grain);

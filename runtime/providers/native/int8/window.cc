@@ -12,7 +12,22 @@ class Int8Window final : public Int8Layer {
   }
 
  private:
+  bool IsDepthwise3x3() const {
+    const WindowAxis &y = geometry_.y, &x = geometry_.x;
+    return kernels_.Int8Depthwise3x3 && call_.inputs.size() > 1 && geometry_.group_channels() == 1 && y.kernel == 3 &&
+           x.kernel == 3 && x.dilation == 1 && x.stride <= 2 && call_.output().dtype() == DataType_UInt8 &&
+           !rescale_.weight_zero_points;
+  }
+
   void Compute(const Band& band) const override {
+    Band panels = band, rest = band;
+    panels.end_channel = rest.first_channel =
+        IsDepthwise3x3() ? band.end_channel / kPanelWidth * kPanelWidth : band.first_channel;
+    if (panels.first_channel < panels.end_channel) ComputeWith(kernels_.Int8Depthwise3x3, panels);
+    if (rest.first_channel < rest.end_channel) ComputeWith(kernels_.Int8DepthwiseOrPool, rest);
+  }
+
+  void ComputeWith(void (*kernel)(const nnacl::Int8WindowArgs&), const Band& band) const {
     const auto** rows = reinterpret_cast<const uint8_t**>(band.scratch);
     // Along a sequence the window slides down the rows, as if they were the pixels of one row.
     const bool is_sequence = geometry_.is_sequence();
@@ -35,7 +50,7 @@ class Int8Window final : public Int8Layer {
     if (is_sequence) {
       rows[0] = image;
       window.y = ResultsAt(band.pixel, band.first_channel, band.end - band.begin, channels);
-      return kernels_.Int8DepthwiseOrPool(window);
+      return kernel(window);
     }
     for (int64_t row = band.begin; row < band.end; ++row) {
       const int64_t first_tap = y.FirstTapFrom(row, 0);
@@ -44,7 +59,7 @@ class Int8Window final : public Int8Layer {
         rows[i] = image + (FirstInput(y, row) + (first_tap + i) * y.dilation) * geometry_.strides.row;
       window.first_weight = first_tap * along.kernel * window.group;
       window.y = ResultsAt(band.pixel + (row - band.begin) * along.output, band.first_channel, along.output, channels);
-      kernels_.Int8DepthwiseOrPool(window);
+      (window.row_count > 0 ? kernel : kernels_.Int8DepthwiseOrPool)(window);
     }
   }
 };

@@ -89,7 +89,7 @@ class Reduce final : public NativeKernel {
  private:
   void RunPass(const Workspace& workspace, const Pass& pass, const T* x, T* y) const {
     const int64_t chunks = pass.chunks();
-    const Partition columns(pass.inner, CeilDiv<int64_t>(threads, pass.outer * chunks), kBufferAlignment / sizeof(T));
+    const Partition columns(pass.inner, CeilDiv(min_tasks_, pass.outer * chunks), kBufferAlignment / sizeof(T));
     ForRanges(workspace, pass.outer * chunks * columns.parts(), [&](int64_t begin, int64_t end, Element*) {
       if constexpr (std::is_same_v<T, Element>) {
         if (pass.inner == 1 && chunks == 1) {

@@ -21,7 +21,7 @@ class PoolGradient final : public NativeKernel {
   PoolGradient(const Step& step, const Target& target)
       : NativeKernel("pool_gradient", target, kMoveWork * VisitsOf(step)), call_(step.call()) {
     flops = VisitsOf(step);
-    channel_parts_ = Partition(channels_, CeilDiv<int64_t>(threads, x_.dim(0)), kFloatsPerLine);
+    channel_parts_ = Partition(channels_, CeilDiv(min_tasks_, x_.dim(0)), kFloatsPerLine);
     Reserve(runs_.along().output * channel_parts_.largest());
   }
 

@@ -42,7 +42,7 @@ class WinogradGradient final : public NativeKernel {
     flops = 2.0 * kTaps * static_cast<double>(channels_) * static_cast<double>(dy_.count());
     // The sums of a task take half of L2.
     const int64_t max_filters = std::max<int64_t>(target.caches.l2 / 2 / kElementSize / kWinogradPoints / kStrip, 1);
-    bands_ = Partition(filters_, RoundUp(CeilDiv(filters_, max_filters), CeilDiv<int64_t>(threads, strips_.parts())),
+    bands_ = Partition(filters_, RoundUp(CeilDiv(filters_, max_filters), CeilDiv(min_tasks_, strips_.parts())),
                        kernels_.tile_rows);
     sum_stride_ = SpreadStride(bands_.largest() * strip_width_);
     const int64_t direct_floats = kPixelsPerTile * (kTaps * strip_width_ + bands_.largest());
