@@ -66,6 +66,8 @@ linnet_status linnet_session_set_state(linnet_session* session, size_t index, co
   return Guard(__func__, session, {tensor}, [&] { return session->SetState(index, *tensor); });
 }
 
+int linnet_session_uses_float16(const linnet_session* session) { return session && session->context().float16; }
+
 size_t linnet_session_memory(const linnet_session* session) {
   return session ? session->context().allocator.bytes() : 0;
 }

@@ -1,4 +1,4 @@
-// Saves and loads a trainer. docs/format.md describes the file.
+// Saves and loads a trainer. docs/internals/format.md describes the file.
 #include <algorithm>
 #include <cmath>
 #include <cstring>

@@ -110,6 +110,13 @@ def test_the_report_never_replaces_a_model():
     assert "would replace" in refusal(*CALIBRATE, "--report", "./model.onnx", status=2)
 
 
+def test_compare_takes_one_model_only_to_try_float16(samples):
+    printed = command("linnet", "compare", "model.onnx", "--data", "samples", "--float16").stdout
+    assert ("no float16 arithmetic" in printed) == (linnet.isa() not in ("dotprod", "i8mm"))
+    assert "times as fast" in printed
+    assert "second model" in refusal("linnet", "compare", "model.onnx", "--data", "samples", status=2)
+
+
 def test_compare_gives_the_mean_and_the_worst_of_the_samples(samples):
     command(*CALIBRATE)
     sessions = [linnet.Session(name) for name in ("model.lnt", "small.lnt")]

@@ -60,7 +60,7 @@ void DeclareMindSporeFlags(CLI::App& app, Flags& flags, Requests& requests) {
   app.add_option("--cosineDistanceThreshold", flags.cosine_threshold, "The least mean cosine similarity");
   app.add_option("--cpuBindMode", requests.bind_mode, "1 keeps the threads on the big cores");
   app.add_flag("--enableFp16,--allow_fp16", flags.session.float16_arithmetic,
-               "Multiply in float16, on Arm CPUs that can");
+               "Compute in float16, on Arm CPUs that can, and compare that with float32");
   app.add_option("--device", requests.device, "CPU")->check(CLI::IsMember({"CPU"}));
 }
 

@@ -6,6 +6,7 @@
 #include "benchmark_model/inputs.h"
 #include "benchmark_model/profile.h"
 #include "benchmark_model/source.h"
+#include "common/difference.h"
 #include "common/files.h"
 #if LINNET_CONVERTER
 #include "converter/import/external_data.h"
@@ -49,6 +50,15 @@ void CheckOutputs(const Flags& flags, OverwriteGuard guard) {
   CheckGuard(guard.AddOutput("the trace", flags.trace_file));
 }
 
+void RunOnce(Session& session) {
+  // Each run does the same work only if it starts from the same state.
+  Check(session.ResetState());
+  if (const Outcome outcome = session.Run(); !outcome) {
+    Fail(outcome.message(), "\nIf the inputs are the cause, describe them with --input_layer, --input_layer_shape ",
+         "and --input_layer_value_range or --input_layer_value_files.");
+  }
+}
+
 class Benchmark {
  public:
   Benchmark(Flags flags, OverwriteGuard guard)
@@ -61,6 +71,7 @@ class Benchmark {
     const std::optional<double> memory_initialized = MemoryMb("VmHWM:");
     SetInputs();
     if (flags_.verbose) PrintSettings();
+    const bool could_use_float16 = session_.uses_float16();
     if (!flags_.dry_run) Measure();
     PrintTimings();
     if (const std::optional<double> peak = MemoryMb("VmHWM:"); peak && memory_before && memory_initialized) {
@@ -70,6 +81,9 @@ class Benchmark {
     }
     std::printf("Tensors and scratch memory (MB): %.3f\n", session_.memory() / (1024.0 * 1024));
     if (flags_.session.profiling && !flags_.dry_run) ReportProfile();
+    if (session_.uses_float16() && !flags_.dry_run) CompareWithFloat32();
+    if (flags_.session.float16_arithmetic && !session_.uses_float16())
+      std::printf("Note: %s.\n", WhyNotFloat16(could_use_float16));
     if (!flags_.expected_file.empty() && !flags_.dry_run) CheckAccuracy(session_, flags_);
     if (flags_.mindspore) std::printf("Run Benchmark %s Success.\n", file_name().c_str());
   }
@@ -110,15 +124,8 @@ class Benchmark {
     std::printf("Running benchmark for at least %d iterations and at least %g seconds.\n", duration.runs,
                 duration.min_seconds);
     std::fflush(stdout);
-    const auto run = [this] {
-      // Each run does the same work only if it starts from the same state.
-      Check(session_.ResetState());
-      if (const Outcome outcome = session_.Run(); !outcome) {
-        Fail(outcome.message(), "\nIf the inputs are the cause, describe them with --input_layer, --input_layer_shape ",
-             "and --input_layer_value_range or --input_layer_value_files.");
-      }
-    };
-    Samples times = TimeRuns(flags_, duration, run, after);
+    Samples times = TimeRuns(
+        flags_, duration, [this] { RunOnce(session_); }, after);
     PrintSamples(times);
     return times;
   }
@@ -127,6 +134,24 @@ class Benchmark {
     warmup_ = RunFor(flags_.warmup, [] {});
     measured_ =
         RunFor({std::max(flags_.measured.runs, 1), flags_.measured.min_seconds}, [this] { profile_.Add(session_); });
+  }
+
+  void CompareWithFloat32() {
+    SessionOptions options = flags_.session;
+    options.float16_arithmetic = false;
+    Session exact = Take(Session::Create(session_.model(), options));
+    for (const auto& [i, array] : inputs_) Check(exact.SetInput(i, array.view()));
+    const Duration duration{std::max(flags_.measured.runs, 2), flags_.measured.min_seconds};
+    const Samples times = TimeRuns(
+        flags_, duration, [&] { RunOnce(exact); }, [] {});
+    double error = 0;
+    for (size_t i = 0; i < exact.model().output_count(); ++i) {
+      const TensorView reference = Take(exact.Output(i));
+      if (IsNumeric(reference.dtype))
+        error = std::max(error, MeasureDifference(reference, Take(session_.Output(i))).error);
+    }
+    std::printf("float16 is %.2f times as fast as float32, and its largest output error is %.2g on these inputs.\n",
+                times.Percentile(50) / measured_.Percentile(50), error);
   }
 
   void PrintTimings() const {

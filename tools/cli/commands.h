@@ -42,6 +42,7 @@ struct CompareArguments {
   std::string second;
   std::string data;
   ImageOptions image;
+  bool float16 = false;
   bool json = false;
 };
 

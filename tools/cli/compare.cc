@@ -1,4 +1,5 @@
 // linnet compare
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
@@ -6,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/samples.h"
+#include "common/difference.h"
 #include "common/json.h"
 
 namespace linnet::tools {
@@ -13,18 +15,21 @@ namespace {
 
 class Contestant {
  public:
-  explicit Contestant(const std::string& path) : name_(Quoted(path)) {
+  Contestant(const std::string& path, bool float16) : name_(Quoted(path)) {
     const std::filesystem::path extension = std::filesystem::path(path).extension();
     if (extension == ".onnx" || extension == ".ms") Take(converter::ConvertToMemory(path, file_, {.check = false}));
     const Model loaded = Take(file_.empty() ? Model::Load(path) : Model::FromBuffer(std::as_bytes(std::span(file_))));
     // With one seed for both, the noise that a model draws does not count as error.
-    session_ = Take(Session::Create(loaded, {.seed = 0}));
+    session_ = Take(Session::Create(loaded, {.float16_arithmetic = float16, .seed = 0}));
     for (size_t i = 0; i < loaded.input_count() + loaded.default_count(); ++i)
       (i < loaded.input_count() ? inputs_ : optional_inputs_).push_back(loaded.input(i));
   }
 
   const std::string& name() const { return name_; }
   const Model& model() const { return session_.model(); }
+  bool uses_float16() const { return session_.uses_float16(); }
+  // The fastest, since the first run of each shape also plans.
+  double seconds_per_run() const { return seconds_per_run_; }
 
   void Run(const SampleFolder& samples, size_t index) {
     sample_ = samples.Read(index, inputs_, optional_inputs_);
@@ -46,9 +51,13 @@ class Contestant {
                                    : session_.SetInput(inputs_.size() + i, given->second.view()));
     }
     // The samples are one stream, as for the quantiser. One that does not fit the state begins another.
-    if (session_.Run()) return;
-    check(session_.ResetState());
-    check(session_.Run());
+    const auto start = std::chrono::steady_clock::now();
+    if (!session_.Run()) {
+      check(session_.ResetState());
+      check(session_.Run());
+    }
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+    seconds_per_run_ = std::min(seconds_per_run_, spent.count());
   }
 
   TensorView Output(const std::string& name) const { return Take(session_.Output(name)); }
@@ -58,27 +67,13 @@ class Contestant {
   Session session_;
   std::vector<linnet_value_info> inputs_, optional_inputs_;
   std::map<std::string, Array> sample_;
+  double seconds_per_run_ = INFINITY;
 };
 
 // Of one output, over the samples.
 struct Tally {
   void Add(const TensorView& reference, const TensorView& other, const std::string& sample) {
-    double difference = 0, reference_norm = 0, other_norm = 0, product = 0;
-    const bool is_comparable = IsNumeric(other.dtype) && std::ranges::equal(reference.dims(), other.dims());
-    for (size_t i = 0, count = is_comparable ? CountOf(reference.dims()) : 0; i < count; ++i) {
-      const double a = RealAt(reference, i), b = RealAt(other, i);
-      // A mask's infinities, where both have them.
-      if (a == b && std::isinf(a)) continue;
-      difference += (a - b) * (a - b);
-      reference_norm += a * a;
-      other_norm += b * b;
-      product += a * b;
-    }
-    const bool is_measured = is_comparable && std::isfinite(difference);
-    const double error = !is_measured ? INFINITY : difference == 0 ? 0 : std::sqrt(difference / reference_norm);
-    const double cosine = error == 0                     ? 1
-                          : !is_measured || product == 0 ? 0
-                                                         : product / std::sqrt(reference_norm * other_norm);
+    const auto [error, cosine] = MeasureDifference(reference, other);
     errors += error;
     cosines += cosine;
     worst_cosine = std::min(worst_cosine, cosine);
@@ -101,7 +96,7 @@ std::vector<Tally> SharedOutputs(const Contestant& reference, const Contestant& 
   return tallies;
 }
 
-void Print(const std::vector<Tally>& tallies, size_t samples, bool as_json) {
+void Print(const std::vector<Tally>& tallies, size_t samples, double speedup, bool as_json) {
   const auto count = static_cast<double>(samples);
   std::vector<Row> rows{{"output", "mean error", "worst error", "mean cosine", "worst cosine", "worst sample"}};
   Json outputs = Json::array();
@@ -117,20 +112,25 @@ void Print(const std::vector<Tally>& tallies, size_t samples, bool as_json) {
                        {"worst_sample", tally.worst_sample}});
   }
   if (as_json) {
-    std::puts(JsonText({{"samples", samples}, {"outputs", outputs}}, 2).c_str());
+    std::puts(JsonText({{"samples", samples}, {"outputs", outputs}, {"speedup", speedup}}, 2).c_str());
     return;
   }
   PrintTable("lrrrrl", rows);
   std::printf("Over %zu sample(s). An error is the L2 norm of the difference over that of the first model's output.\n",
               samples);
+  std::printf("On one thread, the second model's fastest run is %.2f times as fast as the first one's.\n", speedup);
 }
 
 }  // namespace
 
 void CompareCommand(const CompareArguments& arguments) {
+  if (arguments.second.empty() && !arguments.float16) FailUsage("name a second model, or give --float16");
   const SampleFolder samples(arguments.data, arguments.image);
-  if (!samples.note().empty()) std::fprintf(arguments.json ? stderr : stdout, "note: %s\n", samples.note().c_str());
-  Contestant reference(arguments.first), other(arguments.second);
+  const auto note = [&](const char* text) { std::fprintf(arguments.json ? stderr : stdout, "note: %s\n", text); };
+  if (!samples.note().empty()) note(samples.note().c_str());
+  Contestant reference(arguments.first, false),
+      other(arguments.second.empty() ? arguments.first : arguments.second, arguments.float16);
+  const bool could_use_float16 = other.uses_float16();
   std::vector<Tally> tallies = SharedOutputs(reference, other);
   const size_t count = samples.paths().size();
   {
@@ -143,7 +143,8 @@ void CompareCommand(const CompareArguments& arguments) {
         tally.Add(reference.Output(tally.name), other.Output(tally.name), samples.paths()[i]);
     }
   }
-  Print(tallies, count, arguments.json);
+  if (arguments.float16 && !other.uses_float16()) note(WhyNotFloat16(could_use_float16));
+  Print(tallies, count, reference.seconds_per_run() / other.seconds_per_run(), arguments.json);
 }
 
 }  // namespace linnet::tools

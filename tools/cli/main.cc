@@ -137,7 +137,8 @@ CLI::App* DeclareQuantize(CLI::App& parent, QuantizeArguments& arguments) {
 CLI::App* DeclareCompare(CLI::App& parent, CompareArguments& arguments) {
   CLI::App& app = *parent.add_subcommand("compare", "Measure how far the outputs of two models are apart");
   app.add_option("reference", arguments.first, "A .lnt, .onnx or .ms file")->required();
-  app.add_option("other", arguments.second, "The same")->required();
+  app.add_option("other", arguments.second, "The same; with --float16, the reference by default");
+  app.add_flag("--float16", arguments.float16, "Compute the other model in float16, on Arm CPUs that can");
   app.add_option("--data", arguments.data, "A folder of inputs: .npy, .npz, PNG or JPEG files")
       ->type_name("DIR")
       ->required();
@@ -154,6 +155,7 @@ CLI::App* DeclareRun(CLI::App& parent, RunArguments& arguments) {
   AddAssignments(app, "--input-value", arguments.input_values, "NAME=NUMBERS", "An input as numbers between commas");
   app.add_option("-o,--output-dir", arguments.output_dir, "Write each output to DIR/<name>.npy")->type_name("DIR");
   DeclareSession(app, arguments.session);
+  app.add_flag("--float16", arguments.session.float16_arithmetic, "Compute in float16, on Arm CPUs that can");
   app.add_option("--seed", arguments.session.seed, "Makes random operators repeat their numbers");
   CLI::Option* dump_dir =
       app.add_option("--dump-dir", arguments.dump_dir, "Write intermediate tensors to DIR/<name>.npy")

@@ -215,12 +215,12 @@ LINNET_API linnet_status linnet_options_set_big_cores(linnet_options* options, i
 LINNET_API linnet_status linnet_options_set_thread_pool(linnet_options* options, const linnet_thread_pool* pool);
 
 /* "native", "xnnpack" or "reference". What XNNPACK cannot run goes to native, and what native cannot run goes to
- * reference. The default is native on x86-64 and AArch64, and XNNPACK elsewhere. */
+ * reference. The default is native where it has vector kernels, and XNNPACK elsewhere. */
 LINNET_API linnet_status linnet_options_set_provider(linnet_options* options, const char* provider);
 
-/* Lets the native provider multiply in float16 in fully connected layers and in convolutions, on Armv8.2 CPUs that can.
- * Their results are then off by about 1e-3, and overflow beyond 65,504. Elsewhere it changes nothing. It is off by
- * default. */
+/* Lets the native provider compute in float16, on Armv8.2 CPUs that can. Results are then off by about 1e-3; inputs,
+ * outputs and state keep their types. A run that overflows is redone in float32, which the session then keeps to. It
+ * is off by default. */
 LINNET_API linnet_status linnet_options_set_float16_arithmetic(linnet_options* options, int enabled);
 
 /* Makes the random operators that have no seed of their own repeat their numbers. By default, each session draws a
@@ -325,6 +325,9 @@ LINNET_API linnet_status linnet_session_set_state(linnet_session* session, size_
 
 /* The bytes that the session holds for tensors and scratch memory. The model's weights are not among them. */
 LINNET_API size_t linnet_session_memory(const linnet_session* session);
+
+/* Whether the next run computes in float16: it was asked for, the CPU can, and no run has overflowed. */
+LINNET_API int linnet_session_uses_float16(const linnet_session* session);
 
 /* Frees the plans, the scratch memory and the latest outputs, as when an app goes to the background. The inputs and the
  * state stay, and the next run plans again. */

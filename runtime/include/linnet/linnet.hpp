@@ -282,6 +282,7 @@ class Session {
   }
 
   size_t memory() const { return linnet_session_memory(get()); }
+  bool uses_float16() const { return linnet_session_uses_float16(get()) != 0; }
 
   // The calls of the latest run, if profiling is on. The index must be below the count.
   size_t profile_count() const { return linnet_session_profile_count(get()); }
