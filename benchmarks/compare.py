@@ -17,17 +17,19 @@ import sys
 from pathlib import Path
 
 from engines import ENGINES
-from results import MEASURES, Figures, Results, Row, measure_table, summary_table
+from results import MEASURES, Figures, Results, Row, print_tables
 from worker import REPORT
 
 CONVERSION_SECONDS = 300
 
 
-def tolerance(engine: str, model: str) -> float:
+def tolerance(engine: str, model: str, precision: str) -> float:
     """A relative L2 error. Some peers approximate GELU."""
     if model.endswith("_int8"):
         # A byte that rounds the other way spreads from layer to layer, and most of all through seeded weights.
         return 0.3 if model.startswith("mobilenet") else 0.12
+    if precision == "float16":
+        return 0.1
     return 1e-4 if engine == "linnet" else 1e-2
 
 
@@ -36,17 +38,18 @@ def worker_command(action: str, engine: str, *arguments: object) -> list[str]:
     return [str(python), "-B", str(Path(__file__).with_name("worker.py")), action, engine, *map(str, arguments)]
 
 
-def convert(engine: str, folder: Path) -> bool:
-    """A peer's converted file is kept. Linnet's is made anew, since Linnet is what changes."""
-    target = folder / engine
+def convert(engine: str, folder: Path, file: str | None = None, command: list[str] | None = None) -> bool:
+    """A peer's converted file is kept, or the log of its failure. Linnet's is made anew, since Linnet is what changes."""
+    target = folder / engine / (file or ENGINES[engine].file)
     if engine == "linnet":
-        shutil.rmtree(target, ignore_errors=True)
-    if not target.exists():
-        target.mkdir()
-        with (target / "convert.log").open("w") as log, contextlib.suppress(subprocess.TimeoutExpired):
-            command = worker_command("convert", engine, folder)
+        shutil.rmtree(target.parent, ignore_errors=True)
+    log_path = target.with_name(target.name + ".log")
+    if not target.exists() and not log_path.exists():
+        target.parent.mkdir(exist_ok=True)
+        with log_path.open("w") as log, contextlib.suppress(subprocess.TimeoutExpired):
+            command = command or worker_command("convert", engine, folder)
             subprocess.run(command, stdout=log, stderr=log, check=False, timeout=CONVERSION_SECONDS)
-    return (target / ENGINES[engine].file).exists()
+    return target.exists()
 
 
 class Worker:
@@ -83,12 +86,12 @@ def compare(folder: Path, options: argparse.Namespace) -> Row:
         with contextlib.ExitStack() as stack:
             workers = {}
             for engine in [engine for engine in options.engines if engine not in failed]:
-                command = worker_command("serve", engine, folder, options.threads)
+                command = worker_command("serve", engine, folder, options.threads, options.precision)
                 worker = stack.enter_context(contextlib.closing(Worker(command, folder / engine / "run.log")))
                 figures = worker.next_report()
                 if figures is None:
                     failed[engine] = "fails"
-                elif figures["error"] > tolerance(engine, folder.name):
+                elif figures["error"] > tolerance(engine, folder.name, options.precision):
                     failed[engine] = "wrong"
                 else:
                     launches[engine].append(figures)
@@ -104,20 +107,29 @@ def compare(folder: Path, options: argparse.Namespace) -> Row:
     return {engine: failed.get(engine) or summarise(engine) for engine in options.engines}
 
 
+def add_common_options(parser: argparse.ArgumentParser, engines: list[str]) -> None:
+    parser.add_argument("zoo", type=Path, help="the folder of models; the script in scripts/benchmark gives it")
+    parser.add_argument("models", nargs="*", help="default: every model in that folder")
+    parser.add_argument("--engines", type=lambda text: text.split(","), default=engines, help=",".join(engines))
+    parser.add_argument("--precision", choices=["float32", "float16"], default="float32")
+    parser.add_argument("--json", type=Path, help="also write every figure here")
+
+
+def check_common_options(parser: argparse.ArgumentParser, options: argparse.Namespace, engines: list[str]) -> None:
+    built = sorted(path.parent.name for path in options.zoo.glob("*/expected.npz"))
+    options.models = options.models or built
+    if unknown := [*(set(options.engines) - set(engines)), *(set(options.models) - set(built))]:
+        parser.error(f"{unknown[0]} is none of the engines {engines} and the models {built}")
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("zoo", type=Path, help="the folder of models; scripts/benchmark/compare gives it")
-    parser.add_argument("models", nargs="*", help="default: every model in that folder")
-    parser.add_argument("--engines", type=lambda text: text.split(","), default=list(ENGINES), help=",".join(ENGINES))
+    add_common_options(parser, list(ENGINES))
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--launches", type=int, default=2, help="new processes for each engine")
     parser.add_argument("--bursts", type=int, default=10, help="turns for each engine and launch")
-    parser.add_argument("--json", type=Path, help="also write every figure here, for report.py")
     options = parser.parse_intermixed_args()
-    built = sorted(path.parent.name for path in options.zoo.glob("*/expected.npz"))
-    options.models = options.models or built
-    if unknown := [*(set(options.engines) - set(ENGINES)), *(set(options.models) - set(built))]:
-        parser.error(f"{unknown[0]} is none of the engines {list(ENGINES)} and the models {built}")
+    check_common_options(parser, options, list(ENGINES))
     if min(options.threads, options.launches, options.bursts) < 1:
         parser.error("threads, launches and bursts are at least 1")
     return options
@@ -130,9 +142,7 @@ def main() -> None:
     for model in options.models:
         print(model, file=sys.stderr, flush=True)
         results[model] = compare(options.zoo / model, options)
-    for measure in MEASURES:
-        print(measure_table(results, measure), end="\n\n")
-    print(summary_table({title: (results, measure) for measure, title in MEASURES.items()}))
+    print_tables(results, MEASURES)
     if options.json:
         options.json.write_text(json.dumps(results, indent=1))
 

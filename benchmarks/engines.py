@@ -1,14 +1,15 @@
 """An adapter for each engine: it converts a model to the engine's own format, then loads and runs it.
 
-Every engine gets its own offline converter, its best CPU settings and float32 arithmetic. Imports are inside the
+Every engine gets its own offline converter and its best CPU settings. Imports are inside the
 adapters, so that a process holds one engine. This file also runs on Python 3.7, which MindSpore Lite's wheel needs.
 """
 
 from __future__ import annotations
 
+import platform
 import subprocess
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,12 @@ if TYPE_CHECKING:
     Array = NDArray[Any]
     Feed = dict[str, Array]
     Run = Callable[[], list[Array]]
+
+
+class Settings(NamedTuple):
+    threads: int
+    float16: bool
+    """Linnet, MNN and ncnn then compute in float16 where the CPU can. The others have no such switch."""
 
 
 def narrow(value: Array) -> Array:
@@ -43,7 +50,7 @@ class Engine(ABC):
     def convert(self, onnx: Path, out: Path, feed: Feed) -> None: ...
 
     @abstractmethod
-    def load(self, path: Path, feed: Feed, outputs: list[str], threads: int) -> Run: ...
+    def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run: ...
 
 
 class Linnet(Engine):
@@ -54,17 +61,17 @@ class Linnet(Engine):
 
         linnet.convert(onnx, out)
 
-    def load(self, path: Path, feed: Feed, outputs: list[str], threads: int) -> Run:
+    def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
         import linnet
 
-        session = linnet.Session(path, threads=threads)
+        session = linnet.Session(path, threads=settings.threads, float16_arithmetic=settings.float16)
         return lambda: session.run(None, feed)
 
 
 class OnnxRuntime(Engine):
     """Loads a graph that was optimised offline for this machine."""
 
-    module, file = "onnxruntime", "model.onnx"
+    module, file = "onnxruntime", f"model.{platform.machine()}.onnx"
 
     def convert(self, onnx: Path, out: Path, feed: Feed) -> None:
         import onnxruntime as ort
@@ -79,11 +86,11 @@ class OnnxRuntime(Engine):
         options.optimized_model_filepath = str(out)
         ort.InferenceSession(model.SerializeToString(), options)
 
-    def load(self, path: Path, feed: Feed, outputs: list[str], threads: int) -> Run:
+    def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
         import onnxruntime as ort
 
         options = ort.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = settings.threads
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
         session = ort.InferenceSession(path, options)
         return lambda: session.run(outputs, feed)
@@ -99,11 +106,15 @@ class OpenVino(Engine):
         model.reshape({name: list(value.shape) for name, value in feed.items()})
         ov.save_model(model, out, compress_to_fp16=False)
 
-    def load(self, path: Path, feed: Feed, outputs: list[str], threads: int) -> Run:
+    def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
         import openvino as ov
 
-        settings = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"}
-        request = ov.Core().compile_model(path, "CPU", settings).create_infer_request()
+        hints = {
+            "INFERENCE_NUM_THREADS": settings.threads,
+            "INFERENCE_PRECISION_HINT": "f32",
+            "PERFORMANCE_HINT": "LATENCY",
+        }
+        request = ov.Core().compile_model(path, "CPU", hints).create_infer_request()
         return lambda: list(request.infer(feed, share_inputs=True, share_outputs=True).to_tuple())
 
 
@@ -118,12 +129,13 @@ class Ncnn(Engine):
         (out.parent / "model.onnx").symlink_to(onnx)
         subprocess.run([pnnx.EXEC_PATH, "model.onnx", f"inputshape={shapes}", "fp16=0"], cwd=out.parent, check=True)
 
-    def load(self, path: Path, feed: Feed, outputs: list[str], threads: int) -> Run:
+    def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
         import ncnn
 
         net = ncnn.Net()
-        net.opt.num_threads = threads
-        net.opt.use_fp16_storage = net.opt.use_fp16_packed = net.opt.use_bf16_storage = False
+        net.opt.num_threads = settings.threads
+        net.opt.use_fp16_storage = net.opt.use_fp16_packed = net.opt.use_fp16_arithmetic = settings.float16
+        net.opt.use_bf16_storage = False
         if net.load_param(str(path)) or net.load_model(str(path.with_suffix(".bin"))):
             raise RuntimeError("the converted model does not load")
         arrays = [narrow(value[0] if value.shape[0] == 1 else value) for value in feed.values()]
@@ -147,10 +159,11 @@ class Mnn(Engine):
 
         _tools.mnnconvert(["", "-f", "ONNX", "--modelFile", str(onnx), "--MNNModel", str(out)])
 
-    def load(self, path: Path, feed: Feed, outputs: list[str], threads: int) -> Run:
+    def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
         from MNN import expr, nn
 
-        manager = nn.create_runtime_manager(({"backend": 0, "numThread": threads, "precision": "high"},))
+        precision = "low" if settings.float16 else "high"
+        manager = nn.create_runtime_manager(({"backend": 0, "numThread": settings.threads, "precision": precision},))
         net = nn.load_module_from_file(str(path), list(feed), outputs, runtime_manager=manager, shape_mutable=False)
         kinds = {"float32": expr.float, "int32": expr.int}
         values = [expr.const(v, list(v.shape), expr.NCHW, kinds[v.dtype.name]) for v in map(narrow, feed.values())]
@@ -177,10 +190,10 @@ class LiteRt(Engine):
         command = ["onnx2tf", "-i", "model.onnx", "-o", ".", "-tb", "flatbuffer_direct", "-ois", *shapes]
         subprocess.run(command + (["-kat", *kept] if kept else []), cwd=out.parent, check=True)
 
-    def load(self, path: Path, feed: Feed, outputs: list[str], threads: int) -> Run:
+    def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
         from ai_edge_litert.interpreter import Interpreter
 
-        interpreter = Interpreter(str(path), num_threads=threads)
+        interpreter = Interpreter(str(path), num_threads=settings.threads)
         interpreter.allocate_tensors()
         inputs = []
         for slot, value in zip(interpreter.get_input_details(), feed.values()):
@@ -210,11 +223,11 @@ class MindSporeLite(Engine):
         converter.input_shape = {name: list(value.shape) for name, value in feed.items() if value.ndim}
         converter.convert(ms.FmkType.ONNX, str(onnx), str(out.with_suffix("")))
 
-    def load(self, path: Path, feed: Feed, outputs: list[str], threads: int) -> Run:
+    def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
         import mindspore_lite as ms
 
         context, model = ms.Context(), ms.Model()
-        context.target, context.cpu.thread_num = ["cpu"], threads
+        context.target, context.cpu.thread_num = ["cpu"], settings.threads
         model.build_from_file(str(path), ms.ModelType.MINDIR_LITE, context)
         inputs = model.get_inputs()
         for slot, value in zip(inputs, feed.values()):

@@ -8,6 +8,7 @@ Row = dict[str, Figures | str]
 Results = dict[str, Row]
 
 MEASURES = {"ms": "Latency (ms)", "cold_ms": "Load and first inference (ms)", "peak_mb": "Peak memory (MB)"}
+ESTIMATES = {"cycles": "Estimated cycles (millions)", "l2_misses": "Simulated L2 misses (thousands)"}
 ENGINE_NAMES = {
     "linnet": "Linnet",
     "onnxruntime": "ONNX Runtime",
@@ -50,7 +51,7 @@ def measure_table(results: Results, measure: str) -> str:
     """Every engine's figure for every model, with the best in bold."""
     engines = [engine for engine in ENGINE_NAMES if any(engine in row for row in results.values())]
     ratios = leads(results, measure)
-    rows = [[MEASURES[measure], *(ENGINE_NAMES[engine] for engine in engines), "Lead"]]
+    rows = [[(MEASURES | ESTIMATES)[measure], *(ENGINE_NAMES[engine] for engine in engines), "Lead"]]
     for model, row in results.items():
         figures = values(row, measure)
         cells = {engine: reason for engine, reason in row.items() if isinstance(reason, str)}
@@ -63,10 +64,16 @@ def measure_table(results: Results, measure: str) -> str:
 
 def summary_table(series: dict[str, tuple[Results, str]]) -> str:
     """One line for each title, which names some results and one of their measures."""
-    rows = [["Lead over the best peer", "Geometric mean", "Worst model", "Models"]]
+    rows = [["Lead over the best peer", "Geometric mean", "Median", "Worst model", "Models"]]
     for title, (results, measure) in series.items():
         if ratios := leads(results, measure):
             worst = min(ratios, key=ratios.__getitem__)
-            mean = statistics.geometric_mean(ratios.values())
-            rows.append([title, f"{mean:.2f}", f"{ratios[worst]:.2f} ({worst})", f"{len(ratios)} of {len(results)}"])
+            means = (f"{mean(ratios.values()):.2f}" for mean in (statistics.geometric_mean, statistics.median))
+            rows.append([title, *means, f"{ratios[worst]:.2f} ({worst})", f"{len(ratios)} of {len(results)}"])
     return markdown(rows)
+
+
+def print_tables(results: Results, measures: dict[str, str]) -> None:
+    for measure in measures:
+        print(measure_table(results, measure), end="\n\n")
+    print(summary_table({title: (results, measure) for measure, title in measures.items()}))

@@ -1,7 +1,7 @@
 """The process in which compare.py runs one engine on one model. Like engines.py, it also runs on Python 3.7.
 
 worker.py convert ENGINE FOLDER
-worker.py serve ENGINE FOLDER THREADS
+worker.py serve ENGINE FOLDER THREADS PRECISION
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from engines import ENGINES
+from engines import ENGINES, Settings
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -50,7 +50,13 @@ def report(**figures: float) -> None:
 
 
 def use_cores(threads: int) -> None:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:threads])
+    """The fastest, where they differ."""
+
+    def capacity(cpu: int) -> int:
+        path = Path(f"/sys/devices/system/cpu/cpu{cpu}/cpu_capacity")
+        return int(path.read_text()) if path.exists() else 0
+
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0), key=lambda cpu: (-capacity(cpu), cpu))[:threads])
 
 
 def time_bursts(run: Callable[[], object]) -> None:
@@ -65,14 +71,14 @@ def time_bursts(run: Callable[[], object]) -> None:
         report(ms=1e3 * min(times))
 
 
-def serve(name: str, folder: Path, threads: int) -> None:
+def serve(name: str, folder: Path, settings: Settings) -> None:
     """Load and report the cold start, then time short bursts."""
-    use_cores(threads)
+    use_cores(settings.threads)
     engine, feed = ENGINES[name], dict(np.load(folder / "inputs.npz"))
     expected = dict(np.load(folder / "expected.npz"))
     importlib.import_module(engine.module)
     resident, start = memory_mb("VmRSS"), time.perf_counter()
-    run = engine.load(folder / name / engine.file, feed, list(expected), threads)
+    run = engine.load(folder / name / engine.file, feed, list(expected), settings)
     run()
     cold = time.perf_counter() - start
     run()
@@ -87,7 +93,7 @@ def main() -> None:
         engine = ENGINES[name]
         engine.convert(folder / "model.onnx", folder / name / engine.file, dict(np.load(folder / "inputs.npz")))
     else:
-        serve(name, folder, int(sys.argv[4]))
+        serve(name, folder, Settings(int(sys.argv[4]), float16=sys.argv[5] == "float16"))
 
 
 if __name__ == "__main__":

@@ -28,3 +28,17 @@ build() {
     { echo "$log" >&2; return 1; }
   cmake --build --preset "$preset" --parallel "$jobs" ${1:+--target "$@"}
 }
+
+# unpack_debian_packages ARCHITECTURE FOLDER APT_GET_ARGUMENT...
+# Unpacks what that command downloads. apt keeps its lists in the folder too, so the system stays as it is.
+unpack_debian_packages() {
+  local architecture=$1 folder=$2 archive
+  mkdir -p "$folder"/apt/{lists,archives}/partial
+  local apt=(apt-get -qq -o APT::Architecture="$architecture" -o APT::Architectures="$architecture"
+    -o APT::Sandbox::User="$(id -un)" -o Dir::State::Lists="$folder/apt/lists" -o Dir::State::status=/dev/null
+    -o Dir::Cache="$folder/apt")
+  "${apt[@]}" update || true
+  (cd "$folder/apt/archives" && "${apt[@]}" "${@:3}")
+  for archive in "$folder"/apt/archives/*.deb; do dpkg --extract "$archive" "$folder"; done
+  rm -r "$folder/apt"
+}

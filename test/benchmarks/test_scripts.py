@@ -51,8 +51,8 @@ def test_report_gives_leads_over_the_best_peer_and_the_median_of_runs(tmp_path):
     for file, run in zip(files, [first, *again], strict=True):
         file.write_text(json.dumps(run))
     lines = script("report.py", *files, "--two-threads", files[0], "--chart", tmp_path / "chart.svg").splitlines()
-    assert "| Latency, 1 thread | 2.00 | 0.50 (c) | 2 of 3 |" in lines
-    assert "| Latency, 2 threads | 8.94 | 8.00 (a<b) | 2 of 3 |" in lines
+    assert "| Latency, 1 thread | 2.00 | 4.25 | 0.50 (c) | 2 of 3 |" in lines
+    assert "| Latency, 2 threads | 8.94 | 9.00 | 8.00 (a<b) | 2 of 3 |" in lines
     assert "| c | 4 | fails | **2** | 0.50 |" in lines
     texts = [text.text for text in ElementTree.parse(tmp_path / "chart.svg").iterfind(".//{*}text")]
     assert {"a<b", "8.00", "0.50", "geometric mean 2.00"} <= set(texts)
