@@ -11,7 +11,7 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kSpreadFactor = 4;
 // A tensor of smaller elements is measured against this size, since functions such as GELU have an absolute error.
-constexpr double kSmallestScale = 0.01;
+constexpr double kMinScale = 0.01;
 
 using Tensors = std::vector<const nnacl::Tensor*>;
 
@@ -52,7 +52,7 @@ double FloatError(const nnacl::Tensor& got, const nnacl::Tensor& want, const Ten
     if (std::isfinite(expected)) norm += expected * expected;
   }
   if (error == 0 || std::isinf(error)) return error;
-  return std::sqrt(error / std::max(norm, kSmallestScale * kSmallestScale * count));
+  return std::sqrt(error / std::max(norm, kMinScale * kMinScale * count));
 }
 
 }  // namespace

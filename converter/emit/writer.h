@@ -51,7 +51,7 @@ class FileImage {
   uint64_t Store(Bytes bytes);
   uint32_t AddGraph(const Graph& graph);
   void Finish(const Interface& interface);
-  // Axes of inputs that get one code must have one size, so namesakes that are not tied get a code each.
+  // Axes of inputs that get one code must have one size, so those of one dim_param that are not tied get a code each.
   int64_t SymbolCode(const std::string& symbol, const Dim& size);
 
   Namer namer_;

@@ -27,16 +27,16 @@ class Calibrator {
     for (size_t i = layers_.size(); i-- > 0;) {
       const Node& node = *layers_[i].node;
       if (!layers_[i].can_calibrate) continue;
-      Watch({i, 0});
+      Observe({i, 0});
       const Value& residual = node.input(nnacl::kLayerResidual);
       if (!finds_codings || !residual || !WriterOf(residual) || !IsOnlyForLayers(residual)) continue;
       const bool is_input = std::ranges::any_of(residual->uses, [](const Use& use) { return use.index == 0; });
       if (is_input || (calibration_.contains(node.output().get()) && IsOnlyForLayers(node.output())))
-        Watch({i, nnacl::kLayerResidual}).serves_residuals = true;
+        Observe({i, nnacl::kLayerResidual}).serves_residuals = true;
     }
   }
 
-  // The tensors to watch, in a copy of the graph.
+  // The tensors to observe, in a copy of the graph.
   Values Watched(Graph& copy) const {
     const std::vector<Layer> layers = LayersOf(copy);
     Values values;
@@ -65,7 +65,7 @@ class Calibrator {
   const Value& ValueAt(size_t site) const { return layers_[sites_[site].layer].node->input(sites_[site].input); }
   Calibrated& At(size_t site) { return calibration_[ValueAt(site).get()]; }
 
-  Calibrated& Watch(const Site& site) {
+  Calibrated& Observe(const Site& site) {
     const auto [entry, is_new] = calibration_.try_emplace(layers_[site.layer].node->input(site.input).get());
     if (is_new) sites_.push_back(site);
     return entry->second;
@@ -111,7 +111,7 @@ class Calibrator {
 
   // A quiet channel gets a finer step. It may not always be as quiet as in the samples, so it keeps room to spare.
   std::vector<float> Divisors(size_t site) {
-    constexpr float kRoom = 2, kSmallestShare = 1.0F / 256;
+    constexpr float kRoom = 2, kMinShare = 1.0F / 256;
     const ChannelStatistics& channels = At(site).channels;
     std::vector<float> divisors(channels.size(), 1);
     if (!MayHaveManySteps(site)) return divisors;
@@ -122,7 +122,7 @@ class Calibrator {
     }
     const auto share = [](float part, float whole) { return std::isnormal(whole) ? part / whole : 0; };
     for (size_t c = 0; c < divisors.size(); ++c) {
-      const float reach = std::max({share(channels.low(c), low), share(channels.high(c), high), kSmallestShare});
+      const float reach = std::max({share(channels.low(c), low), share(channels.high(c), high), kMinShare});
       divisors[c] = std::min(kRoom * std::sqrt(reach), 1.0F);
     }
     return divisors;

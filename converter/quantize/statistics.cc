@@ -75,11 +75,11 @@ double Histogram::ErrorOf(const Int8Range& range) const {
 }
 
 Int8Range Histogram::BestRange() const {
-  constexpr int kTries = 32, kFewestParts = 8;
+  constexpr int kTries = 32, kMinParts = 8;
   Int8Range best = Spanning(low_, high_);
   double least = ErrorOf(best);
-  for (int below = kTries; below >= (low_ < 0 ? kFewestParts : kTries); --below) {
-    for (int above = kTries; above >= (high_ > 0 ? kFewestParts : kTries); --above) {
+  for (int below = kTries; below >= (low_ < 0 ? kMinParts : kTries); --below) {
+    for (int above = kTries; above >= (high_ > 0 ? kMinParts : kTries); --above) {
       const Int8Range range = Spanning(double{low_} * below / kTries, double{high_} * above / kTries);
       if (const double error = ErrorOf(range); error < least) std::tie(best, least) = std::pair(range, error);
     }

@@ -369,7 +369,7 @@ const RuleTable kTensorFamilyRules{
     {{PrimType_GatherNd}, {.shapes = ForAllOutputs<GatheredNdShape>}},
     {{PrimType_Shape}, {.shapes = ForAllOutputs<ShapeOfShape>, .takes_unknown_ranks = true, .elements = ShapeElements}},
     {{PrimType_Size}, {.shapes = OfRanks<0>, .takes_unknown_ranks = true, .elements = SizeElements}},
-    {{PrimType_Rank}, {.shapes = OfRanks<0>, .takes_unknown_ranks = true}},
+    {{PrimType_Rank}, {.shapes = [](const Draft&) { return Shapes{Sizes{1}}; }, .takes_unknown_ranks = true}},
     {{PrimType_ConstantOfShape}, {.shapes = ShapeFromInput<0>}},
     {{PrimType_Fill, PrimType_SparseToDense}, {.shapes = ShapeFromInput<1>, .takes_unknown_ranks = true}},
     {{PrimType_Range}, {.shapes = ForAllOutputs<RangeShape>}},

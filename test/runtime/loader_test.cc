@@ -114,6 +114,20 @@ TEST_CASE("A quantised input has a scale for each index or block of its axis") {
     CheckRefused(other, LINNET_INVALID_MODEL, "axis or block");
 }
 
+TEST_CASE("An input with one scale shows it, with its zero point") {
+  ModelBuilder builder = Affine();
+  auto& quantization = builder.graph().tensors[builder.Input("codes", {2, 10}, DataType_Int8)]->quantization;
+  quantization = std::make_unique<schema::QuantizationT>();
+  quantization->scales = {0.25F};
+  quantization->zero_points = {-3};
+  const File file = builder.Finish();
+  const auto model = api::Model::FromBuffer(file);
+  REQUIRE(model);
+  CHECK(model->input(0).scale == 0);
+  CHECK(model->input(1).scale == 0.25F);
+  CHECK(model->input(1).zero_point == -3);
+}
+
 TEST_CASE("The strings of a constant lie within its bytes") {
   const auto load = [](const std::array<uint64_t, 4>& offsets_and_text) {
     ModelBuilder builder = Affine();

@@ -49,9 +49,9 @@ bool TakesQuantizedWeight(const Node& node, size_t input) {
     return false;
   }
   // A small table is more likely to hold sizes or anchors than weights.
-  constexpr int64_t kSmallestTable = 1 << 14;
+  constexpr int64_t kMinTableSize = 1 << 14;
   if (node.type == PrimType_Gather)
-    return weight.axis(node.Get(nnacl::kAxis)) == 0 && weight.tensor().count() >= kSmallestTable;
+    return weight.axis(node.Get(nnacl::kAxis)) == 0 && weight.tensor().count() >= kMinTableSize;
   return node.op().input(input).types.empty();
 }
 

@@ -50,8 +50,8 @@ std::vector<Erased> EraseUnused(std::vector<Node*> nodes) {
 void RecordOrigin(Node& node, const std::vector<Erased>& erased) {
   if (node.op().view) return;
   Origin origin{.pass = node.origin.pass};
-  const auto namesake = std::ranges::find(erased, node.type, &Erased::type);
-  if (namesake != erased.end()) origin.Merge(namesake->origin);
+  const auto same_type = std::ranges::find(erased, node.type, &Erased::type);
+  if (same_type != erased.end()) origin.Merge(same_type->origin);
   origin.Merge(node.origin);
   for (const Erased& other : erased) {
     if (!other.is_view) origin.Merge(other.origin);

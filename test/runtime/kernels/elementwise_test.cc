@@ -69,8 +69,8 @@ TEST_CASE("Maximum and Minimum keep a NaN from either side", "[kernels]") {
              Catch::Contains("elementwise"));
 }
 
-TEST_CASE("Runs of elementwise steps match the reference", "[kernels]") {
-  CheckSeeds(300, " elementwise ", [](Net& net) {
+TEST_CASE("Runs of elementwise steps match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(300, " elementwise ", [](Net& net) {
     const Shape shape{net.Draw(1, 3), net.Draw(1, 5), net.Draw(1, 40), net.OneIn(20) ? 1100 : net.Draw(1, 40)};
     std::vector<int32_t> values{net.View(shape)}, outputs;
     for (int64_t steps = net.Draw(1, 6); steps > 0; --steps) {

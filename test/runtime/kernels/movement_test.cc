@@ -14,16 +14,16 @@ Shape RandomImageShape(Net& net) {
   return {net.Draw(1, 3), net.Pick({1, 2, 17, 70}), net.Draw(1, 9), net.Pick({1, 2, 3, 16, 37, 130})};
 }
 
-TEST_CASE("Transposes match the reference", "[kernels]") {
-  CheckSeeds(150, " copy ", [](Net& net) {
+TEST_CASE("Transposes match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(150, " copy ", [](Net& net) {
     std::vector<int64_t> perm{0, 1, 2, 3};
     for (int64_t turns = net.Draw(1, 23); turns > 0; --turns) std::next_permutation(perm.begin(), perm.end());
     return Values{net.Add(PrimType_Transpose, {net.View(RandomImageShape(net))}, {{nnacl::kPerm, perm}})};
   });
 }
 
-TEST_CASE("Concatenations match the reference", "[kernels]") {
-  CheckSeeds(100, " concat ", [](Net& net) {
+TEST_CASE("Concatenations match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(100, " concat ", [](Net& net) {
     Shape shape = RandomImageShape(net);
     const int64_t axis = net.Draw(0, 3);
     Values parts;
@@ -35,16 +35,16 @@ TEST_CASE("Concatenations match the reference", "[kernels]") {
   });
 }
 
-TEST_CASE("Constant padding matches the reference", "[kernels]") {
-  CheckSeeds(100, " pad ", [](Net& net) {
+TEST_CASE("Constant padding matches the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(100, " pad ", [](Net& net) {
     std::vector<int64_t> pads(8);
     for (int64_t& pad : pads) pad = net.Pick({0, 0, 1, 3});
     return Values{net.Add(PrimType_PadFusion, {net.View(RandomImageShape(net)), net.Indices(pads), net.Maybe({})})};
   });
 }
 
-TEST_CASE("Nearest and linear resizing match the reference", "[kernels]") {
-  CheckSeeds(150, " resize ", [](Net& net) {
+TEST_CASE("Nearest and linear resizing match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(150, " resize ", [](Net& net) {
     const Shape shape{net.Draw(1, 2), net.Draw(1, 9), net.Draw(1, 9), net.Draw(1, 35)};
     std::vector<int64_t> sizes(shape.begin(), shape.end());
     const int64_t axis = net.Draw(0, 2);

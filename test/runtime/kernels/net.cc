@@ -56,8 +56,31 @@ struct OneTile {
   nnacl::FloatKernels<nnacl::Float16> float16{};
 };
 
-bool SameBits(const std::vector<float>& a, const std::vector<float>& b) {
-  return std::memcmp(a.data(), b.data(), a.size() * sizeof(float)) == 0;
+// The native provider, which finds float16 worth its conversions wherever it has a kernel.
+class EagerForFloat16 final : public Provider {
+ public:
+  explicit EagerForFloat16(const Target& target)
+      : Provider({.name = "eager"}, target, nullptr), native_(native::MakeProvider(target)) {}
+
+  bool TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const override {
+    return native_->TakesStrided(op, call, input);
+  }
+  std::optional<double> Float16Flops(const nnacl::Operator& op, const nnacl::Call& call) const override {
+    return native_->Float16Flops(op, call) ? std::optional<double>(INFINITY) : std::nullopt;
+  }
+
+ private:
+  std::unique_ptr<Kernel> Claim(std::span<const Step> steps) override { return native_->Bind(steps); }
+
+  std::unique_ptr<Provider> native_;
+};
+
+// The sign and payload of a NaN follow the order of the operands, which a compiler is free to swap.
+bool SameBits(const std::vector<float>& a, const std::vector<float>& b, DataType dtype) {
+  if (std::memcmp(a.data(), b.data(), a.size() * sizeof(float)) == 0) return true;
+  return dtype == DataType_Float32 && std::ranges::equal(a, b, [](float x, float y) {
+           return std::bit_cast<uint32_t>(x) == std::bit_cast<uint32_t>(y) || (std::isnan(x) && std::isnan(y));
+         });
 }
 
 // What a huge input reaches is above the second, and must not excuse errors in what it does not reach.
@@ -165,6 +188,8 @@ int32_t Net::AddValue(Tensor tensor, const void* data, bool is_constant) {
 
 int32_t Net::Input(const Shape& shape) {
   std::vector<float> elements = RandomElements(nnacl::MakeTensor(DataType_Float32, shape).count(), 1);
+  // So that the reference gets the same numbers.
+  for (size_t i = 0; float16_ && i < elements.size(); ++i) elements[i] = std::round(elements[i] * 2048) / 2048;
   if (extremes_ && !elements.empty() && (!std::exchange(has_extremes_, true) || OneIn(4))) AddExtremes(elements);
   return Input(shape, elements);
 }
@@ -269,7 +294,7 @@ Net::Results Net::Run(Provider& provider, std::string& kernels, bool in_float16)
   for (size_t i = 0; i < inputs.size(); ++i) plan.inputs[i].region.MoveTo(inputs[i]->data_);
   for (const BoundCall& call : plan.calls) {
     REQUIRE(call.kernel->Run({*target.pool, plan.arena.base + call.scratch_offset, context}) == NNACL_OK);
-    kernels += std::string(" ") + call.kernel->name + " ";
+    kernels += std::string(" ") + call.kernel->name + (call.is_narrowed ? " (float16) " : " ");
   }
   Results results;
   for (const Plan::Output& output : plan.outputs) {
@@ -287,30 +312,36 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
   Target target{AvailableTiers().front(), {4 << 10, (8 << 10) << seed_ % 5}, 1, &pool};
   // So that even the smallest call is shared.
   target.cycles_per_thread = 1;
+  target.tasks_per_thread = seed_ % 7 == 0 ? 4 : 1;
   std::string kernels;
   const Results expected = Run(*reference::MakeProvider(target), kernels);
   kernels.clear();
+  const auto run_native = [&] {
+    if (!float16_) return Run(*native::MakeProvider(target), kernels);
+    EagerForFloat16 provider(target);
+    return Run(provider, kernels, true);
+  };
   Results first;
   for (const nnacl::Kernels* tier : float16_ ? std::vector{AvailableTiers().back()} : TiersToCheck(same_bits_)) {
     // Whatever the core, one thread takes the usual tile, and several that for an in-order core.
     const OneTile usual(*tier, false), in_order(*tier, true);
     target.kernels = &usual.kernels;
     target.threads = 1;
-    const Results alone = Run(*native::MakeProvider(target), kernels, float16_);
+    const Results alone = run_native();
     if (first.empty()) first = alone;
     target.kernels = &in_order.kernels;
     target.threads = kThreads;
     Results shared;
-    pool.Run(true, [&] { shared = Run(*native::MakeProvider(target), kernels, float16_); });
+    pool.Run(true, [&] { shared = run_native(); });
     for (size_t i = 0; i < expected.size(); ++i) {
       INFO("seed " << seed_ << (extremes_ ? " with extremes, " : ", ") << tier->name << ", output " << i
                    << ", kernels:" << kernels);
+      const DataType dtype = graph_.values[outputs[i]].tensor.dtype();
       REQUIRE((tolerance == 0 && same_bits_
-                   ? SameBits(alone[i], expected[i])
+                   ? SameBits(alone[i], expected[i], dtype)
                    : WorstError(alone[i], expected[i], tolerance, floor, extremes_ ? kMaxOrdinary : INFINITY) <= 1));
-      // The sign of a NaN follows the order of the operands, which a compiler is free to swap.
-      REQUIRE((SameBits(alone[i], shared[i]) || (extremes_ && WorstError(alone[i], shared[i], 0, 0) == 0)));
-      if (same_bits_) REQUIRE(SameBits(alone[i], first[i]));
+      REQUIRE(SameBits(alone[i], shared[i], dtype));
+      if (same_bits_) REQUIRE(SameBits(alone[i], first[i], dtype));
     }
   }
   return kernels;
@@ -353,17 +384,29 @@ int64_t Net::WorstUlps(int32_t output) {
   return worst;
 }
 
-void CheckSeeds(uint32_t seeds, const std::string& kernel, std::vector<int32_t> (*build)(Net& net), double tolerance) {
+bool HasFloat16() { return AvailableTiers().back()->float16 != nullptr; }
+
+void CheckSeeds(uint32_t seeds, const std::string& kernel, NetBuilder build, double tolerance, bool in_float16) {
   uint32_t reached = 0;
   for (uint32_t seed = 0; seed < seeds + seeds / 4; ++seed) {
     Net net(seed);
+    if (in_float16) net.UseFloat16();
     if (seed >= seeds) net.UseExtremes();
     const std::string kernels = net.Check(build(net), tolerance);
     INFO("seed " << seed);
     REQUIRE_THAT(kernels, !Catch::Contains("reference"));
-    reached += seed < seeds && kernels.find(kernel) != std::string::npos;
+    reached += seed < seeds && kernels.find(kernel) != std::string::npos &&
+               (!in_float16 || kernels.find("(float16)") != std::string::npos);
   }
   CHECK(reached >= seeds / 4);
+}
+
+void CheckSeedsInEachPrecision(uint32_t seeds, const std::string& kernel, NetBuilder build, double tolerance,
+                               double float16_tolerance) {
+  SECTION("float32") { CheckSeeds(seeds, kernel, build, tolerance); }
+  SECTION("float16") {
+    if (HasFloat16()) CheckSeeds(seeds / 2, kernel, build, float16_tolerance, true);
+  }
 }
 
 }  // namespace linnet::test

@@ -109,10 +109,18 @@ class Net {
   std::deque<Setting> settings_;
 };
 
-// Checks the nets that `build(net)` makes from that many seeds, and that some of them ran on `kernel`. Then it
-// checks a quarter of them again, with extremes.
-void CheckSeeds(uint32_t seeds, const std::string& kernel, std::vector<int32_t> (*build)(Net& net),
-                double tolerance = 1e-5);
+bool HasFloat16();
+
+// Adds nodes to a net, and returns the outputs.
+using NetBuilder = std::vector<int32_t> (*)(Net& net);
+
+// Checks the nets that `build` makes from that many seeds, and that some of them ran on `kernel`. Then it checks a
+// quarter as many more, with extremes.
+void CheckSeeds(uint32_t seeds, const std::string& kernel, NetBuilder build, double tolerance = 1e-5,
+                bool in_float16 = false);
+// The same in the sections "float32" and, if the CPU has it, "float16", which may be off by ten roundings of 2^-11.
+void CheckSeedsInEachPrecision(uint32_t seeds, const std::string& kernel, NetBuilder build, double tolerance = 1e-5,
+                               double float16_tolerance = 5e-3);
 
 }  // namespace linnet::test
 

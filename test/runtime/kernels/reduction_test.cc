@@ -13,8 +13,8 @@ using Values = std::vector<int32_t>;
 
 Shape RandomShape(Net& net) { return {net.Draw(1, 3), net.Pick({1, 2, 7, 150}), net.Pick({1, 2, 5, 16, 33, 200})}; }
 
-TEST_CASE("Reductions match the reference", "[kernels]") {
-  CheckSeeds(150, " reduce ", [](Net& net) {
+TEST_CASE("Reductions match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(150, " reduce ", [](Net& net) {
     const int64_t first = net.Draw(0, 2);
     const int32_t axes = first < 2 && net.OneIn(2) ? net.Indices({first, first + 1}) : net.Indices({first});
     const ReduceMode mode = net.Pick({ReduceMode::kSum, ReduceMode::kMean, ReduceMode::kMax, ReduceMode::kMin,
@@ -25,8 +25,8 @@ TEST_CASE("Reductions match the reference", "[kernels]") {
   });
 }
 
-TEST_CASE("Reductions over scattered axes match the reference", "[kernels]") {
-  CheckSeeds(
+TEST_CASE("Reductions over scattered axes match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(
       100, " reduce ",
       [](Net& net) {
         Shape shape;
@@ -72,10 +72,10 @@ TEST_CASE("Long sums do not drift", "[kernels]") {
              Catch::Contains("reduce"));
 }
 
-TEST_CASE("Softmax matches the reference along any axis", "[kernels]") {
-  CheckSeeds(150, " softmax ", [](Net& net) {
-    const int32_t x =
-        net.Add(PrimType_MulFusion, {net.Input(RandomShape(net)), net.Input({}, {net.Pick({1.0F, 10.0F, 200.0F})})});
+TEST_CASE("Softmax matches the reference along any axis", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(150, " softmax ", [](Net& net) {
+    const float gain = net.Pick({1.0F, 8.0F, 256.0F});
+    const int32_t x = net.Add(PrimType_MulFusion, {net.Input(RandomShape(net)), net.Input({}, {gain})});
     return Values{net.Add(net.Pick({PrimType_Softmax, PrimType_LogSoftmax}), {x}, {{nnacl::kAxis, net.Draw(-1, 2)}})};
   });
 }
@@ -93,8 +93,8 @@ TEST_CASE("Infinities and NaN go through reductions as through the reference", "
   CHECK_THAT(net.Check(outputs), !Catch::Contains("reference"));
 }
 
-TEST_CASE("Layer and RMS norm match the reference", "[kernels]") {
-  CheckSeeds(100, " normalize ", [](Net& net) {
+TEST_CASE("Layer and RMS norm match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(100, " normalize ", [](Net& net) {
     const Shape shape{net.Draw(1, 9), net.Draw(4, 200)};
     const int32_t x = net.Input(shape), scale = net.Maybe({shape[1]});
     return Values{net.Add(PrimType_LayerNormFusion, {x, scale, net.Maybe({shape[1]})}, {{nnacl::kAxis, -1}}),

@@ -11,16 +11,16 @@ namespace {
 
 using Values = std::vector<int32_t>;
 
-TEST_CASE("Products of activations match the reference", "[kernels]") {
-  CheckSeeds(150, " matmul ", [](Net& net) {
+TEST_CASE("Products of activations match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(150, " matmul ", [](Net& net) {
     const int64_t depth = net.Draw(1, 40);
     const int32_t a = net.View({net.Pick({1, 2}), net.Pick({1, 3}), net.Draw(1, 90), depth});
     return Values{net.Add(PrimType_MatMulFusion, {a, net.View({net.Pick({1, 3}), depth, net.Draw(1, 150)})})};
   });
 }
 
-TEST_CASE("Attention matches the reference", "[kernels]") {
-  CheckSeeds(120, " attention ", [](Net& net) {
+TEST_CASE("Attention matches the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(120, " attention ", [](Net& net) {
     const int64_t batch = net.Draw(1, 2), groups = net.Draw(1, 2), heads = groups * net.Draw(1, 2),
                   depth = net.Draw(1, 20);
     const int64_t keys = net.OneIn(8) ? net.Draw(513, 700) : net.Draw(1, 70),
@@ -49,8 +49,8 @@ TEST_CASE("Attention copes with keys that are masked out, up to all of them", "[
              Catch::Contains("attention"));
 }
 
-TEST_CASE("Attention hides and shows what is not finite just as the reference does", "[kernels]") {
-  CheckSeeds(200, " attention ", [](Net& net) {
+TEST_CASE("Attention hides and shows what is not finite just as the reference does", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(200, " attention ", [](Net& net) {
     const int64_t groups = net.Draw(1, 2), heads = groups * net.Draw(1, 3), depth = net.Draw(1, 9);
     const int64_t keys = net.OneIn(4) ? net.Draw(150, 320) : net.Draw(1, 40);
     const int64_t queries = net.OneIn(3) ? 1 : net.Draw(1, keys > 40 ? 20 : 140);

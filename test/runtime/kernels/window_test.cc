@@ -5,6 +5,9 @@
 namespace linnet::test {
 namespace {
 
+// Winograd's transforms of an image enlarge rounding errors about five times, and so do several layers in a row.
+constexpr double kFloat16CompoundTolerance = 2.5e-2;
+
 using Values = std::vector<int32_t>;
 
 // Adds the step twice: once to learn its shape, and once with a bias and a residual, which may broadcast.
@@ -23,37 +26,38 @@ Values Convolution(Net& net, int64_t largest_kernel, int64_t groups, int64_t dep
                       net.Weights(window.Weights(groups * filters, depth)), window.settings);
 }
 
-TEST_CASE("Fully connected layers match the reference", "[kernels]") {
-  CheckSeeds(150, " gemm ", [](Net& net) {
+TEST_CASE("Fully connected layers match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(150, " gemm ", [](Net& net) {
     const int64_t depth = net.OneIn(8) ? net.Draw(513, 1100) : net.Draw(1, 40);
     const int32_t x = net.View({net.Draw(1, 2), net.Draw(1, depth > 512 ? 9 : 60), depth});
     return WithEpilogue(net, PrimType_FullConnection, x, net.Weights({net.Draw(1, 150), depth}), {});
   });
 }
 
-TEST_CASE("Convolutions match the reference", "[kernels]") {
-  CheckSeeds(200, " conv ", [](Net& net) { return Convolution(net, 4, 1, net.Draw(1, 12), net.Draw(1, 70)); });
+TEST_CASE("Convolutions match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(200, " conv ",
+                            [](Net& net) { return Convolution(net, 4, 1, net.Draw(1, 12), net.Draw(1, 70)); });
 }
 
-TEST_CASE("Grouped convolutions match the reference", "[kernels]") {
-  CheckSeeds(150, " conv ", [](Net& net) {
+TEST_CASE("Grouped convolutions match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(150, " conv ", [](Net& net) {
     return Convolution(net, 3, net.Draw(2, 6), net.Pick({1, 3, 4, 8, 8, 16}), net.Pick({2, 4, 8, 8, 13, 24}));
   });
 }
 
-TEST_CASE("Depthwise convolutions match the reference", "[kernels]") {
-  CheckSeeds(300, " depthwise ", [](Net& net) { return Convolution(net, 7, net.Draw(1, 50), 1, 1); });
+TEST_CASE("Depthwise convolutions match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(300, " depthwise ", [](Net& net) { return Convolution(net, 7, net.Draw(1, 50), 1, 1); });
 }
 
-TEST_CASE("Convolutions of narrow groups match the reference", "[kernels]") {
-  CheckSeeds(100, " grouped ", [](Net& net) {
+TEST_CASE("Convolutions of narrow groups match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(100, " grouped ", [](Net& net) {
     const int64_t group = net.Pick({2, 2, 4, 8});
     return Convolution(net, 3, net.Draw(2, 7), group, group);
   });
 }
 
-TEST_CASE("Convolutions that lie largely in their padding match the reference", "[kernels]") {
-  CheckSeeds(60, " conv_taps ", [](Net& net) {
+TEST_CASE("Convolutions that lie largely in their padding match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(60, " conv_taps ", [](Net& net) {
     const int64_t channels = net.Draw(20, 40), gap = net.Draw(2, 9);
     const Settings settings{{nnacl::kDilations, {gap, gap}},
                             {nnacl::kPads, {gap, gap, gap, gap}},
@@ -63,8 +67,8 @@ TEST_CASE("Convolutions that lie largely in their padding match the reference", 
   });
 }
 
-TEST_CASE("Layers run depth-first across a reshape between tokens and an image", "[kernels]") {
-  CheckSeeds(30, "gemm+depthwise+gemm", [](Net& net) {
+TEST_CASE("Layers run depth-first across a reshape between tokens and an image", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(30, "gemm+depthwise+gemm", [](Net& net) {
     const int64_t batch = net.Draw(1, 2), height = net.Draw(50, 70), width = net.Draw(12, 16),
                   channels = net.Draw(10, 20);
     const int32_t wide =
@@ -77,17 +81,17 @@ TEST_CASE("Layers run depth-first across a reshape between tokens and an image",
   });
 }
 
-TEST_CASE("Winograd convolutions match the reference", "[kernels]") {
+TEST_CASE("Winograd convolutions match the reference", "[kernels][float16]") {
   const auto build = [](Net& net) {
     const int64_t channels = net.Draw(24, 70);
     const Settings settings{{nnacl::kPads, {net.Draw(0, 2), net.Draw(0, 2), net.Draw(0, 2), net.Draw(0, 2)}}};
     const int32_t x = net.Input({net.Draw(1, 2), net.Draw(4, 24), net.Draw(4, 24), channels});
     return WithEpilogue(net, PrimType_Conv2DFusion, x, net.Weights({net.Draw(20, 100), 3, 3, channels}), settings);
   };
-  CheckSeeds(40, " winograd ", build, 2e-5);
+  CheckSeedsInEachPrecision(40, " winograd ", build, 2e-5, kFloat16CompoundTolerance);
 }
 
-TEST_CASE("Grouped Winograd convolutions match the reference", "[kernels]") {
+TEST_CASE("Grouped Winograd convolutions match the reference", "[kernels][float16]") {
   const auto build = [](Net& net) {
     const int64_t groups = net.Draw(2, 3), channels = net.Pick({16, 24, 32, 40});
     const int32_t x = net.Input({net.Draw(1, 2), net.Draw(7, 30), net.Pick({8, 15, 16}), groups * channels});
@@ -95,10 +99,10 @@ TEST_CASE("Grouped Winograd convolutions match the reference", "[kernels]") {
     return WithEpilogue(net, PrimType_Conv2DFusion, x, net.Weights({groups * net.Pick({16, 32, 48}), 3, 3, channels}),
                         settings);
   };
-  CheckSeeds(25, " winograd ", build, 2e-5);
+  CheckSeedsInEachPrecision(25, " winograd ", build, 2e-5, kFloat16CompoundTolerance);
 }
 
-TEST_CASE("Winograd convolutions of sequences match the reference", "[kernels]") {
+TEST_CASE("Winograd convolutions of sequences match the reference", "[kernels][float16]") {
   const auto build = [](Net& net) {
     const int64_t channels = net.Draw(20, 50), size = net.Draw(2, 11), stride = net.Pick({1, 1, 1, 2, 3});
     const Settings settings{{nnacl::kStrides, std::vector{stride}},
@@ -107,11 +111,11 @@ TEST_CASE("Winograd convolutions of sequences match the reference", "[kernels]")
     const int32_t x = net.View({net.Draw(1, 2), stride * net.Draw(150, 500), channels});
     return WithEpilogue(net, PrimType_Conv2DFusion, x, net.Weights({net.Draw(25, 80), size, channels}), settings);
   };
-  CheckSeeds(50, " winograd_1d ", build, 2e-5);
+  CheckSeedsInEachPrecision(50, " winograd_1d ", build, 2e-5, 1e-2);
 }
 
-TEST_CASE("Transposed convolutions match the reference", "[kernels]") {
-  CheckSeeds(150, " conv_transpose ", [](Net& net) {
+TEST_CASE("Transposed convolutions match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(150, " conv_transpose ", [](Net& net) {
     const bool is_depthwise = net.OneIn(4);
     const int64_t groups = net.Draw(1, is_depthwise ? 40 : 2), depth = is_depthwise ? 1 : net.Draw(1, 9),
                   filters = is_depthwise ? 1 : net.Draw(1, 20);
@@ -124,8 +128,8 @@ TEST_CASE("Transposed convolutions match the reference", "[kernels]") {
   });
 }
 
-TEST_CASE("Pools match the reference", "[kernels]") {
-  CheckSeeds(150, " pool ", [](Net& net) {
+TEST_CASE("Pools match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(150, " pool ", [](Net& net) {
     RandomWindow window(net, 4);
     window.settings.insert(window.settings.end(), {{nnacl::kKernel, window.kernel}, {nnacl::kCeilMode, net.OneIn(2)}});
     const int32_t x = net.View(window.Image(net.Draw(1, 40))),
@@ -135,8 +139,8 @@ TEST_CASE("Pools match the reference", "[kernels]") {
   });
 }
 
-TEST_CASE("Layers that run depth-first match the reference", "[kernels]") {
-  CheckSeeds(150, "+", [](Net& net) {
+TEST_CASE("Layers that run depth-first match the reference", "[kernels][float16]") {
+  const auto build = [](Net& net) {
     int32_t x = net.View({net.Draw(1, 2), net.Draw(30, 60), net.Draw(10, 24), net.Draw(3, 12)});
     for (int64_t layers = net.Draw(2, 6); layers > 0; --layers) {
       const Shape shape = net.ShapeOf(x);
@@ -158,7 +162,8 @@ TEST_CASE("Layers that run depth-first match the reference", "[kernels]") {
                   net.Activated(settings));
     }
     return Values{x};
-  });
+  };
+  CheckSeedsInEachPrecision(150, "+", build, 1e-5, kFloat16CompoundTolerance);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
-"""Exports small networks from PyTorch, and records ten steps of each optimiser on them. A Python with PyTorch runs it.
+"""Exports small networks from PyTorch, and records ten steps of each optimiser on them.
 
-python torch_oracle.py FOLDER
+A Python with PyTorch runs it:  python torch_oracle.py test/golden/pytorch
 """
 
 import copy
@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 from torch import nn
 
@@ -51,7 +52,8 @@ class Transformer(nn.Module):
 
 
 def images():
-    return torch.randn(STEPS, BATCH, 3, 12, 12)
+    """Few distinct values, so that they compress."""
+    return (torch.randn(STEPS, BATCH, 3, 12, 12) * 16).round() / 16
 
 
 NETWORKS = {
@@ -60,6 +62,17 @@ NETWORKS = {
     "lstm": (Recurrent, lambda: torch.randn(STEPS, BATCH, 7, 6)),
     "transformer": (Transformer, lambda: torch.randint(20, (STEPS, BATCH, 7))),
 }
+
+
+def strip(path):
+    """Drops the exporter's stack traces, which name the paths of the machine that ran it."""
+    model = onnx.load(path)
+    for graph in [model.graph, *model.functions]:
+        for part in [graph, *graph.node, *graph.value_info]:
+            part.ClearField("metadata_props")
+    for part in [*model.graph.input, *model.graph.output, *model.graph.initializer]:
+        part.ClearField("metadata_props")
+    onnx.save(model, path)
 
 
 def record(name, folder):
@@ -74,6 +87,7 @@ def record(name, folder):
     # Its optimiser would fold batch norms, and make initializers of the zeros that an LSTM starts from.
     options = {"input_names": ["x"], "external_data": False, "verbose": False, "optimize": False}
     torch.onnx.export(network.eval(), (x[0],), folder / f"{name}.onnx", **options)
+    records = {}
     for kind, make_optimizer in OPTIMIZERS.items():
         trained, losses = copy.deepcopy(network).train(), []
         optimizer = make_optimizer(trained.parameters(), lr=RATE, weight_decay=DECAY)
@@ -84,7 +98,9 @@ def record(name, folder):
             optimizer.step()
             losses.append(loss.item())
         weights = {key: value for key, value in trained.state_dict().items() if value.is_floating_point()}
-        np.savez(folder / f"{name}-{kind}.npz", x=x, labels=labels, losses=losses, **weights)
+        records |= {f"{kind}/{key}": value for key, value in {"losses": losses, **weights}.items()}
+    np.savez_compressed(folder / f"{name}.npz", x=x, labels=labels, **records)
+    strip(folder / f"{name}.onnx")
 
 
 if __name__ == "__main__":

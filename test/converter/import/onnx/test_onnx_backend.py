@@ -85,15 +85,14 @@ def suite(variant, categories):
 
 def parameters(variants, categories):
     for variant in variants:
-        reasons = {
-            name: failure["reason"]
+        marks = {
+            name: pytest.mark.xfail(reason=failure["reason"], strict=not failure.get("may_pass"))
             for failure in KNOWN_FAILURES
             for name in failure["tests"]
             if variant in failure.get("variants", [variant])
         }
         for name in suite(variant, categories):
-            marks = [pytest.mark.xfail(reason=reasons[name], strict=True)] if name in reasons else []
-            yield pytest.param(variant, name, marks=marks)
+            yield pytest.param(variant, name, marks=marks.get(name, ()))
 
 
 @pytest.mark.parametrize(("variant", "name"), list(parameters(["plain", *REWRITES], NODE)))
