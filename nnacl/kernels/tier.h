@@ -35,6 +35,11 @@ inline constexpr bool kHasLaneTiles = false;
 
 inline constexpr bool kIsFloat16 = sizeof(Element) == 2;
 
+// A sum that starts from a large bias loses the low bits of every product. In float16 that is worth an addition.
+inline constexpr bool kAddsBiasLast = kIsFloat16;
+// A tile's width of them.
+inline constexpr Element kZeros[kTileVectors * kLanes]{};
+
 // The width of a panel of weights.
 inline constexpr int kPanel = 16;
 inline constexpr int64_t kPanelRowBytes = kPanel * sizeof(float);

@@ -73,17 +73,18 @@ template <int kOffset>
 }
 
 // Neighbouring vectors, two to an instruction. Whoever reads what is stored calls ReadsMemory first.
-template <int kCount, int kAt = 0>
-[[gnu::always_inline]] inline void LoadRow(Vec (&row)[kCount], const void* from) {
-  if constexpr (kAt + 1 == kCount) row[kAt] = LoadAgain<kAt * sizeof(Vec)>(from);
+template <int kOffset = 0, int kAt = 0, int kCount, typename Vector>
+[[gnu::always_inline]] inline void LoadRow(Vector (&row)[kCount], const void* from) {
+  constexpr int kByte = kOffset + kAt * sizeof(Vec);
+  if constexpr (kAt + 1 == kCount) row[kAt] = Vector(LoadAgain<kByte>(from));
   if constexpr (kAt + 1 < kCount) {
-    asm volatile("ldp %q0, %q1, [%2, #%c3]" : "=w"(row[kAt]), "=w"(row[kAt + 1]) : "r"(from), "i"(kAt * sizeof(Vec)));
-    LoadRow<kCount, kAt + 2>(row, from);
+    asm volatile("ldp %q0, %q1, [%2, #%c3]" : "=w"(row[kAt]), "=w"(row[kAt + 1]) : "r"(from), "i"(kByte));
+    LoadRow<kOffset, kAt + 2>(row, from);
   }
 }
 
-template <int kCount, int kAt = 0>
-[[gnu::always_inline]] inline void StoreRow(void* to, const Vec (&row)[kCount]) {
+template <int kCount, int kAt = 0, typename Vector>
+[[gnu::always_inline]] inline void StoreRow(void* to, const Vector (&row)[kCount]) {
   if constexpr (kAt + 1 == kCount) asm volatile("str %q0, [%1, #%c2]" ::"w"(row[kAt]), "r"(to), "i"(kAt * sizeof(Vec)));
   if constexpr (kAt + 1 < kCount) {
     asm volatile("stp %q0, %q1, [%2, #%c3]" ::"w"(row[kAt]), "w"(row[kAt + 1]), "r"(to), "i"(kAt * sizeof(Vec)));

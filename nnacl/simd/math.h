@@ -21,11 +21,35 @@ NNACL_INLINE Vec Polynomial(Vec x, float constant, Higher... higher) {
   }
 }
 
+template <typename... Higher>
+NNACL_INLINE Vec SumOfPairs(Vec x, Vec square, float even, float odd, Higher... higher) {
+  const Vec pair = Fma(Splat(odd), x, Splat(even));
+  if constexpr (sizeof...(higher) == 0) {
+    return pair;
+  } else if constexpr (sizeof...(higher) == 1) {
+    return Fma(Splat(higher...), square, pair);
+  } else {
+    return Fma(SumOfPairs(x, square, higher...), square, pair);
+  }
+}
+
+// The same with half as many steps that wait for each other, where a core looks too few instructions ahead to overlap
+// neighbouring vectors. It rounds a little more.
+template <typename... Higher>
+NNACL_INLINE Vec ShallowPolynomial(Vec x, float constant, Higher... higher) {
+#ifdef __aarch64__
+  return Fma(SumOfPairs(x, x * x, higher...), x, Splat(constant));
+#else
+  return Polynomial(x, constant, higher...);
+#endif
+}
+
 // 2^x, for x from -125 to 129.
 NNACL_INLINE Vec Exp2(Vec x) {
   const Vec whole = Round(x);
-  return Scale(Polynomial(x - whole, 1.0F, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967151299F, 0.00132647273F),
-               whole);
+  return Scale(
+      ShallowPolynomial(x - whole, 1.0F, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967151299F, 0.00132647273F),
+      whole);
 }
 
 // exp(x) is (1 + fraction) * 2^exponent.
@@ -97,8 +121,8 @@ NNACL_INLINE Vec Erf(Vec x) {
 // x P(X < x) for a standard normal X. Below zero it is within 1e-7 in absolute terms.
 NNACL_INLINE Vec Gelu(Vec x) {
   const Vec t = Min(Splat(6), Abs(x));
-  const Vec tail = Exp2(Polynomial(t, -0.999999881F, -1.15111101F, -0.459156007F, -0.0526675396F, 0.00732761715F,
-                                   -0.000348920323F, -9.55837822e-05F, 1.99416008e-05F, -1.19867946e-06F));
+  const Vec tail = Exp2(ShallowPolynomial(t, -0.999999881F, -1.15111101F, -0.459156007F, -0.0526675396F, 0.00732761715F,
+                                          -0.000348920323F, -9.55837822e-05F, 1.99416008e-05F, -1.19867946e-06F));
   // This is max(x, 0), except that minus infinity gives NaN, as it does in the formula.
   return Fma(-t, tail, Fma(Abs(x), Splat(0.5F), x * 0.5F));
 }

@@ -56,6 +56,8 @@ inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
 #ifdef __ARM_FEATURE_DOTPROD
 #define NNACL_SIMD_HAS_INT8_DOT
 #define NNACL_SIMD_HAS_INT8_LANES
+// A sum below 2^22 that starts from these bits reads as a float, without the slow conversion.
+inline constexpr float kSumOrigin = 0x1.8p23F;
 // Adds the products of each lane's four signed bytes with those of one lane.
 template <int kLane>
 [[gnu::always_inline]] inline void AddSignedDotByLane(Bits& sum, Bits s, Bits lanes) {

@@ -105,6 +105,12 @@ class Float16Rewriter {
     // Converting an element costs about as much as float16 saves on four operations.
     const auto count = [&](int operand) { return static_cast<double>(schedule_.operands[operand].tensor.count()); };
     if (!flops || (!follows && *flops < 4 * (count(step.inputs[0]) + count(step.outputs[0])))) return std::nullopt;
+    // A first layer takes differences of neighbouring pixels, which float16 would round before they cancel. Up to a
+    // window of 3 x 3 x 4, it costs a network a few percent to keep that in float32.
+    constexpr double kMaxStemFlops = 2 * 36;
+    if (op.type == PrimType_Conv2DFusion && schedule_.MemoryOf(step.inputs[0]).kind == Kind::kInput &&
+        *flops <= kMaxStemFlops * count(step.outputs[0]))
+      return std::nullopt;
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       if (narrow.inputs[i] != step.inputs[i] && !CanNarrow(step.inputs[i], i)) return std::nullopt;
     }

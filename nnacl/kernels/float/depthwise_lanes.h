@@ -12,18 +12,21 @@ class DepthwisePair {
  public:
   static constexpr int kSide = 3, kVectors = 2;
 
-  NNACL_INLINE DepthwisePair(const WindowArgs& window, int64_t c)
+  NNACL_INLINE explicit DepthwisePair(const WindowArgs& window)
       : bounds_(window.epilogue.activation),
         has_lower_bound_(IsClamp(window.epilogue.activation)),
         has_upper_bound_(HasUpperBound(window.epilogue.activation)),
-        bias_(window.epilogue.bias ? window.epilogue.bias + c : kZeros),
         pixel_stride_(window.pixel_stride),
-        y_stride_(window.y.row_stride),
-        y_(window.y.data + c) {
+        y_stride_(window.y.row_stride) {}
+
+  NNACL_INLINE void MoveToChannel(const WindowArgs& window, int64_t c) {
+    bias_ = window.epilogue.bias ? window.epilogue.bias + c : kZeros;
+    y_ = window.y.data + c;
     NNACL_UNROLL for (int r = 0; r < kSide; ++r) rows_[r] = window.rows[r] + c + window.first_pixel * pixel_stride_;
     const Element* weights = ColumnOf(window.weights, c) + window.first_weight * kPanel;
-    NNACL_UNROLL for (int tap = 0; tap < kSide * kSide; ++tap)
-        LoadRow(weights_[tap / kSide][tap % kSide], weights + tap * kPanel);
+    Unrolled<kSide * kSide>(NNACL_WITH_INDEX(kTap) {
+      LoadRow<kTap * kPanel * sizeof(Element)>(weights_[kTap / kSide][kTap % kSide], weights);
+    });
   }
 
   // Only the first and the last column of the whole row may be padding.
@@ -65,9 +68,8 @@ class DepthwisePair {
   struct Sums {
     Vec at[kVectors];
   };
-  static constexpr Element kZeros[kVectors * kLanes]{};
 
-  NNACL_INLINE void Start(Sums& sums) const { LoadRow(sums.at, bias_); }
+  NNACL_INLINE void Start(Sums& sums) const { LoadRow(sums.at, kAddsBiasLast ? kZeros : bias_); }
 
   NNACL_INLINE void NextColumn() { NNACL_UNROLL for (const Element*& row : rows_) row += pixel_stride_; }
 
@@ -85,6 +87,11 @@ class DepthwisePair {
   }
 
   NNACL_INLINE void Put(Sums& sums) {
+    if constexpr (kAddsBiasLast) {
+      Vec bias[kVectors];
+      LoadRow(bias, bias_);
+      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums.at[v] += bias[v];
+    }
     if (has_lower_bound_) {
       NNACL_UNROLL for (Vec& sum : sums.at) sum = Max(bounds_.low, sum);
     }
@@ -98,7 +105,7 @@ class DepthwisePair {
   Vec weights_[kSide][kSide][kVectors];
   const Bounds bounds_;
   const bool has_lower_bound_, has_upper_bound_;
-  const Element *const bias_, *rows_[kSide];
+  const Element *bias_, *rows_[kSide];
   const int64_t pixel_stride_, y_stride_;
   Element* y_;
 };
@@ -112,9 +119,11 @@ template <int kStride>
     return 0;
   const int64_t end = window.y.columns & -(2 * kLanes);
   ReadsMemory();
-  for (int64_t c = 0; c < end; c += 2 * kLanes)
-    DepthwisePair<kStride>(window, c).ConvolveRow(window.y.rows, window.first_pixel < 0,
-                                                  last_pixel == window.input_width);
+  DepthwisePair<kStride> pair(window);
+  for (int64_t c = 0; c < end; c += 2 * kLanes) {
+    pair.MoveToChannel(window, c);
+    pair.ConvolveRow(window.y.rows, window.first_pixel < 0, last_pixel == window.input_width);
+  }
   ReadsMemory();
   return end;
 }

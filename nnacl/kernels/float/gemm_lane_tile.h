@@ -69,7 +69,7 @@ class LaneTile {
       if (kInOrder && r > 0) {
         NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums_[r][v] = CopyOf(sums_[0][v]);
       } else {
-        LoadRow(sums_[r], bias);
+        LoadRow(sums_[r], kAddsBiasLast ? kZeros : bias);
       }
     }
     if (offsets_ != runs_end_) [[likely]] {
@@ -80,6 +80,11 @@ class LaneTile {
       }
     }
     for (const int32_t* offset = runs_end_; offset != offsets_end_; ++offset) AddSteps<1>(*offset);
+    if constexpr (kAddsBiasLast) {
+      Vec row[kVectors];
+      LoadRow(row, bias);
+      NNACL_UNROLL for (int i = 0; i < kRows * kVectors; ++i) sums_[i / kVectors][i % kVectors] += row[i % kVectors];
+    }
     Finish(parameters);
   }
 
@@ -259,7 +264,6 @@ template <int kRows, int kVectors, bool kInOrder = false>
 template <int kVectors, bool kInOrder>
 void MultiplyStrip(Strip& strip, int64_t rows) {
   constexpr int64_t kRows = kInOrder ? InOrderTileRows(kVectors) : TileRows(kVectors);
-  static constexpr Element kZeros[kMaxTileWidth]{};
   Element padded[kMaxTileWidth];
   const Element* bias = strip.epilogue.bias ? strip.epilogue.bias : kZeros;
   if (strip.last_lanes < kLanes) {

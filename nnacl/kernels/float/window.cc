@@ -31,8 +31,9 @@ class FloatChannels {
 
   Vec Input(const Element* from) const { return Load(from, part_); }
   Vec Weight(int64_t index) const { return Load(weights_ + index * kPanel); }
-  Vec Start() const { return bias_; }
+  Vec Start() const { return kAddsBiasLast ? Vec{} : bias_; }
   void Put(int64_t at, Vec sum) const {
+    if (kAddsBiasLast) sum += bias_;
     if (clamps_) {
       // Keeps this a branch, which takes no slot of the vector unit.
       if (kHasLaneTiles) asm volatile("");
@@ -87,6 +88,24 @@ void Convolve(const WindowArgs& window) {
   ConvolveByVectors(window);
 }
 
+// The commonest pool, whose loops would otherwise cost more than its arithmetic.
+bool TryMaxPool2x2(const WindowArgs& window) {
+  const auto [y, y_stride, count, channels] = window.y;
+  if (!kHasLaneTiles || window.kernel_width != 2 || window.row_count != 2 || window.dilation != 1 ||
+      channels % kLanes != 0 || window.epilogue.activation.kind != ActivationKind::kNone || window.first_pixel < 0 ||
+      window.first_pixel + (count - 1) * window.stride + 1 >= window.input_width)
+    return false;
+  const int64_t pixel = window.pixel_stride, step = window.stride * pixel;
+  const Element *upper = window.rows[0] + window.first_pixel * pixel,
+                *lower = window.rows[1] + window.first_pixel * pixel;
+  for (Element *to = y, *end = y + count * y_stride; to != end; to += y_stride, upper += step, lower += step) {
+    for (int64_t c = 0; c < channels; c += kLanes)
+      Store(to + c,
+            Larger(Larger(Load(upper + c), Load(upper + pixel + c)), Larger(Load(lower + c), Load(lower + pixel + c))));
+  }
+  return true;
+}
+
 // With a stride of 1, every dilation-th output reads only every dilation-th input, through a window without gaps.
 void ConvolveByPhases(const WindowArgs& window) {
   const int64_t phases = window.dilation;
@@ -110,6 +129,7 @@ void ConvolveByPhases(const WindowArgs& window) {
 
 void DepthwiseOrPool(const WindowArgs& window) {
   if (Enabled(PrimType_MaxPoolFusion) && window.kind == WindowKind::kMax) {
+    if (TryMaxPool2x2(window)) return;
     AnyWindow<FastChannels, WindowKind::kMax>(window);
     return FinishLastVector<WindowKind::kMax>(window);
   }

@@ -55,7 +55,6 @@ inline void TransformColumns(const Element* taps, int64_t tap_stride, int64_t ch
     }
   };
   // In float16 each block starts from zero, so that no sum grows long.
-  static constexpr Element kZeros[kLanes]{};
   const bool continues = adds && !kIsFloat16;
   ReadsMemory();
   for_each([&](const Element* from, Vec& sum) { sum = LoadAgain<0>(continues ? from : kZeros); });

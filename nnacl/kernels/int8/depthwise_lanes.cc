@@ -14,8 +14,6 @@ namespace nnacl::NNACL_TIER {
 namespace {
 
 constexpr int kWindowSide = 3;
-// Sums start from these bits. A sum below 2^22 then reads as a float, without the slow conversion.
-constexpr float kSumOrigin = 0x1.8p23F;
 
 // For each channel, its three rows in one lane.
 struct Column {

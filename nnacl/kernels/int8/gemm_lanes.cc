@@ -4,6 +4,8 @@
 //   interleaved
 //     for each tile of rows                 16 inputs of each row are loaded at once, and multiplied by lane
 //       requantise in registers, or for any other epilogue leave the sums in L1
+#include <cstddef>
+
 #include "nnacl/kernels/int8/gemm.h"
 
 #ifdef NNACL_SIMD_HAS_INT8_LANES
@@ -15,6 +17,10 @@ using Dot = Int8Dot<false>;
 
 // A multiple of every tile's rows.
 constexpr int64_t kRowsPerBatch = 40;
+
+struct Columns {
+  Vec scales[kTileVectors], biases[kTileVectors];
+};
 
 struct Strip {
   const Int8GemmArgs& gemm;
@@ -28,27 +34,50 @@ struct Strip {
   int64_t top;
   // For each column. The matrix instruction has the starts of two columns twice in a vector.
   Bits starts[kTileVectors], paired_starts[2 * kTileVectors];
-  Vec scales[kTileVectors], biases[kTileVectors], low, high;
+  Columns columns;
+  Vec low, high;
+  // Then they start from kSumOrigin.
+  bool has_small_sums;
 };
 
+// It moves down a strip, with all that it needs between two tiles in registers.
 template <int kRows, int kVectors>
 class Tile {
  public:
-  NNACL_INLINE Tile(Strip& strip, int64_t row) : strip_(strip), row_(row), b_(strip.b) {
-    const Int8GemmArgs& gemm = strip.gemm;
-    NNACL_UNROLL for (int r = 0; r < kRows; ++r) a_[r] =
-        gemm.a + (gemm.row_offsets ? gemm.row_offsets[row + r] : (row + r) * gemm.a_stride);
-    ReadsMemory();
+  NNACL_INLINE Tile(const Strip& strip, int64_t row)
+      : strip_(strip),
+        a_start_(strip.gemm.a),
+        row_offsets_(strip.gemm.row_offsets ? strip.gemm.row_offsets + row : nullptr),
+        a_stride_(strip.gemm.a_stride),
+        next_a_(a_start_ + row * a_stride_),
+        runs_(strip.gemm.run_offsets),
+        runs_end_(runs_ + strip.gemm.runs),
+        run_length_(strip.gemm.run_length),
+        y_stride_(strip.y ? strip.gemm.y.row_stride : kSumsPitch * int64_t{sizeof(uint32_t)}),
+        y_(strip.y ? strip.y + row * y_stride_
+                   : reinterpret_cast<uint8_t*>(strip.sums) + (row - strip.top) * y_stride_) {}
+
+  NNACL_INLINE void Begin() {
+    if (row_offsets_) {
+      NNACL_UNROLL for (const uint8_t*& a : a_) a = a_start_ + *row_offsets_++;
+    } else {
+      NNACL_UNROLL for (const uint8_t*& a : a_) a = next_a_, next_a_ += a_stride_;
+    }
   }
 
+  const int8_t* ahead() const { return ahead_; }
+
   NNACL_INLINE void AddDots() {
-    Unrolled<kVectors>(NNACL_WITH_INDEX(kV) {
-      NNACL_UNROLL for (auto& sums : sums_) sums[kV] = BitsOf(LoadAgain<kV * sizeof(Vec)>(strip_.starts));
-    });
-    ForEachRun([&](int64_t at, int64_t end) __attribute__((always_inline)) {
-      for (; at + 16 <= end; at += 16) AddGroups<4>(at);
-      if (end - at >= 8) AddGroups<2>(at);
-      if (((end - at) & 4) != 0) AddGroups<1>(end - 4);
+    b_ = strip_.b;
+    NNACL_UNROLL for (auto& sums : sums_) LoadRow(sums, strip_.starts);
+    ForEachRun([&](int64_t at) __attribute__((always_inline)) {
+      for (const int64_t end = at + (run_length_ & -16); at != end; at += 16) {
+        AddGroups<4>(at);
+        // Otherwise the compiler works out afterwards how far the pointers have moved.
+        asm("" : "+r"(at), "+r"(b_), "+r"(ahead_));
+      }
+      if ((run_length_ & 8) != 0) AddGroups<2>(at);
+      if ((run_length_ & 4) != 0) AddGroups<1>(at + (run_length_ & 8));
     });
   }
 
@@ -60,8 +89,8 @@ class Tile {
           BitsOf(LoadAgain<kPair * sizeof(Vec)>(strip_.paired_starts));
     });
     b_ = static_cast<const int8_t*>(strip_.gemm.scratch);
-    ForEachRun([&](int64_t at, int64_t end) __attribute__((always_inline)) {
-      for (; at != end; at += 8, b_ += 2 * kPanelRowBytes) {
+    ForEachRun([&](int64_t at) __attribute__((always_inline)) {
+      for (const int64_t end = at + run_length_; at != end; at += 8, b_ += 2 * kPanelRowBytes) {
         FetchAhead(2);
         Bits rows[kRows / 2];
         NNACL_UNROLL for (int r = 0; r < kRows; r += 2) rows[r / 2] =
@@ -83,36 +112,43 @@ class Tile {
 #endif
 
   NNACL_INLINE void Finish() {
-    strip_.ahead = ahead_;
     if (!strip_.y) {
-      uint32_t* to = strip_.sums + (row_ - strip_.top) * kSumsPitch;
-      NNACL_UNROLL for (int i = 0; i < kRows * kVectors; ++i)
-          StoreBits(to + i / kVectors * kSumsPitch + i % kVectors * kLanes, sums_[i / kVectors][i % kVectors]);
+      NNACL_UNROLL for (int r = 0; r < kRows; ++r, y_ += y_stride_) StoreRow(y_, sums_[r]);
       return;
     }
-    const int64_t stride = strip_.gemm.y.row_stride;
+    if (strip_.has_small_sums) {
+      const Vec origin = Splat(kSumOrigin);
+      NNACL_UNROLL for (int i = 0; i < kRows * kVectors; ++i) {
+        Bits& sum = sums_[i / kVectors][i % kVectors];
+        sum = BitsOf(FromBits(sum) - origin);
+      }
+    } else {
+      NNACL_UNROLL for (int i = 0; i < kRows * kVectors; ++i) {
+        Bits& sum = sums_[i / kVectors][i % kVectors];
+        sum = BitsOf(ToFloats(sum));
+      }
+    }
     const int32_t zero_point = strip_.gemm.rescale.zero_point;
-    const Vec low = strip_.low, high = strip_.high;
-    uint8_t* y = strip_.y + row_ * stride;
-    NNACL_UNROLL for (int r = 0; r < kRows; ++r, y += stride) {
+    const Vec low = LoadAgain<0>(&strip_.low), high = LoadAgain<0>(&strip_.high);
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r, y_ += y_stride_) {
       Vec values[kTileVectors]{};
       Unrolled<kVectors>(NNACL_WITH_INDEX(kV) {
-        const Vec scaled = ToFloats(sums_[r][kV]) * LoadAgain<kV * sizeof(Vec)>(strip_.scales);
-        values[kV] = Clamp(scaled + LoadAgain<kV * sizeof(Vec)>(strip_.biases), low, high);
+        const Vec scaled =
+            FromBits(sums_[r][kV]) * LoadAgain<offsetof(Columns, scales) + kV * sizeof(Vec)>(&strip_.columns);
+        values[kV] =
+            Clamp(scaled + LoadAgain<offsetof(Columns, biases) + kV * sizeof(Vec)>(&strip_.columns), low, high);
       });
-      StoreRounded(y, values, zero_point, kVectors * kLanes);
+      StoreRounded(y_, values, zero_point, kVectors * kLanes);
     }
   }
 
  private:
   template <typename Visit>
   NNACL_INLINE void ForEachRun(const Visit& visit) {
-    const Int8GemmArgs& gemm = strip_.gemm;
-    const int64_t length = gemm.run_length;
-    const int32_t *run = gemm.run_offsets, *const end = run + gemm.runs;
+    const int32_t* run = runs_;
     do {
-      visit(*run, *run + length);
-    } while (++run != end);
+      visit(*run);
+    } while (++run != runs_end_);
   }
 
   NNACL_INLINE void FetchAhead(int groups) {
@@ -135,10 +171,15 @@ class Tile {
     b_ += kGroups * kPanelRowBytes;
   }
 
-  Strip& strip_;
-  const int64_t row_;
+  const Strip& strip_;
   Bits sums_[kRows][kVectors];
-  const uint8_t* a_[kRows];
+  const uint8_t* const a_start_;
+  const int32_t* row_offsets_;
+  const int64_t a_stride_;
+  const uint8_t *next_a_, *a_[kRows];
+  const int32_t *const runs_, *const runs_end_;
+  const int64_t run_length_, y_stride_;
+  uint8_t* y_;
   const int8_t *b_, *ahead_ = strip_.ahead;
   const int64_t advance_ = strip_.advance;
 };
@@ -146,8 +187,10 @@ class Tile {
 // Does as many whole tiles as there are from `row` up to `end`, and returns the next row.
 template <int kRows, int kVectors, bool kMatrices = false>
 [[gnu::noinline]] int64_t Tiles(Strip& strip, int64_t row, int64_t end) {
+  Tile<kRows, kVectors> tile(strip, row);
+  ReadsMemory();
   for (; row + kRows <= end; row += kRows) {
-    Tile<kRows, kVectors> tile(strip, row);
+    tile.Begin();
     if constexpr (kMatrices) {
       tile.AddMatrices();
     } else {
@@ -155,6 +198,8 @@ template <int kRows, int kVectors, bool kMatrices = false>
     }
     tile.Finish();
   }
+  ReadsMemory();
+  strip.ahead = tile.ahead();
   return row;
 }
 
@@ -203,8 +248,8 @@ void PrepareRequantization(Strip& strip, int64_t column, int64_t count, bool sta
   strip.y = is_usual && starts_panel && count % (2 * kLanes) == 0 ? static_cast<uint8_t*>(strip.gemm.y.data) + column
                                                                   : nullptr;
   for (int v = 0; strip.y && v < count / kLanes; ++v) {
-    strip.scales[v] = Load(rescale.scales + column + v * kLanes) * rescale.input_scale;
-    strip.biases[v] = rescale.bias ? Load(rescale.bias + column + v * kLanes) : Vec{};
+    strip.columns.scales[v] = Load(rescale.scales + column + v * kLanes) * rescale.input_scale;
+    strip.columns.biases[v] = rescale.bias ? Load(rescale.bias + column + v * kLanes) : Vec{};
   }
 }
 
@@ -220,7 +265,8 @@ void Int8Gemm(const Int8GemmArgs& gemm) {
               .advance = (kPanelRowBytes - 1) / ((rows + 4) / 5) + 1,
               .sums = sums,
               .low = bounds.low,
-              .high = bounds.high};
+              .high = bounds.high,
+              .has_small_sums = gemm.runs * gemm.run_length * 255 * 128 < 1 << 22};
   // The first strip may compute some columns that are not wanted.
   for (int64_t left = first / kPanel * kPanel; left < last; left += kPanel) {
     const int64_t right = Min(left + kPanel, last), begin = Max(left, first);
@@ -229,6 +275,8 @@ void Int8Gemm(const Int8GemmArgs& gemm) {
     strip.b = gemm.b.data + left / kPanel * gemm.b.panel_stride;
     strip.ahead = strip.b + gemm.b.panel_stride;
     PrepareRequantization(strip, begin - first, right - begin, begin == left);
+    NNACL_UNROLL for (Bits& start : strip.starts) start +=
+        strip.y && strip.has_small_sums ? BitsOf(Splat(kSumOrigin)) : Bits{};
     const bool uses_matrices = Interleave(strip);
     const auto multiply = right - left > 2 * kLanes ? AllTiles<4> : AllTiles<2>;
     if (strip.y) multiply(strip, 0, rows, uses_matrices);

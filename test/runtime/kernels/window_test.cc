@@ -139,6 +139,26 @@ TEST_CASE("Pools match the reference", "[kernels][float16]") {
   });
 }
 
+TEST_CASE("Max pools of 2 x 2 match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(24, " pool ", [](Net& net) {
+    const int32_t x = net.Input({1, net.Draw(2, 9), net.Draw(2, 19), 8 * net.Draw(1, 3)});
+    return Values{
+        net.Add(PrimType_MaxPoolFusion, {x}, {{nnacl::kKernel, {2, 2}}, {nnacl::kStrides, {2, net.Draw(1, 2)}}})};
+  });
+}
+
+TEST_CASE("Depthwise convolutions of 3 x 3 match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(80, " depthwise ", [](Net& net) {
+    const int64_t channels = net.Draw(8, 40), stride = net.Draw(1, 2);
+    const int32_t x = net.Input({1, net.Draw(3, 6), net.Draw(3, 12), channels});
+    const Settings window{{nnacl::kGroups, channels},
+                          {nnacl::kStrides, {stride, stride}},
+                          {nnacl::kPads, {1, net.Draw(0, 1), 1, net.Draw(0, 1)}}};
+    return Values{net.Add(PrimType_Conv2DFusion, {x, net.Weights({channels, 3, 3, 1}), net.Maybe({channels})},
+                          net.Activated(window))};
+  });
+}
+
 TEST_CASE("Layers that run depth-first match the reference", "[kernels][float16]") {
   const auto build = [](Net& net) {
     int32_t x = net.View({net.Draw(1, 2), net.Draw(30, 60), net.Draw(10, 24), net.Draw(3, 12)});
