@@ -72,6 +72,8 @@ struct Operator {
   // For a function of one element: on any tier, a float32 result is at most this many floats from the correctly rounded
   // one. Infinities, NaN and the signs of zeros are exact.
   int max_ulps = 0;
+  // It is infinite or NaN where its last operand is 0, so a number that underflows on the way there does harm.
+  bool is_singular = false;
   // For operators that only rearrange input 0: describes an output as a view of it, after the rule has run. It may
   // refuse a strided input, never a contiguous one.
   bool (*view)(const Call& call, size_t output, View& view) = nullptr;

@@ -7,8 +7,8 @@
 #include <initializer_list>
 #include <span>
 
-#include "nnacl/core/dtype.h"
 #include "base/rounding.h"
+#include "nnacl/core/dtype.h"
 
 namespace nnacl {
 
@@ -21,8 +21,6 @@ inline constexpr int kMaxRank = MAX_SHAPE_SIZE;
 // Of one tensor, with dimensions of 0 counted as 1. A few such counts can be added, or one scaled to bytes and padded
 // to panels, without overflow.
 inline constexpr int64_t kMaxElements = sizeof(size_t) == 8 ? int64_t{1} << 48 : int64_t{1} << 28;
-
-
 
 // A short list of integers, such as a shape, strides or axes. It has room for more than kMaxRank and drops what does
 // not fit, so a rule builds freely and Call::SetShape refuses the excess.

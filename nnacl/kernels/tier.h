@@ -60,8 +60,8 @@ inline bool HasUpperBound(const Activation& activation) { return IsClamp(activat
 // For loops that clamp in any case, rather than branch.
 struct Bounds {
   explicit Bounds(const Activation& activation)
-      : low(SplatBound(IsClamp(activation) ? activation.alpha : -kInfinity)),
-        high(SplatBound(IsClamp(activation) ? activation.beta : kInfinity)) {}
+      : low(SplatBound(IsClamp(activation) ? activation.alpha : -kInfinity, -1)),
+        high(SplatBound(IsClamp(activation) ? activation.beta : kInfinity, 1)) {}
   Vec Apply(Vec x) const { return Clamp(x, low, high); }
   Vec low, high;
 };

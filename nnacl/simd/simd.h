@@ -55,11 +55,11 @@ using LaneBits = std::remove_cvref_t<decltype(Bits{}[0])>;
 
 #ifdef NNACL_FLOAT16
 inline Vec Splat(float x) { return vdupq_n_f16(static_cast<Lane>(x)); }
-// A bound beyond float16's range is none, and must not pass for an overflow.
-inline Vec SplatBound(float x) { return Splat(__builtin_fabsf(x) > 65504 ? x * kInfinity : x); }
+// A bound that float16 cannot pass is none, and must not count as an overflow. `side` is 1 for an upper one, or -1.
+inline Vec SplatBound(float x, float side) { return Splat(x * side > 65504 ? side * kInfinity : x); }
 #else
 inline Vec Splat(float x) { return x - Vec{}; }
-inline Vec SplatBound(float x) { return Splat(x); }
+inline Vec SplatBound(float x, float /*side*/) { return Splat(x); }
 #endif
 inline Bits BitsOf(Vec x) { return __builtin_bit_cast(Bits, x); }
 inline Vec FromBits(Bits bits) { return __builtin_bit_cast(Vec, bits); }

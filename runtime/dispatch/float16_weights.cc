@@ -4,12 +4,6 @@
 
 namespace linnet {
 
-Float16Weights::Entry& Float16Weights::EntryOf(Bytes floats) {
-  Entry& entry = entries_[floats.data()];
-  if (entry.size != floats.size()) entry = {floats.size()};
-  return entry;
-}
-
 float Float16Weights::Magnitude(Bytes floats, bool is_stored) {
   Entry passing;
   Entry& entry = is_stored ? EntryOf(floats) : passing;

@@ -2,7 +2,7 @@
 #ifndef RUNTIME_DISPATCH_FLOAT16_WEIGHTS_H_
 #define RUNTIME_DISPATCH_FLOAT16_WEIGHTS_H_
 
-#include <unordered_map>
+#include <map>
 
 #include "base/memory.h"
 #include "nnacl/core/crop.h"
@@ -27,18 +27,17 @@ class Float16Weights {
 
  private:
   struct Entry {
-    // Constants of different sizes may start at one address.
-    size_t size = 0;
     std::optional<float> magnitude;
     std::optional<Buffer> copy;
   };
 
   const std::byte* Narrow(Bytes floats, std::byte* copy) const;
-  Entry& EntryOf(Bytes floats);
+  Entry& EntryOf(Bytes floats) { return entries_[{floats.data(), floats.size()}]; }
 
   const nnacl::Kernels& kernels_;
   Allocator& allocator_;
-  std::unordered_map<const std::byte*, Entry> entries_;
+  // Constants of different sizes may start at one address.
+  std::map<std::pair<const std::byte*, size_t>, Entry> entries_;
 };
 
 }  // namespace linnet

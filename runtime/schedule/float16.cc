@@ -17,7 +17,9 @@ class Float16Rewriter {
         kernels_(kernels),
         find_magnitude_(find_magnitude),
         copies_(schedule.memories.size()),
-        narrow_operands_(schedule.operands.size(), kNone) {}
+        narrow_operands_(schedule.operands.size(), kNone) {
+    FindSmallNumbersThatMatter();
+  }
 
   void Rewrite() {
     for (Step& step : std::exchange(schedule_.steps, {})) {
@@ -54,9 +56,38 @@ class Float16Rewriter {
     bool has_wide = true, has_narrow = false;
     // For weights that the file has in float16: the step that makes the float32 ones.
     std::optional<Step> widening;
+    bool needs_full_range = false;
   };
 
   Copies& CopiesOf(int operand) { return copies_[schedule_.operands[operand].memory]; }
+
+  // float16 makes 0 of anything below 3e-8, such as the epsilon that guards a logarithm or a division, and no flag
+  // shows that. So the operand of such a step is computed in float32, back to and with the last layer before it.
+  void FindSmallNumbersThatMatter() {
+    for (size_t i = schedule_.steps.size(); i-- > 0;) {
+      const Step& step = schedule_.steps[i];
+      if (IsSingular(step)) CopiesOf(step.inputs.back()).needs_full_range = true;
+      const auto is_panels = [&](int input) {
+        return input != kNone && schedule_.operands[input].tensor.format_ == Format_Panels;
+      };
+      if (!NeedsFullRange(step) || std::ranges::any_of(step.inputs, is_panels)) continue;
+      for (const int input : step.inputs) {
+        if (input != kNone) CopiesOf(input).needs_full_range = true;
+      }
+    }
+  }
+
+  // A constant divisor of one element is checked as weights are.
+  bool IsSingular(const Step& step) const {
+    return OperatorOf(step, request_.segment).is_singular &&
+           !(schedule_.MemoryOf(step.inputs.back()).is_known() &&
+             schedule_.operands[step.inputs.back()].tensor.count() == 1);
+  }
+
+  bool NeedsFullRange(const Step& step) {
+    return std::ranges::any_of(step.outputs,
+                               [&](int output) { return output != kNone && CopiesOf(output).needs_full_range; });
+  }
 
   bool OnlyDequantizesFloat16(const Step& step) const {
     return OperatorOf(step, request_.segment).type == PrimType_WidenPanels && step.inputs.size() == 1 &&
@@ -91,6 +122,7 @@ class Float16Rewriter {
     };
     if (step.outputs.size() != 1 || step.inputs.empty() || !is_float32(step.outputs[0]) || !is_float32(step.inputs[0]))
       return std::nullopt;
+    if (IsSingular(step) || NeedsFullRange(step)) return std::nullopt;
     Step narrow = step;
     narrow.is_narrowed = true;
     narrow.outputs[0] = NarrowOperand(step.outputs[0]);

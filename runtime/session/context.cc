@@ -151,10 +151,8 @@ Status Context::Run(Callback<Status&> body, bool is_resumed) {
   LINNET_TRY(model.file->CheckUnchanged());
   Forget();
   if (options.profiling) run_start_ = Clock::now();
-  if (!is_resumed) {
-    cancellation.Begin();
-    trips_left = options.Limit(LINNET_LIMIT_LOOP_TRIPS);
-  }
+  if (!is_resumed) cancellation.Begin();
+  trips_left = options.Limit(LINNET_LIMIT_LOOP_TRIPS);
   refusal.reset();
   Status status;
   pool.Run(provider->properties().is_tuned && !provider->properties().drives_pthreadpool, [&] { body(status); });

@@ -70,7 +70,7 @@ class Context : public NnaclContext {
   Context(const Model& model, const SessionOptions& options, const nnacl::Kernels& kernels);
 
   // One run, with the workers at hand. If cancellation stops it, `body` may end with any status. One that is resumed
-  // shares its limits with the run before.
+  // shares its deadline with the run before.
   Status Run(Callback<Status&> body, bool is_resumed = false);
 
   // Ends the life of all that the run before has made.

@@ -5,6 +5,7 @@
 #include "models.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/math/activation.h"
+#include "nnacl/ops/nn/window.h"
 #include "runtime/kernels/net.h"
 
 namespace linnet::test {
@@ -30,6 +31,12 @@ ModelBuilder TwoLayers(float first, float second = 0.001F) {
   const auto tanh = Set(nnacl::kActivation, {static_cast<int64_t>(nnacl::ActivationKind::kTanh)});
   b.Output(b.Node(PrimType_Activation, {layer(layer(b.Input("x", {-1, kFeatures}), first), second)}, {tanh}));
   return b;
+}
+
+schema::AttributeT SetFloat(const nnacl::Attribute& declared, float value) {
+  schema::AttributeT attribute = Set(declared, {});
+  attribute.floats = {value};
+  return attribute;
 }
 
 double RelativeError(const std::vector<float>& actual, const std::vector<float>& expected) {
@@ -72,6 +79,36 @@ TEST_CASE("Layers whose weights do not fit float16 stay in float32", "[float16]"
   Runner runner(TwoLayers(1e6F, 1e-8F), {.float16_arithmetic = true});
   CHECK(RelativeError(runner.Run(x, kTokensShape), Runner(TwoLayers(1e6F, 1e-8F)).Run(x, kTokensShape)) < 1e-6);
   CHECK(runner->uses_float16() == HasFloat16());
+}
+
+TEST_CASE("What float16 would make zero or infinite reaches a logarithm or a division as it is", "[float16]") {
+  using enum nnacl::ActivationKind;
+  const auto [low, singular] =
+      GENERATE(table<float, PrimType>({{1e-10F, PrimType_Log}, {1e-12F, PrimType_Reciprocal}, {1e5F, PrimType_Neg}}));
+  const auto model = [low = low, singular = singular] {
+    ModelBuilder b;
+    const int sums = b.Node(PrimType_FullConnection,
+                            {b.Input("x", {-1, kFeatures}), b.Weights({kFeatures, kFeatures}, Format_Panels)},
+                            {Set(nnacl::kActivation, {static_cast<int64_t>(kClamp)}), SetFloat(nnacl::kAlpha, low),
+                             SetFloat(nnacl::kBeta, 1e9F)});
+    b.Output(b.Node(singular, {b.Node(PrimType_Abs, {sums})}));
+    return b;
+  };
+  const std::vector<float> x = Noise(kTokens * kFeatures);
+  CHECK(Runner(model(), {.float16_arithmetic = true}).Run(x, kTokensShape) == Runner(model()).Run(x, kTokensShape));
+}
+
+TEST_CASE("A long depthwise filter does not drift in float16", "[float16]") {
+  const auto model = [] {
+    ModelBuilder b;
+    b.Output(b.Node(PrimType_Conv2DFusion, {b.Input("x", {1, 40, 40, 8}), b.Weights({8, 31, 31, 1}, Format_Panels)},
+                    {Set(nnacl::kGroups, {8})}));
+    return b;
+  };
+  const std::vector<float> x = Noise(40 * 40 * 8);
+  const Integers shape{1, 40, 40, 8};
+  CHECK(RelativeError(Runner(model(), {.float16_arithmetic = true}).Run(x, shape), Runner(model()).Run(x, shape)) <
+        1e-3);
 }
 
 TEST_CASE("Long sums do not drift in float16", "[float16]") {

@@ -19,8 +19,8 @@ inline bool TakesHardSwish(const Strip& strip) {
 }
 
 // The epilogue of a tile whose last vector is partial.
-[[gnu::noinline]] inline void FinishEdge(const Strip& strip, const Element* sums, const Element* residual,
-                                         const Block& c) {
+[[gnu::noinline]] inline void ApplyEdgeEpilogue(const Strip& strip, const Element* sums, const Element* residual,
+                                                const Block& c) {
   const Bounds bounds(strip.epilogue.activation);
   for (int64_t row = 0; row < c.rows; ++row, sums += kMaxTileWidth) {
     ForEachVector(c.columns, [&](int64_t i, auto part) {
@@ -85,7 +85,7 @@ class LaneTile {
       LoadRow(row, bias);
       NNACL_UNROLL for (int i = 0; i < kRows * kVectors; ++i) sums_[i / kVectors][i % kVectors] += row[i % kVectors];
     }
-    Finish(parameters);
+    ApplyEpilogue(parameters);
   }
 
   uintptr_t ahead() const { return ahead_; }
@@ -190,7 +190,7 @@ class LaneTile {
   }
 #endif
 
-  NNACL_INLINE void Finish(const Vec (&parameters)[2]) {
+  NNACL_INLINE void ApplyEpilogue(const Vec (&parameters)[2]) {
     const auto for_each = [&](const auto& visit) __attribute__((always_inline)) {
       NNACL_UNROLL for (int i = 0; i < kRows * kVectors; ++i) visit(sums_[i / kVectors][i % kVectors]);
     };
@@ -198,7 +198,8 @@ class LaneTile {
       Element sums[kRows][kMaxTileWidth];
       NNACL_UNROLL for (int r = 0; r < kRows; ++r) StoreRow(sums[r], sums_[r]);
       ReadsMemory();
-      FinishEdge(strip_, sums[0], residual_, {c_, c_stride_, kRows, (kVectors - 1) * kLanes + strip_.last_lanes});
+      ApplyEdgeEpilogue(strip_, sums[0], residual_,
+                        {c_, c_stride_, kRows, (kVectors - 1) * kLanes + strip_.last_lanes});
       c_ += kRows * c_stride_;
       if (residual_) residual_ += kRows * strip_.epilogue.residual.row_stride;
       return;
@@ -272,7 +273,7 @@ void MultiplyStrip(Strip& strip, int64_t rows) {
     bias = padded;
   }
   const Activation& activation = strip.epilogue.activation;
-  const Vec parameters[]{SplatBound(activation.alpha), SplatBound(activation.beta)};
+  const Vec parameters[]{SplatBound(activation.alpha, -1), SplatBound(activation.beta, 1)};
   const bool activates_afterwards = RunsAfterwards(activation) && !TakesHardSwish(strip);
   int64_t row = 0;
   const auto multiply = [&](int64_t tiles, int64_t tile_rows, decltype(Tiles<1, 1>)* compute) {

@@ -111,7 +111,7 @@ class Tile {
   }
 #endif
 
-  NNACL_INLINE void Finish() {
+  NNACL_INLINE void ApplyEpilogue() {
     if (!strip_.y) {
       NNACL_UNROLL for (int r = 0; r < kRows; ++r, y_ += y_stride_) StoreRow(y_, sums_[r]);
       return;
@@ -196,7 +196,7 @@ template <int kRows, int kVectors, bool kMatrices = false>
     } else {
       tile.AddDots();
     }
-    tile.Finish();
+    tile.ApplyEpilogue();
   }
   ReadsMemory();
   strip.ahead = tile.ahead();

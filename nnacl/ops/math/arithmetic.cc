@@ -77,20 +77,21 @@ Status ActivateOutput(const Call& call) {
   });
 }
 
-#define NNACL_ACTIVATED_BINARY(name, type_set, formula, sentence, cost)                                    \
+#define NNACL_ACTIVATED_BINARY(name, type_set, formula, sentence, cost, ...)                               \
   Status Apply##name(const Call& call) {                                                                   \
     NNACL_TRY(MapPairs<type_set>(call, [](auto a, auto b) { return formula; }));                           \
     return ActivateOutput(call);                                                                           \
   }                                                                                                        \
   NNACL_OPERATOR(name, InferActivated, Apply##name, .summary = (sentence), .types = (type_set),            \
                  .inputs = {{"a"}, {"b"}}, .outputs = {{"y"}}, .attributes = {kActivation, kAlpha, kBeta}, \
-                 .fusion = Fusion::kElementwise, .cycles = (cost))
+                 .fusion = Fusion::kElementwise, .cycles = (cost), __VA_ARGS__)
 
 NNACL_ACTIVATED_BINARY(AddFusion, kNumbers, Wrap(a) + Wrap(b), "a + b, then the activation.", 1);
 NNACL_ACTIVATED_BINARY(SubFusion, kNumbers, Wrap(a) - Wrap(b), "a - b, then the activation.", 1);
 NNACL_ACTIVATED_BINARY(MulFusion, kNumbers, Wrap(a) * Wrap(b), "a * b, then the activation.", 1);
 NNACL_ACTIVATED_BINARY(DivFusion, kOrdered, Quotient(a, b),
-                       "a / b, then the activation. Integers round towards zero, and give 0 when b is 0.", 4);
+                       "a / b, then the activation. Integers round towards zero, and give 0 when b is 0.", 4,
+                       .is_singular = true);
 
 NNACL_BINARY(Mod, InferBroadcast, kOrdered, Remainder(a, b), "The remainder of a / b, with the sign of a.", 16);
 NNACL_BINARY(FloorMod, InferBroadcast, kOrdered, FlooredRemainder(a, b), "The remainder of a / b, with the sign of b.",

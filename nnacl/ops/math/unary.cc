@@ -50,15 +50,16 @@ double ScaledBessel(int order, double x) {
   return order == 0 ? sum : std::copysign(sum, x);
 }
 
-#define NNACL_UNARY(name, type_set, sentence, cost, ulps)                                                          \
+#define NNACL_UNARY(name, type_set, sentence, cost, ulps, ...)                                                     \
   NNACL_OPERATOR(name, InferLikeInput, Apply##name, .summary = (sentence), .types = (type_set), .inputs = {{"x"}}, \
-                 .outputs = {{"y"}}, .fusion = Fusion::kElementwise, .cycles = (cost), .max_ulps = (ulps))
+                 .outputs = {{"y"}}, .fusion = Fusion::kElementwise, .cycles = (cost), .max_ulps = (ulps),         \
+                 __VA_ARGS__)
 
-#define NNACL_FUNCTION(name, formula, sentence, cost, ulps)   \
-  Status Apply##name(const Call& call) {                      \
-    return MapFloats(call, [](double x) { return formula; }); \
-  }                                                           \
-  NNACL_UNARY(name, kFloats, sentence, cost, ulps)
+#define NNACL_FUNCTION(name, formula, sentence, cost, ulps, ...) \
+  Status Apply##name(const Call& call) {                         \
+    return MapFloats(call, [](double x) { return formula; });    \
+  }                                                              \
+  NNACL_UNARY(name, kFloats, sentence, cost, ulps, __VA_ARGS__)
 
 #define NNACL_EXACT_FUNCTION(name, type_set, formula, sentence)        \
   Status Apply##name(const Call& call) {                               \
@@ -77,12 +78,12 @@ NNACL_FUNCTION(Floor, std::floor(x), "Rounds down.", 4, 0);
 NNACL_FUNCTION(Ceil, std::ceil(x), "Rounds up.", 4, 0);
 NNACL_FUNCTION(Trunc, std::trunc(x), "Rounds towards zero.", 4, 0);
 NNACL_FUNCTION(Round, std::nearbyint(x), "Rounds to the nearest integer, with ties to even.", 3, 0);
-NNACL_FUNCTION(Reciprocal, 1 / x, "1 / x.", 4, 0);
+NNACL_FUNCTION(Reciprocal, 1 / x, "1 / x.", 4, 0, .is_singular = true);
 NNACL_FUNCTION(Sqrt, std::sqrt(x), "The square root.", 5, 0);
-NNACL_FUNCTION(Rsqrt, 1 / std::sqrt(x), "1 / sqrt(x).", 9, 2);
+NNACL_FUNCTION(Rsqrt, 1 / std::sqrt(x), "1 / sqrt(x).", 9, 2, .is_singular = true);
 NNACL_FUNCTION(ExpFusion, std::exp(x), "e to the power of x.", 13, 2);
 NNACL_FUNCTION(Expm1, std::expm1(x), "exp(x) - 1, accurate near 0.", 13, 3);
-NNACL_FUNCTION(Log, std::log(x), "The natural logarithm.", 14, 4);
+NNACL_FUNCTION(Log, std::log(x), "The natural logarithm.", 14, 4, .is_singular = true);
 NNACL_FUNCTION(Log1p, std::log1p(x), "log(1 + x), accurate near 0.", 20, 4);
 NNACL_FUNCTION(Sin, std::sin(x), "The sine.", 26, 3);
 NNACL_FUNCTION(Cos, std::cos(x), "The cosine.", 26, 3);

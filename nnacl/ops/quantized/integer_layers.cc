@@ -85,7 +85,7 @@ Status InferQuantizedLayer(const Call& call) {
 float Rounded(float value, float low, float high) { return std::rint(std::min(std::max(low, value), high)); }
 
 // The steps from `step` on.
-void Finish(const Rescale& rescale, float value, int64_t index, Tensor& y) {
+void ApplyEpilogue(const Rescale& rescale, float value, int64_t index, Tensor& y) {
   if (rescale.step != 0) value = Rounded(value, rescale.lowest_step, rescale.highest_step) * rescale.step;
   if (rescale.byte_residual)
     value += static_cast<float>(rescale.byte_residual[index] - rescale.residual_zero_point) * rescale.residual_scale;
@@ -130,7 +130,7 @@ Status RunQuantizedLayer(const Call& call) {
         y.data<int32_t>()[row * channels + n] = sum;
       } else {
         const float scaled = static_cast<float>(sum) * (rescale.scales[n] * rescale.input_scale);
-        Finish(rescale, scaled + (rescale.bias ? rescale.bias[n] : 0), row * channels + n, y);
+        ApplyEpilogue(rescale, scaled + (rescale.bias ? rescale.bias[n] : 0), row * channels + n, y);
       }
     }
     ++row;
@@ -174,7 +174,7 @@ Status Add(const Call& call) {
   const float scale = call.Get(kInputScale);
   const int64_t zero = call.Get(kInputZeroPoint), count = call.output().count();
   for (int64_t i = 0; i < count; ++i)
-    Finish(rescale, static_cast<float>(call.input(0).data<uint8_t>()[i] - zero) * scale, i, call.output());
+    ApplyEpilogue(rescale, static_cast<float>(call.input(0).data<uint8_t>()[i] - zero) * scale, i, call.output());
   return NNACL_OK;
 }
 

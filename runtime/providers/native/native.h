@@ -20,7 +20,7 @@ NNACL_USE_ELEMENT(nnacl::Float16);
 inline constexpr DataType kElementType = DataType_Float16;
 using Kernels = nnacl::FloatKernels<Element>;
 inline const Kernels& KernelsOf(const Target& target) { return *target.kernels->float16; }
-inline constexpr KernelRegistry& registry = float16_registry;
+inline constinit KernelRegistry& registry = float16_registry;
 #else
 NNACL_USE_ELEMENT(float);
 inline constexpr DataType kElementType = DataType_Float32;

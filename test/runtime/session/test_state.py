@@ -187,7 +187,7 @@ def test_caches_of_unequal_length_are_refused():
         convert(make_model(nodes, feed, ["y", "present_0", "present_1"], shapes=shapes), state="auto")
     )
     session.set_state("past_0", noise(3, 4))
-    with pytest.raises(linnet.Error, match='"length" is 3 in .*"past_0", but 0 in .*"past_1"'):
+    with pytest.raises(linnet.Error, match=r'"length" is 3 in .*"past_0", but 0 in .*"past_1"'):
         session.run(None, {"x": feed["x"]})
     session.set_state("past_1", noise(3, 4))
     session.run(None, {"x": feed["x"]})

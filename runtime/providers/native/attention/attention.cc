@@ -28,7 +28,7 @@ constexpr float kMaskedOut = -std::numeric_limits<float>::infinity();
 // Their scores about fill L1.
 constexpr int64_t kKeysPerBlock = 144;
 // The mask, the maxima and the totals are float32 whatever the element.
-constexpr int64_t kElementsPerFloat = sizeof(float) / sizeof(Element);
+constexpr int64_t kElementsPerFloat = int64_t{sizeof(float)} / kElementSize;
 // The widest tile of any tier.
 constexpr int kMaxPitch = 64;
 // A plan serves less than twice the length that it was made for.

@@ -16,10 +16,12 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
   if (HasWeights(call) ? call.input(1).format_ != Format_Panels || call.input(1).count() == 0 : !pools)
     return std::nullopt;
   const std::optional<Geometry> geometry = call.input(0).dtype() == kElementType ? GeometryOf(call) : std::nullopt;
-  // A window adds up in the element, and a longer sum loses too much in float16.
-  constexpr int64_t kMaxFloat16Taps = 64;
-  const bool is_long_average = geometry && call.type() == PrimType_AvgPoolFusion && geometry->taps() > kMaxFloat16Taps;
-  return kElementSize == 2 && is_long_average ? std::nullopt : geometry;
+  if (kElementSize != 2 || !geometry || call.type() == PrimType_MaxPoolFusion) return geometry;
+  // Unlike the GEMM, the kernels for pools and narrow groups do not sum in blocks, and float16 drifts on a long sum.
+  constexpr int64_t kMaxTerms = 64, kMaxNarrowGroup = 4;
+  const int64_t group = pools ? 1 : geometry->group_channels();
+  const bool is_narrow = pools || (group <= kMaxNarrowGroup && geometry->filters() == group);
+  return is_narrow && geometry->taps() * group > kMaxTerms ? std::nullopt : geometry;
 }
 
 [[gnu::always_inline]] inline bool TakesWinograd(const Geometry& geometry, const Target& target) {
