@@ -39,7 +39,7 @@ def worker_command(action: str, engine: str, *arguments: object) -> list[str]:
 
 
 def convert(engine: str, folder: Path, file: str | None = None, command: list[str] | None = None) -> bool:
-    """A peer's converted file is kept, or the log of its failure. Linnet's is made anew, since Linnet is what changes."""
+    """A peer's converted file is kept, or the log of its failure. Linnet's is made anew each time."""
     target = folder / engine / (file or ENGINES[engine].file)
     if engine == "linnet":
         shutil.rmtree(target.parent, ignore_errors=True)

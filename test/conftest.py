@@ -10,8 +10,9 @@ pytest.register_assert_rewrite("harness", "catalogue")
 from harness import ROOT  # noqa: E402
 
 ALLOWED_SKIPS = {
-    "needs the models that scripts/benchmark/setup builds": "they are gigabytes; the smaller models run the same checks",
-    "needs the (MindSpore Lite that|file that scripts/benchmark/compare)": "it is a peer of the benchmark, in a Python of its own",
+    "needs the models that scripts/benchmark/setup builds": "they are gigabytes; smaller ones run the same checks",
+    "needs the models in .*shared": "others' models are never committed, so a checkout may lack that folder",
+    "needs the (MindSpore Lite that|file that scripts/benchmark/compare)": "it is a peer of the benchmark",
     "this CPU has no |other CPUs are not slowed": "it depends on the machine; the Arm tiers run under qemu",
 }
 

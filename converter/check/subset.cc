@@ -1,5 +1,7 @@
 #include "converter/check/subset.h"
 
+#include <ranges>
+
 #include "converter/ir/operator_rules.h"
 #include "nnacl/ops/common/attributes.h"
 
@@ -23,8 +25,8 @@ double Subset::Spread(const Value& target, std::span<const Node* const> nodes) {
   std::unordered_map<const ValueInfo*, std::optional<int>> needs{{target.get(), axis_}};
   const auto has_shape = [&](const Value& value) { return !value || shapes_->Find(value); };
   double work = 0;
-  for (auto next = nodes.rbegin(); next != nodes.rend(); ++next) {
-    const Node& node = **next;
+  for (const Node* next : std::views::reverse(nodes)) {
+    const Node& node = *next;
     const std::optional<int>& axis = needs[node.output().get()];
     const bool has_shapes = node.outputs.size() == 1 && node.input(0) && has_shape(node.output()) &&
                             std::ranges::all_of(node.inputs(), has_shape);

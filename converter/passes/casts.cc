@@ -1,6 +1,7 @@
 // Operators on float16 and the like compute in float32, between two Casts. This pass decides, for all the readers of a
 // tensor at once, whether its rounding happens. It is left out if they only calculate with it, so that the Casts cancel
 // and no longer part nodes that could fuse. It stays if one of them could tell: by comparing, storing or returning it.
+#include <ranges>
 #include <unordered_map>
 
 #include "converter/ir/rewrite/patch.h"
@@ -70,8 +71,8 @@ bool MakesDecisions(const Node& node) {
 class Roundings {
  public:
   explicit Roundings(const std::vector<Node*>& nodes) {
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-      for (const Value& output : (*node)->outputs) {
+    for (const Node* node : std::views::reverse(nodes)) {
+      for (const Value& output : node->outputs) {
         if (IsFloat(output.dtype())) SetNeed(output, NeedOfReaders(output));
       }
     }

@@ -19,7 +19,8 @@ class RandomCall {
     for (int64_t& size : sizes_) size = Draw(1, 4);
     for (size_t i = 0; i < count; ++i) AddInput(op.input(i));
     if (op.type == PrimType_ROIPooling) SetShapes({{1, sizes_[0], sizes_[1], sizes_[2]}, {sizes_[3], 5}});
-    if (op.type == PrimType_DetectionPostProcess) SetShapes({{1, sizes_[0], 4}, {1, sizes_[0], sizes_[1]}, {sizes_[0], 4}});
+    if (op.type == PrimType_DetectionPostProcess)
+      SetShapes({{1, sizes_[0], 4}, {1, sizes_[0], sizes_[1]}, {sizes_[0], 4}});
     while (!inputs.empty() && inputs.back().tensor.dtype() == DataType_Undefined) inputs.pop_back();
     for (const nnacl::Attribute& declared : op.attributes) {
       if (declared.required || Draw(0, 2) == 0) AddAttribute(declared);

@@ -62,7 +62,7 @@ def training_case(folder):
     return Case(source.read_bytes(), feed, linnet.Session(folder / "tuned.lnt").run(None, images))
 
 
-def test_the_whole_runtime_takes_at_most_2_mb(tmp_path):
+def test_the_whole_runtime_is_within_its_limit(tmp_path):
     library, runner = build("aarch64", "whole", "-DLINNET_XNNPACK=OFF", "-DLINNET_TESTS=OFF")
     print(f"The whole library has {library.stat().st_size} bytes.")
     assert library.stat().st_size <= 2_400_000
@@ -72,7 +72,7 @@ def test_the_whole_runtime_takes_at_most_2_mb(tmp_path):
     mobilenet_v2().run(tmp_path, *runner)
 
 
-def test_cropped_for_mobilenet_it_takes_at_most_300_kb_and_names_what_it_lacks(tmp_path):
+def test_cropped_for_mobilenet_it_is_within_its_limit_and_names_what_it_lacks(tmp_path):
     case = mobilenet_v2()
     library, runner = cropped("mobilenet", [case], tmp_path)
     print(f"The cropped library has {library.stat().st_size} bytes.")

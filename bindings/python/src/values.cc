@@ -61,7 +61,14 @@ nb::object ToArray(nb::handle value, const linnet_value_info& info) {
   PyObject* array =
       PyArray_FromAny(value.ptr(), is_text ? NewReference(DescrOf(LINNET_STRING)) : nullptr, 0, 0, 0, nullptr);
   if (array == nullptr) Refuse(info, "is no array: " + FromText(nb::str(nb::python_error().value())));
-  return nb::steal(array);
+  nb::object natural = nb::steal(array);
+  if (info.dtype != LINNET_UINT64 || !PyArray_ISFLOAT(AsArray(natural))) return natural;
+  // NumPy makes floats of a list with integers both below 2^63 and above.
+  const nb::object exact = Steal(PyArray_FromAny(value.ptr(), PyArray_DescrFromType(NPY_OBJECT), 0, 0, 0, nullptr));
+  for (const nb::handle number : exact.attr("flat")) {
+    if (!PyLong_CheckExact(number.ptr()) || number < nb::int_(0)) return natural;
+  }
+  return exact.attr("astype")("uint64");
 }
 
 // Python's own numbers have no width, so they take the model's, unless they are floats and it is not. float64 is

@@ -221,7 +221,7 @@ HighRankTensor HighRankTensors::Read(const Value& value) const {
   return tensor;
 }
 
-Value HighRankTensors::Write(HighRankTensor tensor) {
+Value HighRankTensors::Write(const HighRankTensor& tensor) {
   if (tensor.sizes.size() <= kRuntimeAxes) return ReshapeExactly(tensor.elements, ShapeFromSizes(tensor.sizes));
   Value placeholder(Type{tensor.elements.dtype()});
   tensors_.try_emplace(placeholder.get(), placeholder, std::move(tensor));

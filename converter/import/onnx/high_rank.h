@@ -28,7 +28,7 @@ class HighRankTensors {
  private:
   HighRankTensor Read(const Value& value) const;
   // An ordinary value if it has few enough axes.
-  Value Write(HighRankTensor tensor);
+  Value Write(const HighRankTensor& tensor);
   bool Has(const Value& value) const { return tensors_.contains(value.get()); }
 
   // Holds each placeholder too, so that no other value takes its address.

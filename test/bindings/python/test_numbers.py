@@ -38,6 +38,7 @@ def test_a_number_that_does_not_fit_is_refused(dtype, value):
     [
         (np.int32, [np.array([-(2**31), 2**31 - 1])]),
         (np.uint64, [[2**63 - 1, 0]]),
+        (np.uint64, [[2**64 - 1, 1]]),
         (np.uint8, [[]]),
         (np.float16, [[65504, 0.1, -np.inf]]),
         (np.float32, np.array([[3.4028235e38, 0], [np.inf, 1], [np.nan, 1e-300]]).T),

@@ -65,7 +65,7 @@ Value RotaryIds(const OnnxNode& node, const Value& positions, const Value& ends)
 void RotateHeads(OnnxNode& node, Values& qkv, const Value& positions, const Value& ends) {
   const bool interleaved = node.Flag("rotary_interleaved");
   if (!node.Flag("do_rotary")) return;
-  const Value ids = RotaryIds(node, positions, ends);
+  Value ids = RotaryIds(node, positions, ends);
   const Value cos = Gather(node.input(kCosInput), ids), sin = Gather(node.input(kSinInput), ids);
   const auto rotated = [&](const Value& x) {
     if (const std::optional<int64_t> pairs = cos.static_dim(-1)) return Rotate(x, cos, sin, 2 * *pairs, interleaved);

@@ -26,7 +26,7 @@ Value ParametricSoftplusFormula(const Value& x, OnnxNode& node) {
 }
 
 Value ImageScalerFormula(const Value& x, OnnxNode& node) {
-  const Value scaled = ScaleFormula(WithRank(x, 4), node);
+  Value scaled = ScaleFormula(WithRank(x, 4), node);
   const std::vector<float> bias = node.Floats("bias");
   if (bias.empty()) return scaled;
   Require(Equal(SizeOf(scaled, 1), bias.size()), "ImageScaler needs a bias for each channel");
