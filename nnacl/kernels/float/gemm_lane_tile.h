@@ -3,6 +3,8 @@
 #ifndef NNACL_KERNELS_FLOAT_GEMM_LANE_TILE_H_
 #define NNACL_KERNELS_FLOAT_GEMM_LANE_TILE_H_
 
+#include <initializer_list>
+
 #include "nnacl/kernels/float/gemm_strip.h"
 
 namespace nnacl::NNACL_TIER {
@@ -262,43 +264,58 @@ template <int kRows, int kVectors, bool kInOrder = false>
   strip.ahead.at = tile.ahead();
 }
 
-template <int kVectors, bool kInOrder>
-void MultiplyStrip(Strip& strip, int64_t rows) {
-  constexpr int64_t kRows = kInOrder ? InOrderTileRows(kVectors) : TileRows(kVectors);
+// A run of tiles of one height.
+struct TileRun {
+  int64_t tiles, rows;
+  decltype(Tiles<1, 1>)* compute;
+};
+
+[[gnu::noinline]] inline void MultiplyRuns(Strip& strip, int vectors, std::initializer_list<TileRun> runs) {
   Element padded[kMaxTileWidth];
   const Element* bias = strip.epilogue.bias ? strip.epilogue.bias : kZeros;
   if (strip.last_lanes < kLanes) {
-    NNACL_UNROLL for (int v = 0; v < kVectors; ++v)
-        Store(padded + v * kLanes, Load(bias + v * kLanes, Part(v + 1 < kVectors ? kLanes : strip.last_lanes)));
+    for (int v = 0; v < vectors; ++v)
+      Store(padded + v * kLanes, Load(bias + v * kLanes, Part(v + 1 < vectors ? kLanes : strip.last_lanes)));
     bias = padded;
   }
   const Activation& activation = strip.epilogue.activation;
   const Vec parameters[]{SplatBound(activation.alpha, -1), SplatBound(activation.beta, 1)};
   const bool activates_afterwards = RunsAfterwards(activation) && !TakesHardSwish(strip);
   int64_t row = 0;
-  const auto multiply = [&](int64_t tiles, int64_t tile_rows, decltype(Tiles<1, 1>)* compute) {
-    // An activation that runs afterwards finds this many tiles still in L1.
-    const int64_t max_batch = activates_afterwards ? 16 : tiles;
-    for (int64_t batch = 0; tiles > 0; tiles -= batch, row += batch * tile_rows) {
-      batch = Min(Min(tiles, max_batch), strip.ahead.tiles_left);
-      compute(strip, row, batch, bias, parameters);
+  for (const TileRun& run : runs) {
+    for (int64_t left = run.tiles, batch = 0; left > 0; left -= batch, row += batch * run.rows) {
+      // An activation that runs afterwards finds 16 tiles still in L1.
+      batch = Min(activates_afterwards ? Min(left, 16) : left, strip.ahead.tiles_left);
+      run.compute(strip, row, batch, bias, parameters);
       strip.ahead.Advance(batch);
-      if (activates_afterwards) ActivateRows(strip, kVectors, row, row + batch * tile_rows);
+      if (activates_afterwards) ActivateRows(strip, vectors, row, row + batch * run.rows);
     }
-  };
+  }
+}
+
+template <int kVectors, bool kWantsInOrder>
+void MultiplyStrip(Strip& strip, int64_t rows) {
+#ifdef NNACL_SMALL
+  constexpr bool kInOrder = kWantsInOrder && kVectors % 2 == 0;
+  constexpr int kQuadRows = kVectors == kTileVectors ? 4 : 1, kPairRows = 1;
+#else
+  constexpr bool kInOrder = kWantsInOrder;
+  constexpr int kQuadRows = 4, kPairRows = 2;
+#endif
+  constexpr int64_t kRows = kInOrder ? InOrderTileRows(kVectors) : TileRows(kVectors);
   // One or two rows would wait for their own sums, so the last tiles rather have four rows each.
   int64_t whole = rows / kRows;
-  for (int64_t fewer = whole; kRows > 4 && fewer >= Max(whole - 3, 0); --fewer) {
+  for (int64_t fewer = whole; kRows > 4 && kQuadRows == 4 && fewer >= Max(whole - 3, 0); --fewer) {
     if ((rows - fewer * kRows) % 4 != 0) continue;
     whole = fewer;
     break;
   }
-  multiply(whole, kRows, Tiles<kRows, kVectors, kInOrder>);
-  Unrolled<3>(NNACL_WITH_INDEX(kHalvings) {
-    constexpr int kEdgeRows = 4 >> kHalvings;
-    if (kEdgeRows < kRows && rows - row >= kEdgeRows)
-      multiply((rows - row) / kEdgeRows, kEdgeRows, Tiles<kEdgeRows, kVectors>);
-  });
+  const auto left = static_cast<uint32_t>(rows - whole * kRows);
+  MultiplyRuns(strip, kVectors,
+               {{whole, kRows, Tiles<kRows, kVectors, kInOrder>},
+                {left / kQuadRows, kQuadRows, Tiles<kQuadRows, kVectors>},
+                {left % kQuadRows / kPairRows, kPairRows, Tiles<kPairRows, kVectors>},
+                {left % kPairRows, 1, Tiles<1, kVectors>}});
 }
 
 }  // namespace nnacl::NNACL_TIER

@@ -81,8 +81,8 @@ Status InferQuantizedLayer(const Call& call) {
   return Epilogue::Infer(call, shape);
 }
 
-// A NaN becomes `low`.
-float Rounded(float value, float low, float high) { return std::rint(std::min(std::max(low, value), high)); }
+// NaN stays NaN.
+float Rounded(float value, float low, float high) { return std::rint(std::min(std::max(value, low), high)); }
 
 // The steps from `step` on.
 void ApplyEpilogue(const Rescale& rescale, float value, int64_t index, Tensor& y) {
@@ -94,7 +94,8 @@ void ApplyEpilogue(const Rescale& rescale, float value, int64_t index, Tensor& y
   if (y.dtype() == DataType_Float32) {
     y.data<float>()[index] = static_cast<float>(Activate(activation, value));
   } else {
-    y.data<uint8_t>()[index] = static_cast<int>(Rounded(value, activation.alpha, activation.beta)) + rescale.zero_point;
+    const float steps = std::isnan(value) ? 0 : Rounded(value, activation.alpha, activation.beta);
+    y.data<uint8_t>()[index] = static_cast<int>(steps) + rescale.zero_point;
   }
 }
 
