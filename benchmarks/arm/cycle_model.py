@@ -42,7 +42,7 @@ class Trace:
 
 
 def llvm(tool: str, *arguments: str, text: str) -> str:
-    return subprocess.check_output([f"llvm-{tool}-22", *arguments], input=text, text=True)
+    return subprocess.check_output([f"llvm-{tool}-22", *arguments], input=text, stderr=subprocess.PIPE, text=True)
 
 
 def read_trace(path: Path) -> Trace:

@@ -43,10 +43,11 @@ def prepare(engine: str, folder: Path, options: argparse.Namespace) -> bool:
     if engine == "onnxruntime":
         # It optimises a graph for the machine on which it converts.
         return convert(engine, folder, "model.aarch64.onnx", [*guest_command(options), "convert", engine, str(folder)])
-    is_converted = convert(engine, folder)
-    if engine == "linnet" and options.quantize:
-        linnet.quantize(folder / "model.onnx", folder / engine / ENGINES[engine].file, options.quantize)
-    return is_converted
+    if not options.quantize:
+        return convert(engine, folder)
+    (folder / engine).mkdir(exist_ok=True)
+    linnet.quantize(folder / "model.onnx", folder / engine / ENGINES[engine].file, options.quantize, check=False)
+    return True
 
 
 def print_functions(cycles: list[tuple[int, float]], library: Path, load_address: int) -> None:

@@ -76,7 +76,7 @@ class LaneTile {
     }
     if (offsets_ != runs_end_) [[likely]] {
       if constexpr (kInOrder) {
-        AddRunsInOrder(offsets_, runs_end_);
+        this->AddRunsInOrder(offsets_, runs_end_);
       } else {
         AddRuns(offsets_, runs_end_);
       }

@@ -51,11 +51,14 @@ Values Layer(Net& net, PrimType type, int32_t x, const Shape& weight_shape, Sett
                              : dtype == DataType_Float32 && net.OneIn(2) ? net.Input(shape)
                                                                          : Bytes(net, shape);
     const double scale = 0.01 / std::sqrt(depth);
-    outputs.push_back(
-        net.Add(type,
-                {x, weight, net.Maybe({filters}), residual, net.Constant({filters}, DataType_Float32, scale / 2, scale),
-                 net.OneIn(2) ? net.Input({}, DataType_Float32, 0.5, 2) : kAbsent, x_zero, weight_zero},
-                to(dtype, Clamped(net, epilogue))));
+    // An int8 result cannot hold NaN, and which number stands for it is left open.
+    const int32_t bias = dtype == DataType_Float32 ? net.Maybe({filters})
+                         : net.OneIn(2)            ? net.Input({filters}, DataType_Float32, -1, 1)
+                                                   : kAbsent;
+    outputs.push_back(net.Add(type,
+                              {x, weight, bias, residual, net.Constant({filters}, DataType_Float32, scale / 2, scale),
+                               net.OneIn(2) ? net.Input({}, DataType_Float32, 0.5, 2) : kAbsent, x_zero, weight_zero},
+                              to(dtype, Clamped(net, epilogue))));
   }
   return outputs;
 }
