@@ -88,20 +88,27 @@ void Convolve(const WindowArgs& window) {
   ConvolveByVectors(window);
 }
 
-// The commonest pool, whose loops would otherwise cost more than its arithmetic.
-bool TryMaxPool2x2(const WindowArgs& window) {
-  const auto [y, y_stride, count, channels] = window.y;
-  if (!kHasLaneTiles || window.kernel_width != 2 || window.row_count != 2 || window.dilation != 1 ||
-      channels % kLanes != 0 || window.epilogue.activation.kind != ActivationKind::kNone || window.first_pixel < 0 ||
-      window.first_pixel + (count - 1) * window.stride + 1 >= window.input_width)
+// The commonest pools, whose loops would otherwise cost more than their arithmetic. A tap in the padding is replaced by
+// the nearest one, which leaves the maximum as it is.
+template <int kSide>
+bool TrySquareMaxPool(const WindowArgs& window) {
+  const int64_t count = window.y.rows, channels = window.y.columns, last = window.input_width - 1;
+  if (!kHasLaneTiles || window.kernel_width != kSide || window.row_count != kSide || window.dilation != 1 ||
+      channels % kLanes != 0 || window.epilogue.activation.kind != ActivationKind::kNone ||
+      window.first_pixel <= -kSide || window.first_pixel + (count - 1) * window.stride > last)
     return false;
-  const int64_t pixel = window.pixel_stride, step = window.stride * pixel;
-  const Element *upper = window.rows[0] + window.first_pixel * pixel,
-                *lower = window.rows[1] + window.first_pixel * pixel;
-  for (Element *to = y, *end = y + count * y_stride; to != end; to += y_stride, upper += step, lower += step) {
-    for (int64_t c = 0; c < channels; c += kLanes)
-      Store(to + c,
-            Larger(Larger(Load(upper + c), Load(upper + pixel + c)), Larger(Load(lower + c), Load(lower + pixel + c))));
+  for (int64_t x = 0; x < count; ++x) {
+    const Element* taps[kSide * kSide];
+    NNACL_UNROLL for (int k = 0; k < kSide; ++k) {
+      const int64_t at = Min(Max(window.first_pixel + x * window.stride + k, 0), last) * window.pixel_stride;
+      NNACL_UNROLL for (int r = 0; r < kSide; ++r) taps[r * kSide + k] = window.rows[r] + at;
+    }
+    Element* y = window.y.data + x * window.y.row_stride;
+    for (int64_t c = 0; c < channels; c += kLanes) {
+      Vec maximum = Load(taps[0] + c);
+      NNACL_UNROLL for (int tap = 1; tap < kSide * kSide; ++tap) maximum = Larger(maximum, Load(taps[tap] + c));
+      Store(y + c, maximum);
+    }
   }
   return true;
 }
@@ -129,7 +136,7 @@ void ConvolveByPhases(const WindowArgs& window) {
 
 void DepthwiseOrPool(const WindowArgs& window) {
   if (Enabled(PrimType_MaxPoolFusion) && window.kind == WindowKind::kMax) {
-    if (TryMaxPool2x2(window)) return;
+    if (TrySquareMaxPool<2>(window) || TrySquareMaxPool<3>(window)) return;
     AnyWindow<FastChannels, WindowKind::kMax>(window);
     return FinishLastVector<WindowKind::kMax>(window);
   }

@@ -47,6 +47,8 @@ NNACL_INLINE Line<kOut> TransformOutput(const Line<kIn>& line) {
 NNACL_INLINE Line<kIn> TransformWeights(const Line<kTaps>& line) {
   const auto& [g0, g1, g2] = line.at;
   const Vec even1 = g0 + g2, even2 = Fma(g2, Splat(4), g0);
+  // Where a multiply-add overwrites its addend, the same bits take no copy and no constant this way.
+  if constexpr (kHasLaneTiles) return {{g0, even1 + g1, even1 - g1, even2 + (g1 + g1), even2 - (g1 + g1), g2}};
   return {{g0, even1 + g1, even1 - g1, Fma(g1, Splat(2), even2), Fma(g1, Splat(-2), even2), g2}};
 }
 

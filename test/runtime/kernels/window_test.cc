@@ -139,11 +139,15 @@ TEST_CASE("Pools match the reference", "[kernels][float16]") {
   });
 }
 
-TEST_CASE("Max pools of 2 x 2 match the reference", "[kernels][float16]") {
-  CheckSeedsInEachPrecision(24, " pool ", [](Net& net) {
-    const int32_t x = net.Input({1, net.Draw(2, 9), net.Draw(2, 19), 8 * net.Draw(1, 3)});
-    return Values{
-        net.Add(PrimType_MaxPoolFusion, {x}, {{nnacl::kKernel, {2, 2}}, {nnacl::kStrides, {2, net.Draw(1, 2)}}})};
+TEST_CASE("Max pools of 2 x 2 and 3 x 3 match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(40, " pool ", [](Net& net) {
+    const int64_t side = net.Draw(2, 3), pad = net.Draw(0, 1);
+    const int32_t x = net.Input({1, net.Draw(3, 9), net.Draw(3, 19), 8 * net.Draw(1, 3)});
+    const Settings window{{nnacl::kKernel, {side, side}},
+                          {nnacl::kStrides, {2, net.Draw(1, 2)}},
+                          {nnacl::kPads, {pad, pad, pad, pad}},
+                          {nnacl::kCeilMode, net.OneIn(2)}};
+    return Values{net.Add(PrimType_MaxPoolFusion, {x}, window)};
   });
 }
 
