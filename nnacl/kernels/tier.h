@@ -65,6 +65,11 @@ struct Bounds {
   Vec Apply(Vec x) const { return Clamp(x, low, high); }
   Vec low, high;
 };
+// The one activation besides clamps that mobile networks use throughout. Arm's tiles apply it in registers.
+inline bool IsFusedHardSwish(const Activation& activation) {
+  return kHasLaneTiles && Enabled(Variant::kActivations) && activation.kind == ActivationKind::kHardSwish;
+}
+inline Vec HardSwish(Vec x, Vec alpha, Vec beta) { return x * Clamp(Fma(alpha, x, beta), 0, 1); }
 inline bool RunsAfterwards(const Activation& activation) { return activation.kind > ActivationKind::kClamp; }
 inline void ActivateAfterwards(const Activation& activation, const Block& y) {
   if (RunsAfterwards(activation)) Activate(activation, {y.data, y.row_stride}, y);

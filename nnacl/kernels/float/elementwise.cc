@@ -9,7 +9,23 @@ template <bool kRepeatsA, bool kRepeatsB, typename Formula>
 NNACL_INLINE void MapRows(Matrix a, Matrix b, Block y, Formula formula) {
   for (; y.rows > 0; --y.rows, a.data += a.row_stride, b.data += b.row_stride, y.data += y.row_stride) {
     const Vec first_a = Splat(*a.data), first_b = Splat(*b.data);
-    ForEachVector(y.columns, [&](int64_t i, auto part) {
+    int64_t done = 0;
+#if defined(__aarch64__) && !defined(NNACL_SMALL)
+    // With one operation for each vector, the loop itself would take half of the time.
+    if constexpr (!kRepeatsA && !kRepeatsB && std::is_invocable_v<Formula, Vec, Vec>) {
+      ReadsMemory();
+      for (; done + 4 * kLanes <= y.columns; done += 4 * kLanes) {
+        Vec left[4], right[4];
+        LoadRow(left, a.data + done);
+        LoadRow(right, b.data + done);
+        NNACL_UNROLL for (int v = 0; v < 4; ++v) left[v] = formula(left[v], right[v]);
+        StoreRow(y.data + done, left);
+      }
+      ReadsMemory();
+    }
+#endif
+    ForEachVector(y.columns - done, [&](int64_t index, auto part) {
+      const int64_t i = done + index;
       const Vec left = kRepeatsA ? first_a : Load(a.data + i, part),
                 right = kRepeatsB ? first_b : Load(b.data + i, part);
       if constexpr (std::is_invocable_v<Formula, Vec, Vec>) {
@@ -60,7 +76,7 @@ void Activate(const Activation& activation, const Matrix& input, const Block& y)
     case kClamp:       NNACL_OF_ONE(bounds.Apply(x));
     case kLeakyRelu:   NNACL_OF_ONE(x < Vec{} ? alpha * x : x);
     case kHardSigmoid: NNACL_OF_ONE(Clamp(Fma(alpha, x, beta), 0, 1));
-    case kHardSwish:   NNACL_OF_ONE(x * Clamp(Fma(alpha, x, beta), 0, 1));
+    case kHardSwish:   NNACL_OF_ONE(HardSwish(x, alpha, beta));
     default:           return ActivateSmoothly(activation, input, y);
   }
   // clang-format on

@@ -14,10 +14,8 @@ inline constexpr int kMaxTileWidth = kTileVectors * kLanes;
 // An in-order core needs its next inputs loaded while it multiplies, and so two registers for each row.
 constexpr int InOrderTileRows(int vectors) { return vectors == 4 ? 4 : vectors == 3 ? 5 : vectors == 2 ? 6 : 8; }
 
-// The one activation besides clamps that mobile networks use throughout.
 inline bool TakesHardSwish(const Strip& strip) {
-  return Enabled(Variant::kActivations) && strip.epilogue.activation.kind == ActivationKind::kHardSwish &&
-         strip.last_lanes == kLanes;
+  return IsFusedHardSwish(strip.epilogue.activation) && strip.last_lanes == kLanes;
 }
 
 // The epilogue of a tile whose last vector is partial.

@@ -27,7 +27,11 @@ class FloatChannels {
         bias_(window.epilogue.bias ? Load(window.epilogue.bias + c, part_) : Vec{}),
         bounds_(window.epilogue.activation),
         clamps_(!kHasLaneTiles || IsClamp(window.epilogue.activation)),
-        y_(window.y.data + c) {}
+        gates_(window.kind == WindowKind::kDepthwise && IsFusedHardSwish(window.epilogue.activation)),
+        y_(window.y.data + c) {
+    if (gates_)
+      bounds_.low = Splat(window.epilogue.activation.alpha), bounds_.high = Splat(window.epilogue.activation.beta);
+  }
 
   Vec Input(const Element* from) const { return Load(from, part_); }
   Vec Weight(int64_t index) const { return Load(weights_ + index * kPanel); }
@@ -38,6 +42,9 @@ class FloatChannels {
       // Keeps this a branch, which takes no slot of the vector unit.
       if (kHasLaneTiles) asm volatile("");
       sum = bounds_.Apply(sum);
+    } else if (kHasLaneTiles && Enabled(Variant::kActivations) && gates_) {
+      asm volatile("");
+      sum = HardSwish(sum, bounds_.low, bounds_.high);
     }
     Store(y_ + at, sum, part_);
   }
@@ -46,8 +53,9 @@ class FloatChannels {
   Lanes part_;
   const Element* weights_;
   Vec bias_;
+  // For hard swish, its alpha and beta.
   Bounds bounds_;
-  bool clamps_;
+  bool clamps_, gates_;
   Element* y_;
 };
 
@@ -75,6 +83,9 @@ void Convolve(const WindowArgs& window) {
   if (Enabled(Variant::kDepthwise3) && window.kernel_width == 3 && window.row_count == 3 && window.stride <= 2 &&
       window.group == 1 && window.dilation == 1 && !window.epilogue.residual.data) {
     const int64_t done = window.stride == 1 ? DepthwiseInPairs<1>(window) : DepthwiseInPairs<2>(window);
+    // Those have no registers left for it.
+    if (IsFusedHardSwish(window.epilogue.activation) && done > 0)
+      ActivateAfterwards(window.epilogue.activation, {window.y.data, window.y.row_stride, window.y.rows, done});
     if (done == window.y.columns) return;
     const Element* rows[]{window.rows[0] + done, window.rows[1] + done, window.rows[2] + done};
     WindowArgs rest = window;
@@ -145,7 +156,7 @@ void DepthwiseOrPool(const WindowArgs& window) {
   const bool has_phases = window.dilation > 1 && window.stride == 1 && window.row_count <= kMaxRowsInRegisters &&
                           !window.epilogue.residual.data;
   has_phases ? ConvolveByPhases(window) : Convolve(window);
-  ActivateAfterwards(window.epilogue.activation, window.y);
+  if (!IsFusedHardSwish(window.epilogue.activation)) ActivateAfterwards(window.epilogue.activation, window.y);
 }
 
 }  // namespace nnacl::NNACL_TIER
