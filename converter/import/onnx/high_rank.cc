@@ -224,7 +224,7 @@ HighRankTensor HighRankTensors::Read(const Value& value) const {
 Value HighRankTensors::Write(const HighRankTensor& tensor) {
   if (tensor.sizes.size() <= kRuntimeAxes) return ReshapeExactly(tensor.elements, ShapeFromSizes(tensor.sizes));
   Value placeholder(Type{tensor.elements.dtype()});
-  tensors_.try_emplace(placeholder.get(), placeholder, std::move(tensor));
+  tensors_.try_emplace(placeholder.get(), placeholder, tensor);
   return placeholder;
 }
 

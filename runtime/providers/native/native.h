@@ -26,7 +26,7 @@ NNACL_USE_ELEMENT(float);
 inline constexpr DataType kElementType = DataType_Float32;
 using Kernels = nnacl::Kernels;
 inline const Kernels& KernelsOf(const Target& target) { return *target.kernels; }
-inline constexpr KernelRegistry& registry = float32_registry;
+inline constinit KernelRegistry& registry = float32_registry;
 #endif
 
 using nnacl::Shape, nnacl::CeilDiv, nnacl::RoundUp, nnacl::kPanelWidth;
