@@ -55,7 +55,8 @@ Value RotaryIds(const OnnxNode& node, const Value& positions, const Value& ends)
   const bool has_padded_chunks = static_cast<bool>(node.optional_input(kQueryLengthsInput));
   // The padding of the last chunk may lie beyond the tables.
   if (!given) return has_padded_chunks ? Min(positions, ends - 1) : positions;
-  const Value count = SizeOf(positions, 1), ids = Slice(WithRank(given, 2), {0}, count, {1});
+  const Value count = SizeOf(positions, 1);
+  Value ids = Slice(WithRank(given, 2), {0}, count, {1});
   if (has_padded_chunks) return ids;
   // In a first prompt, every sequence counts on from the very first id.
   const Value counted = Slice(given, {0, 0}, {1, 1}) + PositionsOf(positions, 1);
@@ -65,7 +66,7 @@ Value RotaryIds(const OnnxNode& node, const Value& positions, const Value& ends)
 void RotateHeads(OnnxNode& node, Values& qkv, const Value& positions, const Value& ends) {
   const bool interleaved = node.Flag("rotary_interleaved");
   if (!node.Flag("do_rotary")) return;
-  Value ids = RotaryIds(node, positions, ends);
+  const Value ids = RotaryIds(node, positions, ends);
   const Value cos = Gather(node.input(kCosInput), ids), sin = Gather(node.input(kSinInput), ids);
   const auto rotated = [&](const Value& x) {
     if (const std::optional<int64_t> pairs = cos.static_dim(-1)) return Rotate(x, cos, sin, 2 * *pairs, interleaved);
