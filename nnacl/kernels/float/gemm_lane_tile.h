@@ -65,6 +65,14 @@ class LaneTile {
     }
     b_ = b_start_;
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
+#ifdef NNACL_SIMD_HAS_SPLIT_LOADS
+      // A load of 64 bits clears the whole register, and issues beside a copy.
+      if (kInOrder && kAddsBiasLast) {
+        NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums_[r][v] =
+            r == 0 || v % 2 == 0 ? LoadLowHalf<0>(kZeros) : CopyOf(sums_[0][0]);
+        continue;
+      }
+#endif
       // For an in-order core a copy is cheaper than a load.
       if (kInOrder && r > 0) {
         NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums_[r][v] = CopyOf(sums_[0][v]);
