@@ -17,7 +17,7 @@ struct ExtremesFinder {
       nnacl::MagnitudeRange range;
       kernels.FindMagnitudes(data + parts.begin(part), parts.end(part) - parts.begin(part), range);
       if (range.min < std::bit_cast<uint32_t>(0x1p-126F)) found |= kHasSubnormal;
-      if (range.max > std::bit_cast<uint32_t>(0x1p32F)) found |= kHasHuge;
+      if (range.max > std::bit_cast<uint32_t>(kMaxOrdinary)) found |= kHasHuge;
     });
     return found;
   }

@@ -40,6 +40,16 @@ Bounds BoundsOf(const nnacl::Activation& activation) {
   return activation.kind == Kind::kClamp ? Bounds{activation.alpha, activation.beta} : Bounds{};
 }
 
+double BoundAfter(const nnacl::Activation& activation, double bound) {
+  const auto [kind, alpha, beta] = activation;
+  if (Held(bound) == kUnbounded) return kUnbounded;
+  if (kind == Kind::kClamp)
+    return Held(
+        std::max(std::abs(std::clamp<double>(-bound, alpha, beta)), std::abs(std::clamp<double>(bound, alpha, beta))));
+  // No node of any other gives more.
+  return Held((bound + 1) * (std::abs(alpha) + 1.0) * (std::abs(beta) + 1.0));
+}
+
 void ApplyActivation(Subgraph& graph, const nnacl::Activation& activation, Id x) {
   const auto [kind, alpha, beta] = activation;
   if (kind == Kind::kLeakyRelu) {

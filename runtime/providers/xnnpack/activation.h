@@ -19,6 +19,9 @@ bool CanActivate(const nnacl::Activation& activation);
 // The bounds of a clamp. Any other activation has none.
 Bounds BoundsOf(const nnacl::Activation& activation);
 
+// The largest magnitude of its results, given that of its operand.
+double BoundAfter(const nnacl::Activation& activation, double bound);
+
 // Applies what those bounds leave undone of an activation.
 void ApplyActivation(Subgraph& graph, const nnacl::Activation& activation, Id x);
 

@@ -19,19 +19,24 @@ bool CanPool(const nnacl::WindowAxis& axis, bool count_padding) {
   return axis.pad_begin < axis.kernel && Overhang(axis) < axis.kernel && axis.stride <= axis.kernel;
 }
 
-std::unique_ptr<Kernel> BindPool(std::span<const Step> steps, const Target& target) {
-  const nnacl::Call call = steps[0].call();
+// The sum comes first, and must fit too.
+double BoundOfMean(const Subgraph& graph, int64_t terms) {
+  return Held(graph.Bound(0) * static_cast<double>(terms)) == kUnbounded ? kUnbounded : graph.Bound(0);
+}
+
+std::optional<Summary> DescribePool(const Step& step, Subgraph& graph) {
+  const nnacl::Call call = step.call();
   nnacl::Window window;
-  if (call.optional_output(1) || nnacl::PoolWindow(call, window) != NNACL_OK || window.rank > 2) return nullptr;
+  if (call.optional_output(1) || nnacl::PoolWindow(call, window) != NNACL_OK || window.rank > 2) return std::nullopt;
   const ImageWindow image(window);
   const nnacl::WindowAxis &rows = image.rows, &columns = image.columns;
   const bool average = call.type() == PrimType_AvgPoolFusion, count_padding = call.Get(nnacl::kCountPadding);
   const int64_t taps = rows.kernel * columns.kernel;
   // XNNPACK keeps a pointer for each tap, within the input or not.
-  if (taps == 1 || rows.kernel > 2 * rows.input + 1 || columns.kernel > 2 * columns.input + 1) return nullptr;
-  if (!CanPool(rows, count_padding) || !CanPool(columns, count_padding)) return nullptr;
+  if (taps == 1 || rows.kernel > 2 * rows.input + 1 || columns.kernel > 2 * columns.input + 1) return std::nullopt;
+  if (!CanPool(rows, count_padding) || !CanPool(columns, count_padding)) return std::nullopt;
 
-  Subgraph graph(steps[0], image.ShapeOf(call.output()));
+  graph.SetShape(image.ShapeOf(call.output()));
   const Id x = graph.Input(0, image.ShapeOf(call.input(0)));
   const auto pool = [&](auto define, auto... dilations) {
     graph.Node(define, rows.pad_begin, Overhang(columns), Overhang(rows), columns.pad_begin, rows.kernel,
@@ -39,33 +44,33 @@ std::unique_ptr<Kernel> BindPool(std::span<const Step> steps, const Target& targ
   };
   average ? pool(xnn_define_average_pooling_2d) : pool(xnn_define_max_pooling_2d, 1, 1);
   const double work = static_cast<double>(call.output().count()) * static_cast<double>(taps);
-  return graph.Finish(average ? "average pool" : "max pool", work, target);
+  return Summary{average ? "average pool" : "max pool", work, BoundOfMean(graph, taps)};
 }
 
 // A mean over neighbouring axes that leaves the last one alone.
-std::unique_ptr<Kernel> BindGlobalAverage(std::span<const Step> steps, const Target& target) {
-  const nnacl::Call call = steps[0].call();
+std::optional<Summary> DescribeGlobalAverage(const Step& step, Subgraph& graph) {
+  const nnacl::Call call = step.call();
   const Tensor& x = call.input(0);
   nnacl::AxisSet reduced;
   if (call.Get(nnacl::kReduceMode) != nnacl::ReduceMode::kMean || nnacl::ReducedAxes(call, reduced) != NNACL_OK) {
-    return nullptr;
+    return std::nullopt;
   }
   int first = 0;
   while (first < x.rank() && !reduced[first]) ++first;
   int last = first;
   while (last < x.rank() && reduced[last]) ++last;
-  if (last == x.rank() || std::count(reduced.begin() + last, reduced.end(), true) > 0) return nullptr;
+  if (last == x.rank() || std::count(reduced.begin() + last, reduced.end(), true) > 0) return std::nullopt;
 
   const int64_t batch = x.count(0, first), channels = x.count(last, x.rank());
-  Subgraph graph(steps[0], nnacl::Shape{batch, 1, 1, channels});
+  graph.SetShape(nnacl::Shape{batch, 1, 1, channels});
   const Id image = graph.Input(0, nnacl::Shape{batch, 1, x.count(first, last), channels});
   graph.Node(xnn_define_global_average_pooling_2d, Bounds{}.low, Bounds{}.high, image);
-  return graph.Finish("global average pool", static_cast<double>(x.count()), target);
+  return Summary{"global average pool", static_cast<double>(x.count()), BoundOfMean(graph, x.count(first, last))};
 }
 
-LINNET_KERNEL(MaxPoolFusion, DataType_Float32, Format_Plain, BindPool);
-LINNET_KERNEL(AvgPoolFusion, DataType_Float32, Format_Plain, BindPool);
-LINNET_KERNEL(ReduceFusion, DataType_Float32, Format_Plain, BindGlobalAverage);
+LINNET_DESCRIPTION(MaxPoolFusion, Format_Plain, DescribePool);
+LINNET_DESCRIPTION(AvgPoolFusion, Format_Plain, DescribePool);
+LINNET_DESCRIPTION(ReduceFusion, Format_Plain, DescribeGlobalAverage);
 
 }  // namespace
 }  // namespace linnet::xnnpack

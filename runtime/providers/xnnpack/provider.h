@@ -1,5 +1,4 @@
-// XNNPACK's kernels. It takes one step at a time, since it turns NaN into a bound, and so each operand is looked at
-// first.
+// XNNPACK's kernels. It takes runs of float32 steps, and single int8 layers.
 #ifndef RUNTIME_PROVIDERS_XNNPACK_PROVIDER_H_
 #define RUNTIME_PROVIDERS_XNNPACK_PROVIDER_H_
 

@@ -136,6 +136,39 @@ def test_it_keeps_the_steps_after_one_that_it_declines():
     ]
 
 
+def tower(activation, gain, layers=12):
+    """Layers with a skip around each pair, and one around them all."""
+    nodes = [node("Conv", "x w", "a0", pads=[1] * 4)]
+    for i in range(1, layers + 1):
+        nodes.append(node("Conv", f"a{i - 1} w", f"c{i}", pads=[1] * 4))
+        if i % 2 == 0:
+            nodes.append(node("Add", f"c{i} a{i - 2}", f"s{i}"))
+        nodes.append(node(activation, nodes[-1].output[0] + " low high" * (activation == "Clip"), f"a{i}"))
+    constants = {"w": noise(6, 6, 3, 3) * np.float32(gain), "low": np.float32(-1), "high": np.float32(6)}
+    return make_model([*nodes, node("Sub", f"a{layers} a1")], {"x": IMAGE}, constants=constants)
+
+
+def test_it_takes_a_whole_run_of_steps_in_one_call():
+    model = tower("Clip", 0.1)
+    check(model, {"x": IMAGE}, providers=["xnnpack"])
+    assert xnnpack_kernels(model, {"x": IMAGE}) == ["subgraph"]
+
+
+def test_a_whole_run_is_handed_over_when_its_input_holds_nan():
+    converted, x = convert(tower("Clip", 0.1, 6)), noise(2, 6, 9, 7)
+    x[0, 0, 0, 0] = np.nan
+    session, reference = linnet.Session(converted, 1, "xnnpack"), linnet.Session(converted, 1, "reference")
+    for feed in ({"x": x}, {"x": IMAGE}, {"x": x}):
+        assert_close(session.run(None, feed), reference.run(None, feed))
+
+
+def test_a_run_ends_before_its_numbers_could_overflow():
+    model = tower("Relu", 1e6)
+    assert len(calls(model, {"x": IMAGE}, provider="xnnpack", check=False)) > 3
+    (last,) = linnet.Session(convert(model, check=False), 1, "xnnpack").run(None, {"x": IMAGE})
+    assert np.isnan(last).all()
+
+
 def test_it_declines_weights_that_are_computed():
     model, feed = single_node("Conv", [IMAGE, noise(5, 6, 3, 3)])
     check(model, feed, providers=["xnnpack"])
@@ -155,7 +188,7 @@ def test_a_residual_and_an_activation_run_in_the_convolutions_call(activation, x
     ]
     model = make_model(nodes, {"x": x}, ["activated", "y"], constants={"w": noise(6, 6, *[3] * rank) / 6})
     check(model, {"x": x}, providers=["xnnpack"])
-    assert xnnpack_kernels(model, {"x": x}) == ["convolution", "convolution", "global average pool"]
+    assert xnnpack_kernels(model, {"x": x}) == ["subgraph", "global average pool"]
 
 
 @each_taken
@@ -186,4 +219,4 @@ def test_a_kept_plan_follows_its_tensors_when_the_arena_grows(threads):
     for seed, size in enumerate([5, 20, 5, 90, 20, 5, 90]):
         feed = {"x": noise(1, 8, size, size, seed=seed)}
         assert_close(session.run(None, feed), theirs.run(None, feed))
-    assert [call.threads for call in session.profile if call.provider == "xnnpack"][:3] == [threads] * 3
+    assert next(call.threads for call in session.profile if call.provider == "xnnpack") == threads
