@@ -27,6 +27,12 @@ enum OperandFlags : uint16_t {
   kLikeInput = 256,
   // It needs float32's range, and keeps that type in a session with float16 arithmetic.
   kFullRange = 512,
+  // The two sides of the operator's products: its data, and its weights or their scales. Where an operand can be
+  // either, one that is constant is the multiplier.
+  kMultiplicand = 1024,
+  kMultiplier = 2048,
+  // A variable among the inputs, and its next value among the outputs. They pair up in their order.
+  kUpdated = 4096,
 };
 
 struct Operand {

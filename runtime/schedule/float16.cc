@@ -115,6 +115,18 @@ class Float16Rewriter {
     return largest <= kMax && (largest == 0 || largest >= kMinOfLargest || input >= nnacl::kLayerBias);
   }
 
+  // A first layer takes differences of neighbouring pixels, which float16 would round before they cancel. Up to a
+  // window of 3 x 3 x 4, it costs a network a few percent to keep that in float32.
+  bool IsSmallStem(const Step& step, double flops_per_output) const {
+    constexpr double kMaxFlops = 2 * 36;
+    const auto has_window = [&](int input) {
+      return input != kNone && schedule_.operands[input].tensor.format_ == Format_Panels &&
+             schedule_.operands[input].tensor.rank() > 2;
+    };
+    return flops_per_output <= kMaxFlops && schedule_.MemoryOf(step.inputs[0]).kind == Kind::kInput &&
+           std::ranges::any_of(step.inputs, has_window);
+  }
+
   std::optional<Step> Narrowed(const Step& step) {
     const nnacl::Operator& op = OperatorOf(step, request_.segment);
     const auto is_float32 = [&](int operand) {
@@ -137,12 +149,7 @@ class Float16Rewriter {
     // Converting an element costs about as much as float16 saves on four operations.
     const auto count = [&](int operand) { return static_cast<double>(schedule_.operands[operand].tensor.count()); };
     if (!flops || (!follows && *flops < 4 * (count(step.inputs[0]) + count(step.outputs[0])))) return std::nullopt;
-    // A first layer takes differences of neighbouring pixels, which float16 would round before they cancel. Up to a
-    // window of 3 x 3 x 4, it costs a network a few percent to keep that in float32.
-    constexpr double kMaxStemFlops = 2 * 36;
-    if (op.type == PrimType_Conv2DFusion && schedule_.MemoryOf(step.inputs[0]).kind == Kind::kInput &&
-        *flops <= kMaxStemFlops * count(step.outputs[0]))
-      return std::nullopt;
+    if (IsSmallStem(step, *flops / count(step.outputs[0]))) return std::nullopt;
     for (size_t i = 0; i < step.inputs.size(); ++i) {
       if (narrow.inputs[i] != step.inputs[i] && !CanNarrow(step.inputs[i], i)) return std::nullopt;
     }

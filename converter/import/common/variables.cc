@@ -3,27 +3,18 @@
 namespace linnet::converter {
 
 bool IsAssignment(PrimType type) {
-  return type == PrimType_Assign || type == PrimType_AssignAdd || type == PrimType_AssignSub;
+  return !UpdatedInputs(type).empty() && nnacl::FindOperator(type)->outputs.size() == 1;
 }
 
 std::vector<UpdatedInput> UpdatedInputs(PrimType type) {
-  switch (type) {
-    case PrimType_SGD:
-      return {{0, 0}, {3, 1}, {5, 2}};
-    case PrimType_ApplyMomentum:
-      return {{0, 0}, {1, 1}};
-    case PrimType_Adam:
-    case PrimType_AdamWeightDecay:
-      return {{0, 0}, {1, 1}, {2, 2}};
-    case PrimType_CenteredRMSProp:
-      return {{0, 0}, {1, 1}, {2, 2}, {3, 3}};
-    case PrimType_BatchNormTraining:
-    case PrimType_InstanceNormTraining:
-    case PrimType_GroupNormTraining:
-      return {{3, 1}, {4, 2}};
-    default:
-      return IsAssignment(type) ? std::vector<UpdatedInput>{{0, 0}} : std::vector<UpdatedInput>();
+  std::vector<UpdatedInput> updated;
+  const nnacl::Operator* op = nnacl::FindOperator(type);
+  for (size_t input = 0, output = 0; op && input < op->inputs.size(); ++input) {
+    if ((op->input(input).flags & nnacl::kUpdated) == 0) continue;
+    while ((op->output(output).flags & nnacl::kUpdated) == 0) ++output;
+    updated.push_back({input, output++});
   }
+  return updated;
 }
 
 Value Variables::Declare(std::string name, const Value& initial) {

@@ -120,7 +120,7 @@ Status Assign(const Call& call) {
 // These only compute the next value. The session stores it once the whole run has succeeded.
 #define NNACL_ASSIGNMENT(name, kernel, type_set, sentence)                                  \
   NNACL_OPERATOR(name, InferAssignment, kernel, .summary = (sentence), .types = (type_set), \
-                 .inputs = {{"variable"}, {"value"}}, .outputs = {{"next", kLikeInput}})
+                 .inputs = {{"variable", kUpdated}, {"value"}}, .outputs = {{"next", kLikeInput | kUpdated}})
 
 NNACL_ASSIGNMENT(Assign, Assign, kNumeric, "Sets a [variable](state.md#variables) to a value.");
 NNACL_ASSIGNMENT(AssignAdd, ApplyAddFusion, kNumbers, "Adds a value to a variable.");

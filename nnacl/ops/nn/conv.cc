@@ -88,13 +88,14 @@ Status Convolve(const Call& call) {
   });
 }
 
-NNACL_OPERATOR(Conv2DFusion, InferConv, Convolve,
-               .summary =
-                   "Convolves x [N, spatial..., C] with weight [O, kernel..., C / groups], adds the bias and "
-                   "the residual, and applies an activation.",
-               .types = kFloats, .inputs = {{"x"}, {"weight", kPanels}, {"bias", kOptional}, {"residual", kOptional}},
-               .outputs = {{"y"}},
-               .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kActivation, kAlpha, kBeta});
+NNACL_OPERATOR(
+    Conv2DFusion, InferConv, Convolve,
+    .summary =
+        "Convolves x [N, spatial..., C] with weight [O, kernel..., C / groups], adds the bias and "
+        "the residual, and applies an activation.",
+    .types = kFloats,
+    .inputs = {{"x", kMultiplicand}, {"weight", kPanels | kMultiplier}, {"bias", kOptional}, {"residual", kOptional}},
+    .outputs = {{"y"}}, .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kActivation, kAlpha, kBeta});
 
 NNACL_OPERATOR(AdderFusion, InferConv, Convolve, .summary = "Conv2DFusion with -abs(x - w) in the place of x * w.",
                .types = kFloats, .inputs = {{"x"}, {"weight"}, {"bias", kOptional}}, .outputs = {{"y"}},
@@ -104,7 +105,9 @@ NNACL_OPERATOR(Conv2dTransposeFusion, InferConv, Convolve,
                .summary =
                    "Spreads each pixel of x [N, spatial..., C] through weight [O, kernel..., C / groups], adds "
                    "the bias, and applies an activation.",
-               .types = kFloats, .inputs = {{"x"}, {"weight", kPanels}, {"bias", kOptional}}, .outputs = {{"y"}},
+               .types = kFloats,
+               .inputs = {{"x", kMultiplicand}, {"weight", kPanels | kMultiplier}, {"bias", kOptional}},
+               .outputs = {{"y"}},
                .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kOutputPadding, kOutputSize, kActivation,
                               kAlpha, kBeta});
 

@@ -80,15 +80,19 @@ Status MatMul(const Call& call) {
   });
 }
 
-NNACL_OPERATOR(FullConnection, InferFullConnection, FullyConnect,
-               .summary =
-                   "Multiplies x [..., K] by the transpose of weight [N, K], adds the bias and the residual, "
-                   "and applies an activation.",
-               .types = kFloats, .inputs = {{"x"}, {"weight", kPanels}, {"bias", kOptional}, {"residual", kOptional}},
-               .outputs = {{"y"}}, .attributes = {kActivation, kAlpha, kBeta});
+NNACL_OPERATOR(
+    FullConnection, InferFullConnection, FullyConnect,
+    .summary =
+        "Multiplies x [..., K] by the transpose of weight [N, K], adds the bias and the residual, "
+        "and applies an activation.",
+    .types = kFloats,
+    .inputs = {{"x", kMultiplicand}, {"weight", kPanels | kMultiplier}, {"bias", kOptional}, {"residual", kOptional}},
+    .outputs = {{"y"}}, .attributes = {kActivation, kAlpha, kBeta});
 
 NNACL_OPERATOR(MatMulFusion, InferMatMul, MatMul, .summary = "Multiplies matrices, as NumPy's matmul does.",
-               .types = kNumbers, .inputs = {{"a", kStrided}, {"b", kStrided}}, .outputs = {{"y"}});
+               .types = kNumbers,
+               .inputs = {{"a", kStrided | kMultiplicand | kMultiplier}, {"b", kStrided | kMultiplicand | kMultiplier}},
+               .outputs = {{"y"}});
 
 }  // namespace
 }  // namespace nnacl

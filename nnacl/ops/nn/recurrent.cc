@@ -198,28 +198,34 @@ Status Recur(const Call& call) {
   });
 }
 
+// Later states are no larger than the first, or than 1.
+constexpr Operand kFirstState{"h0", kOptional | kMultiplicand};
 constexpr Operand kLengths{"lengths", kOptional, DataType_Int32};
 
 NNACL_OPERATOR(RNN, InferRecurrent, Recur,
                .summary = "Runs a simple recurrent layer over gates [T, B, H], with recurrent weights r [H, H].",
-               .types = kFloats, .inputs = {{"gates"}, {"r", kPanels}, {"h0", kOptional}, kLengths},
+               .types = kFloats, .inputs = {{"gates"}, {"r", kPanels | kMultiplier}, kFirstState, kLengths},
                .outputs = {{"y"}, {"h", kOptional}},
                .attributes = {kReverse, kGateFunctions, kGateParameters, kGateClip});
 
-NNACL_OPERATOR(GRU, InferRecurrent, Recur,
-               .summary = "Runs gated recurrent units over gates [T, B, 3H], with recurrent weights r [3H, H].",
-               .types = kFloats,
-               .inputs = {{"gates"}, {"r", kPanels}, {"recurrent_bias", kOptional}, {"h0", kOptional}, kLengths},
-               .outputs = {{"y"}, {"h", kOptional}},
-               .attributes = {kReverse, kGateFunctions, kGateParameters, kGateClip, kLinearBeforeReset});
-
 NNACL_OPERATOR(
-    LSTM, InferRecurrent, Recur,
-    .summary = "Runs a long short-term memory over gates [T, B, 4H], with recurrent weights r [4H, H].",
-    .types = kFloats,
-    .inputs = {{"gates"}, {"r", kPanels}, {"h0", kOptional}, {"c0", kOptional}, kLengths, {"peepholes", kOptional}},
-    .outputs = {{"y"}, {"h", kOptional}, {"c", kOptional}},
-    .attributes = {kReverse, kGateFunctions, kGateParameters, kGateClip, kCoupledGates});
+    GRU, InferRecurrent, Recur,
+    .summary = "Runs gated recurrent units over gates [T, B, 3H], with recurrent weights r [3H, H].", .types = kFloats,
+    .inputs = {{"gates"}, {"r", kPanels | kMultiplier}, {"recurrent_bias", kOptional}, kFirstState, kLengths},
+    .outputs = {{"y"}, {"h", kOptional}},
+    .attributes = {kReverse, kGateFunctions, kGateParameters, kGateClip, kLinearBeforeReset});
+
+NNACL_OPERATOR(LSTM, InferRecurrent, Recur,
+               .summary = "Runs a long short-term memory over gates [T, B, 4H], with recurrent weights r [4H, H].",
+               .types = kFloats,
+               .inputs = {{"gates"},
+                          {"r", kPanels | kMultiplier},
+                          kFirstState,
+                          {"c0", kOptional},
+                          kLengths,
+                          {"peepholes", kOptional}},
+               .outputs = {{"y"}, {"h", kOptional}, {"c", kOptional}},
+               .attributes = {kReverse, kGateFunctions, kGateParameters, kGateClip, kCoupledGates});
 
 }  // namespace
 }  // namespace nnacl

@@ -36,7 +36,7 @@ namespace {
 
 constexpr TypeSet kCodes = SetOf(DataType_UInt8, DataType_UInt4), kCompact = kCodes | DataType_Float16;
 constexpr TypeSet kScaleTypes = SetOf(DataType_Float32, DataType_Float16);
-constexpr Operand kScales{"scales", kOptional | kPanels, kScaleTypes};
+constexpr Operand kScales{"scales", kOptional | kPanels | kMultiplier, kScaleTypes};
 constexpr Operand kZeroPoints{"zero_points", kOptional | kPanels, DataType_UInt8};
 
 Status CheckWeights(const Call& call) {
@@ -146,11 +146,11 @@ Status RunBlockedLayer(const Call& call) {
 NNACL_OPERATOR(BlockedFullConnection, InferBlockedLayer, RunBlockedLayer,
                .summary = "FullConnection with such codes, in integers. It rounds each block of x to 8 bits first.",
                .types = DataType_Float32,
-               .inputs = {{"x"},
+               .inputs = {{"x", kMultiplicand},
                           {"weight", kPanels, kCodes},
                           {"bias", kOptional},
                           {"residual", kOptional},
-                          {"scales", kPanels, kScaleTypes},
+                          {"scales", kPanels | kMultiplier, kScaleTypes},
                           kZeroPoints},
                .outputs = {{"y"}}, .attributes = {kScaleBlock, kZeroPoint, kNarrowWeights, kActivation, kAlpha, kBeta});
 

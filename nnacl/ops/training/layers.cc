@@ -19,11 +19,11 @@ Status InferNorm(const Call& call) {
                          .inputs = {{"x"},                                         \
                                     {"scale", kOptional},                          \
                                     {"offset", kOptional},                         \
-                                    {"running_mean", kOptional},                   \
-                                    {"running_variance", kOptional}},              \
+                                    {"running_mean", kOptional | kUpdated},        \
+                                    {"running_variance", kOptional | kUpdated}},   \
                          .outputs = {{"y"},                                        \
-                                     {"next_mean", kOptional},                     \
-                                     {"next_variance", kOptional},                 \
+                                     {"next_mean", kOptional | kUpdated},          \
+                                     {"next_variance", kOptional | kUpdated},      \
                                      {"mean", kOptional},                          \
                                      {"variance", kOptional}},                     \
                          .attributes = {kEpsilon, kRunningMomentum, __VA_ARGS__})

@@ -76,18 +76,23 @@ Status Optimize(const Call& call) {
 NNACL_OPTIMIZER(SGD,
                 "Gradient descent with momentum. While is_first starts with a number above 0, the accumulator starts "
                 "as the gradient.",
-                .inputs = {{"weight"}, {"gradient"}, {"rate"}, {"accumulator"}, {"momentum"}, {"is_first"}},
-                .outputs = {{"weight"}, {"accumulator"}, {"is_first"}},
+                .inputs = {{"weight", kUpdated},
+                           {"gradient"},
+                           {"rate"},
+                           {"accumulator", kUpdated},
+                           {"momentum"},
+                           {"is_first", kUpdated}},
+                .outputs = {{"weight", kUpdated}, {"accumulator", kUpdated}, {"is_first", kUpdated}},
                 .attributes = {kNesterov, kDampening, kWeightDecay});
 NNACL_OPTIMIZER(ApplyMomentum, "Gradient descent with momentum.",
-                .inputs = {{"weight"}, {"accumulator"}, {"rate"}, {"gradient"}, {"momentum"}},
-                .outputs = {{"weight"}, {"accumulator"}}, .attributes = {kNesterov});
+                .inputs = {{"weight", kUpdated}, {"accumulator", kUpdated}, {"rate"}, {"gradient"}, {"momentum"}},
+                .outputs = {{"weight", kUpdated}, {"accumulator", kUpdated}}, .attributes = {kNesterov});
 NNACL_OPTIMIZER(Adam,
                 "Adam, with its corrections in the rate: weight -= rate * sqrt(1 - beta2_power) / (1 - beta1_power) * "
                 "m / (sqrt(v) + epsilon).",
-                .inputs = {{"weight"},
-                           {"m"},
-                           {"v"},
+                .inputs = {{"weight", kUpdated},
+                           {"m", kUpdated},
+                           {"v", kUpdated},
                            {"beta1_power"},
                            {"beta2_power"},
                            {"rate"},
@@ -95,22 +100,31 @@ NNACL_OPTIMIZER(Adam,
                            {"beta2"},
                            {"epsilon"},
                            {"gradient"}},
-                .outputs = {{"weight"}, {"m"}, {"v"}}, .attributes = {kNesterov});
-NNACL_OPTIMIZER(
-    AdamWeightDecay, "Adam without corrections: weight -= rate * (m / (sqrt(v) + epsilon) + decay * weight).",
-    .inputs = {{"weight"}, {"m"}, {"v"}, {"rate"}, {"beta1"}, {"beta2"}, {"epsilon"}, {"decay"}, {"gradient"}},
-    .outputs = {{"weight"}, {"m"}, {"v"}});
+                .outputs = {{"weight", kUpdated}, {"m", kUpdated}, {"v", kUpdated}}, .attributes = {kNesterov});
+NNACL_OPTIMIZER(AdamWeightDecay,
+                "Adam without corrections: weight -= rate * (m / (sqrt(v) + epsilon) + decay * weight).",
+                .inputs = {{"weight", kUpdated},
+                           {"m", kUpdated},
+                           {"v", kUpdated},
+                           {"rate"},
+                           {"beta1"},
+                           {"beta2"},
+                           {"epsilon"},
+                           {"decay"},
+                           {"gradient"}},
+                .outputs = {{"weight", kUpdated}, {"m", kUpdated}, {"v", kUpdated}});
 NNACL_OPTIMIZER(CenteredRMSProp, "Momentum on the gradient over (its running deviation + epsilon), as in PyTorch.",
-                .inputs = {{"weight"},
-                           {"accumulator"},
-                           {"mean_square"},
-                           {"mean"},
+                .inputs = {{"weight", kUpdated},
+                           {"accumulator", kUpdated},
+                           {"mean_square", kUpdated},
+                           {"mean", kUpdated},
                            {"gradient"},
                            {"rate"},
                            {"rho"},
                            {"momentum"},
                            {"epsilon"}},
-                .outputs = {{"weight"}, {"accumulator"}, {"mean_square"}, {"mean"}});
+                .outputs = {
+                    {"weight", kUpdated}, {"accumulator", kUpdated}, {"mean_square", kUpdated}, {"mean", kUpdated}});
 
 }  // namespace
 

@@ -8,7 +8,7 @@
 namespace linnet {
 namespace {
 
-// What a step multiplies. For quantised weights it is their scales.
+// What a step multiplies.
 struct Factors {
   const Tensor *input = nullptr, *weights = nullptr;
 };
@@ -16,28 +16,18 @@ struct Factors {
 bool IsNormalization(const Step& step) { return step.op->fusion == nnacl::Fusion::kNormalization; }
 
 Factors FactorsOf(const Step& step) {
-  const auto operand = [&](size_t index) { return step.call().optional_input(index); };
-  constexpr size_t kLstmState = 2, kGruState = 3, kBlockScales = 4;
-  switch (step.op->type) {
-    case PrimType_Conv2DFusion:
-    case PrimType_Conv2dTransposeFusion:
-    case PrimType_FullConnection:
-      return {.input = operand(0), .weights = operand(1)};
-    case PrimType_MatMulFusion:
-      if (operand(1)->data_) return {.input = operand(0), .weights = operand(1)};
-      return operand(0)->data_ ? Factors{.input = operand(1), .weights = operand(0)} : Factors{};
-    // Later states are no larger than the first, or than 1.
-    case PrimType_LSTM:
-      return {.input = operand(kLstmState), .weights = operand(1)};
-    case PrimType_GRU:
-      return {.input = operand(kGruState), .weights = operand(1)};
-    case PrimType_BlockedFullConnection:
-      return {.input = operand(0), .weights = operand(kBlockScales)};
-    case PrimType_WidenPanels:
-      return {.weights = operand(1)};
-    default:
-      return {.weights = IsNormalization(step) ? operand(1) : nullptr};
+  if (IsNormalization(step)) return {.weights = step.call().optional_input(1)};
+  Factors factors;
+  size_t weights = step.inputs.size();
+  for (size_t i = 0; i < step.inputs.size(); ++i) {
+    const int flags = step.op->input(i).flags;
+    if (step.inputs[i] && (flags & nnacl::kMultiplier) && (!(flags & nnacl::kMultiplicand) || step.inputs[i]->data_))
+      factors.weights = step.inputs[weights = i];
   }
+  for (size_t i = 0; i < step.inputs.size(); ++i) {
+    if (i != weights && (step.op->input(i).flags & nnacl::kMultiplicand)) factors.input = step.inputs[i];
+  }
+  return factors;
 }
 
 class FlushingKernel final : public Kernel {
