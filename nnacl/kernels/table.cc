@@ -31,32 +31,30 @@ constexpr bool kHasSplitLoads = false;
 constexpr bool kHasSoftmax = kAnyEnabled<PrimType_Softmax, PrimType_LogSoftmax>;
 constexpr bool kHasWinograd = Enabled(Variant::kWinograd), kHasWinograd1d = Enabled(Variant::kWinogradLine);
 
+constexpr Tuning kTuning{
+    .lanes = kLanes,
+    .tile_rows = TileRows(kTileVectors),
+    .tile_columns = kTileVectors * kLanes,
+    .winograd_tiles_per_group = kWinogradGroup,
 #ifdef NNACL_SIMD_HAS_LANE_FMA
-// Counted from the instructions, for two multiply-adds a cycle. A transform is about 150 operations and 36 stores, and
-// that of a filter 54 and 36. A fused group has 144 multiply-adds and 60 operations on the weights.
-constexpr Tuning kTuning{.lanes = kLanes,
-                         .tile_rows = TileRows(kTileVectors),
-                         .tile_columns = kTileVectors * kLanes,
-                         .winograd_tiles_per_group = kWinogradGroup,
-                         .multiply_add = 0.52,
-                         .narrow_multiply_add = 0.56,
-                         .winograd_tile_transform = 120,
-                         .winograd_weight_transform = 56,
-                         .winograd_tile_gemm = 21,
-                         .winograd_group_gemm = 115};
+    // Counted from the instructions, for two multiply-adds a cycle. A transform is about 150 operations and 36 stores,
+    // and that of a filter 54 and 36. A fused group has 144 multiply-adds and 60 operations on the weights.
+    .multiply_add = 0.52,
+    .narrow_multiply_add = 0.56,
+    .winograd_tile_transform = 120,
+    .winograd_weight_transform = 56,
+    .winograd_tile_gemm = 21,
+    .winograd_group_gemm = 115,
 #else
-// Measured on x86, where each transform is bound by moving its 36 points to or from L2.
-constexpr Tuning kTuning{.lanes = kLanes,
-                         .tile_rows = TileRows(kTileVectors),
-                         .tile_columns = kTileVectors * kLanes,
-                         .winograd_tiles_per_group = kWinogradGroup,
-                         .multiply_add = 0.53,
-                         .narrow_multiply_add = 0.75,
-                         .winograd_tile_transform = 160,
-                         .winograd_weight_transform = 140,
-                         .winograd_tile_gemm = 20,
-                         .winograd_group_gemm = 120};
+    // Measured on x86, where each transform is bound by moving its 36 points to or from L2.
+    .multiply_add = 0.53,
+    .narrow_multiply_add = 0.75,
+    .winograd_tile_transform = 160,
+    .winograd_weight_transform = 140,
+    .winograd_tile_gemm = 20,
+    .winograd_group_gemm = 120,
 #endif
+};
 
 constexpr FloatKernels<Element> MakeFloatKernels() {
   FloatKernels<Element> kernels{kTuning};

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "common/array.h"
+#include "common/difference.h"
 #include "common/files.h"
 
 namespace linnet::tools {
@@ -60,20 +61,6 @@ double Bias(const TensorView& got, const std::vector<double>& expected) {
   return count > 0 ? sum / count : 0;
 }
 
-double Cosine(const TensorView& got, const std::vector<double>& expected) {
-  double product = 0;
-  double got_squares = 0;
-  double expected_squares = 0;
-  for (size_t i = 0; i < expected.size(); ++i) {
-    const double value = RealAt(got, i);
-    product += value * expected[i];
-    got_squares += value * value;
-    expected_squares += expected[i] * expected[i];
-  }
-  if (got_squares == 0 || expected_squares == 0) return got_squares == expected_squares ? 1 : 0;
-  return product / std::sqrt(got_squares * expected_squares);
-}
-
 }  // namespace
 
 void CheckAccuracy(const Session& session, const Flags& flags) {
@@ -91,7 +78,8 @@ void CheckAccuracy(const Session& session, const Flags& flags) {
     const double percent = 100 * Bias(got, values);
     std::printf("Mean bias of node/tensor %s : %g%%\n", Visible(name).c_str(), percent);
     bias += percent / outputs.size();
-    cosine += Cosine(got, values) / outputs.size();
+    const TensorView expected(LINNET_FLOAT64, shape, values.data(), values.size() * sizeof(double));
+    cosine += MeasureDifference(expected, got).cosine / outputs.size();
   }
   std::printf("Mean bias of all nodes/tensors: %g%%\n", bias);
   // The comparisons are written so that NaN fails.

@@ -1,7 +1,7 @@
 // benchmark_model. Scripts parse its lines, so their wording is that of the tools that it stands in for.
 #include <cstdio>
-#include <fstream>
 
+#include "base/port/process.h"
 #include "benchmark_model/accuracy.h"
 #include "benchmark_model/inputs.h"
 #include "benchmark_model/profile.h"
@@ -14,16 +14,6 @@
 
 namespace linnet::tools {
 namespace {
-
-// A field of Linux's account of this process, in MB. getrusage will not do: it counts the parent's peak from before
-// exec.
-std::optional<double> MemoryMb(std::string_view field) {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;) {
-    if (double kilobytes = 0; word == field && status >> kilobytes) return kilobytes / 1024;
-  }
-  return std::nullopt;
-}
 
 void PrintSamples(const Samples& times) {
   std::printf("count=%zu first=%.0f curr=%.0f min=%.0f max=%.0f avg=%.2f std=%.0f p5=%.0f median=%.0f p95=%.0f\n",

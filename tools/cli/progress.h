@@ -2,11 +2,10 @@
 #ifndef TOOLS_CLI_PROGRESS_H_
 #define TOOLS_CLI_PROGRESS_H_
 
-#include <unistd.h>
-
 #include <chrono>
 #include <cstdio>
 
+#include "base/port/process.h"
 #include "common/failure.h"
 #include "common/text.h"
 
@@ -37,7 +36,7 @@ class ProgressLine {
   using Clock = std::chrono::steady_clock;
   static constexpr const char* kEraseLine = "\r\033[K";
 
-  bool terminal_ = isatty(STDERR_FILENO) != 0;
+  bool terminal_ = StandardErrorIsTerminal();
   Clock::time_point start_ = Clock::now();
   std::string shown_;
 };
