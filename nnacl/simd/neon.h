@@ -63,6 +63,10 @@ template <int kLane>
 [[gnu::always_inline]] inline void AddSignedDotByLane(Bits& sum, Bits s, Bits lanes) {
   asm volatile("sdot %0.4s, %1.16b, %2.4b[%c3]" : "+w"(sum) : "w"(s), "w"(lanes), "i"(kLane));
 }
+template <int kLane>
+[[gnu::always_inline]] inline void SubtractProductByLane(Bits& sum, Bits a, Bits lanes) {
+  asm("mls %0.4s, %1.4s, %2.s[%c3]" : "+w"(sum) : "w"(a), "w"(lanes), "i"(kLane));
+}
 inline void AddSignedDot(Bits& sum, Bits a, Bits b) { asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b)); }
 
 #ifdef __ARM_FEATURE_MATMUL_INT8

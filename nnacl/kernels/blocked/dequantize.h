@@ -35,8 +35,8 @@ class BlockParameters {
 };
 
 // Weights are read once and in order. A core's own prefetcher stops at each page, and so leaves a third of the memory's
-// speed unused.
-inline void FetchAhead(const uint8_t* weights) {
+// speed unused. g++ drops the call of a function that only prefetches, unless it has inlined it first.
+NNACL_INLINE void FetchAhead(const uint8_t* weights) {
   constexpr uintptr_t kDistance = 2048;
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(weights) + kDistance));
 }

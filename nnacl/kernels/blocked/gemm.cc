@@ -38,12 +38,15 @@ NNACL_INLINE void AddInt4(Sums<kRows>& sums, const int8_t* x, int64_t stride, co
     Unrolled<2>(NNACL_WITH_INDEX(kEight) {
       const uint8_t* row = weights + (k / 8 + kEight) * kPanelRowBytes;
       FetchAhead(row);
-      NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
-        const auto both = Octets(LoadBits(row + v * sizeof(Bits)));
-        const auto low = Bits(both & 0xF), high = Bits(both >> 4);
-        NNACL_UNROLL for (int r = 0; r < kRows; ++r) AddSignedDotByLane<2 * kEight>(sums[r][v], low, rows[r]);
-        NNACL_UNROLL for (int r = 0; r < kRows; ++r) AddSignedDotByLane<2 * kEight + 1>(sums[r][v], high, rows[r]);
-      }
+      Octets both[kVectorsPerPanel];
+      LoadRow(both, row);
+      Unrolled<2>(NNACL_WITH_INDEX(kHigh) {
+        NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
+          const auto codes = Bits(kHigh ? both[v] >> 4 : both[v] & 0xF);
+          NNACL_UNROLL for (int r = 0; r < kRows; ++r)
+              AddSignedDotByLane<2 * kEight + kHigh>(sums[r][v], codes, rows[r]);
+        }
+      });
     });
   }
 }
@@ -145,6 +148,61 @@ template <Codes kCodes, int kRows>
   }
 }
 
+#ifdef NNACL_SIMD_HAS_INT8_LANES
+// The sum of such a block is below 2^22.
+bool HasShortBlocks(const QuantizedPanels& b) {
+  return b.block_size <= 128 && b.block_size % kBlockRun == 0 && b.depth % kBlockRun == 0 && b.zero_point >= 0 &&
+         b.zero_point <= UINT8_MAX;
+}
+
+// Decoding. One row has no other to share the work for each block with, which is a third of the general tile. Here that
+// is a lookup and a multiply-subtract for the zero points, and a subtraction in place of the conversion. It takes
+// the forms that our quantiser writes: int4 with zero points, and int8 without.
+template <Codes kCodes>
+[[gnu::noinline]] void OneRow(const QuantizedRows& x, int64_t row, const QuantizedPanels& b, int64_t panel,
+                              float* results) {
+  // For each of the four blocks that share a lane: the indices that leave its byte alone there.
+  static constexpr Bits kFirst{0xFFFF'FF00, 0xFFFF'FF04, 0xFFFF'FF08, 0xFFFF'FF0C};
+  static constexpr Bits kPicks[]{kFirst, kFirst + 1, kFirst + 2, kFirst + 3};
+  static constexpr Vec kOrigin{kSumOrigin, kSumOrigin, kSumOrigin, kSumOrigin};
+  const BlockParameters parameters(b, panel);
+  const uint8_t* weights = b.codes + panel * b.code_stride;
+  const uint8_t* zero_points = kCodes == Codes::kInt4 ? b.zero_points + panel * b.zero_point_stride : nullptr;
+  const Bits shared_zeros = SplatBits(b.zero_point - Int8Dot<false>::kOrigin);
+  const int8_t *codes = x.codes + row * x.code_stride, *const last = codes + x.code_stride;
+  const QuantizedRows::Summary* summaries = x.summaries + row * x.blocks;
+  const int64_t block_size = b.block_size;
+  Vec totals[kVectorsPerPanel];
+  NNACL_UNROLL for (Vec& total : totals) total = Vec{};
+  ReadsMemory();
+  for (uint64_t block = 0; codes != last; ++block) {
+    const Vec summary = LoadLanes<2>(summaries, block * sizeof *summaries);
+    Sums<1> sums;
+    NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
+      const Bits zeros = kCodes != Codes::kInt4 ? shared_zeros
+                                                : PickBytes(zero_points + block / 4 * kPanelRowBytes + v * sizeof(Bits),
+                                                            kPicks[block % 4]);
+      sums[0][v] = BitsOf(LoadAgain<0>(&kOrigin));
+      SubtractProductByLane<1>(sums[0][v], zeros, BitsOf(summary));
+    }
+    const int8_t* const end = codes + Min(block_size, last - codes);
+    do {
+      if constexpr (kCodes == Codes::kInt4) {
+        AddInt4(sums, codes, 0, weights);
+        weights += kBlockRun * kPanel / 2;
+      } else {
+        NNACL_UNROLL for (int k = 0; k < kBlockRun; k += 16, weights += 16 * kPanel)
+            AddSixteenInt8(sums, codes + k, 0, weights);
+      }
+    } while ((codes += kBlockRun) != end);
+    NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) totals[v] +=
+        (FromBits(sums[0][v]) - kOrigin) * (parameters.Scale(block, v) * summary[0]);
+  }
+  StoreRow(results, totals);
+  ReadsMemory();
+}
+#endif
+
 // Takes the tallest tile that fits, and returns its rows.
 template <Codes kCodes, int kRows = kRowsPerTile>
 NNACL_INLINE int64_t NextTile(const QuantizedRows& x, int64_t row, int64_t end, const QuantizedPanels& b, int64_t panel,
@@ -152,7 +210,11 @@ NNACL_INLINE int64_t NextTile(const QuantizedRows& x, int64_t row, int64_t end, 
   if constexpr (kRows > 1) {
     if (end - row < kRows) return NextTile<kCodes, kRows / 2>(x, row, end, b, panel, results);
   }
-  Tile<kCodes, kRows>(x, row, b, panel, results);
+  auto* tile = Tile<kCodes, kRows>;
+#ifdef NNACL_SIMD_HAS_INT8_LANES
+  if (kRows == 1 && HasShortBlocks(b) && (kCodes == Codes::kInt4) == (b.zero_points != nullptr)) tile = OneRow<kCodes>;
+#endif
+  tile(x, row, b, panel, results);
   return kRows;
 }
 
