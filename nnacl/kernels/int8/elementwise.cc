@@ -17,9 +17,43 @@ NNACL_INLINE void ForEachScaled(const QuantizationParameters& given, int64_t row
     ForEachVector(columns, [&](int64_t i, auto part) { convert(start + i, part, Load(scales + i, part)); });
 }
 
+// Unsigned codes of one scale, a tile's width at a time. Returns how many it has done.
+int64_t QuantizeRun(const float* x, float step, int32_t zero_point, int64_t count, uint8_t* y) {
+  // Within these, nothing on the way overflows, and only what rounds to 0 anyway underflows.
+  if (!(step > 0x1p-60F && step < 0x1p60F)) return 0;
+  const Vec scale = Splat(step), low = scale * static_cast<float>(-zero_point),
+            high = scale * static_cast<float>(UINT8_MAX - zero_point);
+  [[maybe_unused]] const Vec inverse = 1 / scale;
+  constexpr int64_t kStep = kTileVectors * kLanes;
+  int64_t i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    Vec steps[kTileVectors];
+    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) {
+      const Vec value = Load(x + i + v * kLanes), within = Min(high, value > low ? value : low);
+#ifdef __aarch64__
+      // A division takes as long as 16 other operations. One correction by the exact remainder gives the same bits
+      // (Brisebarre, Muller and Raina, 2004).
+      const Vec estimate = within * inverse;
+      steps[v] = Fma(Fma(-estimate, scale, within), inverse, estimate);
+#else
+      steps[v] = within / scale;
+#endif
+    }
+    StoreRounded(y + i, steps, zero_point, kStep);
+  }
+  return i;
+}
+
 }  // namespace
 
 void Quantize(const float* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, uint8_t* y) {
+  if (scales.stride == 0 && !scales.is_signed) {
+    const int64_t done = QuantizeRun(x, *scales.scales, scales.zero_point, rows * columns, y);
+    columns = rows * columns - done;
+    rows = 1;
+    x += done;
+    y += done;
+  }
   const Bits zero_point = SplatBits(scales.zero_point);
   const Vec low = Splat(static_cast<float>((scales.is_signed ? INT8_MIN : 0) - scales.zero_point));
   ForEachScaled(scales, rows, columns, [=](int64_t i, auto part, Vec scale) {

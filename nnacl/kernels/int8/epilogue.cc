@@ -106,10 +106,41 @@ void WriteFloatsOrSums(const Int8GemmArgs& gemm, const Sums& sums) {
   ActivateAfterwards(gemm.rescale.activation, Results{y.data, y.type, stride, sums.rows, sums.columns});
 }
 
+// The usual end of a layer with a dynamic range: a whole tile's width of floats, with nothing to round or to clamp.
+bool GivesPlainFloats(const Int8GemmArgs& gemm, const Sums& sums) {
+  const Rescale& rescale = gemm.rescale;
+  return gemm.y.type == Results::Type::kFloat32 && sums.columns == kTileVectors * kLanes && rescale.scales &&
+         rescale.step == 0 && !rescale.byte_residual && !IsClamp(rescale.activation);
+}
+
+void WritePlainFloats(const Int8GemmArgs& gemm, const Sums& sums) {
+  const Rescale& rescale = gemm.rescale;
+  Vec scales[kTileVectors], biases[kTileVectors];
+  NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) {
+    scales[v] = Load(rescale.scales + sums.column + v * kLanes) * rescale.input_scale;
+    biases[v] = rescale.bias ? Load(rescale.bias + sums.column + v * kLanes) : Vec{};
+  }
+  const int64_t stride = gemm.y.row_stride, start = sums.row * stride + sums.column;
+  const Block y{static_cast<float*>(gemm.y.data) + start, stride, sums.rows, sums.columns};
+  const float* residual = rescale.residual ? rescale.residual + start : nullptr;
+  const uint32_t* from = sums.data;
+  for (int64_t at = 0; at != y.rows * stride; at += stride, from += kSumsPitch) {
+    Vec values[kTileVectors];
+    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) values[v] =
+        ToFloats(LoadBits(from + v * kLanes)) * scales[v] + biases[v];
+    if (residual) {
+      NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) values[v] += Load(residual + at + v * kLanes);
+    }
+    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) Store(y.data + at + v * kLanes, values[v]);
+  }
+  ActivateAfterwards(rescale.activation, y);
+}
+
 }  // namespace
 
 void Requantize(const Int8GemmArgs& gemm, const Sums& sums) {
   if (gemm.rescale.weight_zero_points) SubtractWeightZeroPoints(gemm, sums);
+  if (GivesPlainFloats(gemm, sums)) return WritePlainFloats(gemm, sums);
   const bool adds = !Residual::IsAbsent(gemm.rescale);
   if (gemm.y.type == Results::Type::kInt8)
     return adds ? RequantizeToInt8<true>(gemm, sums) : RequantizeToInt8<false>(gemm, sums);

@@ -169,6 +169,26 @@ TEST_CASE("Quantize and Dequantize give the reference's bits", "[kernels][intege
       0);
 }
 
+TEST_CASE("Quantize rounds a quotient next to a tie as a division does", "[kernels][integers]") {
+  CheckSeeds(
+      30, " quantize ",
+      [](Net& net) {
+        net.RequireSameBits();
+        const float step =
+            std::ldexp(static_cast<float>(net.Draw(1 << 23, (1 << 24) - 1)), static_cast<int>(net.Draw(-90, 40)));
+        std::vector<float> elements;
+        for (int code = -128; code < 128; ++code) {
+          const float tie = (static_cast<float>(code) + 0.5F) * step;
+          elements.insert(elements.end(), {std::nextafter(tie, 0.0F), tie, std::nextafter(tie, 2 * tie)});
+        }
+        const int32_t x = net.Input({std::ssize(elements)}, elements);
+        return Values{net.Add(PrimType_Quantize,
+                              {x, net.Input({1}, {step}), net.Constant({1}, DataType_UInt8, 128, 128)},
+                              {{nnacl::kTo, DataType_UInt8}, {nnacl::kAxis, 0}})};
+      },
+      0);
+}
+
 // Random codes [N, K], then their scales and zero points.
 struct RandomCodes {
   RandomCodes(Net& net, int64_t rows, int64_t depth, int64_t block_size) {
@@ -190,8 +210,9 @@ struct RandomCodes {
 TEST_CASE("Products with blocks match the reference, and give the same bits on every tier", "[kernels][integers]") {
   CheckSeeds(60, " int4_blocks ", [](Net& net) {
     net.RequireSameBits();
-    const int64_t rows = net.Draw(1, 21), columns = net.Draw(1, 50), depth = net.Draw(1, 200);
-    RandomCodes codes(net, columns, depth, net.Pick({0, 32, 32, 64}));
+    const int64_t rows = net.Draw(1, 21), columns = net.Draw(1, 50),
+                  depth = net.OneIn(2) ? net.Draw(1, 200) : 32 * net.Draw(1, 9);
+    RandomCodes codes(net, columns, depth, net.Pick({0, 32, 32, 64, 128}));
     codes.settings.emplace_back(nnacl::kNarrowWeights, codes.is_narrow);
     const int32_t x = net.OneIn(6) ? net.Input({rows, depth}, DataType_Float32, 1, 1) : net.Input({rows, depth});
     return Values{net.Add(
