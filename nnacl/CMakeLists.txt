@@ -28,9 +28,14 @@ function(linnet_tier target tier)
   if(arg_ONLY)
     list(FILTER kernels INCLUDE REGEX "/kernels/(${arg_ONLY})[.]cc$")
   endif()
-  linnet_compile_again(
-    ${target} ${tier} SOURCES ${kernels} OPTIONS -O2 ${LINNET_NO_LTO} $<$<CONFIG:MinSizeRel>:-DNNACL_SMALL> -ffp-contract=off
-    -DNNACL_TIER=${tier} -DNNACL_BASE_TIER=${arg_BASE} -DNNACL_WIDE_TIER=${arg_WIDE} ${arg_OPTIONS})
+  set(options -O2 ${LINNET_NO_LTO} $<$<CONFIG:MinSizeRel>:-DNNACL_SMALL> -ffp-contract=off
+              -DNNACL_TIER=${tier} -DNNACL_BASE_TIER=${arg_BASE} -DNNACL_WIDE_TIER=${arg_WIDE} ${arg_OPTIONS})
+  set(typed ${kernels})
+  list(FILTER typed INCLUDE REGEX "/kernels/typed/")
+  list(FILTER kernels EXCLUDE REGEX "/kernels/typed/")
+  linnet_compile_again(${target} ${tier} SOURCES ${kernels} OPTIONS ${options})
+  # The compiler makes vectors of these loops, and for that it must be free to compute both sides of a choice.
+  linnet_compile_again(${target} ${tier} SOURCES ${typed} OPTIONS ${options} -ftree-vectorize -fno-trapping-math)
 endfunction()
 
 # All that a tier has of its own if it only adds int8 dot products to another.
@@ -38,7 +43,7 @@ set(LINNET_DOT_KERNELS "int8/gemm|int8/[a-z]*_lanes|blocked/gemm|table" CACHE IN
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   linnet_tier(linnet_nnacl baseline OPTIONS -DNNACL_PORTABLE)
-  set(LINNET_AVX512 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma CACHE INTERNAL "")
+  set(LINNET_AVX512 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma -mprefer-vector-width=512 CACHE INTERNAL "")
   linnet_tier(linnet_nnacl avx2 OPTIONS -mavx2 -mfma -mf16c)
   linnet_tier(linnet_nnacl avx512 OPTIONS ${LINNET_AVX512})
   linnet_tier(linnet_nnacl vnni BASE avx512 ONLY ${LINNET_DOT_KERNELS} OPTIONS ${LINNET_AVX512} -mavx512vnni)

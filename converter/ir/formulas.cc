@@ -32,7 +32,14 @@ Value Diagonals(const Value& x) { return IndicesAlong(x, -1) - Unsqueeze(Indices
 
 Value Triangle(const Value& x, const Value& diagonal, bool keeps_upper) {
   const Value k = diagonal ? OnlyElement(diagonal) : Zero(DataType_Int64);
-  return Select((keeps_upper ? Less : Greater)(Diagonals(x), k), Zero(x.dtype()), x);
+  // Only the comparison has the whole size. No axis is as long as the bound, which keeps the sums from overflowing.
+  const bool is_short = x.has_rank() && x.rank() >= 2 &&
+                        std::max(x.static_dim(-1).value_or(INT32_MAX), x.static_dim(-2).value_or(INT32_MAX)) < 1 << 29;
+  const DataType dtype = is_short ? DataType_Int32 : DataType_Int64;
+  const int64_t bound = is_short ? 1 << 29 : nnacl::kMaxElements;
+  const Value edges = Unsqueeze(IndicesAlong(x, -2), {1}) + Min(Max(k, -bound), bound);
+  return Select((keeps_upper ? Less : Greater)(Cast(IndicesAlong(x, -1), dtype), Cast(edges, dtype)), Zero(x.dtype()),
+                x);
 }
 
 // The mean of the offsets is what rounding took from the first mean, which matters where that is far from zero.

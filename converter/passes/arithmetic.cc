@@ -1,3 +1,4 @@
+#include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
 
@@ -35,6 +36,16 @@ Value BroadcastLast(const Node& node) {
   return {};
 }
 
+// Its parts all have tuned kernels. An infinite maximum must not be subtracted from itself.
+Value ExpandLogSumExp(const Node& node) {
+  using enum nnacl::ReduceMode;
+  if (node.type != PrimType_ReduceFusion || node.Get(nnacl::kReduceMode) != kLogSumExp) return {};
+  const Value &x = node.input(0), &axes = node.input(1), largest = Reduce(kMax, x, axes, true);
+  const Value origin = Select(Emit(PrimType_IsFinite, {largest}), largest, 0);
+  const Value y = Log(Reduce(kSum, Exp(x - origin), axes, true)) + origin;
+  return node.Get(nnacl::kKeepDims) ? y : Reduce(kSum, y, axes);
+}
+
 }  // namespace
 
 void SimplifyArithmetic(Graph& graph) {
@@ -53,6 +64,7 @@ void SimplifyArithmetic(Graph& graph) {
           {reciprocal, [&](const Match& m) { return same_shape(m, reciprocal) ? SmallPower(m[x], -1) : Value(); }},
           {Op(PrimType_Reciprocal, {Op(PrimType_Sqrt, {x})}), [&](const Match& m) { return SmallPower(m[x], -0.5); }},
           BroadcastLast,
+          ExpandLogSumExp,
       });
 }
 

@@ -118,10 +118,32 @@ Value SinkThroughReshape(const Node& node) {
   return reshaped ? Transposed(reshaped, Inverse(after)) : reshaped;
 }
 
+// A group of a channels-first tensor is one row of a layer norm. That saves a copy each way, unless a layer follows.
+Value NormalizeChannelsFirst(const Node& node) {
+  if (node.type != PrimType_GroupNormFusion || !IsTransposed(node.input(0)) || node.input(0).rank() < 3) return {};
+  const Value &x = node.input(0), planar = MadeBy(x, PrimType_Transpose)->input(0);
+  Integers order = Iota(x.rank());
+  std::rotate(order.begin() + 1, order.end() - 1, order.end());
+  const auto is_other = [&](const Integers& wanted) { return !SameLayout(x.shape(), wanted, order); };
+  if (StoredOrder(x) != order || std::ranges::any_of(WantedOrders(node.output()), is_other)) return {};
+  const int64_t groups = node.Get(nnacl::kGroups);
+  const Value rows =
+      ReshapeExactly(planar, {SizeOf(planar, 0), groups, SizeOf(planar, 1) / groups, ShapeOf(planar, 2)});
+  Value y = ReshapeExactly(
+      Emit(PrimType_LayerNormFusion, {rows}, {{nnacl::kAxis, 2}, {nnacl::kEpsilon, node.Get(nnacl::kEpsilon)}}),
+      ShapeOf(planar));
+  Integers by_channel(x.rank() - 1, 1);
+  by_channel[0] = -1;
+  if (node.input(1)) y = y * Reshape(node.input(1), by_channel);
+  if (node.input(2)) y = y + Reshape(node.input(2), by_channel);
+  return Transposed(y, Inverse(order));
+}
+
 }  // namespace
 
 void ChooseLayouts(Graph& graph) {
-  Rewrite(graph, {MergeTransposes, SinkThroughSqueeze, SinkThroughReshape, SinkThroughOperator}, Revisit::kNo);
+  Rewrite(graph, {MergeTransposes, SinkThroughSqueeze, SinkThroughReshape, NormalizeChannelsFirst, SinkThroughOperator},
+          Revisit::kNo);
 }
 
 }  // namespace linnet::converter

@@ -1,6 +1,6 @@
 // The tuned kernels take at most two spatial axes. A volume [N, D, H, W, C] is a batch of N * D images to them.
 #include "converter/ir/shorthand.h"
-#include "converter/passes/axes.h"
+#include "converter/passes/axis_order.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
 #include "nnacl/ops/control/effects.h"
@@ -107,15 +107,35 @@ Value SpreadPlanes(const Node& node) {
   return Planes(whole, window.pad_begin, shifts * stride - reach);
 }
 
+// Where the planes of a max pool's windows lie apart, their maximum comes first: it shrinks the volume in any layout.
+Value ShrinkDepth(const Node& node, const SplitWindow& window, int64_t kernel) {
+  const Value& x = node.input(0);
+  constexpr int64_t kMaxSlices = 4;
+  if (node.type != PrimType_MaxPoolFusion || kernel < 2 || kernel > std::min(window.stride, kMaxSlices) ||
+      window.dilation != 1 || window.pad_begin + window.pad_end != 0 || node.Get(nnacl::kCeilMode) ||
+      node.Get(nnacl::kPadMode) != nnacl::PadMode::kExplicit || !x.static_dim(1) || x.dim(1).value() < kernel)
+    return {};
+  const Integers order = StoredOrder(x);
+  const Value stored = Transposed(x, order);
+  Value largest;
+  for (int64_t tap = 0; tap < kernel; ++tap) {
+    const Value planes =
+        Slice(stored, {tap}, {x.dim(1).value() - kernel + 1 + tap}, {Inverse(order)[1]}, {window.stride});
+    largest = largest ? Max(largest, planes) : planes;
+  }
+  return Transposed(largest, Inverse(order));
+}
+
 // Maxima and averages over a box are separable.
 Value PoolPlanes(const Node& node) {
   if (!MakesVolume(node, PrimType_MaxPoolFusion) && !MakesVolume(node, PrimType_AvgPoolFusion)) return {};
   if (!MadeBy(node.output(), node.type) || (node.outputs.size() > 1 && node.outputs[1])) return {};
   const SplitWindow window(node);
   const Integers kernel = WindowList(node, nnacl::kKernel, 3, 1);
-  const Value& x = node.input(0);
+  const Value shrunk = ShrinkDepth(node, window, kernel[0]), &x = shrunk ? shrunk : node.input(0);
   const Value images =
       RebuildWith(node, {{0, AsImages(x)}}, window.planar.With({{nnacl::kKernel, {kernel[1], kernel[2]}}}));
+  if (shrunk) return ReshapeExactly(images, {ShapeOf(x, 0, 2), ShapeOf(images, 1)});
   const Value rows = ReshapeExactly(images, {ShapeOf(x, 0, 2), SizeOf(images, 1) * SizeOf(images, 2), SizeOf(x, 4)});
   const Value y = RebuildWith(node, {{0, rows}},
                               {{nnacl::kKernel, {kernel[0], 1}},

@@ -176,7 +176,7 @@ const RuleTable kNnFamilyRules{
       .works_in_order = FullyConnectedWorksInOrder,
       .parallel_axes = LayerAxes,
       .depth = LayerDepth}},
-    {{PrimType_MatMulFusion},
+    {{PrimType_MatMulFusion, PrimType_IntegerMatMul},
      {.shapes = ForAllOutputs<MatMulShape>,
       .constraints = MatMulConstraints,
       .parallel_axes = MatMulAxes,

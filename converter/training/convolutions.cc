@@ -171,7 +171,10 @@ Value OfPool(const Backward& b) {
   return EmitGradient(b, kGradient, {b.x(), b.y(), b.dy()});
 }
 
+Value OfCol2Im(const Backward& b) { return Emit(PrimType_Im2Col, {b.dy()}, b.node.attributes); }
+
 const GradientRules kConvolutionsRules{
+    {PrimType_Col2Im, OfCol2Im},
     {PrimType_AvgPoolFusion, OfPool<PrimType_AvgPoolGrad>},
     {PrimType_Conv2DFusion, OfConvolution},
     {PrimType_Conv2dTransposeFusion, OfConvolution},

@@ -23,6 +23,10 @@ struct TypeSet {
   constexpr TypeSet(DataType dtype) : bits(uint64_t{1} << dtype) {}
   constexpr bool empty() const { return bits == 0; }
   constexpr bool contains(DataType dtype) const { return dtype < DataType_END && (bits >> dtype & 1) != 0; }
+  constexpr TypeSet without(TypeSet others) const {
+    others.bits = bits & ~others.bits;
+    return others;
+  }
 };
 
 constexpr TypeSet operator|(TypeSet a, TypeSet b) {

@@ -4,8 +4,11 @@
 
 #include <cstdint>
 
+#include "nnacl/kernels/cells.h"
 #include "nnacl/kernels/functions.h"
 #include "nnacl/kernels/integers.h"
+#include "nnacl/kernels/selection.h"
+#include "nnacl/kernels/typed.h"
 
 namespace nnacl {
 
@@ -143,16 +146,6 @@ struct ScoreBlockOf {
   // to date with the new largest score.
   float *maxima, *totals;
   BlockOf<Element> sums;
-};
-
-// One step of recurrent cells with the usual functions, a row a sequence. Gates are in ONNX's order.
-struct CellStep {
-  BlockOf<float> h;
-  // The projected input, and the projected state before this step.
-  const float *from_input, *from_state;
-  const float* previous_h;
-  // Updated in place.
-  float* c;
 };
 
 // A row of an interpolation: the rows at these two offsets, with `weight` on the second.

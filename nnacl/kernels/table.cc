@@ -17,7 +17,7 @@ constexpr bool kHasWindows =
     kAnyEnabled<PrimType_Conv2DFusion, PrimType_FullConnection, PrimType_MaxPoolFusion, PrimType_AvgPoolFusion>;
 constexpr bool kHasGemm = kHasWindows || kHasTraining ||
                           kAnyEnabled<PrimType_MatMulFusion, PrimType_Conv2dTransposeFusion, PrimType_ScaledAttention,
-                                      PrimType_LSTM, PrimType_GRU>;
+                                      PrimType_LSTM, PrimType_GRU, PrimType_RNN>;
 #ifdef NNACL_SIMD_HAS_INT8_LANES
 constexpr bool kHasInt8Depthwise3x3 = Enabled(PrimType_QuantizedConv) && Enabled(Variant::kDepthwise3);
 #else
@@ -70,7 +70,10 @@ constexpr FloatKernels<Element> MakeFloatKernels() {
 
 #ifndef NNACL_FLOAT16
 constexpr Kernels MakeKernels() {
-  constexpr bool kHasInt8Layers = kAnyEnabled<PrimType_QuantizedConv, PrimType_QuantizedFullConnection>;
+  constexpr bool kHasInt8Layers =
+      kAnyEnabled<PrimType_QuantizedConv, PrimType_QuantizedFullConnection, PrimType_IntegerMatMul>;
+  constexpr bool kHasArgExtremes = kAnyEnabled<PrimType_ArgMaxFusion, PrimType_ArgMinFusion, PrimType_ArgMaxWithValue>;
+  constexpr bool kHasPoolIndices = Enabled(PrimType_MaxPoolFusion);
   Kernels kernels{MakeFloatKernels(), NNACL_NAME_OF(NNACL_TIER)};
 #ifdef NNACL_SIMD_HAS_INT8_MATRICES
   // A strip of weights, in the order of the matrix instruction.

@@ -55,10 +55,27 @@ WIDE_KERNEL(Normalize, (kAnyEnabled<PrimType_LayerNormFusion, PrimType_RmsNorm>)
 SHARED_KERNEL(FindMagnitudes, true, const float* x, int64_t count, MagnitudeRange& range)
 // Flags are bytes of 0 or 1. For each column, the first finds whether any or all of its rows are set.
 SHARED_KERNEL(ReduceFlags, (kAnyEnabled<PrimType_All, PrimType_Any>), bool any, const uint8_t* x, int64_t row_stride, int64_t rows, int64_t columns, uint8_t* y)
-SHARED_KERNEL(InvertFlags, Enabled(PrimType_LogicalNot), const uint8_t* x, int64_t count, uint8_t* y)
-SHARED_KERNEL(LstmStep, Enabled(PrimType_LSTM), const CellStep& step)
-// With the reset gate applied after the recurrent weights.
-SHARED_KERNEL(GruStep, Enabled(PrimType_GRU), const CellStep& step)
+SHARED_KERNEL(StepCell, (kAnyEnabled<PrimType_LSTM, PrimType_GRU, PrimType_RNN>), const CellStep& step)
+// The columns of `x` are neighbours. With offsets, its rows start there.
+SHARED_KERNEL(FindExtremeOfEachRow, kHasArgExtremes, const Matrix& x, int64_t rows, int64_t columns, const Extreme& extreme)
+SHARED_KERNEL(FindExtremeOfEachColumn, kHasArgExtremes || kHasPoolIndices, const Matrix& x, const int64_t* offsets, int64_t rows, int64_t columns, const Extreme& extreme)
+SHARED_KERNEL(Rank, (kAnyEnabled<PrimType_TopKFusion, PrimType_NonMaxSuppression>), const Ranking& ranking, int64_t& found)
+// Whether the intersection over union of a box, given as a column of such rows, with any of them is above the limit.
+SHARED_KERNEL(FindOverlap, Enabled(PrimType_NonMaxSuppression), const Boxes& boxes, const float* box, float limit, bool& overlaps)
+// Row i of `y` is the sum of the terms from ends[i - 1] up to ends[i], and with `adds` of itself.
+SHARED_KERNEL(BlendRows, (kAnyEnabled<PrimType_Resize, PrimType_GridSample, PrimType_RoiAlign>), const float* x, const WeightedRow* terms, const int64_t* ends, const Block& y, bool adds)
+// Down the columns, in float64. Row strides may be negative.
+SHARED_KERNEL(RunningSums, Enabled(PrimType_CumSum), const Matrix& x, const Block& y, bool exclusive)
+SHARED_KERNEL(TransformPass, Enabled(PrimType_Dft), const FftPass& pass)
+
+// Leaves `loop` as it is if there is none. Select takes any type of up to 8 bytes.
+SHARED_KERNEL(FindElementLoop, kHasElementLoops, const LoopKey& key, ElementLoop& loop)
+// Column strides are 0 or 1, and `y` may be an input.
+SHARED_KERNEL(MapElements, kHasElementLoops, ElementLoop loop, const TypedMatrix* inputs, int input_count, const TypedBlock& y)
+// Copy, for elements of 1, 2, 4 or 8 bytes.
+SHARED_KERNEL(CopyElements, true, const TypedMatrix& x, const TypedBlock& y)
+// For float64 and int32, and for float32 where `a` has one row.
+SHARED_KERNEL(MultiplyRows, kHasRowProducts, const RowProducts& products)
 
 // All of these give the same bits on every tier, up to an activation other than a clamp.
 DOT_KERNEL(Int8Gemm, kHasInt8Layers, const Int8GemmArgs& gemm)
@@ -66,6 +83,8 @@ SHARED_KERNEL(Int8DepthwiseOrPool, kHasInt8Layers || (Enabled(PrimType_MaxPoolFu
 // Null on most tiers. It takes whole panels of channels, a stride of 1 or 2, at least one row and weights without zero
 // points, and gives int8.
 DOT_KERNEL(Int8Depthwise3x3, kHasInt8Depthwise3x3, const Int8WindowArgs& window)
+// Makes one panel of int8 from rows of 16 bytes, each flipped by `flip`, and gives the sum of each column. The rows come in fours.
+SHARED_KERNEL(PackInt8Panel, Enabled(PrimType_IntegerMatMul), const uint8_t* x, int64_t row_stride, int64_t rows, uint8_t flip, int8_t* panel, int32_t* sums)
 // Adds the int8 residual to `x`, which has the input's scale and zero point.
 SHARED_KERNEL(Int8Add, Enabled(PrimType_QuantizedAdd), const uint8_t* x, const Rescale& rescale, int64_t count, uint8_t* y)
 SHARED_KERNEL(LookUp, Enabled(PrimType_TableLookup), const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y)

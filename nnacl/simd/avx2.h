@@ -41,6 +41,13 @@ inline void Store(float* to, Vec x, Part part) {
   part.lanes >= kLanes ? _mm256_storeu_ps(to, x) : _mm256_maskstore_ps(to, part.Mask(), x);
 }
 
+#define NNACL_SIMD_HAS_FLOAT64_FMA
+using Doubles = double __attribute__((vector_size(32)));
+inline Doubles Fma(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }
+
+inline void StoreFloat16(void* to, Vec x) {
+  _mm_storeu_si128(static_cast<__m128i*>(to), _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+}
 inline Vec LoadFloat16(const void* from) { return _mm256_cvtph_ps(_mm_loadu_si128(static_cast<const __m128i*>(from))); }
 
 inline Bits LoadBytes(const uint8_t* from) { return Bits(_mm256_cvtepu8_epi32(_mm_loadu_si64(from))); }

@@ -36,6 +36,13 @@ struct Part {
 inline Vec Load(const float* from, Part part) { return _mm512_maskz_loadu_ps(part.mask, from); }
 inline void Store(float* to, Vec x, Part part) { _mm512_mask_storeu_ps(to, part.mask, x); }
 
+#define NNACL_SIMD_HAS_FLOAT64_FMA
+using Doubles = double __attribute__((vector_size(64)));
+inline Doubles Fma(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
+
+inline void StoreFloat16(void* to, Vec x) {
+  _mm256_storeu_si256(static_cast<__m256i*>(to), _mm512_maskz_cvtps_ph(kAllLanes, x, _MM_FROUND_TO_NEAREST_INT));
+}
 inline Vec LoadFloat16(const void* from) {
   return _mm512_maskz_cvtph_ps(kAllLanes, _mm256_loadu_si256(static_cast<const __m256i*>(from)));
 }

@@ -49,6 +49,20 @@ inline Vec DecodeFloat16(const void* from) {
   return Vec((exponent == 0x7C00 ? magnitude | 0x7F80'0000 : finite) | (half & 0x8000) << 16);
 }
 
+inline void EncodeFloat16(void* to, Vec x) {
+  const Bits magnitude = Bits(x) & 0x7FFF'FFFF;
+  // The sum with a half has the steps of a subnormal float16 in its low bits. Other ties round to the even side.
+  const Bits subnormal = Bits(Vec(magnitude) + 0.5F) - 0x3F00'0000;
+  const Bits normal = (magnitude - (112 << 23) + 0xFFF + (magnitude >> 13 & 1)) >> 13;
+  const Bits beyond = magnitude > 0x7F80'0000 ? Bits{} + 0x7E00 : Bits{} + 0x7C00;
+  const Bits half = (magnitude < 113 << 23   ? subnormal
+                     : magnitude < 143 << 23 ? normal
+                                             : beyond) |
+                    (Bits(x) >> 16 & 0x8000);
+  const uint16_t four[kLanes]{uint16_t(half[0]), uint16_t(half[1]), uint16_t(half[2]), uint16_t(half[3])};
+  __builtin_memcpy(to, four, sizeof four);
+}
+
 }  // namespace nnacl::NNACL_TIER
 
 #endif  // NNACL_SIMD_FOUR_LANES_H_

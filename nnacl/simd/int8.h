@@ -1,5 +1,5 @@
 // The SIMD layer for integers. An instruction set's header gives:
-//   LoadFloat16(from)                a float16 for each lane, as a float
+//   LoadFloat16, StoreFloat16        a float16 for each lane
 //   LoadBytes, StoreBytes            an unsigned byte for each lane, and the low byte of each lane
 //   PickBytes(sixteen, indices)      for each byte, that entry, or 0 beyond the last; the baseline has none
 //   AddShortProducts(sum, a, b)      adds both products of a lane's 16-bit halves, which hold bytes

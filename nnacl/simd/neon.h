@@ -17,6 +17,10 @@ inline Vec Min(Vec a, Vec b) { return vminq_f32(a, b); }
 inline Vec Sqrt(Vec x) { return vsqrtq_f32(x); }
 inline Vec Round(Vec x) { return vrndnq_f32(x); }
 
+#define NNACL_SIMD_HAS_FLOAT64_FMA
+using Doubles = double __attribute__((vector_size(16)));
+inline Doubles Fma(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }
+
 inline Vec LoadFloat16(const void* from) { return vcvt_f32_f16(vld1_f16(static_cast<const float16_t*>(from))); }
 
 inline Bits LoadBytes(const uint8_t* from) {
@@ -100,7 +104,7 @@ template <int kLane>
 
 // Kernels on float16 that compute in float32 convert as they load and store.
 #define NNACL_SIMD_CONVERTS_FLOAT16
-inline void StoreFloat16(__fp16* to, Vec x) { vst1_f16(to, vcvt_f16_f32(x)); }
+inline void StoreFloat16(void* to, Vec x) { vst1_f16(static_cast<float16_t*>(to), vcvt_f16_f32(x)); }
 inline Vec Load(const __fp16* from, Part part) {
   if (part.lanes >= kLanes) [[likely]]
     return LoadFloat16(from);

@@ -26,6 +26,7 @@ inline Vec Sqrt(Vec x) {
 // The sum has no bits left for a fraction.
 inline Vec Round(Vec x) { return x + 0x1.8p23F - 0x1.8p23F; }
 
+inline void StoreFloat16(void* to, Vec x) { EncodeFloat16(to, x); }
 inline Vec LoadFloat16(const void* from) { return DecodeFloat16(from); }
 inline Bits LoadBytes(const uint8_t* from) {
   uint32_t four = 0;

@@ -42,6 +42,13 @@
 #define NNACL_UNROLL _Pragma("GCC unroll 36")
 #define NNACL_INLINE [[gnu::always_inline]] inline
 
+// For a scalar loop that is to become vectors. An output may be an input, but only element for element.
+#ifdef __clang__
+#define NNACL_VECTORIZE _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define NNACL_VECTORIZE _Pragma("GCC ivdep")
+#endif
+
 namespace nnacl::NNACL_TIER {
 
 inline constexpr float kInfinity = __builtin_inff();
@@ -151,10 +158,11 @@ inline Vec SumOfLanes(Vec x) {
   return AcrossLanes(x, [](Vec a, Vec b) { return a + b; });
 }
 
-// The lanes of `a` and `b` by turns, from lane kFirst of each.
-template <int kFirst, int... kLane>
-NNACL_INLINE Vec Zip(Vec a, Vec b, std::integer_sequence<int, kLane...> /*lanes*/) {
-  return __builtin_shufflevector(a, b, (kFirst + kLane / 2 + kLane % 2 * kLanes)...);
+// Bit i is set if a comparison holds in lane i.
+template <int... kLane>
+NNACL_INLINE uint32_t MaskOfLanes(auto holds, std::integer_sequence<int, kLane...> /*lanes*/) {
+  const Vec bits = FromBits(Bits(holds) & Bits{LaneBits{1} << kLane...});
+  return BitsOf(AcrossLanes(bits, [](Vec a, Vec b) { return FromBits(BitsOf(a) | BitsOf(b)); }))[0];
 }
 
 // Each run of kGroup lanes is filled with its lane kMember.

@@ -19,6 +19,7 @@ inline Vec Min(Vec a, Vec b) { return Vec(wasm_f32x4_pmin(v128_t(b), v128_t(a)))
 inline Vec Sqrt(Vec x) { return Vec(wasm_f32x4_sqrt(v128_t(x))); }
 inline Vec Round(Vec x) { return Vec(wasm_f32x4_nearest(v128_t(x))); }
 
+inline void StoreFloat16(void* to, Vec x) { EncodeFloat16(to, x); }
 inline Vec LoadFloat16(const void* from) { return DecodeFloat16(from); }
 
 inline Bits LoadBytes(const uint8_t* from) {

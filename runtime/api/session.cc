@@ -34,6 +34,12 @@ linnet_status linnet_session_set_output(linnet_session* session, size_t index, v
   });
 }
 
+linnet_status linnet_session_offer_output(linnet_session* session, size_t index, void* data, size_t size) {
+  return Guard(__func__, session, {}, [&] {
+    return session->SetOutput(index, {static_cast<std::byte*>(data), data ? size : 0}, true);
+  });
+}
+
 linnet_status linnet_session_prepare(linnet_session* session, int lock_memory) {
   return Guard(__func__, session, {}, [&] { return session->Prepare(lock_memory != 0); });
 }

@@ -5,6 +5,7 @@ namespace linnet {
 Provider::Provider(const Properties& properties, const Target& target, std::unique_ptr<Provider> fallback)
     : properties_(properties), fallback_(std::move(fallback)), target_(target) {
   target_.fallback = fallback_.get();
+  target_.prepared = &prepared_;
 }
 
 std::unique_ptr<Kernel> Provider::Bind(std::span<const Step> steps) {

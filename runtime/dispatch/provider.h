@@ -5,9 +5,19 @@
 #include <memory>
 
 #include "runtime/dispatch/kernel.h"
+#include "runtime/dispatch/prepared_constants.h"
 #include "runtime/schedule/schedule.h"
 
 namespace linnet {
+
+// For an operator whose output shapes depend on its data. It runs after the shape rule, on one thread.
+struct EagerKernel {
+  const char* name;
+  // In bytes.
+  size_t (*scratch_size)(const nnacl::Call& call);
+  nnacl::Status (*run)(const nnacl::Call& call, const nnacl::Kernels& kernels);
+  const char* provider;
+};
 
 class Provider : public KernelTraits {
  public:
@@ -30,6 +40,9 @@ class Provider : public KernelTraits {
   // A kernel for the first of `steps`, and perhaps some after it. Never null.
   std::unique_ptr<Kernel> Bind(std::span<const Step> steps);
 
+  // Null leaves it to the reference kernel.
+  virtual const EagerKernel* FindEager(PrimType type) const { return fallback_ ? fallback_->FindEager(type) : nullptr; }
+
   bool TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const override;
   std::optional<double> Float16Flops(const nnacl::Operator& op, const nnacl::Call& call) const override;
 
@@ -43,6 +56,7 @@ class Provider : public KernelTraits {
  private:
   const Properties properties_;
   const std::unique_ptr<Provider> fallback_;
+  PreparedConstants prepared_;
   Target target_;
 };
 

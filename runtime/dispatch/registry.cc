@@ -30,7 +30,11 @@ std::unique_ptr<Kernel> KernelRegistry::Bind(std::span<const Step> steps, const 
 
 bool TableProvider::TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const {
   const KernelEntry* entry = KernelRegistry::NextCandidate(registry_.First(op.type), op, call);
-  return entry ? entry->takes_strided && entry->takes_strided(call, input) : Provider::TakesStrided(op, call, input);
+  if (!entry) return Provider::TakesStrided(op, call, input);
+  for (; entry; entry = KernelRegistry::NextCandidate(entry->next, op, call)) {
+    if (entry->takes_strided && entry->takes_strided(call, input)) return true;
+  }
+  return false;
 }
 
 }  // namespace linnet

@@ -62,9 +62,11 @@ class TableProvider : public Provider {
 
 // Adds an entry to the `registry` of the provider whose namespace it stands in:
 //   LINNET_KERNEL(Softmax, DataType_Float32, Format_Plain, BindSoftmax);
-#define LINNET_KERNEL(name, ...)                                                          \
+#define LINNET_KERNEL(name, ...) LINNET_KERNEL_IF(true, name, __VA_ARGS__)
+// The same for one that a cropped build may do without.
+#define LINNET_KERNEL_IF(is_kept, name, ...)                                              \
   __attribute__((constructor(102))) static void LINNET_JOIN(Register##name, __LINE__)() { \
-    if constexpr (::nnacl::Enabled(PrimType_##name)) {                                    \
+    if constexpr ((is_kept) && ::nnacl::Enabled(PrimType_##name)) {                       \
       static constinit ::linnet::KernelEntry entry{PrimType_##name, __VA_ARGS__};         \
       registry.Add(entry);                                                                \
     }                                                                                     \

@@ -12,6 +12,7 @@
 
 namespace linnet {
 
+class PreparedConstants;
 class Provider;
 
 // The tiers that this CPU can run, narrowest first.
@@ -41,6 +42,7 @@ struct Target {
   int tasks_per_thread = pool->has_mixed_cores() ? 4 : 1;
   // For a kernel that hands some runs over: the next provider.
   Provider* fallback = nullptr;
+  PreparedConstants* prepared = nullptr;
   // Handing over a task and hearing back moves a few cache lines between cores, and the task's operands follow them. A
   // thread repays that with about 3 microseconds of work.
   double cycles_per_thread = 12'000;

@@ -10,6 +10,7 @@ class EagerRunner final : public SegmentRunner {
   EagerRunner(Executor& executor, const Node& node)
       : executor_(executor),
         node_(node),
+        tuned_(executor.context().provider->FindEager(node.op->type)),
         inputs_(executor.TensorsOf(node.inputs)),
         outputs_(executor.TensorsOf(node.outputs)),
         output_slots_(executor.SlotsOf(node.outputs)) {}
@@ -24,14 +25,23 @@ class EagerRunner final : public SegmentRunner {
     LINNET_TRY(CheckOutputTypes(executor_.graph(), node_, outputs_));
 
     call.context = &context;
-    context.scratch_ = context.arena.Reserve(parameter.scratch_size_);
+    // As in a plan, only the reference kernel knows what to make of no elements. A tuned one counts in 32 bits.
+    const auto is_ordinary = [](const Tensor* input) {
+      return !input || (input->count() > 0 && input->count() < 1 << 30);
+    };
+    const EagerKernel* tuned = std::ranges::all_of(inputs_, is_ordinary) ? tuned_ : nullptr;
+    context.scratch_ = context.arena.Reserve(tuned ? tuned->scratch_size(call) : parameter.scratch_size_);
     context.eager_outputs = output_slots_;
     for (size_t i = 0; status == NNACL_OK && i < outputs_.size(); ++i) context.AllocateOutput(i);
-    status = nnacl::RunReference(*node_.op, call);
+    status = tuned ? tuned->run(call, *context.target.kernels) : nnacl::RunReference(*node_.op, call);
     context.eager_outputs = {};
     if (status != NNACL_OK || call.Stopped(Cancellation::kUnmeasured)) return node_.Failure(status, parameter.message_);
     if (context.options.profiling) {
-      context.Record(node_, {.provider = reference::kName, .kernel = "reference", .threads = 1}, start);
+      context.Record(node_,
+                     {.provider = tuned ? tuned->provider : reference::kName,
+                      .kernel = tuned ? tuned->name : "reference",
+                      .threads = 1},
+                     start);
     }
     return {};
   }
@@ -39,6 +49,7 @@ class EagerRunner final : public SegmentRunner {
  private:
   Executor& executor_;
   const Node& node_;
+  const EagerKernel* tuned_;
   std::vector<Tensor*> inputs_;
   std::vector<Tensor*> outputs_;
   std::vector<Slot*> output_slots_;

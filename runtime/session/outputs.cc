@@ -21,11 +21,12 @@ Outputs::Outputs(Executor& main)
     : main_(main),
       model_(main.context().model),
       slots_(main.SlotsOf(main.graph().outputs.first(model_.outputs.size()))),
-      loans_(slots_.size()) {
+      loans_(slots_.size()),
+      is_offer_(slots_.size()) {
   for (size_t i = 0; i < slots_.size(); ++i) passed_through_.emplace_back(main.context().allocator);
 }
 
-Status Outputs::Lend(size_t index, std::span<std::byte> memory) {
+Status Outputs::Lend(size_t index, std::span<std::byte> memory, bool is_offer) {
   const linnet_value_info& declared = model_.outputs[index];
   loans_[index] = {};
   if (!memory.data()) return {};
@@ -35,6 +36,7 @@ Status Outputs::Lend(size_t index, std::span<std::byte> memory) {
       reinterpret_cast<uintptr_t>(memory.data()) % alignment != 0)
     return Refuse(declared, "is not aligned to ", alignment, " bytes");
   loans_[index] = memory;
+  is_offer_[index] = is_offer;
   return {};
 }
 
@@ -65,7 +67,7 @@ Status Outputs::Collect() {
       output = &passed_through_[i].tensor;
     }
     LINNET_ASSIGN(const linnet_tensor exported, main_.context().Export(*output));
-    if (loans_[i].data() && exported.size > loans_[i].size())
+    if (loans_[i].data() && !is_offer_[i] && exported.size > loans_[i].size())
       return Refuse(model_.outputs[i], "has ", loans_[i].size(), " bytes, but needs ", exported.size);
     tensors_.push_back(exported);
   }
@@ -75,7 +77,7 @@ Status Outputs::Collect() {
 void Outputs::Deliver() {
   for (size_t i = 0; i < slots_.size(); ++i) {
     linnet_tensor& tensor = tensors_[i];
-    if (!loans_[i].data() || tensor.data == loans_[i].data()) continue;
+    if (!loans_[i].data() || tensor.data == loans_[i].data() || tensor.size > loans_[i].size()) continue;
     if (tensor.size > 0) std::memmove(loans_[i].data(), tensor.data, tensor.size);
     tensor.data = loans_[i].data();
   }

@@ -11,8 +11,8 @@ class Outputs {
   // `main` runs the model's main graph.
   explicit Outputs(Executor& main);
 
-  // Memory without an address takes the loan back.
-  Status Lend(size_t index, std::span<std::byte> memory);
+  // Memory without an address takes the loan back. An offer that is too small is passed over.
+  Status Lend(size_t index, std::span<std::byte> memory, bool is_offer);
 
   // Before a run, once the graph has its inputs: lets its plans write into the caller's memory where they safely can.
   Status Provide();
@@ -33,6 +33,7 @@ class Outputs {
   const Model& model_;
   std::vector<Slot*> slots_;
   std::vector<std::span<std::byte>> loans_;
+  std::vector<uint8_t> is_offer_;
   // For outputs that the graph merely passes through: after the run, an input may be freed, or the file rewritten.
   std::vector<Slot> passed_through_;
   std::vector<linnet_tensor> tensors_;

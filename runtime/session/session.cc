@@ -53,9 +53,9 @@ Status Session::UseDefault(size_t index) {
   return inputs_[index].UseDefault();
 }
 
-Status Session::SetOutput(size_t index, std::span<std::byte> memory) {
+Status Session::SetOutput(size_t index, std::span<std::byte> memory, bool is_offer) {
   LINNET_TRY(CheckIndex("output", index, model_->outputs.size()));
-  return outputs_.Lend(index, memory);
+  return outputs_.Lend(index, memory, is_offer);
 }
 
 Status Session::Run() {

@@ -18,7 +18,7 @@ class Session {
   // Unsets an input, and lends memory in which the caller can make its next value.
   Result<Buffer*> MemoryForInput(size_t index);
   Status UseDefault(size_t index);
-  Status SetOutput(size_t index, std::span<std::byte> memory);
+  Status SetOutput(size_t index, std::span<std::byte> memory, bool is_offer = false);
   Status Run();
   Status Prepare(bool lock);
   void Trim();

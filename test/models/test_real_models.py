@@ -1,7 +1,6 @@
 """Real models against ONNX Runtime: the small ones of the shared folder, and the benchmark's zoo where it is built."""
 
 import functools
-import json
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +10,7 @@ import onnx
 import pytest
 
 import linnet
-from harness import command, node, noise, oracle, relative_error
+from harness import node, noise, oracle, relative_error
 from real_models import GTCRN_CACHES, SHARED_FEEDS, zoo_folder
 
 TOLERANCE = 1e-4
@@ -123,9 +122,8 @@ def test_xnnpack_runs_every_convolution(load, name):
     case = load(name)
     session = linnet.Session(case.converted, provider="xnnpack", profiling=True)
     session.run(None, case.feed)
-    # The converter merges some siblings, so the count is that of the converted file.
-    count = json.loads(command("linnet", "inspect", case.converted, "--json").stdout)["operators"]["Conv2DFusion"]
-    assert [call.provider for call in session.profile if call.op == "Conv2DFusion"] == ["xnnpack"] * count
+    # Any other provider would show a convolution as a call of its own.
+    assert {call.provider for call in session.profile if call.op == "Conv2DFusion"} == {"xnnpack"}
 
 
 def test_one_yunet_takes_any_image_size(load):

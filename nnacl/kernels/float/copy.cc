@@ -33,23 +33,48 @@ void CopyOneByOne(const Element* from, int64_t from_step, Element* to, int64_t t
   for (; count > 0; --count, from += from_step, to += to_step) __builtin_memcpy(to, from, sizeof(Element));
 }
 
-// Two lines become a line of pairs, as in a channel shuffle or for complex numbers.
-void Interleave(const Element* first, const Element* second, int64_t count, Element* y) {
-  ForEachVector(count, [&](int64_t i, auto part) {
-    const Vec a = Load(first + i, part), b = Load(second + i, part);
-    const int64_t left = 2 * (count - i);
-    Store(y + 2 * i, Zip<0>(a, b, kEachLane), Part(left));
-    if (left > kLanes) Store(y + 2 * i + kLanes, Zip<kLanes / 2>(a, b, kEachLane), Part(left - kLanes));
-  });
+// Between kLines lines and one line of their elements by turns, as for pixels, complex numbers and DepthToSpace. It
+// does whole vectors, and returns how many elements of each line that is. The compiler finds the shuffles.
+template <int kLines, bool kJoins>
+[[gnu::noinline]] int64_t Interleave(const Element* x, int64_t line_stride, int64_t count, Element* y) {
+  typedef LaneBits Unit __attribute__((may_alias));
+  const auto* from = reinterpret_cast<const Unit*>(x);
+  auto* to = reinterpret_cast<Unit*>(y);
+  for (int64_t done = kLanes; done <= count; done += kLanes) {
+    NNACL_VECTORIZE for (int i = 0; i < kLanes; ++i) {
+      NNACL_UNROLL for (int line = 0; line < kLines; ++line) {
+        const int64_t joined = i * kLines + line, apart = line * line_stride + i;
+        to[kJoins ? joined : apart] = from[kJoins ? apart : joined];
+      }
+    }
+    from += kJoins ? kLanes : kLines * kLanes;
+    to += kJoins ? kLines * kLanes : kLanes;
+  }
+  return count / kLanes * kLanes;
+}
+
+template <bool kJoins>
+int64_t Interleave(int64_t lines, const Element* x, int64_t line_stride, int64_t count, Element* y) {
+  if (lines < 2 || lines > 4) return 0;
+  return (lines == 2   ? Interleave<2, kJoins>
+          : lines == 3 ? Interleave<3, kJoins>
+                       : Interleave<4, kJoins>)(x, line_stride, count, y);
 }
 
 }  // namespace
 
 void Copy(const Matrix& source, const Block& target) {
-  const Matrix x = source;
-  const Block y = target;
-  if (x.row_stride == 1 && y.columns == 2 && y.row_stride == 2)
-    return Interleave(x.data, x.data + x.column_stride, y.rows, y.data);
+  Matrix x = source;
+  Block y = target;
+  if (x.row_stride == 1 && y.row_stride == y.columns) {
+    const int64_t done = Interleave<true>(y.columns, x.data, x.column_stride, y.rows, y.data);
+    x.data += done;
+    y = {y.data + done * y.row_stride, y.row_stride, y.rows - done, y.columns};
+  } else if (x.row_stride == 1 && x.column_stride == y.rows) {
+    const int64_t done = Interleave<false>(y.rows, x.data, y.row_stride, y.columns, y.data);
+    x.data += done * x.column_stride;
+    y = {y.data + done, y.row_stride, y.rows, y.columns - done};
+  }
   // A square costs as much as moving a fifth of its elements one by one.
   const bool fills_squares = 5 * Min(y.rows, kLanes) * Min(y.columns, kLanes) > kLanes * kLanes;
   if (x.row_stride == 1 && x.column_stride != 1 && x.column_stride != 0 && fills_squares) return TransposeBlock(x, y);
@@ -57,7 +82,11 @@ void Copy(const Matrix& source, const Block& target) {
   for (int64_t row = 0; row < y.rows; ++row) {
     const Element* from = x.data + row * x.row_stride;
     Element* to = y.data + row * y.row_stride;
-    if (x.column_stride == 1) {
+    // The C library writes whole lines without reading them first.
+    constexpr int64_t kLongRow = 4096;
+    if (x.column_stride == 1 && y.columns >= kLongRow) {
+      __builtin_memmove(to, from, y.columns * sizeof(Element));
+    } else if (x.column_stride == 1) {
       int64_t count = y.columns;
       for (; kHasLaneTiles && count >= 4 * kLanes; count -= 4 * kLanes, from += 4 * kLanes, to += 4 * kLanes) {
         NNACL_UNROLL for (int v = 0; v < 4; v += 2) {

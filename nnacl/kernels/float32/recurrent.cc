@@ -5,45 +5,88 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
-// One vector of units of one sequence.
+struct UsualGates {
+  NNACL_INLINE static Vec Apply(const CellStep& /*step*/, int index, Vec x) {
+    return index == 0 ? Sigmoid(x) : Tanh(x);
+  }
+};
+
+struct AnyGates {
+  [[gnu::noinline]] static Vec Apply(const CellStep& step, int index, Vec x) {
+    using enum GateFunction;
+    const auto [function, clip, alpha, beta] = step.functions[index];
+    // The last, of an LSTM's cell, is not clipped.
+    if (index < 2) x = Clamp(x, -clip, clip);
+    // clang-format off
+    switch (function) {
+      case kSigmoid:         return Sigmoid(x);
+      case kTanh:
+      case kScaledTanh:      return function == kTanh ? Tanh(x) : alpha * Tanh(beta * x);
+      case kRelu:            return Max(Vec{}, x);
+      case kAffine:          return alpha * x + beta;
+      case kLeakyRelu:       return x < 0 ? alpha * x : x;
+      case kThresholdedRelu: return x > alpha ? x : Vec{};
+      case kHardSigmoid:     return Clamp(alpha * x + beta, 0, 1);
+      case kElu:             return x < 0 ? alpha * Expm1(Min(Vec{}, x)) : x;
+      case kSoftsign:        return x / (1 + Abs(x));
+      case kSoftplus:        return Softplus(x);
+    }
+    // clang-format on
+    return x;
+  }
+};
+
+// One vector of units.
+template <typename Gates>
 struct Units {
-  Vec FromInput(int gate) const { return Load(step.from_input + first_gate + gate * step.h.columns, part); }
-  Vec FromState(int gate) const { return Load(step.from_state + first_gate + gate * step.h.columns, part); }
-  Vec Gate(int gate) const { return FromInput(gate) + FromState(gate); }
+  static constexpr bool kIsUsual = std::is_same_v<Gates, UsualGates>;
+
+  NNACL_INLINE Vec Of(const float* gates, int gate = 0) const { return Load(gates + gate * step.size + at, part); }
+  NNACL_INLINE Vec Sum(int gate) const { return Of(step.from_input, gate) + Of(step.from_state, gate); }
+  NNACL_INLINE Vec Function(int index, Vec x) const { return Gates::Apply(step, index, x); }
+  NNACL_INLINE Vec LstmGate(int gate, Vec c) const {
+    return Function(0, kIsUsual || !step.peepholes ? Sum(gate) : Fma(Of(step.peepholes, gate), c, Sum(gate)));
+  }
+
+  NNACL_INLINE Vec Lstm() const {
+    const Vec before = Of(step.c), input = LstmGate(0, before);
+    const Vec forget = !kIsUsual && step.couples_gates ? 1 - input : LstmGate(2, before);
+    const Vec c = Fma(forget, before, input * Function(1, Sum(3)));
+    Store(step.c + at, c, part);
+    return LstmGate(1, c) * Function(2, c);
+  }
+
+  NNACL_INLINE Vec Gru() const {
+    const Vec hidden = kIsUsual || step.kind == CellKind::kGru
+                           ? Fma(Function(0, Sum(1)), Of(step.from_state, 2), Of(step.from_input, 2))
+                           : Sum(2);
+    const Vec candidate = Function(1, hidden);
+    return Fma(Function(0, Sum(0)), Of(step.h) - candidate, candidate);
+  }
+
+  NNACL_INLINE void Step() const {
+    if (!kIsUsual && step.kind == CellKind::kGruReset)
+      return Store(step.c + at, Function(0, Sum(1)) * Of(step.h), part);
+    const Vec h = step.kind == CellKind::kLstm               ? Lstm()
+                  : !kIsUsual && step.kind == CellKind::kRnn ? Function(0, Sum(0))
+                                                             : Gru();
+    Store(step.h + at, h, part);
+    Store(step.y + at, h, part);
+  }
 
   const CellStep& step;
-  int64_t first_gate, at;
+  int64_t at;
   Part part;
 };
 
-template <typename NextState>
-NNACL_INLINE void StepCells(const CellStep& step, int64_t gates, const NextState& next_state) {
-  const int64_t size = step.h.columns;
-  for (int64_t row = 0; row < step.h.rows; ++row) {
-    for (int64_t i = 0; i < size; i += kLanes) {
-      const Units units{step, row * gates * size + i, row * size + i, Part(size - i)};
-      Store(step.h.data + row * step.h.row_stride + i, next_state(units), units.part);
-    }
-  }
-}
-
 }  // namespace
 
-void LstmStep(const CellStep& step) {
-  StepCells(step, 4, [&](const Units& units) {
-    const Vec input = Sigmoid(units.Gate(0)), output = Sigmoid(units.Gate(1)), forget = Sigmoid(units.Gate(2));
-    const Vec c = Fma(forget, Load(step.c + units.at, units.part), input * Tanh(units.Gate(3)));
-    Store(step.c + units.at, c, units.part);
-    return output * Tanh(c);
-  });
-}
-
-void GruStep(const CellStep& step) {
-  StepCells(step, 3, [&](const Units& units) {
-    const Vec update = Sigmoid(units.Gate(0)), reset = Sigmoid(units.Gate(1));
-    const Vec candidate = Tanh(Fma(reset, units.FromState(2), units.FromInput(2)));
-    return Fma(update, Load(step.previous_h + units.at, units.part) - candidate, candidate);
-  });
+void StepCell(const CellStep& given) {
+  const CellStep step = given;
+  for (int64_t i = 0; !step.functions && i < step.size; i += kLanes)
+    Units<UsualGates>{step, i, Part(step.size - i)}.Step();
+  for (int64_t i = 0; step.functions && i < step.size; i += kLanes)
+    Units<AnyGates>{given, i, Part(step.size - i)}.Step();
 }
 
 }  // namespace nnacl::NNACL_TIER

@@ -44,10 +44,4 @@ void ReduceFlags(bool any, const uint8_t* x, int64_t row_stride, int64_t rows, i
   }
 }
 
-void InvertFlags(const uint8_t* x, int64_t count, uint8_t* y) {
-  int64_t i = 0;
-  for (; i + kFlags <= count; i += kFlags) StoreFlags(y + i, LoadFlags(x + i) ^ kFourOnes);
-  for (; i < count; ++i) y[i] = x[i] ^ 1;
-}
-
 }  // namespace nnacl::NNACL_TIER

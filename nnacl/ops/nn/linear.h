@@ -14,6 +14,12 @@ enum LayerOperand : size_t { kLayerWeight = 1, kLayerBias, kLayerResidual };
 Status FullyConnectedShape(const Call& call, Shape& shape);
 Status ConvolvedShape(const Call& call, const Window& window, Shape& shape);
 
+// An element of an int8 or uint8 tensor; 0 for one that is left out.
+inline int ByteAt(const Tensor* tensor, int64_t offset) {
+  if (!tensor) return 0;
+  return tensor->dtype() == DataType_Int8 ? int{tensor->data<int8_t>()[offset]} : int{tensor->data<uint8_t>()[offset]};
+}
+
 struct IndexRange {
   int64_t first, size;
 };

@@ -1,5 +1,6 @@
 // Matrix products.
 #include "nnacl/core/strided.h"
+#include "nnacl/ops/common/indices.h"
 #include "nnacl/ops/nn/linear.h"
 
 namespace nnacl {
@@ -52,7 +53,9 @@ Status InferMatMul(const Call& call) {
   return call.ReserveScratch({b.dim(-1), sizeof(double)});
 }
 
-Status MatMul(const Call& call) {
+// `read(operand, offset)` gives an element as a Sum.
+template <typename T, typename Sum>
+Status MultiplyMatrices(const Call& call, const auto& read) {
   const Tensor a = AsMatrices(call.input(0), true), b = AsMatrices(call.input(1), false);
   Shape rows;
   RowsOfProduct(a, b, rows);
@@ -60,25 +63,52 @@ Status MatMul(const Call& call) {
   Shape b_strides = BroadcastStrides(b, rows.size() + 1);
   b_strides[rows.size() - 1] = 0;
   const int64_t depth = a.dim(-1), width = b.dim(-1), step = b.stride(-1);
-  return WithType<kNumbers>(a.dtype(), [&]<typename T>(T) {
+  Sum* sums = call.scratch<Sum>();
+  T* y = call.output().data<T>();
+  ForEachIndex(rows, [&](const Shape& index) {
+    if (call.Stopped(depth * width)) return;
+    const int64_t a_row = OffsetOf(index, a_strides), b_matrix = OffsetOf(index, b_strides);
+    std::fill_n(sums, width, 0);
+    for (int64_t k = 0; k < depth; ++k) {
+      const Sum factor = read(0, a_row + k * a.stride(-1));
+      for (int64_t n = 0, b_row = b_matrix + k * b.stride(-2); n < width; ++n)
+        sums[n] += factor * read(1, b_row + n * step);
+    }
+    y = std::transform(sums, sums + width, y, [](Sum sum) { return static_cast<T>(sum); });
+  });
+  return NNACL_OK;
+}
+
+Status MatMul(const Call& call) {
+  return WithType<kNumbers>(call.input(0).dtype(), [&]<typename T>(T) {
     // Unsigned sums wrap, where signed ones would overflow.
     using Sum = std::conditional_t<std::is_integral_v<T>, uint64_t, double>;
-    Sum* sums = call.scratch<Sum>();
-    T* y = call.output().data<T>();
-    ForEachIndex(rows, [&](const Shape& index) {
-      if (call.Stopped(depth * width)) return;
-      const int64_t a_row = OffsetOf(index, a_strides), b_matrix = OffsetOf(index, b_strides);
-      std::fill_n(sums, width, 0);
-      for (int64_t k = 0; k < depth; ++k) {
-        const auto factor = static_cast<Sum>(a.data<T>()[a_row + k * a.stride(-1)]);
-        const T* b_row = b.data<T>() + b_matrix + k * b.stride(-2);
-        for (int64_t n = 0; n < width; ++n) sums[n] += factor * static_cast<Sum>(b_row[n * step]);
-      }
-      y = std::transform(sums, sums + width, y, [](Sum sum) { return static_cast<T>(sum); });
-    });
-    return NNACL_OK;
+    const T* const data[]{call.input(0).data<T>(), call.input(1).data<T>()};
+    return MultiplyMatrices<T, Sum>(
+        call, [&](int operand, int64_t offset) { return static_cast<Sum>(data[operand][offset]); });
   });
 }
+
+Status InferIntegerMatMul(const Call& call) {
+  call.SetType(DataType_Int32);
+  NNACL_TRY(CheckSingle(call, {2, 3}));
+  return InferMatMul(call);
+}
+
+Status IntegerMatMul(const Call& call) {
+  const int zero_points[]{ByteAt(call.optional_input(2), 0), ByteAt(call.optional_input(3), 0)};
+  return MultiplyMatrices<int32_t, uint32_t>(call, [&](int operand, int64_t offset) {
+    return static_cast<uint32_t>(ByteAt(call.inputs[operand], offset) - zero_points[operand]);
+  });
+}
+
+NNACL_OPERATOR(IntegerMatMul, InferIntegerMatMul, IntegerMatMul,
+               .summary = "The int32 product of two matrices of bytes, each less its zero point.", .types = kInt8Types,
+               .inputs = {{"a", kStrided},
+                          {"b", kStrided, kInt8Types},
+                          {"a_zero_point", kOptional},
+                          {"b_zero_point", kOptional, kInt8Types}},
+               .outputs = {{"y"}});
 
 NNACL_OPERATOR(
     FullConnection, InferFullConnection, FullyConnect,

@@ -8,18 +8,6 @@
 namespace nnacl {
 namespace {
 
-// What tells the three cells apart, and where their inputs are. One that a cell lacks is past the end.
-struct Cell {
-  int64_t gates;
-  size_t functions, h0, lengths, c0 = 9, peepholes = 9, recurrent_bias = 9;
-};
-
-Cell CellOf(const Call& call) {
-  if (call.type() == PrimType_LSTM) return {.gates = 4, .functions = 3, .h0 = 2, .lengths = 4, .c0 = 3, .peepholes = 5};
-  if (call.type() == PrimType_GRU) return {.gates = 3, .functions = 2, .h0 = 3, .lengths = 4, .recurrent_bias = 2};
-  return {.gates = 1, .functions = 1, .h0 = 2, .lengths = 3};
-}
-
 Status CheckShape(const Call& call, size_t input, const Shape& shape) {
   const Tensor* tensor = call.optional_input(input);
   if (!tensor || shape == ShapeOf(*tensor)) return NNACL_OK;
@@ -50,8 +38,8 @@ Status InferRecurrent(const Call& call) {
   return call.ReserveScratch({cell.gates + 2, size, sizeof(double)});
 }
 
-struct Gate {
-  double operator()(double x) const { return Unclipped(std::min(std::max(x, -clip), clip)); }
+struct ExactGate : Gate {
+  double operator()(double x) const { return Unclipped(std::min<double>(std::max<double>(x, -clip), clip)); }
 
   double Unclipped(double x) const {
     using Kind = ActivationKind;
@@ -81,21 +69,7 @@ struct Gate {
     }
     return x;
   }
-
-  GateFunction function;
-  double clip;
-  float alpha = 0, beta = 0;
 };
-
-Gate GateOf(const Call& call, size_t index) {
-  const Dims functions = call.Get(kGateFunctions);
-  const auto parameters = call.Get(kGateParameters);
-  const double clip = call.Get(kGateClip);
-  if (index < functions.size()) {
-    return {static_cast<GateFunction>(functions[index]), clip, parameters[2 * index], parameters[2 * index + 1]};
-  }
-  return {index == 0 && call.type() != PrimType_RNN ? GateFunction::kSigmoid : GateFunction::kTanh, clip};
-}
 
 // Runs one sequence of the batch at a time.
 template <typename T>
@@ -177,23 +151,19 @@ class Recurrence {
   const Call& call_;
   const Cell cell_ = CellOf(call_);
   const int64_t size_ = call_.input(1).dim(1);
-  const Gate f_ = GateOf(call_, 0), g_ = GateOf(call_, 1), output_function_ = GateOf(call_, 2);
+  const ExactGate f_{GateOf(call_, 0)}, g_{GateOf(call_, 1)}, output_function_{GateOf(call_, 2)};
   double* const sums_ = call_.scratch<double>();
   T* const h_ = reinterpret_cast<T*>(sums_ + cell_.gates * size_);
   T* const c_ = h_ + size_;
 };
 
 Status Recur(const Call& call) {
+  NNACL_TRY(CheckLengths(call));
   const Tensor &gates = call.input(0), *lengths = call.optional_input(CellOf(call).lengths);
   return WithType<kFloats>(gates.dtype(), [&]<typename T>(T) {
     Recurrence<T> recurrence(call);
-    for (int64_t sequence = 0; sequence < gates.dim(1); ++sequence) {
-      const int64_t length = lengths ? IndexAt(*lengths, sequence) : gates.dim(0);
-      if (length < 0 || length > gates.dim(0)) {
-        return call.Fail("sequence {} has length {}, but there are {} steps", sequence, length, gates.dim(0));
-      }
-      recurrence.Run(sequence, length);
-    }
+    for (int64_t sequence = 0; sequence < gates.dim(1); ++sequence)
+      recurrence.Run(sequence, lengths ? IndexAt(*lengths, sequence) : gates.dim(0));
     return NNACL_OK;
   });
 }
@@ -228,4 +198,30 @@ NNACL_OPERATOR(LSTM, InferRecurrent, Recur,
                .attributes = {kReverse, kGateFunctions, kGateParameters, kGateClip, kCoupledGates});
 
 }  // namespace
+
+Cell CellOf(const Call& call) {
+  if (call.type() == PrimType_LSTM) return {.gates = 4, .functions = 3, .h0 = 2, .lengths = 4, .c0 = 3, .peepholes = 5};
+  if (call.type() == PrimType_GRU) return {.gates = 3, .functions = 2, .h0 = 3, .lengths = 4, .recurrent_bias = 2};
+  return {.gates = 1, .functions = 1, .h0 = 2, .lengths = 3};
+}
+
+Gate GateOf(const Call& call, size_t index) {
+  const Dims functions = call.Get(kGateFunctions);
+  const auto parameters = call.Get(kGateParameters);
+  const float clip = call.Get(kGateClip);
+  if (index < functions.size()) {
+    return {static_cast<GateFunction>(functions[index]), clip, parameters[2 * index], parameters[2 * index + 1]};
+  }
+  return {index == 0 && call.type() != PrimType_RNN ? GateFunction::kSigmoid : GateFunction::kTanh, clip};
+}
+
+Status CheckLengths(const Call& call) {
+  const Tensor* lengths = call.optional_input(CellOf(call).lengths);
+  for (int64_t sequence = 0; lengths && sequence < lengths->count(); ++sequence) {
+    if (const int64_t length = IndexAt(*lengths, sequence); length < 0 || length > call.input(0).dim(0))
+      return call.Fail("sequence {} has length {}, but there are {} steps", sequence, length, call.input(0).dim(0));
+  }
+  return NNACL_OK;
+}
+
 }  // namespace nnacl

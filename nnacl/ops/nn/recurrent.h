@@ -6,25 +6,11 @@
 
 #include <limits>
 
-#include "nnacl/core/attribute.h"
+#include "nnacl/core/call.h"
+#include "nnacl/kernels/cells.h"
 #include "nnacl/ops/common/attributes.h"
 
 namespace nnacl {
-
-// These numbers are stored in files.
-enum class GateFunction {
-  kSigmoid,
-  kTanh,
-  kRelu,
-  kAffine,           // alpha * x + beta
-  kLeakyRelu,        // x < 0 ? alpha * x : x
-  kThresholdedRelu,  // x > alpha ? x : 0
-  kScaledTanh,       // alpha * tanh(beta * x)
-  kHardSigmoid,      // clamp(alpha * x + beta, 0, 1)
-  kElu,              // x < 0 ? alpha * expm1(x) : x
-  kSoftsign,
-  kSoftplus,
-};
 
 // ONNX's f, g and h, as far as the cell has them. Empty means the usual ones: sigmoid for gates, and tanh for the rest.
 inline constexpr Ints kGateFunctions{"functions"};
@@ -36,6 +22,18 @@ inline constexpr Float kGateClip{"clip", std::numeric_limits<float>::infinity()}
 inline constexpr Flag kCoupledGates{"coupled_gates", false};
 // GRU: the reset gate multiplies (r h + recurrent_bias). Without this it multiplies h, and that bias is added after r.
 inline constexpr Flag kLinearBeforeReset{"linear_before_reset", false};
+
+// What tells the three cells apart, and where their inputs are. One that a cell lacks is past the end.
+struct Cell {
+  int64_t gates;
+  size_t functions, h0, lengths, c0 = 9, peepholes = 9, recurrent_bias = 9;
+};
+
+Cell CellOf(const Call& call);
+// ONNX's f, g or h.
+Gate GateOf(const Call& call, size_t index);
+// In a kernel.
+Status CheckLengths(const Call& call);
 
 }  // namespace nnacl
 

@@ -2,6 +2,8 @@
 #ifndef NNACL_OPS_NN_TREES_H_
 #define NNACL_OPS_NN_TREES_H_
 
+#include <cmath>
+
 #include "nnacl/core/attribute.h"
 
 namespace nnacl {
@@ -9,6 +11,16 @@ namespace nnacl {
 // TreeEnsemble(x [N, features], roots, branches [B, 4], thresholds [B], leaves [L + 1], targets, weights) -> [N,
 // targets] Leaf i gives the weights from leaves[i] up to leaves[i + 1] to their targets. A root or a child is the index
 // of a branch, or the bitwise complement of that of a leaf.
+
+enum TreeInput : size_t {
+  kTreeFeatures,
+  kTreeRoots,
+  kTreeBranches,
+  kTreeThresholds,
+  kTreeLeaves,
+  kTreeTargets,
+  kTreeWeights
+};
 
 // How a feature compares with a threshold. kUnordered is for NaN.
 enum Relation : int32_t { kBelow = 1, kSame = 2, kAbove = 4, kUnordered = 8 };
@@ -21,6 +33,13 @@ struct TreeBranch {
 };
 
 enum class Aggregate { kSum, kMin, kMax };
+
+template <typename T>
+T Aggregated(Aggregate aggregate, T total, T weight) {
+  return aggregate == Aggregate::kSum   ? total + weight
+         : aggregate == Aggregate::kMin ? std::fmin(total, weight)
+                                        : std::fmax(total, weight);
+}
 
 inline constexpr Int kTargetCount{"targets", kRequired};
 // A target that gets no weight is 0.

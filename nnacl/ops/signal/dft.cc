@@ -1,7 +1,6 @@
 #include "nnacl/ops/signal/dft.h"
 
 #include <bit>
-#include <limits>
 
 #include "nnacl/core/operator.h"
 #include "nnacl/ops/signal/fft.h"
@@ -16,24 +15,11 @@ Status ReadScalar(const Call& call, size_t input, int64_t& value) {
   return NNACL_OK;
 }
 
-Status ReadAxisAndLength(const Call& call, int& axis, int64_t& length) {
-  const Tensor& x = call.input(0);
-  int64_t given_axis = -2;
-  NNACL_TRY(ReadScalar(call, 2, given_axis));
-  NNACL_TRY(call.ResolveAxis(given_axis, x.rank(), axis));
-  if (axis == x.rank() - 1 || (x.dim(-1) != 1 && x.dim(-1) != 2)) {
-    return call.Fail("the last axis of {} must hold a real or a complex number, and cannot be transformed", x);
-  }
-  length = call.Get(kInverse) && call.Get(kOneSided) ? 2 * (x.dim(axis) - 1) : x.dim(axis);
-  NNACL_TRY(ReadScalar(call, 1, length));
-  return length < 1 || length > kMaxElements ? call.Fail("the length {} is out of range", length) : NNACL_OK;
-}
-
 Status InferDft(const Call& call) {
   NNACL_TRY(call.NeedValues({1, 2}));
   int axis = 0;
   int64_t length = 0;
-  NNACL_TRY(ReadAxisAndLength(call, axis, length));
+  NNACL_TRY(ReadDftAxisAndLength(call, axis, length));
   const bool inverse = call.Get(kInverse), one_sided = call.Get(kOneSided);
   Shape shape = ShapeOf(call.input(0));
   shape[axis] = one_sided && !inverse ? length / 2 + 1 : length;
@@ -47,17 +33,13 @@ Status Dft(const Call& call) {
   Tensor& y = call.output();
   int axis = 0;
   int64_t length = 0;
-  NNACL_TRY(ReadAxisAndLength(call, axis, length));
+  NNACL_TRY(ReadDftAxisAndLength(call, axis, length));
   const bool inverse = call.Get(kInverse), mirrored = inverse && call.Get(kOneSided);
   // The inverse is the conjugate of the transform of the conjugate.
   const double sign = inverse ? -1 : 1, scale = inverse ? 1 / static_cast<double>(length) : 1;
   const int64_t inner = x.count(axis + 1, x.rank() - 1);
   const Fft fft(call, length);
-  // The first and the middle bin of a real signal are real. Unless the length is a power of two, rounding leaves them
-  // an imaginary part, whose sign would flip a negative bin's phase between pi and -pi from frame to frame. Vocoders
-  // are trained on pi, which exported atan2 gives only above zero, so that part is made positive, and far below one
-  // ULP.
-  const bool settles_real_bins = !inverse && x.dim(-1) == 1 && !std::has_single_bit(static_cast<uint64_t>(length));
+  const bool settles_real_bins = SettlesRealBins(call, length);
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     for (int64_t signal = 0; signal < x.count(0, axis) * inner && !call.Stopped(Fft::kOperationsEach * length);
          ++signal) {
@@ -79,8 +61,7 @@ Status Dft(const Call& call) {
         T* number = y.data<T>() + offset(y, k);
         number[0] = static_cast<T>(scale * fft[k].real());
         if (y.dim(-1) == 2) number[1] = static_cast<T>(sign * scale * fft[k].imag());
-        if (settles_real_bins && (k == 0 || 2 * k == length))
-          number[1] = std::abs(number[0]) * std::numeric_limits<T>::epsilon() * std::numeric_limits<T>::epsilon();
+        if (settles_real_bins && (k == 0 || 2 * k == length)) number[1] = SettledImaginaryPart(number[0]);
       }
     }
     return NNACL_OK;
@@ -110,4 +91,22 @@ NNACL_LOWERED_OPERATOR(
     .types = kFloats, .inputs = {{"x"}}, .outputs = {{"y"}}, .attributes = {kFftLength});
 
 }  // namespace
+
+Status ReadDftAxisAndLength(const Call& call, int& axis, int64_t& length) {
+  const Tensor& x = call.input(0);
+  int64_t given_axis = -2;
+  NNACL_TRY(ReadScalar(call, 2, given_axis));
+  NNACL_TRY(call.ResolveAxis(given_axis, x.rank(), axis));
+  if (axis == x.rank() - 1 || (x.dim(-1) != 1 && x.dim(-1) != 2)) {
+    return call.Fail("the last axis of {} must hold a real or a complex number, and cannot be transformed", x);
+  }
+  length = call.Get(kInverse) && call.Get(kOneSided) ? 2 * (x.dim(axis) - 1) : x.dim(axis);
+  NNACL_TRY(ReadScalar(call, 1, length));
+  return length < 1 || length > kMaxElements ? call.Fail("the length {} is out of range", length) : NNACL_OK;
+}
+
+bool SettlesRealBins(const Call& call, int64_t length) {
+  return !call.Get(kInverse) && call.input(0).dim(-1) == 1 && !std::has_single_bit(static_cast<uint64_t>(length));
+}
+
 }  // namespace nnacl

@@ -2,7 +2,10 @@
 #ifndef NNACL_OPS_SIGNAL_DFT_H_
 #define NNACL_OPS_SIGNAL_DFT_H_
 
-#include "nnacl/core/attribute.h"
+#include <cmath>
+#include <limits>
+
+#include "nnacl/core/call.h"
 
 namespace nnacl {
 
@@ -10,6 +13,17 @@ inline constexpr Flag kInverse{"inverse", false};
 // The signal is real, so its spectrum has only the first length / 2 + 1 frequencies.
 inline constexpr Flag kOneSided{"one_sided", false};
 inline constexpr Int kFftLength{"fft_length", kRequired};
+
+Status ReadDftAxisAndLength(const Call& call, int& axis, int64_t& length);
+
+// The first and the middle bin of a real signal are real. Unless the length is a power of two, rounding leaves them an
+// imaginary part, whose sign would flip a negative bin's phase between pi and -pi from frame to frame. Vocoders are
+// trained on pi, which exported atan2 gives only above zero, so that part is made positive, and far below one ULP.
+bool SettlesRealBins(const Call& call, int64_t length);
+template <typename T>
+T SettledImaginaryPart(T real) {
+  return std::abs(real) * std::numeric_limits<T>::epsilon() * std::numeric_limits<T>::epsilon();
+}
 
 }  // namespace nnacl
 

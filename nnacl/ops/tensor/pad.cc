@@ -34,15 +34,6 @@ Status InferPad(const Call& call) {
   return NNACL_OK;
 }
 
-// The element of an axis of `size` that stands at `index`, which lies outside it.
-int64_t Mirrored(PadFill fill, int64_t index, int64_t size) {
-  if (fill == PadFill::kEdge || size == 1) return index < 0 ? 0 : size - 1;
-  const int64_t repeats_edge = fill == PadFill::kSymmetric ? 1 : 0;
-  const int64_t period = fill == PadFill::kWrap ? size : 2 * (size - 1 + repeats_edge);
-  const int64_t phase = (index % period + period) % period;
-  return phase < size ? phase : period - repeats_edge - phase;
-}
-
 template <typename T>
 struct Padder {
   const Tensor &x, &y;
@@ -70,7 +61,7 @@ struct Padder {
         continue;
       }
       for (int64_t i = margin.begin; i < margin.end; ++i) {
-        const int64_t mirrored = kept.begin + Mirrored(fill, i - kept.begin, kept.end - kept.begin);
+        const int64_t mirrored = kept.begin + MirroredIndex(fill, i - kept.begin, kept.end - kept.begin);
         std::copy_n(target + mirrored * slice, slice, target + i * slice);
       }
     }
@@ -100,4 +91,13 @@ NNACL_OPERATOR(PadFusion, InferPad, Pad, .summary = "Pads or crops each axis: al
                .outputs = {{"y"}}, .attributes = {kPadFill});
 
 }  // namespace
+
+int64_t MirroredIndex(PadFill fill, int64_t index, int64_t size) {
+  if (fill == PadFill::kEdge || size == 1) return index < 0 ? 0 : size - 1;
+  const int64_t repeats_edge = fill == PadFill::kSymmetric ? 1 : 0;
+  const int64_t period = fill == PadFill::kWrap ? size : 2 * (size - 1 + repeats_edge);
+  const int64_t phase = (index % period + period) % period;
+  return phase < size ? phase : period - repeats_edge - phase;
+}
+
 }  // namespace nnacl

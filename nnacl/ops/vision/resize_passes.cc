@@ -10,6 +10,14 @@ double FilterScale(const Call& call, const ResizeAxis& axis) {
   return call.Get(kAntialias) ? std::min(axis.scale, 1.0F) : 1;
 }
 
+}  // namespace
+
+int64_t TapCount(const Call& call, const ResizeAxis& axis) {
+  const auto radius = static_cast<double>(call.Get(kInterpolation));
+  if (radius == 0) return 1;
+  return 2 * static_cast<int64_t>(std::min<double>(std::ceil(radius / FilterScale(call, axis)), kMaxElements));
+}
+
 void ComputeTaps(const Call& call, const ResizeAxis& axis, int64_t count, ResizeTap* table) {
   const Interpolation interpolation = call.Get(kInterpolation);
   const NearestMode nearest = call.Get(kNearestMode);
@@ -36,14 +44,6 @@ void ComputeTaps(const Call& call, const ResizeAxis& axis, int64_t count, Resize
       for (ResizeTap& tap : taps) tap.weight /= total == 0 ? 1 : total;
     }
   }
-}
-
-}  // namespace
-
-int64_t TapCount(const Call& call, const ResizeAxis& axis) {
-  const auto radius = static_cast<double>(call.Get(kInterpolation));
-  if (radius == 0) return 1;
-  return 2 * static_cast<int64_t>(std::min<double>(std::ceil(radius / FilterScale(call, axis)), kMaxElements));
 }
 
 Shape ResizedAxes(const Call& call) {

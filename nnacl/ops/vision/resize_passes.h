@@ -22,6 +22,8 @@ Status InferResize(const Call& call);
 Shape ResizedAxes(const Call& call);
 
 int64_t TapCount(const Call& call, const ResizeAxis& axis);
+// So many for each output.
+void ComputeTaps(const Call& call, const ResizeAxis& axis, int64_t count, ResizeTap* table);
 
 // The scratch memory is two buffers, which take turns to hold what lies between passes, and then the taps. This gives
 // where the second buffer and the taps start.

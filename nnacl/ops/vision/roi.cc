@@ -1,15 +1,13 @@
 // Operators that pool each region of interest into a fixed number of bins.
+#include "nnacl/ops/vision/roi.h"
+
 #include <cmath>
 #include <limits>
 
 #include "nnacl/core/operator.h"
-#include "nnacl/ops/vision/detection.h"
 
 namespace nnacl {
 namespace {
-
-// Along one side of a bin. It bounds the time that a nonsensical region takes.
-constexpr int64_t kMaxSamples = 1 << 16;
 
 Status InferRegions(const Call& call) {
   const Tensor &x = call.input(0), &regions = call.input(1);
@@ -25,50 +23,11 @@ Status InferRegions(const Call& call) {
   return call.SetShape({regions.dim(0), call.Get(kPooledHeight), call.Get(kPooledWidth), x.dim(3)});
 }
 
-Status CheckImage(const Call& call, double index) {
-  const int64_t images = call.input(0).dim(0);
-  if (index >= 0 && index < static_cast<double>(images)) return NNACL_OK;
-  return call.Fail("a region is in image {} of {}", index, images);
-}
-
-// One side of a region of RoiAlign.
 template <typename T>
-struct Side {
-  // The two pixels around a sample, and their weights.
-  using Neighbours = std::array<std::pair<int64_t, T>, 2>;
-
-  Status Measure(const Call& call, int axis, T from, T to) {
-    const T scale = call.Get(kRegionScale), shift = call.Get(kHalfPixel) ? 0.5 : 0;
-    start = from * scale - shift;
-    const T extent = to * scale - shift - start;
-    bin = (call.Get(kHalfPixel) ? extent : std::max<T>(extent, 1)) / static_cast<T>(call.output().dim(axis));
-    pixels = call.input(0).dim(axis);
-    const T wanted = call.Get(kSamplingRatio) > 0 ? static_cast<T>(call.Get(kSamplingRatio)) : std::ceil(bin);
-    if (!(wanted <= kMaxSamples)) return call.Fail("the region from {} to {} needs {} samples a bin", from, to, wanted);
-    samples = static_cast<int64_t>(std::max<T>(wanted, 0));
-    return NNACL_OK;
-  }
-
-  // False if the sample is more than a pixel outside the image.
-  bool Locate(int64_t bin_index, int64_t sample, Neighbours& neighbours) const {
-    const T at = start + static_cast<T>(bin_index) * bin + static_cast<T>(sample + 0.5) * bin / static_cast<T>(samples);
-    if (!(at >= -1 && at <= static_cast<T>(pixels))) return false;
-    const T inside = std::clamp<T>(at, 0, static_cast<T>(pixels - 1));
-    const int64_t low = std::min(static_cast<int64_t>(inside), pixels - 1);
-    const T fraction = inside - static_cast<T>(low);
-    neighbours = {{{low, 1 - fraction}, {std::min(low + 1, pixels - 1), fraction}}};
-    return true;
-  }
-
-  T start, bin;
-  int64_t pixels, samples;
-};
-
-template <typename T>
-void AlignBin(const Call& call, const T* image, const Side<T>& rows, const Side<T>& columns, int64_t bin_row,
-              int64_t bin_column, bool largest, std::span<T> y) {
+void AlignBin(const Call& call, const T* image, const RegionSide<T>& rows, const RegionSide<T>& columns,
+              int64_t bin_row, int64_t bin_column, bool largest, std::span<T> y) {
   std::ranges::fill(y, largest ? -std::numeric_limits<T>::infinity() : 0);
-  typename Side<T>::Neighbours above_below, left_right;
+  typename RegionSide<T>::Neighbours above_below, left_right;
   int64_t inside = 0;
   for (int64_t i = 0; i < rows.samples && !call.Stopped(1 + columns.samples); ++i) {
     if (!rows.Locate(bin_row, i, above_below)) continue;
@@ -99,8 +58,8 @@ Status RoiAlign(const Call& call) {
     for (int64_t index = 0; index < y.dim(0); ++index) {
       const T* region = call.input(1).data<T>() + 4 * index;
       const int64_t image = IndexAt(call.input(2), index);
-      Side<T> rows{}, columns{};
-      NNACL_TRY(CheckImage(call, static_cast<double>(image)));
+      RegionSide<T> rows{}, columns{};
+      NNACL_TRY(CheckRegionImage(call, static_cast<double>(image)));
       NNACL_TRY(rows.Measure(call, 1, region[1], region[3]));
       NNACL_TRY(columns.Measure(call, 2, region[0], region[2]));
       for (int64_t bin = 0; bin < y.count(1, 3); ++bin) {
@@ -133,7 +92,7 @@ Status RoiPool(const Call& call) {
   return WithType<kFloats>(x.dtype(), [&]<typename T>(T) {
     for (int64_t bin = 0; bin < y.count(0, 3); ++bin) {
       const T* region = call.input(1).data<T>() + bin / y.count(1, 3) * 5;
-      NNACL_TRY(CheckImage(call, region[0]));
+      NNACL_TRY(CheckRegionImage(call, region[0]));
       const auto [top, bottom] = BinPixels(call, 1, region[2], region[4], bin / y.dim(2) % y.dim(1));
       const auto [left, right] = BinPixels(call, 2, region[1], region[3], bin % y.dim(2));
       const std::span largest(y.data<T>() + bin * y.dim(3), y.dim(3));

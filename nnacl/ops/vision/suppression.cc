@@ -9,29 +9,7 @@
 namespace nnacl {
 namespace {
 
-enum Input : size_t { kBoxes, kScores, kLimit, kMaxOverlap, kMinScore };
-
-// The extent of a box along its two axes.
-struct Extent {
-  Extent(const float* box, bool centred) {
-    for (int axis = 0; axis < 2; ++axis) {
-      low[axis] = centred ? box[axis] - box[axis + 2] / 2 : std::min(box[axis], box[axis + 2]);
-      high[axis] = centred ? box[axis] + box[axis + 2] / 2 : std::max(box[axis], box[axis + 2]);
-    }
-  }
-
-  float area() const { return (high[0] - low[0]) * (high[1] - low[1]); }
-  // Intersection over union.
-  float Overlap(const Extent& other) const {
-    float shared = 1;
-    for (int axis = 0; axis < 2; ++axis) {
-      shared *= std::max(std::min(high[axis], other.high[axis]) - std::max(low[axis], other.low[axis]), 0.0F);
-    }
-    return shared > 0 ? shared / (area() + other.area() - shared) : 0;
-  }
-
-  std::array<float, 2> low, high;
-};
+constexpr size_t kBoxes = SuppressionCall::kBoxes, kScores = SuppressionCall::kScores;
 
 Status InferSuppression(const Call& call) {
   call.SetType(DataType_Int64);
@@ -39,7 +17,7 @@ Status InferSuppression(const Call& call) {
   if (scores.rank() != 3 || Shape{scores.dim(0), scores.dim(2), 4} != ShapeOf(boxes)) {
     return call.Fail("boxes {} and scores {} must be [batch,count,4] and [batch,classes,count]", boxes, scores);
   }
-  for (const Tensor* setting : call.inputs.subspan(kLimit)) {
+  for (const Tensor* setting : call.inputs.subspan(SuppressionCall::kLimit)) {
     if (setting && setting->count() != 1) return call.Fail("a limit or threshold has shape {}", *setting);
   }
   NNACL_TRY(call.ReserveScratch({scores.count() + scores.dim(2), sizeof(int64_t)}));
@@ -47,32 +25,23 @@ Status InferSuppression(const Call& call) {
 }
 
 Status Suppress(const Call& call) {
-  const Tensor &scores = call.input(kScores), *min_score = call.optional_input(kMinScore);
-  const int64_t limit = call.optional_input(kLimit) ? IndexAt(call.input(kLimit), 0) : 0;
-  const float max_overlap = call.optional_input(kMaxOverlap) ? *call.input(kMaxOverlap).data<float>() : 0;
-  if (!(max_overlap >= 0 && max_overlap <= 1)) return call.Fail("iou_threshold is {}, not from 0 to 1", max_overlap);
-  const int64_t classes = scores.dim(1), count = scores.dim(2);
-  // `kept` ends up with positions within the scores.
+  SuppressionCall suppression{call};
+  NNACL_TRY(suppression.Read());
+  const Tensor& scores = call.input(kScores);
+  const int64_t count = scores.dim(2);
   int64_t *const candidates = call.scratch<int64_t>(), *const kept = candidates + count, *kept_end = kept;
   for (int64_t first = 0; first < scores.count() && !call.Stopped(count); first += count) {
-    const float *boxes = call.input(kBoxes).data<float>() + first / (classes * count) * count * 4,
-                *score = scores.data<float>() + first;
+    const float* score = scores.data<float>() + first;
     int64_t* end = candidates;
     for (int64_t i = 0; i < count; ++i) {
-      if (min_score ? score[i] > *min_score->data<float>() : !std::isnan(score[i])) *end++ = i;
+      if (suppression.min_score ? score[i] > *suppression.min_score : !std::isnan(score[i])) *end++ = i;
     }
-    end = Suppression{boxes, call.Get(kCentredBoxes), score, 1, max_overlap, limit}.Run(call, {candidates, end},
-                                                                                        kept_end);
+    end = Suppression{suppression.BoxesOf(first), call.Get(kCentredBoxes), score, 1,
+                      suppression.max_overlap,    suppression.limit}
+              .Run(call, {candidates, end}, kept_end);
     for (; kept_end != end; ++kept_end) *kept_end += first;
   }
-  NNACL_TRY(call.AllocateOutput(Shape{kept_end - kept, 3}));
-  auto* y = call.output().data<int64_t>();
-  for (const int64_t position : std::span(kept, kept_end)) {
-    *y++ = position / count / classes;
-    *y++ = position / count % classes;
-    *y++ = position % count;
-  }
-  return NNACL_OK;
+  return suppression.Write({kept, kept_end});
 }
 
 NNACL_OPERATOR(NonMaxSuppression, InferSuppression, Suppress,
@@ -87,6 +56,26 @@ NNACL_OPERATOR(NonMaxSuppression, InferSuppression, Suppress,
 
 }  // namespace
 
+Status SuppressionCall::Read() {
+  if (const Tensor* given = call.optional_input(kLimit)) limit = IndexAt(*given, 0);
+  if (const Tensor* given = call.optional_input(kMaxOverlap)) max_overlap = *given->data<float>();
+  if (const Tensor* given = call.optional_input(kMinScore)) min_score = given->data<float>();
+  return max_overlap >= 0 && max_overlap <= 1 ? NNACL_OK
+                                              : call.Fail("iou_threshold is {}, not from 0 to 1", max_overlap);
+}
+
+Status SuppressionCall::Write(std::span<const int64_t> kept) const {
+  NNACL_TRY(call.AllocateOutput(Shape{std::ssize(kept), 3}));
+  const int64_t classes = call.input(kScores).dim(1), count = call.input(kScores).dim(2);
+  auto* y = call.output().data<int64_t>();
+  for (const int64_t position : kept) {
+    *y++ = position / count / classes;
+    *y++ = position / count % classes;
+    *y++ = position % count;
+  }
+  return NNACL_OK;
+}
+
 int64_t* Suppression::Run(const Call& call, std::span<int64_t> candidates, int64_t* kept) const {
   const auto is_worse = [&](int64_t a, int64_t b) {
     const float first = scores[a * score_stride], second = scores[b * score_stride];
@@ -97,7 +86,7 @@ int64_t* Suppression::Run(const Call& call, std::span<int64_t> candidates, int64
   for (auto end = candidates.end();
        end != candidates.begin() && kept_end - kept < limit && !call.Stopped(kHeapOperations + (kept_end - kept));) {
     std::pop_heap(candidates.begin(), end--, is_worse);
-    const Extent best(boxes + *end * 4, centred);
+    const BoxExtent best(boxes + *end * 4, centred);
     const auto covers = [&](int64_t rival) { return best.Overlap({boxes + rival * 4, centred}) > max_overlap; };
     if (std::none_of(kept, kept_end, covers)) *kept_end++ = *end;
   }

@@ -297,6 +297,10 @@ LINNET_API linnet_status linnet_session_use_default(linnet_session* session, siz
  * Null goes back to the session's own memory. */
 LINNET_API linnet_status linnet_session_set_output(linnet_session* session, size_t index, void* data, size_t size);
 
+/* The same for an output whose size varies: where it does not fit, the run puts it into the session's memory instead.
+ * linnet_session_output tells which. */
+LINNET_API linnet_status linnet_session_offer_output(linnet_session* session, size_t index, void* data, size_t size);
+
 /* For real-time threads. It runs the model on the inputs that are set, leaves the state as it was, and makes the
  * weights and the session's memory resident. A later run with those shapes, along the same branches and on one thread,
  * makes no allocation, lock or system call. So that it need not look at the file, a mapped model's weights are copied

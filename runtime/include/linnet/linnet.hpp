@@ -254,6 +254,10 @@ class Session {
   Outcome SetOutput(size_t index, std::span<std::byte> memory) {
     return linnet_session_set_output(get(), index, memory.data(), memory.size());
   }
+  // Only a run whose output fits does.
+  Outcome OfferOutput(size_t index, std::span<std::byte> memory) {
+    return linnet_session_offer_output(get(), index, memory.data(), memory.size());
+  }
 
   Outcome Prepare(bool lock_memory = false) { return linnet_session_prepare(get(), lock_memory ? 1 : 0); }
   Outcome Trim() { return linnet_session_trim(get()); }

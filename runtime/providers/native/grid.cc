@@ -47,8 +47,9 @@ StridedCopy::StridedCopy(nnacl::Dims dims, nnacl::Dims from_strides, nnacl::Dims
   for (int axis = 0; axis < last; ++axis) {
     if (transposes && from_[axis] == 1) rows = axis;
   }
-  constexpr int64_t kSmallBlock = 64;
-  if (shape[rows] * shape[last] < kSmallBlock)
+  // Rows of whole lines can lie anywhere at no cost.
+  const int64_t small_block = !transposes && shape[last] >= kElementsPerLine ? 1024 : 64;
+  if (shape[rows] * shape[last] < small_block)
     rows = static_cast<int>(std::max_element(shape.begin(), shape.end() - 1) - shape.begin());
   for (Shape* each : {&shape, &from_, &to_}) std::swap((*each)[rows], (*each)[last - 1]);
   constexpr int64_t kElementsPerBlock = 8 << 10;

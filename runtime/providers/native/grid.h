@@ -19,6 +19,10 @@ class Grid {
     Matrix MatrixIn(const Element* data, const Shape& strides) const {
       return {data + OffsetIn(strides), strides[strides.size() - 2], strides.back()};
     }
+    nnacl::TypedMatrix MatrixIn(const void* data, int64_t element_size, const Shape& strides) const {
+      return {static_cast<const std::byte*>(data) + OffsetIn(strides) * element_size, element_size,
+              strides[strides.size() - 2], strides.back()};
+    }
     Block BlockIn(Element* data, const Shape& strides) const {
       return {data + OffsetIn(strides), strides[strides.size() - 2], rows, columns};
     }
@@ -68,6 +72,15 @@ class StridedCopy {
   void Run(const Kernels& kernels, const Element* from, Element* to, int64_t begin, int64_t end) const {
     grid_.ForEach(begin, end,
                   [&](const Grid::Cell& cell) { kernels.Copy(cell.MatrixIn(from, from_), cell.BlockIn(to, to_)); });
+  }
+  // For elements of any size.
+  void Run(const nnacl::Kernels& kernels, int64_t element_size, const void* from, void* to, int64_t begin,
+           int64_t end) const {
+    grid_.ForEach(begin, end, [&](const Grid::Cell& cell) {
+      const nnacl::TypedMatrix y = cell.MatrixIn(to, element_size, to_);
+      kernels.CopyElements(cell.MatrixIn(from, element_size, from_),
+                           {const_cast<void*>(y.data), element_size, y.row_stride, cell.rows, cell.columns});
+    });
   }
   void Run(const Kernels& kernels, const Element* from, Element* to) const { Run(kernels, from, to, 0, cells()); }
 

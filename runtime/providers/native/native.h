@@ -34,6 +34,8 @@ using nnacl::Shape, nnacl::CeilDiv, nnacl::RoundUp, nnacl::kPanelWidth;
 inline constexpr int64_t kElementSize = sizeof(Element);
 inline constexpr int64_t kElementsPerLine = kBufferAlignment / sizeof(Element);
 
+inline constexpr nnacl::TypeSet kFixedSizeTypes = nnacl::kAnyType.without(DataType_String);
+
 // What it costs to move an element through the caches, in the units of ThreadsFor.
 inline constexpr double kMoveWork = 4;
 

@@ -12,6 +12,11 @@ class NativeProvider final : public TableProvider {
   explicit NativeProvider(const Target& target)
       : TableProvider({.name = kName}, float32_registry, target, reference::MakeProvider(target)) {}
 
+  const EagerKernel* FindEager(PrimType type) const override {
+    if (nnacl::Enabled(PrimType_NonMaxSuppression) && type == PrimType_NonMaxSuppression) return &kSuppression;
+    return nnacl::Enabled(PrimType_NonZero) && type == PrimType_NonZero ? &kNonZero : nullptr;
+  }
+
   std::optional<double> Float16Flops(const nnacl::Operator& op, const nnacl::Call& call) const override {
     if (!NNACL_HAS_FLOAT16) return std::nullopt;
     const Step step{
@@ -22,8 +27,10 @@ class NativeProvider final : public TableProvider {
 
  private:
   std::unique_ptr<Kernel> Claim(std::span<const Step> steps) override {
+    if (NNACL_HAS_FLOAT16 && target().kernels->float16) {
+      if (std::unique_ptr<Kernel> narrow = float16_registry.Bind(steps, target())) return narrow;
+    }
     std::unique_ptr<Kernel> kernel = TableProvider::Claim(steps);
-    if (!kernel && NNACL_HAS_FLOAT16 && target().kernels->float16) return float16_registry.Bind(steps, target());
     if (!kernel || kFlushSubnormals == 0) return kernel;
     const std::span<const Step> taken = steps.first(kernel->steps);
     return FlushSubnormals(std::move(kernel), taken, target());

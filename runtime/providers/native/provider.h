@@ -10,6 +10,8 @@ inline constexpr const char* kName = "native";
 // The kernels of the second need a CPU with float16 arithmetic.
 inline constinit KernelRegistry float32_registry, float16_registry;
 
+extern const EagerKernel kSuppression, kNonZero;
+
 std::unique_ptr<Provider> MakeProvider(const Target& target);
 
 }  // namespace linnet::native

@@ -58,7 +58,7 @@ for name in ("ScatterNd", "ScatterNdUpdate"):
 case("EmbeddingLookupFusion", [T(of=[[3, 4], [0.5, 0], [6, 8]]), [2, 1]], lambda _: [[1.5, 2], [0.5, 0]], max_norm=2.5)
 case(
     "HashtableLookup",
-    [T(of=[3, 2, 1]), T(of=[1, 3]), np.float32([0.5, 7])],
+    [T(of=[3, 2, 1]), T(of=[1, 3], constant=True), np.float32([0.5, 7])],
     lambda *_: ([7, 0, 0.5], [True, False, True]),
     types={0: np.float32},
 )

@@ -69,6 +69,7 @@ case("AssignAdd", [T(2, 3), T(2, 3)], np.add)
 case("AssignSub", [T(2, 3), T(3)], np.subtract)
 
 case("Cast", [T(of=[1, 1])], lambda x: x.astype(np.float32), to=1, types={0: np.float32})
+case("Cast", [T(of=[1, 1])], lambda x: x.astype(np.int32), to=6, types={0: np.int32})
 move("ZerosLike", [T(2, 3)], np.zeros_like)
 case("OnesLike", [T(of=[[1], [1]])], np.ones_like)
 

@@ -47,6 +47,12 @@ case("MaxPoolFusion", [IMAGE], lambda x: sliding_window_view(x, (3, 2), (1, 2)).
 case("AvgPoolFusion", [IMAGE], lambda x: sliding_window_view(x, (3, 2), (1, 2)).mean((4, 5)), kernel=[3, 2])
 
 case("MatMulFusion", [T(2, 1, 3, 4), T(5, 4, 2)], np.matmul)
+case(
+    "IntegerMatMul",
+    [T(2, 1, 3, 5, high=127), T(4, 5, 18, low=-128, dtype="int8"), T(), T(dtype="int8")],
+    lambda a, b, a_zero, b_zero: (a.astype(int) - a_zero) @ (b.astype(int) - b_zero),
+    types={0: np.int32},
+)
 case("FullConnection", [T(3, 6), weight(18, 6), fixed(18)], lambda x, w, b: x @ w.T + b)
 case(
     "Gather",
@@ -149,10 +155,10 @@ case(
         T(of=[[0, 1], [0, 3]]),
         np.int32([0]),
         np.int32([[1, 1, -1, -2]]),
-        T(of=[2]),
+        T(of=[2], constant=True),
         np.int32([0, 1, 2]),
         np.int32([0, 0]),
-        T(of=[5, 7]),
+        T(of=[5, 7], constant=True),
     ],
     lambda *_: [[5], [7]],
     targets=1,

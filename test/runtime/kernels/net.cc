@@ -78,9 +78,15 @@ class EagerForFloat16 final : public Provider {
 // The sign and payload of a NaN follow the order of the operands, which a compiler is free to swap.
 bool SameBits(const std::vector<float>& a, const std::vector<float>& b, DataType dtype) {
   if (std::memcmp(a.data(), b.data(), a.size() * sizeof(float)) == 0) return true;
-  return dtype == DataType_Float32 && std::ranges::equal(a, b, [](float x, float y) {
-           return std::bit_cast<uint32_t>(x) == std::bit_cast<uint32_t>(y) || (std::isnan(x) && std::isnan(y));
-         });
+  if (dtype != DataType_Float32 && dtype != DataType_Float16 && dtype != DataType_Float64) return false;
+  // NaN has many forms.
+  const Shape flat{static_cast<int64_t>(a.size() * sizeof(float) / nnacl::SizeOf(dtype))};
+  const Tensor first = nnacl::MakeTensor(dtype, flat, a.data()), second = nnacl::MakeTensor(dtype, flat, b.data());
+  for (int64_t i = 0; i < flat[0]; ++i) {
+    const double x = nnacl::LoadReal(first, i), y = nnacl::LoadReal(second, i);
+    if (std::bit_cast<uint64_t>(x) != std::bit_cast<uint64_t>(y) && !(std::isnan(x) && std::isnan(y))) return false;
+  }
+  return true;
 }
 
 // What a huge input reaches is above the second, and must not excuse errors in what it does not reach.
@@ -207,6 +213,37 @@ int32_t Net::Input(const Shape& shape, const std::vector<float>& elements) {
   return inputs_.emplace_back(AddValue(nnacl::MakeTensor(DataType_Float32, shape), elements.data(), false));
 }
 
+int32_t Net::Edges(const Shape& shape, DataType dtype, bool is_constant) {
+  Shape stored = shape;
+  const bool transposes = !is_constant && shape.size() == 2 && OneIn(4);
+  if (transposes) std::swap(stored[0], stored[1]);
+  std::vector<int64_t> room(nnacl::MakeTensor(dtype, shape).count());
+  Tensor tensor = nnacl::MakeTensor(dtype, stored, room.data());
+  const bool is_integer = nnacl::kIntegers.contains(dtype);
+  for (int64_t i = 0; i < tensor.count(); ++i) {
+    if (is_integer && OneIn(8)) {
+      nnacl::StoreNumber(tensor, i,
+                         OneIn(2) ? nnacl::Number(nnacl::LowestInteger(dtype)) : nnacl::HighestInteger(dtype));
+    } else if (!is_integer && OneIn(8)) {
+      nnacl::StoreNumber(
+          tensor, i,
+          Pick<double>({NAN, INFINITY, 0, 1e-40, 3e-6, 255.5, 65519, 65520, 0x1p31, 0x1p40, 0x1p63, 3e38}) *
+              Pick({1, -1}));
+    } else {
+      nnacl::StoreNumber(
+          tensor, i, dtype == DataType_Bool ? Draw(0, 1) : static_cast<double>(Draw(-12, 12)) / (is_integer ? 1 : 4));
+    }
+  }
+  const int32_t value = AddValue(tensor, room.data(), is_constant);
+  return transposes ? Add(PrimType_Transpose, {value}, {{nnacl::kPerm, std::vector<int64_t>{1, 0}}}) : value;
+}
+
+int32_t Net::Integers(const Shape& shape, DataType dtype, const std::vector<int64_t>& elements, bool is_constant) {
+  const std::vector<int32_t> narrow(elements.begin(), elements.end());
+  return AddValue(nnacl::MakeTensor(dtype, shape),
+                  dtype == DataType_Int32 ? static_cast<const void*>(narrow.data()) : elements.data(), is_constant);
+}
+
 int32_t Net::View(const Shape& shape) {
   if (OneIn(2)) return Input(shape);
   const int axis = static_cast<int>(Draw(0, shape.size() - 1));
@@ -251,8 +288,8 @@ int32_t Net::Add(PrimType type, std::vector<int32_t> inputs, const Settings& set
     const Setting& kept = settings_.emplace_back(given);
     const NnaclAttributeKind kind = kept.attribute->kind();
     node.attributes.push_back({kept.attribute->key, kind,
-                               kind == NNACL_INTS ? static_cast<const void*>(kept.ints.data()) : &kept.number,
-                               kept.ints.size()});
+                               kind == NNACL_INTS ? static_cast<const void*>(kept.ints.data()) : kept.floats.data(),
+                               kind == NNACL_INTS ? kept.ints.size() : kept.floats.size()});
   }
   std::vector<const Tensor*> operands;
   for (const int32_t value : node.inputs) operands.push_back(value == kAbsent ? nullptr : &graph_.values[value].tensor);

@@ -31,13 +31,16 @@ class Guarded {
 struct Setting {
   Setting(const nnacl::Attribute& attribute, std::vector<int64_t> values)
       : attribute(&attribute), ints(std::move(values)) {}
+  template <std::same_as<float> Float>
+  Setting(const nnacl::Attribute& attribute, std::vector<Float> values)
+      : attribute(&attribute), floats(std::move(values)) {}
   template <typename Scalar>
   requires std::is_scalar_v<Scalar> Setting(const nnacl::Attribute& attribute, Scalar value)
-      : attribute(&attribute), ints{static_cast<int64_t>(value)}, number(static_cast<float>(value)) {}
+      : attribute(&attribute), ints{static_cast<int64_t>(value)}, floats{static_cast<float>(value)} {}
 
   const nnacl::Attribute* attribute;
   std::vector<int64_t> ints;
-  float number = 0;
+  std::vector<float> floats;
 };
 using Settings = std::vector<Setting>;
 
@@ -68,6 +71,11 @@ class Net {
   // between.
   int32_t Input(const Shape& shape, DataType dtype, double low, double high);
   int32_t Constant(const Shape& shape, DataType dtype, double low, double high, Format format = Format_Plain);
+  // Few distinct numbers, so that there are ties, and the edges of the type: its limits, and for floats NaN, the
+  // infinities, both zeros and subnormal numbers. Now and then it is a transposed view.
+  int32_t Edges(const Shape& shape, DataType dtype = DataType_Float32, bool is_constant = false);
+  // An input of these integers.
+  int32_t Integers(const Shape& shape, DataType dtype, const std::vector<int64_t>& elements, bool is_constant = false);
   int32_t Maybe(const Shape& shape) { return OneIn(2) ? Input(shape) : kAbsent; }
   // Returns the first output.
   int32_t Add(PrimType type, std::vector<int32_t> inputs, const Settings& settings = {}, size_t outputs = 1);

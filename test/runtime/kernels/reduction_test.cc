@@ -59,8 +59,6 @@ TEST_CASE("Logic on flags matches a plain loop", "[kernels]") {
       tier->ReduceFlags(any, x, columns, rows, columns, y);
       const int64_t differing = std::count(y, y + columns, any ? 1 : 0);
       REQUIRE((odd < rows * columns ? differing == 1 && y[odd % columns] == x[odd] : differing == 0));
-      tier->InvertFlags(x, rows * columns, y);
-      REQUIRE(std::equal(x, x + rows * columns, y, [](int flag, int inverse) { return inverse == 1 - flag; }));
     }
   }
 }

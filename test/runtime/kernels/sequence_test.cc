@@ -110,5 +110,27 @@ TEST_CASE("LSTM and GRU match the reference", "[kernels]") {
   });
 }
 
+TEST_CASE("Every other form of recurrent layer matches the reference", "[kernels]") {
+  Net net(GENERATE(range(0, 150)));
+  const int64_t steps = net.Draw(1, 4), batch = net.Draw(1, 5), size = net.Draw(1, 70), gates = net.Pick({1, 3, 4});
+  const int32_t lengths = net.OneIn(2) ? net.Input({batch}, DataType_Int32, 0, steps) : kAbsent,
+                h0 = net.Maybe({batch, size});
+  Values inputs{net.Input({steps, batch, gates * size}), net.Weights({gates * size, size})};
+  Settings settings{{nnacl::kReverse, net.OneIn(2)}};
+  if (net.OneIn(3)) settings.emplace_back(nnacl::kGateClip, 0.7F);
+  if (net.OneIn(2)) {
+    std::vector<int64_t> functions(std::max<int64_t>(gates - 1, 1));
+    for (int64_t& function : functions) function = net.Draw(0, static_cast<int64_t>(nnacl::GateFunction::kSoftplus));
+    settings.emplace_back(nnacl::kGateFunctions, functions);
+    settings.emplace_back(nnacl::kGateParameters, net.RandomElements(2 * std::ssize(functions), 0.5F));
+  }
+  if (gates == 1) inputs.insert(inputs.end(), {h0, lengths});
+  if (gates == 3) inputs.insert(inputs.end(), {net.Maybe({size}), h0, lengths});
+  if (gates == 4) inputs.insert(inputs.end(), {h0, net.Maybe({batch, size}), lengths, net.Maybe({3 * size})});
+  if (gates > 1) settings.emplace_back(gates == 3 ? nnacl::kLinearBeforeReset : nnacl::kCoupledGates, net.OneIn(2));
+  const int32_t y = net.Add(gates == 1 ? PrimType_RNN : gates == 3 ? PrimType_GRU : PrimType_LSTM, inputs, settings, 2);
+  CHECK(net.Check({y, y + 1}).starts_with(" recurrent "));
+}
+
 }  // namespace
 }  // namespace linnet::test

@@ -181,6 +181,12 @@ case(
 for op in ("MaxPool", "AveragePool"):
     case(op, node(op, "a", kernel_shape=[3, 2], strides=[2, 2], pads=[1, 0, 1, 1], ceil_mode=1), a=(2, 2, 6, 5))
     case(f"Global{op}", node(f"Global{op}", "a"), a=(2, 2, 3, 4))
+case(
+    "Col2Im",
+    node("Col2Im", "a size block", strides=[1, 2], pads=[1, 0, 0, 1]),
+    a=(2, 8, 8),
+    fixed={"size": np.array([4, 4]), "block": np.array([2, 2])},
+)
 case("LRN", node("LRN", "a", size=4, alpha=0.5), a=(2, 5, 2, 2))
 
 case("LayerNormalization", node("LayerNormalization", "a g v", axis=1), a=(2, 3, 4), g=(3, 4), v=(3, 4))

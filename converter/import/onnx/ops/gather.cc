@@ -86,9 +86,19 @@ Value ImportCol2Im(OnnxNode& node) {
   const Value pads = Reshape(Constant(window.pads), {2, -1}), begins = Expand(Gather(pads, 0), ShapeOf(image));
   const Value padded = image + begins + Gather(pads, 1), dilations = Constant(window.dilations),
               strides = Constant(window.strides);
+  const Value windows = (padded - (block - 1) * dilations - 1 + strides) / strides;
+  if (columns.dtype() == DataType_Float32 && block.is_constant() && block.tensor().count() == 2) {
+    // Each channel is an image of its own, so its patches are a view of the columns.
+    const nnacl::Shape kernel = nnacl::IndicesOf(block.tensor());
+    const Value planes = SizeOf(columns, 1) / Max(Reduce(ReduceMode::kProd, block), 1);
+    const Value patches =
+        ChannelsLast(ReshapeExactly(columns, {SizeOf(columns, 0) * planes, Reduce(ReduceMode::kProd, block), windows}));
+    const Attributes attributes = OnnxWindow(node, 2).attributes().With({{nnacl::kKernel, {kernel[0], kernel[1]}}});
+    return ReshapeExactly(Emit(PrimType_Col2Im, {patches, image}, attributes), {SizeOf(columns, 0), planes, image});
+  }
   const Value pitches = Emit(PrimType_CumProd, {padded, 0}, {{nnacl::kExclusive, true}, {nnacl::kFromEnd, true}});
   const Value taps = GridOffsets(block, pitches * dilations);
-  const Value corners = GridOffsets((padded - (block - 1) * dilations - 1 + strides) / strides, pitches * strides);
+  const Value corners = GridOffsets(windows, pitches * strides);
 
   const Value n = SizeOf(columns, 0), channels = SizeOf(columns, 1) / SizeOf(taps, 0);
   const Value updates = ReshapeExactly(columns, {n, channels, SizeOf(taps, 0), SizeOf(corners, 0)});

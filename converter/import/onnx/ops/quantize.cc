@@ -191,6 +191,8 @@ Values QuantizeDynamically(const Value& x) {
 Value IntegerProduct(const Value& a, const Value& a_zero_point, const Value& b, const Value& b_zero_point) {
   if (IsMatrixOfWeights(b) && IsSingle(a_zero_point) && IsPerFilter(b_zero_point))
     return Sums(PrimType_QuantizedFullConnection, a, a_zero_point, Transpose(b, {1, 0}), b_zero_point);
+  if (!b.is_constant() && IsSingle(a_zero_point) && IsSingle(b_zero_point))
+    return Emit(PrimType_IntegerMatMul, {a, b, a_zero_point, b_zero_point});
   const Value right = Centered(b, b_zero_point, DataType_Float32);
   const DataType dtype = SumsFitFloat(right) ? DataType_Float32 : DataType_Int32;
   return MatMul(Centered(a, PerRow(a_zero_point), dtype), Cast(right, dtype));

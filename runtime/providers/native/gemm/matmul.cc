@@ -2,6 +2,7 @@
 // them.
 #include "nnacl/core/strided.h"
 #include "runtime/providers/native/grid.h"
+#include "runtime/providers/native/typed/products.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
@@ -29,8 +30,6 @@ Matrix WithAdjacentColumns(const Kernels& kernels, const Matrix& a, int64_t rows
 
 class MatMul final : public NativeKernel {
  public:
-  static bool Accepts(const nnacl::Call& call) { return call.input(0).rank() >= 2 && call.input(1).rank() >= 2; }
-
   MatMul(const Step& step, const Target& target)
       : NativeKernel("matmul", target, ProductsOf(step) / 2),
         a_(*step.inputs[0]),
@@ -97,7 +96,16 @@ class MatMul final : public NativeKernel {
   int64_t band_, spare_;
 };
 
-LINNET_KERNEL(MatMulFusion, kElementType, Format_Plain, BindIfAccepted<MatMul>);
+std::unique_ptr<Kernel> BindMatMul(std::span<const Step> steps, const Target& target) {
+  const Tensor &a = *steps[0].inputs[0], &b = *steps[0].inputs[1];
+  if (a.rank() < 2 || b.rank() < 2) return nullptr;
+  // A matrix that meets only one vector would not repay its packing, or fill a tile.
+  const bool takes_dots = b.dim(-1) == 1 ? a.stride(-1) == 1 : a.dim(-2) == 1 && b.stride(-2) == 1;
+  if (kElementSize == 4 && takes_dots && a.dim(-1) >= KernelsOf(target).lanes) return MakeRowProducts(steps[0], target);
+  return BindAlways<MatMul>(steps, target);
+}
+
+LINNET_KERNEL(MatMulFusion, kElementType, Format_Plain, BindMatMul);
 
 }  // namespace
 }  // namespace linnet::native::inline LINNET_ELEMENT

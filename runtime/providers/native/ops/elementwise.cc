@@ -4,6 +4,8 @@
 #include "nnacl/core/strided.h"
 #include "nnacl/ops/training/training.h"
 #include "runtime/providers/native/grid.h"
+#include "runtime/providers/native/ops/resize.h"
+#include "runtime/providers/native/typed/loops.h"
 
 #if NNACL_TRAINING && !defined(NATIVE_FLOAT16)
 #define LINNET_HAS_GRADIENTS 1
@@ -31,7 +33,7 @@ using nnacl::Function;
 constexpr size_t kMaxSteps = 16;
 constexpr int64_t kElementsPerBlock = 1024;
 
-std::optional<Function> FunctionOf(PrimType type) {
+constexpr std::optional<Function> FunctionOf(PrimType type) {
 #define LINNET_MATCH(name, function) \
   if (type == PrimType_##name) return Function::function;
 #define LINNET_MATCH_UNARY(name, formula) LINNET_MATCH(name, k##name)
@@ -42,9 +44,18 @@ std::optional<Function> FunctionOf(PrimType type) {
 
 bool IsGradient(const Step& step) { return LINNET_HAS_GRADIENTS && step.op->type == PrimType_ActivationGrad; }
 
+// A float16 session's other types go to the float32 pass.
+constexpr bool kTakesAnyType = kElementSize == 4 && nnacl::kHasElementLoops;
+
+bool IsOfElements(const Step& step) {
+  return step.inputs[0]->dtype() == kElementType &&
+         (step.op->type == PrimType_Activation || IsGradient(step) || FunctionOf(step.op->type));
+}
+
+bool HasLoops(const nnacl::Call& call, size_t /*input*/ = 0) { return kTakesAnyType && !LoopsOf(call).empty(); }
+
 bool Joins(const Step& step, std::span<const Step> run) {
-  if (step.op->fusion != nnacl::Fusion::kElementwise || step.inputs[0]->dtype() != kElementType) return false;
-  if (step.op->type != PrimType_Activation && !IsGradient(step) && !FunctionOf(step.op->type)) return false;
+  if (step.op->fusion != nnacl::Fusion::kElementwise || !(IsOfElements(step) || HasLoops(step.call()))) return false;
   if (!nnacl::SameShape(*step.outputs[0], *run.front().outputs[0])) return false;
   // A result within the run is there only block by block, so it cannot be read through a view.
   bool follows = false;
@@ -59,12 +70,13 @@ bool Joins(const Step& step, std::span<const Step> run) {
 
 class ElementwisePass final : public NativeKernel {
  public:
-  ElementwisePass(std::span<const Step> run, const Target& target) : NativeKernel("elementwise", target, WorkOf(run)) {
+  ElementwisePass(std::span<const Step> run, const Target& target)
+      : NativeKernel("elementwise", target, WorkOf(run)), all_kernels_(*target.kernels) {
     steps = run.size();
     const Tensor& y = *run.back().outputs[0];
     flops = static_cast<double>(y.count()) * static_cast<double>(steps);
     LayOut(run);
-    for (const Step& step : run) Compile(step);
+    for (const Step& step : run) !kTakesAnyType || IsOfElements(step) ? Compile(step) : CompileLoops(step);
     // The partial store that ends a row would hold up the load that starts the next.
     if (grid_.rows() > 1 && grid_.columns() % kernels_.lanes != 0) return;
     for (const Value& value : values_) {
@@ -84,15 +96,21 @@ class ElementwisePass final : public NativeKernel {
   struct Value {
     const Tensor* tensor;
     Shape strides;
-    int64_t scratch_offset;
+    int64_t scratch_offset, element_size;
   };
-  // y = activation(function(a, b)), or without a function activation(a), or else b times its slope at a.
+  // kMap is activation(function(a, b)), and kGradient is b times the activation's slope at a.
   struct Instruction {
-    std::optional<Function> function;
+    enum class Kind : uint8_t { kMap, kActivate, kGradient, kLoop, kCopy };
+
+    Kind kind;
+    std::array<size_t, nnacl::kMaxLoopInputs> operands;
+    size_t y;
     nnacl::Activation activation;
-    size_t a, b, y;
-    bool is_gradient = false;
+    Function function;
+    nnacl::ElementLoop loop;
+    int operand_count;
   };
+  using Kind = Instruction::Kind;
 
   static double WorkOf(std::span<const Step> run) {
     double cycles = kMoveWork;
@@ -105,7 +123,8 @@ class ElementwisePass final : public NativeKernel {
     const Tensor& y = *run.back().outputs[0];
     std::vector<const Tensor*> tensors{&y};
     const auto add = [&](const Tensor* tensor) {
-      if (std::ranges::count(tensors, tensor) + std::ranges::count(unstored, tensor) == 0) tensors.push_back(tensor);
+      if (tensor && std::ranges::count(tensors, tensor) + std::ranges::count(unstored, tensor) == 0)
+        tensors.push_back(tensor);
     };
     for (const Step& step : run) {
       std::ranges::for_each(step.inputs, add);
@@ -119,57 +138,111 @@ class ElementwisePass final : public NativeKernel {
     ToMatrices(shape, strides);
     bool gathers = false;
     for (size_t i = 0; i < tensors.size(); ++i) {
-      values_.push_back({tensors[i], strides[i], 0});
+      values_.push_back({tensors[i], strides[i], 0, static_cast<int64_t>(nnacl::SizeOf(tensors[i]->dtype()))});
       names_.push_back(tensors[i]);
       gathers = gathers || NeedsGathering(values_.back());
     }
-    grid_ = Grid(shape, kElementsPerBlock, gathers ? kElementsPerLine : 1);
+    // Each block costs as much as a few hundred elements, so it is as large as the run's own results let it be.
+    int64_t bytes = 1;
+    for (const Step& step : run.first(run.size() - 1))
+      bytes += static_cast<int64_t>(nnacl::SizeOf(step.outputs[0]->dtype()));
+    const int64_t scale = gathers ? 1 : bytes <= 2 ? 8 : bytes <= 9 ? 2 : 1;
+    grid_ = Grid(shape, scale * kElementsPerBlock, gathers ? kElementsPerLine : 1);
   }
 
   static bool NeedsGathering(const Value& value) {
     return value.tensor && value.strides.back() != 0 && value.strides.back() != 1;
   }
 
-  size_t AddScratch(const Tensor* name) {
-    values_.push_back({nullptr, {}, Reserve(grid_.rows() * grid_.columns())});
+  // A loop takes whole chunks, so it wants short rows as one long one.
+  bool HasShortRows(const Value& value) const {
+    constexpr int64_t kShortRow = 256;
+    return value.tensor && grid_.rows() > 1 && grid_.columns() < kShortRow &&
+           value.strides[value.strides.size() - 2] != grid_.columns() * value.strides.back();
+  }
+
+  size_t AddScratch(const Tensor* name, DataType dtype) {
+    const auto size = static_cast<int64_t>(nnacl::SizeOf(dtype));
+    values_.push_back({nullptr, {}, Reserve(CeilDiv(grid_.rows() * grid_.columns() * size, kElementSize)), size});
     names_.push_back(name);
     return values_.size() - 1;
   }
 
-  size_t Find(const Tensor* tensor) {
+  size_t Find(const Tensor* tensor, bool for_loop = false) {
     const auto found = std::ranges::find(names_, tensor);
-    if (found == names_.end()) return AddScratch(tensor);
+    if (found == names_.end()) return AddScratch(tensor, tensor->dtype());
     const size_t index = found - names_.begin();
-    if (!NeedsGathering(values_[index])) return index;
+    if (!NeedsGathering(values_[index]) && !(for_loop && HasShortRows(values_[index]))) return index;
     *found = nullptr;
-    const size_t gathered = AddScratch(tensor);
-    program_.push_back({std::nullopt, {}, index, index, gathered});
+    const size_t gathered = AddScratch(tensor, tensor->dtype());
+    program_.push_back(
+        {.kind = kTakesAnyType ? Kind::kCopy : Kind::kActivate, .operands = {index, index}, .y = gathered});
     return gathered;
   }
 
   void Compile(const Step& step) {
-    const size_t a = Find(step.inputs.front()), b = Find(step.inputs.back()), y = Find(step.outputs[0]);
-    Instruction instruction{FunctionOf(step.op->type), nnacl::ActivationOf(step.call()), a, b, y, IsGradient(step)};
-    if (instruction.is_gradient && nnacl::ForwardOperand(instruction.activation.kind) == 1)
-      std::swap(instruction.a, instruction.b);
+    const size_t a = Find(step.inputs.front()), b = Find(step.inputs.back());
+    const std::optional<Function> function = FunctionOf(step.op->type);
+    Instruction instruction{.kind = function           ? Kind::kMap
+                                    : IsGradient(step) ? Kind::kGradient
+                                                       : Kind::kActivate,
+                            .operands = {a, b},
+                            .y = Find(step.outputs[0]),
+                            .activation = nnacl::ActivationOf(step.call()),
+                            .function = function.value_or(Function::kAdd)};
+    if (IsGradient(step) && nnacl::ForwardOperand(instruction.activation.kind) == 1) instruction.operands = {b, a};
     program_.push_back(instruction);
+  }
+
+  void CompileLoops(const Step& step) {
+    const std::vector<Loop> loops = LoopsOf(step.call());
+    size_t previous = 0;
+    for (const Loop& loop : loops) {
+      Instruction instruction{.kind = Kind::kLoop, .operand_count = loop.operand_count};
+      all_kernels_.FindElementLoop(loop.key, instruction.loop);
+      for (int i = 0; i < loop.operand_count; ++i)
+        instruction.operands[i] =
+            loop.operands[i] == Loop::kPrevious ? previous : Find(step.inputs[loop.operands[i]], true);
+      previous = instruction.y = &loop == &loops.back() ? Find(step.outputs[0]) : AddScratch(nullptr, loop.key.result);
+      program_.push_back(instruction);
+    }
+  }
+
+  nnacl::TypedMatrix PlaceOf(size_t index, const Grid::Cell& cell, Element* scratch) const {
+    const Value& value = values_[index];
+    return value.tensor ? cell.MatrixIn(value.tensor->data_, value.element_size, value.strides)
+                        : nnacl::TypedMatrix{scratch + value.scratch_offset, value.element_size, cell.columns, 1};
+  }
+
+  void RunTyped(const Instruction& instruction, const Grid::Cell& cell, Element* scratch) const {
+    nnacl::TypedMatrix inputs[nnacl::kMaxLoopInputs];
+    for (int i = 0; i < std::max(instruction.operand_count, 1); ++i)
+      inputs[i] = PlaceOf(instruction.operands[i], cell, scratch);
+    const nnacl::TypedMatrix result = PlaceOf(instruction.y, cell, scratch);
+    const nnacl::TypedBlock y{const_cast<void*>(result.data), result.element_size, result.row_stride, cell.rows,
+                              cell.columns};
+    if (instruction.kind == Kind::kCopy) return all_kernels_.CopyElements(inputs[0], y);
+    all_kernels_.MapElements(instruction.loop, inputs, instruction.operand_count, y);
   }
 
   void RunBlock(const Grid::Cell& cell, Element* scratch) const {
     const auto place = [&](size_t index) {
-      const Value& value = values_[index];
-      return value.tensor ? cell.MatrixIn(ElementsOf(value.tensor), value.strides)
-                          : Matrix{scratch + value.scratch_offset, cell.columns};
+      const nnacl::TypedMatrix x = PlaceOf(index, cell, scratch);
+      return Matrix{static_cast<const Element*>(x.data), x.row_stride, x.column_stride};
     };
     for (const Instruction& instruction : program_) {
-      const Matrix a = place(instruction.a), result = place(instruction.y);
+      if (kTakesAnyType && instruction.kind >= Kind::kLoop) {
+        RunTyped(instruction, cell, scratch);
+        continue;
+      }
+      const Matrix a = place(instruction.operands[0]), result = place(instruction.y);
       const Block y{const_cast<Element*>(result.data), result.row_stride, cell.rows, cell.columns};
-      if (instruction.function) {
-        kernels_.Map(*instruction.function, a, place(instruction.b), y);
+      if (instruction.kind == Kind::kMap) {
+        kernels_.Map(instruction.function, a, place(instruction.operands[1]), y);
         ActivateInPlace(kernels_, instruction.activation, y);
+      } else if (LINNET_HAS_GRADIENTS && instruction.kind == Kind::kGradient) {
 #if LINNET_HAS_GRADIENTS
-      } else if (instruction.is_gradient) {
-        kernels_.ActivationGradient(instruction.activation, a, place(instruction.b), y);
+        kernels_.ActivationGradient(instruction.activation, a, place(instruction.operands[1]), y);
 #endif
       } else {
         kernels_.Activate(instruction.activation, a, y);
@@ -177,6 +250,7 @@ class ElementwisePass final : public NativeKernel {
     }
   }
 
+  const nnacl::Kernels& all_kernels_;
   Grid grid_;
   std::vector<Value> values_;
   // The tensor that each value stands for.
@@ -185,6 +259,10 @@ class ElementwisePass final : public NativeKernel {
 };
 
 std::unique_ptr<Kernel> BindElementwise(std::span<const Step> steps, const Target& target) {
+  if (!IsOfElements(steps[0]) && !HasLoops(steps[0].call())) return nullptr;
+  if (kTakesAnyType && nnacl::Enabled(PrimType_Resize) && steps[0].op->type == PrimType_Cast) {
+    if (std::unique_ptr<Kernel> kernel = BindResizeOfBytes(steps, target)) return kernel;
+  }
   size_t count = 1;
   while (count < std::min(steps.size(), kMaxSteps) && Joins(steps[count], steps.first(count))) ++count;
   return std::make_unique<ElementwisePass>(steps.first(count), target);
@@ -196,6 +274,25 @@ bool Always(const nnacl::Call& /*call*/, size_t /*input*/) { return true; }
 LINNET_EACH_BINARY_FUNCTION(LINNET_REGISTER)
 NNACL_EACH_UNARY_FUNCTION(LINNET_REGISTER)
 LINNET_REGISTER(Activation, )
+#ifndef NATIVE_FLOAT16
+// Those of Map have their float32 entries already.
+constexpr nnacl::TypeSet BeyondMap(PrimType type, nnacl::TypeSet types) {
+  return FunctionOf(type) ? types.without(DataType_Float32) : types;
+}
+using nnacl::kNumbers, nnacl::kOtherNumbers, nnacl::kIndices;
+#define LINNET_REGISTER_LOOP(name, types, ...) \
+  LINNET_KERNEL_IF(kTakesAnyType, name, BeyondMap(PrimType_##name, types), Format_Plain, BindElementwise, HasLoops);
+NNACL_EACH_ELEMENT_LOOP(LINNET_REGISTER_LOOP)
+LINNET_REGISTER_LOOP(Greater, kNumbers)
+LINNET_REGISTER_LOOP(GreaterEqual, kNumbers)
+LINNET_REGISTER_LOOP(Square, kNumbers)
+LINNET_REGISTER_LOOP(Clip, kNumbers)
+LINNET_REGISTER_LOOP(Select, kFixedSizeTypes)
+LINNET_REGISTER_LOOP(Cast, nnacl::kCastTypes)
+LINNET_REGISTER_LOOP(PowFusion, DataType_Float32)
+LINNET_REGISTER_LOOP(Mod, DataType_Float32)
+LINNET_REGISTER_LOOP(FloorMod, DataType_Float32)
+#endif
 #if LINNET_HAS_GRADIENTS
 LINNET_KERNEL(ActivationGrad, kElementType, Format_Plain, BindElementwise);
 #endif

@@ -1,4 +1,5 @@
-// Transpose, Concat and constant Pad: each is a few strided copies into its output.
+// Transpose, Concat, Pad, Tile and Fill: each is a few strided copies into its output.
+#include "nnacl/core/strided.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/tensor/pad.h"
 #include "runtime/providers/native/grid.h"
@@ -6,30 +7,47 @@
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
-// A copy keeps every bit.
-constexpr nnacl::TypeSet kCopiedTypes =
-    kElementSize == 4 ? nnacl::SetOf(kElementType, DataType_Int32, DataType_UInt32) : kElementType;
+// A copy keeps every bit. A float16 session has these kernels only so that its tensors stay narrow through them.
+constexpr nnacl::TypeSet kCopiedTypes = kElementSize == 4 ? kFixedSizeTypes : kElementType;
 
 class Copies final : public NativeKernel {
  public:
   Copies(const char* kernel_name, Tensor& y, const Target& target)
-      : NativeKernel(kernel_name, target, kMoveWork * static_cast<double>(y.count())), y_(y) {}
+      : NativeKernel(kernel_name, target, kMoveWork * static_cast<double>(y.count())),
+        all_kernels_(*target.kernels),
+        y_(y) {}
 
-  // Without a source it writes zeros.
-  void Add(const Tensor* source, nnacl::Dims shape, nnacl::Dims source_strides, int64_t target_offset) {
-    if (std::ranges::count(shape, 0) > 0) return;
-    parts_.push_back({source, target_offset, StridedCopy(shape, source_strides, nnacl::StridesOf(y_))});
+  // A part of a tensor. Without a tensor it is zeros.
+  struct Source {
+    const Tensor* tensor;
+    Shape strides;
+    int64_t offset = 0;
+  };
+
+  void Add(const Source& source, nnacl::Dims shape, int64_t offset, nnacl::Dims strides) {
+    if (std::ranges::count(shape, 0) == 0)
+      parts_.push_back({source.tensor, source.offset, offset, StridedCopy(shape, source.strides, strides)});
+  }
+  void Add(const Source& source, nnacl::Dims shape, int64_t offset = 0) {
+    Add(source, shape, offset, nnacl::StridesOf(y_));
   }
 
   nnacl::Status Run(const Workspace& workspace) override {
     // A task takes the same share of every part, which is mostly the same rows of the output.
     const int64_t shares = threads;
     return ForEach(workspace, shares, [&](int64_t share, Element*) {
-      static constexpr Element kZero = 0;
-      for (const auto& [source, offset, copy] : parts_) {
+      static constexpr uint64_t kZero = 0;
+      for (const auto& [source, source_offset, offset, copy] : parts_) {
         const int64_t begin = share == 0 ? 0 : copy.cells() * share / shares;
         const int64_t end = share + 1 == shares ? copy.cells() : copy.cells() * (share + 1) / shares;
-        copy.Run(kernels_, source ? ElementsOf(source) : &kZero, y_.data<Element>() + offset, begin, end);
+        const void* from =
+            source ? source->data<std::byte>() + source_offset * size_ : static_cast<const void*>(&kZero);
+        void* to = y_.data<std::byte>() + offset * size_;
+        if (size_ == kElementSize) {
+          copy.Run(kernels_, static_cast<const Element*>(from), static_cast<Element*>(to), begin, end);
+        } else if constexpr (kElementSize == 4) {
+          copy.Run(all_kernels_, size_, from, to, begin, end);
+        }
       }
     });
   }
@@ -37,11 +55,13 @@ class Copies final : public NativeKernel {
  private:
   struct Part {
     const Tensor* source;
-    int64_t offset;
+    int64_t source_offset, offset;
     StridedCopy copy;
   };
 
+  const nnacl::Kernels& all_kernels_;
   Tensor& y_;
+  const int64_t size_ = static_cast<int64_t>(nnacl::SizeOf(y_.dtype()));
   std::vector<Part> parts_;
 };
 
@@ -50,7 +70,7 @@ std::unique_ptr<Kernel> BindTranspose(std::span<const Step> steps, const Target&
   nnacl::View view;
   steps.front().op->view(call, 0, view);
   auto kernel = std::make_unique<Copies>("copy", call.output(), target);
-  kernel->Add(&call.input(0), nnacl::ShapeOf(call.output()), view.strides, 0);
+  kernel->Add({&call.input(0), view.strides}, nnacl::ShapeOf(call.output()));
   return kernel;
 }
 
@@ -61,43 +81,108 @@ std::unique_ptr<Kernel> BindConcat(std::span<const Step> steps, const Target& ta
   int64_t offset = 0;
   for (const Tensor* x : call.inputs) {
     if (x->count() == 0) continue;
-    kernel->Add(x, nnacl::ShapeOf(*x), nnacl::StridesOf(*x), offset);
+    kernel->Add({x, nnacl::StridesOf(*x)}, nnacl::ShapeOf(*x), offset);
     offset += x->dim(axis) * call.output().stride(axis);
   }
   return kernel;
 }
 
-bool PadsWithConstant(const nnacl::Call& call, size_t /*input*/ = 0) {
+// It crops nothing, and each margin is a single strided view of the input.
+bool HasPlainMargins(const nnacl::Call& call, size_t /*input*/ = 0) {
+  const Tensor& x = call.input(0);
   const Shape pads = nnacl::IndicesOf(call.input(1));
-  return call.Get(nnacl::kPadFill) == nnacl::PadFill::kConstant &&
-         std::ranges::all_of(pads, [](int64_t pad) { return pad >= 0; });
+  const nnacl::PadFill fill = call.Get(nnacl::kPadFill);
+  int margins = 0;
+  for (int i = 0; i < pads.size(); ++i) {
+    const int64_t most = x.dim(i % x.rank()) - (fill == nnacl::PadFill::kReflect ? 1 : 0);
+    if (pads[i] < 0 || (pads[i] > most && fill != nnacl::PadFill::kConstant && fill != nnacl::PadFill::kEdge))
+      return false;
+    margins += pads[i] > 0;
+  }
+  // Each corner of a mirrored border is a copy of its own.
+  constexpr int kMaxMirrored = 6;
+  return fill == nnacl::PadFill::kConstant || margins <= kMaxMirrored;
+}
+
+// Adds the parts that lie before, within and after the input, along each axis from `axis` on.
+void AddMirrored(Copies& copies, const nnacl::Call& call, int axis, Copies::Source source, Shape shape,
+                 int64_t offset) {
+  const Tensor& x = call.input(0);
+  if (axis == x.rank()) return copies.Add(source, shape, offset);
+  const nnacl::PadFill fill = call.Get(nnacl::kPadFill);
+  const int64_t size = x.dim(axis), before = nnacl::IndexAt(call.input(1), axis), start = source.offset;
+  for (const auto [first, end] :
+       {std::array<int64_t, 2>{0, size}, {-before, 0}, {size, call.output().dim(axis) - before}}) {
+    if (first == end) continue;
+    const auto index = [&](int64_t i) { return i >= 0 && i < size ? i : nnacl::MirroredIndex(fill, i, size); };
+    shape[axis] = end - first;
+    source.offset = start + index(first) * x.stride(axis);
+    source.strides[axis] = (index(first + 1) - index(first)) * x.stride(axis);
+    AddMirrored(copies, call, axis + 1, source, shape, offset + (before + first) * call.output().stride(axis));
+  }
 }
 
 // Peels the border off one axis after another, and what remains is the input.
 std::unique_ptr<Kernel> BindPad(std::span<const Step> steps, const Target& target) {
   const nnacl::Call call = steps.front().call();
-  if (!PadsWithConstant(call)) return nullptr;
+  if (!HasPlainMargins(call)) return nullptr;
   const Tensor& x = call.input(0);
   Tensor& y = call.output();
   const Shape pads = nnacl::IndicesOf(call.input(1)), still = Shape::Filled(x.rank(), 0);
   auto kernel = std::make_unique<Copies>("pad", y, target);
   Shape shape = nnacl::ShapeOf(y);
+  if (call.Get(nnacl::kPadFill) != nnacl::PadFill::kConstant) {
+    AddMirrored(*kernel, call, 0, {&x, still}, shape, 0);
+    return kernel;
+  }
   int64_t offset = 0;
   for (int axis = 0; axis < x.rank(); ++axis) {
     shape[axis] = pads[axis];
-    kernel->Add(call.optional_input(2), shape, still, offset);
+    kernel->Add({call.optional_input(2), still}, shape, offset);
     offset += pads[axis] * y.stride(axis);
     shape[axis] = pads[x.rank() + axis];
-    kernel->Add(call.optional_input(2), shape, still, offset + x.dim(axis) * y.stride(axis));
+    kernel->Add({call.optional_input(2), still}, shape, offset + x.dim(axis) * y.stride(axis));
     shape[axis] = x.dim(axis);
   }
-  kernel->Add(&x, shape, nnacl::StridesOf(x), offset);
+  kernel->Add({&x, nnacl::StridesOf(x)}, shape, offset);
   return kernel;
 }
 
+// Each axis becomes two: the repeats, and the input's own.
+std::unique_ptr<Kernel> BindTile(std::span<const Step> steps, const Target& target) {
+  const Tensor& x = *steps.front().inputs[0];
+  Tensor& y = *steps.front().outputs[0];
+  Shape shape;
+  std::array<Shape, 2> strides;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    shape.append(Shape{y.dim(axis) / x.dim(axis), x.dim(axis)});
+    strides[0].append(Shape{0, x.stride(axis)});
+    strides[1].append(Shape{x.dim(axis) * y.stride(axis), y.stride(axis)});
+  }
+  nnacl::Coalesce(shape, strides);
+  if (shape.size() > nnacl::kMaxRank) return nullptr;
+  auto kernel = std::make_unique<Copies>("tile", y, target);
+  // On one thread the parts come in order, so the outermost repeats can be long copies of the first.
+  const int64_t repeats =
+                    kernel->threads == 1 && shape.size() > 2 && strides[0][0] == 0 ? std::exchange(shape[0], 1) : 1,
+                size = y.count() / repeats;
+  kernel->Add({&x, strides[0]}, shape, 0, strides[1]);
+  kernel->Add({&y, {0, 1}}, Shape{repeats - 1, size}, size, Shape{size, 1});
+  return kernel;
+}
+
+std::unique_ptr<Kernel> BindFill(std::span<const Step> steps, const Target& target) {
+  Tensor& y = *steps.front().outputs[0];
+  auto kernel = std::make_unique<Copies>("fill", y, target);
+  kernel->Add({steps.front().inputs[0], Shape::Filled(y.rank(), 0)}, nnacl::ShapeOf(y));
+  return kernel;
+}
+
+LINNET_KERNEL(TileFusion, kCopiedTypes, Format_Plain, BindTile);
+LINNET_KERNEL(Fill, kCopiedTypes, Format_Plain, BindFill);
 LINNET_KERNEL(Transpose, kCopiedTypes, Format_Plain, BindTranspose);
 LINNET_KERNEL(Concat, kCopiedTypes, Format_Plain, BindConcat);
-LINNET_KERNEL(PadFusion, kCopiedTypes, Format_Plain, BindPad, PadsWithConstant);
+LINNET_KERNEL(PadFusion, kCopiedTypes, Format_Plain, BindPad, HasPlainMargins);
 
 }  // namespace
 }  // namespace linnet::native::inline LINNET_ELEMENT
