@@ -44,12 +44,13 @@ class PythonSession : public Host<Session> {
     const nb::dict values = AsDict(feed);
     SetInputs(values, model().input_count());
     SetInputsWithDefaults(values);
+    for (size_t i = 0; i < storages_.size(); ++i) Check(engine_.OfferOutput(i, storages_[i].Offer()));
     static_cast<void>(Work({&observer_, &printer_}, [this] { return engine_.Run(); }));
     nb::list results;
     for (size_t i = 0; i < (chosen.empty() ? model().output_count() : chosen.size()); ++i) {
       const size_t index = chosen.empty() ? i : chosen[i];
       const nb::object result =
-          ToPython(Take(engine_.Output(index)), ContainersOf(model().output(index)), &storages_[index]);
+          storages_[index].Adopt(Take(engine_.Output(index)), ContainersOf(model().output(index)));
       results.append(labels_[index].is_none() ? result : Labelled(result, labels_[index]));
     }
     return results;
@@ -73,7 +74,7 @@ class PythonSession : public Host<Session> {
 
   void Trim() {
     Host::Trim();
-    std::ranges::fill(storages_, nb::object());
+    std::ranges::fill(storages_, ResultMemory());
   }
 
   void Close() {
@@ -95,8 +96,7 @@ class PythonSession : public Host<Session> {
   Listener printer_;
   // For each output: None, or the labels of its columns.
   std::vector<nb::object> labels_;
-  // The memory of the latest large results.
-  std::vector<nb::object> storages_;
+  std::vector<ResultMemory> storages_;
 };
 
 }  // namespace

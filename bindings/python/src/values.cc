@@ -93,8 +93,16 @@ nb::object AsPlain(nb::handle array, linnet_dtype dtype) {
 // To NumPy any byte but 0 is true, and Pillow's masks hold 255. The kernels take only 1.
 nb::object WithPlainBools(nb::object plain) {
   const std::span bytes(static_cast<const uint8_t*>(PyArray_DATA(AsArray(plain))), PyArray_SIZE(AsArray(plain)));
-  if (std::ranges::all_of(bytes, [](uint8_t byte) { return byte <= 1; })) return plain;
-  return AsPlain(plain.attr("view")("uint8"), LINNET_BOOL);
+  // A mask may be as large as an image, so it is read in vectors, and as four streams, which memory serves faster.
+  typedef uint64_t Vector __attribute__((vector_size(16), aligned(1), may_alias));
+  const auto* vectors = reinterpret_cast<const Vector*>(bytes.data());
+  const size_t quarter = bytes.size() / sizeof(Vector) / 4;
+  Vector seen{};
+  for (size_t i = quarter; i-- > 0;)
+    seen |= (vectors[i] | vectors[quarter + i]) | (vectors[2 * quarter + i] | vectors[3 * quarter + i]);
+  uint64_t bits = seen[0] | seen[1];
+  for (const uint8_t byte : bytes.subspan(4 * quarter * sizeof(Vector))) bits |= byte;
+  return (bits & ~0x0101'0101'0101'0101U) == 0 ? plain : AsPlain(plain.attr("view")("uint8"), LINNET_BOOL);
 }
 
 // NumPy's casts wrap around and overflow.
@@ -117,21 +125,6 @@ TensorView ViewOf(PyArrayObject* array, linnet_dtype dtype, const void* data) {
 
 std::span<PyObject*> ObjectsOf(PyArrayObject* array) {
   return {static_cast<PyObject**>(PyArray_DATA(array)), static_cast<size_t>(PyArray_SIZE(array))};
-}
-
-// Fresh pages cost more than the copy into them, and malloc gives large blocks back to the system.
-constexpr size_t kMinRecycledSize = 32 << 10;
-
-// An array over `storage`, which is replaced unless it has the right size and no earlier array still refers to it.
-nb::object Recycled(const TensorView& tensor, const npy_intp* shape, nb::object& storage) {
-  auto size = static_cast<npy_intp>(tensor.size);
-  if (!storage || Py_REFCNT(storage.ptr()) > 1 || PyArray_SIZE(AsArray(storage)) != size) {
-    storage = Steal(PyArray_SimpleNew(1, &size, NPY_UINT8));
-  }
-  nb::object array = Steal(PyArray_NewFromDescr(&PyArray_Type, NewReference(DescrOf(tensor.dtype)), tensor.rank, shape,
-                                                nullptr, PyArray_DATA(AsArray(storage)), NPY_ARRAY_CARRAY, nullptr));
-  if (PyArray_SetBaseObject(AsArray(array), storage.inc_ref().ptr()) < 0) throw nb::python_error();
-  return array;
 }
 
 }  // namespace
@@ -192,7 +185,7 @@ TensorView Loans::LendStrings(nb::handle array, const linnet_value_info& info) {
   return ViewOf(AsArray(array), LINNET_STRING, strings.data());
 }
 
-nb::object ToPython(const TensorView& tensor, Containers containers, nb::object* storage) {
+nb::object ToPython(const TensorView& tensor, Containers containers) {
   if (tensor.dtype == LINNET_LIST) {
     const Containers inner = containers.empty() ? containers : containers.subspan(1);
     nb::list items;
@@ -202,9 +195,7 @@ nb::object ToPython(const TensorView& tensor, Containers containers, nb::object*
   }
   std::array<npy_intp, LINNET_MAX_RANK> shape{};
   std::copy_n(tensor.shape, tensor.rank, shape.begin());
-  nb::object array = storage != nullptr && tensor.size >= kMinRecycledSize && tensor.dtype != LINNET_STRING
-                         ? Recycled(tensor, shape.data(), *storage)
-                         : Steal(PyArray_Empty(tensor.rank, shape.data(), NewReference(DescrOf(tensor.dtype)), 0));
+  nb::object array = Steal(PyArray_Empty(tensor.rank, shape.data(), NewReference(DescrOf(tensor.dtype)), 0));
   if (tensor.dtype == LINNET_STRING) {
     const linnet_string* string = tensor.values<linnet_string>().data();
     for (PyObject*& element : ObjectsOf(AsArray(array))) {
@@ -214,6 +205,42 @@ nb::object ToPython(const TensorView& tensor, Containers containers, nb::object*
   } else if (tensor.size > 0) {
     std::memcpy(PyArray_DATA(AsArray(array)), tensor.data, tensor.size);
   }
+  return array;
+}
+
+std::span<std::byte> ResultMemory::Offer() {
+  // A large input starts just after a page does. Were the result a little further into its page, each load would seem
+  // to depend on a store just before it.
+  constexpr size_t kMinSize = 32 << 10, kPage = 4096;
+  if (wanted_size_ < kMinSize) return offer_ = {};
+  const auto serves = [&](const nb::object& block) {
+    const size_t size = block && Py_REFCNT(block.ptr()) == 1 ? PyArray_SIZE(AsArray(block)) : 0;
+    return size >= wanted_size_ + kPage && size <= 2 * wanted_size_;
+  };
+  if (!serves(blocks_[0])) std::swap(blocks_[0], blocks_[1]);
+  if (!serves(blocks_[0])) {
+    // An output that has grown, as a KV cache does, will go on.
+    auto size = static_cast<npy_intp>(wanted_size_ + (wanted_size_ > last_size_ ? wanted_size_ / 4 : 0) + kPage);
+    blocks_[0] = Steal(PyArray_SimpleNew(1, &size, NPY_UINT8));
+  }
+  void* start = PyArray_DATA(AsArray(blocks_[0]));
+  size_t room = PyArray_SIZE(AsArray(blocks_[0]));
+  std::align(kPage, wanted_size_, start, room);
+  return offer_ = {static_cast<std::byte*>(start), room};
+}
+
+nb::object ResultMemory::Adopt(const TensorView& tensor, Containers containers) {
+  const size_t size = tensor.dtype == LINNET_LIST || tensor.dtype == LINNET_STRING ? 0 : tensor.size;
+  wanted_size_ = size + (last_size_ > 0 && size > last_size_ ? std::min(size - last_size_, size / 4) : 0);
+  last_size_ = size;
+  // An output that is asked for twice gives two arrays, and a small one must not hold on to a large block.
+  const std::span<std::byte> offer = std::exchange(offer_, {});
+  if (size == 0 || tensor.data != offer.data() || 2 * size < offer.size()) return ToPython(tensor, containers);
+  std::array<npy_intp, LINNET_MAX_RANK> shape{};
+  std::copy_n(tensor.shape, tensor.rank, shape.begin());
+  nb::object array = Steal(PyArray_NewFromDescr(&PyArray_Type, NewReference(DescrOf(tensor.dtype)), tensor.rank,
+                                                shape.data(), nullptr, offer.data(), NPY_ARRAY_CARRAY, nullptr));
+  if (PyArray_SetBaseObject(AsArray(array), blocks_[0].inc_ref().ptr()) < 0) throw nb::python_error();
   return array;
 }
 

@@ -36,8 +36,23 @@ class Loans {
 };
 
 // A copy: an array, a list, or None for an empty optional.
-// With `storage`, a large array takes the memory of the one made before it, if that one is gone.
-nb::object ToPython(const TensorView& tensor, Containers containers = {}, nb::object* storage = nullptr);
+nb::object ToPython(const TensorView& tensor, Containers containers = {});
+
+// The memory of one output's large arrays. A run writes straight into it, and it is used again once its array is gone:
+// fresh pages cost more than a copy does, and malloc gives large blocks back to the system.
+class ResultMemory {
+ public:
+  // Room for a result like the last one. It is empty if that was small.
+  std::span<std::byte> Offer();
+  // As ToPython, but a tensor that lies in the latest offer is not copied.
+  nb::object Adopt(const TensorView& tensor, Containers containers);
+
+ private:
+  // A loop holds one result while the next is made. The first is the one on offer.
+  std::array<nb::object, 2> blocks_;
+  std::span<std::byte> offer_;
+  size_t last_size_ = 0, wanted_size_ = 0;
+};
 
 }  // namespace linnet::python
 
