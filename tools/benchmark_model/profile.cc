@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "common/text.h"
+#include "common/untuned.h"
 
 namespace linnet::tools {
 namespace {
@@ -105,6 +106,10 @@ void PrintProfile(const std::vector<ProfileLine>& lines, double peak) {
   kernels.push_back(total);
   std::printf("\nCalls by kernel:\n");
   PrintLines(kernels, total.seconds, peak, "");
+  UntunedNodes untuned;
+  for (const ProfileLine& line : lines) untuned.Add(line.node, line.op, line.provider, line.seconds);
+  if (!untuned.Sorted().empty()) std::putchar('\n');
+  untuned.Print();
 }
 
 std::string ProfileCsv(const std::vector<ProfileLine>& lines, double peak) {

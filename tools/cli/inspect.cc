@@ -6,6 +6,7 @@
 #include "cli/graphviz.h"
 #include "common/json.h"
 #include "common/made_up.h"
+#include "common/untuned.h"
 #include "schema/container.h"
 
 namespace linnet::tools {
@@ -27,6 +28,7 @@ struct Trial {
   std::vector<Shape> shapes;
   double flops = 0;
   size_t arena_bytes = 0;
+  UntunedNodes untuned;
   std::string failure;
 };
 
@@ -90,6 +92,13 @@ Trial RunOnce(const Model& model, const std::map<std::string, Shape>& given) {
     Check(session.Run());
     for (size_t i = 0; i < session.profile_count(); ++i) trial.flops += session.profile(i).flops;
     trial.arena_bytes = session.memory();
+    // The first run's times are mostly those of touching memory for the first time.
+    Check(session.ResetState());
+    Check(session.Run());
+    for (size_t i = 0; i < session.profile_count(); ++i) {
+      const linnet_profile_entry& call = session.profile(i);
+      trial.untuned.Add(call.node, call.op, call.provider, call.seconds);
+    }
   } catch (const Failure& failure) {
     // Made-up shapes may well not suit the model, but the user's must.
     if (!given.empty()) throw;
@@ -122,6 +131,9 @@ void PrintJson(const Model& model, size_t file_size, const Census& census, const
   }
   if (trial && trial->failure.empty()) {
     json["run"] = {{"input_shapes", trial->shapes}, {"flops", trial->flops}, {"arena_bytes", trial->arena_bytes}};
+    Json& untuned = json["run"]["reference_nodes"] = Json::array();
+    for (const auto& [name, op, share] : trial->untuned.Sorted())
+      untuned.push_back({{"node", name}, {"op", op}, {"share", share}});
   } else if (trial) {
     json["run"] = {{"error", trial->failure}};
   }
@@ -155,6 +167,7 @@ void PrintTrial(const Model& model, const Trial& trial) {
     if (shape != ShapeText(model.input(i))) rows.push_back({"with " + Visible(model.input(i).name), shape});
   }
   PrintSection("One run", "ll", rows);
+  trial.untuned.Print();
 }
 
 void PrintText(const Model& model, size_t file_size, const Census& census, const std::optional<Trial>& trial) {
