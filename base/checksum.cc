@@ -23,17 +23,21 @@ uint64_t FirstWord(Bytes bytes) {
   return word;
 }
 
-// Eight bytes a step, with a table for each. The tables are made at run time, so they cost the library no size.
+// Eight bytes a step, with a table for each.
+constexpr size_t kStep = sizeof(uint64_t);
+
+// A lambda would be evaluated by the compiler, and its tables would add 8 KB to the library.
+auto MakeTables() {
+  std::array<std::array<uint32_t, 256>, kStep> tables;
+  for (uint32_t byte = 0; byte < 256; ++byte) {
+    uint32_t entry = byte;
+    for (auto& table : tables) table[byte] = entry = TimesPowerOfX(entry, 8);
+  }
+  return tables;
+}
+
 uint32_t AddByTables(uint32_t sum, Bytes bytes) {
-  constexpr size_t kStep = sizeof(uint64_t);
-  static const auto tables = [] {
-    std::array<std::array<uint32_t, 256>, kStep> made;
-    for (uint32_t byte = 0; byte < 256; ++byte) {
-      uint32_t entry = byte;
-      for (auto& table : made) table[byte] = entry = TimesPowerOfX(entry, 8);
-    }
-    return made;
-  }();
+  static const auto tables = MakeTables();
   for (; bytes.size() >= kStep; bytes = bytes.subspan(kStep)) {
     const uint64_t word = FirstWord(bytes) ^ std::exchange(sum, 0);
 #pragma GCC unroll 8
