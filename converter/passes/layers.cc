@@ -1,4 +1,5 @@
 // Gives each linear layer the primitive that has the best kernels.
+#include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
@@ -57,6 +58,29 @@ Value TransposedConvAsConv(const Node& node) {
               {{nnacl::kDilations, dilations}, {nnacl::kPads, pads}, {nnacl::kGroups, node.Get(nnacl::kGroups)}});
 }
 
+// Where the kernel is as large as the stride, each pixel becomes a patch of its own. One pointwise convolution then
+// computes all taps, with nothing to add up.
+Value TransposedConvAsPatches(const Node& node) {
+  if (node.type != PrimType_Conv2dTransposeFusion) return {};
+  const Value &x = node.input(0), &weight = node.input(1), &bias = node.input(2);
+  if (!weight.is_constant() || weight.rank() != 4 || weight.tensor().count() == 0 || (bias && !bias.is_constant()))
+    return {};
+  const int64_t filters = weight.dim(0).value(), height = weight.dim(1).value(), width = weight.dim(2).value();
+  if (WindowList(node, nnacl::kStrides, 2, 1) != Integers{height, width} || node.Get(nnacl::kGroups) != 1 ||
+      WindowList(node, nnacl::kDilations, 2, 1) != Integers{1, 1} || !node.Get(nnacl::kOutputSize).empty() ||
+      WindowList(node, nnacl::kPads, 4, 0) != Integers(4, 0) ||
+      WindowList(node, nnacl::kOutputPadding, 2, 0) != Integers(2, 0)) {
+    return {};
+  }
+  const Value by_tap = Reshape(Transpose(weight, {1, 2, 0, 3}), {height * width * filters, 1, 1, -1});
+  const Value patches = Emit(PrimType_Conv2DFusion, {x, by_tap, bias ? Concat(Values(height * width, bias), 0) : bias},
+                             {{nnacl::kActivation, node.Get(nnacl::kActivation)},
+                              {nnacl::kAlpha, node.Get(nnacl::kAlpha)},
+                              {nnacl::kBeta, node.Get(nnacl::kBeta)}});
+  const Value rows = Transpose(ReshapeExactly(patches, {ShapeOf(x, 0, 3), height, width * filters}), {0, 1, 3, 2, 4});
+  return ReshapeExactly(rows, {SizeOf(x, 0), SizeOf(x, 1) * height, SizeOf(x, 2) * width, filters});
+}
+
 // Whether the indices [taps, places] are those of a sliding window. If so, this adds its stride and dilation.
 bool ReadWindow(const Node& gather, int axis, Integers& strides, Integers& dilations) {
   const Value& indices = gather.input(1);
@@ -97,5 +121,7 @@ Value UnfoldAsConv(const Node& node) {
 }  // namespace
 
 void ChooseLayers(Graph& graph) { Rewrite(graph, {ProductWithConstant, TransposedConvAsConv, UnfoldAsConv}); }
+
+void SpreadAsPatches(Graph& graph) { Rewrite(graph, {TransposedConvAsPatches}); }
 
 }  // namespace linnet::converter

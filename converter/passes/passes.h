@@ -80,6 +80,8 @@ void MergeSiblings(Graph& graph);
 void FuseEpilogues(Graph& graph);
 // Builds convolutions, pools and resizes over three axes from those over two.
 void SplitVolumes(Graph& graph);
+// Makes a pointwise convolution and a shuffle of each transposed one whose windows do not overlap.
+void SpreadAsPatches(Graph& graph);
 
 // Computes on bytes where layers, sums, pools and functions of one element lie between a Dequantize and a Quantize.
 void UseIntegers(Graph& graph);

@@ -44,6 +44,7 @@ constexpr Pass kPipeline[] = {
     {"merge siblings", MergeSiblings},
     kEpilogues,
     {"split volumes", SplitVolumes},
+    {"spread as patches", SpreadAsPatches},
     kViews,
     kShapes,
     kDuplicates,

@@ -157,6 +157,10 @@ IMAGE_CASES = {
         lambda x: op.ConvTranspose(x, weights(6, 2, 3, 2), pads=[1, 0, 2, 1], dilations=[2, 1], group=3),
         "Conv2D",
     ),
+    "deconv of patches": (
+        lambda x: op.LeakyRelu(op.ConvTranspose(x, weights(6, 5, 2, 3), weights(5), strides=[2, 3]), alpha=0.3),
+        "Conv2D Transpose",
+    ),
     "deconv that crops": (lambda x: op.ConvTranspose(x, weights(6, 2, 2, 3), pads=[2, 1, 3, 1]), "StridedSlice Conv2D"),
 }
 
