@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import command, make_model, node, noise, refusal
+from harness import command, convert, make_model, node, noise, refusal
 
 BRIEFLY = ["--graph=model.lnt", "--num_runs=5", "--min_secs=0", "--warmup_min_secs=0"]
 STATISTICS = "count=# first=# curr=# min=# max=# avg=# std=# p5=# median=# p95=#"
@@ -192,3 +192,13 @@ def test_refuses_bad_flags(dense, flag, status, cause):
 
 def test_needs_a_model():
     assert "--graph" in refusal("benchmark_model", status=2)
+
+
+def test_a_right_output_does_not_make_up_for_one_that_is_nan(tmp_path):
+    x = np.float32([-1, -2, -3])
+    model = make_model([node("Abs", "x", "a"), node("Sqrt", "x", "y")], {"x": x}, ["a", "y"])
+    (tmp_path / "m.lnt").write_bytes(convert(model))
+    x.tofile(tmp_path / "x.bin")
+    (tmp_path / "e.txt").write_text("a 1 3\n1 2 3\ny 1 3\n1 2 3\n")
+    files = [f"--modelFile={tmp_path}/m.lnt", f"--inDataFile={tmp_path}/x.bin", f"--benchmarkDataFile={tmp_path}/e.txt"]
+    assert "NaN" in refusal("benchmark_model", *files, "--cosineDistanceThreshold=0.4")

@@ -84,6 +84,7 @@ void CheckAccuracy(const Session& session, const Flags& flags) {
   std::printf("Mean bias of all nodes/tensors: %g%%\n", bias);
   // The comparisons are written so that NaN fails.
   if (flags.cosine_threshold >= -1) {
+    if (!std::isfinite(bias)) Fail("there is no cosine similarity, since an output differs by NaN or an infinity");
     std::printf("Cosine distance of all nodes/tensors: %.8f\n", cosine);
     if (!(cosine >= flags.cosine_threshold)) Fail("the cosine similarity is below --cosineDistanceThreshold");
   } else if (!(bias <= flags.accuracy_threshold)) {

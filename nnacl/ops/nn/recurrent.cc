@@ -168,7 +168,7 @@ Status Recur(const Call& call) {
   });
 }
 
-// Later states are no larger than the first, or than 1.
+// With the usual functions, later states are no larger than the first, or than 1.
 constexpr Operand kFirstState{"h0", kOptional | kMultiplicand};
 constexpr Operand kLengths{"lengths", kOptional, DataType_Int32};
 

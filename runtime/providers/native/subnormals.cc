@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "nnacl/ops/nn/recurrent.h"
 #include "runtime/dispatch/extremes.h"
 #include "runtime/dispatch/float_mode.h"
 
@@ -94,6 +95,8 @@ std::unique_ptr<Kernel> FlushSubnormals(std::unique_ptr<Kernel> kernel, std::spa
                                         const Target& target) {
   // Dequantised weights on their own are a result, whose factors are not known.
   if (steps.back().op->type == PrimType_WidenPanels) return kernel;
+  // Other functions than the usual ones may let a cell's state grow without bound.
+  if (!steps.front().call().Get(nnacl::kGateFunctions).empty()) return kernel;
   const auto is_readable = [&](const Tensor* tensor) {
     return tensor && tensor->dtype() == DataType_Float32 && std::ranges::count(kernel->unstored, tensor) == 0;
   };

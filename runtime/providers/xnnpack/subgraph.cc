@@ -44,6 +44,11 @@ bool Subgraph::Add(const Step& step) {
   if (!summary || !ok_ || work_ + summary->work > kMaxWork || std::ranges::any_of(step.inputs, is_unsafe_constant))
     return false;
   if (position() > 0 && summary->bound == kUnbounded) return false;
+  // XNNPACK may flush a subnormal weight, which is harmless only beside an ordinary input.
+  const Tensor* weights = step.call().optional_input(1);
+  if (position() > 0 && weights && weights->format_ == Format_Panels && Bound(0) > kMaxOrdinary &&
+      (FindExtremes(*weights, *target_.kernels, *target_.pool) & kHasSubnormal))
+    return false;
   values_.back().tensor = step.outputs[0];
   work_ += summaries_.emplace_back(*summary).work;
   return true;

@@ -86,6 +86,21 @@ def test_elementwise_steps_after_a_layer_keep_their_subnormal_numbers(provider, 
     assert TINY + TINY > 0
 
 
+@pytest.mark.parametrize("provider", ["native", "xnnpack"])
+def test_a_subnormal_weight_counts_where_an_ordinary_input_has_grown_huge(provider):
+    x = np.full((1, 4), 2.0**32, np.float32)
+    nodes = [node("Mul", "x x", "a"), node("Mul", "a x", "b"), node("MatMul", "b w", "c"), node("Mul", "c x")]
+    model = make_model(nodes, {"x": x}, constants={"w": np.eye(4, dtype=np.float32) * np.float32(2.0**-127)})
+    assert linnet.Session(convert(model), 1, provider).run(None, {"x": x})[0].tolist() == [[2] * 4]
+
+
+def test_a_subnormal_weight_counts_where_a_state_has_grown_huge():
+    x, one = np.float32([2.0**127, 0]).reshape(2, 1, 1), np.ones((1, 1, 1), np.float32)
+    cell = node("RNN", "x w r", hidden_size=1, activations=["Relu"])
+    model = make_model([cell], {"x": x}, constants={"w": one, "r": one * np.float32(2.0**-127)})
+    assert linnet.Session(convert(model)).run(None, {"x": x})[0].ravel()[-1] == 1
+
+
 def test_subnormal_float16_weights_keep_their_values_without_an_instruction_for_them(monkeypatch, tmp_path):
     monkeypatch.setenv("LINNET_ISA", "baseline")
     w = np.tile(np.arange(-2048, 2048, dtype=np.float32), 16).reshape(64, 1024) * np.float32(2**-24)
