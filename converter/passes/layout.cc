@@ -121,6 +121,7 @@ Value SinkThroughReshape(const Node& node) {
 // A group of a channels-first tensor is one row of a layer norm. That saves a copy each way, unless a layer follows.
 Value NormalizeChannelsFirst(const Node& node) {
   if (node.type != PrimType_GroupNormFusion || !IsTransposed(node.input(0)) || node.input(0).rank() < 3) return {};
+  if (node.input(0).rank() == nnacl::kMaxRank) return {};
   const Value &x = node.input(0), planar = MadeBy(x, PrimType_Transpose)->input(0);
   Integers order = Iota(x.rank());
   std::rotate(order.begin() + 1, order.end() - 1, order.end());

@@ -119,6 +119,11 @@ void AddCall(Schedule& schedule, const Schedule::Call& call, std::span<const int
     const Schedule::Memory& memory = schedule.memories[index];
     Schedule::Memory& output = schedule.MemoryOf(steps.back().outputs[0]);
     if (memory.kind != MemoryKind::kArena || output.kind != MemoryKind::kArena || memory.size != output.size) continue;
+    // A part of a narrower tensor may well have a memory of the output's size.
+    const Schedule::Operand& operand = schedule.operands[input];
+    if (operand.offset != 0 ||
+        nnacl::ByteSize(operand.tensor) != nnacl::ByteSize(schedule.operands[steps.back().outputs[0]].tensor))
+      continue;
     if (memory.writer >= call.first_step || memory.last_reader >= call.first_step + call.step_count) continue;
     const auto is_other_view = [&](int other) {
       return other != Schedule::kNone && other != input && schedule.operands[other].memory == index;

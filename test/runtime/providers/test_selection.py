@@ -1,11 +1,13 @@
 """The tuned kernels whose results have a length that depends on the data, and those that check indices."""
 
 import numpy as np
+import onnx
 import pytest
 from forms import single_node
 
 import linnet
-from harness import convert, oracle
+from harness import assert_close, convert, noise, oracle
+from tracing import op, trace
 
 
 def on_each_provider(model, feed):
@@ -57,3 +59,32 @@ def test_an_index_out_of_range_is_named(op, bad):
     feed["x1"][[40_000, 90_000]] = [[bad], [777]]
     with pytest.raises(linnet.Error, match=f"index {bad} is out of range"):
         session.run(None, feed)
+
+
+def test_non_zero_takes_memory_only_for_what_it_finds():
+    flags = np.zeros(1 << 22, bool)
+    flags[[7, -1]] = True
+    model, feed = single_node("NonZero", [flags])
+    session = linnet.Session(convert(model, check=False), memory_limit=1 << 20)
+    assert session.run(None, feed)[0].tolist() == [[7, flags.size - 1]]
+
+
+@pytest.mark.parametrize("narrow", [np.bool_, np.uint8, np.float16])
+def test_a_slice_that_is_widened_is_not_overwritten(narrow):
+    def function(x):
+        whole = op.Cast(op.Concat(x, x, axis=0), to=onnx.helper.np_dtype_to_tensor_dtype(np.dtype(narrow)))
+        return op.ReduceSum(op.Cast(op.Slice(whole, [0], [1], [0]), to=onnx.TensorProto.FLOAT))
+
+    feed = {"x": np.ones((2 // np.dtype(narrow).itemsize, 256), np.int32)}
+    assert on_each_provider(trace(function, feed), feed)[1] == 256
+
+
+def test_a_slice_of_a_mask_is_not_overwritten():
+    feed = {"x": np.ones((4, 256), np.float32)}
+    model = trace(lambda x: op.ReduceSum(op.Cast(op.Slice(op.Greater(x, 0.0), [0], [1], [0]), to=1)), feed)
+    assert on_each_provider(model, feed)[1] == 256
+
+
+def test_a_norm_of_the_highest_rank():
+    model, feed = single_node("InstanceNormalization", [noise(1, 6, *[2] * 6), noise(6), noise(6)], constant=[1, 2])
+    assert_close(linnet.Session(convert(model)).run(None, feed)[0], oracle(model).run(None, feed)[0])

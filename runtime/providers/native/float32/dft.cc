@@ -181,7 +181,9 @@ class Dft final : public NativeKernel {
              settles_real_bins_ = SettlesRealBins(call_, length_);
   // The signals that are evenly spaced, and how many of those are transformed together.
   const int64_t inner_ = x_.count(axis_ + 1, x_.rank() - 1), side_by_side_ = inner_ == 1 ? x_.count(0, axis_) : inner_;
-  const int64_t batch_ = std::min<int64_t>(side_by_side_, kernels_.lanes),
+  // Long ones go in smaller batches, which bounds the scratch memory.
+  static constexpr int64_t kMaxBatchSize = 1 << 20;
+  const int64_t batch_ = std::min<int64_t>({side_by_side_, kernels_.lanes, CeilDiv(kMaxBatchSize, plan_.padded())}),
                 part_size_ = SpreadStride(plan_.padded() * batch_);
 };
 

@@ -15,7 +15,9 @@ constexpr int64_t kRowsOfBoxes = 5;
 // The positions that are kept, then the candidates of one class, and the boxes that it keeps.
 size_t SuppressionScratch(const nnacl::Call& call) {
   const Tensor& scores = call.input(SuppressionCall::kScores);
-  return scores.count() * sizeof(int64_t) + scores.dim(2) * (2 * sizeof(nnacl::Ranked) + kRowsOfBoxes * sizeof(float));
+  const uint64_t size =
+      scores.count() * sizeof(int64_t) + scores.dim(2) * (2 * sizeof(nnacl::Ranked) + kRowsOfBoxes * sizeof(float));
+  return std::min<uint64_t>(size, PTRDIFF_MAX);
 }
 
 // The candidates are sorted once, and each is held against a vector of kept boxes at a time.
@@ -54,24 +56,41 @@ nnacl::Status Suppress(const nnacl::Call& call, const nnacl::Kernels& kernels) {
   return suppression.Write({kept, kept_end});
 }
 
-size_t NonZeroScratch(const nnacl::Call& call) { return (call.input(0).count() + 1) * sizeof(uint32_t); }
+size_t NoScratch(const nnacl::Call& /*call*/) { return 0; }
 
-// It lists the places without a branch for each flag, and skips eight zeros at once.
+// It lists the places in the first row without a branch for each flag, and skips eight zeros at once.
 nnacl::Status FindNonZero(const nnacl::Call& call, const nnacl::Kernels& /*kernels*/) {
   const Tensor& x = call.input(0);
   const auto* flags = x.data<uint8_t>();
-  uint32_t *const places = call.scratch<uint32_t>(), *end = places;
-  for (uint32_t i = 0, count = x.count(); i < count;) {
-    uint64_t eight = 1;
-    if (count - i >= sizeof eight) std::memcpy(&eight, flags + i, sizeof eight);
-    const uint32_t stop = std::min<uint32_t>(i + sizeof eight, count);
-    for (i = eight == 0 ? stop : i; i < stop; end += flags[i++] != 0) *end = i;
+  const auto count = static_cast<uint32_t>(x.count());
+  const auto eight_at = [&](uint32_t i) {
+    uint64_t eight = 0;
+    count - i >= sizeof eight ? std::memcpy(&eight, flags + i, sizeof eight)
+                              : std::memcpy(&eight, flags + i, count - i);
+    return eight;
+  };
+  // A one in each byte that is not zero. The product then adds the bytes up in its highest.
+  constexpr uint64_t kOnes = 0x0101010101010101, kLowBits = 0x7F * kOnes;
+  int64_t found = 0;
+  for (uint32_t i = 0; i < count; i += 8) {
+    const uint64_t eight = eight_at(i), ones = (eight | ((eight & kLowBits) + kLowBits)) >> 7 & kOnes;
+    found += static_cast<int64_t>(ones * kOnes >> 56);
   }
-  NNACL_TRY(call.AllocateOutput(nnacl::Shape{x.rank(), end - places}));
-  for (int axis = x.rank() - 1; axis >= 0; --axis) {
-    int64_t* y = call.output().data<int64_t>() + axis * (end - places);
+  NNACL_TRY(call.AllocateOutput(nnacl::Shape{x.rank(), found}));
+  if (x.rank() == 0) return NNACL_OK;
+  const std::span places(call.output().data<int64_t>(), static_cast<size_t>(found));
+  for (uint32_t i = 0, listed = 0; listed < found;) {
+    const uint32_t stop = i + 8;
+    for (i = eight_at(i) == 0 ? stop : i; i < stop && listed < found; listed += flags[i++] != 0) places[listed] = i;
+  }
+  for (int axis = x.rank() - 1; axis > 0; --axis) {
+    int64_t* y = places.data() + axis * found;
     const auto size = static_cast<uint32_t>(x.dim(axis));
-    for (uint32_t& place : std::span(places, end)) *y++ = std::exchange(place, place / size) % size;
+    for (int64_t& place : places) {
+      const auto flat = static_cast<uint32_t>(place);
+      *y++ = flat % size;
+      place = flat / size;
+    }
   }
   return NNACL_OK;
 }
@@ -79,6 +98,6 @@ nnacl::Status FindNonZero(const nnacl::Call& call, const nnacl::Kernels& /*kerne
 }  // namespace
 
 constinit const EagerKernel kSuppression{"suppression", SuppressionScratch, Suppress, kName};
-constinit const EagerKernel kNonZero{"non_zero", NonZeroScratch, FindNonZero, kName};
+constinit const EagerKernel kNonZero{"non_zero", NoScratch, FindNonZero, kName};
 
 }  // namespace linnet::native
