@@ -91,7 +91,7 @@ def in_int8(name: str) -> Exporter:
         from onnxruntime import quantization
 
         source = path.parents[1] / name
-        build(name, source, None)
+        build(MODELS[name], source)
         feeds = Feeds([{"image": photo(224, 224, each)} for each in PHOTOS])
         unsigned = quantization.QuantType.QUInt8
         quantization.quantize_static(
@@ -222,8 +222,8 @@ MODELS: dict[str, Exporter | Published] = {
 }
 
 
-def obtain(name: str, path: Path, local: Path | None) -> Feed:
-    model = MODELS[name]
+def obtain(model: Exporter | Published, path: Path, local: Path | None) -> Feed:
+    name = path.parent.name
     if not isinstance(model, Published):
         return model(path)
     if local and (local / f"{name}.onnx").exists():
@@ -233,12 +233,12 @@ def obtain(name: str, path: Path, local: Path | None) -> Feed:
     return model.feed()
 
 
-def build(name: str, folder: Path, local: Path | None) -> None:
+def build(model: Exporter | Published, folder: Path, local: Path | None = None) -> None:
     if (folder / "expected.npz").exists():
         return
-    print(f"Building {name}", flush=True)
+    print(f"Building {folder.name}", flush=True)
     folder.mkdir(parents=True, exist_ok=True)
-    feed: dict[str, Any] = obtain(name, folder / "model.onnx", local)
+    feed: dict[str, Any] = obtain(model, folder / "model.onnx", local)
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 3
@@ -258,7 +258,7 @@ def main() -> None:
         parser.error(f"there is no model {min(unknown)}; there are {', '.join(MODELS)}")
     ort.disable_telemetry_events()
     for name in options.models or MODELS:
-        build(name, options.zoo / name, options.local)
+        build(MODELS[name], options.zoo / name, options.local)
 
 
 if __name__ == "__main__":
