@@ -48,7 +48,7 @@ def photo(height: int, width: int, name: str = "chelsea") -> Array:
     from PIL import Image
     from skimage import data
 
-    pixels = Image.fromarray(getattr(data, name)()).resize((width, height), Image.Resampling.BICUBIC)
+    pixels = Image.fromarray(getattr(data, name)()).convert("RGB").resize((width, height), Image.Resampling.BICUBIC)
     scaled = (np.asarray(pixels) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
     return np.ascontiguousarray(scaled.transpose(2, 0, 1)[None], dtype=np.float32)
 
