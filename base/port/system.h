@@ -84,6 +84,9 @@ void UnlockMemory(Bytes bytes);
 // Takes a part of a mapped file out of the process's memory, until it is read again.
 void DropPages(Bytes mapped);
 
+// Asks for huge pages wherever a whole one fits, which spares faults and misses in the TLB. It is only a hint.
+void PreferHugePages(Bytes bytes);
+
 // Empty if it is not set.
 std::string EnvironmentVariable(const char* name);
 

@@ -20,6 +20,7 @@
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <memory>
 #include <mutex>
 #include <numeric>
 #include <system_error>
@@ -190,6 +191,15 @@ void UnlockMemory(Bytes bytes) { munlock(bytes.data(), bytes.size()); }
 void DropPages(Bytes mapped) {
   const std::span pages = PagesOf(mapped);
   madvise(pages.data(), pages.size(), MADV_DONTNEED);
+}
+
+void PreferHugePages([[maybe_unused]] Bytes bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePage = 2 << 20;
+  void* start = const_cast<std::byte*>(bytes.data());
+  size_t size = bytes.size();
+  if (std::align(kHugePage, kHugePage, start, size)) madvise(start, size / kHugePage * kHugePage, MADV_HUGEPAGE);
+#endif
 }
 
 uint64_t PhysicalMemory() { return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE); }

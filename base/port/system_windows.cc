@@ -130,6 +130,9 @@ void UnlockMemory(Bytes bytes) { VirtualUnlock(const_cast<std::byte*>(bytes.data
 // Unlocking pages that are not locked takes them out of the working set.
 void DropPages(Bytes mapped) { UnlockMemory(mapped); }
 
+// Large pages take a privilege here.
+void PreferHugePages(Bytes /*bytes*/) {}
+
 uint64_t PhysicalMemory() {
   MEMORYSTATUSEX status{.dwLength = sizeof status};
   GlobalMemoryStatusEx(&status);

@@ -36,7 +36,10 @@ class PlannedRunner final : public SegmentRunner {
   Status Run() override {
     LINNET_TRY(BringPlanToFront());
     Plan& plan = *plans_.front();
+    const bool grows = plan.arena.size > context_.arena.capacity();
     plan.arena.MoveTo(context_.arena.Reserve(plan.arena.size));
+    // Other memory, such as a cache's spare rows, may never be touched.
+    if (grows) PreferHugePages({context_.arena.data(), plan.arena.size});
     for (size_t i = 0; i < inputs_.size(); ++i) Provide(*input_slots_[i], plan.inputs[i]);
     for (size_t i = 0; i < outputs_.size(); ++i) {
       Plan::Output& output = plan.outputs[i];

@@ -232,6 +232,7 @@ class Attention final : public NativeKernel {
                     .a_stride = keys.row_stride,
                     .b = {state.q.data, kPanelWidth, 0, pitch_},
                     .depth_offsets = key_offsets_.data(),
+                    .upcoming = state.q.data,
                     .has_runs = keys.column_stride == 1});
     if (softcap_ > 0) kernels_.CapScores(scores, softcap_);
   }
@@ -245,7 +246,8 @@ class Attention final : public NativeKernel {
                     .a_stride = values.rows.column_stride,
                     .b = {scores.data, kPanelWidth, 0, pitch_},
                     .epilogue = {.residual = {state.sums.data, pitch_}},
-                    .depth_offsets = values.offsets});
+                    .depth_offsets = values.offsets,
+                    .upcoming = scores.data});
   }
 
   // Whether the mask hides all these keys from every query, as it does the spare rows of a cache.
