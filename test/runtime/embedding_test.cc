@@ -43,6 +43,17 @@ TEST_CASE("An output in the caller's memory takes none of the session's") {
   CHECK(runner->memory() < y.size());
 }
 
+TEST_CASE("Memory that is only offered takes the outputs that fit") {
+  std::vector<float> x(9), y(6);
+  Runner runner(Affine());
+  REQUIRE(runner->OfferOutput(0, std::as_writable_bytes(std::span(y))));
+  CHECK(runner.Run(x, {3, 3}) == std::vector<float>(9, 1));
+  CHECK(y == std::vector<float>(6));
+  runner.Run(std::span(x).first(6), {2, 3});
+  CHECK(runner->Output(0)->data == y.data());
+  CHECK(y == std::vector<float>(6, 1));
+}
+
 TEST_CASE("An output may go into the memory of an input") {
   std::vector<float> x{0, 1, 2};
   Runner runner(Affine());

@@ -29,6 +29,17 @@ def session(model):
     return linnet.Session(model)
 
 
+def test_no_later_run_writes_to_a_result_that_is_still_held(session):
+    held = []
+    for step, rows in enumerate([40_000, 40_000, 3, 40_000, 90_000, 40_000, 40_000]):
+        x = np.full((rows, 3), step / 10, np.float32)
+        sines, _ = session.run(None, {"x": x})
+        held.append((sines[1:] if step % 2 else sines, np.sin(step / 10)))
+    session.close()
+    for result, expected in held:
+        np.testing.assert_allclose(result, expected, rtol=1e-6)
+
+
 def echo(declared):
     return linnet.Session(convert(make_model([node("Identity", "x")], {"x": declared})))
 

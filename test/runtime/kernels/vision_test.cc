@@ -32,10 +32,11 @@ TEST_CASE("Every kind of Resize matches the reference", "[kernels]") {
 
 TEST_CASE("An image of bytes is converted as it is shrunk", "[kernels]") {
   Net net(GENERATE(range(0, 12)));
-  const int32_t bytes = net.Input({2, net.Draw(20, 30), net.Draw(9, 40), 3}, DataType_UInt8, 0, 255);
+  // An odd width becomes an even one, so that both axes are resized.
+  const int32_t bytes = net.Input({2, net.Draw(20, 30), 2 * net.Draw(4, 20) + 1, 3}, DataType_UInt8, 0, 255);
   const int32_t x = net.Add(PrimType_Cast, {bytes}, {{nnacl::kTo, DataType_Float32}});
   const int32_t y =
-      net.Add(PrimType_Resize, {x, kAbsent, kAbsent, net.Indices({2, net.Draw(1, 10), net.Draw(1, 20), 3})},
+      net.Add(PrimType_Resize, {x, kAbsent, kAbsent, net.Indices({2, net.Draw(1, 10), 2 * net.Draw(1, 10), 3})},
               {{nnacl::kInterpolation, net.Draw(0, 1)}});
   CHECK_THAT(net.Check({y}), !Catch::Contains("elementwise"));
 }
