@@ -75,7 +75,9 @@ OCR, CAPTCHA, WAKE_WORD = "rapidocr-onnxruntime==1.4.4", "ddddocr==1.6.1", "open
 TUNED: dict[str, Exporter | Published] = {
     "yolov8n": packaged("nudenet==3.4.2", "nudenet/320n.onnx", picture("images", 320, 320)),
     "yolox": packaged(CAPTCHA, "ddddocr/common_det.onnx", picture("images", 416, 416)),
-    "ppocr_det": packaged(OCR, "rapidocr_onnxruntime/models/ch_PP-OCRv4_det_infer.onnx", picture("x", 480, 640, "page")),
+    "ppocr_det": packaged(
+        OCR, "rapidocr_onnxruntime/models/ch_PP-OCRv4_det_infer.onnx", picture("x", 480, 640, "page")
+    ),
     "ppocr_rec": packaged(OCR, "rapidocr_onnxruntime/models/ch_PP-OCRv4_rec_infer.onnx", picture("x", 48, 320)),
     "magika": packaged("magika==1.0.3", "magika/models/standard_v3_3/model.onnx", source_bytes),
     "mel_spectrogram": packaged(

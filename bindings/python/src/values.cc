@@ -91,7 +91,7 @@ nb::object AsPlain(nb::handle array, linnet_dtype dtype) {
 }
 
 // To NumPy any byte but 0 is true, and Pillow's masks hold 255. The kernels take only 1.
-nb::object WithPlainBools(nb::object plain) {
+nb::object WithPlainBools(const nb::object& plain) {
   const std::span bytes(static_cast<const uint8_t*>(PyArray_DATA(AsArray(plain))), PyArray_SIZE(AsArray(plain)));
   // A mask may be as large as an image, so it is read in vectors, and as four streams, which memory serves faster.
   typedef uint64_t Vector __attribute__((vector_size(16), aligned(1), may_alias));
@@ -164,7 +164,7 @@ TensorView Loans::Lend(nb::handle value, const linnet_value_info& info, Containe
     dtype = info.dtype;
     plain = AsPlain(plain, dtype);
   }
-  if (dtype == LINNET_BOOL) plain = WithPlainBools(std::move(plain));
+  if (dtype == LINNET_BOOL) plain = WithPlainBools(plain);
   objects_.push_back(plain);
   return dtype == LINNET_STRING ? LendStrings(plain, info)
                                 : ViewOf(AsArray(plain), dtype, PyArray_DATA(AsArray(plain)));

@@ -8,7 +8,9 @@ namespace nnacl::NNACL_TIER {
 namespace {
 
 struct Power {
-  NNACL_INLINE static bool IsOrdinary(float a, float b) { return (a > 0) & (a < kInfinity) & (b - b == 0); }
+  NNACL_INLINE static bool IsOrdinary(float a, float b) {
+    return (a > 0) & (a < kInfinity) & (__builtin_fabsf(b) < kInfinity);
+  }
   NNACL_INLINE static float Ordinary(float a, float b) { return static_cast<float>(Exp64<false>(Log64(a) * b)); }
   static float Any(float a, float b) { return static_cast<float>(pow(double{a}, double{b})); }
 };
@@ -17,7 +19,7 @@ template <bool kFloors>
 struct Remainder {
   // Then the quotient's whole part is exact, and so is its product.
   NNACL_INLINE static bool IsOrdinary(float a, float b) {
-    return (__builtin_fabsf(a) * 0x1p-24F < __builtin_fabsf(b)) & (b - b == 0);
+    return (__builtin_fabsf(a) * 0x1p-24F < __builtin_fabsf(b)) & (__builtin_fabsf(b) < kInfinity);
   }
   NNACL_INLINE static float Ordinary(float a, float b) {
     const double x = __builtin_fabs(a), divisor = __builtin_fabs(b), quotient = x / divisor,

@@ -65,6 +65,11 @@ class ArgExtreme final : public LineKernel {
 
 class TopK final : public LineKernel {
  public:
+  // The ranking of a longer line could not be stopped in time.
+  static bool Accepts(const nnacl::Call& call) {
+    return call.input(0).dim(static_cast<int>(call.Get(nnacl::kAxis))) <= 1 << 21;
+  }
+
   TopK(const Step& step, const Target& target) : LineKernel("top_k", step, target) {
     Reserve(2 * nnacl::RankingCapacity(lines_.length, count_) * int64_t{sizeof(nnacl::Ranked)} / kElementSize);
     line_ = Reserve(lines_.step == 1 ? 0 : lines_.length);
