@@ -57,11 +57,15 @@ Status Dft(const Call& call) {
         }
       }
       fft.Transform();
+      T largest = 0;
+      for (int64_t k = 0; settles_real_bins && k < length; ++k)
+        largest = std::max(largest, static_cast<T>(std::max(std::abs(fft[k].real()), std::abs(fft[k].imag()))));
       for (int64_t k = 0; k < y.dim(axis); ++k) {
         T* number = y.data<T>() + offset(y, k);
         number[0] = static_cast<T>(scale * fft[k].real());
         if (y.dim(-1) == 2) number[1] = static_cast<T>(sign * scale * fft[k].imag());
         if (settles_real_bins && (k == 0 || 2 * k == length)) number[1] = SettledImaginaryPart(number[0]);
+        if (settles_real_bins && number[0] == 0 && number[1] == 0) number[0] = SettledZero(largest);
       }
     }
     return NNACL_OK;

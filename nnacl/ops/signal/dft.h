@@ -25,6 +25,13 @@ T SettledImaginaryPart(T real) {
   return std::abs(real) * std::numeric_limits<T>::epsilon() * std::numeric_limits<T>::epsilon();
 }
 
+// Such a transform's sums may also cancel exactly, as those of a steady signal do, and exported atan2 makes NaN of 0 /
+// 0. So a bin of zero gets the phase 0, by this real part. `largest` is the largest part of any bin.
+template <typename T>
+T SettledZero(T largest) {
+  return std::isfinite(largest) ? SettledImaginaryPart(largest) : 0;
+}
+
 }  // namespace nnacl
 
 #endif  // NNACL_OPS_SIGNAL_DFT_H_

@@ -147,6 +147,19 @@ class Dft final : public NativeKernel {
     }
   }
 
+  static void SettleZeros(const Signals& x, int64_t points, int64_t count) {
+    const float* end = x.real + points * count;
+    if (std::find<const float*>(x.real, end, 0.0F) == end) return;
+    for (int64_t i = 0; i < count; ++i) {
+      float largest = 0;
+      for (int64_t at = i; at < points * count; at += count)
+        largest = std::max({largest, std::abs(x.real[at]), std::abs(x.imaginary[at])});
+      for (int64_t at = i; at < points * count; at += count) {
+        if (x.real[at] == 0 && x.imaginary[at] == 0) x.real[at] = nnacl::SettledZero(largest);
+      }
+    }
+  }
+
   void Write(int64_t signal, int64_t count, const Signals& x, float* staging) const {
     Tensor& y = call_.output();
     const int64_t points = y.dim(axis_), parts = y.dim(-1);
@@ -154,6 +167,7 @@ class Dft final : public NativeKernel {
       for (const int64_t at : {i, length_ % 2 == 0 ? length_ / 2 * count + i : i})
         x.imaginary[at] = nnacl::SettledImaginaryPart(x.real[at]);
     }
+    if (settles_real_bins_) SettleZeros(x, points, count);
     const float scale = inverse_ ? 1 / static_cast<float>(length_) : 1;
     for (int64_t part = 0; part < parts; ++part) {
       kernels_.Map(nnacl::Function::kMultiply, {part == 0 ? x.real : x.imaginary, count}, {&scale, 0, 0},

@@ -5,7 +5,7 @@ import pytest
 from forms import by_onnx, check_forms, single_node
 
 import linnet
-from harness import check, noise, run
+from harness import check, convert, noise, run
 
 
 def as_complex(x):
@@ -80,3 +80,14 @@ def test_a_negative_real_bin_has_the_phase_pi_in_every_frame(length):
     # As PyTorch exports atan2.
     phase = np.arctan(imaginary / real) + np.where(real < 0, np.where(imaginary > 0, np.pi, -np.pi), 0)
     np.testing.assert_allclose(phase, np.angle(want), atol=1e-6)
+
+
+@pytest.mark.parametrize("provider", ["native", "reference"])
+@pytest.mark.parametrize("length", [12, 20, 400])
+def test_every_bin_of_a_steady_signal_has_a_phase(length, provider):
+    signal = np.repeat(noise(1, 50, 1), length, axis=1)
+    model, feed = single_node("STFT", [signal, np.int64(length), None, np.int64(length)], constant=(1, 3))
+    (spectrum,) = linnet.Session(convert(model), provider=provider).run(None, feed)
+    want = np.fft.rfft(signal.reshape(50, length))
+    np.testing.assert_allclose(spectrum[0, ..., 0] + 1j * spectrum[0, ..., 1], want, atol=1e-6 * length)
+    assert spectrum.any(axis=-1).all()
