@@ -130,7 +130,7 @@ endif()
 if((LINNET_TOOLS AND LINNET_CONVERTER) OR LINNET_EXAMPLES)
   linnet_dependency(stb stb_image_resize.h nothings/stb 8b5f1f37b5b75829fc72d38e7b5d4bcbf8a26d55)
 endif()
-if(LINNET_TOOLS AND LINNET_CONVERTER)
+if(LINNET_CONVERTER)
   linnet_dependency(zip zip.h nih-at/libzip v1.7.3 LIBRARY BUILD_TOOLS=OFF BUILD_REGRESS=OFF BUILD_EXAMPLES=OFF
                     BUILD_DOC=OFF LIBZIP_DO_INSTALL=OFF)
 endif()

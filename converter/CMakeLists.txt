@@ -7,17 +7,26 @@ add_custom_command(
   DEPENDS import/onnx/onnx.proto
   VERBATIM)
 
-set(ms_header ${LINNET_GENERATED_DIR}/flatbuffers/converter/import/mindspore/ms_generated.h)
-add_custom_command(
-  OUTPUT ${ms_header}
-  COMMAND ${FLATC_PROGRAM} --cpp -o ${LINNET_GENERATED_DIR}/flatbuffers/converter/import/mindspore
-          ${CMAKE_CURRENT_SOURCE_DIR}/import/mindspore/ms.fbs
-  DEPENDS import/mindspore/ms.fbs
-  VERBATIM)
+foreach(schema mindspore/ms tflite/tflite tflite/tflite_metadata)
+  set(header ${LINNET_GENERATED_DIR}/flatbuffers/converter/import/${schema}_generated.h)
+  cmake_path(GET header PARENT_PATH folder)
+  add_custom_command(
+    OUTPUT ${header}
+    COMMAND ${FLATC_PROGRAM} --cpp --scoped-enums -o ${folder} ${CMAKE_CURRENT_SOURCE_DIR}/import/${schema}.fbs
+    DEPENDS import/${schema}.fbs
+    VERBATIM)
+  list(APPEND headers ${header})
+endforeach()
 
+# The converter's time goes to nnacl's kernels and to protobuf, so more optimisation would only slow the build. What
+# runs once for each node, and loops over no weights, gets less still.
 linnet_sources(sources *.cc)
-linnet_layer(linnet_converter SOURCES ${sources} ${generated}/onnx.pb.cc ${generated}/onnx.pb.h ${ms_header}
-             USES linnet_runtime linnet_schema linnet_nnacl linnet_json protobuf::libprotobuf-lite)
+set(per_node ${sources})
+set(per_node_folders "/converter/(import|rules|lowerings|training)/.*$")
+list(FILTER per_node INCLUDE REGEX ${per_node_folders})
+list(FILTER sources EXCLUDE REGEX ${per_node_folders})
+linnet_layer(linnet_converter SOURCES ${sources} ${generated}/onnx.pb.cc ${generated}/onnx.pb.h ${headers}
+             USES linnet_runtime linnet_schema linnet_nnacl linnet_json linnet_zip protobuf::libprotobuf-lite)
+linnet_compile_again(linnet_converter per_node OPTIONS $<$<CONFIG:Release>:-Og> SOURCES ${per_node})
 target_include_directories(linnet_converter SYSTEM PRIVATE ${LINNET_GENERATED_DIR}/protobuf)
-# Its time goes to nnacl's kernels and to protobuf, so more optimisation would only slow the build.
 target_compile_options(linnet_converter PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -1,11 +1,11 @@
-// Converts an ONNX or a MindSpore Lite model to a Linnet file. This is the converter's only entry point.
+// Converts an ONNX, TFLite or MindSpore Lite model to a Linnet file. This is the converter's only entry point.
 #ifndef CONVERTER_CONVERTER_H_
 #define CONVERTER_CONVERTER_H_
 
 #include <string>
 #include <vector>
 
-#include "converter/import/onnx/operator_list.h"
+#include "converter/import/common/operator_list.h"
 #include "converter/options.h"
 #include "converter/report.h"
 

@@ -60,6 +60,9 @@ struct Training {
 };
 
 struct Options {
+  // Which signature of a TFLite model to convert. By default it is "serving_default", or else the first.
+  std::string signature;
+
   // Fixes the shapes of these inputs. A size of -1 stays as the model declares it.
   std::map<std::string, std::vector<int64_t>> input_shapes;
   // Turns these inputs into constants, from data that is borrowed until Convert returns. Numbers are cast to the

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "converter/check/check.h"
 #include "converter/emit/writer.h"
+#include "converter/import/common/ports.h"
 #include "converter/import/external_data.h"
 #include "converter/import/formats.h"
 #include "converter/ir/constants/folding.h"
@@ -41,8 +42,10 @@ class Conversion {
     if (options_.training &&
         (!format_.can_train || options_.quantization || options_.auto_state || !options_.state.empty()))
       BadOption("a training file is made from an ONNX model, without quantisation or state");
+    if (!options_.signature.empty() && !format_.has_signatures) BadOption("only a .tflite model has signatures");
     model_ = format_.import(source_, options_, report_, GraphUse::kInference);
     RemoveDeadCode(*model_.graph);
+    DescribeQuantizedPorts(model_);
     // It settles what a float16 model means, so it runs even without the other passes, and before the self-check looks.
     RunPass({"keep floats wide", KeepFloatsWide}, *model_.graph);
     state_ = FindStatePairs(model_, options_);

@@ -39,7 +39,7 @@ function(linnet_tier target tier)
 endfunction()
 
 # All that a tier has of its own if it only adds int8 dot products to another.
-set(LINNET_DOT_KERNELS "int8/gemm|int8/[a-z]*_lanes|blocked/gemm|table" CACHE INTERNAL "")
+set(LINNET_DOT_KERNELS "int8/gemm|int8/[a-z]*_lanes|int8/depthwise_band|blocked/gemm|table" CACHE INTERNAL "")
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   linnet_tier(linnet_nnacl baseline OPTIONS -DNNACL_PORTABLE)

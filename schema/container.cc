@@ -51,7 +51,7 @@ std::optional<std::string> DiagnoseDownload(Bytes file) {
   }
   if (HasAt(file, 0, "PK\x03\x04")) return "is a zip archive or a PyTorch checkpoint; unpack it, or export it to ONNX";
   if (HasAt(file, 0, "\x1f\x8b")) return "is compressed with gzip; unpack it first";
-  if (HasAt(file, 4, "TFL3")) return "is a LiteRT model; export it to ONNX and run `linnet convert` on that";
+  if (HasAt(file, 4, "TFL3")) return "is a TFLite model; convert it first: linnet convert MODEL.tflite -o MODEL.lnt";
   if (HasAt(file, 4, "MSL2"))
     return "is a MindSpore Lite model; convert it first: linnet convert MODEL.ms -o MODEL.lnt";
   return std::nullopt;

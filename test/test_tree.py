@@ -19,7 +19,8 @@ runtime/ runtime/model runtime/schedule runtime/dispatch
 runtime/providers/reference runtime/providers/native runtime/providers/xnnpack runtime/providers/
 runtime/session runtime/api runtime/training runtime/extras
 converter/options converter/report converter/ir converter/rules converter/lowerings
-converter/import/common converter/import/onnx converter/import/mindspore converter/import/
+converter/import/common converter/import/onnx converter/import/mindspore converter/import/tflite
+converter/import/
 converter/passes converter/emit converter/check converter/quantize converter/training converter/
 """.split()  # noqa: SIM905
 PRODUCT = ["base", "schema", "nnacl", "runtime", "converter", "tools", "bindings"]

@@ -1,5 +1,5 @@
 # The programs spend their time in the library, and CLI11 and nlohmann-json take long to optimise.
-add_compile_options($<$<CONFIG:Release>:-O1>)
+add_compile_options($<$<CONFIG:Release>:-Og>)
 
 linnet_sources(sources common/*.cc)
 add_library(linnet_tools STATIC ${sources})
@@ -18,6 +18,7 @@ if(TARGET linnet_converter)
   # The examples must build on their own, so they hold the reader of EXIF that both need.
   add_executable(linnet_cli ${sources} ../examples/exif.c)
   target_include_directories(linnet_cli PRIVATE ../examples)
+  set_source_files_properties(cli/stb.c PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
   linnet_compile_by_folder(linnet_cli)
   target_link_libraries(linnet_cli PRIVATE linnet_tools linnet_converter linnet_stb linnet_zip linnet_CLI11)
   set_target_properties(linnet_cli PROPERTIES OUTPUT_NAME linnet)

@@ -28,6 +28,11 @@ export interface ValueInfo {
   dtype: string;
   /** An open size is its name, or null. The shape is null if the rank is unknown. */
   shape: (number|string|null)[]|null;
+  /** A second name, such as a TFLite signature gives. A feed may use it, and the results have both. */
+  alias?: string;
+  /** For a quantised tensor, real = (stored - zeroPoint) * scale. */
+  scale?: number;
+  zeroPoint?: number;
 }
 
 /** A bad model or input, or use after close. */
@@ -43,6 +48,9 @@ export class Session {
   readonly inputsWithDefaults: ValueInfo[];
   readonly outputs: ValueInfo[];
   readonly state: ValueInfo[];
+  readonly metadata: Map<string, string>;
+  /** The files that travel with the model, such as its labels. */
+  readonly attachments: Map<string, Uint8Array>;
 
   /** Runs on the calling thread, and returns a copy of each output by its name. */
   run(feed: Record<string, Tensor>): Record<string, Tensor>;

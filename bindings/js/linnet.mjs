@@ -67,13 +67,28 @@ function describe(model, find) {
       name: core.UTF8ToString(word(info)),
       dtype: word(info + 112) > 0 ? 'list' : typeName(word(info + 4)),
       shape: rank < 0 ? null : sizesAt(info + 16, rank).map(named),
+      ...(word(info + 128) && {alias: core.UTF8ToString(word(info + 128))}),
+      ...(word(info + 120) && {scale: heap().getFloat32(info + 120, true), zeroPoint: word(info + 124)}),
     });
   }
   return {values, dtypes};
 }
 
+function metadataOf(model) {
+  const entry = (_, index) => [core._linnet_model_metadata_key, core._linnet_model_metadata_value].map(
+      (part) => core.UTF8ToString(part(model, index)));
+  return new Map(Array.from({length: core._linnet_model_metadata_count(model)}, entry));
+}
+
+function attachmentsOf(model) {
+  const files = new Map();
+  for (let file, index = 0; (file = core._linnet_model_attachment(model, index)); ++index)
+    files.set(core.UTF8ToString(word(file)), core.HEAPU8.slice(word(file + 4), word(file + 4) + word(file + 8)));
+  return files;
+}
+
 function indexOf(role, values, name) {
-  const index = values.findIndex((value) => value.name === name);
+  const index = values.findIndex((value) => value.name === name || value.alias === name);
   if (index >= 0) return index;
   throw new LinnetError(
       `the model has no ${role} "${name}"; it has ${JSON.stringify(values.map((value) => value.name))}`);
@@ -139,6 +154,8 @@ export class Session {
       session.inputsWithDefaults = session.#allInputs.slice(session.inputs.length);
       ({values: session.state, dtypes: session.#stateTypes} = describe(handle, core._linnet_model_state));
       session.outputs = describe(handle, core._linnet_model_output).values;
+      session.metadata = metadataOf(handle);
+      session.attachments = attachmentsOf(handle);
       check(core._linnet_options_create(scratch));
       options = word(scratch);
       if (seed !== undefined) check(core._linnet_options_set_seed(options, BigInt(seed)));
@@ -158,18 +175,20 @@ export class Session {
     try {
       this.#inputTypes.forEach((dtype, index) => {
         const info = this.#allInputs[index];
-        if (index >= this.inputs.length && feed?.[info.name] === undefined)
+        const given = feed?.[info.name] ?? feed?.[info.alias ?? info.name];
+        if (index >= this.inputs.length && given === undefined)
           return check(core._linnet_session_use_default(session, index));
-        copies.push(writeTensor(info, dtype, feed?.[info.name]));
+        copies.push(writeTensor(info, dtype, given));
         check(core._linnet_session_set_input(session, index, scratch));
       });
       check(core._linnet_session_run(session));
     } finally {
       for (const copy of copies) core._free(copy);
     }
-    return Object.fromEntries(this.outputs.map((info, index) => {
+    return Object.fromEntries(this.outputs.flatMap((info, index) => {
       check(core._linnet_session_output(session, index, scratch));
-      return [info.name, readTensor(info)];
+      const tensor = readTensor(info);
+      return [[info.name, tensor], [info.alias ?? info.name, tensor]];
     }));
   }
 

@@ -27,20 +27,6 @@ void Describe(const Type& type, schema::TensorT& tensor) {
   for (const Dim& size : type.shape.value_or(Sizes())) tensor.shape.push_back(size.is_static() ? size.value() : -1);
 }
 
-// From the Quantize that makes an integer output, or the Dequantize that alone reads an input.
-std::unique_ptr<schema::QuantizationT> QuantizationOf(const Value& port) {
-  const Node* node = port->producer ? port->producer : port->uses.size() == 1 ? port->uses[0].node : nullptr;
-  if (!node || node->type != (port->producer ? PrimType_Quantize : PrimType_Dequantize) || IsFloat(port.dtype()))
-    return nullptr;
-  const std::optional<double> scale = node->input(1).scalar(),
-                              zero_point = node->input(2) ? node->input(2).scalar() : 0;
-  if (!scale || !zero_point) return nullptr;
-  auto quantization = std::make_unique<schema::QuantizationT>();
-  quantization->scales = {static_cast<float>(*scale)};
-  quantization->zero_points = {static_cast<int32_t>(*zero_point)};
-  return quantization;
-}
-
 std::unique_ptr<schema::AttributeT> Stored(const Attribute& attribute) {
   auto stored = std::make_unique<schema::AttributeT>();
   stored->key = attribute.key;
@@ -69,7 +55,6 @@ class FileImage::GraphWriter {
     for (size_t i = 0; i < graph.inputs.size(); ++i) {
       stored_.inputs.push_back(IndexOf(graph.inputs[i]));
       Publish(stored_.inputs.back(), interface.inputs[i]);
-      stored_.tensors[stored_.inputs.back()]->quantization = QuantizationOf(graph.inputs[i]);
       if (const Value& value = interface.inputs[i].default_value)
         StoreWithInput(stored_.inputs.back(), schema::Storage::Default, value);
     }
@@ -82,10 +67,10 @@ class FileImage::GraphWriter {
       int32_t index = IndexOf(output);
       // A tensor has one name, so one that is already known by another is copied.
       const bool is_published = published_.contains(index);
-      if (output.is_constant() || (is_published && stored_.tensors[index]->name != port.name))
+      if (output.is_constant() ||
+          (is_published && (stored_.tensors[index]->name != port.name || stored_.tensors[index]->alias != port.alias)))
         index = Copy(output, port.name);
       if (!published_.contains(index)) Publish(index, port);
-      if (output->producer) stored_.tensors[index]->quantization = QuantizationOf(output);
       stored_.outputs.push_back(index);
     }
   }
@@ -117,6 +102,12 @@ class FileImage::GraphWriter {
     published_.insert(index);
     schema::TensorT& tensor = *stored_.tensors[index];
     tensor.name = port.name;
+    tensor.alias = port.alias;
+    if (port.scale != 0) {
+      tensor.quantization = std::make_unique<schema::QuantizationT>();
+      tensor.quantization->scales = {port.scale};
+      tensor.quantization->zero_points = {port.zero_point};
+    }
     const Sizes shape = port.type.shape.value_or(Sizes());
     for (size_t axis = 0;
          shape.size() == tensor.shape.size() && shape.size() == port.symbols.size() && axis < shape.size(); ++axis) {
@@ -214,6 +205,11 @@ void FileImage::Finish(const Interface& interface) {
     schema::MetadataT& entry = *model_.metadata.emplace_back(std::make_unique<schema::MetadataT>());
     entry.key = key;
     entry.value = value;
+  }
+  for (const auto& [name, bytes] : interface.attachments) {
+    schema::AttachmentT& entry = *model_.attachments.emplace_back(std::make_unique<schema::AttachmentT>());
+    entry.name = name;
+    std::tie(entry.offset, entry.size) = Store(bytes);
   }
   pieces_ = OrThrow(writer_.Finish(model_));
 }

@@ -2,12 +2,14 @@
 
 #include "converter/import/mindspore/import.h"
 #include "converter/import/onnx/import.h"
+#include "converter/import/tflite/import.h"
 
 namespace linnet::converter {
 namespace {
 
 constexpr SourceFormat kFormats[]{
-    {.recognizes = ms::IsMeantAsModel, .import = ms::Import, .can_train = false},
+    {.recognizes = ms::IsMeantAsModel, .import = ms::Import},
+    {.recognizes = tflite::IsMeantAsModel, .import = tflite::Import, .has_signatures = true},
     // An ONNX file has no mark. Its importer says what else a file is.
     {.recognizes = [](const std::string& /*path*/) { return true; }, .import = ImportOnnx, .can_train = true},
 };

@@ -13,7 +13,8 @@ struct SourceFormat {
   // Gives a plain graph of primitives, cut and frozen as the options say.
   Model (*import)(const std::string& path, const Options& options, Report& report, GraphUse use);
   // Whether `import` takes GraphUse::kStep.
-  bool can_train;
+  bool can_train = false;
+  bool has_signatures = false;
 };
 
 const SourceFormat& FormatOf(const std::string& path);

@@ -47,6 +47,17 @@ decltype(auto) Within(const Place& place, const Action& action) {
   }
 }
 
+// Runs `action`. The message of its failure begins with the path.
+template <typename Action>
+decltype(auto) InFile(const std::string& path, const Action& action) {
+  try {
+    return action();
+  } catch (Failure& failure) {
+    failure.message = StrCat(path, ": ", failure.message);
+    throw;
+  }
+}
+
 inline void OrThrow(const Status& status) {
   if (!status.ok()) throw Failure(status.code(), status.message());
 }

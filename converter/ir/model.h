@@ -14,12 +14,19 @@ struct Port {
   std::vector<std::string> symbols;
   // A constant, for an input that the caller may leave out. Such inputs come after the others.
   Value default_value;
+  // A second name, or nothing.
+  std::string alias;
+  // For a quantised tensor, real = (stored - zero_point) * scale. The scale is 0 for any other.
+  float scale = 0;
+  int32_t zero_point = 0;
 };
 
 struct Interface {
   // In the order of the graph's.
   std::vector<Port> inputs, outputs;
   std::vector<std::pair<std::string, std::string>> metadata;
+  // Files that travel with the model, as constant bytes.
+  std::vector<std::pair<std::string, Value>> attachments;
   // The first values of the variables. As many of the last inputs are those variables, and of the last outputs their
   // next values. One that is no constant stands for zeros.
   Values variables;

@@ -9,6 +9,7 @@
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
 #include "nnacl/kernels/kernels.h"
+#include "nnacl/ops/common/number.h"
 #include "nnacl/ops/math/reduce.h"
 #include "nnacl/ops/nn/linear.h"
 #include "nnacl/ops/quantized/integer_layers.h"
@@ -57,6 +58,10 @@ Value MultiplyInt8(const Node& node, Int8Weights& weights) {
   if (!x || !weight || (is_conv && node.output().rank() > 4)) return {};
   const PrimType type = is_conv ? PrimType_QuantizedConv : PrimType_QuantizedFullConnection;
   Values inputs = LayerInputs(*x, *weight);
+  const nnacl::Tensor& source = node.input(1)->encoding->codes.tensor;
+  if (const int bits = nnacl::BitWidth(source.dtype()); bits < 8 && IsBulky(source)) {
+    if (const Value narrow = StoredInFewerBits(weight->codes, bits)) inputs[nnacl::kLayerWeight] = narrow;
+  }
   inputs[nnacl::kLayerBias] = node.input(nnacl::kLayerBias);
   Attributes attributes =
       node.attributes.With({{nnacl::kTo, DataType_Float32}, {nnacl::kNarrowWeights, weight->is_narrow}});

@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "converter/ir/constants/content.h"
+#include "nnacl/core/panels.h"
 #include "nnacl/ops/common/number.h"
+#include "nnacl/ops/tensor/panels.h"
 
 namespace linnet::converter {
 namespace {
@@ -97,6 +99,22 @@ std::optional<Int8Weight> AsInt8Weight(const Encoding& encoding) {
   if (std::ranges::count(zero_points, 0) < rows)
     weight.zero_points = Constant(DataType_Int8, {rows}, zero_points.data());
   return weight;
+}
+
+Value StoredInFewerBits(const Value& codes, int bits) {
+  const auto fits = [&](int8_t code) { return code >> (bits - 1) == 0 || code >> (bits - 1) == -1; };
+  if (!std::ranges::all_of(std::span(codes.tensor().data<int8_t>(), codes.tensor().count()), fits)) return {};
+  const Value panels = Emit(PrimType_PackPanels, {codes});
+  const auto *first = panels.tensor().data<uint8_t>(),
+             *sums = reinterpret_cast<const uint8_t*>(nnacl::RowSumsOf(panels.tensor()));
+  const int64_t size = (sums - first) / (8 / bits);
+  std::vector<uint8_t> packed(size);
+  for (int64_t i = 0; i < sums - first; ++i) packed[i % size] |= (first[i] & ((1U << bits) - 1)) << (i / size * bits);
+  packed.insert(packed.end(), sums, first + nnacl::ByteSize(panels.tensor()));
+  const Value stored = Constant(DataType_UInt8, {std::ssize(packed)}, packed.data());
+  stored->is_stored = true;
+  return Emit(PrimType_UnpackPanels, {stored},
+              {{nnacl::kMatrixShape, codes.static_shape().value_or(Integers())}, {nnacl::kCodeBits, bits}});
 }
 
 std::optional<QuantizedWeight> AsQuantizedWeight(const Encoding& encoding) {

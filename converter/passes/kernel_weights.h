@@ -18,6 +18,9 @@ struct Int8Weight {
 // For the integer layers. Empty unless the codes are integers of up to 8 bits, with one scale for each row.
 std::optional<Int8Weight> AsInt8Weight(const Encoding& encoding);
 
+// Those codes as panels that the file holds in `bits` bits, and a node unpacks. Empty if they do not fit.
+Value StoredInFewerBits(const Value& codes, int bits);
+
 // For the float layers. Empty unless the codes are such integers or float16, in blocks along the rows. It leaves any
 // rounding to the caller.
 std::optional<QuantizedWeight> AsQuantizedWeight(const Encoding& encoding);

@@ -3,6 +3,8 @@
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/nn/linear.h"
 
 namespace linnet::converter {
 namespace {
@@ -118,7 +120,31 @@ Value UnfoldAsConv(const Node& node) {
   return y.dim(1) == taps.dim(4) && y.dim(2) == taps.dim(5) && y.shape() == node.output().shape() ? y : Value();
 }
 
+// One filter, as for a mask, would leave all lanes but one idle. Filtering each channel by itself fills them.
+Value FilterThenAdd(const Node& node) {
+  if (node.type != PrimType_Conv2DFusion || node.Get(nnacl::kGroups) != 1) return {};
+  const Value& weight = node.input(nnacl::kLayerWeight);
+  // The depthwise kernels keep a window of up to 5 x 5 in registers.
+  constexpr int64_t kMinChannels = 4, kMaxTaps = 25;
+  const Node* source = node.input(0)->producer;
+  if (!weight.is_constant() || weight->derivation || weight.dtype() != DataType_Float32 || weight.rank() != 4 ||
+      weight.dim(0) != 1 || (source && source->type == PrimType_Dequantize))
+    return {};
+  const int64_t channels = weight.dim(3).value(), taps = weight.dim(1).value() * weight.dim(2).value();
+  if (channels < kMinChannels || taps < 2 || taps > kMaxTaps) return {};
+  const Value filtered = RebuildWith(
+      node,
+      {{nnacl::kLayerWeight, Transpose(weight, {3, 1, 2, 0})}, {nnacl::kLayerBias, {}}, {nnacl::kLayerResidual, {}}},
+      {{nnacl::kGroups, channels}, {nnacl::kActivation, nnacl::ActivationKind::kNone}});
+  return Emit(PrimType_Conv2DFusion,
+              {filtered, Expand(Scalar(DataType_Float32, 1), {1, 1, 1, channels}), node.input(nnacl::kLayerBias),
+               node.input(nnacl::kLayerResidual)},
+              AttributesOf(ActivationOf(node)));
+}
+
 }  // namespace
+
+void SplitSingleFilters(Graph& graph) { Rewrite(graph, {FilterThenAdd}); }
 
 void ChooseLayers(Graph& graph) { Rewrite(graph, {ProductWithConstant, TransposedConvAsConv, UnfoldAsConv}); }
 

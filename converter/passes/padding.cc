@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "converter/passes/axes.h"
+#include "converter/passes/int8.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
 #include "nnacl/ops/tensor/pad.h"
@@ -32,6 +33,27 @@ bool PadsAlike(const Node& node, const Value& x, double fill, const Integers& pa
   return fill == 0 && (node.Get(nnacl::kCountPadding) || own == Integers(own.size(), 0));
 }
 
+// Bytes that are padded with their zero point and then dequantised are floats that are padded with zeros.
+Value PadAfterDequantizing(const Node& node) {
+  const Node* pad =
+      node.type == PrimType_Dequantize && IsPerTensor(node) ? MadeBy(node.input(0), PrimType_PadFusion) : nullptr;
+  const auto number = [](const Value& operand) { return operand ? operand.scalar() : 0; };
+  const auto is_window = [](const Use& use) {
+    return use.index == 0 && use.node->type == PrimType_Conv2DFusion &&
+           use.node->Get(nnacl::kPadMode) == nnacl::PadMode::kExplicit;
+  };
+  if (!pad || !number(pad->input(2)) || number(pad->input(2)) != number(node.input(2)) ||
+      !pad->input(1).is_constant() || pad->Get(nnacl::kPadFill) != nnacl::PadFill::kConstant ||
+      !std::ranges::all_of(node.output()->uses, is_window))
+    return {};
+  const Integers pads = pad->input(1).integers();
+  const size_t rank = pads.size() / 2;
+  if (rank < 3 || pads[0] != 0 || pads[rank - 1] != 0 || pads[rank] != 0 || pads.back() != 0 ||
+      std::ranges::min(pads) < 0)
+    return {};
+  return Emit(PrimType_PadFusion, {RebuildWith(node, {{0, pad->input(0)}}), pad->input(1)});
+}
+
 Value AbsorbPadding(const Node& node) {
   const bool averages = node.type == PrimType_AvgPoolFusion;
   if (node.type != PrimType_Conv2DFusion && node.type != PrimType_MaxPoolFusion && !averages) return {};
@@ -60,6 +82,6 @@ Value AbsorbPadding(const Node& node) {
 
 }  // namespace
 
-void FusePadding(Graph& graph) { Rewrite(graph, {AbsorbPadding}); }
+void FusePadding(Graph& graph) { Rewrite(graph, {PadAfterDequantizing, AbsorbPadding}); }
 
 }  // namespace linnet::converter

@@ -78,6 +78,8 @@ void MixAtLowResolution(Graph& graph);
 void MergeSiblings(Graph& graph);
 // Moves residual sums and activations into the node before them.
 void FuseEpilogues(Graph& graph);
+// Makes a depthwise and a pointwise convolution of each that has only one filter.
+void SplitSingleFilters(Graph& graph);
 // Builds convolutions, pools and resizes over three axes from those over two.
 void SplitVolumes(Graph& graph);
 // Makes a pointwise convolution and a shuffle of each transposed one whose windows do not overlap.

@@ -43,6 +43,7 @@ constexpr Pass kPipeline[] = {
     {"mix at low resolution", MixAtLowResolution},
     {"merge siblings", MergeSiblings},
     kEpilogues,
+    {"split single filters", SplitSingleFilters},
     {"split volumes", SplitVolumes},
     {"spread as patches", SpreadAsPatches},
     kViews,

@@ -71,17 +71,19 @@ class Cell {
     return Applied(static_cast<GateFunction>(functions[index]), parameters[2 * index], parameters[2 * index + 1], x);
   }
 
-  Value Gate(size_t index, const Value& x) const {
-    const float clip = attributes_.Get(nnacl::kGateClip);
-    return Function(index, std::isinf(clip) ? x : Activate(x, {nnacl::ActivationKind::kClamp, -clip, clip}));
+  Value Clipped(const Value& x, const nnacl::Float& bound) const {
+    const float clip = attributes_.Get(bound);
+    return std::isinf(clip) ? x : Activate(x, {nnacl::ActivationKind::kClamp, -clip, clip});
   }
+
+  Value Gate(size_t index, const Value& x) const { return Function(index, Clipped(x, nnacl::kGateClip)); }
 
   Values Lstm(const Values& sums, const Value& c, const Values& peepholes) const {
     const auto gate = [&](size_t which, const Value& seen) {
       return Gate(0, peepholes.empty() ? sums[which] : sums[which] + peepholes[which] * seen);
     };
     const Value input = gate(0, c), forget = attributes_.Get(nnacl::kCoupledGates) ? 1 - input : gate(2, c);
-    const Value next = forget * c + input * Gate(1, sums[3]);
+    const Value next = Clipped(forget * c + input * Gate(1, sums[3]), nnacl::kCellClip);
     return {gate(1, next) * Function(2, next), next};
   }
 

@@ -40,6 +40,7 @@ struct CellStep {
   const Gate* functions;
   const float* peepholes;
   bool couples_gates;
+  float cell_clip;
   // The projected input, and the projected state before this step.
   const float *from_input, *from_state;
   // The state, which is updated in place, and the output.

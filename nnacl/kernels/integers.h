@@ -63,6 +63,21 @@ struct Int8GemmArgs {
   void* scratch;
 };
 
+// A band of a 3 x 3 depthwise convolution with a stride of 1 or 2, on weights without zero points, that gives int8.
+struct Int8DepthwiseArgs {
+  // The band's first row: a row a pixel, and a column a channel. The others follow it.
+  Results y;
+  int64_t rows;
+  // The image, from the first channel that is written.
+  const uint8_t* x;
+  int64_t height, width, row_stride, pixel_stride;
+  // The input row and pixel under the first tap of the first output.
+  int64_t stride, first_row, first_pixel;
+  // From a channel that starts a panel.
+  Int8Panels weights;
+  Rescale rescale;
+};
+
 // Weight-only quantised weights, as nnacl/ops/quantized/weight_only.h describes them. Strides count bytes between
 // panels.
 struct QuantizedPanels {

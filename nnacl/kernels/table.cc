@@ -23,6 +23,11 @@ constexpr bool kHasInt8Depthwise3x3 = Enabled(PrimType_QuantizedConv) && Enabled
 #else
 constexpr bool kHasInt8Depthwise3x3 = false;
 #endif
+#if defined(NNACL_SIMD_HAS_INT8_DOT) && defined(NNACL_SIMD_HAS_MASKED_OCTETS)
+constexpr bool kHasInt8DepthwiseBand = Enabled(PrimType_QuantizedConv) && Enabled(Variant::kDepthwise3);
+#else
+constexpr bool kHasInt8DepthwiseBand = false;
+#endif
 #ifdef NNACL_SIMD_HAS_SPLIT_LOADS
 constexpr bool kHasSplitLoads = true;
 #else

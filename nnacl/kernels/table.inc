@@ -83,6 +83,8 @@ SHARED_KERNEL(Int8DepthwiseOrPool, kHasInt8Layers || (Enabled(PrimType_MaxPoolFu
 // Null on most tiers. It takes whole panels of channels, a stride of 1 or 2, at least one row and weights without zero
 // points, and gives int8.
 DOT_KERNEL(Int8Depthwise3x3, kHasInt8Depthwise3x3, const Int8WindowArgs& window)
+// Null on most tiers.
+DOT_KERNEL(Int8DepthwiseBand, kHasInt8DepthwiseBand, const Int8DepthwiseArgs& band)
 // Makes one panel of int8 from rows of 16 bytes, each flipped by `flip`, and gives the sum of each column. The rows come in fours.
 SHARED_KERNEL(PackInt8Panel, Enabled(PrimType_IntegerMatMul), const uint8_t* x, int64_t row_stride, int64_t rows, uint8_t flip, int8_t* panel, int32_t* sums)
 // Adds the int8 residual to `x`, which has the input's scale and zero point.

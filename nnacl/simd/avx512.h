@@ -59,17 +59,40 @@ inline void StoreBytes(uint8_t* to, Bits x, Part part = Part(kLanes)) {
 }
 
 #define NNACL_SIMD_HAS_PACKED_BYTES
-inline void StoreRounded(uint8_t* to, const Vec (&x)[kTileVectors], int32_t offset, int64_t count) {
+// Rounded, offset and saturated. Each quarter of the result has the same quarter of all four vectors.
+inline Bits PackRounded(const Vec (&x)[kTileVectors], int32_t offset) {
   const auto shorts = [&](Vec a, Vec b) {
     return _mm512_add_epi16(
         _mm512_packs_epi32(_mm512_maskz_cvtps_epi32(kAllLanes, a), _mm512_maskz_cvtps_epi32(kAllLanes, b)),
         _mm512_set1_epi16(static_cast<int16_t>(offset)));
   };
-  // Packing works within each quarter of a vector.
-  const Bits bytes = Bits(_mm512_packus_epi16(shorts(x[0], x[1]), shorts(x[2], x[3])));
+  return Bits(_mm512_packus_epi16(shorts(x[0], x[1]), shorts(x[2], x[3])));
+}
+inline void StoreRounded(uint8_t* to, const Vec (&x)[kTileVectors], int32_t offset, int64_t count) {
+  const Bits bytes = PackRounded(x, offset);
   _mm512_mask_storeu_epi8(
       to, ~uint64_t{0} >> (sizeof(Bits) - count),
       __m512i(__builtin_shufflevector(bytes, bytes, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15)));
+}
+
+// A mask has a bit for each byte, and what it leaves out is not touched.
+#define NNACL_SIMD_HAS_MASKED_OCTETS
+inline Bits LoadOctets(const uint8_t* from, uint64_t mask, Bits others) {
+  return Bits(_mm512_mask_loadu_epi8(__m512i(others), mask, from));
+}
+inline void StoreOctets(uint8_t* to, Bits x, uint64_t mask) { _mm512_mask_storeu_epi8(to, mask, __m512i(x)); }
+inline Bits PickLanes(Bits a, Bits b, Bits indices) {
+  return Bits(_mm512_permutex2var_epi32(__m512i(a), __m512i(indices), __m512i(b)));
+}
+// Gives each byte's place a lane with that byte of `a`, of `b`, and of `c` twice, in the order that PackRounded undoes.
+inline void InterleaveOctets(Bits a, Bits b, Bits c, Bits (&lanes)[kTileVectors]) {
+  const __m512i low = _mm512_unpacklo_epi8(__m512i(a), __m512i(b)), high = _mm512_unpackhi_epi8(__m512i(a), __m512i(b));
+  const __m512i last_low = _mm512_unpacklo_epi8(__m512i(c), __m512i(c)),
+                last_high = _mm512_unpackhi_epi8(__m512i(c), __m512i(c));
+  lanes[0] = Bits(_mm512_unpacklo_epi16(low, last_low));
+  lanes[1] = Bits(_mm512_unpackhi_epi16(low, last_low));
+  lanes[2] = Bits(_mm512_unpacklo_epi16(high, last_high));
+  lanes[3] = Bits(_mm512_unpackhi_epi16(high, last_high));
 }
 
 inline Bits PickBytes(const uint8_t* sixteen, Bits indices) {

@@ -10,7 +10,10 @@ Status HandOver(Result<std::shared_ptr<const Model>> loaded, linnet_model** mode
 }
 
 Status Find(const char* role, const std::vector<linnet_value_info>& infos, std::string_view name, size_t& index) {
-  const auto found = std::ranges::find(infos, name, &linnet_value_info::name);
+  auto found = std::ranges::find(infos, name, &linnet_value_info::name);
+  if (found == infos.end())
+    found =
+        std::ranges::find_if(infos, [&](const linnet_value_info& info) { return info.alias && info.alias == name; });
   index = found - infos.begin();
   if (found != infos.end()) return {};
   constexpr size_t kMaxListed = 12;
@@ -104,4 +107,8 @@ const char* linnet_model_metadata_key(const linnet_model* model, size_t index) {
 
 const char* linnet_model_metadata_value(const linnet_model* model, size_t index) {
   return index < linnet_model_metadata_count(model) ? model->model->metadata[index].second : nullptr;
+}
+
+const linnet_attachment* linnet_model_attachment(const linnet_model* model, size_t index) {
+  return model ? ElementOrNull(model->model->attachments, index) : nullptr;
 }

@@ -77,6 +77,7 @@ struct Model {
   // So many of the last inputs have defaults.
   size_t defaults = 0;
   std::vector<std::pair<const char*, const char*>> metadata;
+  std::vector<linnet_attachment> attachments;
 
   // What the fields above point to, where the file does not hold it in that form. What callers may look at between
   // runs is copied, since the file may be rewritten meanwhile.

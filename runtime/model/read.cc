@@ -191,6 +191,7 @@ Result<linnet_value_info> ReadValueInfo(const schema::Model& stored_model, int32
     info.shape[axis] = std::max<int64_t>(dim, -1);
     if (dim < -1) info.symbols[axis] = stored_model.symbols()->Get(-2 - dim)->c_str();
   }
+  if (stored.alias()) info.alias = stored.alias()->c_str();
   LINNET_TRY(CheckQuantization(stored));
   if (const schema::Quantization* quantization = stored.quantization();
       quantization && flatbuffers::VectorLength(quantization->scales()) == 1) {
@@ -243,9 +244,18 @@ Status ReadInterface(const schema::Model& stored, WorkBudget& budget, Model& mod
                                 std::pair(main.inputs.last(variables), &model.variables)}) {
     for (const int32_t index : indices) {
       LINNET_ASSIGN(const linnet_value_info info, ReadValueInfo(stored, index, model));
-      LINNET_TRY(budget.Spend(info.container_count + std::strlen(info.name)));
+      LINNET_TRY(
+          budget.Spend(info.container_count + std::strlen(info.name) + (info.alias ? std::strlen(info.alias) : 0)));
       infos->push_back(info);
     }
+  }
+  for (size_t i = 0; i < flatbuffers::VectorLength(stored.attachments()); ++i) {
+    const schema::Attachment& file = *stored.attachments()->Get(i);
+    if (file.offset() > model.weights.size() || file.size() > model.weights.size() - file.offset())
+      return Error(Code::kInvalidModel, "an attachment lies outside the file");
+    LINNET_TRY(budget.Spend(file.name()->size() + file.size()));
+    model.attachments.push_back(
+        {file.name()->c_str(), model.weights.data() + file.offset(), static_cast<size_t>(file.size())});
   }
   if (!stored.metadata()) return {};
   for (const schema::Metadata* entry : *stored.metadata()) {

@@ -9,7 +9,7 @@
 namespace {
 
 using linnet::StrCat;
-using linnet::converter::OnnxOperator;
+using linnet::converter::SourceOperator;
 using nnacl::Attribute;
 
 template <typename Range, typename Describe>
@@ -35,19 +35,25 @@ void PrintHeader(std::initializer_list<std::string> titles) {
   std::cout << "|\n";
 }
 
-void PrintDomain(const std::string& domain, const std::vector<OnnxOperator>& operators) {
-  std::vector<OnnxOperator> supported = operators;
-  std::erase_if(supported, [](const OnnxOperator& op) { return !op.supported; });
-  std::cout << "\n### " << (domain.empty() ? "ai.onnx" : domain) << "\n\n"
-            << Listed(supported, [](const OnnxOperator& op) { return op.name; }) << '\n';
+void PrintDomain(const std::string& title, const std::vector<SourceOperator>& operators) {
+  std::vector<SourceOperator> supported = operators;
+  std::erase_if(supported, [](const SourceOperator& op) { return !op.supported; });
+  std::cout << "\n### " << title << "\n\n"
+            << Listed(supported, [](const SourceOperator& op) { return op.name; }) << '\n';
   for (const bool converted : {true, false}) {
-    const auto belongs = [&](const OnnxOperator& op) { return op.supported == converted && !op.note.empty(); };
+    const auto belongs = [&](const SourceOperator& op) { return op.supported == converted && !op.note.empty(); };
     if (std::ranges::none_of(operators, belongs)) continue;
     PrintHeader({converted ? "Operator" : "Not converted", converted ? "Note" : "Instead"});
-    for (const OnnxOperator& op : operators) {
+    for (const SourceOperator& op : operators) {
       if (belongs(op)) PrintRow({op.name, op.note});
     }
   }
+}
+
+void PrintDomains(const std::vector<SourceOperator>& operators, const char* standard) {
+  std::map<std::string, std::vector<SourceOperator>> domains;
+  for (const SourceOperator& op : operators) domains[op.domain].push_back(op);
+  for (const auto& [domain, own] : domains) PrintDomain(domain.empty() ? standard : domain, own);
 }
 
 std::string DescribeTypes(nnacl::TypeSet types) {
@@ -115,9 +121,14 @@ The converter reads opsets 1 to 27, each with its own meaning. A type that a pri
 around it, so float16 runs as float32. `test/converter/import/onnx/onnx_known_failures.toml` lists the tests of ONNX's conformance
 suite that Linnet fails, with the reasons.
 )";
-  std::map<std::string, std::vector<OnnxOperator>> domains;
-  for (const OnnxOperator& op : linnet::converter::OnnxOperators()) domains[op.domain].push_back(op);
-  for (const auto& [domain, operators] : domains) PrintDomain(domain, operators);
+  PrintDomains(linnet::converter::OnnxOperators(), "ai.onnx");
+  std::cout << R"(
+## TFLite operators
+
+Each is converted in all its versions, and for every type that LiteRT's kernel takes. [Coming from LiteRT](litert.md)
+says how quantised tensors run.
+)";
+  PrintDomains(linnet::converter::TfliteOperators(), "builtin");
   std::cout << R"(
 ## Primitives
 

@@ -1,4 +1,4 @@
-// Mutates .lnt and .ms files. libFuzzer's own changes mostly move bytes, which the verifier refuses at once.
+// Mutates .lnt, .ms and .tflite files. libFuzzer's own changes mostly move bytes, which the verifier refuses at once.
 #include "fuzz/wild.h"
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t capacity, unsigned seed) {

@@ -120,7 +120,7 @@ void Change(onnx::NodeProto& node, const onnx::GraphProto& graph, Dice& dice) {
   } else if (!known.empty() && dice.OneIn(2)) {
     *node.add_attribute() = std::next(known.begin(), dice.Below(known.size()))->second;
   } else if (dice.OneIn(4)) {
-    const converter::OnnxOperator& op = dice.Among(operators);
+    const converter::SourceOperator& op = dice.Among(operators);
     node.set_op_type(op.name);
     node.set_domain(op.domain);
   } else if (dice.OneIn(4)) {

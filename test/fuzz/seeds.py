@@ -17,7 +17,7 @@ LARGEST = 16384
 def keep(path):
     path = Path(os.fsdecode(path))
     if (
-        path.suffix in (".lnt", ".onnx", ".ms", ".npy")
+        path.suffix in (".lnt", ".onnx", ".ms", ".tflite", ".npy")
         and os.access(path, os.R_OK)
         and path.is_file()
         and path.stat().st_size <= LARGEST

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import flatbuffers
+import ml_dtypes
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
@@ -71,11 +72,16 @@ class Graph:
         array = np.asarray(array)
         return self.tensor(array.dtype, array.shape, data=stored_bytes(array), **more)
 
+    def parameter(self, dtype=np.float32, shape=(), **more):
+        """An input that another graph passes."""
+        tensor = self.tensor(dtype, shape, **more)
+        self.stored.inputs.append(tensor.index)
+        return tensor
+
     def input(self, example, **more):
         """The example goes into the graph's feed."""
         example = np.asarray(example)
-        tensor = self.tensor(example.dtype, example.shape, **more)
-        self.stored.inputs.append(tensor.index)
+        tensor = self.parameter(example.dtype, example.shape, **more)
         self.feed[tensor.declared.name] = example
         return tensor
 
@@ -163,24 +169,40 @@ class LiteRt:
         for slot in slots:
             self.interpreter.set_tensor(slot["index"], feed[slot["name"]])
         self.interpreter.invoke()
-        outputs = [self.interpreter.get_tensor(slot["index"]) for slot in self.interpreter.get_output_details()]
-        return [np.vectorize(bytes.decode, [object])(y) if y.dtype == object else y for y in outputs]
+        return [self.output(slot) for slot in self.interpreter.get_output_details()]
+
+    def output(self, slot):
+        if 0 in slot["shape"]:  # LiteRT may not hand out a tensor that has no memory.
+            return np.empty(slot["shape"], object if slot["dtype"] == np.bytes_ else slot["dtype"])
+        y = self.interpreter.get_tensor(slot["index"])
+        return np.vectorize(bytes.decode, [object])(y) if y.dtype == object else y
+
+
+def real_pairs(array):
+    """Linnet takes and gives a complex tensor as a real one with a last axis of 2."""
+    return np.stack([array.real, array.imag], -1) if array.dtype.kind == "c" else array
+
+
+def assert_agrees(outputs, oracle_outputs, steps=0, tolerance=1e-4):
+    """Integers may be `steps` apart. Floats may be off by `tolerance` of the largest, or by its last of 16 bits."""
+    for actual, expected in zip(outputs, map(real_pairs, oracle_outputs), strict=True):
+        assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+        if "float" in expected.dtype.name:
+            last_bit = float(ml_dtypes.finfo(expected.dtype).eps) if expected.itemsize == 2 else 0
+            actual, expected = np.float64(actual), np.float64(expected)
+            largest = np.abs(expected[np.isfinite(expected)]).max(initial=0)
+            np.testing.assert_allclose(actual, expected, rtol=0, atol=max(tolerance, last_bit) * largest)
+        elif steps:
+            np.testing.assert_allclose(np.int64(actual), np.int64(expected), rtol=0, atol=steps)
+        else:
+            np.testing.assert_array_equal(actual, expected)
 
 
 def check(model, *feeds, kernels=PLAIN, steps=0, tolerance=1e-4, **options):
-    """Runs both engines on each feed in turn, by default on the examples. Integers may be `steps` apart, and floats
-    `tolerance` times the largest one. Returns Linnet's session."""
+    """Runs both engines on each feed in turn, by default on the examples, and compares them by `assert_agrees`. Returns
+    Linnet's session."""
     oracle, session = LiteRt(model, kernels), linnet.Session(converted(model, **options), profiling=True)
     for feed in feeds or [model.main.feed]:
-        for actual, expected in zip(session.run(None, feed), oracle.run(feed), strict=True):
-            if expected.dtype.kind == "c":
-                expected = np.stack([expected.real, expected.imag], -1)
-            assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
-            if expected.dtype.kind == "f":
-                largest = np.abs(expected[np.isfinite(expected)]).max(initial=0)
-                np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * largest)
-            elif steps:
-                np.testing.assert_allclose(np.int64(actual), np.int64(expected), rtol=0, atol=steps)
-            else:
-                np.testing.assert_array_equal(actual, expected)
+        actual = session.run(None, {name: real_pairs(np.asarray(x)) for name, x in feed.items()})
+        assert_agrees(actual, oracle.run(feed), steps, tolerance)
     return session

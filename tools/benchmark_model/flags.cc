@@ -20,7 +20,7 @@ struct Requests {
 };
 
 void DeclareTensorFlowFlags(CLI::App& app, Flags& flags, Requests& requests) {
-  app.add_option("--graph", flags.model, "The .lnt file, or an .onnx or .ms file to convert first");
+  app.add_option("--graph", flags.model, "The .lnt file, or an .onnx, .tflite or .ms file to convert first");
   app.add_option("--plugin", flags.plugins, "Libraries of custom operators: path,path");
   app.add_option("--num_threads", requests.threads, "The most threads of a run; below 1 means 1");
   app.add_option("--num_runs", flags.measured.runs, "The least number of measured runs [50]");

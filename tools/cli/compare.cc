@@ -17,7 +17,8 @@ class Contestant {
  public:
   Contestant(const std::string& path, bool float16) : name_(Quoted(path)) {
     const std::filesystem::path extension = std::filesystem::path(path).extension();
-    if (extension == ".onnx" || extension == ".ms") Take(converter::ConvertToMemory(path, file_, {.check = false}));
+    if (extension == ".onnx" || extension == ".tflite" || extension == ".ms")
+      Take(converter::ConvertToMemory(path, file_, {.check = false}));
     const Model loaded = Take(file_.empty() ? Model::Load(path) : Model::FromBuffer(std::as_bytes(std::span(file_))));
     // With one seed for both, the noise that a model draws does not count as error.
     session_ = Take(Session::Create(loaded, {.float16_arithmetic = float16, .seed = 0}));

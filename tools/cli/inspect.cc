@@ -116,6 +116,8 @@ Json ToJson(const Values& values) {
       shape.push_back(value->shape[axis] >= 0 ? Json(value->shape[axis]) : symbol != nullptr ? Json(symbol) : Json());
     }
     list.push_back({{"name", value->name}, {"dtype", TypeText(*value)}, {"shape", std::move(shape)}});
+    if (value->alias) list.back()["alias"] = value->alias;
+    if (value->scale != 0) list.back().update({{"scale", value->scale}, {"zero_point", value->zero_point}});
   }
   return list;
 }
@@ -126,6 +128,8 @@ void PrintJson(const Model& model, size_t file_size, const Census& census, const
                {"file_bytes", file_size},           {"operators", census.operators},
                {"weights", Json::object()}};
   json["inputs_with_defaults"] = ToJson(InputsWithDefaultsOf(model));
+  json["attachments"] = Json::object();
+  for (const auto& [name, data] : model.attachments()) json["attachments"][name] = {{"bytes", data.size()}};
   for (const auto& [dtype, weights] : census.weights) {
     json["weights"][dtype] = {{"elements", weights.elements}, {"bytes", weights.bytes}};
   }
@@ -148,9 +152,12 @@ void PrintSection(const char* heading, std::string_view alignment, const std::ve
 
 void PrintValues(const char* heading, const Values& values) {
   std::vector<Row> rows;
-  for (const linnet_value_info* value : values)
-    rows.push_back({Visible(value->name), TypeText(*value), ShapeText(*value)});
-  PrintSection(heading, "lll", rows);
+  for (const linnet_value_info* value : values) {
+    std::string more = value->scale == 0 ? "" : Printf("scale %.9g, zero point %d", value->scale, value->zero_point);
+    if (value->alias) more += StrCat(more.empty() ? "" : ", ", "alias ", Quoted(value->alias));
+    rows.push_back({Visible(value->name), TypeText(*value), ShapeText(*value), more});
+  }
+  PrintSection(heading, "llll", rows);
 }
 
 void PrintTrial(const Model& model, const Trial& trial) {
@@ -178,6 +185,8 @@ void PrintText(const Model& model, size_t file_size, const Census& census, const
   std::vector<Row> rows;
   for (const auto& [key, value] : model.metadata()) rows.push_back({Visible(key), Visible(value)});
   PrintSection("Metadata", "ll", std::exchange(rows, {}));
+  for (const auto& [name, data] : model.attachments()) rows.push_back({Visible(name), BytesText(data.size())});
+  PrintSection("Attachments", "lr", std::exchange(rows, {}));
   for (const auto& [op, count] : census.operators) rows.push_back({op, StrCat(count)});
   PrintSection("Operators", "lr", std::exchange(rows, {}));
   for (const auto& [dtype, weights] : census.weights) {

@@ -23,8 +23,9 @@ void AddMemoryLimit(CLI::App& app, uint64_t& bytes) {
 
 void DeclareConversion(CLI::App& app, ConvertArguments& arguments) {
   converter::Options& options = arguments.options;
-  app.add_option("model", arguments.source, "The .onnx or .ms file")->required();
+  app.add_option("model", arguments.source, "The .onnx, .tflite or .ms file")->required();
   app.add_option("-o,--output", arguments.target, "The file to write; by default the model's name with .lnt");
+  app.add_option("--signature", options.signature, "Which signature of a TFLite model")->type_name("NAME");
   AddAssignments(app, "--input-shape", arguments.input_shapes, "NAME=1,3,224,224", "Fix a shape; -1 keeps a size open");
   AddAssignments(app, "--input-value", arguments.input_values, "NAME=VALUE",
                  "Make an input a constant: numbers between commas, or a .npy file");
@@ -94,7 +95,7 @@ void DeclareSession(CLI::App& app, SessionOptions& session) {
 }
 
 CLI::App* DeclareConvert(CLI::App& parent, ConvertArguments& arguments) {
-  CLI::App& app = *parent.add_subcommand("convert", "Convert an ONNX or a MindSpore Lite model to a .lnt file");
+  CLI::App& app = *parent.add_subcommand("convert", "Convert an ONNX, TFLite or MindSpore Lite model to a .lnt file");
   DeclareConversion(app, arguments);
   DeclareTraining(app, arguments);
   return &app;
@@ -136,7 +137,7 @@ CLI::App* DeclareQuantize(CLI::App& parent, QuantizeArguments& arguments) {
 
 CLI::App* DeclareCompare(CLI::App& parent, CompareArguments& arguments) {
   CLI::App& app = *parent.add_subcommand("compare", "Measure how far the outputs of two models are apart");
-  app.add_option("reference", arguments.first, "A .lnt, .onnx or .ms file")->required();
+  app.add_option("reference", arguments.first, "A .lnt, .onnx, .tflite or .ms file")->required();
   app.add_option("other", arguments.second, "The same; with --float16, the reference by default");
   app.add_flag("--float16", arguments.float16, "Compute the other model in float16, on Arm CPUs that can");
   app.add_option("--data", arguments.data, "A folder of inputs: .npy, .npz, PNG or JPEG files")

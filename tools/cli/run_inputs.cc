@@ -48,8 +48,8 @@ std::pair<std::string, std::string> SplitAtName(const std::string& word, const M
 std::map<std::string, std::string> ByInputName(const Words& words, const Model& model, std::string_view flag) {
   std::map<std::string, std::string> values;
   for (const std::string& word : words) {
-    const auto [place, is_new] = values.insert(SplitAtName(word, model, flag));
-    Check(model.FindInput(place->first));
+    const auto [name, value] = SplitAtName(word, model, flag);
+    const auto [place, is_new] = values.emplace(model.input(Take(model.FindInput(name))).name, value);
     if (!is_new) FailUsage(flag, " names ", Quoted(place->first), " twice");
   }
   return values;

@@ -1,4 +1,4 @@
-"""Linnet, a small, fast inference runtime for ONNX models.
+"""Linnet, a small, fast inference runtime for ONNX and TFLite models.
 
 linnet.convert("model.onnx", "model.lnt")
 outputs = linnet.Session("model.lnt").run(None, {"image": array})
@@ -7,7 +7,7 @@ outputs = linnet.Session("model.lnt").run(None, {"image": array})
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from linnet._core import Session, Trainer, __version__, convert, isa, load_plugin, onnx_operators
+from linnet._core import Session, Trainer, __version__, convert, isa, load_plugin, onnx_operators, tflite_operators
 from linnet._quantize import quantize
 from linnet._records import (
     CancelledError,
@@ -47,6 +47,7 @@ __all__ = [
     "load_plugin",
     "onnx_operators",
     "quantize",
+    "tflite_operators",
 ]
 
 

@@ -28,9 +28,7 @@ class NotFiniteError(Error):
     __module__ = "linnet"
 
 
-class ValueInfo(NamedTuple):
-    """What a model declares of an input or an output."""
-
+class _Declaration(NamedTuple):
     name: str
     dtype: str
     """NumPy's name for the element type, or that of ml_dtypes; "string" for text."""
@@ -38,6 +36,16 @@ class ValueInfo(NamedTuple):
     """A size that may vary is its name, or None. The whole is None if the rank is unknown."""
     containers: tuple[Literal["list", "optional"], ...]
     """From the outside in. A plain tensor has none."""
+
+
+class ValueInfo(_Declaration):
+    """What a model declares of an input or an output. The tuple has what every tensor has."""
+
+    alias: str | None = None
+    """A second name, such as a TFLite signature gives."""
+    scale: float = 0.0
+    """For a quantised tensor, real = (stored - zero_point) * scale. The scale is 0 for any other."""
+    zero_point: int = 0
 
 
 class ProfileEntry(NamedTuple):

@@ -17,8 +17,12 @@ nb::object Describe(const linnet_value_info& info) {
   for (const linnet_container container : ContainersOf(info)) {
     containers.append(container == LINNET_CONTAINER_LIST ? "list" : "optional");
   }
-  return Record("ValueInfo")(ToText(info.name), linnet_dtype_name(info.dtype),
-                             info.rank < 0 ? nb::none() : nb::object(shape), nb::tuple(containers));
+  nb::object record = Record("ValueInfo")(ToText(info.name), linnet_dtype_name(info.dtype),
+                                          info.rank < 0 ? nb::none() : nb::object(shape), nb::tuple(containers));
+  if (info.alias) record.attr("alias") = ToText(info.alias);
+  record.attr("scale") = info.scale;
+  record.attr("zero_point") = info.zero_point;
+  return record;
 }
 
 std::string NameFrom(nb::handle name) {

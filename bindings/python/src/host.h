@@ -47,6 +47,12 @@ class Host {
     return entries;
   }
 
+  nb::dict Attachments() const {
+    nb::dict files;
+    for (const auto& [name, data] : model().attachments()) files[ToText(name)] = nb::bytes(data.data(), data.size());
+    return files;
+  }
+
   nb::list Profile() {
     const Turn turn(*this);
     nb::list calls;
@@ -126,7 +132,7 @@ class Host {
     if (feed.size() != count) CheckNames(feed);
     for (size_t i = 0; i < count; ++i) {
       const linnet_value_info& info = model().input(i);
-      nb::object value = nb::borrow(PyDict_GetItem(feed.ptr(), input_names_[i].ptr()));
+      nb::object value = nb::borrow(Given(feed, i));
       if (!value.is_valid()) {
         CheckNames(feed);
         if (info.container_count == 0 || info.containers[0] != LINNET_CONTAINER_OPTIONAL) {
@@ -141,7 +147,7 @@ class Host {
   // Those that the feed leaves out get their defaults again.
   void SetInputsWithDefaults(const nb::dict& feed) {
     for (size_t i = model().input_count(); i < input_names_.size(); ++i) {
-      const nb::handle value = PyDict_GetItem(feed.ptr(), input_names_[i].ptr());
+      const nb::handle value = Given(feed, i);
       Check(value.is_valid() ? engine_.SetInput(i, loans_.Lend(value, model().input(i))) : engine_.UseDefault(i));
     }
   }
@@ -164,6 +170,17 @@ class Host {
 
   void CheckOpen() const {
     if (!engine_.get()) Raise(StrCat("this ", kKind, " is closed"));
+  }
+
+  // Not valid if the feed lacks that input.
+  nb::handle Given(const nb::dict& feed, size_t input) const {
+    const nb::handle named = PyDict_GetItem(feed.ptr(), input_names_[input].ptr());
+    const char* alias = model().input(input).alias;
+    if (!alias || (named.is_valid() && feed.size() == 1)) return named;
+    const nb::handle aliased = PyDict_GetItem(feed.ptr(), ToText(alias).ptr());
+    if (named.is_valid() && aliased.is_valid())
+      Raise(StrCat("the feed has input ", Quoted(model().input(input).name), " twice: also as ", Quoted(alias)));
+    return named.is_valid() ? named : aliased;
   }
 
   void CheckNames(const nb::dict& feed) const {
@@ -198,6 +215,7 @@ nb::class_<Class> BindHost(nb::module_& module, const char* name, const char* he
       .def_prop_ro("inputs", &Class::Inputs, "What the model declares of its inputs.")
       .def_prop_ro("outputs", &Class::Outputs, "What the model declares of its outputs.")
       .def_prop_ro("metadata", &Class::Metadata, "The model's metadata.")
+      .def_prop_ro("attachments", &Class::Attachments, "The files that travel with the model, such as its labels.")
       .def_prop_ro("profile", &Class::Profile, "The calls of the latest run, if profiling is on.")
       .def_prop_ro("memory", &Class::Memory, "The bytes held for tensors and scratch memory.");
 }

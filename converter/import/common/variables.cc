@@ -17,9 +17,9 @@ std::vector<UpdatedInput> UpdatedInputs(PrimType type) {
   return updated;
 }
 
-Value Variables::Declare(std::string name, const Value& initial) {
+Value Variables::Declare(std::string name, const Value& initial, const Type& type) {
   if (initial.dtype() == DataType_String) Unsupported("the variable ", Quoted(name), " holds strings");
-  Value first(initial.type());
+  Value first(type);
   first->variable =
       &variables_.emplace_back(Variable{std::move(name), initial, first, first, &Cursor::Current().next.graph()});
   return first;
@@ -30,8 +30,8 @@ void Variables::AddTo(Model& model) const {
   for (const Variable& variable : variables_) {
     model.graph->inputs.push_back(variable.first);
     outputs.push_back(variable.latest);
-    model.interface.inputs.push_back({variable.name, variable.initial.type()});
-    model.interface.outputs.push_back({variable.name + " (next)", variable.initial.type()});
+    model.interface.inputs.push_back({variable.name, variable.first.type()});
+    model.interface.outputs.push_back({variable.name + " (next)", variable.first.type()});
     model.interface.variables.push_back(variable.initial);
   }
   model.graph->SetOutputs(outputs);

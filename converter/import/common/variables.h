@@ -28,7 +28,9 @@ std::vector<UpdatedInput> UpdatedInputs(PrimType type);
 class Variables {
  public:
   // Returns the variable's value as a run begins. The cursor is in the main graph.
-  Value Declare(std::string name, const Value& initial);
+  Value Declare(std::string name, const Value& initial) { return Declare(std::move(name), initial, initial.type()); }
+  // For one whose sizes may vary.
+  Value Declare(std::string name, const Value& initial, const Type& type);
   // Adds the variables and their last values to a graph whose own inputs and outputs are complete.
   void AddTo(Model& model) const;
 

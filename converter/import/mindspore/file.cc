@@ -26,30 +26,6 @@ std::string DiagnoseForeign(Bytes file) {
   return "is not a MindSpore Lite model, or is encrypted; Linnet reads only plain files with the identifier MSL2";
 }
 
-template <typename T>
-const T& ElementOf(const flatbuffers::Vector<flatbuffers::Offset<T>>* list, uint32_t index, const char* noun) {
-  if (index >= flatbuffers::VectorLength(list)) Fail("it is damaged: there is no ", noun, " ", index);
-  return *list->Get(index);
-}
-
-int32_t WordAt(Bytes data, size_t index) {
-  int32_t word = 0;
-  if (index >= data.size() / sizeof word) Fail("its data ends early");
-  std::memcpy(&word, data.data() + index * sizeof word, sizeof word);
-  return word;
-}
-
-// A count, the offsets of the strings and of their end, and the bytes.
-Value ReadStrings(Bytes data) {
-  std::vector<std::string> strings;
-  for (int32_t i = 0; i < WordAt(data, 0); ++i) {
-    const int32_t begin = WordAt(data, i + 1), end = WordAt(data, i + 2);
-    if (begin < 0 || end < begin || end > std::ssize(data)) Fail("it has a string out of range");
-    strings.emplace_back(reinterpret_cast<const char*>(data.data()) + begin, end - begin);
-  }
-  return Constant(strings);
-}
-
 // The type of the items, their rank and shape, and their number.
 Value ReadList(Bytes data) {
   const size_t count_at = 2 + static_cast<uint32_t>(WordAt(data, 1));
@@ -74,40 +50,22 @@ DataType ReadDtype(int64_t number) {
   return found->second;
 }
 
-File::File(const std::string& path) : bytes_(OrThrow(MapFile(path))) {
-  constexpr size_t kHeaderSize = 8, kStepsPerByte = 16, kSpareSteps = 1 << 24;
-  const Bytes bytes = bytes_.bytes;
+File::File(const std::string& path) : FlatFile(path) {
+  constexpr size_t kHeaderSize = 8;
+  const Bytes bytes = this->bytes();
   if (bytes.size() < kHeaderSize || !format::ModelBufferHasIdentifier(bytes.data()))
     Fail(path, " ", DiagnoseForeign(bytes));
   if (bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE) Fail(path, " is above the 2 GiB that its format can hold");
-  if (flatbuffers::Verifier verifier = MakeVerifier(); !format::VerifyModelBuffer(verifier)) {
+  if (flatbuffers::Verifier verifier = VerifierOf(bytes); !format::VerifyModelBuffer(verifier)) {
     Fail(path, " is a truncated or damaged MindSpore Lite model; copy or convert it again");
   }
   model_ = format::GetModel(bytes.data());
   if (model_->is_obfuscated()) Unsupported(path, " is obfuscated; convert the source model again without obfuscation");
-  steps_left_ = kStepsPerByte * bytes.size() + kSpareSteps;
 }
 
 const format::Tensor& File::tensor(uint32_t index) const { return ElementOf(model_->tensors(), index, "tensor"); }
 
 const format::Node& File::node(uint32_t index) const { return ElementOf(model_->nodes(), index, "node"); }
-
-flatbuffers::Verifier File::MakeVerifier() const {
-  constexpr int kDeepestTable = 8;
-  const Bytes bytes = bytes_.bytes;
-  return {reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(), kDeepestTable,
-          static_cast<uint32_t>(bytes.size() / 4)};
-}
-
-Indices File::Read(const flatbuffers::Vector<uint32_t>* list) const {
-  Spend(1 + flatbuffers::VectorLength(list));
-  return list ? Indices(list->begin(), list->end()) : Indices();
-}
-
-void File::Spend(size_t steps) const {
-  if (steps > steps_left_) Unsupported("its graph is too entangled for its size");
-  steps_left_ -= steps;
-}
 
 Value File::ConstantAt(uint32_t index) const {
   const format::Tensor& stored = tensor(index);
@@ -116,7 +74,7 @@ Value File::ConstantAt(uint32_t index) const {
   if (stored.is_huffman_coded() || stored.compression() != 0 || flatbuffers::VectorLength(stored.clusters()) > 0) {
     Unsupported("it is compressed; convert the source model with plain 8-bit or float weights");
   }
-  const Bytes data = as_bytes(std::span(stored.data()->data(), stored.data()->size()));
+  const Bytes data = BytesOf(stored.data());
   Spend(data.size());
   const DataType dtype = ReadDtype(stored.dtype());
   if (dtype == DataType_String) return ReadStrings(data);
@@ -128,8 +86,6 @@ Value File::ConstantAt(uint32_t index) const {
   }
   return Constant(dtype, shape, data.data());
 }
-
-std::string TextOf(const flatbuffers::String* text) { return text ? text->str() : ""; }
 
 Integers DeclaredShape(const format::Tensor& tensor) {
   if (flatbuffers::VectorLength(tensor.shape()) > nnacl::kMaxRank)

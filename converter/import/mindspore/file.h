@@ -2,21 +2,19 @@
 #ifndef CONVERTER_IMPORT_MINDSPORE_FILE_H_
 #define CONVERTER_IMPORT_MINDSPORE_FILE_H_
 
+#include "converter/import/common/flat_file.h"
 #include "converter/import/mindspore/ms_generated.h"
-#include "converter/ir/value.h"
 
 namespace linnet::converter::ms {
 
 namespace format = ::linnet::ms_format;
-
-using Indices = std::vector<uint32_t>;
 
 // Of the enum that the file's tensors and attributes use. Undefined for its "unknown".
 DataType ReadDtype(int64_t number);
 // MindSpore Lite's CPU kernels compute float16 in float32, and so does the importer.
 inline DataType Computed(DataType dtype) { return dtype == DataType_Float16 ? DataType_Float32 : dtype; }
 
-class File {
+class File : public FlatFile {
  public:
   // Fails with the reason if the file is damaged, encrypted, obfuscated or too old.
   explicit File(const std::string& path);
@@ -25,24 +23,14 @@ class File {
   // These fail on an index that is out of range.
   const format::Tensor& tensor(uint32_t index) const;
   const format::Node& node(uint32_t index) const;
-  // For what the schema does not describe.
-  flatbuffers::Verifier MakeVerifier() const;
-
-  // Copies a list of indices. Tables can share one long list, so this fails once the file has given too many.
-  Indices Read(const flatbuffers::Vector<uint32_t>* list) const;
-  // Counts work against the same bound.
-  void Spend(size_t steps) const;
 
   // As it is stored. Empty for a tensor without data.
   Value ConstantAt(uint32_t index) const;
 
  private:
-  SharedBytes bytes_;
   const format::Model* model_;
-  mutable size_t steps_left_;
 };
 
-std::string TextOf(const flatbuffers::String* text);
 Integers DeclaredShape(const format::Tensor& tensor);
 PrimType TypeOf(const format::Node& node);
 

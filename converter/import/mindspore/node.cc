@@ -19,14 +19,14 @@ void Verified(bool is_intact) {
 
 template <typename T>
 const T* Child(const File& file, const Table* owner, voffset_t place) {
-  Verified(!owner || owner->VerifyOffset(file.MakeVerifier(), place));
+  Verified(!owner || owner->VerifyOffset(VerifierOf(file.bytes()), place));
   return owner ? owner->GetPointer<const T*>(place) : nullptr;
 }
 
 // The verifier does not promise that the elements are aligned.
 template <typename T>
 std::vector<T> Copied(const File& file, const Vector<T>* list) {
-  Verified(file.MakeVerifier().VerifyVector(list));
+  Verified(VerifierOf(file.bytes()).VerifyVector(list));
   file.Spend(flatbuffers::VectorLength(list));
   std::vector<T> elements(flatbuffers::VectorLength(list));
   if (!elements.empty()) std::memcpy(elements.data(), list->Data(), elements.size() * sizeof(T));
@@ -73,7 +73,7 @@ template <typename T>
 T MsNode::Single(std::string_view name) const {
   const voffset_t place = PlaceOf(name);
   const auto fallback = static_cast<T>(std::ranges::find(fields_, name, &Field::name)->fallback);
-  Verified(!table() || table()->VerifyField<T>(file_.MakeVerifier(), place, sizeof(T)));
+  Verified(!table() || table()->VerifyField<T>(VerifierOf(file_.bytes()), place, sizeof(T)));
   return table() ? table()->GetField<T>(place, fallback) : fallback;
 }
 template int64_t MsNode::Single(std::string_view) const;
@@ -93,7 +93,7 @@ template std::vector<float> MsNode::List(std::string_view) const;
 template <typename T>
 std::vector<const T*> MsNode::Tables(const Table* owner, voffset_t place) const {
   const auto* list = Child<Vector<flatbuffers::Offset<T>>>(file_, owner, place);
-  flatbuffers::Verifier verifier = file_.MakeVerifier();
+  flatbuffers::Verifier verifier = VerifierOf(file_.bytes());
   Verified(verifier.VerifyVector(list) && verifier.VerifyVectorOfTables(list));
   file_.Spend(flatbuffers::VectorLength(list));
   return list ? std::vector<const T*>(list->begin(), list->end()) : std::vector<const T*>();
@@ -106,7 +106,7 @@ std::string MsNode::Text(std::string_view name) const {
 
 Integers MsNode::Rows(std::string_view name) const {
   const auto* matrix = Child<format::Fields>(file_, table(), PlaceOf(name));
-  flatbuffers::Verifier verifier = file_.MakeVerifier();
+  flatbuffers::Verifier verifier = VerifierOf(file_.bytes());
   Verified(verifier.VerifyTable(matrix));
   Integers all;
   for (const format::Row* row :

@@ -2,8 +2,8 @@
 
 #include "converter/ir/registry.h"
 
+#include "converter/import/common/operator_list.h"
 #include "converter/import/onnx/importer.h"
-#include "converter/import/onnx/operator_list.h"
 
 namespace linnet::converter {
 namespace {
@@ -21,8 +21,8 @@ const Importer* FindImporter(std::string_view domain, std::string_view name) {
   return ImporterRegistry::Find({domain, name});
 }
 
-std::vector<OnnxOperator> OnnxOperators() {
-  std::vector<OnnxOperator> operators;
+std::vector<SourceOperator> OnnxOperators() {
+  std::vector<SourceOperator> operators;
   for (const auto& [key, importer] : ImporterRegistry::All()) {
     operators.push_back({std::string(key.first), importer.name, importer.note, importer.supported()});
   }

@@ -51,7 +51,7 @@ struct Units {
   NNACL_INLINE Vec Lstm() const {
     const Vec before = Of(step.c), input = LstmGate(0, before);
     const Vec forget = !kIsUsual && step.couples_gates ? 1 - input : LstmGate(2, before);
-    const Vec c = Fma(forget, before, input * Function(1, Sum(3)));
+    const Vec c = Clamp(Fma(forget, before, input * Function(1, Sum(3))), -step.cell_clip, step.cell_clip);
     Store(step.c + at, c, part);
     return LstmGate(1, c) * Function(2, c);
   }

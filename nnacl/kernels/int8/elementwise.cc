@@ -81,10 +81,25 @@ void Int8Add(const uint8_t* x, const Rescale& given, int64_t count, uint8_t* y) 
   });
 }
 
+namespace {
+
+constexpr struct FlippedBytes {
+  constexpr FlippedBytes() {
+    for (int byte = 0; byte <= UINT8_MAX; ++byte) bytes[byte] = byte ^ 0x80;
+  }
+  uint8_t bytes[UINT8_MAX + 1]{};
+} kFlipped;
+
+}  // namespace
+
 void LookUp(const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y) {
+  constexpr int64_t kBytesPerVector = sizeof(Bits);
   int64_t i = 0;
+  // The commonest table goes between int8 and uint8, which only flips a bit.
+  const bool flips = count >= kBytesPerVector && __builtin_memcmp(table, kFlipped.bytes, sizeof kFlipped) == 0;
+  for (; flips && i + kBytesPerVector <= count; i += kBytesPerVector) StoreBits(y + i, LoadBits(x + i) ^ 0x8080'8080);
 #ifndef NNACL_PORTABLE
-  for (constexpr int64_t kBytesPerVector = sizeof(Bits); i + kBytesPerVector <= count; i += kBytesPerVector) {
+  for (; i + kBytesPerVector <= count; i += kBytesPerVector) {
     Octets indices = Octets(LoadBits(x + i));
     Bits entries{};
     NNACL_UNROLL for (int first = 0; first <= UINT8_MAX; first += 16, indices -= 16) entries |=

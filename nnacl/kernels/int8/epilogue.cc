@@ -83,6 +83,49 @@ void RequantizeToInt8(const Int8GemmArgs& gemm, const Sums& sums) {
   }
 }
 
+// Several narrow rows lie one after another, and so share a store. It returns how many rows it has done.
+template <bool kAdds, int kVectors>
+int64_t RequantizeNarrowRows(const Int8GemmArgs& gemm, const Sums& sums) {
+  constexpr int kRows = kTileVectors / kVectors;
+  const Rescale& rescale = gemm.rescale;
+  Vec scales[kVectors], biases[kVectors];
+  NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
+    scales[v] = Load(rescale.scales + v * kLanes) * rescale.input_scale;
+    biases[v] = rescale.bias ? Load(rescale.bias + v * kLanes) : Vec{};
+  }
+  const Residual residual(rescale, 0);
+  const Bounds bounds(rescale.activation);
+  const int32_t zero_point = rescale.zero_point;
+  auto* y = static_cast<uint8_t*>(gemm.y.data);
+  const int64_t rows = sums.rows / kRows * kRows;
+  int64_t at = sums.row * kVectors * kLanes;
+  for (const uint32_t *from = sums.data, *end = from + rows * kSumsPitch; from != end;
+       from += kRows * kSumsPitch, at += kTileVectors * kLanes) {
+    Vec values[kTileVectors];
+    NNACL_UNROLL for (int i = 0; i < kTileVectors; ++i) {
+      const int v = i % kVectors;
+      const Vec value = ToFloats(LoadBits(from + i / kVectors * kSumsPitch + v * kLanes)) * scales[v] + biases[v];
+      values[i] = bounds.Apply(kAdds ? residual.Add(value, at + i * kLanes, Whole{}) : value);
+    }
+    StoreRounded(y + at, values, zero_point, kTileVectors * kLanes);
+  }
+  return rows;
+}
+
+template <bool kAdds>
+void RequantizeRows(const Int8GemmArgs& gemm, Sums sums) {
+  // With shorter vectors, few layers are narrower than a tile.
+  if constexpr (kLanes == kPanel) {
+    const int64_t width = sums.columns == gemm.y.row_stride ? sums.columns : 0;
+    const int64_t done = width == kLanes       ? RequantizeNarrowRows<kAdds, 1>(gemm, sums)
+                         : width == 2 * kLanes ? RequantizeNarrowRows<kAdds, 2>(gemm, sums)
+                                               : 0;
+    if (done == sums.rows) return;
+    sums = {sums.data + done * kSumsPitch, sums.row + done, sums.rows - done, sums.column, sums.columns};
+  }
+  RequantizeToInt8<kAdds>(gemm, sums);
+}
+
 template <bool kAdds>
 void WriteFloatsOrSums(const Int8GemmArgs& gemm, const Sums& sums) {
   const int64_t stride = gemm.y.row_stride, end = (sums.row + sums.rows) * stride;
@@ -143,7 +186,7 @@ void Requantize(const Int8GemmArgs& gemm, const Sums& sums) {
   if (GivesPlainFloats(gemm, sums)) return WritePlainFloats(gemm, sums);
   const bool adds = !Residual::IsAbsent(gemm.rescale);
   if (gemm.y.type == Results::Type::kInt8)
-    return adds ? RequantizeToInt8<true>(gemm, sums) : RequantizeToInt8<false>(gemm, sums);
+    return adds ? RequantizeRows<true>(gemm, sums) : RequantizeRows<false>(gemm, sums);
   adds ? WriteFloatsOrSums<true>(gemm, sums) : WriteFloatsOrSums<false>(gemm, sums);
 }
 

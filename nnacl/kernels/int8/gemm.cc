@@ -200,10 +200,40 @@ void MultiplyStrips(const Int8GemmArgs& gemm) {
   }
 }
 
+// One row by whole strips of weights that are likely in cache, for which listing steps and fetching ahead cost more
+// than the products do.
+bool IsSmallGemv(const Int8GemmArgs& gemm) {
+  constexpr int64_t kMaxWeights = 128 << 10;
+  return Int8Dot<false>::kPasses == 1 && gemm.y.rows == 1 && gemm.runs == 1 && gemm.b.first_column % kStripWidth == 0 &&
+         gemm.y.columns % kStripWidth == 0 && gemm.y.columns * gemm.run_length <= kMaxWeights;
+}
+
+void MultiplyOneRow(const Int8GemmArgs& gemm) {
+  const Rows<1> a{gemm.a + (gemm.row_offsets ? gemm.row_offsets[0] : 0) + gemm.run_offsets[0]};
+  const Bits shift = SplatBits(Int8Dot<false>::kOrigin - gemm.rescale.input_zero_point);
+  const int64_t depth = gemm.run_length, panel_stride = gemm.b.panel_stride;
+  alignas(64) uint32_t results[kSumsPitch];
+  for (int64_t left = 0; left < gemm.y.columns; left += kStripWidth) {
+    const int64_t column = gemm.b.first_column + left;
+    const int8_t* b = gemm.b.data + column / kPanel * panel_stride + column % kPanel * 4;
+    // Two sets of sums hide the latency of a dot product.
+    Tile<1, kTileVectors> even{}, odd{};
+    for (int64_t k = 0; k + 8 <= depth; k += 8, b += 2 * kPanelRowBytes) {
+      AddFour<false>(even, a, k, b, panel_stride);
+      AddFour<false>(odd, a, k + 4, b + kPanelRowBytes, panel_stride);
+    }
+    if (depth % 8 != 0) AddFour<false>(even, a, depth - 4, b, panel_stride);
+    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) StoreBits(
+        results + v * kLanes, even[0][v] + odd[0][v] + LoadBits(gemm.column_sums + column + v * kLanes) * shift);
+    Requantize(gemm, NNACL_BASE_TIER::Sums{results, 0, 1, left, kStripWidth});
+  }
+}
+
 }  // namespace
 
 void Int8Gemm(const Int8GemmArgs& gemm) {
   if (gemm.rescale.weight_zero_points) SumRows(gemm);
+  if (IsSmallGemv(gemm)) return MultiplyOneRow(gemm);
   if (gemm.narrow_weights) return MultiplyStrips<kGainsFromNarrow>(gemm);
   MultiplyStrips<false>(gemm);
 }

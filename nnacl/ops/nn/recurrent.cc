@@ -120,13 +120,14 @@ class Recurrence {
   void StepLstm() {
     AddRecurrent(h_, 0, 4);
     const bool coupled = call_.Get(kCoupledGates), peeps = call_.optional_input(cell_.peepholes);
+    const double bound = call_.Get(kCellClip);
     for (int64_t i = 0; i < size_; ++i) {
       const auto gate = [&](int64_t which) {
         const int64_t at = which * size_ + i;
         return f_(sums_[at] + (peeps ? double{Optional(cell_.peepholes, at)} * c_[i] : 0));
       };
       const double input = gate(0), forget = coupled ? 1 - input : gate(2);
-      c_[i] = static_cast<T>(forget * c_[i] + input * g_(sums_[3 * size_ + i]));
+      c_[i] = static_cast<T>(std::min(std::max(forget * c_[i] + input * g_(sums_[3 * size_ + i]), -bound), bound));
       h_[i] = static_cast<T>(gate(1) * output_function_.Unclipped(c_[i]));
     }
   }
@@ -195,7 +196,7 @@ NNACL_OPERATOR(LSTM, InferRecurrent, Recur,
                           kLengths,
                           {"peepholes", kOptional}},
                .outputs = {{"y"}, {"h", kOptional}, {"c", kOptional}},
-               .attributes = {kReverse, kGateFunctions, kGateParameters, kGateClip, kCoupledGates});
+               .attributes = {kReverse, kGateFunctions, kGateParameters, kGateClip, kCoupledGates, kCellClip});
 
 }  // namespace
 

@@ -18,6 +18,8 @@ inline constexpr Ints kGateFunctions{"functions"};
 inline constexpr Floats kGateParameters{"parameters"};
 // Bounds what goes into a gate's function.
 inline constexpr Float kGateClip{"clip", std::numeric_limits<float>::infinity()};
+// LSTM: bounds the cell state after each step.
+inline constexpr Float kCellClip{"cell_clip", std::numeric_limits<float>::infinity()};
 // LSTM: the forget gate is 1 minus the input gate.
 inline constexpr Flag kCoupledGates{"coupled_gates", false};
 // GRU: the reset gate multiplies (r h + recurrent_bias). Without this it multiplies h, and that bias is added after r.

@@ -1,9 +1,10 @@
 // The packing of weights.
-#include "nnacl/core/panels.h"
+#include "nnacl/ops/tensor/panels.h"
 
 #include <cstring>
 
 #include "nnacl/core/operator.h"
+#include "nnacl/core/panels.h"
 #include "nnacl/ops/common/minifloat.h"
 
 namespace nnacl {
@@ -62,6 +63,46 @@ Status PackPanels(const Call& call) {
 
 NNACL_OPERATOR(PackPanels, InferPackPanels, PackPanels, .summary = "Stores a matrix [N, K...] in panels of 16 rows.",
                .types = kPanelTypes, .inputs = {{"x"}}, .outputs = {{"y", kLikeInput}});
+
+int64_t CodeBytes(const Tensor& panels) { return CeilDiv(panels.dim(0), kPanelWidth) * PanelBytes(panels); }
+
+Status InferUnpackPanels(const Call& call) {
+  Tensor& y = call.output();
+  y.format_ = Format_Panels;
+  call.SetType(DataType_Int8);
+  const int64_t bits = call.Get(kCodeBits);
+  if (bits != 2 && bits != 4) return call.Fail("the codes cannot have {} bits", bits);
+  if (call.Get(kMatrixShape).size() < 2 || call.Get(kMatrixShape).size() > kMaxRank)
+    return call.Fail("the shape is not that of a matrix");
+  NNACL_TRY(call.SetShape(call.Get(kMatrixShape)));
+  const int64_t saved = CodeBytes(y) - CodeBytes(y) / (8 / bits);
+  if (call.input(0).count() == static_cast<int64_t>(ByteSize(y)) - saved) return NNACL_OK;
+  return call.Fail("{} are not the bytes of {}", call.input(0), y);
+}
+
+// Eight codes at a time. A panel has a multiple of 64 bytes.
+Status UnpackPanels(const Call& call) {
+  constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
+  const auto* packed = call.input(0).data<uint8_t>();
+  auto* y = call.output().data<uint8_t>();
+  const int64_t bits = call.Get(kCodeBits), size = CodeBytes(call.output()) / (8 / bits);
+  const uint64_t mask = (1U << bits) - 1;
+  for (int64_t shift = 0; shift < 8; shift += bits, y += size) {
+    for (int64_t i = 0; i < size; i += sizeof(uint64_t)) {
+      uint64_t codes = 0;
+      std::memcpy(&codes, packed + i, sizeof codes);
+      codes = codes >> shift & mask * kEachByte;
+      codes |= (codes >> (bits - 1) & kEachByte) * (UINT8_MAX ^ mask);
+      std::memcpy(y + i, &codes, sizeof codes);
+    }
+  }
+  std::copy(packed + size, packed + call.input(0).count(), y);
+  return NNACL_OK;
+}
+
+NNACL_OPERATOR(UnpackPanels, InferUnpackPanels, UnpackPanels,
+               .summary = "Makes int8 panels of codes that are stored in 2 or 4 bits.", .types = DataType_UInt8,
+               .inputs = {{"packed"}}, .outputs = {{"y"}}, .attributes = {kMatrixShape, kCodeBits});
 
 }  // namespace
 }  // namespace nnacl

@@ -138,6 +138,8 @@ typedef struct linnet_value_info {
    * several scales. */
   float scale;
   int32_t zero_point;
+  /* A second name, such as a TFLite signature gives, or null. */
+  const char* alias;
 } linnet_value_info;
 
 /* Maps and verifies a file. The weights run from the mapping, and the model keeps the file open. If the file is
@@ -168,7 +170,7 @@ LINNET_API size_t linnet_model_output_count(const linnet_model* model);
 /* Null if the index is out of range. */
 LINNET_API const linnet_value_info* linnet_model_input(const linnet_model* model, size_t index);
 LINNET_API const linnet_value_info* linnet_model_output(const linnet_model* model, size_t index);
-/* The message of a failure lists the names that there are. */
+/* By name or by alias. The message of a failure lists the names that there are. */
 LINNET_API linnet_status linnet_model_find_input(const linnet_model* model, const char* name, size_t* index);
 LINNET_API linnet_status linnet_model_find_output(const linnet_model* model, const char* name, size_t* index);
 
@@ -181,6 +183,16 @@ LINNET_API size_t linnet_model_metadata_count(const linnet_model* model);
 /* Null if the index is out of range. */
 LINNET_API const char* linnet_model_metadata_key(const linnet_model* model, size_t index);
 LINNET_API const char* linnet_model_metadata_value(const linnet_model* model, size_t index);
+
+/* A file that travels with a model, such as its labels. It lives as long as the model, and lies in the model's file. */
+typedef struct linnet_attachment {
+  const char* name;
+  const void* data;
+  size_t size;
+} linnet_attachment;
+
+/* Null if the index is out of range. */
+LINNET_API const linnet_attachment* linnet_model_attachment(const linnet_model* model, size_t index);
 
 /* ---- Threads ---- */
 

@@ -140,6 +140,14 @@ class Model {
     return entries;
   }
 
+  // They live as long as the model.
+  std::map<std::string, std::string_view> attachments() const {
+    std::map<std::string, std::string_view> files;
+    for (size_t i = 0; const linnet_attachment* file = linnet_model_attachment(get(), i); ++i)
+      files[file->name] = {static_cast<const char*>(file->data), file->size};
+    return files;
+  }
+
   Outcome VerifyChecksum() const { return linnet_model_verify_checksum(get()); }
 
   const linnet_model* get() const { return handle_.get(); }

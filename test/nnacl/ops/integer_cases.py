@@ -55,6 +55,25 @@ for name, x, w, product in (
     )
     case(name, [x, w], lambda x, w, product=product: product(x * 1.0, w), types={0: np.int32}, to=INT32)
 
+
+def packed_row(row, bits):
+    """The input of UnpackPanels for one row of four codes: a panel of 64 bytes, the rows' sums, and a flag."""
+    codes = np.zeros(64 * bits // 8, np.uint8)
+    codes[:4] = np.int8(row).view(np.uint8) & (1 << bits) - 1
+    return np.concatenate([codes, np.int32([sum(row), *[0] * 15]).view(np.uint8), np.zeros(1, np.uint8)])
+
+
+for bits, row in ((4, [-8, 7, -1, 3]), (2, [-2, 1, 0, -1])):
+    case(
+        "UnpackPanels",
+        [T(of=packed_row(row, bits), dtype="uint8"), octets(3, 4)],
+        lambda _, x, row=row: (x - 9.0) @ np.c_[row],
+        build=lambda packed, x, bits=bits: prim.QuantizedFullConnection(
+            x, prim.UnpackPanels(packed, shape=[1, 4], bits=bits), None, None, None, None, np.uint8(9), to=INT32
+        ),
+        types={0: np.int32},
+    )
+
 case(
     "Quantize",
     [T(3, 70)],

@@ -25,6 +25,7 @@ static int Describe(const TensorC* const* inputs, size_t inputs_size, TensorC** 
 }
 
 const NnaclCustomOperator* NnaclPluginOperators(void) {
-  static const NnaclCustomOperator operators[] = {{"test.Describe", InferLater, Describe, "value"}, {0}};
+  static const NnaclCustomOperator operators[] = {
+      {"test.Describe", InferLater, Describe, "value"}, {"test.DescribeOptions", InferLater, Describe, "options"}, {0}};
   return operators;
 }

@@ -77,6 +77,7 @@ class Recurrent final : public NativeKernel {
                          .functions = is_usual_ ? nullptr : functions_.data(),
                          .peepholes = ElementsOf(peepholes_),
                          .couples_gates = couples_gates_,
+                         .cell_clip = cell_clip_,
                          .from_input = ElementsOf(call_.inputs[0]) + row * gates_,
                          .from_state = scratch + i * gates_,
                          .h = scratch + state_ + i * size_,
@@ -116,6 +117,7 @@ class Recurrent final : public NativeKernel {
                          : call_.Get(nnacl::kLinearBeforeReset) ? CellKind::kGru
                                                                 : CellKind::kGruAfterReset;
   const bool reverse_ = call_.Get(nnacl::kReverse), couples_gates_ = call_.Get(nnacl::kCoupledGates);
+  const float cell_clip_ = call_.Get(nnacl::kCellClip);
   const bool is_usual_ = (kind_ == CellKind::kLstm || kind_ == CellKind::kGru) && !peepholes_ && !couples_gates_ &&
                          !call_.Has(nnacl::kGateFunctions) && !call_.Has(nnacl::kGateClip);
   const int64_t steps_ = call_.input(0).dim(0), batch_ = call_.input(0).dim(1), gates_ = call_.input(0).dim(2),

@@ -69,8 +69,11 @@ Int8Layer::Int8Layer(const char* kernel_name, const Step& step, const Geometry& 
   // Each strip of weights passes over the whole band, which should stay in L2, and if it is small enough in L1.
   const int64_t row_bytes = geometry.x.input * geometry.y.stride * geometry.in_channels + geometry.out_row_size();
   const bool has_few_weights = !multiplies || call_.input(1).count() <= target.caches.l2 / 8;
-  const int64_t band_rows = std::max((has_few_weights ? target.caches.l1 : target.caches.l2 / 3) / row_bytes,
-                                     CeilDiv(kPixelsToRepayWeights, geometry.x.output));
+  // A kernel that walks down the band reads two rows more than it writes.
+  constexpr int64_t kRowsToRepayHalo = 16;
+  const int64_t band_rows = std::max({(has_few_weights ? target.caches.l1 : target.caches.l2 / 3) / row_bytes,
+                                      CeilDiv(kPixelsToRepayWeights, geometry.x.output),
+                                      !multiplies && kernels_.Int8DepthwiseBand ? kRowsToRepayHalo : 1});
   const int64_t ways = CeilDiv(min_tasks_, geometry.batch);
   const int64_t channel_parts = SharesOutChannels(geometry, multiplies, ways) ? ways : 1;
   const int64_t grain = geometry.x.output == 1 ? 2 * kernels_.tile_rows : 1;

@@ -14,15 +14,31 @@ class Int8Window final : public Int8Layer {
  private:
   bool IsDepthwise3x3() const {
     const WindowAxis &y = geometry_.y, &x = geometry_.x;
-    return kernels_.Int8Depthwise3x3 && call_.inputs.size() > 1 && geometry_.group_channels() == 1 && y.kernel == 3 &&
-           x.kernel == 3 && x.dilation == 1 && x.stride <= 2 && call_.output().dtype() == DataType_UInt8 &&
-           !rescale_.weight_zero_points;
+    return call_.inputs.size() > 1 && geometry_.group_channels() == 1 && y.kernel == 3 && x.kernel == 3 &&
+           x.dilation == 1 && x.stride <= 2 && call_.output().dtype() == DataType_UInt8 && !rescale_.weight_zero_points;
   }
 
   void Compute(const Band& band) const override {
+    const WindowAxis &y = geometry_.y, &x = geometry_.x;
+    if (kernels_.Int8DepthwiseBand && IsDepthwise3x3() && y.dilation == 1 && y.stride == x.stride) {
+      return kernels_.Int8DepthwiseBand(
+          {.y = ResultsAt(band.pixel, band.first_channel, x.output, band.end_channel - band.first_channel),
+           .rows = band.end - band.begin,
+           .x = band.image + band.first_channel,
+           .height = y.input,
+           .width = x.input,
+           .row_stride = geometry_.strides.row,
+           .pixel_stride = geometry_.strides.pixel,
+           .stride = x.stride,
+           .first_row = FirstInput(y, band.begin),
+           .first_pixel = FirstInput(x, 0),
+           .weights = WeightsFrom(band.first_channel),
+           .rescale = RescaleAt(band.pixel, band.first_channel)});
+    }
     Band panels = band, rest = band;
-    panels.end_channel = rest.first_channel =
-        IsDepthwise3x3() ? band.end_channel / kPanelWidth * kPanelWidth : band.first_channel;
+    panels.end_channel = rest.first_channel = kernels_.Int8Depthwise3x3 && IsDepthwise3x3()
+                                                  ? band.end_channel / kPanelWidth * kPanelWidth
+                                                  : band.first_channel;
     if (panels.first_channel < panels.end_channel) ComputeWith(kernels_.Int8Depthwise3x3, panels);
     if (rest.first_channel < rest.end_channel) ComputeWith(kernels_.Int8DepthwiseOrPool, rest);
   }

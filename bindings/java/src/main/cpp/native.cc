@@ -13,12 +13,15 @@ linnet_model* ModelOf(jlong handle) { return reinterpret_cast<linnet_model*>(han
 linnet_session* SessionOf(jlong handle) { return reinterpret_cast<linnet_session*>(handle); }
 
 // These give null once an exception is pending, since JNI allows next to no call then.
-jbyteArray ToJava(JNIEnv* env, const char* text) {
-  const auto size = static_cast<jsize>(text ? std::strlen(text) : 0);
-  jbyteArray bytes = text && !env->ExceptionCheck() ? env->NewByteArray(size) : nullptr;
-  if (bytes) env->SetByteArrayRegion(bytes, 0, size, reinterpret_cast<const jbyte*>(text));
+jbyteArray ToJava(JNIEnv* env, std::string_view data) {
+  // A size beyond an array's becomes one that the virtual machine refuses.
+  const auto size = static_cast<jsize>(std::min<size_t>(data.size(), INT32_MAX));
+  jbyteArray bytes = env->ExceptionCheck() ? nullptr : env->NewByteArray(size);
+  if (bytes) env->SetByteArrayRegion(bytes, 0, size, reinterpret_cast<const jbyte*>(data.data()));
   return bytes;
 }
+
+jbyteArray ToJava(JNIEnv* env, const char* text) { return text ? ToJava(env, std::string_view(text)) : nullptr; }
 
 jlongArray ToJava(JNIEnv* env, const int64_t* shape, int32_t rank) {
   jlongArray sizes = rank >= 0 && !env->ExceptionCheck() ? env->NewLongArray(rank) : nullptr;
@@ -101,12 +104,19 @@ LINNET_METHOD(jobject, describe, jlong model, jint role, jint index) {
   const linnet_value_info* info = find(ModelOf(model), index);
   if (!info) return nullptr;
   const jint dtype = info->container_count > 0 ? LINNET_LIST : info->dtype;
-  return New(env, "ai/linnet/ValueInfo", "([BI[J)V", ToJava(env, info->name), dtype,
-             ToJava(env, info->shape, info->rank));
+  return New(env, "ai/linnet/ValueInfo", "([B[BI[JFI)V", ToJava(env, info->name), ToJava(env, info->alias), dtype,
+             ToJava(env, info->shape, info->rank), info->scale, info->zero_point);
 }
 
 LINNET_METHOD(jbyteArray, metadata, jlong model, jint index, jboolean value) {
   return ToJava(env, (value ? linnet_model_metadata_value : linnet_model_metadata_key)(ModelOf(model), index));
+}
+
+LINNET_METHOD(jbyteArray, attachment, jlong model, jint index, jboolean content) {
+  const linnet_attachment* file = linnet_model_attachment(ModelOf(model), index);
+  if (!file) return nullptr;
+  return content ? ToJava(env, std::string_view(static_cast<const char*>(file->data), file->size))
+                 : ToJava(env, file->name);
 }
 
 LINNET_METHOD(jlong, createSession, jlong model, jint threads, jboolean big_cores, jboolean float16,

@@ -56,6 +56,14 @@ public final class Model implements AutoCloseable {
 
   public Map<String, String> metadata() { return Collections.unmodifiableMap(metadata); }
 
+  /** Copies the files that travel with the model, such as its labels. */
+  public synchronized Map<String, byte[]> attachments() {
+    Map<String, byte[]> files = new LinkedHashMap<>();
+    for (int i = 0; Native.attachment(open(), i, false) != null; ++i)
+      files.put(Native.text(Native.attachment(handle, i, false)), Native.attachment(handle, i, true));
+    return files;
+  }
+
   /** Reads the whole file, and throws if it is damaged. Otherwise the first session does. */
   public synchronized void verifyChecksum() { Native.verifyChecksum(open()); }
 

@@ -33,6 +33,7 @@ final class Native {
   /** These two give null after the last. */
   static native ValueInfo describe(long model, int role, int index);
   static native byte[] metadata(long model, int index, boolean value);
+  static native byte[] attachment(long model, int index, boolean content);
 
   static native long createSession(long model, int threads, boolean bigCores, boolean float16, byte[] provider,
       long[] limits, boolean verifyChecksum, boolean hasSeed, long seed);

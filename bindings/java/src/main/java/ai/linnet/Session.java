@@ -176,7 +176,7 @@ public final class Session implements AutoCloseable {
 
   private static int indexOf(String role, List<ValueInfo> values, String name) {
     for (int i = 0; i < values.size(); ++i) {
-      if (values.get(i).name().equals(name)) return i;
+      if (values.get(i).name().equals(name) || name.equals(values.get(i).alias())) return i;
     }
     StringJoiner names = new StringJoiner(", ", "[", "]");
     for (ValueInfo value : values) names.add(value.name());

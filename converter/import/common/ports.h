@@ -1,0 +1,20 @@
+// Makes and describes the inputs and the outputs of a model.
+#ifndef CONVERTER_IMPORT_COMMON_PORTS_H_
+#define CONVERTER_IMPORT_COMMON_PORTS_H_
+
+#include "converter/ir/model.h"
+#include "converter/options.h"
+
+namespace linnet::converter {
+
+// Adds an input that any size may be given to, as in TFLite and MindSpore Lite, unless the options make it a constant.
+// `declared` has -1 for an open size. The port has its name and its element type.
+Value AddResizableInput(Port port, const Integers& declared, const Options& options, Model& model);
+
+// Gives integer ports that have no scale yet that of the Dequantize which alone reads them, or the Quantize that makes
+// them.
+void DescribeQuantizedPorts(Model& model);
+
+}  // namespace linnet::converter
+
+#endif  // CONVERTER_IMPORT_COMMON_PORTS_H_
