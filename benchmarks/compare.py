@@ -16,7 +16,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from engines import ENGINES
+from engines import ENGINES, engines_for
 from results import MEASURES, Figures, Results, Row, print_tables
 from worker import REPORT
 
@@ -79,13 +79,14 @@ class Worker:
 
 
 def compare(folder: Path, options: argparse.Namespace) -> Row:
-    failed = {engine: "fails" for engine in options.engines if not convert(engine, folder)}
-    launches: dict[str, list[Figures]] = {engine: [] for engine in options.engines}
-    bursts: dict[str, list[float]] = {engine: [] for engine in options.engines}
+    engines = engines_for(folder, options.engines)
+    failed = {engine: "fails" for engine in engines if not convert(engine, folder)}
+    launches: dict[str, list[Figures]] = {engine: [] for engine in engines}
+    bursts: dict[str, list[float]] = {engine: [] for engine in engines}
     for _ in range(options.launches):
         with contextlib.ExitStack() as stack:
             workers = {}
-            for engine in [engine for engine in options.engines if engine not in failed]:
+            for engine in [engine for engine in engines if engine not in failed]:
                 command = worker_command("serve", engine, folder, options.threads, options.precision)
                 worker = stack.enter_context(contextlib.closing(Worker(command, folder / engine / "run.log")))
                 figures = worker.next_report()
@@ -104,7 +105,7 @@ def compare(folder: Path, options: argparse.Namespace) -> Row:
         best = {key: min(figures[key] for figures in launches[engine]) for key in launches[engine][0]}
         return {**best, "ms": statistics.geometric_mean(bursts[engine])}
 
-    return {engine: failed.get(engine) or summarise(engine) for engine in options.engines}
+    return {engine: failed.get(engine) or summarise(engine) for engine in engines}
 
 
 def add_common_options(parser: argparse.ArgumentParser, engines: list[str]) -> None:

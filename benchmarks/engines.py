@@ -40,14 +40,24 @@ def in_layout(value: Array, shape: Sequence[int]) -> Array:
     return value.transpose(0, 2, 3, 1) if value.ndim == 4 and tuple(shape) != value.shape else value
 
 
+def source_in(folder: Path) -> Path:
+    return folder / "model.tflite" if (folder / "model.tflite").exists() else folder / "model.onnx"
+
+
+def engines_for(folder: Path, names: list[str]) -> list[str]:
+    return [name for name in names if source_in(folder).suffix in ENGINES[name].suffixes]
+
+
 class Engine(ABC):
     module: str
     """What to import before the clock starts."""
     file: str
     """The name of the converted file."""
+    suffixes: tuple[str, ...] = (".onnx",)
+    """Of the sources that this adapter converts."""
 
     @abstractmethod
-    def convert(self, onnx: Path, out: Path, feed: Feed) -> None: ...
+    def convert(self, source: Path, out: Path, feed: Feed) -> None: ...
 
     @abstractmethod
     def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run: ...
@@ -55,11 +65,12 @@ class Engine(ABC):
 
 class Linnet(Engine):
     module, file = "linnet", "model.lnt"
+    suffixes = (".onnx", ".tflite")
 
-    def convert(self, onnx: Path, out: Path, feed: Feed) -> None:
+    def convert(self, source: Path, out: Path, feed: Feed) -> None:
         import linnet
 
-        linnet.convert(onnx, out)
+        linnet.convert(source, out)
 
     def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
         import linnet
@@ -73,11 +84,11 @@ class OnnxRuntime(Engine):
 
     module, file = "onnxruntime", f"model.{platform.machine()}.onnx"
 
-    def convert(self, onnx: Path, out: Path, feed: Feed) -> None:
+    def convert(self, source: Path, out: Path, feed: Feed) -> None:
         import onnxruntime as ort
         from onnx import load
 
-        model = load(onnx)
+        model = load(source)
         fed = [value for value in model.graph.input if value.name in feed]
         del model.graph.input[:]  # Weights that are also listed as inputs would block its fusions.
         model.graph.input.extend(fed)
@@ -98,11 +109,12 @@ class OnnxRuntime(Engine):
 
 class OpenVino(Engine):
     module, file = "openvino", "model.xml"
+    suffixes = (".onnx", ".tflite")
 
-    def convert(self, onnx: Path, out: Path, feed: Feed) -> None:
+    def convert(self, source: Path, out: Path, feed: Feed) -> None:
         import openvino as ov
 
-        model = ov.Core().read_model(onnx)
+        model = ov.Core().read_model(source)
         model.reshape({name: list(value.shape) for name, value in feed.items()})
         ov.save_model(model, out, compress_to_fp16=False)
 
@@ -121,12 +133,12 @@ class OpenVino(Engine):
 class Ncnn(Engine):
     module, file = "ncnn", "model.ncnn.param"
 
-    def convert(self, onnx: Path, out: Path, feed: Feed) -> None:
+    def convert(self, source: Path, out: Path, feed: Feed) -> None:
         import pnnx
 
         kinds = {"float32": "f32", "int64": "i64", "int32": "i32"}
         shapes = ",".join(str(list(v.shape)).replace(" ", "") + kinds[v.dtype.name] for v in feed.values())
-        (out.parent / "model.onnx").symlink_to(onnx)
+        (out.parent / "model.onnx").symlink_to(source)
         subprocess.run([pnnx.EXEC_PATH, "model.onnx", f"inputshape={shapes}", "fp16=0"], cwd=out.parent, check=True)
 
     def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
@@ -153,11 +165,11 @@ class Ncnn(Engine):
 class Mnn(Engine):
     module, file = "MNN", "model.mnn"
 
-    def convert(self, onnx: Path, out: Path, feed: Feed) -> None:
+    def convert(self, source: Path, out: Path, feed: Feed) -> None:
         import _tools  # The converter itself, without the wrapper that reports usage.
         import MNN  # noqa: F401
 
-        _tools.mnnconvert(["", "-f", "ONNX", "--modelFile", str(onnx), "--MNNModel", str(out)])
+        _tools.mnnconvert(["", "-f", "ONNX", "--modelFile", str(source), "--MNNModel", str(out)])
 
     def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
         from MNN import expr, nn
@@ -182,11 +194,15 @@ class LiteRt(Engine):
     """Current XNNPACK."""
 
     module, file = "ai_edge_litert.interpreter", "model_float32.tflite"
+    suffixes = (".onnx", ".tflite")
 
-    def convert(self, onnx: Path, out: Path, feed: Feed) -> None:
+    def convert(self, source: Path, out: Path, feed: Feed) -> None:
+        if source.suffix == ".tflite":
+            out.symlink_to(source)
+            return
         shapes = [f"{name}:{','.join(map(str, value.shape))}" for name, value in feed.items() if value.ndim]
         kept = [name for name, value in feed.items() if value.ndim != 4 or len(feed) > 1]
-        (out.parent / "model.onnx").write_bytes(onnx.read_bytes())  # onnx2tf rewrites its input
+        (out.parent / "model.onnx").write_bytes(source.read_bytes())  # onnx2tf rewrites its input
         command = ["onnx2tf", "-i", "model.onnx", "-o", ".", "-tb", "flatbuffer_direct", "-ois", *shapes]
         subprocess.run(command + (["-kat", *kept] if kept else []), cwd=out.parent, check=True)
 
@@ -215,13 +231,13 @@ class MindSporeLite(Engine):
 
     module, file = "mindspore_lite", "model.ms"
 
-    def convert(self, onnx: Path, out: Path, feed: Feed) -> None:
+    def convert(self, source: Path, out: Path, feed: Feed) -> None:
         import mindspore_lite as ms
 
         converter = ms.Converter()
         converter.save_type = ms.ModelType.MINDIR_LITE
         converter.input_shape = {name: list(value.shape) for name, value in feed.items() if value.ndim}
-        converter.convert(ms.FmkType.ONNX, str(onnx), str(out.with_suffix("")))
+        converter.convert(ms.FmkType.ONNX, str(source), str(out.with_suffix("")))
 
     def load(self, path: Path, feed: Feed, outputs: list[str], settings: Settings) -> Run:
         import mindspore_lite as ms

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from engines import ENGINES, Settings
+from engines import ENGINES, Settings, source_in
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -91,7 +91,7 @@ def main() -> None:
     action, name, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3]).resolve()
     if action == "convert":
         engine = ENGINES[name]
-        engine.convert(folder / "model.onnx", folder / name / engine.file, dict(np.load(folder / "inputs.npz")))
+        engine.convert(source_in(folder), folder / name / engine.file, dict(np.load(folder / "inputs.npz")))
     else:
         serve(name, folder, Settings(int(sys.argv[4]), float16=sys.argv[5] == "float16"))
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from compare import add_common_options, check_common_options, convert, tolerance
 from cycle_model import CORES, cycles_by_address, llvm, read_trace
-from engines import ENGINES
+from engines import ENGINES, engines_for, source_in
 from results import ESTIMATES, Figures, Results, print_tables
 from worker import REPORT
 
@@ -46,7 +46,7 @@ def prepare(engine: str, folder: Path, options: argparse.Namespace) -> bool:
     if not options.quantize:
         return convert(engine, folder)
     (folder / engine).mkdir(exist_ok=True)
-    linnet.quantize(folder / "model.onnx", folder / engine / ENGINES[engine].file, options.quantize, check=False)
+    linnet.quantize(source_in(folder), folder / engine / ENGINES[engine].file, options.quantize, check=False)
     return True
 
 
@@ -111,9 +111,8 @@ def main() -> None:
     results: Results = {}
     for model in options.models:
         print(model, file=sys.stderr, flush=True)
-        results[model] = {
-            engine: estimate(engine, (options.zoo / model).resolve(), options) for engine in options.engines
-        }
+        folder = (options.zoo / model).resolve()
+        results[model] = {engine: estimate(engine, folder, options) for engine in engines_for(folder, options.engines)}
     print_tables(results, ESTIMATES)
     if options.json:
         options.json.write_text(json.dumps(results, indent=1))

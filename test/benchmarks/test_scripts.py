@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from tflite_writer import Model
 
 import linnet
 from harness import ROOT, make_model, node, noise
@@ -38,6 +39,19 @@ def test_compare_times_right_answers_and_marks_wrong_ones(tmp_path):
     assert results["wrong"] == {"linnet": "wrong", "onnxruntime": "wrong"}
     assert [set(row) for row in results["right"].values()] == [{"ms", "cold_ms", "peak_mb", "error"}] * 2
     assert "| wrong | wrong | wrong |" in tables
+
+
+@pytest.mark.plain_build
+def test_compare_gives_a_tflite_model_to_the_engines_that_take_one(tmp_path):
+    model, x, folder, out = Model(), noise(4, 4), tmp_path / "sine", tmp_path / "out.json"
+    model.returning(model.main.op("SIN", model.main.input(x, name="x")))
+    folder.mkdir()
+    (folder / "model.tflite").write_bytes(bytes(model))
+    np.savez(folder / "inputs.npz", x=x)
+    np.savez(folder / "expected.npz", y=np.sin(x))
+    script("compare.py", tmp_path, "--engines=linnet,onnxruntime,litert", "--launches=1", "--bursts=1", "--json", out)
+    row = json.loads(out.read_text())["sine"]
+    assert {engine: "ms" in figures for engine, figures in row.items()} == {"linnet": True, "litert": True}
 
 
 def test_report_gives_leads_over_the_best_peer_and_the_median_of_runs(tmp_path):

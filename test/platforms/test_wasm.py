@@ -12,6 +12,7 @@ from cases import real_case
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from skimage import data
+from tflite_labelled import labelled_model
 
 from harness import ROOT, convert, make_model, node, noise, noisy_default
 from real_models import SHARED_FEEDS
@@ -34,7 +35,8 @@ def test_the_api_keeps_state_and_refuses_bad_input(tmp_path):
     (tmp_path / "model.lnt").write_bytes(convert(model, state={"total": "next"}))
     (tmp_path / "not.lnt").write_bytes(convert(make_model([node("Not", "x")], {"x": [True] * 3})))
     (tmp_path / "noisy.lnt").write_bytes(convert(noisy_default()))
-    models = [tmp_path / "model.lnt", tmp_path / "not.lnt", tmp_path / "noisy.lnt"]
+    (tmp_path / "labelled.lnt").write_bytes(labelled_model())
+    models = [tmp_path / f"{stem}.lnt" for stem in ("model", "not", "noisy", "labelled")]
     subprocess.run([NODE, ROOT / "test/bindings/js/api.mjs", FOLDER / "linnet.mjs", *models], check=True)
 
 

@@ -1,5 +1,5 @@
 // Takes the model y = x + total, whose state `total` becomes y, one that gives back its picture, a cast from
-// int64 to int16, a Not, and y = w + noise, whose input w has the default 100.
+// int64 to int16, a Not, y = w + noise, whose input w has the default 100, and that of tflite_labelled.py.
 import ai.linnet.*;
 import java.io.File;
 import java.io.RandomAccessFile;
@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.util.Arrays;
+import java.util.Map;
 
 public final class BindingTest {
   /** Beyond 16 bits, where JNI's strings are no UTF-8. */
@@ -118,6 +119,25 @@ public final class BindingTest {
     }
   }
 
+  private static void keepsATfliteModelsInterface(Model model) {
+    ValueInfo image = model.inputs().get(0), scores = model.outputs().get(0), real = model.outputs().get(1);
+    check(image.name().equals("image") && image.alias().equals("pixels"));
+    check(image.scale() == 0.5f && image.zeroPoint() == -3);
+    check(scores.alias().equals("species") && scores.scale() == 0.25f && scores.zeroPoint() == 200);
+    check(real.alias() == null && real.scale() == 0 && real.zeroPoint() == 0);
+    try (Session session = new Session(model)) {
+      session.setInput("pixels", new Tensor(DataType.INT8, Tensor.allocate(2).put(new byte[] {-5, 4}).flip(), 2));
+      session.run();
+      check(session.output("species").data().equals(ByteBuffer.wrap(new byte[] {(byte) 196, (byte) 214})));
+      same(session.output("real").floats(), -1, 3.5f);
+    }
+    Map<String, byte[]> files = model.attachments();
+    model.close();
+    check(files.size() == 3 && files.containsKey("TFLITE_METADATA") && files.get("empty").length == 0);
+    check(Arrays.equals(files.get("labels \uD83D\uDC26.bin"), new byte[] {1, 0, -1}));
+    refuses(IllegalStateException.class, "model is closed", model::attachments);
+  }
+
   private static void refusesBadInput(Model model) {
     refuses(LinnetException.class, "cannot open", () -> Model.load(new File("absent")));
     refuses(LinnetException.class, "not a Linnet model", () -> Model.load(Tensor.allocate(100)));
@@ -181,6 +201,7 @@ public final class BindingTest {
     takesAnyByteForTrue(Model.load(new File(paths[3])));
     takesFrames(Model.load(new File(paths[1])));
     takesSeedsAndDefaults(Model.load(new File(paths[4])));
+    keepsATfliteModelsInterface(Model.load(new File(paths[5])));
     System.out.println("passed");
   }
 }

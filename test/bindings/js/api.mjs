@@ -1,5 +1,5 @@
-// node api.mjs MODULE MODEL NOT NOISE: the model is y = x + total, whose state `total` becomes y. The next negates
-// bools, and the last is y = w + noise, whose input w has the default 100.
+// node api.mjs MODULE MODEL NOT NOISE LABELLED: the model is y = x + total, whose state `total` becomes y. The next
+// negates bools, the third is y = w + noise, whose input w has the default 100, and the last is tflite_labelled.py's.
 import assert from 'node:assert/strict';
 import {readFileSync} from 'node:fs';
 
@@ -46,3 +46,18 @@ assert.equal(await draw({seed: 7}), await draw({seed: 7n}));
 assert.notEqual(await draw(), await draw());
 assert.deepEqual([await draw(), await draw({}, {w: floats(5)})].map(Math.floor), [100, 5]);
 await assert.rejects(Session.create(noisy, {seed: -1}), /a seed is/);
+
+const labelled = await Session.create(readFileSync(process.argv[6]));
+assert.deepEqual([...labelled.inputs, ...labelled.outputs], [
+  {name: 'image', dtype: 'int8', shape: [2], alias: 'pixels', scale: 0.5, zeroPoint: -3},
+  {name: 'scores', dtype: 'uint8', shape: [2], alias: 'species', scale: 0.25, zeroPoint: 200},
+  {name: 'real', dtype: 'float32', shape: [2]},
+]);
+const pair = (type, ...values) => ({data: type.from(values), shape: [2]});
+const image = pair(Int8Array, -5, 4), scores = pair(Uint8Array, 196, 214);
+for (const feed of [{image}, {pixels: image}])
+  assert.deepEqual(labelled.run(feed), {scores, species: scores, real: floats(-1, 3.5)});
+labelled.close();
+assert.deepEqual(labelled.metadata, new Map([['name', 'Birds \u{1F426}']]));
+assert.deepEqual([...labelled.attachments.keys()], ['TFLITE_METADATA', 'labels \u{1F426}.bin', 'empty']);
+assert.deepEqual([...labelled.attachments.values()].slice(1), [Uint8Array.of(1, 0, 255), Uint8Array.of()]);

@@ -1,14 +1,14 @@
 """The shared library through ctypes, for tests that want Python's tools beside the C API."""
 
 import ctypes
-from ctypes import byref, c_float, c_int32, c_int64, c_size_t, c_uint8, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_float, c_int32, c_int64, c_size_t, c_uint8, c_void_p
 
 import numpy as np
 
 from harness import PROGRAMS
 
 library = ctypes.CDLL(PROGRAMS.parent / "lib" / "liblinnet.so")
-library.linnet_last_error.restype = ctypes.c_char_p
+library.linnet_last_error.restype = c_char_p
 
 
 class RefusedError(Exception):
@@ -41,6 +41,21 @@ FrameOptions = structure(
     mean=c_float * 3,
     deviation=c_float * 3,
 )
+ValueInfo = structure(
+    name=c_char_p,
+    dtype=c_int32,
+    rank=c_int32,
+    shape=c_int64 * 8,
+    symbols=c_char_p * 8,
+    container_count=c_size_t,
+    containers=c_void_p,
+    scale=c_float,
+    zero_point=c_int32,
+    alias=c_char_p,
+)
+Attachment = structure(name=c_char_p, data=c_void_p, size=c_size_t)
+library.linnet_model_input.restype = library.linnet_model_output.restype = POINTER(ValueInfo)
+library.linnet_model_attachment.restype = POINTER(Attachment)
 
 
 def run(session):

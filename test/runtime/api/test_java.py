@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
+from tflite_labelled import labelled_model
 
 from harness import convert, make_model, node, noise, noisy_default
 
@@ -23,7 +24,8 @@ def test_the_binding_runs_models_and_refuses_bad_input(java, tmp_path):
     (tmp_path / "cast.lnt").write_bytes(convert(cast))
     (tmp_path / "not.lnt").write_bytes(convert(make_model([node("Not", "x")], {"x": [True] * 2})))
     (tmp_path / "noisy.lnt").write_bytes(convert(noisy_default()))
-    models = [tmp_path / f"{stem}.lnt" for stem in ("counter", "echo", "cast", "not", "noisy")]
+    (tmp_path / "labelled.lnt").write_bytes(labelled_model())
+    models = [tmp_path / f"{stem}.lnt" for stem in ("counter", "echo", "cast", "not", "noisy", "labelled")]
     assert java("test/bindings/java/BindingTest.java", *models) == "passed\n"
 
 
