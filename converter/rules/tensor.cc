@@ -3,6 +3,7 @@
 #include "converter/rules/common.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/tensor/gather.h"
+#include "nnacl/ops/tensor/panels.h"
 #include "nnacl/ops/tensor/reshape.h"
 #include "nnacl/ops/tensor/shape.h"
 #include "nnacl/ops/tensor/slice.h"
@@ -37,6 +38,11 @@ MaybeSizes ReshapedShape(const Draft& draft) {
     *rest = whole.DividedBy(others).value_or(Dim::Function("/", Sizes{whole, others}));
   }
   return shape;
+}
+
+Sizes UnpackedShape(const Draft& draft) {
+  const auto shape = draft.Get(nnacl::kMatrixShape);
+  return {shape.begin(), shape.end()};
 }
 
 Sizes FlattenedShape(const Draft& draft) {
@@ -365,6 +371,7 @@ const RuleTable kTensorFamilyRules{
       .reorder = ReorderPad}},
     {{PrimType_Gather},
      {.shapes = ForAllOutputs<GatheredShape>, .elements = MoveElements, .works_in_order = GatherWorksInOrder}},
+    {{PrimType_UnpackPanels}, {.shapes = ForAllOutputs<UnpackedShape>}},
     {{PrimType_GatherD}, {.shapes = ForAllOutputs<IndicesShape>}},
     {{PrimType_GatherNd}, {.shapes = ForAllOutputs<GatheredNdShape>}},
     {{PrimType_Shape}, {.shapes = ForAllOutputs<ShapeOfShape>, .takes_unknown_ranks = true, .elements = ShapeElements}},

@@ -5,6 +5,7 @@
 #include "converter/ir/builder.h"
 #include "converter/ir/invocation.h"
 #include "converter/ir/operator_rules.h"
+#include "nnacl/ops/tensor/panels.h"
 
 namespace linnet::converter {
 namespace {
@@ -24,6 +25,10 @@ class RandomCall {
     while (!inputs.empty() && inputs.back().tensor.dtype() == DataType_Undefined) inputs.pop_back();
     for (const nnacl::Attribute& declared : op.attributes) {
       if (declared.required || Draw(0, 2) == 0) AddAttribute(declared);
+    }
+    if (op.type == PrimType_UnpackPanels) {
+      inputs = {Array{nnacl::MakeTensor(DataType_UInt8, Integers{97})}};
+      attributes = {{nnacl::kMatrixShape, Integers{sizes_[0], sizes_[1]}}, {nnacl::kCodeBits, 4}};
     }
     output_count = (op.output(op.outputs.size()).flags & nnacl::kVariadic) != 0 ? Draw(1, 3) : op.outputs.size();
   }
