@@ -17,7 +17,7 @@ struct Offsets {
   int32_t a, b;
 };
 
-constexpr int64_t kStripWidth = kTileVectors * kLanes, kRowsPerBatch = 24;
+constexpr int64_t kStripWidth = kTileVectors * kLanes, kRowsPerBatch = kLanes == kPanel ? 48 : 24;
 
 // Without an instruction for them, products take registers of their own.
 constexpr int RowsPerTile(int vectors) {
@@ -127,8 +127,48 @@ template <bool kNarrow, int kVectors, int kRows>
   return row;
 }
 
+// One vector of columns has a load for each product. But where the rows are neighbouring windows of three taps, each
+// input serves three of them. This does as many such tiles as come next, and returns the next row.
+template <int kRows>
+[[gnu::noinline]] int64_t SlidingTiles(const Strip& strip, int64_t row, int64_t end, uint32_t*& results) {
+  constexpr int kTaps = 3;
+  const Int8GemmArgs& gemm = strip.gemm;
+  const int64_t pixel = gemm.run_length / kTaps, tap_bytes = pixel / 4 * kPanelRowBytes;
+  const auto slides = [&](const int32_t* offsets) {
+    bool is_even = true;
+    NNACL_UNROLL for (int r = 1; r < kRows; ++r) is_even &= offsets[r] - offsets[r - 1] == pixel;
+    return is_even;
+  };
+  for (; row + kRows <= end && slides(gemm.row_offsets + row); row += kRows) {
+    Bits sums[kRows];
+    NNACL_UNROLL for (Bits& sum : sums) sum = LoadBits(strip.starts);
+    const int8_t* b = strip.b;
+    for (int64_t run = 0; run < gemm.runs; ++run, b += (kTaps - 1) * tap_bytes) {
+      const uint8_t* first = gemm.a + gemm.row_offsets[row] + gemm.run_offsets[run];
+      for (const uint8_t* a = first; a != first + pixel; a += 4, b += kPanelRowBytes) {
+        const Bits weights[kTaps]{LoadBits(b), LoadBits(b + tap_bytes), LoadBits(b + 2 * tap_bytes)};
+        NNACL_UNROLL for (int i = 0; i < kRows + kTaps - 1; ++i) {
+          const Bits x = SplatBits(LoadFour(a + i * pixel));
+          NNACL_UNROLL for (int tap = 0; tap < kTaps; ++tap) {
+            if (i >= tap && i - tap < kRows) Int8Dot<false>::Add(sums[i - tap], x, weights[tap]);
+          }
+        }
+      }
+    }
+    uint32_t* to = results;
+    results += kRows * kSumsPitch;
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) StoreBits(to + r * kSumsPitch, sums[r]);
+  }
+  return row;
+}
+
 template <bool kNarrow, int kVectors, int kRows = RowsPerTile(kVectors)>
 NNACL_INLINE void AllTiles(Strip& strip, int64_t row, int64_t end, uint32_t* results) {
+  if constexpr (kVectors == 1 && kRows == RowsPerTile(1) && Int8Dot<false>::kPasses == 1 &&
+                Int8Dot<false>::kOrigin == 0) {
+    if (strip.gemm.row_offsets && strip.gemm.run_length % (3 * 4) == 0)
+      row = SlidingTiles<kRows>(strip, row, end, results);
+  }
   if (row + kRows <= end) row = Tiles<kNarrow, kVectors, kRows>(strip, row, end, results);
   if constexpr (kRows > 1) AllTiles<kNarrow, kVectors, (kRows > 4 ? 4 : kRows / 2)>(strip, row, end, results);
 }
@@ -204,15 +244,21 @@ void MultiplyStrips(const Int8GemmArgs& gemm) {
 // than the products do.
 bool IsSmallGemv(const Int8GemmArgs& gemm) {
   constexpr int64_t kMaxWeights = 128 << 10;
-  return Int8Dot<false>::kPasses == 1 && gemm.y.rows == 1 && gemm.runs == 1 && gemm.b.first_column % kStripWidth == 0 &&
-         gemm.y.columns % kStripWidth == 0 && gemm.y.columns * gemm.run_length <= kMaxWeights;
+  const Rescale& rescale = gemm.rescale;
+  const bool is_plain = gemm.y.type == Results::Type::kInt8 && !rescale.weight_zero_points && rescale.step == 0 &&
+                        !rescale.byte_residual && !rescale.residual;
+  return Int8Dot<false>::kPasses == 1 && is_plain && gemm.y.rows == 1 && gemm.runs == 1 &&
+         gemm.b.first_column % kStripWidth == 0 && gemm.y.columns % kStripWidth == 0 &&
+         gemm.y.columns * gemm.run_length <= kMaxWeights;
 }
 
 void MultiplyOneRow(const Int8GemmArgs& gemm) {
   const Rows<1> a{gemm.a + (gemm.row_offsets ? gemm.row_offsets[0] : 0) + gemm.run_offsets[0]};
   const Bits shift = SplatBits(Int8Dot<false>::kOrigin - gemm.rescale.input_zero_point);
   const int64_t depth = gemm.run_length, panel_stride = gemm.b.panel_stride;
-  alignas(64) uint32_t results[kSumsPitch];
+  const Rescale& rescale = gemm.rescale;
+  const Bounds bounds(rescale.activation);
+  auto* y = static_cast<uint8_t*>(gemm.y.data);
   for (int64_t left = 0; left < gemm.y.columns; left += kStripWidth) {
     const int64_t column = gemm.b.first_column + left;
     const int8_t* b = gemm.b.data + column / kPanel * panel_stride + column % kPanel * 4;
@@ -223,9 +269,14 @@ void MultiplyOneRow(const Int8GemmArgs& gemm) {
       AddFour<false>(odd, a, k + 4, b + kPanelRowBytes, panel_stride);
     }
     if (depth % 8 != 0) AddFour<false>(even, a, depth - 4, b, panel_stride);
-    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) StoreBits(
-        results + v * kLanes, even[0][v] + odd[0][v] + LoadBits(gemm.column_sums + column + v * kLanes) * shift);
-    Requantize(gemm, NNACL_BASE_TIER::Sums{results, 0, 1, left, kStripWidth});
+    Vec values[kTileVectors];
+    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) {
+      const int64_t n = left + v * kLanes;
+      const Bits sum = even[0][v] + odd[0][v] + LoadBits(gemm.column_sums + column + v * kLanes) * shift;
+      values[v] = bounds.Apply(ToFloats(sum) * (Load(rescale.scales + n) * rescale.input_scale) +
+                               (rescale.bias ? Load(rescale.bias + n) : Vec{}));
+    }
+    StoreRounded(y + left, values, rescale.zero_point, kStripWidth);
   }
 }
 

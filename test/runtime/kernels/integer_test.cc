@@ -125,7 +125,8 @@ TEST_CASE("Depthwise 3 x 3 layers give the reference's bits for few and for many
       [](Net& net) {
         const int64_t channels = net.Pick({8, 16, 32, 48, 64, 72, 144}), stride = net.Draw(1, 2);
         const Shape image{net.Draw(1, 2), net.Draw(3, 20), net.Draw(3, channels > 32 ? 6 : 21), channels};
-        const Settings window{{nnacl::kGroups, channels}, {nnacl::kStrides, {stride, stride}},
+        const Settings window{{nnacl::kGroups, channels},
+                              {nnacl::kStrides, {stride, stride}},
                               {nnacl::kPads, {net.Draw(0, 2), net.Draw(0, 2), net.Draw(0, 2), net.Draw(0, 2)}}};
         return Layer(net, PrimType_QuantizedConv, Bytes(net, image), {channels, 3, 3, 1}, window, false);
       },
@@ -138,7 +139,20 @@ TEST_CASE("Layers on bytes give the reference's bits for one row, and for narrow
       [](Net& net) {
         const bool is_one_row = net.OneIn(2);
         const int64_t depth = net.Draw(1, 70), filters = is_one_row ? 64 * net.Draw(1, 3) : net.Pick({16, 32});
-        return Layer(net, PrimType_QuantizedFullConnection, Bytes(net, {is_one_row ? 1 : net.Draw(2, 55), depth}), {filters, depth}, {});
+        return Layer(net, PrimType_QuantizedFullConnection, Bytes(net, {is_one_row ? 1 : net.Draw(2, 55), depth}),
+                     {filters, depth}, {});
+      },
+      0);
+}
+
+TEST_CASE("Convolutions on bytes with few filters give the reference's bits", "[kernels][integers]") {
+  CheckSeeds(
+      30, " int8_conv ",
+      [](Net& net) {
+        const int64_t channels = 4 * net.Draw(1, 5), width = net.Pick({3, 3, 6});
+        const Settings window{{nnacl::kStrides, {1, width / 3}}, {nnacl::kPads, {1, 1, 1, 1}}};
+        return Layer(net, PrimType_QuantizedConv, Bytes(net, {1, net.Draw(1, 4), net.Draw(8, 40), channels}),
+                     {net.Draw(1, 16), net.Draw(1, 3), width, channels}, window);
       },
       0);
 }
