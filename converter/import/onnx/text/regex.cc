@@ -37,7 +37,7 @@ constexpr std::pair<std::string_view, std::string_view> kPerlClasses[] = {
 
 // Pairs of letters that are the same but for case, both ways round.
 const CodePairs& OtherCases() {
-  static const CodePairs source_tensors = [] {
+  static const CodePairs both_ways = [] {
     CodePairs pairs;
     for (const LetterCase target : {LetterCase::kLower, LetterCase::kUpper}) {
       for (const auto& [from, to] : CaseChanges(target)) {
@@ -48,15 +48,14 @@ const CodePairs& OtherCases() {
     std::ranges::sort(pairs);
     return pairs;
   }();
-  return source_tensors;
+  return both_ways;
 }
 
-CodeSet WithSourceTensors(const CodeSet& set) {
+CodeSet WithOtherCases(const CodeSet& set) {
   CodeSet wider = set;
   for (const auto& [first, last] : set.ranges()) {
-    auto source_tensor = std::ranges::lower_bound(OtherCases(), std::pair(first, 0));
-    for (; source_tensor != OtherCases().end() && source_tensor->first <= last; ++source_tensor)
-      wider.Add(source_tensor->second, source_tensor->second);
+    auto other = std::ranges::lower_bound(OtherCases(), std::pair(first, 0));
+    for (; other != OtherCases().end() && other->first <= last; ++other) wider.Add(other->second, other->second);
   }
   return wider;
 }
@@ -195,9 +194,9 @@ class Parser {
     return OneOf(Finish(set, false));
   }
 
-  // Some letters have three forms, such as k, K and the Kelvin sign, so source tensors are added twice.
+  // Some letters have three forms, such as k, K and the Kelvin sign, so the other cases are added twice.
   CodeSet Finish(CodeSet set, bool negated) const {
-    if (flags_.ignore_case) set = WithSourceTensors(WithSourceTensors(set));
+    if (flags_.ignore_case) set = WithOtherCases(WithOtherCases(set));
     return negated ? set.Complement() : set;
   }
 
