@@ -254,8 +254,9 @@ Status ReadInterface(const schema::Model& stored, WorkBudget& budget, Model& mod
     if (file.offset() > model.weights.size() || file.size() > model.weights.size() - file.offset())
       return Error(Code::kInvalidModel, "an attachment lies outside the file");
     LINNET_TRY(budget.Spend(file.name()->size() + file.size()));
-    model.attachments.push_back(
-        {file.name()->c_str(), model.weights.data() + file.offset(), static_cast<size_t>(file.size())});
+    const std::string& copy =
+        model.texts.emplace_back(reinterpret_cast<const char*>(model.weights.data() + file.offset()), file.size());
+    model.attachments.push_back({file.name()->c_str(), copy.data(), copy.size()});
   }
   if (!stored.metadata()) return {};
   for (const schema::Metadata* entry : *stored.metadata()) {

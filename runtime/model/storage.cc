@@ -30,9 +30,23 @@ Result<std::unique_ptr<ModelStorage>> ModelStorage::Map(Result<OpenFile> file, u
   return mapped;
 }
 
+// Unmapping would unlock a file, but memory that is freed or borrowed stays locked.
+ModelStorage::~ModelStorage() {
+  if (is_locked_) UnlockMemory(bytes());
+}
+
+Status ModelStorage::Lock() {
+  LINNET_TRY(LockMemory(bytes()));
+  is_locked_ = true;
+  return {};
+}
+
 void ModelStorage::Align() {
   const Bytes given = bytes();
-  if (reinterpret_cast<uintptr_t>(given.data()) % kBufferAlignment == 0) return;
+  // So small a model can run in microseconds, of which looking at its file would take a tenth.
+  constexpr size_t kMaxCopiedFile = 512 << 10;
+  const bool is_small_file = file_ && given.size() <= kMaxCopiedFile;
+  if (!is_small_file && reinterpret_cast<uintptr_t>(given.data()) % kBufferAlignment == 0) return;
   struct Copy {
     Allocator allocator;
     Buffer buffer{allocator};

@@ -14,6 +14,7 @@ class ModelStorage {
  public:
   // Memory that nobody changes. Messages call it `name`.
   ModelStorage(SharedBytes memory, std::string name) : memory_(std::move(memory)), name_(std::move(name)) {}
+  ~ModelStorage();
   // Without a size, it maps the whole file.
   static Result<std::unique_ptr<ModelStorage>> Map(Result<OpenFile> file, uint64_t offset, std::optional<uint64_t> size,
                                                    std::string name);
@@ -22,7 +23,7 @@ class ModelStorage {
   const std::string& name() const { return name_; }
   bool can_change() const { return can_change_.load(std::memory_order_acquire); }
 
-  // The loader calls these three. The first copies bytes that are not aligned for the kernels.
+  // The loader calls these three. The first copies bytes that are not aligned for the kernels, and a small file.
   void Align();
   // The model's checksum is the last four of that many bytes.
   void SetSize(size_t size);
@@ -36,6 +37,8 @@ class ModelStorage {
   Status CheckUnchanged() { return can_change() ? CheckFile() : Status(); }
   // Moves the bytes into memory of the process's own, at the same address, so that no check is needed any more.
   Status Detach();
+  // Keeps the bytes resident for the rest of its life.
+  Status Lock();
   // Takes a part out of the process's memory until it is read again, if the file can bring it back.
   void Evict(Bytes part);
 
@@ -47,7 +50,7 @@ class ModelStorage {
   const std::string name_;
   std::vector<Bytes> rarely_read_;
   uint32_t stored_checksum_ = 0;
-  std::atomic<bool> can_change_ = false;
+  std::atomic<bool> can_change_ = false, is_locked_ = false;
 
   std::mutex mutex_;
   bool is_verified_ = false;

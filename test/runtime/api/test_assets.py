@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 from c_api import RefusedError, Tensor, call, create, run
 
-from harness import assert_close, convert, noise, oracle
-from networks import mobile_net
+from harness import assert_close, convert, make_model, node, noise, oracle
 
 pytestmark = pytest.mark.plain_build
 
@@ -21,7 +20,10 @@ def load(descriptor, offset, size):
 
 @pytest.mark.parametrize("offset", [5000 + 4 * i for i in (0, 1, 14)])
 def test_a_model_runs_from_a_zip_at_any_offset_that_zipalign_allows(tmp_path, offset):
-    file, x = convert(mobile_net()), noise(1, 3, 16, 16)
+    # A small model is always copied.
+    x = noise(2, 300)
+    source = make_model([node("MatMul", "x w")], {"x": x}, constants={"w": noise(300, 500)})
+    file = convert(source)
     with zipfile.ZipFile(tmp_path / "app.apk", "w") as archive:
         # Each header has 30 bytes and the name.
         archive.writestr("classes.dex", bytes(offset - 2 * 30 - len("classes.dex" + "assets/model.lnt")))
@@ -31,8 +33,8 @@ def test_a_model_runs_from_a_zip_at_any_offset_that_zipalign_allows(tmp_path, of
         model = load(apk.fileno(), offset, len(file))
         assert os.lseek(apk.fileno(), 0, os.SEEK_CUR) == 0
     session = create("session_create", model, None)
-    call("session_set_input", session, c_size_t(0), byref(Tensor(1, 4, x.shape, x.ctypes.data, x.nbytes)))
-    assert_close(run(session), oracle(mobile_net()).run(None, {"x": x})[0])
+    call("session_set_input", session, c_size_t(0), byref(Tensor(1, 2, x.shape, x.ctypes.data, x.nbytes)))
+    assert_close(run(session), oracle(source).run(None, {"x": x})[0])
     # Only a model that is aligned to 64 bytes runs from the file.
     assert (str(tmp_path / "app.apk") in Path("/proc/self/maps").read_text()) == (offset % 64 == 0)
 

@@ -14,7 +14,7 @@ from tracing import op, trace
 FEED = {"x": noise(2, 300)}
 
 
-def product(seed=0, columns=200):
+def product(seed=0, columns=500):
     return convert(make_model([node("MatMul", "x w")], FEED, constants={"w": noise(300, columns, seed=seed)}))
 
 
@@ -80,6 +80,13 @@ def test_a_rewritten_file_gives_an_error(path, other, has_run):
     assert [info.name for info in session.inputs + session.outputs] == ["x", "y"]
 
 
+def test_a_small_model_outlives_its_file(path):
+    path.write_bytes(product(columns=200))
+    session = linnet.Session(path)
+    path.write_bytes(b"")
+    assert_close(session.run(None, FEED), [FEED["x"] @ noise(300, 200)])
+
+
 def test_a_write_right_after_loading_is_noticed(path):
     content = path.read_bytes()
     for _ in range(20):
@@ -107,11 +114,11 @@ def test_a_file_whose_bytes_stay_keeps_its_results(path, change):
 
 
 def test_a_trainer_notices_a_rewritten_file(tmp_path):
-    model = trace(lambda x: op.MatMul(x, noise(300, 4)), FEED)
+    model = trace(lambda x: op.MatMul(x, noise(300, 500)), FEED)
     (tmp_path / "model.lnt").write_bytes(convert(model, trainable=".*", loss="mse"))
     trainer = linnet.Trainer(tmp_path / "model.lnt")
     (tmp_path / "model.lnt").write_bytes(b"")
-    for use in lambda: trainer.step(FEED | {"labels": noise(2, 4)}), lambda: trainer.export(tmp_path / "tuned.lnt"):
+    for use in lambda: trainer.step(FEED | {"labels": noise(2, 500)}), lambda: trainer.export(tmp_path / "tuned.lnt"):
         with pytest.raises(linnet.Error, match="was rewritten"):
             use()
     trainer.save(tmp_path / "checkpoint")
