@@ -63,7 +63,7 @@ struct Options {
   // Which signature of a TFLite model to convert. By default it is "serving_default", or else the first.
   std::string signature;
 
-  // Fixes the shapes of these inputs. A size of -1 stays as the model declares it.
+  // Fixes the shapes of these inputs. A size of -1 stays as an ONNX model declares it, and is open in any other.
   std::map<std::string, std::vector<int64_t>> input_shapes;
   // Turns these inputs into constants, from data that is borrowed until Convert returns. Numbers are cast to the
   // input's type, and one number fills its shape.

@@ -46,6 +46,7 @@ class Conversion {
     model_ = format_.import(source_, options_, report_, GraphUse::kInference);
     RemoveDeadCode(*model_.graph);
     DescribeQuantizedPorts(model_);
+    ResolveAliases(model_.interface, options_);
     // It settles what a float16 model means, so it runs even without the other passes, and before the self-check looks.
     RunPass({"keep floats wide", KeepFloatsWide}, *model_.graph);
     state_ = FindStatePairs(model_, options_);
@@ -98,7 +99,7 @@ class Conversion {
 
   const std::span<const Pass> passes_;
   const std::string& source_;
-  const Options& options_;
+  Options options_;
   const UnknownsScope unknowns_;
   const FoldingScope folding_;
   const MemoryScope memory_{options_.memory_limit != 0 ? options_.memory_limit : DefaultMemoryLimit()};

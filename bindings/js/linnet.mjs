@@ -175,6 +175,8 @@ export class Session {
     try {
       this.#inputTypes.forEach((dtype, index) => {
         const info = this.#allInputs[index];
+        if (info.alias && feed?.[info.name] && feed[info.alias])
+          throw new LinnetError(`the feed has input "${info.name}" twice: also as "${info.alias}"`);
         const given = feed?.[info.name] ?? feed?.[info.alias ?? info.name];
         if (index >= this.inputs.length && given === undefined)
           return check(core._linnet_session_use_default(session, index));

@@ -77,8 +77,9 @@ Census TakeCensus(const schema::Model& model) {
   return census;
 }
 
-Trial RunOnce(const Model& model, const std::map<std::string, Shape>& given) {
-  for (const auto& [name, shape] : given) Check(model.FindInput(name));
+Trial RunOnce(const Model& model, const std::map<std::string, Shape>& shapes) {
+  std::map<std::string, Shape> given;
+  for (const auto& [name, shape] : shapes) given[model.input(Take(model.FindInput(name))).name] = shape;
   Trial trial;
   try {
     Session session = Take(Session::Create(model, {.profiling = true}));

@@ -47,6 +47,10 @@ class ValueInfo(_Declaration):
     """For a quantised tensor, real = (stored - zero_point) * scale. The scale is 0 for any other."""
     zero_point: int = 0
 
+    def __repr__(self) -> str:
+        more = "".join(f", {name}={value!r}" for name, value in vars(self).items() if value)
+        return f"{super().__repr__()[:-1]}{more})"
+
 
 class ProfileEntry(NamedTuple):
     """One call of a kernel."""

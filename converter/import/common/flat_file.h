@@ -22,7 +22,6 @@ class FlatFile {
   // Tables can share one long list, and bodies are built in the place of each call, so a small file could ask for any
   // amount of work. This fails once it has asked for too much.
   void Spend(size_t steps) const;
-  size_t steps_left() const { return steps_left_; }
 
   // A copy, which counts as work. Writers do not always align the elements, and the verifier does not look.
   template <typename Result, typename Element>

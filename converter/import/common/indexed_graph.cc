@@ -49,7 +49,7 @@ void Cut(IndexedGraph& graph, const TensorNames& names, const Options& options,
   for (const uint32_t node : std::views::reverse(graph.nodes)) {
     const auto is_needed = [&](uint32_t tensor) { return needed.contains(tensor) && !given.contains(tensor); };
     const NodeOperands operands = operands_of(node);
-    if (!operands.outputs.empty() && std::ranges::none_of(operands.outputs, is_needed)) continue;
+    if (!operands.has_effects && std::ranges::none_of(operands.outputs, is_needed)) continue;
     kept.push_back(node);
     needed.insert(operands.inputs.begin(), operands.inputs.end());
   }

@@ -35,11 +35,13 @@ struct IndexedGraph {
 
 struct NodeOperands {
   Indices inputs, outputs;
+  // Whether it stays though nothing reads its outputs.
+  bool has_effects = false;
 };
 
 bool AsksForCut(const Options& options);
 
-// Keeps the nodes that the chosen outputs need, and those without outputs, which are there for their effects.
+// Keeps the nodes that the chosen outputs need, and those with effects.
 void Cut(IndexedGraph& graph, const TensorNames& names, const Options& options,
          const std::function<NodeOperands(uint32_t node)>& operands_of);
 

@@ -19,7 +19,8 @@ void TakeScale(const Node* node, PrimType type, Port& port) {
 Value AddResizableInput(Port port, const Integers& declared, const Options& options, Model& model) {
   const auto fixed = options.input_shapes.find(port.name);
   const Integers& sizes = fixed == options.input_shapes.end() ? declared : fixed->second;
-  if (sizes.size() != declared.size() && declared != Integers{-1})
+  // Files write an unknown rank in either of those two ways.
+  if (sizes.size() != declared.size() && declared != Integers{-1} && !declared.empty())
     BadOption("input ", Quoted(port.name), " has ", declared.size(), " axes, not ", sizes.size());
   port.type.shape.emplace();
   for (const int64_t size : sizes) port.type.shape->push_back(size < 0 ? Varying() : size);
@@ -27,6 +28,27 @@ Value AddResizableInput(Port port, const Integers& declared, const Options& opti
     return GivenValue(frozen->second, port);
   model.interface.inputs.push_back(port);
   return model.graph->inputs.emplace_back(port.type);
+}
+
+void ResolveAliases(const Interface& interface, Options& options) {
+  const auto renamed = [inputs = interface.inputs](auto entries) {
+    for (const Port& port : inputs) {
+      if (!port.alias.empty()) RenameKey(entries, port.alias, port.name);
+    }
+    return entries;
+  };
+  options.check_inputs = renamed(options.check_inputs);
+  options.state = renamed(options.state);
+  for (auto& [input, output] : options.state) {
+    const auto port = std::ranges::find(interface.outputs, output, &Port::alias);
+    if (port != interface.outputs.end() && !output.empty()) output = port->name;
+  }
+  if (!options.quantization || !options.quantization->read_sample) return;
+  auto& read_sample = options.quantization->read_sample;
+  read_sample = [read = read_sample, renamed](size_t index, auto inputs, auto optional) -> Result<NamedTensors> {
+    LINNET_ASSIGN(NamedTensors sample, read(index, inputs, optional));
+    return renamed(std::move(sample));
+  };
 }
 
 void DescribeQuantizedPorts(Model& model) {

@@ -2,8 +2,6 @@
 
 #include <zip.h>
 
-#include "converter/import/common/flat_file.h"
-
 namespace linnet::converter::tflite {
 namespace {
 
@@ -36,12 +34,12 @@ Archive::Archive(Bytes whole) {
   }
 }
 
-Value Archive::Read(size_t index, uint64_t limit) const {
+Value Archive::Read(size_t index, const FlatFile& file) const {
   zip_stat_t status{};
   const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(zip_fopen_index(archive_.get(), index, 0),
                                                                   zip_fclose);
   if (member && zip_stat_index(archive_.get(), index, 0, &status) == 0) {
-    if (status.size > limit) Unsupported("its associated file ", Quoted(names_[index]), " unpacks to too many bytes");
+    file.Spend(std::max(status.size, status.comp_size));
     const auto size = static_cast<int64_t>(status.size);
     Array bytes = Array::Allocate(DataType_UInt8, Integers{size});
     // Reading on to the end checks the CRC.

@@ -2,7 +2,7 @@
 #ifndef CONVERTER_IMPORT_TFLITE_ARCHIVE_H_
 #define CONVERTER_IMPORT_TFLITE_ARCHIVE_H_
 
-#include "converter/ir/value.h"
+#include "converter/import/common/flat_file.h"
 
 struct zip;
 
@@ -14,8 +14,8 @@ class Archive {
   explicit Archive(Bytes whole);
 
   const std::vector<std::string>& names() const { return names_; }
-  // Fails if the member is damaged, or unpacks to more than `limit` bytes.
-  Value Read(size_t index, uint64_t limit) const;
+  // Fails if the member is damaged. Its sizes count as work of `file`.
+  Value Read(size_t index, const FlatFile& file) const;
 
  private:
   std::shared_ptr<zip> archive_;

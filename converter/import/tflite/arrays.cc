@@ -24,7 +24,12 @@ Value ImportReshape(const TfNode& node) {
 Value ImportSqueeze(const TfNode& node) {
   const Value x = node.input(0);
   const Integers axes = node.List(node.options<format::Squeeze>().axes());
-  return Squeeze(x, axes.empty() ? IntVector() : DistinctAxes(x, Constant(axes)));
+  if (!axes.empty()) return Squeeze(x, DistinctAxes(x, Constant(axes)));
+  // If the fixed sizes of 1 account for the declared rank, the open ones stay, and the rank is known.
+  Integers ones = x.has_rank() ? Iota(x.rank()) : Integers();
+  std::erase_if(ones, [&](int64_t axis) { return x.dim(axis) != 1; });
+  const size_t declared = flatbuffers::VectorLength(node.declared_output().tensor.shape());
+  return Squeeze(x, !ones.empty() && x.rank() - ones.size() == declared ? IntVector(ones) : IntVector());
 }
 
 // Without the last axis of a complex tensor.
@@ -54,8 +59,7 @@ Value ImportBroadcastArgs(const TfNode& node) {
 Value ImportTranspose(const TfNode& node) {
   const Value x = node.input(0), given = node.Vector(1), perm = Select(Less(given, 0), given + RankOf(x), given);
   if (perm.is_constant()) return Transpose(x, perm.integers());
-  const Value strides = Emit(PrimType_CumProd, {ShapeOf(x), Scalar(DataType_Int64, 0)},
-                             {{nnacl::kExclusive, true}, {nnacl::kFromEnd, true}});
+  const Value strides = StridesOf(ShapeOf(x));
   // This refuses an order that is no permutation.
   const Value checked =
       Emit(PrimType_InvertPermutation, {Emit(PrimType_InvertPermutation, {Reshape(perm, {x.rank()})})});
@@ -79,7 +83,11 @@ Value ImportConcat(const TfNode& node) {
 }
 
 Value ImportPack(const TfNode& node) {
-  return Emit(PrimType_Stack, node.inputs(), {{nnacl::kFirstAxis, node.options<format::Pack>().axis()}});
+  // Spelt as a join, the fixed sizes of a packed shape stay known.
+  const int64_t axis = node.options<format::Pack>().axis();
+  Values parts = node.inputs();
+  for (Value& part : parts) part = Unsqueeze(part, {axis});
+  return Concat(parts, axis);
 }
 
 Values ImportUnpack(const TfNode& node) {
@@ -163,24 +171,21 @@ Value ImportReverseSequence(const TfNode& node) {
   constexpr PrimType kType = PrimType_ReverseSequence;
   const auto& options = node.options<format::ReverseSequence>();
   return Emit(kType, node.inputs(),
-              {Setting(kType, "seq_dim", options.time_axis()), Setting(kType, "batch_dim", options.batch_axis())});
-}
-
-// From a pair for each axis, to all beginnings and then all ends.
-Value PadsAt(const TfNode& node, size_t input) {
-  return Reshape(Transpose(Reshape(node.Vector(input), {-1, 2}), {1, 0}), {-1});
+              {AttributeByKey(kType, "seq_dim", options.time_axis()),
+               AttributeByKey(kType, "batch_dim", options.batch_axis())});
 }
 
 Value ImportPad(const TfNode& node) {
   const Value x = node.input(0);
-  return Pad(x, PadsAt(node, 1),
+  return Pad(x, PadsOfPairs(node.Vector(1)),
              node.Has(2) ? OnlyElement(node.input(2), x.dtype()) : node.declared_output().Zero(x.dtype()));
 }
 
 Value ImportMirrorPad(const TfNode& node) {
-  const bool is_symmetric = node.options<format::MirrorPad>().is_symmetric();
-  return Emit(PrimType_PadFusion, {node.input(0), PadsAt(node, 1)},
-              {{nnacl::kPadFill, is_symmetric ? nnacl::PadFill::kSymmetric : nnacl::PadFill::kReflect}});
+  const int mode = node.options<format::MirrorPad>().mode();
+  if (mode > 1) Unsupported("Linnet does not know its mode, number ", mode);
+  return Emit(PrimType_PadFusion, {node.input(0), PadsOfPairs(node.Vector(1))},
+              {{nnacl::kPadFill, mode == 1 ? nnacl::PadFill::kSymmetric : nnacl::PadFill::kReflect}});
 }
 
 template <PrimType kType, typename Table>
@@ -198,7 +203,7 @@ int64_t SpatialRank(const Value& x, const Value& block) {
 
 // Gives the spatial axes' pads to all the axes.
 Value SpatialPads(const TfNode& node, const Value& x, int64_t rank) {
-  return Reshape(Pad(Reshape(PadsAt(node, 2), {2, rank}), {0, 1, 0, x.rank() - 1 - rank}), {-1});
+  return Reshape(Pad(Reshape(PadsOfPairs(node.Vector(2)), {2, rank}), {0, 1, 0, x.rank() - 1 - rank}), {-1});
 }
 
 // From [N, H / a, a, W / b, b, C] to [a, b, N, H / a, W / b, C].
@@ -244,11 +249,11 @@ Value ImportMatrixSetDiag(const TfNode& node) {
 const Importers kArrayImporters{
     {37, "BATCH_TO_SPACE_ND", ImportBatchToSpace, Form::kMoved},
     {145, "BROADCAST_ARGS", ImportBroadcastArgs},
-    {130, "BROADCAST_TO", Plainly<PrimType_BroadcastTo>, Form::kMoved},
+    {130, "BROADCAST_TO", AsPrimitive<PrimType_BroadcastTo>, Form::kMoved},
     {2, "CONCATENATION", ImportConcat, Form::kMoved},
     {124, "DENSIFY", ImportIdentity, Form::kStored, "The weights are stored dense."},
     {5, "DEPTH_TO_SPACE", ImportBlockShuffle<PrimType_DepthToSpace, format::DepthToSpace>, Form::kMoved},
-    {70, "EXPAND_DIMS", Plainly<PrimType_ExpandDims>, Form::kMoved},
+    {70, "EXPAND_DIMS", AsPrimitive<PrimType_ExpandDims>, Form::kMoved},
     {94, "FILL", ImportFill, Form::kMoved},
     {113, "MATRIX_DIAG", ImportMatrixDiag, Form::kStored},
     {115, "MATRIX_SET_DIAG", ImportMatrixSetDiag, Form::kMoved},
@@ -269,10 +274,10 @@ const Importers kArrayImporters{
     {102, "SPLIT_V", ImportSplitBySizes, Form::kMoved},
     {43, "SQUEEZE", ImportSqueeze, Form::kMoved},
     {45, "STRIDED_SLICE", ImportStridedSlice, Form::kMoved},
-    {69, "TILE", Plainly<PrimType_TileFusion>, Form::kMoved},
+    {69, "TILE", AsPrimitive<PrimType_TileFusion>, Form::kMoved},
     {39, "TRANSPOSE", ImportTranspose, Form::kMoved},
     {88, "UNPACK", ImportUnpack, Form::kMoved},
-    {93, "ZEROS_LIKE", Plainly<PrimType_ZerosLike>, Form::kStored},
+    {93, "ZEROS_LIKE", AsPrimitive<PrimType_ZerosLike>, Form::kStored},
 };
 
 }  // namespace

@@ -88,9 +88,10 @@ class SparseLayout {
 
   Integers Read(format::Positions type, const void* table) const {
     using enum format::Positions;
-    if (table && type == Words) return file_.Read<int64_t>(static_cast<const format::Words*>(table)->values());
-    if (table && type == Shorts) return file_.Read<int64_t>(static_cast<const format::Shorts*>(table)->values());
-    if (table && type == Octets) return file_.Read<int64_t>(static_cast<const format::Octets*>(table)->values());
+    if (table && type == Int32List) return file_.Read<int64_t>(static_cast<const format::Int32List*>(table)->values());
+    if (table && type == UInt16List)
+      return file_.Read<int64_t>(static_cast<const format::UInt16List*>(table)->values());
+    if (table && type == UInt8List) return file_.Read<int64_t>(static_cast<const format::UInt8List*>(table)->values());
     return {};
   }
 

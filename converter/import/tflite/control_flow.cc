@@ -13,16 +13,16 @@ Values Branch(const TfNode& node, const std::function<Values(const std::function
   const Indices bodies = node.file().BodiesOf(node.op());
   const Values arguments = node.inputs(1), before = program.State();
   if (bodies.empty()) Fail("it names no subgraph");
-  const bool hands_on = program.MayAssign(bodies);
+  const bool passes_state = program.MayAssign(bodies);
   Values results = choose([&](int64_t which) {
     program.SetState(before);
     Values own = program.Call(bodies[which], arguments);
     if (own.size() != node.output_count())
       Fail("a branch has ", own.size(), " outputs, and the node ", node.output_count());
-    if (hands_on) std::ranges::copy(program.State(), std::back_inserter(own));
+    if (passes_state) std::ranges::copy(program.State(), std::back_inserter(own));
     return own;
   });
-  program.SetState(hands_on ? std::span(results).subspan(node.output_count()) : std::span(before));
+  program.SetState(passes_state ? std::span(results).subspan(node.output_count()) : std::span(before));
   results.resize(node.output_count());
   return results;
 }
@@ -52,7 +52,7 @@ Values ImportWhile(const TfNode& node) {
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i] != outputs[i]) changing.push_back(i);
   }
-  const auto goes_on = [&](const Values& now) {
+  const auto evaluate_condition = [&](const Values& now) {
     const Values verdict = program.Call(options.condition(), now);
     if (verdict.size() != 1) Fail("its condition has ", verdict.size(), " outputs");
     return OnlyElement(verdict[0], DataType_Bool);
@@ -67,11 +67,11 @@ Values ImportWhile(const TfNode& node) {
     for (size_t i = 0; i < changing.size(); ++i) arguments[changing[i]] = values[i];
     program.SetState(values.subspan(changing.size()));
   };
-  const Value starts = goes_on(arguments);
+  const Value starts = evaluate_condition(arguments);
   take(Loop({}, starts, carried(arguments), [&](const Values& given) {
     take(std::span(given).subspan(2));
     const Values next = program.Call(options.body(), arguments);
-    Values results{goes_on(next)};
+    Values results{evaluate_condition(next)};
     std::ranges::copy(carried(next), std::back_inserter(results));
     return results;
   }));

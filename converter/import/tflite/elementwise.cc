@@ -11,12 +11,6 @@ namespace {
 
 using nnacl::ActivationKind;
 
-Value PartOf(const Value& complex, int64_t part) { return Gather(complex, Scalar(DataType_Int64, part), -1); }
-
-Value Complex(const Value& real, const Value& imaginary) {
-  return Concat({Unsqueeze(real, {-1}), Unsqueeze(imaginary, {-1})}, -1);
-}
-
 template <PrimType kType, typename Table>
 Value ImportArithmetic(const TfNode& node) {
   const Value a = node.input(0), b = node.input(1);
@@ -115,9 +109,9 @@ Value ImportRequantize(const TfNode& node) {
 Value ImportFakeQuant(const TfNode& node) {
   constexpr PrimType kType = PrimType_FakeQuantWithMinMaxVars;
   const auto& options = node.options<format::FakeQuant>();
-  return Emit(
-      kType, {node.input(0), Scalar(DataType_Float32, options.min()), Scalar(DataType_Float32, options.max())},
-      {Setting(kType, "num_bits", options.bits()), Setting(kType, "narrow_range", options.is_narrow() ? 1 : 0)});
+  return Emit(kType, {node.input(0), Scalar(DataType_Float32, options.min()), Scalar(DataType_Float32, options.max())},
+              {AttributeByKey(kType, "num_bits", options.bits()),
+               AttributeByKey(kType, "narrow_range", options.is_narrow() ? 1 : 0)});
 }
 
 Value ImportBucketize(const TfNode& node) {
@@ -195,51 +189,51 @@ Value ImportMultinomial(const TfNode& node) {
 constexpr const char* kOtherNumbers = "A seed gives other numbers than in LiteRT.";
 
 const Importers kElementwiseImporters{
-    {101, "ABS", Plainly<PrimType_Abs>},
+    {101, "ABS", AsPrimitive<PrimType_Abs>},
     {0, "ADD", ImportArithmetic<PrimType_AddFusion, format::Add>},
-    {106, "ADD_N", Plainly<PrimType_AddN>},
+    {106, "ADD_N", AsPrimitive<PrimType_AddN>},
     {56, "ARG_MAX", ImportArgExtreme<PrimType_ArgMaxFusion>},
     {79, "ARG_MIN", ImportArgExtreme<PrimType_ArgMinFusion>},
     {156, "ATAN2", ImportAtan2},
     {159, "BITCAST", ImportBitcast, Form::kStored},
-    {160, "BITWISE_XOR", Plainly<PrimType_BitwiseXor>, Form::kStored},
+    {160, "BITWISE_XOR", AsPrimitive<PrimType_BitwiseXor>, Form::kStored},
     {147, "BUCKETIZE", ImportBucketize},
     {53, "CAST", ImportCast, Form::kStored},
-    {104, "CEIL", Plainly<PrimType_Ceil>},
+    {104, "CEIL", AsPrimitive<PrimType_Ceil>},
     {135, "COMPLEX_ABS", ImportComplexAbs},
-    {108, "COS", Plainly<PrimType_Cos>},
+    {108, "COS", AsPrimitive<PrimType_Cos>},
     {128, "CUMSUM", ImportCumSum},
     {6, "DEQUANTIZE", ImportRequantize},
     {42, "DIV", ImportArithmetic<PrimType_DivFusion, format::Div>},
-    {111, "ELU", Plainly<PrimType_Elu>},
-    {71, "EQUAL", Plainly<PrimType_Equal>},
-    {47, "EXP", Plainly<PrimType_ExpFusion>},
+    {111, "ELU", AsPrimitive<PrimType_Elu>},
+    {71, "EQUAL", AsPrimitive<PrimType_Equal>},
+    {47, "EXP", AsPrimitive<PrimType_ExpFusion>},
     {80, "FAKE_QUANT", ImportFakeQuant},
-    {8, "FLOOR", Plainly<PrimType_Floor>},
-    {90, "FLOOR_DIV", Plainly<PrimType_FloorDiv>},
-    {95, "FLOOR_MOD", Plainly<PrimType_FloorMod>},
+    {8, "FLOOR", AsPrimitive<PrimType_Floor>},
+    {90, "FLOOR_DIV", AsPrimitive<PrimType_FloorDiv>},
+    {95, "FLOOR_MOD", AsPrimitive<PrimType_FloorMod>},
     {150, "GELU", ImportGelu},
-    {61, "GREATER", Plainly<PrimType_Greater>},
-    {62, "GREATER_EQUAL", Plainly<PrimType_GreaterEqual>},
+    {61, "GREATER", AsPrimitive<PrimType_Greater>},
+    {62, "GREATER_EQUAL", AsPrimitive<PrimType_GreaterEqual>},
     {117, "HARD_SWISH", ImportHardSwish},
     {133, "IMAG", ImportPart<1>},
     {98, "LEAKY_RELU", ImportLeakyRelu},
-    {58, "LESS", Plainly<PrimType_Less>},
-    {63, "LESS_EQUAL", Plainly<PrimType_LessEqual>},
-    {73, "LOG", Plainly<PrimType_Log>},
-    {86, "LOGICAL_AND", Plainly<PrimType_LogicalAnd>},
-    {87, "LOGICAL_NOT", Plainly<PrimType_LogicalNot>},
-    {84, "LOGICAL_OR", Plainly<PrimType_LogicalOr>},
+    {58, "LESS", AsPrimitive<PrimType_Less>},
+    {63, "LESS_EQUAL", AsPrimitive<PrimType_LessEqual>},
+    {73, "LOG", AsPrimitive<PrimType_Log>},
+    {86, "LOGICAL_AND", AsPrimitive<PrimType_LogicalAnd>},
+    {87, "LOGICAL_NOT", AsPrimitive<PrimType_LogicalNot>},
+    {84, "LOGICAL_OR", AsPrimitive<PrimType_LogicalOr>},
     {14, "LOGISTIC", ImportActivation<ActivationKind::kSigmoid>},
-    {55, "MAXIMUM", Plainly<PrimType_Maximum>, Form::kMoved},
+    {55, "MAXIMUM", AsPrimitive<PrimType_Maximum>, Form::kMoved},
     {40, "MEAN", ImportReduce<ReduceMode::kMean>},
-    {57, "MINIMUM", Plainly<PrimType_Minimum>, Form::kMoved},
+    {57, "MINIMUM", AsPrimitive<PrimType_Minimum>, Form::kMoved},
     {18, "MUL", ImportArithmetic<PrimType_MulFusion, format::Mul>},
     {149, "MULTINOMIAL", ImportMultinomial, Form::kReal, kOtherNumbers},
-    {59, "NEG", Plainly<PrimType_Neg>},
-    {72, "NOT_EQUAL", Plainly<PrimType_NotEqual>},
-    {78, "POW", Plainly<PrimType_PowFusion>},
-    {54, "PRELU", Plainly<PrimType_PReLUFusion>},
+    {59, "NEG", AsPrimitive<PrimType_Neg>},
+    {72, "NOT_EQUAL", AsPrimitive<PrimType_NotEqual>},
+    {78, "POW", AsPrimitive<PrimType_PowFusion>},
+    {54, "PRELU", AsPrimitive<PrimType_PReLUFusion>},
     {114, "QUANTIZE", ImportRequantize},
     {146, "RANDOM_STANDARD_NORMAL", ImportRandom<PrimType_RandomStandardNormal>, Form::kReal, kOtherNumbers},
     {148, "RANDOM_UNIFORM", ImportRandom<PrimType_UniformReal>, Form::kReal, kOtherNumbers},
@@ -254,15 +248,15 @@ const Importers kElementwiseImporters{
     {152, "RELU_0_TO_1", ImportClamp<0, 1>},
     {20, "RELU_N1_TO_1", ImportClamp<-1, 1>},
     {161, "RIGHT_SHIFT", ImportRightShift, Form::kStored},
-    {116, "ROUND", Plainly<PrimType_Round>},
-    {76, "RSQRT", Plainly<PrimType_Rsqrt>},
+    {116, "ROUND", AsPrimitive<PrimType_Round>},
+    {76, "RSQRT", AsPrimitive<PrimType_Rsqrt>},
     {64, "SELECT", ImportSelect, Form::kMoved},
-    {123, "SELECT_V2", Plainly<PrimType_Select>, Form::kMoved},
-    {158, "SIGN", Plainly<PrimType_Sign>},
-    {66, "SIN", Plainly<PrimType_Sin>},
-    {75, "SQRT", Plainly<PrimType_Sqrt>},
-    {92, "SQUARE", Plainly<PrimType_Square>},
-    {99, "SQUARED_DIFFERENCE", Plainly<PrimType_SquaredDifference>},
+    {123, "SELECT_V2", AsPrimitive<PrimType_Select>, Form::kMoved},
+    {158, "SIGN", AsPrimitive<PrimType_Sign>},
+    {66, "SIN", AsPrimitive<PrimType_Sin>},
+    {75, "SQRT", AsPrimitive<PrimType_Sqrt>},
+    {92, "SQUARE", AsPrimitive<PrimType_Square>},
+    {99, "SQUARED_DIFFERENCE", AsPrimitive<PrimType_SquaredDifference>},
     {41, "SUB", ImportArithmetic<PrimType_SubFusion, format::Sub>},
     {74, "SUM", ImportReduce<ReduceMode::kSum>},
     {28, "TANH", ImportActivation<ActivationKind::kTanh>},

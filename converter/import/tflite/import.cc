@@ -18,12 +18,11 @@ const format::Signature* ChooseSignature(const File& file, const Options& option
   for (size_t i = 0; i < flatbuffers::VectorLength(signatures); ++i)
     file.Spend(names.emplace_back(TextOf(signatures->Get(i)->name())).size());
   const std::string all = QuotedList({names.begin(), names.end()});
-  size_t chosen =
-      std::ranges::find(names, options.signature.empty() ? "serving_default" : options.signature) - names.begin();
-  if (chosen == names.size() && !options.signature.empty())
+  const auto found = std::ranges::find(names, options.signature.empty() ? "serving_default" : options.signature);
+  if (found == names.end() && !options.signature.empty())
     BadOption("it has no signature ", Quoted(options.signature), "; it has ", all);
   if (names.empty()) return nullptr;
-  chosen %= names.size();
+  const size_t chosen = found == names.end() ? 0 : found - names.begin();
   if (names.size() > 1 && options.signature.empty())
     report.notes.push_back(
         StrCat("This is the signature ", Quoted(names[chosen]), ", of ", all, "; --signature picks another."));
@@ -49,12 +48,7 @@ class MainSubgraph {
   Model Import(VaryingTypes& varying) {
     Model model{std::make_unique<Graph>()};
     KeepMetadata(file_, index_, names_.Of(part_.inputs), names_.Of(part_.outputs), model.interface, report_);
-    if (AsksForCut(options_)) {
-      Cut(part_, names_, WithoutAliases(), [&](uint32_t node) {
-        return NodeOperands{file_.Read(OperatorAt(graph_, node).inputs()),
-                            file_.Read(OperatorAt(graph_, node).outputs())};
-      });
-    }
+    if (AsksForCut(options_)) CutAsAsked();
     if (part_.outputs.empty()) Fail("it has no outputs");
     const Indices used = Survey();
     const Cursor cursor(model.graph->result(), {});
@@ -79,13 +73,14 @@ class MainSubgraph {
   }
 
  private:
-  using Aliases = const flatbuffers::Vector<flatbuffers::Offset<format::Named>>*;
+  // By tensor. One that is listed as two outputs has two.
+  using Aliases = std::multimap<uint32_t, std::string>;
 
-  // By tensor. One that is also the name of another input, or of another output, would be ambiguous.
-  std::unordered_map<uint32_t, std::string> AliasesOf(Aliases list, const Indices& ports) const {
+  // An alias that is also the name of another input, or of another output, would be ambiguous.
+  Aliases AliasesOf(const flatbuffers::Vector<flatbuffers::Offset<format::Named>>* list, const Indices& ports) const {
     std::unordered_set<std::string> taken;
     for (const uint32_t port : ports) taken.insert(names_[port]);
-    std::unordered_map<uint32_t, std::string> aliases;
+    Aliases aliases;
     for (size_t i = 0; i < flatbuffers::VectorLength(list); ++i) {
       const std::string alias = TextOf(list->Get(i)->name());
       file_.Spend(alias.size() + names_[list->Get(i)->index()].size());
@@ -97,15 +92,36 @@ class MainSubgraph {
   // The options, with tensors' names in the place of a signature's.
   Options WithoutAliases() const {
     Options named = options_;
-    for (const auto& [tensor, alias] : output_aliases_) std::ranges::replace(named.outputs, alias, names_[tensor]);
-    const auto rename = [](auto& entries, const std::string& from, const std::string& to) {
-      if (auto entry = entries.extract(from)) entries.emplace(to, std::move(entry.mapped()));
-    };
+    for (const auto& [tensor, alias] : output_aliases_) {
+      for (auto* list : {&named.outputs, &named.extra_outputs}) std::ranges::replace(*list, alias, names_[tensor]);
+    }
     for (const auto& [tensor, alias] : input_aliases_) {
-      rename(named.input_shapes, alias, names_[tensor]);
-      rename(named.input_values, alias, names_[tensor]);
+      std::ranges::replace(named.inputs, alias, names_[tensor]);
+      RenameKey(named.input_shapes, alias, names_[tensor]);
+      RenameKey(named.input_values, alias, names_[tensor]);
     }
     return named;
+  }
+
+  // Assignments and initialisations stay, unless what is left has no variable or table.
+  void CutAsAsked() {
+    const auto cut = [&](bool keeps_effects) {
+      IndexedGraph part = part_;
+      Cut(part, names_, WithoutAliases(), [&](uint32_t node) {
+        const format::Operator& op = OperatorAt(graph_, node);
+        const Indices outputs = file_.Read(op.outputs());
+        return NodeOperands{file_.Read(op.inputs()), outputs,
+                            keeps_effects && (outputs.empty() || program_.MayAssign(file_.BodiesOf(op)))};
+      });
+      return part;
+    };
+    const auto may_use_resources = [&](uint32_t node) {
+      const format::Operator& op = OperatorAt(graph_, node);
+      const auto is_resource = [&](uint32_t tensor) { return IsResource(TensorOf(graph_, tensor)); };
+      return !file_.BodiesOf(op).empty() || std::ranges::any_of(file_.Read(op.outputs()), is_resource);
+    };
+    const IndexedGraph bare = cut(false);
+    part_ = std::ranges::any_of(bare.nodes, may_use_resources) ? cut(true) : bare;
   }
 
   // Counts the nodes, fails with all the operators that have no importer, and returns the subgraphs that are used.
@@ -130,14 +146,15 @@ class MainSubgraph {
     return used;
   }
 
-  Port PortOf(uint32_t tensor, const std::unordered_map<uint32_t, std::string>& aliases) const {
+  Port PortOf(uint32_t tensor, Aliases& unused) const {
     const Declared declared = scope_.Declaration(tensor);
     if (IsResource(declared.tensor)) Unsupported(Quoted(names_[tensor]), " is a resource, which no caller can hold");
     Port port{.name = names_[tensor], .type = {declared.dtype()}};
-    if (const auto alias = aliases.find(tensor); alias != aliases.end()) port.alias = alias->second;
+    if (const auto alias = unused.lower_bound(tensor); alias != unused.end() && alias->first == tensor)
+      port.alias = unused.extract(alias).mapped();
     if (declared.has_scale() && flatbuffers::VectorLength(declared.tensor.quantization()->scales()) == 1) {
       port.scale = static_cast<float>(declared.scales().numbers()[0]);
-      port.zero_point = static_cast<int32_t>(declared.zero_points().integers()[0]);
+      port.zero_point = static_cast<int32_t>(declared.ZeroPointsAs(DataType_Int32).integers()[0]);
     }
     return port;
   }
@@ -146,20 +163,24 @@ class MainSubgraph {
     const Options named = WithoutAliases();
     CheckInputNames(named, names_.Of(part_.inputs));
     std::unordered_set<uint32_t> seen;
+    Aliases aliases = input_aliases_;
     for (const uint32_t input : part_.inputs) {
       if (!seen.insert(input).second) Fail("it lists the input ", Quoted(names_[input]), " twice");
       const Integers shape = file_.SignatureOf(TensorOf(graph_, input));
-      scope_.Bind(input, AddResizableInput(PortOf(input, input_aliases_), shape, named, model));
+      scope_.Bind(input, AddResizableInput(PortOf(input, aliases), shape, named, model));
     }
   }
 
   void AddOutputs(Model& model) {
     Values results;
+    Aliases aliases = output_aliases_;
     for (const uint32_t output : part_.outputs) {
       if (options_.expose_all && IsResource(TensorOf(graph_, output))) continue;
       results.push_back(scope_.Declaration(output).Stored(scope_.Find(output)));
-      model.interface.outputs.push_back(PortOf(output, output_aliases_));
-      model.interface.outputs.back().type = results.back().type();
+      model.interface.outputs.push_back(PortOf(output, aliases));
+      Port& port = model.interface.outputs.back();
+      port.type = results.back().type();
+      if (IsFloat(port.type.dtype)) port.scale = 0;
     }
     model.graph->SetOutputs(results);
   }
@@ -172,10 +193,8 @@ class MainSubgraph {
   const format::Subgraph& graph_ = file_.subgraph(index_);
   const TensorNames names_ = NamesOf(file_, graph_);
   IndexedGraph part_{file_.Read(graph_.inputs()), file_.Read(graph_.outputs()), AllOperators(graph_)};
-  const std::unordered_map<uint32_t, std::string> input_aliases_ =
-      AliasesOf(signature_ ? signature_->inputs() : nullptr, part_.inputs);
-  const std::unordered_map<uint32_t, std::string> output_aliases_ =
-      AliasesOf(signature_ ? signature_->outputs() : nullptr, part_.outputs);
+  const Aliases input_aliases_ = AliasesOf(signature_ ? signature_->inputs() : nullptr, part_.inputs);
+  const Aliases output_aliases_ = AliasesOf(signature_ ? signature_->outputs() : nullptr, part_.outputs);
   Program program_{file_};
   Scope scope_{program_, index_};
 };

@@ -40,8 +40,7 @@ Value ImportEmbeddingLookup(const TfNode& node) {
 Value ImportSparseLookup(const TfNode& node) {
   enum Combiner { kSum, kMean, kRootOfSquares };
   const Value table = node.input(4), weights = node.input(3), shape = Slice(node.Vector(2), {0}, {-1});
-  const Value strides =
-      Emit(PrimType_CumProd, {shape, Scalar(DataType_Int64, 0)}, {{nnacl::kExclusive, true}, {nnacl::kFromEnd, true}});
+  const Value strides = StridesOf(shape);
   const Value groups =
       Reduce(ReduceMode::kSum, Cast(Slice(node.input(1), {0}, {-1}, {1}), DataType_Int64) * strides, {1});
   const auto combined = [&](const Value& terms) {
@@ -68,15 +67,16 @@ Values ImportHashtableLookup(const TfNode& node) {
 
 Value ImportLshProjection(const TfNode& node) {
   return Emit(PrimType_LshProjection, {node.input(0), node.input(1), node.optional_input(2)},
-              {Setting(PrimType_LshProjection, "type", node.options<format::Lsh>().kind())});
+              {AttributeByKey(PrimType_LshProjection, "type", node.options<format::Lsh>().kind())});
 }
 
 Value ImportSkipGram(const TfNode& node) {
   constexpr PrimType kType = PrimType_SkipGram;
   const auto& options = node.options<format::SkipGram>();
-  return Emit(kType, {node.input(0)},
-              {Setting(kType, "ngram_size", options.size()), Setting(kType, "max_skip_size", options.max_skip()),
-               Setting(kType, "include_all_grams", options.has_all() ? 1 : 0)});
+  return Emit(
+      kType, {node.input(0)},
+      {AttributeByKey(kType, "ngram_size", options.size()), AttributeByKey(kType, "max_skip_size", options.max_skip()),
+       AttributeByKey(kType, "include_all_grams", options.has_all() ? 1 : 0)});
 }
 
 Value ImportScatterNd(const TfNode& node) {

@@ -24,10 +24,8 @@ Attributes WindowOf(int padding, const Integers& strides, const Integers& dilati
 Value Convolved(const TfNode& node, const Value& weight, const Attributes& window, int activation) {
   const Value x = WithRank(Widened(node.input(0)), weight.rank());
   const int64_t each = weight.static_dim(-1).value_or(0);
-  const int64_t channels = x.static_dim(-1).value_or(node.file().ShapeOf(node.declared_input(0).tensor).size() ==
-                                                             static_cast<size_t>(x.rank())
-                                                         ? node.file().ShapeOf(node.declared_input(0).tensor).back()
-                                                         : each);
+  const Integers declared = node.file().ShapeOf(node.declared_input(0).tensor);
+  const int64_t channels = x.static_dim(-1).value_or(declared.empty() ? each : declared.back());
   const int64_t groups = each > 0 ? std::max<int64_t>(channels / each, 1) : 1;
   return Clamped(Emit(PrimType_Conv2DFusion, {x, weight, node.Bias(2)}, window.With({{nnacl::kGroups, groups}})),
                  activation);
@@ -52,16 +50,18 @@ Value ImportConv3d(const TfNode& node) {
 }
 
 // A transposed convolution, of whose full result `sizes` elements are kept along each spatial axis.
-struct Spreading {
+struct TransposedConv {
   Value Extents() const { return (ShapeOf(weight, 1, -1) - 1) * Constant(dilations) + 1; }
   Value FullSizes() const { return (ShapeOf(x, 1, -1) - 1) * Constant(strides) + Extents(); }
 
   // From `before` on. Beyond the full result there is only the bias.
-  Value Keep(const Value& before, const Value& sizes) const {
+  Value Cropped(const Value& before, const Value& sizes) const {
     const Attributes window{{nnacl::kStrides, strides}, {nnacl::kDilations, dilations}};
     const Value after = FullSizes() - before - sizes;
     if (after.is_constant() && before.is_constant() &&
         Emit(PrimType_All, {Less(-after, Constant(strides))}).scalar() == 1) {
+      if (x->producer && x->producer->type == PrimType_Dequantize && weight.is_constant())
+        return AsPatches(window.With({{nnacl::kPads, Concat({before, Max(after, 0)}, 0).integers()}}), sizes);
       return Emit(PrimType_Conv2dTransposeFusion, {x, weight, bias},
                   window.With({{nnacl::kPads, Concat({before, Max(after, 0)}, 0).integers()},
                                {nnacl::kOutputPadding, Max(-after, 0).integers()}}));
@@ -70,11 +70,19 @@ struct Spreading {
     return bias ? y + bias : y;
   }
 
+  // The product with all taps at once runs on the integer GEMM, and its patches are then added up.
+  Value AsPatches(const Attributes& window, const Value& sizes) const {
+    const Value taps = Reshape(MoveAxis(weight, 0, -2), {-1, SizeOf(weight, -1)});
+    const Value y = Emit(PrimType_Col2Im, {Emit(PrimType_FullConnection, {x, taps}), sizes},
+                         window.With({{nnacl::kKernel, ShapeOf(weight, 1, -1).integers()}}));
+    return bias ? y + bias : y;
+  }
+
   // With the padding of the convolution that would take a result of that shape back to `x`.
-  Value Towards(const Value& shape, int padding) const {
+  Value ToShape(const Value& shape, int padding) const {
     const Value sizes = Slice(shape, {1}, {-1}), steps = Constant(strides);
     const Value windows = (PadsToSame(padding) ? sizes + steps - 1 : sizes + steps - Extents()) / steps;
-    return Keep(Max((windows - 1) * steps + Extents() - sizes, 0) / 2, sizes);
+    return Cropped(Max((windows - 1) * steps + Extents() - sizes, 0) / 2, sizes);
   }
 
   Value x, weight, bias;
@@ -83,22 +91,22 @@ struct Spreading {
 
 Value ImportTransposeConv(const TfNode& node) {
   const auto& options = node.options<format::TransposeConv>();
-  const Spreading layer{WithRank(Widened(node.input(2)), 4),
-                        WithRank(node.Weight(1, 2), 4),
-                        node.Bias(3, 2),
-                        {options.stride_h(), options.stride_w()},
-                        {1, 1}};
-  return Clamped(layer.Towards(node.Vector(0), options.padding()), options.activation());
+  const TransposedConv layer{WithRank(Widened(node.input(2)), 4),
+                             WithRank(node.Weight(1, 2), 4),
+                             node.Bias(3, 2),
+                             {options.stride_h(), options.stride_w()},
+                             {1, 1}};
+  return Clamped(layer.ToShape(node.Vector(0), options.padding()), options.activation());
 }
 
 Value ImportTransposeConv3d(const TfNode& node) {
   const auto& options = node.options<format::Conv3d>();
-  const Spreading layer{WithRank(node.input(2), 5),
-                        Transpose(node.Weight(1, 2), {3, 0, 1, 2, 4}),
-                        node.Bias(3, 2),
-                        {options.stride_d(), options.stride_h(), options.stride_w()},
-                        {options.dilation_d(), options.dilation_h(), options.dilation_w()}};
-  return Clamped(layer.Towards(node.Vector(0), options.padding()), options.activation());
+  const TransposedConv layer{WithRank(node.input(2), 5),
+                             Transpose(node.Weight(1, 2), {3, 0, 1, 2, 4}),
+                             node.Bias(3, 2),
+                             {options.stride_d(), options.stride_h(), options.stride_w()},
+                             {options.dilation_d(), options.dilation_h(), options.dilation_w()}};
+  return Clamped(layer.ToShape(node.Vector(0), options.padding()), options.activation());
 }
 
 struct Pooling {
@@ -139,10 +147,11 @@ Pooling MediaPipeOptions(const TfNode& node, bool is_pool) {
 
 Value ImportTransposeConvWithBias(const TfNode& node) {
   const Pooling options = MediaPipeOptions(node, false);
-  const Spreading layer{WithRank(node.input(0), 4), WithRank(node.Weight(1), 4), node.Bias(2), options.strides, {1, 1}};
+  const TransposedConv layer{
+      WithRank(node.input(0), 4), WithRank(node.Weight(1), 4), node.Bias(2), options.strides, {1, 1}};
   const Value last = Emit(PrimType_Mod, {ShapeOf(layer.x, 1, -1) - 1, Constant(options.strides)});
   const Value cropped = PadsToSame(options.padding) ? Max(layer.Extents() - last - 1, 0) : Constant(Integers{0, 0});
-  return layer.Keep(cropped / 2, layer.FullSizes() - cropped);
+  return layer.Cropped(cropped / 2, layer.FullSizes() - cropped);
 }
 
 // The second result is the first largest element's place in its window, plus MediaPipe's tenth.
@@ -183,20 +192,26 @@ Value ImportFullyConnected(const TfNode& node) {
   const Value weight = WithRank(options.layout() == 1 ? Unshuffled(node) : node.Weight(1), 2),
               x = Widened(node.input(0));
   const Value rows = options.keeps_rank() ? x : ReshapeExactly(x, {-1, SizeOf(weight, 1)}), bias = node.Bias(2);
-  return Clamped(Emit(PrimType_FullConnection, {rows, weight, bias ? Reshape(bias, {-1}) : bias}),
-                 options.activation());
+  const Value y = Emit(PrimType_FullConnection, {rows, weight, bias ? Reshape(bias, {-1}) : bias});
+  const bool is_hybrid = node.declared_input(1).is_quantized() && !node.declared_input(0).is_quantized();
+  return (is_hybrid ? Activated : Clamped)(y, options.activation());
 }
 
 Value ImportBatchMatMul(const TfNode& node) {
   const auto& options = node.options<format::BatchMatMul>();
-  // An int32 result is the exact sums.
-  const bool sums = node.declared_output().dtype() == DataType_Int32;
-  const auto factor = [&](size_t index, bool transposes) {
-    Value x = node.InputAs(index, sums ? Form::kStored : Form::kReal);
-    if (sums) x = Cast(x, DataType_Int32) - node.declared_input(index).Zero(DataType_Int32);
-    return transposes ? MoveAxis(Widened(x), -1, -2) : Widened(x);
+  const Declared a = node.declared_input(0), b = node.declared_input(1);
+  const auto factor = [&](size_t index, const Value& x) {
+    return (index == 0 ? options.transposes_a() : options.transposes_b()) ? MoveAxis(x, -1, -2) : x;
   };
-  return MatMul(factor(0, options.transposes_a()), factor(1, options.transposes_b()));
+  const auto integers = [&](size_t index) { return factor(index, a.Unsigned(node.InputAs(index, Form::kStored))); };
+  // An int32 result is the exact sums. A constant matrix becomes an integer layer later.
+  const bool gives_sums = node.declared_output().dtype() == DataType_Int32;
+  if (a.dtype() != DataType_Int8 || b.dtype() != DataType_Int8 ||
+      (!gives_sums && node.InputAs(1, Form::kStored).is_constant()))
+    return MatMul(factor(0, Widened(node.input(0))), factor(1, Widened(node.input(1))));
+  const auto zero = [](const Declared& x) { return x.Unsigned(x.Zero(DataType_Int8)); };
+  const Value sums = Emit(PrimType_IntegerMatMul, {integers(0), integers(1), zero(a), zero(b)});
+  return gives_sums ? sums : Cast(sums, DataType_Float32) * OnlyElement(a.scales() * b.scales(), DataType_Float32);
 }
 
 Value ImportSoftmax(const TfNode& node) {
@@ -250,6 +265,7 @@ Value ImportResize(const TfNode& node) {
                {nnacl::kCoordinates, options.aligns_corners()  ? Coordinates::kAlignCorners
                                      : options.is_half_pixel() ? centred
                                                                : Coordinates::kAsymmetric},
+               {nnacl::kInverseScale, kIsNearest},
                {nnacl::kNearestMode,
                 options.aligns_corners() ? nnacl::NearestMode::kRoundPreferCeil : nnacl::NearestMode::kFloor}});
 }

@@ -24,7 +24,7 @@ class CustomNumbers {
   // The primitive's attribute, from the option of the same name or of another.
   Attribute For(PrimType type, std::string_view attribute, std::string_view key = {},
                 std::optional<double> fallback = {}) const {
-    return Setting(type, attribute, Get(key.empty() ? attribute : key, fallback));
+    return AttributeByKey(type, attribute, Get(key.empty() ? attribute : key, fallback));
   }
 
  private:
@@ -121,8 +121,8 @@ Value ImportMfcc(const TfNode& node) {
   constexpr PrimType kType = PrimType_Mfcc;
   const CustomNumbers options(node);
   return Emit(kType, node.inputs(),
-              {Setting(kType, "freq_upper_limit", std::trunc(options.Get("upper_frequency_limit"))),
-               Setting(kType, "freq_lower_limit", std::trunc(options.Get("lower_frequency_limit"))),
+              {AttributeByKey(kType, "freq_upper_limit", std::trunc(options.Get("upper_frequency_limit"))),
+               AttributeByKey(kType, "freq_lower_limit", std::trunc(options.Get("lower_frequency_limit"))),
                options.For(kType, "filter_bank_channel_num", "filterbank_channel_count"),
                options.For(kType, "dct_coeff_num", "dct_coefficient_count")});
 }
@@ -153,7 +153,7 @@ const Importers kMediaImporters{
     {kCustom, "aeq.hadamard_rotation", ImportHadamard},
     {kCustom, "AudioSpectrogram", ImportSpectrogram},
     {kCustom, "Mfcc", ImportMfcc},
-    {kCustom, "TFLite_Detection_PostProcess", ImportDetections},
+    {kCustom, "TFLite_Detection_PostProcess", ImportDetections, Form::kFloatResults},
 };
 
 }  // namespace

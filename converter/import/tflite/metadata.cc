@@ -90,9 +90,7 @@ void KeepMetadata(const File& file, uint32_t subgraph, const Names& inputs, cons
   const Archive archive(file.bytes());
   for (size_t i = 0; i < archive.names().size(); ++i) {
     if (archive.names()[i].ends_with('/')) continue;
-    const Value data = archive.Read(i, file.steps_left());
-    file.Spend(data.tensor().count());
-    interface.attachments.emplace_back(archive.names()[i], data);
+    interface.attachments.emplace_back(archive.names()[i], archive.Read(i, file));
   }
 }
 

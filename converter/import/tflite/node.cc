@@ -34,10 +34,10 @@ Declared TfNode::declared_output(size_t index) const {
 
 Value TfNode::InputAs(size_t index, Form form) const {
   const Declared declared = declared_input(index);
-  if (form == Form::kReal) return scope_.Real(inputs_[index]);
+  if (form == Form::kReal || form == Form::kFloatResults) return scope_.Real(inputs_[index]);
   const Value x = scope_.Find(inputs_[index]);
   if (form == Form::kStored) return declared.Stored(x);
-  if (IsComplex(declared.tensor)) return Gather(x, Scalar(DataType_Int64, part_), -1);
+  if (IsComplex(declared.tensor)) return PartOf(x, part_);
   const Declared output = declared_output();
   if (output.dtype() != DataType_Int8 || !output.is_quantized()) return declared.Stored(x);
   return declared.Unsigned(x.dtype() == DataType_Int4 ? Cast(x, DataType_Int8) : x);
@@ -74,7 +74,7 @@ Value TfNode::Bias(size_t index, size_t x, size_t weight) const {
 
 void TfNode::Update(size_t index, const Value& real) const {
   const Declared declared = declared_input(index);
-  const Value before = scope_.Find(inputs_[index]), next = declared.Stored(declared.Finished(real));
+  const Value before = scope_.Find(inputs_[index]), next = declared.Stored(declared.AsResult(real));
   scope_.Update(inputs_[index], ReshapeExactly(next, ShapeOf(before)));
 }
 
@@ -83,17 +83,16 @@ Values TfNode::Run(const std::function<Values(const TfNode&)>& import) {
   if (form_ == Form::kMoved && IsComplex(declared_output().tensor)) {
     part_ = 1;
     const Values imaginary = import(*this);
-    for (size_t i = 0; i < results.size(); ++i)
-      results[i] = Concat({Unsqueeze(results[i], {-1}), Unsqueeze(imaginary[i], {-1})}, -1);
+    for (size_t i = 0; i < results.size(); ++i) results[i] = Complex(results[i], imaginary[i]);
   }
   results.resize(outputs_.size());
-  for (size_t i = 0; i < results.size(); ++i) {
+  for (size_t i = 0; i < results.size() && form_ != Form::kFloatResults; ++i) {
     const Declared declared = declared_output(i);
     const bool is_unsigned_form = results[i] && results[i].dtype() == DataType_UInt8 &&
                                   declared.dtype() == DataType_Int8 && form_ != Form::kStored &&
                                   declared_output().is_quantized();
     if (results[i] && !is_unsigned_form)
-      results[i] = form_ == Form::kStored ? Cast(results[i], declared.dtype()) : declared.Finished(results[i]);
+      results[i] = form_ == Form::kStored ? Cast(results[i], declared.dtype()) : declared.AsResult(results[i]);
   }
   return results;
 }
@@ -112,6 +111,19 @@ Value Activated(const Value& x, int activation) {
 
 Value Clamped(const Value& x, int activation) {
   return activation == kTanh || activation == kSignBit ? x : Activated(x, activation);
+}
+
+Value PartOf(const Value& complex, int64_t part) { return Gather(complex, Scalar(DataType_Int64, part), -1); }
+
+Value Complex(const Value& real, const Value& imaginary) {
+  return Concat({Unsqueeze(real, {-1}), Unsqueeze(imaginary, {-1})}, -1);
+}
+
+Value PadsOfPairs(const Value& pairs) { return Reshape(Transpose(Reshape(pairs, {-1, 2}), {1, 0}), {-1}); }
+
+Value StridesOf(const Value& shape) {
+  return Emit(PrimType_CumProd, {shape, Scalar(DataType_Int64, 0)},
+              {{nnacl::kExclusive, true}, {nnacl::kFromEnd, true}});
 }
 
 Value DistinctAxes(const Value& x, const Value& axes) {
@@ -133,7 +145,7 @@ Value Combinable(const Value& x) {
   return IsFloat(x.dtype()) ? Widened(x) : nnacl::SizeOf(x.dtype()) < sizeof(int32_t) ? Cast(x, DataType_Int32) : x;
 }
 
-Attribute Setting(PrimType type, std::string_view key, double value) {
+Attribute AttributeByKey(PrimType type, std::string_view key, double value) {
   Attribute attribute(std::string(key), OperatorOf(type).FindAttribute(key)->kind());
   if (attribute.kind == NNACL_FLOATS) {
     attribute.floats = {static_cast<float>(value)};

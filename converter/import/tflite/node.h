@@ -18,6 +18,8 @@ enum class Form : uint8_t {
   kMoved,
   // In the file's own types.
   kStored,
+  // As kReal, but the results are float32 whatever the file says.
+  kFloatResults,
 };
 
 class TfNode {
@@ -71,9 +73,18 @@ class TfNode {
 
 enum FusedActivation { kNone, kRelu, kReluWithinOne, kRelu6, kTanh, kSignBit };
 
-// The activation of a recurrent layer. LiteRT's other kernels apply it only if it is a clamp.
+// LiteRT's recurrent and hybrid kernels apply any activation, and its others only a clamp.
 Value Activated(const Value& x, int activation);
 Value Clamped(const Value& x, int activation);
+
+// Part 0 of a complex tensor is the real one.
+Value PartOf(const Value& complex, int64_t part);
+Value Complex(const Value& real, const Value& imaginary);
+
+// From a pair for each axis, to all beginnings and then all ends.
+Value PadsOfPairs(const Value& pairs);
+// Of a row-major tensor of that shape.
+Value StridesOf(const Value& shape);
 
 // A list may name an axis twice, also once from each end.
 Value DistinctAxes(const Value& x, const Value& axes);
@@ -85,7 +96,7 @@ Values ForAxis(const Value& x, const Value& axis, const std::function<Values(int
 Value Combinable(const Value& x);
 
 // An attribute whose declaration is private to its primitive.
-Attribute Setting(PrimType type, std::string_view key, double value);
+Attribute AttributeByKey(PrimType type, std::string_view key, double value);
 
 inline constexpr int kCustom = 32;
 
@@ -119,7 +130,7 @@ const Importer* FindImporter(const format::OperatorCode& code);
 
 // The primitive on all of the node's inputs.
 template <PrimType kType>
-Value Plainly(const TfNode& node) {
+Value AsPrimitive(const TfNode& node) {
   return Emit(kType, node.inputs());
 }
 

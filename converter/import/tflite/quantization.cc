@@ -19,16 +19,9 @@ Value Flipped(const Value& x, DataType to) {
   for (size_t byte = 0; byte < table.size(); ++byte) table[byte] = byte ^ kUnsignedOffset;
   const Node* earlier = x->producer;
   const Value flipped = Constant(to, {std::ssize(table)}, table.data());
+  // An import makes no other tables.
   if (earlier && earlier->type == PrimType_TableLookup && earlier->input(0).dtype() == to) return earlier->input(0);
   return Emit(PrimType_TableLookup, {x, flipped});
-}
-
-Value ZeroPointsAs(const Declared& declared, DataType form) {
-  const bool is_offset = declared.dtype() == DataType_Int8 && form == DataType_UInt8;
-  const Value wide = declared.zero_points() + (is_offset ? kUnsignedOffset : 0), narrow = Cast(wide, form);
-  if (narrow.integers() != wide.integers())
-    Fail("tensor ", Quoted(TextOf(declared.tensor.name())), " has a zero point outside its type's range");
-  return narrow;
 }
 
 Attributes AxisOf(const Declared& declared, const Value& x, const Value& scales) {
@@ -101,13 +94,23 @@ Value Declared::zero_points() const {
   return Constant(zeros);
 }
 
+Value Declared::ZeroPointsAs(DataType form) const {
+  const bool is_offset = dtype() == DataType_Int8 && form == DataType_UInt8;
+  const Value wide = zero_points() + (is_offset ? kUnsignedOffset : 0), narrow = Cast(wide, form);
+  if (narrow.integers() != wide.integers())
+    Fail("tensor ", Quoted(TextOf(tensor.name())), " has a zero point outside its type's range");
+  return narrow;
+}
+
 Value Declared::Stored(const Value& x) const {
   return dtype() == DataType_Int8 && x.dtype() == DataType_UInt8 ? Flipped(x, DataType_Int8) : x;
 }
 
 Value Declared::Unsigned(const Value& x) const { return x.dtype() == DataType_Int8 ? Flipped(x, DataType_UInt8) : x; }
 
-Value Declared::Real(const Value& x) const { return is_quantized() ? Dequantized(x) : Stored(x); }
+Value Declared::Real(const Value& x) const {
+  return is_quantized() && !IsFloat(x.dtype()) ? Dequantized(x) : Stored(x);
+}
 
 Value Declared::Dequantized(const Value& x) const {
   const format::Quantization& quantization = *tensor.quantization();
@@ -123,22 +126,22 @@ Value Declared::Dequantized(const Value& x) const {
   const Attributes axis = AxisOf(*this, codes, steps);
   if (codes.dtype() == DataType_Int64)
     return Cast(codes, DataType_Float32) * AlignedAt(steps, x, axis.Get(nnacl::kAxis));
-  return Emit(PrimType_Dequantize, {codes, steps, ZeroPointsAs(*this, codes.dtype())}, axis);
+  return Emit(PrimType_Dequantize, {codes, steps, ZeroPointsAs(codes.dtype())}, axis);
 }
 
 Value Declared::Quantized(const Value& real) const {
   const DataType form = dtype() == DataType_Int8 ? DataType_UInt8 : dtype();
   const Value steps = scales();
-  return Emit(PrimType_Quantize, {Cast(real, DataType_Float32), steps, ZeroPointsAs(*this, form)},
+  return Emit(PrimType_Quantize, {Cast(real, DataType_Float32), steps, ZeroPointsAs(form)},
               AxisOf(*this, real, steps).With({{nnacl::kTo, form}}));
 }
 
-Value Declared::Finished(const Value& result) const {
+Value Declared::AsResult(const Value& result) const {
   return IsFloat(result.dtype()) && is_quantized() ? Quantized(result) : Cast(result, dtype());
 }
 
 Value Declared::Zero(DataType form) const {
-  return is_quantized() ? OnlyElement(ZeroPointsAs(*this, form), form) : converter::Zero(form);
+  return is_quantized() ? OnlyElement(ZeroPointsAs(form), form) : converter::Zero(form);
 }
 
 }  // namespace linnet::converter::tflite

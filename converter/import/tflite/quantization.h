@@ -17,6 +17,8 @@ struct Declared {
   // Constants, with one element or with one for each index of an axis.
   Value scales() const;
   Value zero_points() const;
+  // For that integer form. Fails if they do not fit it.
+  Value ZeroPointsAs(DataType form) const;
 
   // `x` is this tensor in either integer form. These give any other tensor as it is.
   Value Stored(const Value& x) const;
@@ -26,7 +28,7 @@ struct Declared {
   Value Dequantized(const Value& x) const;
   Value Quantized(const Value& real) const;
   // What an operator's result becomes: quantised if this is, and otherwise cast to its type.
-  Value Finished(const Value& result) const;
+  Value AsResult(const Value& result) const;
   // A scalar of that form that stands for 0.
   Value Zero(DataType form) const;
 

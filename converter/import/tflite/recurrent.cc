@@ -20,7 +20,7 @@ Value Bounded(const Value& x, float bound) {
 }
 
 // As it is once it has been stored in that tensor.
-Value Rounded(const Value& real, const Declared& tensor) { return tensor.Real(tensor.Finished(real)); }
+Value Rounded(const Value& real, const Declared& tensor) { return tensor.Real(tensor.AsResult(real)); }
 
 // `step` maps a frame of `frames` [T, ...] and the state to the next state, whose first part is also its output. The
 // result is the outputs in the frames' order, and then the last state.
@@ -110,6 +110,7 @@ class Lstm {
  private:
   // The file's order of gates, and the inputs at which each kind of weight begins. The cell has no peephole.
   enum Gate : size_t { kInput, kForget, kCell, kOutput };
+  static constexpr std::array kOnnxOrder{kInput, kOutput, kForget, kCell};
   static constexpr size_t kRecurrent = 4, kPeepholes = 8, kBiases = 11, kProjection = 15, kNorms = 20;
 
   bool Has(size_t operand) const { return node_.Has(d_.weights + operand); }
@@ -157,7 +158,8 @@ class Lstm {
     const Value h = Rounded(before, h_tensor);
     const Value sums = frame + (recurrent.rank() == 2 ? Dense(h, recurrent) : Concat({h, h, h, h}, 1) * recurrent);
     const Value size = SizeOf(c, 1), peepholes = Peepholes();
-    const auto gate = [&](int64_t place, size_t which, const Value& cell) {
+    const auto gate = [&](Gate which, const Value& cell) {
+      const int64_t place = std::ranges::find(kOnnxOrder, which) - kOnnxOrder.begin();
       const auto own = [&](const Value& all) { return Slice(all, size * place, size * (place + 1), {-1}); };
       const Value sum = cell && peepholes ? own(sums) + own(peepholes) * cell : own(sums);
       if (!normalizes_) return sum;
@@ -165,10 +167,10 @@ class Lstm {
       return Emit(PrimType_LayerNormFusion, {sum, node_.input(kNorms + which), own(biases)},
                   {{nnacl::kAxis, -1}, {nnacl::kEpsilon, kEpsilon}});
     };
-    const Value forget = Sigmoid(gate(2, kForget, c)), input = Has(kInput) ? Sigmoid(gate(0, kInput, c)) : 1 - forget;
-    const Value next = Rounded(Bounded(forget * c + input * Activated(gate(3, kCell, {}), d_.activation), cell_clip_),
+    const Value forget = Sigmoid(gate(kForget, c)), input = Has(kInput) ? Sigmoid(gate(kInput, c)) : 1 - forget;
+    const Value next = Rounded(Bounded(forget * c + input * Activated(gate(kCell, {}), d_.activation), cell_clip_),
                                node_.declared_input(d_.state + 1));
-    const Value hidden = Sigmoid(gate(1, kOutput, next)) * Activated(next, d_.activation);
+    const Value hidden = Sigmoid(gate(kOutput, next)) * Activated(next, d_.activation);
     return {Rounded(Has(kProjection) ? Projected(hidden) : hidden, h_tensor), next};
   }
 
@@ -197,7 +199,7 @@ class Lstm {
 };
 
 // Between the file's order of axes and [T, B, width].
-Value TimeMajor(const Value& x, bool is_so) { return !x || is_so ? x : Transpose(x, {1, 0, 2}); }
+Value TimeMajor(const Value& x, bool is_time_major) { return !x || is_time_major ? x : Transpose(x, {1, 0, 2}); }
 
 Value FramesOf(const TfNode& node, size_t input, bool is_time_major) {
   return node.Has(input) ? TimeMajor(WithRank(node.input(input), 3), is_time_major) : Value();
@@ -207,8 +209,8 @@ Value OneFrame(const TfNode& node) { return Unsqueeze(WithRank(node.input(0), 2)
 
 // `run` gets each direction. A second input without weights of its own is the backward direction's input.
 template <typename Table>
-Values RunBothWays(const TfNode& node, Direction forward, Direction backward, size_t aux, size_t aux_weight,
-                   const std::function<Value(const Direction&)>& run) {
+Values RunBothDirections(const TfNode& node, Direction forward, Direction backward, size_t aux, size_t aux_weight,
+                         const std::function<Value(const Direction&)>& run) {
   const auto& options = node.options<Table>();
   forward.x = backward.x = FramesOf(node, 0, options.is_time_major());
   forward.activation = backward.activation = options.activation();
@@ -220,20 +222,24 @@ Values RunBothWays(const TfNode& node, Direction forward, Direction backward, si
   return options.merges() ? Values{Concat({first, last}, 2)} : Values{first, last};
 }
 
+constexpr size_t kFirstWeight = 1, kRnnState = 4, kLstmState = 18;
+
 Value ImportRnn(const TfNode& node) {
-  return Squeeze(RunRnn({node, 1, 4, node.options<format::Rnn>().activation(), OneFrame(node)}), {0});
+  return Squeeze(RunRnn({node, kFirstWeight, kRnnState, node.options<format::Rnn>().activation(), OneFrame(node)}),
+                 {0});
 }
 
 Value ImportSequenceRnn(const TfNode& node) {
   const auto& options = node.options<format::SequenceRnn>();
-  return TimeMajor(RunRnn({node, 1, 4, options.activation(), FramesOf(node, 0, options.is_time_major())}),
-                   options.is_time_major());
+  return TimeMajor(
+      RunRnn({node, kFirstWeight, kRnnState, options.activation(), FramesOf(node, 0, options.is_time_major())}),
+      options.is_time_major());
 }
 
-Values ImportTwoWayRnn(const TfNode& node) {
-  return RunBothWays<format::TwoWayRnn>(node, {.node = node, .weights = 1, .state = 4, .aux_weights = 10},
-                                        {.node = node, .weights = 5, .state = 8, .reverse = true, .aux_weights = 11}, 9,
-                                        10, RunRnn);
+Values ImportBidirectionalRnn(const TfNode& node) {
+  return RunBothDirections<format::BidirectionalRnn>(
+      node, {.node = node, .weights = 1, .state = 4, .aux_weights = 10},
+      {.node = node, .weights = 5, .state = 8, .reverse = true, .aux_weights = 11}, 9, 10, RunRnn);
 }
 
 // One matrix multiplies the input joined with the last output. The last two results are those operands of the gates.
@@ -249,28 +255,31 @@ Values RunBasicLstm(const TfNode& node) {
   return {h, c, joined, sums};
 }
 
-constexpr size_t kLstmState = 18;
-
 Values ImportLstm(const TfNode& node) {
   const auto& options = node.options<format::Lstm>();
-  if (options.is_basic()) return RunBasicLstm(node);
+  if (options.kernel() > 1) Unsupported("Linnet does not know its kernel, number ", int{options.kernel()});
+  if (options.kernel() == 1) return RunBasicLstm(node);
   const bool is_sequence = node.input(0).rank() == 3;
-  const Direction direction{node, 1, kLstmState, options.activation(), is_sequence ? node.input(0) : OneFrame(node)};
+  const Direction direction{node, kFirstWeight, kLstmState, options.activation(),
+                            is_sequence ? node.input(0) : OneFrame(node)};
   const Value y = Lstm(direction, options, true).Run();
   return {is_sequence ? y : Squeeze(y, {0})};
 }
 
 Value ImportSequenceLstm(const TfNode& node) {
   const auto& options = node.options<format::SequenceLstm>();
-  const Direction direction{node, 1, kLstmState, options.activation(), FramesOf(node, 0, options.is_time_major())};
+  const Direction direction{node, kFirstWeight, kLstmState, options.activation(),
+                            FramesOf(node, 0, options.is_time_major())};
   return TimeMajor(Lstm(direction, options, true).Run(), options.is_time_major());
 }
 
-Values ImportTwoWayLstm(const TfNode& node) {
-  return RunBothWays<format::TwoWayLstm>(
+Values ImportBidirectionalLstm(const TfNode& node) {
+  return RunBothDirections<format::BidirectionalLstm>(
       node, {.node = node, .weights = 1, .state = 35, .aux_weights = 40},
-      {.node = node, .weights = 18, .state = 37, .reverse = true, .aux_weights = 44}, 39, 41,
-      [&](const Direction& direction) { return Lstm(direction, node.options<format::TwoWayLstm>(), false).Run(); });
+      {.node = node, .weights = 18, .state = 37, .reverse = true, .aux_weights = 44}, /*aux=*/39, /*aux_weight=*/41,
+      [&](const Direction& direction) {
+        return Lstm(direction, node.options<format::BidirectionalLstm>(), false).Run();
+      });
 }
 
 // Each filter keeps its latest outputs, and weighs them over time. A unit sums `rank` filters.
@@ -290,8 +299,8 @@ Value ImportSvdf(const TfNode& node) {
 }
 
 const Importers kRecurrentImporters{
-    {52, "BIDIRECTIONAL_SEQUENCE_LSTM", ImportTwoWayLstm},
-    {46, "BIDIRECTIONAL_SEQUENCE_RNN", ImportTwoWayRnn},
+    {52, "BIDIRECTIONAL_SEQUENCE_LSTM", ImportBidirectionalLstm},
+    {46, "BIDIRECTIONAL_SEQUENCE_RNN", ImportBidirectionalRnn},
     {16, "LSTM", ImportLstm},
     {24, "RNN", ImportRnn},
     {27, "SVDF", ImportSvdf},

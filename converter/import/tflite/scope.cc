@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kMaxSubgraphDepth = 32;
 // About the time that a node takes to build, against that of reading a byte.
-constexpr size_t kStepsPerOperator = 256;
+constexpr size_t kStepsPerOperator = 128;
 
 }  // namespace
 
@@ -37,6 +37,11 @@ Values Program::Call(uint32_t subgraph, const Values& arguments) {
   for (const uint32_t output : file_.Read(graph.outputs()))
     results.push_back(scope.Declaration(output).Stored(scope.Find(output)));
   return results;
+}
+
+Value Program::ConstantAt(const format::Tensor& tensor) {
+  Value& constant = constants_[{tensor.buffer(), DtypeOf(tensor), file_.ShapeOf(tensor), tensor.sparsity()}];
+  return constant ? constant : constant = ConstantOf(file_, tensor);
 }
 
 Value Program::Handle(const std::string& name) {
@@ -99,20 +104,19 @@ Scope::Scope(Program& program, uint32_t subgraph)
 Value Scope::Find(uint32_t tensor) {
   if (const auto bound = bindings_.find(tensor); bound != bindings_.end()) return bound->second;
   const format::Tensor& declared = TensorOf(graph_, tensor);
-  Value& value = declared.is_variable() ? program_.VariableOf(index_, tensor).value : program_.ConstantAt(declared);
-  if (value) return value;
-  return value = Within([&] { return StrCat("tensor ", tensor, " ", Quoted(TextOf(declared.name()))); },
-                        [&] {
-                          Value constant = declared.is_variable() ? Value() : ConstantOf(file(), declared);
-                          if (!constant) Fail("it has no data, and nothing computes it before it is read");
-                          return constant;
-                        });
+  return Within([&] { return StrCat("tensor ", tensor, " ", Quoted(TextOf(declared.name()))); },
+                [&] {
+                  Value value = declared.is_variable() ? program_.VariableOf(index_, tensor).value
+                                                       : program_.ConstantAt(declared);
+                  if (!value) Fail("it has no data, and nothing computes it before it is read");
+                  return value;
+                });
 }
 
 Value Scope::Real(uint32_t tensor) {
   const Declared declared = Declaration(tensor);
   const Value x = Find(tensor);
-  if (x != program_.ConstantAt(declared.tensor)) return declared.Real(x);
+  if (bindings_.contains(tensor) || declared.tensor.is_variable()) return declared.Real(x);
   Value& kept = program_.RealConstantAt(declared.tensor);
   Value real = kept ? kept : declared.Real(x);
   // One that did not fold belongs to the body that it was built in.
@@ -134,6 +138,7 @@ void Scope::Import(const Indices& operators) {
         std::make_shared<SourceNode>(SourceNode{NodeName(file(), graph_, op), NameOf(file().CodeOf(op))});
     const Cursor cursor(Cursor::Current().next, {{source}});
     Within([&] { return ToString(*source); }, [&] { ImportOperator(op); });
+    file().Spend(kStepsPerOperator * cursor.inserted.size());
   }
 }
 

@@ -27,9 +27,10 @@ class Program {
   const File& file() const { return file_; }
   // The results of a subgraph. Both they and the arguments are in the file's types.
   Values Call(uint32_t subgraph, const Values& arguments);
-  // Empty for a tensor without data.
-  Value& ConstantAt(const format::Tensor& tensor) { return constants_[&tensor].stored; }
-  Value& RealConstantAt(const format::Tensor& tensor) { return constants_[&tensor].real; }
+  // Empty for a tensor without data. Tensors that share a buffer share the constant.
+  Value ConstantAt(const format::Tensor& tensor);
+  // Where its real numbers are kept.
+  Value& RealConstantAt(const format::Tensor& tensor) { return real_constants_[&tensor]; }
 
   // A constant that stands for the resource with that name.
   Value Handle(const std::string& name);
@@ -48,12 +49,9 @@ class Program {
   bool is_initializing = false;
 
  private:
-  struct Forms {
-    Value stored, real;
-  };
-
   const File& file_;
-  std::unordered_map<const format::Tensor*, Forms> constants_;
+  std::map<std::tuple<uint32_t, DataType, Integers, const format::Sparsity*>, Value> constants_;
+  std::unordered_map<const format::Tensor*, Value> real_constants_;
   std::deque<Resource> resources_;
   std::map<std::string, int64_t> numbers_;
   int depth_ = 0;

@@ -90,7 +90,7 @@ Value ImportHloReduceWindow(const TfNode& node) {
   const auto list = [&](const flatbuffers::Vector<int64_t>* given, size_t count, int64_t fallback) {
     return Constant(flatbuffers::VectorLength(given) == 0 ? Integers(count * x.rank(), fallback) : node.List(given));
   };
-  const Value pads = Reshape(Transpose(Reshape(list(options.pads(), 2, 0), {-1, 2}), {1, 0}), {-1});
+  const Value pads = PadsOfPairs(list(options.pads(), 2, 0));
   return ReducedWindows(PaddedOrCropped(Dilated(x, list(options.spread(), 1, 1), first), pads, first), first,
                         list(options.sizes(), 1, 1), list(options.strides(), 1, 1), list(options.dilations(), 1, 1),
                         CombiningOf(node, options.body()));
@@ -202,7 +202,7 @@ const Importers kStableHloImporters{
     {195, "STABLEHLO_PAD", ImportHloPad, Form::kMoved},
     {198, "STABLEHLO_REDUCE_WINDOW", ImportHloReduceWindow, Form::kStored},
     {190, "STABLEHLO_SCATTER", ImportHloScatter, Form::kStored},
-    {207, "STABLEHLO_SHIFT_LEFT", Plainly<PrimType_ShiftLeft>},
+    {207, "STABLEHLO_SHIFT_LEFT", AsPrimitive<PrimType_ShiftLeft>},
 };
 
 }  // namespace

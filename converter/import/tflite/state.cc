@@ -10,16 +10,38 @@ namespace {
 
 enum StateOperator { kCallOnce = 129, kVarHandle = 142, kReadVariable = 143, kAssignVariable = 144 };
 
+// Even a tiny file may so have a cache of zeros with a billion elements.
+constexpr int64_t kElementsPerStep = 64;
+
 // Folding leaves large results, such as a cache full of zeros, to the run. A first value must be computed now.
-Value Evaluated(const Value& x, int depth = 8) {
-  if (!x || x.is_constant()) return x;
-  const Node* node = x->producer;
-  if (!node || !node->bodies.empty() || depth == 0) Unsupported("it initialises state with what is not constant");
-  Values inputs;
-  for (const Value& input : node->inputs()) inputs.push_back(Evaluated(input, depth - 1));
-  const Arrays results = Evaluate(node->type, Samples(inputs), node->attributes, node->outputs.size());
-  return Value(results[std::ranges::find(node->outputs, x) - node->outputs.begin()]);
-}
+class Evaluator {
+ public:
+  explicit Evaluator(const File& file) : file_(file) {}
+
+  Value operator()(const Value& x, int depth = 0) {
+    constexpr int kMaxDepth = 64;
+    // One value that is not zeros goes into the file, so each of its elements counts for more.
+    constexpr int64_t kComputedPerStep = 4;
+    if (!x || x.is_constant()) return x;
+    if (const auto known = results_.find(x.get()); known != results_.end()) return known->second.second;
+    const Node* node = x->producer;
+    const std::optional<Integers> shape = x.static_shape();
+    if (!node || !node->bodies.empty() || !shape || depth == kMaxDepth)
+      Unsupported("it initialises state with what is not constant");
+    if (!nnacl::IsValidShape(*shape)) Fail("it initialises state with a tensor that is too large");
+    file_.Spend(nnacl::MakeTensor(x.dtype(), *shape).count() / kComputedPerStep);
+    Values inputs;
+    for (const Value& input : node->inputs()) inputs.push_back((*this)(input, depth + 1));
+    const Arrays results = Evaluate(node->type, Samples(inputs), node->attributes, node->outputs.size());
+    const Value result(results[std::ranges::find(node->outputs, x) - node->outputs.begin()]);
+    return (results_[x.get()] = {x, result}).second;
+  }
+
+ private:
+  const File& file_;
+  // With the value itself, so that no other takes its address.
+  std::unordered_map<const ValueInfo*, std::pair<Value, Value>> results_;
+};
 
 Value HandleOf(Program& program, const format::Operator& op) {
   const auto& options = OptionsOf<format::VarHandle>(op);
@@ -45,7 +67,7 @@ Values ImportAssign(const TfNode& node) {
   Resource& variable = ResourceOf(node);
   const Value value = node.input(1);
   if (variable.value && variable.value.dtype() != value.dtype()) Fail("it changes the type of ", Quoted(variable.name));
-  variable.value = node.scope().program().is_initializing ? Evaluated(value) : value;
+  variable.value = node.scope().program().is_initializing ? Evaluator(node.file())(value) : value;
   return {};
 }
 
@@ -63,11 +85,12 @@ Value ImportHashTable(const TfNode& node) {
 Values ImportEntries(const TfNode& node) {
   Resource& table = ResourceOf(node);
   if (table.keys) return {};
-  const Value keys = Reshape(Evaluated(node.input(1)), {-1}), values = Reshape(Evaluated(node.input(2)), {-1});
+  Evaluator evaluated(node.file());
+  const Value keys = Reshape(evaluated(node.input(1)), {-1}), values = Reshape(evaluated(node.input(2)), {-1});
   if (keys.shape() != values.shape()) Fail("it has other numbers of keys and of values");
-  const Value firsts = Evaluated(EmitMany(PrimType_Unique, {keys}, {{nnacl::kSorted, true}}, 3)[0]);
-  table.keys = Evaluated(Gather(keys, firsts));
-  table.values = Evaluated(Gather(values, firsts));
+  const Value firsts(Evaluate(PrimType_Unique, Samples({keys}), {{nnacl::kSorted, true}}, 3)[0]);
+  table.keys = evaluated(Gather(keys, firsts));
+  table.values = evaluated(Gather(values, firsts));
   return {};
 }
 
@@ -86,13 +109,11 @@ Value ImportTableSize(const TfNode& node) {
 
 // As LiteRT resets a variable: to zero bits, or for int8 to the zero point. One that is no constant stands for zeros.
 Value FirstValue(const Declared& declared) {
-  // Even a tiny file may so have a cache of a billion elements.
-  constexpr int64_t kElementsPerStep = 64;
   const Integers shape = declared.file.ShapeOf(declared.tensor);
   const int64_t fill = declared.dtype() == DataType_Int8 ? declared.Zero(DataType_Int8).integers()[0] : 0;
   declared.file.Spend(nnacl::MakeTensor(DataType_Int8, shape).count() / kElementsPerStep);
   if (fill == 0) return Value(Type{declared.dtype(), Sizes(shape.begin(), shape.end())});
-  return Evaluated(Expand(Scalar(DataType_Int8, fill), shape));
+  return Evaluator(declared.file)(Expand(Scalar(DataType_Int8, fill), shape));
 }
 
 void FindVariables(Program& program, uint32_t subgraph) {
@@ -137,13 +158,13 @@ const Importers kStateImporters{
 
 void DeclareState(Program& program, const Indices& used, const VaryingTypes& varying, Variables& variables) {
   const File& file = program.file();
-  std::unordered_set<uint32_t> called;
+  std::unordered_set<uint32_t> uncalled(used.begin(), used.end());
   program.is_initializing = true;
   for (const uint32_t subgraph : used) {
     for (const uint32_t index : AllOperators(file.subgraph(subgraph))) {
       const format::Operator& op = OperatorAt(file.subgraph(subgraph), index);
       const uint32_t body = OptionsOf<format::CallOnce>(op).body();
-      if (NumberOf(file.CodeOf(op)) == kCallOnce && called.insert(body).second) program.Call(body, {});
+      if (NumberOf(file.CodeOf(op)) == kCallOnce && uncalled.erase(body) > 0) program.Call(body, {});
     }
   }
   program.is_initializing = false;

@@ -50,7 +50,7 @@ NNACL_OPERATOR(Resize, InferResize, Resize, .summary = "Resamples a tensor to an
                           {"sizes", kOptional | kValue, kIndices}},
                .outputs = {{"y"}},
                .attributes = {kInterpolation, kCoordinates, kNearestMode, kCubicCoefficient, kExcludeOutside,
-                              kAntialias, kExtrapolation},
+                              kAntialias, kExtrapolation, kInverseScale},
                .cycles = 4);
 
 }  // namespace
@@ -100,11 +100,12 @@ float ResizeAxis::Source(int64_t index) const {
     case Coordinates::kPytorchHalfPixel:
       return output > 1 ? half_pixel : 0;
     case Coordinates::kAlignCorners:
-      return output > 1 ? at * (from - 1) / (to - 1) : 0;
+      if (output == 1) return 0;
+      return has_inverse_scale ? at * ((from - 1) / (to - 1)) : at * (from - 1) / (to - 1);
     case Coordinates::kAsymmetric:
-      return at / scale;
+      return has_inverse_scale ? at * (from / to) : at / scale;
     case Coordinates::kTfHalfPixelForNn:
-      return (at + 0.5F) / scale;
+      return has_inverse_scale ? (at + 0.5F) * (from / to) : (at + 0.5F) / scale;
     case Coordinates::kTfCropAndResize:
       if (output == 1) return (roi_start + roi_end) / 2 * (from - 1);
       return roi_start * (from - 1) + at * (roi_end - roi_start) * (from - 1) / (to - 1);
@@ -124,7 +125,7 @@ int64_t ResizeAxis::Nearest(NearestMode mode, int64_t index) const {
 ResizeAxis ResizeAxisOf(const Call& call, int axis) {
   const Tensor& x = call.input(kResized);
   const Tensor *roi = call.optional_input(kResizeRoi), *scales = call.optional_input(kResizeScales);
-  ResizeAxis resized{call.Get(kCoordinates), x.dim(axis), call.output().dim(axis), 1, 0, 1};
+  ResizeAxis resized{call.Get(kCoordinates), x.dim(axis), call.output().dim(axis), 1, 0, 1, call.Get(kInverseScale)};
   resized.scale =
       scales ? scales->data<float>()[axis] : static_cast<float>(resized.output) / static_cast<float>(resized.input);
   if (roi && resized.coordinates == Coordinates::kTfCropAndResize) {

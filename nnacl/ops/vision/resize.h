@@ -31,6 +31,9 @@ inline constexpr Choice<NearestMode> kNearestMode{"nearest", "round_prefer_floor
 inline constexpr Float kCubicCoefficient{"cubic_coefficient", -0.75F};
 inline constexpr Flag kExcludeOutside{"exclude_outside", false};
 inline constexpr Flag kAntialias{"antialias", false};
+// Coordinates are multiplied by input / output, as in TensorFlow, and not divided by the inverse. It changes which
+// pixel is the nearest at a tie.
+inline constexpr Flag kInverseScale{"inverse_scale", false};
 // The result outside the input, with tf_crop_and_resize, which takes floats only.
 inline constexpr Float kExtrapolation{"extrapolation", 0};
 
@@ -38,6 +41,7 @@ struct ResizeAxis {
   Coordinates coordinates;
   int64_t input, output;
   float scale, roi_start, roi_end;
+  bool has_inverse_scale = false;
 
   // Whether the axis stays as it is.
   bool IsIdentity() const { return input == output && scale == 1 && roi_start == 0 && roi_end == 1; }

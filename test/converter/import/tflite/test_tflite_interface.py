@@ -441,3 +441,27 @@ def test_inspect_shows_quantization_aliases_metadata_and_attachments():
         assert any(all(word in line for word in words) for line in lines), words
     facts = json.loads(command("linnet", "inspect", "model.lnt", "--json").stdout)
     assert {"scale": 0.0625, "zero_point": -77, "alias": "pixels"}.items() <= facts["inputs"][1].items()
+
+
+def test_aliases_name_state_check_inputs_and_calibration_samples():
+    main = Model().main
+    x, past = main.input(noise(2, 64), name="x"), main.input(noise(2, 64, seed=1), name="past")
+    total = main.op("ADD", x, past, out=main.tensor(shape=[2, 64]))
+    y = main.op("FULLY_CONNECTED", total, noise(32, 64), None, options=options("FullyConnected"))
+    add_signature(main, "serving_default", {"tokens": x, "cache": past}, {"logits": y, "next": total})
+    path, feed = saved(main.returning(y, total).model), {"tokens": noise(2, 64)}
+    linnet.quantize(path, "model.lnt", calibration=[feed] * 3, state={"cache": "next"}, check_inputs=feed)
+    assert [value.name for value in linnet.Session("model.lnt").state] == ["past"]
+
+
+def test_an_input_of_unknown_rank_takes_the_shape_that_it_is_given():
+    main = Model().main
+    model = main.returning(main.op("NEG", main.input(np.float32(0), name="x"))).model
+    check(model, {"x": noise(2, 3)}, input_shapes={"x": [2, 3]})
+
+
+def test_attachments_outlive_their_file():
+    linnet.convert(saved(with_zip(bytes(described()), {"big": bytes(range(256)) * 4096})), "model.lnt")
+    session = linnet.Session("model.lnt")
+    Path("model.lnt").write_bytes(b"")
+    assert session.attachments["big"] == bytes(range(256)) * 4096

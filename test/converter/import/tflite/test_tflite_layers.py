@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pytest
 from numpy import float32
 from tflite_cases import (
     CLAMPS,
@@ -19,7 +20,7 @@ from tflite_cases import (
     sample,
     window,
 )
-from tflite_writer import REFERENCE
+from tflite_writer import REFERENCE, Model, check, options
 
 from harness import noise
 
@@ -192,3 +193,15 @@ def test_resizes_place_their_samples_by_their_options(n):
         yield Case(name, noise(2, n + 1, 4, 3), size, alignCorners=corners, halfPixelCenters=centers)
     yield Case("RESIZE_NEAREST_NEIGHBOR", noise(1, n, 4, 3), [7, 3], alignCorners=True, halfPixelCenters=True)
     yield Case("RESIZE_BILINEAR", noise(n, 1, 1, 3), fixed([3, 2]), alignCorners=True)
+
+
+@pytest.mark.parametrize("flags", [{}, {"halfPixelCenters": True}, {"alignCorners": True}], ids=str)
+def test_the_nearest_pixel_at_a_tie_is_litert_s(flags):
+    main = Model().main
+    x = main.input(np.arange(14 * 224, dtype=np.float32).reshape(1, 14, 224, 1))
+    sizes = [(8, 64), (16, 128), (27, 256), (92, 83), (46, 447)]
+    resized = [
+        main.op("RESIZE_NEAREST_NEIGHBOR", x, np.int32(size), options=options("ResizeNearestNeighbor", **flags))
+        for size in sizes
+    ]
+    check(main.returning(*resized).model, tolerance=0)

@@ -5,8 +5,9 @@ import pytest
 from numpy import float32, int8, int32, int64
 from tflite_cases import sample
 from tflite_control import apply, branch, call_once, less, like, loop, repeat
-from tflite_writer import LiteRt, Model, assert_agrees, check, options, type_number
+from tflite_writer import LiteRt, Model, assert_agrees, check, converted, options, type_number
 
+import linnet
 from harness import noise
 
 START = noise(2, 3, seed=9)
@@ -236,3 +237,20 @@ def test_a_loop_looks_up_in_a_table_that_it_names_or_is_passed(main, is_passed):
     call_once(main, fill_tables)
     passed = [table(main, 0, WORDS, NUMBERS)] * is_passed
     check(main.returning(repeat(main, int32(2), step, main.input(WORDS), NUMBERS, *passed)[1]).model)
+
+
+def test_a_cut_keeps_a_loop_that_only_assigns(main):
+    def step(graph, _, x):
+        add_to(graph, handle(graph), x)
+        return [x]
+
+    initialize(main)
+    repeat(main, int32(3), step, main.input(START, name="x"))
+    y = main.op("NEG", read(main, handle(main)), out=main.tensor(name="y"))
+    check(main.returning(y).model, *feeds(), outputs=["y"])
+
+
+def test_a_cut_without_tables_drops_their_initialisation(main):
+    call_once(main, lambda graph: graph.op("FlexInitializeTableFromTextFileV2", out=[]))
+    model = main.returning(main.op("NEG", main.input(START, name="x"), out=main.tensor(name="y"))).model
+    assert_agrees(linnet.Session(converted(model, outputs=["y"])).run(None, main.feed), [-START])

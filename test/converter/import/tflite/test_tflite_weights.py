@@ -294,3 +294,28 @@ def test_tensors_that_share_a_buffer_store_it_once():
     for _ in range(3):
         x = graph.op(FC, x, graph.tensor(shape=(128, 128), buffer=buffer), None, options=LAYERS[FC][3])
     check_with_size(model.returning(x))
+
+
+def test_layers_that_share_a_buffer_store_it_once():
+    model = Model()
+    graph, shape = model.main, (512, 512)
+    buffer = graph.constant(noise(*shape) / 22).declared.buffer
+    y = graph.input(noise(1, 512))
+    for _ in range(40):
+        y = graph.op(FC, y, graph.tensor(shape=shape, buffer=buffer), None, options=options("FullyConnected"))
+    check_with_size(model.returning(y))
+
+
+def test_a_transposed_convolution_and_a_product_of_two_int8_tensors_run_in_integers():
+    model = Model()
+    graph = model.main
+
+    def result(*shape):
+        return graph.tensor("int8", shape, **QUANTIZATION["int8"])
+
+    x, weights = integer_input(graph, "int8", (1, 4, 4, 8)), weights_for(graph, "int8", (6, 3, 3, 8), 0, True)
+    settings = options("TransposeConv", strideH=2, strideW=2)
+    y = graph.op("TRANSPOSE_CONV", np.int32([1, 8, 8, 6]), weights, x, out=result(1, 8, 8, 6), options=settings)
+    z = graph.op(MATMUL, x, x, out=result(1, 4, 4, 4), options=options("BatchMatMul", adjY=True))
+    session = check(model.returning(y, z), kernels=REFERENCE, steps=1)
+    assert sorted(layers_run(session)) == ["IntegerMatMul", "QuantizedFullConnection"]
