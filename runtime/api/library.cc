@@ -6,6 +6,7 @@
 #include "nnacl/custom_register.h"
 #include "runtime/api/boundary.h"
 #include "runtime/dispatch/target.h"
+#include "runtime/libraries.h"
 
 namespace linnet {
 namespace {
@@ -64,6 +65,11 @@ linnet_status RunGuarded(const char* function, std::initializer_list<const void*
 }  // namespace linnet
 
 const char* linnet_last_error(void) { return linnet::last_error.data(); }
+
+linnet_status linnet_set_last_error(linnet_status status, const char* message) {
+  if (message == linnet_last_error()) return status;
+  return linnet::Report(static_cast<linnet::Code>(status), message ? message : "");
+}
 
 const char* linnet_version(void) { return LINNET_VERSION; }
 

@@ -60,6 +60,10 @@ linnet_status linnet_session_output(const linnet_session* session, size_t index,
   return Guard(__func__, session, {tensor}, [&] { return linnet::Deliver(session->Output(index), tensor); });
 }
 
+linnet_status linnet_session_truncate(linnet_session* session, size_t length) {
+  return Guard(__func__, session, {}, [&] { return session->Truncate(length); });
+}
+
 linnet_status linnet_session_reset_state(linnet_session* session) {
   return Guard(__func__, session, {}, [&] { return session->ResetState(); });
 }

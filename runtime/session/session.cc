@@ -126,7 +126,7 @@ Status Session::Prepare(bool lock) {
   LINNET_TRY(WarmUp());
   LINNET_TRY(model_->file->Detach());
   ReadPages(model_->file->bytes());
-  if (lock) LINNET_TRY(LockMemory(model_->file->bytes()));
+  if (lock) LINNET_TRY(model_->file->Lock());
   LINNET_TRY(context_.allocator.MakeResident(lock));
   context_.is_prepared = true;
   return {};
@@ -151,6 +151,12 @@ Status Session::ResetState() {
   LINNET_TRY(model_->file->CheckUnchanged());
   outputs_.Clear();
   state_.Reset();
+  return {};
+}
+
+Status Session::Truncate(size_t length) {
+  LINNET_TRY(state_.Truncate(length));
+  outputs_.Clear();
   return {};
 }
 

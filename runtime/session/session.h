@@ -24,6 +24,7 @@ class Session {
   void Trim();
   Result<linnet_tensor> Output(size_t index) const;
   Status ResetState();
+  Status Truncate(size_t length);
   Status SetState(size_t index, const linnet_tensor& tensor);
   Result<linnet_tensor> GetState(size_t index);
 

@@ -13,6 +13,8 @@ class State {
 
   // Goes back to the values in the file.
   void Reset();
+  // Cuts each cache of the decoder's own tokens to that length.
+  Status Truncate(size_t length);
   // `value` is row-major, and fits the variable's declaration.
   void Set(size_t index, const Tensor& value);
   // Goes back to a copy of what Get showed before the latest runs. It allocates nothing, and may take the copy's

@@ -61,6 +61,11 @@ class PythonSession : public Host<Session> {
     Check(engine_.ResetState());
   }
 
+  void Truncate(size_t length) {
+    const Turn turn(*this);
+    Check(engine_.Truncate(length));
+  }
+
   nb::object GetState(nb::handle name) {
     const Turn turn(*this);
     return ToPython(Take(engine_.GetState(Take(model().FindState(NameFrom(name))))));
@@ -112,6 +117,7 @@ void BindSession(nb::module_& module) {
       .def("run", &PythonSession::Run, nb::arg("output_names").none(), nb::arg("input_feed"),
            "Runs the model on a mapping from names to arrays. Returns the named outputs, or for None all of them.")
       .def("reset_state", &PythonSession::ResetState, "Gives the state its first values again.")
+      .def("truncate", &PythonSession::Truncate, nb::arg("length"), "Rewinds a decoder to its first `length` tokens.")
       .def("get_state", &PythonSession::GetState, nb::arg("name"), "A copy of one tensor of the state.")
       .def("set_state", &PythonSession::SetState, nb::arg("name"), nb::arg("value"),
            "Replaces one tensor of the state.")

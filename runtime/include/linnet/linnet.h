@@ -45,6 +45,8 @@ typedef enum linnet_status {
 
 /* The message of this thread's latest failure, valid until its next one. Never null. */
 LINNET_API const char* linnet_last_error(void);
+/* For a library on top of this one: makes that the message, and returns the status. */
+LINNET_API linnet_status linnet_set_last_error(linnet_status status, const char* message);
 
 /* "0.1.0" */
 LINNET_API const char* linnet_version(void);
@@ -143,7 +145,8 @@ typedef struct linnet_value_info {
 } linnet_value_info;
 
 /* Maps and verifies a file. The weights run from the mapping, and the model keeps the file open. If the file is
- * rewritten in place, the next run fails with LINNET_FILE_ERROR; renaming another over it changes nothing. */
+ * rewritten in place, the next run fails with LINNET_FILE_ERROR; renaming another over it changes nothing. A file of up
+ * to 512 KB is copied, so that nothing that happens to it matters. */
 LINNET_API linnet_status linnet_model_load_file(const char* path, linnet_model** model);
 
 /* Verifies a model in memory. The buffer must stay valid and unchanged until the model and its sessions are freed. One
@@ -184,7 +187,7 @@ LINNET_API size_t linnet_model_metadata_count(const linnet_model* model);
 LINNET_API const char* linnet_model_metadata_key(const linnet_model* model, size_t index);
 LINNET_API const char* linnet_model_metadata_value(const linnet_model* model, size_t index);
 
-/* A file that travels with a model, such as its labels. It lives as long as the model, and lies in the model's file. */
+/* A file that travels with a model, such as its labels. It lives as long as the model. */
 typedef struct linnet_attachment {
   const char* name;
   const void* data;
@@ -334,6 +337,9 @@ LINNET_API linnet_status linnet_session_output(const linnet_session* session, si
 /* Gives the state its first values again. Only a run that succeeds changes them. Like linnet_session_set_state, it ends
  * the life of the latest outputs. */
 LINNET_API linnet_status linnet_session_reset_state(linnet_session* session);
+/* Rewinds a decoder to its first `length` tokens, without a copy. Caches of an encoder's tokens stay whole. It fails,
+ * and changes nothing, if the model has state that does not grow in place. */
+LINNET_API linnet_status linnet_session_truncate(linnet_session* session, size_t length);
 /* The session owns the data, which is valid until the state changes. */
 LINNET_API linnet_status linnet_session_get_state(linnet_session* session, size_t index, linnet_tensor* tensor);
 /* Checks the tensor against the model, and copies it. */

@@ -274,6 +274,7 @@ class Session {
   Outcome Cancel() { return linnet_session_cancel(get()); }
 
   Outcome ResetState() { return linnet_session_reset_state(get()); }
+  Outcome Truncate(size_t length) { return linnet_session_truncate(get(), length); }
   Outcome SetState(size_t index, const TensorView& tensor) { return linnet_session_set_state(get(), index, &tensor); }
   // The data is valid until the state changes.
   Expected<TensorView> GetState(size_t index) {

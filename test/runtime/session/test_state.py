@@ -93,6 +93,25 @@ def test_a_state_that_is_read_and_set_goes_back_to_that_point(decoder):
         assert_close(each.run(None, second[0]), [second[1]], atol=1e-4)
 
 
+def test_truncating_goes_back_to_that_token(decoder):
+    session = linnet.Session(convert(onnx.load(decoder), state="auto"))
+    session.run(None, tokens(0, 5))
+    expected = session.run(None, tokens(5, 2))
+    with pytest.raises(linnet.Error, match="has only 7 tokens"):
+        session.truncate(8)
+    session.truncate(5)
+    assert [session.get_state(name).shape[2] for name in PAST] == [5] * 4
+    assert_close(session.run(None, tokens(5, 2)), expected, rtol=0, atol=0)
+
+
+def test_state_that_does_not_grow_is_not_truncated():
+    model = make_model(
+        [node("Add", "x h", "y"), node("Neg", "y", "next")], {"x": noise(3), "h": noise(3)}, ["y", "next"]
+    )
+    with pytest.raises(linnet.Error, match='"h" does not grow'):
+        linnet.Session(convert(model, state={"h": "next"})).truncate(0)
+
+
 def test_a_failure_leaves_the_state_as_it_was(decoder):
     session, (first, second) = linnet.Session(convert(decoder, state="auto")), decode(decoder, [6, 2])
     session.run(None, first[0])
