@@ -133,6 +133,7 @@ endif()
 if(LINNET_CONVERTER)
   linnet_dependency(zip zip.h nih-at/libzip v1.7.3 LIBRARY BUILD_TOOLS=OFF BUILD_REGRESS=OFF BUILD_EXAMPLES=OFF
                     BUILD_DOC=OFF LIBZIP_DO_INSTALL=OFF)
+  linnet_dependency(utf8proc utf8proc.h JuliaStrings/utf8proc v2.8.0 LIBRARY UTF8PROC_INSTALL=OFF)
 endif()
 if(LINNET_TESTS)
   linnet_dependency(Catch2 catch2/catch.hpp catchorg/Catch2 v2.13.10)

@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-install(TARGETS linnet linnet_static)
+install(TARGETS linnet linnet_static linnet_text linnet_text_static)
 install(DIRECTORY runtime/include/linnet TYPE INCLUDE)
 install(FILES nnacl/custom_register.h nnacl/infer_register.h nnacl/op_base.h nnacl/tensor_c.h ${LINNET_GENERATED_DIR}/include/nnacl/enums.h
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nnacl)
@@ -45,4 +45,5 @@ function(linnet_pkg_config name libraries private_libraries)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 linnet_pkg_config(linnet "-L\${libdir} -llinnet" "${private_libraries}")
+linnet_pkg_config(linnet-text "-L\${libdir} -llinnet_text -llinnet" "${private_libraries}")
 linnet_pkg_config(linnet-static "\${libdir}/liblinnet.a ${private_libraries}" "")

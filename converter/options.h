@@ -62,6 +62,8 @@ struct Training {
 struct Options {
   // Which signature of a TFLite model to convert. By default it is "serving_default", or else the first.
   std::string signature;
+  // Which graphs of a folder to convert, such as "q4". By default they are the only complete ones, or else "fp32".
+  std::string variant;
 
   // Fixes the shapes of these inputs. A size of -1 stays as an ONNX model declares it, and is open in any other.
   std::map<std::string, std::vector<int64_t>> input_shapes;

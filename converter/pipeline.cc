@@ -43,7 +43,9 @@ class Conversion {
         (!format_.can_train || options_.quantization || options_.auto_state || !options_.state.empty()))
       BadOption("a training file is made from an ONNX model, without quantisation or state");
     if (!options_.signature.empty() && !format_.has_signatures) BadOption("only a .tflite model has signatures");
+    if (!options_.variant.empty() && !format_.has_variants) BadOption("only a folder has variants");
     model_ = format_.import(source_, options_, report_, GraphUse::kInference);
+    options_.state.merge(model_.state);
     RemoveDeadCode(*model_.graph);
     DescribeQuantizedPorts(model_);
     ResolveAliases(model_.interface, options_);

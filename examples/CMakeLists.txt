@@ -21,6 +21,9 @@ target_link_libraries(find_faces PRIVATE Linnet::linnet images)
 add_executable(detect_speech detect_speech.c)
 target_link_libraries(detect_speech PRIVATE Linnet::static)
 
+add_executable(chat chat.c)
+target_link_libraries(chat PRIVATE Linnet::text)
+
 # A plug-in needs the headers, and links nothing.
 add_library(median_filter MODULE median_filter.c)
 target_include_directories(median_filter PRIVATE $<TARGET_PROPERTY:Linnet::linnet,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -9,7 +9,7 @@ linnet_sources(sources src/*.cc)
 nanobind_add_module(linnet_python NB_SUPPRESS_WARNINGS NOMINSIZE NOSTRIP ${sources})
 linnet_compile_by_folder(linnet_python)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ${LINNET_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(linnet_python PRIVATE linnet_converter linnet_runtime Python::NumPy)
+target_link_libraries(linnet_python PRIVATE linnet_converter linnet_runtime linnet_text_objects Python::NumPy)
 set_target_properties(linnet_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 
 # Links, so that an edit needs no build.

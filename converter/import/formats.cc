@@ -1,5 +1,6 @@
 #include "converter/import/formats.h"
 
+#include "converter/import/folder/import.h"
 #include "converter/import/mindspore/import.h"
 #include "converter/import/onnx/import.h"
 #include "converter/import/tflite/import.h"
@@ -8,6 +9,7 @@ namespace linnet::converter {
 namespace {
 
 constexpr SourceFormat kFormats[]{
+    {.recognizes = folder::IsMeantAsModel, .import = folder::Import, .has_variants = true},
     {.recognizes = ms::IsMeantAsModel, .import = ms::Import},
     {.recognizes = tflite::IsMeantAsModel, .import = tflite::Import, .has_signatures = true},
     // An ONNX file has no mark. Its importer says what else a file is.

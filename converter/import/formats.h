@@ -14,7 +14,7 @@ struct SourceFormat {
   Model (*import)(const std::string& path, const Options& options, Report& report, GraphUse use);
   // Whether `import` takes GraphUse::kStep.
   bool can_train = false;
-  bool has_signatures = false;
+  bool has_signatures = false, has_variants = false;
 };
 
 const SourceFormat& FormatOf(const std::string& path);

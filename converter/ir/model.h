@@ -2,6 +2,8 @@
 #ifndef CONVERTER_IR_MODEL_H_
 #define CONVERTER_IR_MODEL_H_
 
+#include <map>
+
 #include "converter/ir/graph.h"
 
 namespace linnet::converter {
@@ -50,6 +52,8 @@ struct Model {
   // For a training file: what the derivations of the graph's constants begin with, and a checksum of the source.
   std::vector<Weight> weights;
   uint32_t fingerprint = 0;
+  // The inputs that are state whatever the options say, and the output that goes with each.
+  std::map<std::string, std::string> state;
 };
 
 }  // namespace linnet::converter

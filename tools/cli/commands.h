@@ -60,6 +60,19 @@ struct RunArguments {
   std::string labels;
 };
 
+struct GenerateArguments {
+  std::string model;
+  std::optional<std::string> prompt, system;
+  std::string audio;
+  // By the generator's names.
+  std::map<std::string, std::optional<double>> settings;
+  Words stops;
+  std::string language;
+  bool timestamps = false, translate = false;
+  SessionOptions session;
+  bool quiet = false;
+};
+
 struct TrainArguments {
   std::string model;
   std::string data;
@@ -95,6 +108,7 @@ void ConvertCommand(const ConvertArguments& arguments, OverwriteGuard& guard);
 void QuantizeCommand(const QuantizeArguments& arguments);
 void CompareCommand(const CompareArguments& arguments);
 void RunCommand(const RunArguments& arguments, OverwriteGuard& guard);
+void GenerateCommand(const GenerateArguments& arguments);
 void TrainCommand(const TrainArguments& arguments, OverwriteGuard& guard);
 void InspectCommand(const InspectArguments& arguments);
 void CropCommand(const CropArguments& arguments);

@@ -27,6 +27,14 @@ void ReadStatePairs(Words words, converter::Options& options) {
   options.state = ParseAssignments(words, "--state");
 }
 
+// A folder's name keeps its dots, as in Qwen2.5-0.5B.
+std::string NameBeside(const std::string& source, const std::string& extension) {
+  std::error_code absent;
+  if (!std::filesystem::is_directory(source, absent))
+    return std::filesystem::path(source).replace_extension(extension).string();
+  return std::filesystem::canonical(source, absent).string() + extension;
+}
+
 void GuardConversion(const ConvertArguments& arguments, const std::string& report, OverwriteGuard& guard) {
   const std::string target = TargetOf(arguments);
   guard.AddInput("the model itself", arguments.source);
@@ -46,14 +54,13 @@ void GuardConversion(const ConvertArguments& arguments, const std::string& repor
 
 std::string TargetOf(const ConvertArguments& arguments) {
   if (!arguments.target.empty()) return arguments.target;
-  return std::filesystem::path(arguments.source).replace_extension(".lnt").string();
+  return NameBeside(arguments.source, ".lnt");
 }
 
 void PrepareOutputs(QuantizeArguments& arguments, OverwriteGuard& guard) {
   ConvertArguments& convert = arguments.convert;
   // The plain name is the float model's.
-  if (convert.target.empty())
-    convert.target = std::filesystem::path(convert.source).replace_extension(arguments.mode + ".lnt").string();
+  if (convert.target.empty()) convert.target = NameBeside(convert.source, "." + arguments.mode + ".lnt");
   if (!arguments.calibration.empty()) {
     const SampleFolder samples(arguments.calibration, arguments.image);
     for (const std::string& path : samples.paths()) guard.AddInput("a sample", path);

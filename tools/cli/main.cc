@@ -23,9 +23,11 @@ void AddMemoryLimit(CLI::App& app, uint64_t& bytes) {
 
 void DeclareConversion(CLI::App& app, ConvertArguments& arguments) {
   converter::Options& options = arguments.options;
-  app.add_option("model", arguments.source, "The .onnx, .tflite or .ms file")->required();
+  app.add_option("model", arguments.source, "The .onnx, .tflite or .ms file, a publisher's folder, or a tokenizer.json")
+      ->required();
   app.add_option("-o,--output", arguments.target, "The file to write; by default the model's name with .lnt");
   app.add_option("--signature", options.signature, "Which signature of a TFLite model")->type_name("NAME");
+  app.add_option("--variant", options.variant, "Which graphs of a folder, such as q4")->type_name("NAME");
   AddAssignments(app, "--input-shape", arguments.input_shapes, "NAME=1,3,224,224", "Fix a shape; -1 keeps a size open");
   AddAssignments(app, "--input-value", arguments.input_values, "NAME=VALUE",
                  "Make an input a constant: numbers between commas, or a .npy file");
@@ -168,6 +170,33 @@ CLI::App* DeclareRun(CLI::App& parent, RunArguments& arguments) {
   return &app;
 }
 
+CLI::App* DeclareGenerate(CLI::App& parent, GenerateArguments& arguments) {
+  CLI::App& app =
+      *parent.add_subcommand("generate", "Chat, continue a prompt or transcribe speech, with a converted folder");
+  app.add_option("model", arguments.model, "The .lnt file")->required();
+  CLI::Option* prompt = app.add_option("--prompt", arguments.prompt, "Go on from this text, and do not chat");
+  CLI::Option* audio =
+      app.add_option("--audio", arguments.audio, "Transcribe it")->type_name("FILE.wav")->excludes(prompt);
+  app.add_option("--system", arguments.system, "The chat's system message")->excludes(prompt)->excludes(audio);
+  app.add_option("--language", arguments.language, "Of the speech, such as de; by default it is detected")
+      ->needs(audio);
+  app.add_flag("--timestamps", arguments.timestamps, "Print each phrase with its times")->needs(audio);
+  app.add_flag("--translate", arguments.translate, "Give the speech in English")->needs(audio);
+  DeclareSession(app, arguments.session);
+  app.add_flag("--float16", arguments.session.float16_arithmetic, "Compute in float16, on Arm CPUs that can");
+  app.add_flag("-q,--quiet", arguments.quiet, "Print only the answers");
+  app.option_defaults()->group("Settings, whose defaults are the publisher's");
+  app.add_option("--max-tokens", arguments.settings["max_tokens"], "Of one answer");
+  app.add_option("--temperature", arguments.settings["temperature"], "0 takes the likeliest token");
+  app.add_option("--top-k", arguments.settings["top_k"]);
+  app.add_option("--top-p", arguments.settings["top_p"]);
+  app.add_option("--min-p", arguments.settings["min_p"]);
+  app.add_option("--repetition-penalty", arguments.settings["repetition_penalty"]);
+  app.add_option("--seed", arguments.settings["seed"]);
+  app.add_option("--stop", arguments.stops, "End an answer before this text")->allow_extra_args(false)->excludes(audio);
+  return &app;
+}
+
 CLI::App* DeclareTrain(CLI::App& parent, TrainArguments& arguments) {
   CLI::App& app =
       *parent.add_subcommand("train", "Train a file from `linnet convert --trainable`, and export the result");
@@ -238,13 +267,15 @@ void Main(Words words) {
   CLI::App* quantizes = DeclareQuantize(app, quantize);
   CLI::App* compares = DeclareCompare(app, compare);
   CLI::App* runs = DeclareRun(app, run);
+  GenerateArguments generate;
+  CLI::App* generates = DeclareGenerate(app, generate);
   TrainArguments train;
   CLI::App* trains = DeclareTrain(app, train);
   CLI::App* inspects = DeclareInspect(app, inspect);
   CropArguments crop;
   CLI::App* crops = DeclareCrop(app, crop);
   Words plugins;
-  for (CLI::App* command : {converts, quantizes, compares, runs, trains, inspects}) {
+  for (CLI::App* command : {converts, quantizes, compares, runs, generates, trains, inspects}) {
     command->add_option("--plugin", plugins, "A library of custom operators")
         ->type_name("FILE")
         ->allow_extra_args(false)
@@ -267,6 +298,7 @@ void Main(Words words) {
   }
   if (compares->parsed()) CompareCommand(compare);
   if (runs->parsed()) RunCommand(run, guard);
+  if (generates->parsed()) GenerateCommand(generate);
   if (trains->parsed()) TrainCommand(train, guard);
   if (crops->parsed()) CropCommand(crop);
   if (inspects->parsed()) InspectCommand(inspect);

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from linnet._core import Session, Trainer, __version__, convert, isa, load_plugin, onnx_operators, tflite_operators
 from linnet._quantize import quantize
 from linnet._records import (
+    Answer,
     CancelledError,
     CheckReport,
     Error,
@@ -20,17 +21,21 @@ from linnet._records import (
     ProfileEntry,
     QuantizationReport,
     Report,
+    Segment,
     ValueInfo,
 )
+from linnet._text import Generator, Tokenizer
 
 if TYPE_CHECKING:
     from linnet import backend as backend
     from linnet._verify import verify as verify
 
 __all__ = [
+    "Answer",
     "CancelledError",
     "CheckReport",
     "Error",
+    "Generator",
     "LayerReport",
     "LimitError",
     "NotFiniteError",
@@ -38,7 +43,9 @@ __all__ = [
     "ProfileEntry",
     "QuantizationReport",
     "Report",
+    "Segment",
     "Session",
+    "Tokenizer",
     "Trainer",
     "ValueInfo",
     "__version__",

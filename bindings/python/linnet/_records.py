@@ -52,6 +52,29 @@ class ValueInfo(_Declaration):
         return f"{super().__repr__()[:-1]}{more})"
 
 
+class Segment(NamedTuple):
+    """A phrase of speech, with its times in seconds."""
+
+    text: str
+    start: float
+    end: float
+
+
+class Answer(NamedTuple):
+    """What a generator has read and written for one answer."""
+
+    prompt_ids: list[int]
+    reused: int
+    """How many of those it had read before."""
+    ids: list[int]
+    """With the stop token, if one came."""
+    prompt_seconds: float
+    decoding_seconds: float
+    language: str | None
+    is_cut_off: bool
+    """Whether it ended at max_tokens, or at the end of the context."""
+
+
 class ProfileEntry(NamedTuple):
     """One call of a kernel."""
 

@@ -43,7 +43,17 @@ nb::object Describe(const linnet_profile_entry& call) {
                                 call.seconds, call.flops, call.bytes, call.threads);
 }
 
-void TakeLimits(const nb::kwargs& arguments, SessionOptions& options) {
+Model LoadModel(nb::handle source, nb::bytes& kept) {
+  if (PyObject_CheckBuffer(source.ptr()) == 0) return Take(Model::Load(FromPath(source)));
+  // This copies any buffer that could change under the model.
+  kept = nb::bytes(source);
+  return Take(Model::FromBuffer({static_cast<const std::byte*>(kept.data()), kept.size()}));
+}
+
+void TakeGuards(const nb::kwargs& arguments, Signals& signals, SessionOptions& options) {
+  options.interrupter = [](void* given) -> int { return static_cast<Signals*>(given)->Arrived(); };
+  options.interrupter_data = &signals;
+  options.verify_checksum = static_cast<bool>(nb::bool_(arguments.attr("pop")("verify_checksum", true)));
   constexpr std::pair<const char*, linnet_limit> kLimits[]{{"memory_limit", LINNET_LIMIT_MEMORY},
                                                            {"node_limit", LINNET_LIMIT_NODES},
                                                            {"nesting_limit", LINNET_LIMIT_NESTING},

@@ -16,8 +16,10 @@ std::string NameFrom(nb::handle name);
 // Any mapping will do, such as what numpy.load returns for an .npz file.
 nb::dict AsDict(nb::handle feed);
 
-// Takes the limits out of the keyword arguments.
-void TakeLimits(const nb::kwargs& arguments, SessionOptions& options);
+// From a path, or from a buffer, of which it borrows a copy in `kept`.
+Model LoadModel(nb::handle source, nb::bytes& kept);
+// Takes the limits and verify_checksum out of the keyword arguments, and lets `signals` interrupt a run.
+void TakeGuards(const nb::kwargs& arguments, Signals& signals, SessionOptions& options);
 
 // A Python function that is shown tensors. If it raises, the run is cancelled, so that it changes nothing.
 struct Listener : Callback {
@@ -109,15 +111,8 @@ class Host {
 
   // Takes the limits and verify_checksum out of `arguments`.
   Model Load(nb::handle source, const nb::kwargs& arguments, SessionOptions& options) {
-    TakeLimits(arguments, options);
-    options.interrupter = [](void* signals) -> int { return static_cast<Signals*>(signals)->Arrived(); };
-    options.interrupter_data = &signals_;
-    const bool is_buffer = PyObject_CheckBuffer(source.ptr()) != 0;
-    // This copies any buffer that could change under the model.
-    if (is_buffer) buffer_ = nb::bytes(source);
-    Model loaded = Take(is_buffer ? Model::FromBuffer({static_cast<const std::byte*>(buffer_.data()), buffer_.size()})
-                                  : Model::Load(FromPath(source)));
-    options.verify_checksum = static_cast<bool>(nb::bool_(arguments.attr("pop")("verify_checksum", true)));
+    TakeGuards(arguments, signals_, options);
+    Model loaded = LoadModel(source, buffer_);
     for (size_t i = 0; i < loaded.input_count() + loaded.default_count(); ++i)
       input_names_.push_back(ToText(loaded.input(i).name));
     return loaded;

@@ -91,6 +91,7 @@ auto WithoutGil(const Function& function) {
 
 void BindSession(nb::module_& module);
 void BindTrainer(nb::module_& module);
+void BindText(nb::module_& module);
 void BindConverter(nb::module_& module);
 
 }  // namespace linnet::python

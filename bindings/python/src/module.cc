@@ -14,5 +14,6 @@ NB_MODULE(_core, module) {
       "Loads a shared library, and registers its custom operators for the rest of the process.");
   BindSession(module);
   BindTrainer(module);
+  BindText(module);
   BindConverter(module);
 }

@@ -38,29 +38,48 @@ bool Holds(Kind condition, Neighbour before, Neighbour after) {
 
 class Compiler {
  public:
-  explicit Compiler(const Regex& regex) : start_(Compile(regex, kAccept)), visited_(steps_.size()) { FindBounds(); }
+  // With `keeps_order`, a state lists its steps by preference, and drops those that come after a match.
+  Compiler(const Regex& regex, bool keeps_order)
+      : keeps_order_(keeps_order), start_(Compile(regex, kAccept)), visited_(steps_.size()) {
+    FindBounds();
+  }
 
-  Automaton Build() {
-    const size_t columns = bounds_.size() + 2;
-    std::vector<int32_t> table;
-    for (size_t column = 0; column < columns; ++column) table.push_back(2 * RowOf({start_}, NeighbourOf(column)));
-    // The list grows as it is worked through.
-    for (size_t done = 0; done < states_.size();) {
-      if (states_.size() * columns > kMaxEntries) TooComplex();
-      const State& state = *states_[done++];
-      std::map<Neighbour, Steps> reached;
-      for (size_t column = 0; column < columns; ++column) {
-        const auto [entry, is_new] = reached.try_emplace(NeighbourOf(column));
-        if (is_new) entry->second = Reach(state, entry->first);
-        const bool accepts = std::ranges::count(entry->second, kAccept) > 0;
-        table.push_back(2 * RowOf(Advance(entry->second, column), entry->first) + (accepts ? 1 : 0));
-      }
-    }
+  // A column for each range of characters.
+  Automaton BuildAutomaton() {
+    std::vector<int32_t> samples{0};
+    samples.insert(samples.end(), bounds_.begin(), bounds_.end());
+    samples.push_back(kEdge);
+    const std::vector<int32_t> table = Table(samples);
     return {Constant(DataType_Int32, {std::ssize(bounds_)}, bounds_.data()),
-            Constant(DataType_Int32, {std::ssize(states_) + 1, static_cast<int64_t>(columns)}, table.data())};
+            Constant(DataType_Int32, {std::ssize(states_) + 1, std::ssize(samples)}, table.data())};
+  }
+
+  // Unicode's classes have thousands of ranges, so those that no step tells apart share a column.
+  Scanner BuildScanner() {
+    Scanner scanner;
+    std::vector<int32_t> samples;
+    std::map<std::vector<bool>, size_t> columns;
+    if (bounds_.empty() || bounds_[0] != 0) bounds_.insert(bounds_.begin(), 0);
+    for (const int32_t start : bounds_) {
+      Spend(steps_.size());
+      std::vector<bool> members{has_conditions_ && start == '\n'};
+      for (const Step& step : steps_) members.push_back(step.characters && step.characters->Contains(start));
+      const auto [column, is_new] = columns.try_emplace(std::move(members), samples.size());
+      if (is_new) samples.push_back(start);
+      scanner.starts.push_back(start);
+      scanner.classes.push_back(column->second);
+    }
+    samples.push_back(kEdge);
+    scanner.columns = samples.size();
+    for (const int32_t entry : Table(samples)) scanner.entries.push_back(entry < 0 ? entry & 1 : entry);
+    if (std::max(2 * states_.size() + 1, samples.size()) > UINT16_MAX) TooComplex();
+    return scanner;
   }
 
  private:
+  // In the place of a character.
+  static constexpr int32_t kEdge = -1;
+
   // It takes a character, tests a condition, or just forks.
   struct Step {
     Kind kind = Kind::kChoice;
@@ -81,6 +100,25 @@ class Compiler {
     return static_cast<int>(steps_.size()) - 1;
   }
 
+  // All characters of a column behave as its sample does.
+  std::vector<int32_t> Table(const std::vector<int32_t>& samples) {
+    std::vector<int32_t> table;
+    for (const int32_t sample : samples) table.push_back(2 * RowOf({start_}, NeighbourOf(sample)));
+    // The list grows as it is worked through.
+    for (size_t done = 0; done < states_.size();) {
+      if (states_.size() * samples.size() > kMaxEntries) TooComplex();
+      const State& state = *states_[done++];
+      std::map<Neighbour, Steps> reached;
+      for (const int32_t sample : samples) {
+        const auto [entry, is_new] = reached.try_emplace(NeighbourOf(sample));
+        if (is_new || looks_ahead_) entry->second = Reach(state, sample);
+        const bool accepts = std::ranges::count(entry->second, kAccept) > 0;
+        table.push_back(2 * RowOf(Advance(entry->second, sample), entry->first) + (accepts ? 1 : 0));
+      }
+    }
+    return table;
+  }
+
   // Returns the step from which matching `regex` leads to `next`.
   int Compile(const Regex& regex, int next) {
     Spend(1);
@@ -97,13 +135,14 @@ class Compiler {
 
   int CompileRepeat(const Regex& regex, int exit) {
     const Regex& part = regex.parts[0];
+    const auto either = [&](int again) { return regex.is_lazy ? Steps{exit, again} : Steps{again, exit}; };
     int next = exit;
     if (regex.most == Regex::kUnbounded) {
       next = Add({});
       const int again = Compile(part, next);
-      steps_[next].next = {again, exit};
+      steps_[next].next = either(again);
     }
-    for (int i = regex.least; i < regex.most; ++i) next = Add({.next = {Compile(part, next), exit}});
+    for (int i = regex.least; i < regex.most; ++i) next = Add({.next = either(Compile(part, next))});
     for (int i = 0; i < regex.least; ++i) next = Compile(part, next);
     return next;
   }
@@ -114,8 +153,9 @@ class Compiler {
       for (const auto& [first, last] : set.ranges()) bounds_.insert(bounds_.end(), {first, last + 1});
     };
     for (const Step& step : steps_) {
-      if (step.kind == Kind::kCharacter) cut_at(*step.characters);
-      has_conditions_ = has_conditions_ || step.kind > Kind::kCharacter;
+      if (step.characters) cut_at(*step.characters);
+      looks_ahead_ = looks_ahead_ || step.kind == Kind::kAhead || step.kind == Kind::kNotAhead;
+      has_conditions_ = has_conditions_ || step.kind > Kind::kNotAhead;
     }
     if (has_conditions_) {
       cut_at(word_);
@@ -125,18 +165,14 @@ class Compiler {
     bounds_.erase(std::unique(bounds_.begin(), bounds_.end()), bounds_.end());
   }
 
-  // All characters of a column behave alike. -1 stands for the edge of the text.
-  int32_t SampleOf(size_t column) const { return column > bounds_.size() ? -1 : column == 0 ? 0 : bounds_[column - 1]; }
-
-  Neighbour NeighbourOf(size_t column) const {
-    const int32_t code = SampleOf(column);
+  Neighbour NeighbourOf(int32_t code) const {
     if (!has_conditions_ || code < 0) return Neighbour::kEdge;
     return code == '\n' ? Neighbour::kNewline : word_.Contains(code) ? Neighbour::kWord : Neighbour::kOther;
   }
 
   // The steps that a state gets to without taking a character.
-  Steps Reach(const State& state, Neighbour after) {
-    Steps reached, pending = state.first;
+  Steps Reach(const State& state, int32_t next) {
+    Steps reached, pending(state.first.rbegin(), state.first.rend());
     while (!pending.empty()) {
       const int index = pending.back();
       pending.pop_back();
@@ -144,22 +180,24 @@ class Compiler {
       visited_[index] = true;
       reached.push_back(index);
       const Step& step = steps_[index];
-      if (step.kind != Kind::kCharacter && Holds(step.kind, state.second, after)) {
-        pending.insert(pending.end(), step.next.begin(), step.next.end());
-      }
+      if (keeps_order_ && index == kAccept) break;
+      const bool passes = step.kind == Kind::kAhead || step.kind == Kind::kNotAhead
+                              ? step.characters->Contains(next) == (step.kind == Kind::kAhead)
+                              : step.kind != Kind::kCharacter && Holds(step.kind, state.second, NeighbourOf(next));
+      if (passes) pending.insert(pending.end(), step.next.rbegin(), step.next.rend());
     }
     for (const int index : reached) visited_[index] = false;
     return reached;
   }
 
-  Steps Advance(const Steps& reached, size_t column) {
+  Steps Advance(const Steps& reached, int32_t code) {
     Spend(reached.size());
     Steps next;
     for (const int index : reached) {
       const Step& step = steps_[index];
-      if (step.kind == Kind::kCharacter && step.characters->Contains(SampleOf(column))) next.push_back(step.next[0]);
+      if (step.kind == Kind::kCharacter && step.characters->Contains(code)) next.push_back(step.next[0]);
     }
-    std::ranges::sort(next);
+    if (!keeps_order_) std::ranges::sort(next);
     next.erase(std::unique(next.begin(), next.end()), next.end());
     return next;
   }
@@ -171,12 +209,13 @@ class Compiler {
     return entry->second;
   }
 
+  const bool keeps_order_;
   const CodeSet word_{kWordCharacters};
   int64_t work_ = 0;
   std::vector<Step> steps_{Step{}};
   int start_;
   std::vector<bool> visited_;
-  bool has_conditions_ = false;
+  bool has_conditions_ = false, looks_ahead_ = false;
   std::vector<int32_t> bounds_;
   std::map<State, int32_t> rows_;
   std::vector<const State*> states_;
@@ -184,6 +223,8 @@ class Compiler {
 
 }  // namespace
 
-Automaton CompileAutomaton(const Regex& regex) { return Compiler(regex).Build(); }
+Automaton CompileAutomaton(const Regex& regex) { return Compiler(regex, false).BuildAutomaton(); }
+
+Scanner CompileScanner(const Regex& regex) { return Compiler(regex, true).BuildScanner(); }
 
 }  // namespace linnet::converter

@@ -62,7 +62,9 @@ CodeSet WithOtherCases(const CodeSet& set) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view pattern) : pattern_(pattern), rest_(pattern) {}
+  Parser(std::string_view pattern, UnicodeClasses classes) : pattern_(pattern), rest_(pattern), classes_(classes) {
+    flags_.multiline = classes != nullptr;
+  }
 
   Regex Parse() {
     if (pattern_.size() > kMaxPatternSize) Unsupported("the pattern is longer than ", kMaxPatternSize, " bytes");
@@ -122,11 +124,24 @@ class Parser {
       parts.push_back(Atom());
     }
     if (parts.size() == before) return;
+    const bool is_counted = rest_.starts_with('{');
     if (std::optional<Regex> repeat = TakeRepeat()) {
       repeat->parts.push_back(std::move(parts.back()));
-      parts.back() = std::move(*repeat);
-      Take("?");
+      repeat->is_lazy = Take("?") != flags_.lazy;
+      parts.back() = classes_ && !is_counted && Take("+") ? Possessive(std::move(*repeat)) : std::move(*repeat);
     }
+  }
+
+  Regex Ahead(Kind kind, const Regex& part) const {
+    if (part.kind != Kind::kCharacter) Refuse("a look-ahead or a possessive repeat of more than one character");
+    return {.kind = kind, .characters = part.characters};
+  }
+
+  // It stops only where it must.
+  Regex Possessive(Regex repeat) const {
+    Regex stop = Ahead(Kind::kNotAhead, repeat.parts[0]);
+    if (repeat.most == 1) return {Kind::kChoice, {std::move(repeat.parts[0]), std::move(stop)}};
+    return {Kind::kSequence, {std::move(repeat), std::move(stop)}};
   }
 
   std::optional<Regex> TakeRepeat() {
@@ -147,6 +162,10 @@ class Parser {
 
   void AddGroup(std::vector<Regex>& parts, int depth) {
     const Flags outer = flags_;
+    const Kind ahead = !classes_    ? Kind::kSequence
+                       : Take("?=") ? Kind::kAhead
+                       : Take("?!") ? Kind::kNotAhead
+                                    : Kind::kSequence;
     if (Take("?P<") || Take("?<")) {
       const CodeSet word(kWordCharacters);
       do {
@@ -161,13 +180,14 @@ class Parser {
       }
     }
     parts.push_back(Alternatives(depth + 1));
+    if (ahead != Kind::kSequence) parts.back() = Ahead(ahead, parts.back());
     if (!Take(")")) Refuse("a ( without a )");
     flags_ = outer;
   }
 
   bool& FlagNamed(int32_t letter) {
     if (letter == 'i') return flags_.ignore_case;
-    if (letter == 'm') return flags_.multiline;
+    if (letter == 'm') return classes_ ? flags_.dot_takes_newline : flags_.multiline;
     if (letter == 's') return flags_.dot_takes_newline;
     if (letter != 'U') Refuse("an unknown flag, or a look-ahead");
     return flags_.lazy;
@@ -178,6 +198,7 @@ class Parser {
     if (Take("$")) return {flags_.multiline ? Kind::kLineEnd : Kind::kTextEnd};
     if (Take("\\A")) return {Kind::kTextStart};
     if (Take("\\z")) return {Kind::kTextEnd};
+    if (classes_ && (Take("\\b") || Take("\\B"))) Refuse("a word boundary");
     if (Take("\\b")) return {Kind::kWordBoundary};
     if (Take("\\B")) return {Kind::kNoWordBoundary};
     if (Take(".")) return OneOf(CodeSet(flags_.dot_takes_newline ? "" : "\n\n").Complement());
@@ -209,6 +230,7 @@ class Parser {
         set.Add(*named);
         continue;
       }
+      if (classes_ && (rest_.starts_with('[') || rest_.starts_with("&&"))) Refuse("a class within a class");
       const int32_t first = TakeCharacter();
       const int32_t last = !rest_.starts_with("-]") && Take("-") ? TakeCharacter() : first;
       if (last < first) Refuse("a range that runs backwards");
@@ -217,7 +239,26 @@ class Parser {
     return Finish(set, negated);
   }
 
+  std::optional<CodeSet> TakeUnicodeClass() {
+    if (rest_.size() < 2 || rest_[0] != '\\' || "dswpDSWP"sv.find(rest_[1]) == std::string_view::npos)
+      return std::nullopt;
+    bool negated = rest_[1] < 'a';
+    const int letter = rest_[1] | ' ';
+    rest_.remove_prefix(2);
+    std::string_view name = letter == 'd' ? "Nd" : letter == 's' ? "Space" : "Word";
+    if (letter == 'p') {
+      if (!Take("{") || rest_.find('}') == std::string_view::npos) Refuse("a \\p without braces");
+      negated ^= Take("^");
+      name = rest_.substr(0, rest_.find('}'));
+      rest_.remove_prefix(name.size() + 1);
+    }
+    const std::optional<CodeSet> set = classes_(name);
+    if (!set) Unsupported("the pattern ", Quoted(pattern_), " uses the class ", Quoted(name), ", which Linnet lacks");
+    return Finish(*set, negated);
+  }
+
   std::optional<CodeSet> TakePerlClass() {
+    if (classes_) return TakeUnicodeClass();
     for (const auto& [letters, ends] : kPerlClasses) {
       for (const char letter : letters) {
         if (Take(std::string{'\\', letter})) return Finish(CodeSet(ends), letter == letters[1]);
@@ -227,7 +268,7 @@ class Parser {
   }
 
   std::optional<CodeSet> TakePosixClass() {
-    if (!rest_.starts_with("[:") || rest_.find(":]", 2) == std::string_view::npos) return std::nullopt;
+    if (classes_ || !rest_.starts_with("[:") || rest_.find(":]", 2) == std::string_view::npos) return std::nullopt;
     Take("[:");
     const bool negated = Take("^");
     for (const auto& [name, ends] : kPosixClasses) {
@@ -239,6 +280,11 @@ class Parser {
   int32_t TakeCharacter() {
     if (!Take("\\")) return TakeCode();
     const size_t left = rest_.size();
+    if (classes_ && Take("u")) {
+      const int32_t code = TakeNumber(16, 4).value_or(0);
+      if (left - rest_.size() != 5) Refuse("a bad \\u escape");
+      return code;
+    }
     if (Take("x")) {
       const bool braced = Take("{");
       const int32_t code = TakeNumber(16, braced ? 8 : 2).value_or(INT32_MAX);
@@ -260,6 +306,7 @@ class Parser {
   }
 
   std::string_view pattern_, rest_;
+  UnicodeClasses classes_;
   Flags flags_;
 };
 
@@ -299,6 +346,6 @@ bool CodeSet::Contains(int32_t code) const {
   return range != ranges_.end() && range->first <= code;
 }
 
-Regex ParseRegex(std::string_view pattern) { return Parser(pattern).Parse(); }
+Regex ParseRegex(std::string_view pattern, UnicodeClasses classes) { return Parser(pattern, classes).Parse(); }
 
 }  // namespace linnet::converter

@@ -1,7 +1,8 @@
-// Regular expressions in RE2's syntax, as trees. Groups and laziness are dropped: they do not change what can match.
+// Regular expressions as trees, without their groups.
 #ifndef CONVERTER_IMPORT_ONNX_TEXT_REGEX_H_
 #define CONVERTER_IMPORT_ONNX_TEXT_REGEX_H_
 
+#include <optional>
 #include <string_view>
 
 #include "converter/import/onnx/text/letter_case.h"
@@ -35,6 +36,9 @@ struct Regex {
     kChoice,
     kRepeat,
     kCharacter,
+    // The next character is one of `characters`; or it is none of them, or the text ends.
+    kAhead,
+    kNotAhead,
     kTextStart,
     kTextEnd,
     kLineStart,
@@ -48,10 +52,15 @@ struct Regex {
   std::vector<Regex> parts;
   CodeSet characters;
   int least = 0, most = 0;
+  bool is_lazy = false;
 };
 
-// Fails on a pattern that is not valid. Unicode classes such as \p{L}, and \C, are not supported.
-Regex ParseRegex(std::string_view pattern);
+// The characters of a general category such as "Lu", or of "Space" or "Word". Empty for any other name.
+using UnicodeClasses = std::optional<CodeSet> (*)(std::string_view name);
+
+// Fails on a pattern that is not valid. The syntax is RE2's, without \p and \C. With `classes` it is Oniguruma's, as
+// tokenizers have it, where look-aheads and possessive repeats may hold just one character.
+Regex ParseRegex(std::string_view pattern, UnicodeClasses classes = nullptr);
 
 }  // namespace linnet::converter
 

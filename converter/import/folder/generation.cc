@@ -1,0 +1,107 @@
+#include "converter/import/folder/generation.h"
+
+#include "converter/import/folder/spelling.h"
+
+namespace linnet::converter::folder {
+namespace {
+
+double InRange(const Json& settings, const char* name, double otherwise, double low, double high) {
+  const double value = NumberAt(settings, name, otherwise);
+  if (value < low || value > high) Fail(Quoted(name), " is not from ", low, " to ", high);
+  return value;
+}
+
+}  // namespace
+
+Configuration::Configuration(const Path& folder) : folder_(folder) {
+  const Json config = ReadJson(folder / "config.json"), genai = ReadJson(folder / "genai_config.json");
+  if (config.is_null() && genai.is_null()) throw Failure(Code::kFile, folder.string() + ": it lacks \"config.json\"");
+  // A later one overrides.
+  for (const Json& part : {config, Field(config, "text_config"), ReadJson(folder / "preprocessor_config.json"),
+                           ReadJson(folder / "generation_config.json"), Field(genai, "model"),
+                           Field(Field(genai, "model"), "decoder"), Field(genai, "search")}) {
+    for (auto entry = part.begin(); part.is_object() && entry != part.end(); ++entry) {
+      if (!entry->is_null()) settings_[entry.key()] = *entry;
+    }
+  }
+}
+
+DecoderSizes Configuration::sizes() const {
+  constexpr double kMaxHeadSize = 1 << 16, kMaxMels = 256;
+  DecoderSizes sizes;
+  Reading(folder_, [&] {
+    sizes.head_size = static_cast<int64_t>(
+        InRange(settings_, settings_.contains("head_size") ? "head_size" : "head_dim", 0, 0, kMaxHeadSize));
+    if (is_speech()) sizes.mel_count = static_cast<int64_t>(InRange(settings_, "num_mel_bins", 80, 1, kMaxMels));
+  });
+  return sizes;
+}
+
+uint32_t Configuration::Context(std::initializer_list<const char*> names) const {
+  // For a model with relative positions, which names no limit.
+  constexpr uint32_t kUsualContext = 2048;
+  for (const char* name : names) {
+    if (settings_.contains(name)) return static_cast<uint32_t>(InRange(settings_, name, 0, 2, INT32_MAX));
+  }
+  return kUsualContext;
+}
+
+std::unique_ptr<tables::SpeechT> Configuration::ReadSpeech() const {
+  for (const auto& [name, usual] :
+       {std::pair("sampling_rate", 16'000), {"n_fft", 400}, {"hop_length", 160}, {"chunk_length", 30}}) {
+    if (NumberAt(settings_, name, usual) != usual) Unsupported(Quoted(name), " is not Whisper's ", usual);
+  }
+  if (!settings_.contains("no_timestamps_token_id"))
+    throw Failure(Code::kFile, "it lacks a \"generation_config.json\" with no_timestamps_token_id");
+  auto speech = std::make_unique<tables::SpeechT>();
+  speech->mel_count = sizes().mel_count;
+  speech->suppressed = IdsOf(Field(settings_, "suppress_tokens"));
+  speech->suppressed_first = IdsOf(Field(settings_, "begin_suppress_tokens"));
+  speech->no_timestamps_id = IdOf(Field(settings_, "no_timestamps_token_id"));
+  speech->max_first_timestamp =
+      static_cast<int32_t>(InRange(settings_, "max_initial_timestamp_index", -1, -1, INT16_MAX));
+  std::vector<std::string> languages;
+  if (FlagAt(settings_, "is_multilingual", settings_.contains("lang_to_id"))) {
+    for (const auto& [token, id] : settings_.at("lang_to_id").get_ref<const Json::object_t&>()) {
+      languages.push_back(ReplacedAll(ReplacedAll(token, "<|", ""), "|>", ""));
+      speech->language_ids.push_back(IdOf(id));
+    }
+    speech->transcribe_id = IdOf(settings_.at("task_to_id").at("transcribe"));
+    speech->translate_id = IdOf(settings_.at("task_to_id").at("translate"));
+  }
+  speech->languages = StoredStrings(languages);
+  return speech;
+}
+
+std::unique_ptr<tables::GenerationT> Configuration::ReadGeneration(bool has_encoder, Report& report) const {
+  // The default of `transformers`.
+  constexpr double kUsualTopK = 50;
+  constexpr double kHuge = 1e6;
+  auto stored = std::make_unique<tables::GenerationT>();
+  Reading(folder_, [&] {
+    stored->context =
+        Context({"context_length", "max_target_positions", "max_position_embeddings", "n_positions", "max_seq_len"});
+    stored->stop_ids = IdsOf(Field(settings_, "eos_token_id"));
+    if (has_encoder) {
+      stored->encoder_context = Context({"max_position_embeddings", "n_positions"});
+      stored->decoder_prompt = {IdOf(
+          Field(settings_, settings_.contains("decoder_start_token_id") ? "decoder_start_token_id" : "bos_token_id"))};
+      if (settings_.contains("forced_bos_token_id"))
+        stored->decoder_prompt.push_back(IdOf(Field(settings_, "forced_bos_token_id")));
+    }
+    stored->temperature =
+        FlagAt(settings_, "do_sample") ? static_cast<float>(InRange(settings_, "temperature", 1, 0, kHuge)) : 0;
+    stored->top_k = static_cast<uint32_t>(InRange(settings_, "top_k", kUsualTopK, 0, INT32_MAX));
+    stored->top_p = static_cast<float>(InRange(settings_, "top_p", 1, 0, 1));
+    stored->min_p = static_cast<float>(InRange(settings_, "min_p", 0, 0, 1));
+    stored->repetition_penalty = static_cast<float>(InRange(settings_, "repetition_penalty", 1, 1 / kHuge, kHuge));
+    if (is_speech()) stored->speech = ReadSpeech();
+    for (const auto& [name, neutral] : {std::pair("num_beams", 1), {"no_repeat_ngram_size", 0}, {"min_length", 0}}) {
+      if (NumberAt(settings_, name, neutral) > neutral)
+        report.notes.push_back(StrCat("Linnet generates without the setting ", name, "."));
+    }
+  });
+  return stored;
+}
+
+}  // namespace linnet::converter::folder

@@ -1,0 +1,84 @@
+#include "runtime/extras/text/decoder.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace linnet::text {
+namespace {
+
+std::optional<size_t> FindInput(const linnet_model* model, std::string_view name) {
+  for (size_t i = 0; const linnet_value_info* input = linnet_model_input(model, i); ++i) {
+    if (input->name == name) return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Decoder::Decoder(const linnet_model* model, const linnet_options* options, const tables::Generation& stored)
+    : ids_input_(FindInput(model, "input_ids")),
+      positions_input_(FindInput(model, "position_ids")),
+      encoder_input_(FindInput(model, "encoder_input")),
+      max_chunk_(std::max(stored.max_chunk(), 1U)) {
+  linnet_session* session = nullptr;
+  Check(linnet_session_create(model, options, &session));
+  session_.reset(session);
+}
+
+void Decoder::Restart(const linnet_tensor& encoder_input) {
+  if (!encoder_input_) DamagedTables();
+  Check(linnet_session_reset_state(session_.get()));
+  held_.clear();
+  Check(linnet_session_set_input(session_.get(), *encoder_input_, &encoder_input));
+}
+
+size_t Decoder::Rewind(std::span<const int32_t> ids) {
+  // The last token is read in any case, for its logits.
+  size_t common = std::ranges::mismatch(held_, ids.first(ids.size() - 1)).in1 - held_.begin();
+  // Recurrent state cannot go back.
+  if (common < held_.size() && linnet_session_truncate(session_.get(), common) != LINNET_OK) {
+    Check(linnet_session_reset_state(session_.get()));
+    common = 0;
+  }
+  held_.resize(common);
+  return common;
+}
+
+std::span<float> Decoder::Read(std::span<const int32_t> ids) {
+  while (held_.size() < ids.size()) {
+    // Chunks of about one size share a plan, and none is left too short to fill the tiles.
+    const size_t left = ids.size() - held_.size(), chunks = (left + max_chunk_ - 1) / max_chunk_;
+    Run(ids.subspan(held_.size(), (left + chunks - 1) / chunks));
+  }
+  linnet_tensor logits{};
+  Check(linnet_session_output(session_.get(), 0, &logits));
+  if (logits.dtype != LINNET_FLOAT32) DamagedTables();
+  const auto* first = static_cast<const float*>(logits.data);
+  logits_.assign(first, first + logits.size / sizeof(float));
+  return logits_;
+}
+
+void Decoder::Run(std::span<const int32_t> chunk) {
+  if (is_cancelled) throw Failure(LINNET_CANCELLED, "the answer was cancelled");
+  if (!ids_input_) DamagedTables();
+  const std::vector<int64_t> ids(chunk.begin(), chunk.end());
+  std::vector<int64_t> positions(chunk.size());
+  std::iota(positions.begin(), positions.end(), held_.size());
+  const auto feed = [&](size_t input, const std::vector<int64_t>& row) {
+    const linnet_tensor tensor{LINNET_INT64, 2, {1, std::ssize(row)}, row.data(), row.size() * sizeof(int64_t)};
+    Check(linnet_session_set_input(session_.get(), input, &tensor));
+  };
+  feed(*ids_input_, ids);
+  if (positions_input_) feed(*positions_input_, positions);
+  held_.reserve(held_.size() + chunk.size());
+  Check(linnet_session_run(session_.get()));
+  held_.insert(held_.end(), chunk.begin(), chunk.end());
+  if (encoder_input_) Check(linnet_session_use_default(session_.get(), *encoder_input_));
+}
+
+void Decoder::Cancel() {
+  is_cancelled = true;
+  linnet_session_cancel(session_.get());
+}
+
+}  // namespace linnet::text
