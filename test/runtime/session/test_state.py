@@ -5,40 +5,19 @@ import json
 import numpy as np
 import onnx
 import pytest
-from llama_onnx import Decoder
+from folders import llama
 
 import linnet
 from harness import assert_close, command, convert, make_model, node, noise, oracle, relative_error
-from tracing import weights
 
-CONFIG = {
-    "hidden_size": 64,
-    "num_attention_heads": 4,
-    "num_key_value_heads": 2,
-    "num_hidden_layers": 2,
-    "rope_theta": 1000.0,
-    "rms_norm_eps": 1e-5,
-    "tie_word_embeddings": True,
-}
-PROJECTIONS = {
-    "self_attn": {"q": (64, 64), "k": (32, 64), "v": (32, 64), "o": (64, 64)},
-    "mlp": {"gate": (96, 64), "up": (96, 64), "down": (64, 96)},
-}
 PAST = [f"past.{layer}.{part}" for layer in range(2) for part in ("key", "value")]
 
 
 @pytest.fixture(scope="module")
 def decoder(tmp_path_factory):
     """The path of the chat example's graph, at a small size."""
-    tensors = {"model.embed_tokens.weight": noise(100, 64), "model.norm.weight": noise(64)}
-    for layer in (f"model.layers.{i}" for i in range(2)):
-        for norm in ("input", "post_attention"):
-            tensors[f"{layer}.{norm}_layernorm.weight"] = 1 + noise(64, seed=len(tensors)) / 4
-        for part, shapes in PROJECTIONS.items():
-            for name, shape in shapes.items():
-                tensors[f"{layer}.{part}.{name}_proj.weight"] = weights(*shape, seed=len(tensors))
     path = tmp_path_factory.mktemp("decoder") / "model.onnx"
-    Decoder(CONFIG, tensors).save(path)
+    llama(100).save(path)
     return path
 
 
