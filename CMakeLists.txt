@@ -19,6 +19,11 @@ option(LINNET_UNITY_BUILD "Compile the files of a folder as one unit; without it
 option(LINNET_WERROR "Treat warnings as errors" OFF)
 option(LINNET_COVERAGE "Count the lines that run in base, schema, nnacl and runtime, for gcov" OFF)
 set(LINNET_OPS "" CACHE FILEPATH "Keep only what this file from `linnet crop` lists")
+# Not an option(), whose cached default would miss a LINNET_OPS that is given later.
+set(LINNET_TEXT "" CACHE STRING "Put the text library in the Java and JavaScript bindings; by default unless LINNET_OPS is set")
+if(LINNET_TEXT STREQUAL "")
+  string(COMPARE EQUAL "${LINNET_OPS}" "" LINNET_TEXT)
+endif()
 if(NOT LINNET_PTHREADPOOL)
   set(LINNET_XNNPACK OFF)
 endif()

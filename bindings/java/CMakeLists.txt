@@ -1,7 +1,11 @@
 # liblinnet_jni, which holds the whole runtime, and linnet.jar. On Android, Gradle compiles the classes.
-linnet_sources(sources src/main/cpp/*.cc)
-add_library(linnet_jni SHARED ${sources})
+add_library(linnet_jni SHARED src/main/cpp/native.cc)
 target_link_libraries(linnet_jni PRIVATE Linnet::static)
+target_compile_definitions(linnet_jni PRIVATE LINNET_TEXT=$<BOOL:${LINNET_TEXT}>)
+if(LINNET_TEXT)
+  target_sources(linnet_jni PRIVATE src/main/cpp/text.cc)
+  target_link_libraries(linnet_jni PRIVATE linnet_text_objects)
+endif()
 if(NOT ANDROID)
   find_package(JNI REQUIRED COMPONENTS JVM)
   find_package(Java REQUIRED COMPONENTS Development)

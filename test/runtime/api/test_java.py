@@ -1,7 +1,10 @@
 """The Java binding, on the JDK."""
 
+from functools import partial
+
 import numpy as np
 import pytest
+from binding_answers import check_against_python
 from onnx import TensorProto, helper
 from tflite_labelled import labelled_model
 
@@ -27,6 +30,10 @@ def test_the_binding_runs_models_and_refuses_bad_input(java, tmp_path):
     (tmp_path / "labelled.lnt").write_bytes(labelled_model())
     models = [tmp_path / f"{stem}.lnt" for stem in ("counter", "echo", "cast", "not", "noisy", "labelled")]
     assert java("test/bindings/java/BindingTest.java", *models) == "passed\n"
+
+
+def test_tokenizers_and_generators_agree_with_python(java, tmp_path):
+    check_against_python(partial(java, "test/bindings/java/TextTest.java"), tmp_path)
 
 
 def test_the_example_finds_where_speech_starts(java, speech):

@@ -1,65 +1,23 @@
-// The methods of ai.linnet.Native. None of them allocates in C++, so no exception can reach the JVM.
+// ai.linnet.Native's models and sessions. No method allocates in C++, so no exception can reach the JVM.
 #include <jni.h>
 
 #include <array>
 #include <cstring>
 #include <linnet/linnet.hpp>
 
+#include "crossing.h"
+
+namespace linnet::java {
 namespace {
 
 enum Role : jint { kInput, kOutput, kState };
 
-linnet_model* ModelOf(jlong handle) { return reinterpret_cast<linnet_model*>(handle); }
 linnet_session* SessionOf(jlong handle) { return reinterpret_cast<linnet_session*>(handle); }
-
-// These give null once an exception is pending, since JNI allows next to no call then.
-jbyteArray ToJava(JNIEnv* env, std::string_view data) {
-  // A size beyond an array's becomes one that the virtual machine refuses.
-  const auto size = static_cast<jsize>(std::min<size_t>(data.size(), INT32_MAX));
-  jbyteArray bytes = env->ExceptionCheck() ? nullptr : env->NewByteArray(size);
-  if (bytes) env->SetByteArrayRegion(bytes, 0, size, reinterpret_cast<const jbyte*>(data.data()));
-  return bytes;
-}
-
-jbyteArray ToJava(JNIEnv* env, const char* text) { return text ? ToJava(env, std::string_view(text)) : nullptr; }
-
-jlongArray ToJava(JNIEnv* env, const int64_t* shape, int32_t rank) {
-  jlongArray sizes = rank >= 0 && !env->ExceptionCheck() ? env->NewLongArray(rank) : nullptr;
-  if (sizes) env->SetLongArrayRegion(sizes, 0, rank, reinterpret_cast<const jlong*>(shape));
-  return sizes;
-}
-
-template <typename... Arguments>
-jobject New(JNIEnv* env, const char* name, const char* signature, Arguments... arguments) {
-  jclass type = env->ExceptionCheck() ? nullptr : env->FindClass(name);
-  jmethodID constructor = type ? env->GetMethodID(type, "<init>", signature) : nullptr;
-  return constructor ? env->NewObject(type, constructor, arguments...) : nullptr;
-}
-
-void Throw(JNIEnv* env, linnet_status status, const char* message) {
-  if (jobject error = New(env, "ai/linnet/LinnetException", "(I[B)V", jint{status}, ToJava(env, message)))
-    env->Throw(static_cast<jthrowable>(error));
-}
-
-bool Succeeded(JNIEnv* env, linnet_status status) {
-  if (status != LINNET_OK) Throw(env, status, linnet_last_error());
-  return status == LINNET_OK;
-}
 
 std::span<std::byte> BytesOf(JNIEnv* env, jobject buffer) {
   if (!buffer) return {};
   return {static_cast<std::byte*>(env->GetDirectBufferAddress(buffer)),
           static_cast<size_t>(env->GetDirectBufferCapacity(buffer))};
-}
-
-// The bytes end with a zero.
-template <typename Use>
-linnet_status WithText(JNIEnv* env, jbyteArray text, const Use& use) {
-  jbyte* bytes = env->GetByteArrayElements(text, nullptr);
-  if (!bytes) return LINNET_OUT_OF_MEMORY;
-  const linnet_status status = use(reinterpret_cast<const char*>(bytes));
-  env->ReleaseByteArrayElements(text, bytes, JNI_ABORT);
-  return status;
 }
 
 template <size_t kCount>
@@ -70,9 +28,6 @@ std::array<jint, kCount> NumbersOf(JNIEnv* env, jintArray array) {
 }
 
 }  // namespace
-
-#define LINNET_METHOD(Result, name, ...) \
-  extern "C" JNIEXPORT Result JNICALL Java_ai_linnet_Native_##name([[maybe_unused]] JNIEnv* env, jclass, __VA_ARGS__)
 
 LINNET_METHOD(jlong, loadFile, jbyteArray path) {
   linnet_model* model = nullptr;
@@ -119,10 +74,9 @@ LINNET_METHOD(jbyteArray, attachment, jlong model, jint index, jboolean content)
                  : ToJava(env, file->name);
 }
 
-LINNET_METHOD(jlong, createSession, jlong model, jint threads, jboolean big_cores, jboolean float16,
-              jbyteArray provider, jlongArray limits, jboolean verify_checksum, jboolean has_seed, jlong seed) {
+LINNET_METHOD(jlong, createOptions, jint threads, jboolean big_cores, jboolean float16, jbyteArray provider,
+              jlongArray limits, jboolean verify_checksum, jboolean has_seed, jlong seed) {
   linnet_options* options = nullptr;
-  linnet_session* session = nullptr;
   const auto set_provider = [&](const char* name) { return linnet_options_set_provider(options, name); };
   const auto set_limits = [&] {
     std::array<jlong, LINNET_LIMIT_MILLISECONDS + 1> values{};
@@ -138,9 +92,17 @@ LINNET_METHOD(jlong, createSession, jlong model, jint threads, jboolean big_core
       Succeeded(env, linnet_options_set_verify_checksum(options, verify_checksum)) &&
       (!has_seed || Succeeded(env, linnet_options_set_seed(options, seed))) &&
       (!provider || Succeeded(env, WithText(env, provider, set_provider)))) {
-    Succeeded(env, linnet_session_create(ModelOf(model), options, &session));
+    return reinterpret_cast<jlong>(options);
   }
   linnet_options_free(options);
+  return 0;
+}
+
+LINNET_METHOD(void, freeOptions, jlong options) { linnet_options_free(OptionsOf(options)); }
+
+LINNET_METHOD(jlong, createSession, jlong model, jlong options) {
+  linnet_session* session = nullptr;
+  Succeeded(env, linnet_session_create(ModelOf(model), OptionsOf(options), &session));
   return reinterpret_cast<jlong>(session);
 }
 
@@ -227,6 +189,18 @@ LINNET_METHOD(void, run, jlong session) { Succeeded(env, linnet_session_run(Sess
 
 LINNET_METHOD(void, resetState, jlong session) { Succeeded(env, linnet_session_reset_state(SessionOf(session))); }
 
+LINNET_METHOD(void, truncate, jlong session, jint length) {
+  Succeeded(env, linnet_session_truncate(SessionOf(session), length));
+}
+
 LINNET_METHOD(void, cancel, jlong session) { linnet_session_cancel(SessionOf(session)); }
 
 LINNET_METHOD(void, trim, jlong session) { Succeeded(env, linnet_session_trim(SessionOf(session))); }
+
+LINNET_METHOD(void, requireText) {
+#if !LINNET_TEXT
+  Throw(env, LINNET_UNSUPPORTED, "this build of Linnet has no text library; build it with -DLINNET_TEXT=ON");
+#endif
+}
+
+}  // namespace linnet::java

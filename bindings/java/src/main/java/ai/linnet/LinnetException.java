@@ -22,8 +22,12 @@ public final class LinnetException extends RuntimeException {
   private final Status status;
 
   LinnetException(int status, byte[] message) {
-    super(Native.text(message));
-    this.status = status < Status.values().length ? Status.values()[status] : Status.INTERNAL_ERROR;
+    this(status < Status.values().length ? Status.values()[status] : Status.INTERNAL_ERROR, Native.text(message));
+  }
+
+  LinnetException(Status status, String message) {
+    super(message);
+    this.status = status;
   }
 
   public Status status() { return status; }

@@ -13,7 +13,15 @@ final class Native {
 
   static byte[] bytes(String text) {
     if (text.indexOf(0) >= 0) throw new IllegalArgumentException("the text holds a null character");
-    return (text + '\0').getBytes(StandardCharsets.UTF_8);
+    return utf8(text + '\0');
+  }
+
+  /** With no zero at the end. */
+  static byte[] utf8(String text) {
+    // getBytes would put a question mark in its place.
+    if (!StandardCharsets.UTF_8.newEncoder().canEncode(text))
+      throw new IllegalArgumentException("the text holds half of a surrogate pair");
+    return text.getBytes(StandardCharsets.UTF_8);
   }
 
   static String text(byte[] bytes) { return new String(bytes, StandardCharsets.UTF_8); }
@@ -35,8 +43,11 @@ final class Native {
   static native byte[] metadata(long model, int index, boolean value);
   static native byte[] attachment(long model, int index, boolean content);
 
-  static native long createSession(long model, int threads, boolean bigCores, boolean float16, byte[] provider,
-      long[] limits, boolean verifyChecksum, boolean hasSeed, long seed);
+  static native long createOptions(int threads, boolean bigCores, boolean float16, byte[] provider, long[] limits,
+      boolean verifyChecksum, boolean hasSeed, long seed);
+  static native void freeOptions(long options);
+
+  static native long createSession(long model, long options);
   static native void freeSession(long session);
   static native void setTensor(long session, int role, int index, int type, long[] shape, ByteBuffer data);
   static native float[] setFrame(
@@ -49,6 +60,28 @@ final class Native {
   static native void prepare(long session, boolean lockMemory);
   static native void run(long session);
   static native void resetState(long session);
+  static native void truncate(long session, int length);
   static native void cancel(long session);
   static native void trim(long session);
+
+  /** Throws if the build has no text library, and so lacks the methods that follow. */
+  static native void requireText();
+  static native long createTokenizer(long model);
+  static native void freeTokenizer(long tokenizer);
+  static native int[] encode(long tokenizer, byte[] text, int flags);
+  static native byte[] decode(long tokenizer, int[] ids, boolean keepSpecialTokens);
+
+  static native long createGenerator(long model, long options);
+  static native void freeGenerator(long generator);
+  static native void resetSettings(long generator);
+  static native void set(long generator, byte[] name, double value);
+  static native void setStops(long generator, byte[][] strings, int[] ids);
+  static native void setLanguage(long generator, byte[] language);
+  static native void start(long generator, byte[] prompt);
+  static native void startChat(long generator, byte[][] roles, byte[][] contents);
+  static native void startSpeech(long generator, float[] samples, int sampleRate);
+  /** Null at the end. */
+  static native Segment next(long generator);
+  static native void cancelAnswer(long generator);
+  static native Answer answer(long generator);
 }

@@ -73,7 +73,7 @@ public final class Session implements AutoCloseable {
     this.model = model;
     inputs = new LentBuffer[model.allInputs.size()];
     outputs = new LentBuffer[model.outputs().size()];
-    handle = model.createSession(options);
+    handle = model.create(Native::createSession, options);
   }
 
   /** Each run reads the tensor's buffer: in place, if it has the machine's byte order. */
@@ -144,6 +144,12 @@ public final class Session implements AutoCloseable {
   }
 
   public synchronized void resetState() { Native.resetState(open()); }
+
+  /** Rewinds a decoder to its first `length` tokens, without a copy. */
+  public synchronized void truncate(int length) {
+    if (length < 0) throw new IllegalArgumentException("the length is negative");
+    Native.truncate(open(), length);
+  }
 
   /** Frees the plans and the scratch memory, as onTrimMemory asks. */
   public synchronized void trim() { Native.trim(open()); }
