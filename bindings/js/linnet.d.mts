@@ -37,6 +37,8 @@ export interface ValueInfo {
 
 /** A bad model or input, or use after close. */
 export class LinnetError extends Error {}
+/** An answer was cancelled, or its generator has started another. */
+export class CancelledError extends LinnetError {}
 
 export class Session {
   private constructor();
@@ -57,7 +59,86 @@ export class Session {
   getState(name: string): Tensor;
   setState(name: string, value: Tensor): void;
   resetState(): void;
+  /** Rewinds a decoder to its first `length` tokens, without a copy. */
+  truncate(length: number): void;
   /** Frees the session's memory, which no garbage collector does. */
+  close(): void;
+}
+
+/** The tokenizer of a model that was converted from a folder, or from a tokenizer.json. */
+export class Tokenizer {
+  private constructor();
+  static create(model: ArrayBuffer|ArrayBufferView): Promise<Tokenizer>;
+
+  /** It neither pads nor truncates. With `literal`, the text of a special token stays text. */
+  encode(text: string, options?: {addSpecialTokens?: boolean, literal?: boolean}): number[];
+  decode(ids: Iterable<number|bigint>, options?: {skipSpecialTokens?: boolean}): string;
+  close(): void;
+}
+
+/** Those that are left out are the publisher's. linnet/text.h describes each. */
+export interface Settings {
+  maxTokens?: number;
+  temperature?: number;
+  topK?: number;
+  topP?: number;
+  minP?: number;
+  repetitionPenalty?: number;
+  seed?: number|bigint;
+  stop?: string|readonly string[];
+  stopIds?: readonly number[];
+  language?: string;
+  translate?: boolean;
+}
+
+export interface Message {
+  role: 'system'|'user'|'assistant';
+  content: string;
+}
+
+/** A phrase of speech, with its times in seconds. */
+export interface Segment {
+  text: string;
+  start: number;
+  end: number;
+}
+
+/** What a generator has read and written for one answer. */
+export interface Answer {
+  promptIds: number[];
+  /** How many of those it had read before. */
+  reused: number;
+  /** With the stop token, if one came. */
+  ids: number[];
+  /** Until the first token, and since. */
+  promptSeconds: number;
+  decodingSeconds: number;
+  /** Of speech, once it is known. */
+  language: string|null;
+  /** Whether it ended at maxTokens, or at the end of the context. */
+  isCutOff: boolean;
+}
+
+/** Each step runs the model on the calling thread. `for await` lets events run between the steps. */
+export type Pieces<T> = IterableIterator<T>&AsyncIterable<T>;
+
+/** Writes text with a model that was converted from a folder. It gives one answer at a time. */
+export class Generator {
+  private constructor();
+  static create(model: ArrayBuffer|ArrayBufferView): Promise<Generator>;
+
+  /** What follows the prompt, or for an encoder-decoder its answer. */
+  generate(prompt: string, settings?: Settings): Pieces<string>;
+  /** The assistant's next message. What earlier calls have read is not read again. */
+  chat(messages: Iterable<Message>, settings?: Settings): Pieces<string>;
+  /** The words in one channel of samples from -1 to 1. */
+  transcribe(samples: Float32Array, sampleRate: number, settings?: Settings): string;
+  /** The same phrase by phrase, with the times. */
+  segments(samples: Float32Array, sampleRate: number, settings?: Settings): Pieces<Segment>;
+  /** The latest answer, so far. */
+  readonly answer: Answer;
+  /** Makes the next step of the answer under way throw CancelledError. */
+  cancel(): void;
   close(): void;
 }
 

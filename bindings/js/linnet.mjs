@@ -1,5 +1,8 @@
 // Linnet for browsers and Node, over the C API in core.wasm. linnet.d.mts describes it, and layout.cc the offsets.
-import createCore from './core.mjs';
+import {check, copyIn, core, heap, LinnetError, load, scratch, withModel, word} from './heap.mjs';
+
+export {CancelledError, LinnetError} from './heap.mjs';
+export {Generator, Tokenizer} from './text.mjs';
 
 const ARRAYS = {
   float32: Float32Array,
@@ -16,45 +19,11 @@ const ARRAYS = {
   uint64: BigUint64Array,
   bool: Uint8Array,
 };
-const MAX_RANK = 8, TENSOR_BYTES = 80, ALIGNMENT = 64;
+const MAX_RANK = 8;
 
-export class LinnetError extends Error {
-  name = 'LinnetError';
-}
-
-let loading, core;
-// Room for one linnet_tensor, or for a handle that a call returns.
-let scratch;
-
-async function load() {
-  core = await (loading ??= createCore());
-  scratch ??= allocate(TENSOR_BYTES);
-}
-
-// Growing the memory replaces its buffer, so no view is kept.
-const heap = () => new DataView(core.HEAPU8.buffer);
-const word = (address) => heap().getInt32(address, true);
 const sizesAt = (address, rank) =>
     Array.from({length: rank}, (_, i) => Number(heap().getBigInt64(address + 8 * i, true)));
 const typeName = (dtype) => core.UTF8ToString(core._linnet_dtype_name(dtype));
-
-function check(status) {
-  if (status !== 0) throw new LinnetError(core.UTF8ToString(core._linnet_last_error()));
-}
-
-function allocate(size) {
-  const address = size < 2 ** 31 && core._aligned_alloc(ALIGNMENT, (Math.floor(size / ALIGNMENT) + 1) * ALIGNMENT);
-  if (!address) throw new LinnetError(`out of memory for ${size} bytes`);
-  return address;
-}
-
-function copyIn(data) {
-  const bytes =
-      ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
-  const address = allocate(bytes.length);
-  core.HEAPU8.set(bytes, address);
-  return address;
-}
 
 // Also gives the numbers of the types.
 function describe(model, find) {
@@ -137,18 +106,12 @@ export class Session {
   #stateTypes;
 
   static async create(model, {seed} = {}) {
-    if (!(model instanceof ArrayBuffer || ArrayBuffer.isView(model)))
-      throw new LinnetError('a model is the bytes of a .lnt file');
     if (seed !== undefined && !(Number.isInteger(seed) && seed >= 0 && seed < 2 ** 64) &&
         !(typeof seed === 'bigint' && BigInt.asUintN(64, seed) === seed))
       throw new LinnetError('a seed is an integer of up to 64 bits, and not negative');
     await load();
     const session = new Session();
-    let handle = 0, options = 0;
-    try {
-      session.#file = copyIn(model);
-      check(core._linnet_model_load_buffer(session.#file, model.byteLength, scratch));
-      handle = word(scratch);
+    session.#file = withModel(model, (handle) => {
       ({values: session.#allInputs, dtypes: session.#inputTypes} = describe(handle, core._linnet_model_input));
       session.inputs = session.#allInputs.slice(0, core._linnet_model_input_count(handle));
       session.inputsWithDefaults = session.#allInputs.slice(session.inputs.length);
@@ -157,16 +120,16 @@ export class Session {
       session.metadata = metadataOf(handle);
       session.attachments = attachmentsOf(handle);
       check(core._linnet_options_create(scratch));
-      options = word(scratch);
-      if (seed !== undefined) check(core._linnet_options_set_seed(options, BigInt(seed)));
-      check(core._linnet_session_create(handle, options, scratch));
-      session.#handle = word(scratch);
-      return session;
-    } finally {
-      core._linnet_options_free(options);
-      core._linnet_model_free(handle);
-      if (!session.#handle) session.close();
-    }
+      const options = word(scratch);
+      try {
+        if (seed !== undefined) check(core._linnet_options_set_seed(options, BigInt(seed)));
+        check(core._linnet_session_create(handle, options, scratch));
+        session.#handle = word(scratch);
+      } finally {
+        core._linnet_options_free(options);
+      }
+    });
+    return session;
   }
 
   run(feed) {
@@ -209,6 +172,12 @@ export class Session {
   }
 
   resetState() { check(core._linnet_session_reset_state(this.#open())); }
+
+  truncate(length) {
+    if (!Number.isInteger(length) || length < 0 || length >= 2 ** 32)
+      throw new LinnetError('a length is an integer of up to 32 bits, and not negative');
+    check(core._linnet_session_truncate(this.#open(), length));
+  }
 
   close() {
     core._linnet_session_free(this.#handle);

@@ -8,6 +8,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from binding_answers import check_against_python
 from cases import real_case
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -38,6 +39,11 @@ def test_the_api_keeps_state_and_refuses_bad_input(tmp_path):
     (tmp_path / "labelled.lnt").write_bytes(labelled_model())
     models = [tmp_path / f"{stem}.lnt" for stem in ("model", "not", "noisy", "labelled")]
     subprocess.run([NODE, ROOT / "test/bindings/js/api.mjs", FOLDER / "linnet.mjs", *models], check=True)
+
+
+def test_tokenizers_and_generators_agree_with_python(tmp_path):
+    words = [NODE, ROOT / "test/bindings/js/text.mjs", FOLDER / "linnet.mjs"]
+    check_against_python(lambda *arguments: subprocess.check_output([*words, *arguments], encoding="utf-8"), tmp_path)
 
 
 @pytest.fixture
