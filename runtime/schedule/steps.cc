@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "nnacl/core/strided.h"
+#include "nnacl/ops/tensor/panels.h"
 #include "runtime/schedule/schedule.h"
 
 namespace linnet {
@@ -115,7 +116,8 @@ class StepLister {
       return {};
     }
     const bool is_empty = elements == 0 && !op.impure;
-    const bool is_known = inputs_known && (request_.segment.feeds_shape[node_] || bytes <= kMaxFoldedBytes);
+    const size_t max_folded = op.type == PrimType_PackPanels ? nnacl::kMaxPackedByPlan : kMaxFoldedBytes;
+    const bool is_known = inputs_known && (request_.segment.feeds_shape[node_] || bytes <= max_folded);
     for (const int input : step.inputs) {
       if (input != kNone && (is_empty || is_known || op.view)) MemoryOf(input).has_fixed_shape = true;
     }

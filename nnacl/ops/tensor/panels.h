@@ -7,6 +7,9 @@
 
 namespace nnacl {
 
+// A plan packs constant float32 weights once, if their panels have at most so many bytes.
+inline constexpr size_t kMaxPackedByPlan = 512 << 10;
+
 inline constexpr Ints kMatrixShape{"shape", kRequired};
 // 2 or 4, in two's complement.
 inline constexpr Int kCodeBits{"bits", kRequired};

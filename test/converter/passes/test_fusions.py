@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from onnx import helper
 
-from harness import calls, check, declare, make_model, node, noise, oracle
+from harness import calls, check, convert, declare, make_model, node, noise, oracle
 from tracing import conv, linear, op, steps, trace, weights
 
 ROOT_2, SLOPE, CUBIC = math.sqrt(2), math.sqrt(2 / math.pi), 0.044715
@@ -298,3 +298,11 @@ def test_a_loop_body_is_fused_but_takes_over_no_layer_from_outside():
     check(model, {"x": x})
     found = [call.op for call in calls(model, {"x": x}, provider="reference")]
     assert found == ["FullConnection", *["Activation", "FullConnection"] * 2]
+
+
+def test_a_narrow_head_is_stored_without_padding_and_packed_by_the_plan():
+    feed = {"x": noise(1, 256, 5, 5)}
+    model = trace(lambda x: conv(x, 256, 6), feed)
+    check(model, feed)
+    assert len(convert(model)) < 1.1 * 4 * 6 * 256 * 9
+    assert "PackPanels" not in [call.op for call in calls(model, feed)]
