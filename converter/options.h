@@ -23,6 +23,11 @@ enum class QuantizationMode { kInt8, kDynamic, kInt4, kFloat16 };
 // Of "int8", "dynamic", "int4" or "fp16".
 Result<QuantizationMode> ParseQuantizationMode(std::string_view name);
 
+enum class CacheType { kFloat32, kFloat16, kInt8 };
+
+// Of "fp32", "fp16" or "int8".
+Result<CacheType> ParseCacheType(std::string_view name);
+
 inline constexpr double kDefaultMaxError = 0.1;
 
 struct Quantization {
@@ -84,6 +89,8 @@ struct Options {
   std::map<std::string, std::string> state;
   // So does each input "past..." that has an output "present...".
   bool auto_state = false;
+  // Of the KV caches among the state. By default they stay as they are, but a folder that is quantised gets float16.
+  std::optional<CacheType> cache;
 
   // Without this, weights and arithmetic stay as the source model has them.
   std::optional<Quantization> quantization;

@@ -7,7 +7,7 @@
 #include "converter/import/external_data.h"
 #include "converter/import/formats.h"
 #include "converter/ir/constants/folding.h"
-#include "converter/passes/state.h"
+#include "converter/passes/caches.h"
 #include "converter/quantize/quantizer.h"
 #include "converter/training/training_file.h"
 
@@ -28,7 +28,7 @@ class Conversion {
     Differentiate();
     OptimizeAndCheck();
     Quantize();
-    KeepState(model_, state_);
+    KeepCaches();
     Write(write);
     return std::move(report_);
   }
@@ -45,13 +45,14 @@ class Conversion {
     if (!options_.signature.empty() && !format_.has_signatures) BadOption("only a .tflite model has signatures");
     if (!options_.variant.empty() && !format_.has_variants) BadOption("only a folder has variants");
     model_ = format_.import(source_, options_, report_, GraphUse::kInference);
-    options_.state.merge(model_.state);
+    if (model_.decoder) options_.state = model_.decoder->caches;
     RemoveDeadCode(*model_.graph);
     DescribeQuantizedPorts(model_);
     ResolveAliases(model_.interface, options_);
     // It settles what a float16 model means, so it runs even without the other passes, and before the self-check looks.
     RunPass({"keep floats wide", KeepFloatsWide}, *model_.graph);
     state_ = FindStatePairs(model_, options_);
+    KeepUntouchedCaches(model_, state_);
   }
 
   // Early, so that a bad sample is refused before the long stages.
@@ -83,10 +84,18 @@ class Conversion {
       // The quantiser chooses for itself.
       if (!(quantizer_ && passes_[i].chooses_weight_formats)) runner.Run(passes_[i]);
     }
+    if (model_.decoder) DropPlainMasks(*model_.graph, model_.decoder->context);
   }
 
   void Quantize() {
     if (quantizer_) model_.graph = quantizer_->Run(*model_.graph, report_);
+  }
+
+  void KeepCaches() {
+    const bool prefers_narrow = model_.decoder && (quantizer_ || model_.decoder->has_narrow_caches);
+    NarrowCaches(model_, state_, options_.cache.value_or(prefers_narrow ? CacheType::kFloat16 : CacheType::kFloat32),
+                 options_.cache.has_value());
+    KeepState(model_, state_);
   }
 
   void Write(const Sink& write) {

@@ -46,14 +46,23 @@ struct Weight {
   bool is_statistic = false;
 };
 
+struct DecoderFacts {
+  // Each input that is a cache, and the output that goes with it.
+  std::map<std::string, std::string> caches;
+  // Whether the source has them in float16. The graph has them in float32.
+  bool has_narrow_caches = false;
+  // The most tokens that it takes.
+  int64_t context = 0;
+};
+
 struct Model {
   std::unique_ptr<Graph> graph;
   Interface interface;
   // For a training file: what the derivations of the graph's constants begin with, and a checksum of the source.
   std::vector<Weight> weights;
   uint32_t fingerprint = 0;
-  // The inputs that are state whatever the options say, and the output that goes with each.
-  std::map<std::string, std::string> state;
+  // Of a model that a folder declares to be a decoder.
+  std::optional<DecoderFacts> decoder;
 };
 
 }  // namespace linnet::converter

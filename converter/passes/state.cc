@@ -54,8 +54,8 @@ bool IsReadWhereItLies(const Value& value, const Graph& main) {
 void AppendInPlace(const Value& past, const Value& present, const Graph& main) {
   Node* concat = MadeBy(present, PrimType_Concat);
   if (!concat || concat->inputs().size() != 2 || concat->input(0) != past || !concat->input(1).has_rank() ||
-      concat->input(1).rank() != past.rank() || !IsFloat(past.dtype()) || !IsReadWhereItLies(past, main) ||
-      !IsReadWhereItLies(present, main)) {
+      concat->input(1).rank() != past.rank() || !(IsFloat(past.dtype()) || past.dtype() == DataType_UInt8) ||
+      !IsReadWhereItLies(past, main) || !IsReadWhereItLies(present, main)) {
     return;
   }
   concat->type = PrimType_Append;
@@ -157,6 +157,22 @@ std::vector<StatePair> FindStatePairs(const Model& model, const Options& options
         {input, output, FirstShape(inputs[input], model.graph->inputs[input], model.graph->outputs()[output])});
   }
   return pairs;
+}
+
+void KeepUntouchedCaches(Model& model, const std::vector<StatePair>& pairs) {
+  for (const StatePair& pair : pairs) {
+    const Value &past = model.graph->inputs[pair.input], &present = model.graph->outputs()[pair.output];
+    const Node* choice = MadeBy(present, PrimType_If);
+    if (!choice) continue;
+    const size_t index = std::ranges::find(choice->outputs, present) - choice->outputs.begin();
+    for (const std::unique_ptr<Graph>& branch : choice->bodies) {
+      const Value& result = branch->outputs()[index];
+      if (!result.is_constant() || result.tensor().count() > 0 || std::ranges::count(CapturesOf(*choice), past) == 0)
+        continue;
+      branch->result().SetInput(index, past);
+      present->type.shape = Value(Join(present.type(), past.type())).type().shape;
+    }
+  }
 }
 
 void KeepState(Model& model, const std::vector<StatePair>& pairs) {

@@ -17,6 +17,10 @@ struct StatePair {
 // Fails if the options name something that the imported model lacks, or that does not make a pair.
 std::vector<StatePair> FindStatePairs(const Model& model, const Options& options);
 
+// The cached branch of a merged decoder gives an empty placeholder for a cache that it leaves alone. This makes it give
+// the cache.
+void KeepUntouchedCaches(Model& model, const std::vector<StatePair>& pairs);
+
 // The last step for a finished model. A state that only gets longer is appended to in place.
 void KeepState(Model& model, const std::vector<StatePair>& pairs);
 

@@ -27,6 +27,10 @@ Status CheckInputTypes(const Operator& op, const Call& call) {
     if (!call.inputs[i]) continue;
     const Tensor& tensor = call.input(i);
     const Operand& operand = op.input(i);
+    const bool is_narrow = (operand.flags & kMayBeNarrow) != 0 && common == DataType_Float32 &&
+                           tensor.format_ == Format_Plain &&
+                           SetOf(DataType_Float16, DataType_UInt8).contains(tensor.dtype());
+    if (is_narrow) continue;
     const TypeSet allowed = operand.types.empty() ? op.types : operand.types;
     if (!allowed.contains(tensor.dtype()))
       return call.Fail("input {} is {}, not {}", operand.name, tensor.dtype(), allowed);

@@ -33,6 +33,8 @@ enum OperandFlags : uint16_t {
   kMultiplier = 2048,
   // A variable among the inputs, and its next value among the outputs. They pair up in their order.
   kUpdated = 4096,
+  // Where T is float32, it may also be float16 or uint8, as a KV cache is.
+  kMayBeNarrow = 8192,
 };
 
 struct Operand {

@@ -148,6 +148,33 @@ struct ScoreBlockOf {
   BlockOf<Element> sums;
 };
 
+// Keys or values of one head. A row has whole runs of 16 neighbouring elements.
+struct CacheRows {
+  enum class Type : uint8_t { kFloat32, kFloat16, kUInt8 };
+
+  Type type;
+  const uint8_t* data;
+  // In bytes.
+  int64_t row_stride;
+  int64_t width;
+  // One for each row of uint8.
+  MatrixOf<float> scales;
+  // For each row, the bytes from `ahead` after its start up to `ahead_end` are fetched for a later call.
+  int64_t ahead = 0, ahead_end = 0;
+};
+
+inline constexpr int64_t kMaxKeysOfOneQuery = 64;
+
+// ScoreBlock for one query, and at most that many keys.
+struct OneQuery {
+  const float* query;
+  float scale;
+  // Its row stride is from key to key.
+  MatrixOf<float> mask;
+  float max_fill;
+  float *maximum, *total, *sums;
+};
+
 // A row of an interpolation: the rows at these two offsets, with `weight` on the second.
 struct Blend {
   int64_t low, high;

@@ -55,6 +55,8 @@ WIDE_KERNEL(Normalize, (kAnyEnabled<PrimType_LayerNormFusion, PrimType_RmsNorm>)
 SHARED_KERNEL(FindMagnitudes, true, const float* x, int64_t count, MagnitudeRange& range)
 // Flags are bytes of 0 or 1. For each column, the first finds whether any or all of its rows are set.
 SHARED_KERNEL(ReduceFlags, (kAnyEnabled<PrimType_All, PrimType_Any>), bool any, const uint8_t* x, int64_t row_stride, int64_t rows, int64_t columns, uint8_t* y)
+SHARED_KERNEL(AttendWithOneQuery, Enabled(PrimType_ScaledAttention), const OneQuery& query, const CacheRows& keys, const CacheRows& values, int64_t count)
+SHARED_KERNEL(WidenCacheRows, Enabled(PrimType_ScaledAttention), const CacheRows& x, const Block& y)
 SHARED_KERNEL(StepCell, (kAnyEnabled<PrimType_LSTM, PrimType_GRU, PrimType_RNN>), const CellStep& step)
 // The columns of `x` are neighbours. With offsets, its rows start there.
 SHARED_KERNEL(FindExtremeOfEachRow, kHasArgExtremes, const Matrix& x, int64_t rows, int64_t columns, const Extreme& extreme)

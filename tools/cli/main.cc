@@ -37,6 +37,12 @@ void DeclareConversion(CLI::App& app, ConvertArguments& arguments) {
   app.add_flag("--expose-all", options.expose_all, "Make every tensor an output");
   AddAssignments(app, "--state", arguments.state, "INPUT=OUTPUT",
                  "Keep an input in the session, with that output as its next value; auto pairs past with present");
+  const auto read_cache = [&options](const std::string& name) {
+    options.cache = Take(converter::ParseCacheType(name));
+  };
+  app.add_option_function<std::string>("--cache", read_cache,
+                                       "The type of the KV cache [the model's; fp16 for a folder that is quantised]")
+      ->check(CLI::IsMember({"fp32", "fp16", "int8"}));
   app.add_flag("--custom-ops", options.custom_ops, "Keep unknown operators as custom ones");
   app.add_flag("--optimize,!--no-optimize", options.optimize, "Run the passes, or keep the nodes as they are imported");
   app.add_flag("--check,!--no-check", options.check, "Compare the result with the source graph, or do not");
@@ -173,6 +179,8 @@ CLI::App* DeclareRun(CLI::App& parent, RunArguments& arguments) {
 CLI::App* DeclareGenerate(CLI::App& parent, GenerateArguments& arguments) {
   CLI::App& app =
       *parent.add_subcommand("generate", "Chat, continue a prompt or transcribe speech, with a converted folder");
+  // So that a script's settings can be overridden.
+  app.option_defaults()->take_last();
   app.add_option("model", arguments.model, "The .lnt file")->required();
   CLI::Option* prompt = app.add_option("--prompt", arguments.prompt, "Go on from this text, and do not chat");
   CLI::Option* audio =
@@ -193,7 +201,10 @@ CLI::App* DeclareGenerate(CLI::App& parent, GenerateArguments& arguments) {
   app.add_option("--min-p", arguments.settings["min_p"]);
   app.add_option("--repetition-penalty", arguments.settings["repetition_penalty"]);
   app.add_option("--seed", arguments.settings["seed"]);
-  app.add_option("--stop", arguments.stops, "End an answer before this text")->allow_extra_args(false)->excludes(audio);
+  app.add_option("--stop", arguments.stops, "End an answer before this text")
+      ->take_all()
+      ->allow_extra_args(false)
+      ->excludes(audio);
   return &app;
 }
 

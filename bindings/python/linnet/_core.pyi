@@ -128,6 +128,7 @@ def convert(
     check_budget: float = ...,
     progress: Callable[[str, float], object] | None = None,
     state: Mapping[str, str] | Literal["auto"] | None = None,
+    cache: Literal["fp32", "fp16", "int8"] | None = None,
     trainable: str | None = None,
     loss: str | None = None,
     optimizer: str | None = None,

@@ -75,6 +75,7 @@ class DecoderBuilder {
 
   Decoder Build() && {
     const Cursor cursor(model_.graph->result(), {});
+    model_.decoder.emplace();
     const Dim count = takes_chunks_ ? Dim::Function("tokens") : Dim(1);
     ids_ = AddInput({"input_ids", {DataType_Int64, Sizes{1, count}}, {"", takes_chunks_ ? "tokens" : ""}});
     if (HasInput(decoder_, "position_ids"))
@@ -126,6 +127,7 @@ class DecoderBuilder {
     }
     cache.past = AddInput(std::move(port));
     cache.past->becomes_state = true;
+    if (declared.type.dtype == DataType_Float16) model_.decoder->has_narrow_caches = true;
     if (cache.axis && !past_length_ && !IsCrossCache(declared)) past_length_ = SizeOf(cache.past, *cache.axis);
   }
 
@@ -234,7 +236,8 @@ class DecoderBuilder {
     for (size_t next = 1; const Cache& cache : caches_) {
       outputs.push_back(cache.present ? cache.present : Cast(results[next++], DataType_Float32));
       model_.interface.outputs.push_back(
-          {model_.state[cache.declared.name] = NamesOfPresent(cache.declared.name)[0], outputs.back().type()});
+          {model_.decoder->caches[cache.declared.name] = NamesOfPresent(cache.declared.name)[0],
+           outputs.back().type()});
     }
     model_.graph->SetOutputs(outputs);
   }

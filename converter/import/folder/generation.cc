@@ -5,9 +5,10 @@
 namespace linnet::converter::folder {
 namespace {
 
-double InRange(const Json& settings, const char* name, double otherwise, double low, double high) {
+double InRange(const Json& settings, const char* name, double otherwise, int64_t low, int64_t high) {
   const double value = NumberAt(settings, name, otherwise);
-  if (value < low || value > high) Fail(Quoted(name), " is not from ", low, " to ", high);
+  if (value < static_cast<double>(low) || value > static_cast<double>(high))
+    Fail(Quoted(name), " is not from ", low, " to ", high);
   return value;
 }
 
@@ -27,7 +28,7 @@ Configuration::Configuration(const Path& folder) : folder_(folder) {
 }
 
 DecoderSizes Configuration::sizes() const {
-  constexpr double kMaxHeadSize = 1 << 16, kMaxMels = 256;
+  constexpr int64_t kMaxHeadSize = 1 << 16, kMaxMels = 256;
   DecoderSizes sizes;
   Reading(folder_, [&] {
     sizes.head_size = static_cast<int64_t>(
@@ -76,7 +77,7 @@ std::unique_ptr<tables::SpeechT> Configuration::ReadSpeech() const {
 std::unique_ptr<tables::GenerationT> Configuration::ReadGeneration(bool has_encoder, Report& report) const {
   // The default of `transformers`.
   constexpr double kUsualTopK = 50;
-  constexpr double kHuge = 1e6;
+  constexpr int64_t kHuge = 1'000'000;
   auto stored = std::make_unique<tables::GenerationT>();
   Reading(folder_, [&] {
     stored->context =
@@ -94,7 +95,8 @@ std::unique_ptr<tables::GenerationT> Configuration::ReadGeneration(bool has_enco
     stored->top_k = static_cast<uint32_t>(InRange(settings_, "top_k", kUsualTopK, 0, INT32_MAX));
     stored->top_p = static_cast<float>(InRange(settings_, "top_p", 1, 0, 1));
     stored->min_p = static_cast<float>(InRange(settings_, "min_p", 0, 0, 1));
-    stored->repetition_penalty = static_cast<float>(InRange(settings_, "repetition_penalty", 1, 1 / kHuge, kHuge));
+    stored->repetition_penalty = static_cast<float>(InRange(settings_, "repetition_penalty", 1, 0, kHuge));
+    if (stored->repetition_penalty * kHuge < 1) Fail("\"repetition_penalty\" is not above 0");
     if (is_speech()) stored->speech = ReadSpeech();
     for (const auto& [name, neutral] : {std::pair("num_beams", 1), {"no_repeat_ngram_size", 0}, {"min_length", 0}}) {
       if (NumberAt(settings_, name, neutral) > neutral)

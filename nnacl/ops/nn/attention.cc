@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "nnacl/core/strided.h"
+#include "nnacl/ops/common/minifloat.h"
 
 namespace nnacl {
 namespace {
@@ -24,6 +25,12 @@ Status InferAttention(const Call& call) {
       sinks && (sinks->rank() != 1 || sinks->dim(0) != q.dim(1))) {
     return call.Fail("the sinks {} are not one for each head of the queries {}", *sinks, q);
   }
+  for (const auto& [rows, operand] : {std::pair(&k, kKeyScales), std::pair(&v, kValueScales)}) {
+    const Tensor* scales = call.optional_input(operand);
+    if ((rows->dtype() == DataType_UInt8) != (scales != nullptr) ||
+        (scales && !std::ranges::equal(ShapeOf(*scales), Shape{k.dim(0), k.dim(1), k.dim(2), 1})))
+      return call.Fail("{} must have a scale for each row if it is uint8, and otherwise none", *rows);
+  }
   NNACL_TRY(call.SetShape({q.dim(0), q.dim(2), q.dim(1), v.dim(3)}));
   return call.ReserveScratch({k.dim(2) + v.dim(3), sizeof(double)});
 }
@@ -38,6 +45,22 @@ struct Row {
 
   const T* data;
   int64_t step;
+};
+
+// The keys or the values of one head, in any of a cache's types.
+template <typename T>
+struct CachedRows {
+  double At(int64_t row, int64_t column) const {
+    const int64_t offset =
+        item * rows.stride(0) + head * rows.stride(1) + row * rows.stride(2) + column * rows.stride(3);
+    if (rows.dtype() == DataType_Float16) return DecodeMinifloat(DataType_Float16, rows.data<uint16_t>()[offset]);
+    if (!scales) return rows.data<T>()[offset];
+    return (rows.data<uint8_t>()[offset] - kCacheZeroPoint) * double{Row<float>(*scales, {item, head, row})[0]};
+  }
+
+  const Tensor& rows;
+  const Tensor* scales;
+  int64_t item, head;
 };
 
 // Turns scores into the numerators of their softmax, and returns the denominator.
@@ -64,14 +87,15 @@ void Attend(const Call& call) {
   T* y = call.output().data<T>();
   ForEachIndex(ShapeOf(call.output()).first(3), [&](const Shape& index) {
     if (call.Stopped(keys * (q.dim(3) + v.dim(3) + 1))) return;
-    const Shape query_index{index[0], index[2], index[1]}, first_key{index[0], index[2] / heads_per_group, 0};
+    const Shape query_index{index[0], index[2], index[1]};
     const int64_t seen = causal ? std::max<int64_t>(index[1] + keys - queries + 1, 0) : keys;
     const std::span scores(call.scratch<double>(), seen);
     const Row<T> query(q, query_index), biases = mask ? Row<T>(*mask, query_index, BroadcastStrides(*mask, 4)) : query;
-    Row<T> key(k, first_key), value(v, first_key);
-    for (int64_t j = 0; j < seen; ++j, key.data += k.stride(2)) {
+    const CachedRows<T> key{k, call.optional_input(kKeyScales), index[0], index[2] / heads_per_group},
+        value{v, call.optional_input(kValueScales), key.item, key.head};
+    for (int64_t j = 0; j < seen; ++j) {
       double score = 0;
-      for (int64_t d = 0; d < q.dim(3); ++d) score += double{query[d]} * key[d];
+      for (int64_t d = 0; d < q.dim(3); ++d) score += query[d] * key.At(j, d);
       score *= scale;
       if (softcap > 0) score = softcap * std::tanh(score / softcap);
       // Rounded to T, so that a huge mask swallows a score just as it does in separate operators.
@@ -84,9 +108,9 @@ void Attend(const Call& call) {
       total = 1;
     }
     std::ranges::fill(sums, 0.0);
-    for (int64_t j = 0; j < seen; ++j, value.data += v.stride(2)) {
+    for (int64_t j = 0; j < seen; ++j) {
       if (skip_masked && biases[j] == kMinusInfinity) continue;
-      for (int64_t d = 0; d < v.dim(3); ++d) sums[d] += scores[j] * value[d];
+      for (int64_t d = 0; d < v.dim(3); ++d) sums[d] += scores[j] * value.At(j, d);
     }
     for (const double sum : sums) *y++ = static_cast<T>(sum / total);
   });
@@ -148,13 +172,16 @@ Status Rotate(const Call& call) {
 NNACL_OPERATOR(ScaledAttention, InferAttention, Attention,
                .summary =
                    "Computes softmax(scale * q k' + mask) v for q [B, H, S, D] and k, v [B, H / n, T, D], as "
-                   "[B, S, H, D]. A sink [H] is one more score in each softmax of its head, and has no value.",
+                   "[B, S, H, D]. A sink [H] is one more score in each softmax of its head, and has no value. "
+                   "Beside float32, k and v may be float16, or uint8 around 128 with scales [B, H / n, T, 1].",
                .types = kFloats,
                .inputs = {{"q", kStrided},
-                          {"k", kStrided, {}, 2},
-                          {"v", kStrided, {}, 2},
+                          {"k", kStrided | kMayBeNarrow, {}, 2},
+                          {"v", kStrided | kMayBeNarrow, {}, 2},
                           {"mask", kOptional | kStrided | kFullRange, {}, -1},
-                          {"sinks", kOptional | kFullRange}},
+                          {"sinks", kOptional | kFullRange},
+                          {"k_scales", kOptional | kStrided, DataType_Float32, 2},
+                          {"v_scales", kOptional | kStrided, DataType_Float32, 2}},
                .outputs = {{"y"}},
                .attributes = {kScale, kCausal, kZeroMaskedRows, kZeroNanRows, kMaxFill, kSkipMasked, kSoftcap});
 

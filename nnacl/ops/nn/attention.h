@@ -6,7 +6,10 @@
 
 namespace nnacl {
 
-enum AttentionOperand : size_t { kAttentionMask = 3, kAttentionSinks };
+enum AttentionOperand : size_t { kAttentionMask = 3, kAttentionSinks, kKeyScales, kValueScales };
+
+// An element of a uint8 key or value stands for (code - kCacheZeroPoint) * the scale of its row.
+inline constexpr int kCacheZeroPoint = 128;
 
 // Multiplies the scores, before the mask is added.
 inline constexpr Float kScale{"scale", 1};

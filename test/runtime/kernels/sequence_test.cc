@@ -35,6 +35,38 @@ TEST_CASE("Attention matches the reference", "[kernels][float16]") {
   });
 }
 
+TEST_CASE("Attention reads caches of each type, for one query and for many", "[kernels]") {
+  CheckSeeds(150, "attention ", [](Net& net) {
+    const int64_t batch = net.Draw(1, 2), groups = net.Draw(1, 2), heads = groups * net.Draw(1, 3);
+    const int64_t keys = net.OneIn(10) ? net.Draw(2049, 2200) : net.Draw(1, 300),
+                  queries = net.OneIn(3) ? net.Draw(2, 9) : 1;
+    const int64_t depth = 16 * net.Draw(1, 2);
+    Values inputs(nnacl::kValueScales + 1, kAbsent);
+    inputs[0] = net.Input({batch, heads, queries, depth});
+    for (const auto& [operand, scales] : {std::pair(1, nnacl::kKeyScales), std::pair(2, nnacl::kValueScales)}) {
+      const int64_t width = operand == 1 ? depth : 16 * net.Draw(1, 5);
+      const DataType type = net.Pick({DataType_Float32, DataType_Float16, DataType_UInt8});
+      std::vector<float> elements(batch * groups * keys * width), steps(batch * groups * keys);
+      for (float& element : elements)
+        element = static_cast<float>(net.Draw(0, 255)) / (type == DataType_UInt8 ? 1 : 200);
+      for (float& step : steps) step = static_cast<float>(net.Draw(1, 9)) / 1000;
+      if (type != DataType_UInt8 && net.OneIn(8)) elements[net.Draw(0, std::ssize(elements) - 1)] = NAN;
+      inputs[operand] =
+          net.Add(PrimType_Cast, {net.Input({batch, groups, keys, width}, elements)}, {{nnacl::kTo, type}});
+      if (type == DataType_UInt8) inputs[scales] = net.Input({batch, groups, keys, 1}, steps);
+    }
+    std::vector<float> mask(keys, -INFINITY);
+    std::fill(mask.begin() + net.Draw(0, keys), mask.end(), 0.5F);
+    if (net.OneIn(2)) inputs[nnacl::kAttentionMask] = net.Input({keys}, mask);
+    inputs[nnacl::kAttentionSinks] = net.Maybe({heads});
+    const Settings settings{{nnacl::kScale, 0.7},
+                            {nnacl::kCausal, net.OneIn(2)},
+                            {nnacl::kSkipMasked, net.OneIn(2)},
+                            {nnacl::kZeroMaskedRows, net.OneIn(2)}};
+    return Values{net.Add(PrimType_ScaledAttention, inputs, settings)};
+  });
+}
+
 TEST_CASE("Attention copes with keys that are masked out, up to all of them", "[kernels]") {
   const float masked = GENERATE(-INFINITY, -3.4e38F);
   const bool zero_masked_rows = GENERATE(false, true);

@@ -15,7 +15,7 @@ PAST = [f"past.{layer}.{part}" for layer in range(2) for part in ("key", "value"
 
 @pytest.fixture(scope="module")
 def decoder(tmp_path_factory):
-    """The path of the chat example's graph, at a small size."""
+    """The path of the Llama example's graph, at a small size."""
     path = tmp_path_factory.mktemp("decoder") / "model.onnx"
     llama(100).save(path)
     return path

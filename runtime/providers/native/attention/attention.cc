@@ -18,6 +18,7 @@
 #include <limits>
 
 #include "nnacl/core/strided.h"
+#include "runtime/providers/native/attention/decoding.h"
 #include "runtime/providers/native/native.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
@@ -60,7 +61,11 @@ class Attention final : public NativeKernel {
     if (call.Get(nnacl::kCausal) && call.Get(nnacl::kMaxFill) < 0) return false;
     // The offsets within a block have 32 bits.
     const Tensor &k = call.input(1), &v = call.input(2);
-    return std::abs(k.stride(3)) <= INT32_MAX / k.dim(3) && std::abs(v.stride(2)) <= INT32_MAX / kKeysPerBlock;
+    const auto can_read = [](const Tensor& x) {
+      return x.dtype() == kElementType || (kElementType == DataType_Float32 && HasCacheRows(x));
+    };
+    return can_read(k) && can_read(v) && std::abs(k.stride(3)) <= INT32_MAX / k.dim(3) &&
+           std::abs(v.stride(2)) <= INT32_MAX / kKeysPerBlock;
   }
 
   Attention(const Step& step, const Target& target)
@@ -79,12 +84,13 @@ class Attention final : public NativeKernel {
     spans_ = Partition(query_blocks_.parts(), std::max(CeilDiv(query_blocks_.parts(), std::max<int64_t>(fitting, 1)),
                                                        CeilDiv(threads > 1 ? 4 * int64_t{threads} : 1, others)));
     // The product walks down the values, whose rows may all fall into a few sets of L1 where they lie.
-    copies_values_ = spans_.largest() > 2;
+    copies_values_ = spans_.largest() > 2 || v_.dtype() != kElementType;
     key_offsets_ = Multiples(depth_, k_.stride(3));
     value_offsets_ = Multiples(max_keys, v_.stride(2));
     copy_offsets_ = Multiples(max_keys, value_pitch_);
     states_ = Reserve(spans_.largest() * state_size_);
     scores_ = Reserve(max_keys * pitch_);
+    keys_copy_ = Reserve(k_.dtype() != kElementType ? max_keys * key_pitch_ : 0);
     masks_ = Reserve(mask_ ? max_keys * pitch_ * kElementsPerFloat : 0);
     values_ = Reserve(copies_values_ || hides_values_ ? max_keys * value_pitch_ : 0);
   }
@@ -94,6 +100,10 @@ class Attention final : public NativeKernel {
     if (const Tensor* sinks = call_.optional_input(nnacl::kAttentionSinks)) sinks_ = sinks->data<float>();
     if (v_.dim(2) != keys_ || (mask_ && mask_->rank() > 0 && mask_->dim(-1) != 1 && mask_->dim(-1) != keys_))
       return call_.Fail("the keys {}, the values {} and the mask {} differ in length", k_, v_, mask_ ? *mask_ : k_);
+    for (const size_t operand : {nnacl::kKeyScales, nnacl::kValueScales}) {
+      if (const Tensor* scales = call_.optional_input(operand); scales && scales->dim(2) != keys_)
+        return call_.Fail("the keys {} and the scales {} differ in length", k_, *scales);
+    }
     key_block_ = CeilDiv(keys_, CeilDiv(keys_, kKeysPerBlock));
     if (mask_) mask_strides_ = nnacl::BroadcastStrides(*mask_, 4);
     const int64_t groups = k_.dim(1), blocks = head_blocks_.parts() * spans_.parts();
@@ -113,11 +123,11 @@ class Attention final : public NativeKernel {
       for_each_block([&](const Queries& queries, const State& state) { Begin(queries, state); });
       const int64_t end = KeysSeenBefore(query_blocks_.end(spans_.end(span) - 1));
       for (int64_t key = 0; key < end; key += key_block_) {
-        const Matrix rows = RowsOf(v_, item, group, key);
-        const Values values = copies_values_ ? Copied(rows, std::min(key_block_, end - key), scratch)
-                                             : Values{rows, value_offsets_.data()};
+        const int64_t rows = std::min(key_block_, end - key);
+        const Matrix keys = KeysOf(item, group, key, rows, scratch);
+        const Values values = ValuesOf(item, group, key, rows, copies_values_, scratch);
         for_each_block(
-            [&](const Queries& queries, const State& state) { Absorb(queries, state, key, values, scratch); });
+            [&](const Queries& queries, const State& state) { Absorb(queries, state, key, keys, values, scratch); });
       }
       for_each_block([&](const Queries& queries, const State& state) {
         if (NeedsSecondPass(queries, state)) SecondPass(queries, state, scratch);
@@ -198,9 +208,25 @@ class Attention final : public NativeKernel {
 
   int64_t KeysSeenBefore(int64_t query) const { return causal_ ? query + keys_ - queries_ : keys_; }
 
-  Values Copied(const Matrix& values, int64_t rows, Element* scratch) const {
-    kernels_.Copy(values, {scratch + values_, value_pitch_, rows, width_});
-    return {{scratch + values_, value_pitch_}, copy_offsets_.data()};
+  // Widens a narrow cache's rows.
+  Matrix Copied(size_t input, int64_t item, int64_t group, int64_t first, const Block& copy) const {
+    if (call_.input(input).dtype() == kElementType) {
+      kernels_.Copy(RowsOf(call_.input(input), item, group, first), copy);
+    } else {
+      float32_kernels_.WidenCacheRows(CacheRowsOf(call_, input, item, group, first),
+                                      {reinterpret_cast<float*>(copy.data), copy.row_stride, copy.rows, copy.columns});
+    }
+    return {copy.data, copy.row_stride};
+  }
+
+  Matrix KeysOf(int64_t item, int64_t group, int64_t first, int64_t rows, Element* scratch) const {
+    if (k_.dtype() == kElementType) return RowsOf(k_, item, group, first);
+    return Copied(1, item, group, first, {scratch + keys_copy_, key_pitch_, rows, depth_});
+  }
+
+  Values ValuesOf(int64_t item, int64_t group, int64_t first, int64_t rows, bool copies, Element* scratch) const {
+    if (!copies && v_.dtype() == kElementType) return {RowsOf(v_, item, group, first), value_offsets_.data()};
+    return {Copied(2, item, group, first, {scratch + values_, value_pitch_, rows, width_}), copy_offsets_.data()};
   }
 
   void Begin(const Queries& queries, const State& state) const {
@@ -224,8 +250,7 @@ class Attention final : public NativeKernel {
             state.q.columns};
   }
 
-  void Score(const Queries& queries, const State& state, int64_t key, const Block& scores) const {
-    const Matrix keys = RowsOf(k_, queries.item, queries.first_head / heads_per_group_, key);
+  void Score(const State& state, const Matrix& keys, const Block& scores) const {
     Gemm(kernels_, {.c = scores,
                     .depth = depth_,
                     .a = keys.data,
@@ -258,12 +283,13 @@ class Attention final : public NativeKernel {
   }
 
   // Takes in the block of keys and values that starts at `key`.
-  void Absorb(const Queries& queries, const State& state, int64_t key, const Values& values, Element* scratch) const {
+  void Absorb(const Queries& queries, const State& state, int64_t key, const Matrix& keys, const Values& values,
+              Element* scratch) const {
     const Block scores = ScoresAt(queries, state, key, scratch);
     if (scores.rows <= 0) return;
     const Mask mask = MaskOf(queries, key, scores.rows, scratch + masks_);
     if (SkipsAll(mask, scores.rows)) return;
-    Score(queries, state, key, scores);
+    Score(state, keys, scores);
     if (causal_) HideFuture(queries, key, scores);
     AddWeighted(state, scores, mask, values);
   }
@@ -295,7 +321,7 @@ class Attention final : public NativeKernel {
       const Block scores = ScoresAt(queries, state, key, scratch);
       const Mask mask = MaskOf(queries, key, scores.rows, scratch + masks_);
       if (SkipsAll(mask, scores.rows)) continue;
-      Score(queries, state, key, scores);
+      Score(state, KeysOf(queries.item, queries.first_head / heads_per_group_, key, scores.rows, scratch), scores);
       for (int64_t row = 0; row < scores.rows; ++row) {
         for (int64_t column = 0; column < queries.columns(); ++column) {
           Element& score = scores.data[row * pitch_ + column];
@@ -313,9 +339,9 @@ class Attention final : public NativeKernel {
   // see it.
   void AddVisible(const Queries& queries, const State& state, int64_t key, const Block& scores, const Mask& mask,
                   Element* scratch) const {
-    const Matrix values = RowsOf(v_, queries.item, queries.first_head / heads_per_group_, key);
-    if (!hides_values_) return AddWeighted(state, scores, {}, {values, value_offsets_.data()});
-    const Values finite = Copied(values, scores.rows, scratch);
+    const int64_t group = queries.first_head / heads_per_group_;
+    const Values finite = ValuesOf(queries.item, group, key, scores.rows, hides_values_, scratch);
+    if (!hides_values_) return AddWeighted(state, scores, {}, finite);
     std::bitset<kKeysPerBlock> is_left_out;
     for (int64_t row = 0; row < scores.rows; ++row) {
       Element* copy = scratch + values_ + row * value_pitch_;
@@ -323,6 +349,7 @@ class Attention final : public NativeKernel {
       if (is_left_out[row]) std::fill_n(copy, width_, Element{});
     }
     AddWeighted(state, scores, {}, finite);
+    const Matrix values = ValuesOf(queries.item, group, key, scores.rows, false, scratch).rows;
     for (int64_t row = 0; row < scores.rows; ++row) {
       const auto sees = [&](int64_t column) {
         return key + row < KeysSeenBefore(queries.first + column % queries.count + 1) &&
@@ -368,15 +395,19 @@ class Attention final : public NativeKernel {
   // The columns of a block.
   int64_t pitch_;
   // Of a copy of the values. The first pass may read them where they lie instead.
-  const int64_t value_pitch_ = SpreadStride(width_);
+  const int64_t value_pitch_ = SpreadStride(width_), key_pitch_ = SpreadStride(depth_);
   bool copies_values_;
   Partition query_blocks_, head_blocks_, spans_;
   std::vector<int32_t> key_offsets_, value_offsets_, copy_offsets_;
   // The size of a State, and places in scratch memory.
-  int64_t state_size_, states_, scores_, masks_, values_;
+  int64_t state_size_, states_, scores_, keys_copy_, masks_, values_;
 };
 
-LINNET_KERNEL(ScaledAttention, kElementType, Format_Plain, BindIfAccepted<Attention>);
+std::unique_ptr<Kernel> BindAttention(std::span<const Step> steps, const Target& target) {
+  return BindDecoding(steps.front(), target, BindIfAccepted<Attention>(steps, target));
+}
+
+LINNET_KERNEL(ScaledAttention, kElementType, Format_Plain, BindAttention);
 
 }  // namespace
 }  // namespace linnet::native::inline LINNET_ELEMENT

@@ -1,0 +1,148 @@
+// Flash decoding: the keys are shared among the threads, and all heads take each block of them before the next. So a
+// cache, whose rows lie by token, is read once and in order.
+//
+//   for each task: a range of the keys, which depends only on their number
+//     for each block of it, and each head      bring its maximum, total and sums up to date
+//   for each head      merge those of the ranges
+#include "runtime/providers/native/attention/decoding.h"
+
+#include <cmath>
+
+#include "nnacl/core/strided.h"
+#include "runtime/providers/native/native.h"
+
+namespace linnet::native {
+namespace {
+
+class Decoding final : public NativeKernel {
+ public:
+  Decoding(const Step& step, const Target& target, std::unique_ptr<Kernel> general)
+      : NativeKernel("decoding_attention", target, 2 * general->flops),
+        call_(step.call()),
+        general_(std::move(general)) {
+    flops = general_->flops;
+    follows_lengths = true;
+    ReserveShared(kMaxRanges * heads_ * pitch_);
+    scratch_size = std::max(scratch_size, general_->scratch_size);
+  }
+
+  nnacl::Status Run(const Workspace& workspace) override {
+    const int64_t keys = call_.input(1).dim(2);
+    const Tensor* mask = call_.optional_input(nnacl::kAttentionMask);
+    const auto has_other_length = [&](size_t input) {
+      return call_.optional_input(input) && call_.input(input).dim(2) != keys;
+    };
+    // The general kernel says what is wrong.
+    if (std::ranges::any_of(std::array<size_t, 3>{2, nnacl::kKeyScales, nnacl::kValueScales}, has_other_length) ||
+        (mask && mask->rank() > 0 && mask->dim(-1) != 1 && mask->dim(-1) != keys))
+      return general_->Run(workspace);
+    const Partition ranges(keys, std::min(CeilDiv(keys, 2 * nnacl::kMaxKeysOfOneQuery), kMaxRanges), kPanelWidth);
+    auto* states = reinterpret_cast<float*>(workspace.scratch);
+    for (int64_t item = 0; item < q_.dim(0); ++item) {
+      ForEach(workspace, ranges.parts(), [&](int64_t part, float* /*scratch*/) {
+        Absorb(item, ranges.begin(part), ranges.end(part), states + part * heads_ * pitch_);
+      });
+      for (int64_t head = 0; head < heads_; ++head) {
+        if (!Merge(states + head * pitch_, ranges.parts(), item, head)) return general_->Run(workspace);
+      }
+    }
+    return NNACL_OK;
+  }
+
+ private:
+  // Enough for eight threads to end together.
+  static constexpr int64_t kMaxRanges = 16;
+
+  // A head's state is its sums, its maximum and its total.
+  void Absorb(int64_t item, int64_t begin, int64_t end, float* states) const {
+    std::fill_n(states, heads_ * pitch_, 0.0F);
+    for (int64_t head = 0; head < heads_; ++head) states[head * pitch_ + width_] = -INFINITY;
+    const Tensor* mask = call_.optional_input(nnacl::kAttentionMask);
+    const Shape strides = mask ? nnacl::BroadcastStrides(*mask, 4) : Shape{0, 0, 0, 0};
+    for (int64_t key = begin; key < end; key += nnacl::kMaxKeysOfOneQuery) {
+      const int64_t count = std::min(nnacl::kMaxKeysOfOneQuery, end - key);
+      for (int64_t head = 0; head < heads_; ++head) {
+        float* state = states + head * pitch_;
+        nnacl::OneQuery query{q_.data<float>() + item * q_.stride(0) + head * q_.stride(1),
+                              scale_,
+                              {},
+                              max_fill_,
+                              state + width_,
+                              state + width_ + 1,
+                              state};
+        if (mask)
+          query.mask = {mask->data<float>() + item * strides[0] + head * strides[1] + key * strides[3], strides[3]};
+        kernels_.AttendWithOneQuery(query, Block(1, item, head, key, count), Block(2, item, head, key, count), count);
+      }
+    }
+  }
+
+  // The heads of a group share the fetching of its next block.
+  nnacl::CacheRows Block(size_t input, int64_t item, int64_t head, int64_t key, int64_t count) const {
+    nnacl::CacheRows rows = CacheRowsOf(call_, input, item, head / heads_per_group_, key);
+    const auto size = static_cast<int64_t>(rows.width * nnacl::SizeOf(call_.input(input).dtype()));
+    const int64_t share = RoundUp(CeilDiv(size, heads_per_group_), int64_t{kBufferAlignment}),
+                  start = head % heads_per_group_ * share;
+    rows.ahead = count * rows.row_stride + start;
+    rows.ahead_end = rows.ahead + std::min(share, size - start);
+    return rows;
+  }
+
+  // False if the result is not finite, or if no key is seen.
+  bool Merge(const float* states, int64_t parts, int64_t item, int64_t head) const {
+    const Tensor* sinks = call_.optional_input(nnacl::kAttentionSinks);
+    const float sink = sinks ? sinks->data<float>()[head] : -INFINITY;
+    const auto state_of = [&](int64_t part) { return states + part * heads_ * pitch_; };
+    float maximum = sink;
+    for (int64_t part = 0; part < parts; ++part) maximum = std::max(maximum, state_of(part)[width_]);
+    std::array<float, kMaxRanges> shares;
+    float total = std::exp(sink - maximum);
+    for (int64_t part = 0; part < parts; ++part)
+      total += (shares[part] = std::exp(state_of(part)[width_] - maximum)) * state_of(part)[width_ + 1];
+    float* y = call_.output().data<float>() + (item * heads_ + head) * width_;
+    for (int64_t part = 0; part < parts; ++part) {
+      const float share = shares[part] / total;
+      kernels_.Map(part == 0 ? nnacl::Function::kMultiply : nnacl::Function::kAccumulate, {state_of(part)},
+                   {&share, 0, 0}, {y, 0, 1, width_});
+    }
+    return std::isfinite(total) && std::all_of(y, y + width_, [](float element) { return std::isfinite(element); });
+  }
+
+  const nnacl::Call call_;
+  const std::unique_ptr<Kernel> general_;
+  const Tensor& q_ = call_.input(0);
+  const int64_t heads_ = q_.dim(1), heads_per_group_ = heads_ / call_.input(1).dim(1), width_ = call_.input(2).dim(3),
+                pitch_ = width_ + kElementsPerLine;
+  const float scale_ = call_.Get(nnacl::kScale), max_fill_ = nnacl::MaxFillOf(call_);
+};
+
+}  // namespace
+
+bool HasCacheRows(const Tensor& rows) { return rows.stride(3) == 1 && rows.dim(3) % kPanelWidth == 0; }
+
+nnacl::CacheRows CacheRowsOf(const nnacl::Call& call, size_t input, int64_t item, int64_t group, int64_t first) {
+  using enum nnacl::CacheRows::Type;
+  const auto offset_in = [&](const Tensor& x) {
+    return item * x.stride(0) + group * x.stride(1) + first * x.stride(2);
+  };
+  const Tensor &x = call.input(input),
+               *scales = call.optional_input(input == 1 ? nnacl::kKeyScales : nnacl::kValueScales);
+  const auto size = static_cast<int64_t>(nnacl::SizeOf(x.dtype()));
+  nnacl::CacheRows rows{size == 1   ? kUInt8
+                        : size == 2 ? kFloat16
+                                    : kFloat32,
+                        x.data<uint8_t>() + offset_in(x) * size, x.stride(2) * size, x.dim(3)};
+  if (scales) rows.scales = {scales->data<float>() + offset_in(*scales), scales->stride(2)};
+  return rows;
+}
+
+std::unique_ptr<Kernel> BindDecoding(const Step& step, const Target& target, std::unique_ptr<Kernel> general) {
+  const nnacl::Call call = step.call();
+  const Tensor& q = call.input(0);
+  const bool decodes = general && q.dtype() == DataType_Float32 && q.dim(2) == 1 && q.stride(3) == 1 &&
+                       HasCacheRows(call.input(1)) && HasCacheRows(call.input(2)) && !(call.Get(nnacl::kSoftcap) > 0) &&
+                       nnacl::IsContiguous(call.output());
+  return decodes ? std::make_unique<Decoding>(step, target, std::move(general)) : std::move(general);
+}
+
+}  // namespace linnet::native
