@@ -2,6 +2,7 @@
 
 python llama_onnx.py HuggingFaceTB/SmolLM2-135M-Instruct model.onnx
 
+With a folder in the place of the file, the tokenizer and the settings go there too, for `linnet convert FOLDER`.
 PyTorch's exporter gives a file that Linnet takes just as well. This one needs no PyTorch.
 """
 
@@ -13,7 +14,7 @@ from typing import Any
 import ml_dtypes  # noqa: F401  It teaches NumPy the checkpoint's bfloat16.
 import numpy as np
 import onnx
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, snapshot_download
 from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
@@ -102,12 +103,20 @@ class Decoder:
         onnx.save(model, path, save_as_external_data=True, location=data.name)
 
 
+def write_folder(repository: str, folder: Path) -> None:
+    snapshot_download(repository, local_dir=folder, allow_patterns=["*config.json", "tokenizer.json", "*.jinja"])
+    Decoder(*download(repository)).save(folder / "model.onnx")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository")
     parser.add_argument("target", type=Path)
     options = parser.parse_args()
-    Decoder(*download(options.repository)).save(options.target)
+    if options.target.suffix == ".onnx":
+        Decoder(*download(options.repository)).save(options.target)
+    else:
+        write_folder(options.repository, options.target)
 
 
 if __name__ == "__main__":
