@@ -1,29 +1,36 @@
-"""Compares Linnet's int4 SmolLM2-135M with llama.cpp's Q4_0: size, speed and perplexity.
+"""Compares Linnet's int4 SmolLM2-135M with llama.cpp's Q4_0 and ONNX Runtime GenAI's int4.
 
-The peers' Python runs it, with llama-cpp-python compiled for this CPU:
-PYTHONPATH=build/python:examples python benchmarks/language.py FOLDER [--text FILE]
+The peers' Python runs it, with onnxruntime-genai, and with llama-cpp-python compiled for this CPU:
+PYTHONPATH=build/python:examples python benchmarks/language.py FOLDER --genai FOLDER [--q4f16 FOLDER]
+PYTHONPATH=build/python:examples python benchmarks/language.py FOLDER --text FILE
 """
 
 import argparse
 import ctypes
+import json
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import gguf
 import llama_cpp
 import numpy as np
-from llama_onnx import Decoder, Weights, download
+import onnxruntime
+import onnxruntime_genai
+from llama_onnx import Decoder, Weights, download, write_folder
+from peak_memory import peak_megabytes
 from results import markdown
 from transformers import AutoTokenizer
 
 import linnet
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
-PROMPT, ANSWER, ROUNDS = 128, 64, 7
+PROMPT, ANSWER, ROUNDS = 1500, 64, 3
+CHUNK, FIRST_ID = 125, 500
 WINDOW, WINDOWS = 512, 16
+CACHES: list[Literal["fp32", "fp16", "int8"]] = ["fp32", "fp16", "int8"]
 
 Reader = Callable[[int, int], object]
 """Reads that many tokens, after that many. After none, it starts over."""
@@ -65,22 +72,60 @@ def feed(ids: list[int], before: int) -> dict[str, Any]:
 
 
 def linnet_reader(path: Path, threads: int) -> Reader:
+    """In chunks, as a Generator reads."""
     session = linnet.Session(path, threads)
 
-    def read(count: int, before: int) -> object:
+    def read(count: int, before: int) -> None:
+        session.truncate(before)
+        for done in range(0, count, CHUNK):
+            given = feed(list(range(FIRST_ID + done, FIRST_ID + min(done + CHUNK, count))), before + done)
+            session.run(None, {value.name: given[value.name] for value in session.inputs})
+
+    return read
+
+
+def genai_reader(folder: Path, threads: int) -> Reader:
+    config = onnxruntime_genai.Config(str(folder))
+    config.overlay(json.dumps({"model": {"decoder": {"session_options": {"intra_op_num_threads": threads}}}}))
+    model = onnxruntime_genai.Model(config)
+    settings = onnxruntime_genai.GeneratorParams(model)
+    settings.set_search_options(max_length=PROMPT + 2 * ANSWER)
+    generators = []
+
+    def read(count: int, before: int) -> None:
         if before == 0:
-            session.reset_state()
-        return session.run(None, feed(list(range(500, 500 + count)), before))
+            generators[:] = [onnxruntime_genai.Generator(model, settings)]
+        generators[0].append_tokens(np.arange(FIRST_ID, FIRST_ID + count, dtype=np.int32))
+
+    return read
+
+
+def onnxruntime_reader(path: Path, threads: int) -> Reader:
+    """Of optimum's decoder, whose caches pass through the caller."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(path, options)
+    pasts = [value for value in session.get_inputs() if value.name.startswith("past")]
+    presents = [value.name.replace("past_key_values", "present") for value in pasts]
+    caches: dict[str, Any] = {}
+
+    def read(count: int, before: int) -> None:
+        if before == 0:
+            caches.update({value.name: np.zeros((1, value.shape[1], 0, value.shape[3]), np.float16) for value in pasts})
+        given = feed(list(range(FIRST_ID, FIRST_ID + count)), before)
+        given["attention_mask"] = np.ones((1, before + count), np.int64)
+        caches.update(zip(list(caches), session.run(["logits", *presents], given | caches)[1:], strict=True))
 
     return read
 
 
 def llama_reader(path: Path, threads: int) -> Reader:
     settings = llama_cpp.llama_context_default_params()
+    settings.n_ctx = settings.n_batch = 2048
     settings.n_threads = settings.n_threads_batch = threads
     model = llama_cpp.llama_model_load_from_file(bytes(path), llama_cpp.llama_model_default_params())
     context = llama_cpp.llama_init_from_model(model, settings)
-    ids = (llama_cpp.llama_token * PROMPT)(*range(500, 500 + PROMPT))
+    ids = (llama_cpp.llama_token * PROMPT)(*range(FIRST_ID, FIRST_ID + PROMPT))
 
     def read(count: int, before: int) -> None:
         if before == 0:
@@ -114,14 +159,13 @@ def perplexity(path: Path, ids: list[int]) -> float:
     return float(np.exp(np.mean(losses)))
 
 
-def convert(decoder: Callable[[], Decoder], target: Path, *, quantize: bool) -> Path:
-    if not target.exists():
-        source = target.with_name("decoder.onnx")
-        decoder().save(source)
-        if quantize:
-            linnet.quantize(source, target, mode="int4", state="auto")
-        else:
-            linnet.convert(source, target, state="auto", check=False)
+def convert(decoder: Decoder, target: Path, *, quantize: bool, cache: Literal["fp32", "fp16", "int8"]) -> Path:
+    source = target.with_name("decoder.onnx")
+    decoder.save(source)
+    if quantize:
+        linnet.quantize(source, target, mode="int4", state="auto", cache=cache, check=False)
+    else:
+        linnet.convert(source, target, state="auto", cache=cache, check=False)
     return target
 
 
@@ -133,12 +177,23 @@ def print_perplexities(config: dict[str, Any], weights: Weights, q4_0: Path, tex
         name: gguf.dequantize(stored[theirs].data, stored[theirs].tensor_type).reshape(weights[name].shape)
         for name, theirs in tensor_names(config, weights).items()
     }
-    rows = [["Weights", "Perplexity"]]
-    for name, own, quantize in (("float32", weights, False), ("Q4_0", rounded, False), ("int4", weights, True)):
-        decoder = partial(Decoder, config, own, all_logits=True)
-        rows.append(
-            [name, f"{perplexity(convert(decoder, q4_0.with_name(f'{name}.lnt'), quantize=quantize), ids):.2f}"]
-        )
+    rows = [["Weights", "Cache", "Perplexity"]]
+    for name, own in {"float32": weights, "Q4_0": rounded, "int4": weights}.items():
+        for cache in CACHES if name == "int4" else CACHES[:1]:
+            decoder = Decoder(config, own, all_logits=True)
+            path = convert(decoder, q4_0.with_name("scored.lnt"), quantize=name == "int4", cache=cache)
+            rows.append([name, cache, f"{perplexity(path, ids):.2f}"])
+    print(markdown(rows))
+
+
+def print_speeds(engines: dict[str, Callable[[int], Reader]]) -> None:
+    """Linnet comes first."""
+    rows = [["Tokens a second", *engines, "Lead"]]
+    for threads in (1, 2):
+        best = speeds([start(threads) for start in engines.values()])
+        for task, mine, *others in zip(("Prompt", "Decode"), *best, strict=True):
+            rates = [f"{rate:.0f}" for rate in (mine, *others)]
+            rows.append([f"{task}, {threads} thread(s)", *rates, f"{mine / max(others):.2f}"])
     print(markdown(rows))
 
 
@@ -146,6 +201,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the models; those that are there already are kept")
     parser.add_argument("--text", type=Path, help="measure the perplexity on this text, and not the speed")
+    parser.add_argument("--genai", type=Path, help="what GenAI's builder makes with -p int4 -e cpu")
+    parser.add_argument("--q4f16", type=Path, help="a folder with onnx/model_q4f16.onnx, to time beside ONNX Runtime")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     llama_cpp.llama_backend_init()
@@ -156,14 +213,19 @@ def main() -> None:
     if options.text:
         print_perplexities(config, weights, theirs, options.text)
         return
-    ours = convert(partial(Decoder, config, weights), options.folder / "chat.lnt", quantize=True)
-    rows = [["Tokens a second", "Linnet", "llama.cpp", "Lead"]]
-    for threads in (1, 2):
-        best = speeds([linnet_reader(ours, threads), llama_reader(theirs, threads)])
-        for task, mine, other in zip(("Prompt", "Decode"), *best, strict=True):
-            rows.append([f"{task}, {threads} thread(s)", f"{mine:.0f}", f"{other:.0f}", f"{mine / other:.2f}"])
-    print(markdown(rows))
+    ours = options.folder / "int4.lnt"
+    if not ours.exists():
+        write_folder(REPOSITORY, options.folder / "source")
+        linnet.quantize(options.folder / "source", ours, mode="int4")
+    engines = {"Linnet": partial(linnet_reader, ours), "llama.cpp": partial(llama_reader, theirs)}
+    print_speeds({**engines, **({"GenAI": partial(genai_reader, options.genai)} if options.genai else {})})
     print(f"Linnet's file has {ours.stat().st_size / 1e6:.1f} MB, and llama.cpp's {theirs.stat().st_size / 1e6:.1f}.")
+    peak = peak_megabytes("generate", ours, "--prompt", " bird" * PROMPT, "--max-tokens", ANSWER)
+    print(f"`linnet generate` peaks at {peak:.0f} MB.")
+    if options.q4f16:
+        narrow, source = options.folder / "q4f16.lnt", options.q4f16 / "onnx/model_q4f16.onnx"
+        linnet.convert(options.q4f16, narrow, variant="q4f16")
+        print_speeds({"Linnet": partial(linnet_reader, narrow), "ONNX Runtime": partial(onnxruntime_reader, source)})
 
 
 if __name__ == "__main__":
