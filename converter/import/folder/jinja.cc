@@ -2,8 +2,6 @@
 
 #include <list>
 
-#include "converter/import/folder/jinja_values.h"
-
 namespace linnet::converter::folder {
 namespace {
 
@@ -11,7 +9,7 @@ struct Raised : std::exception {};
 
 class Renderer {
  public:
-  explicit Renderer(const Json& variables) {
+  Renderer(const Json& variables, Searches& searches) : searches_(searches) {
     scopes_.push_back(variables);
     // Templates ask whether it is defined.
     scopes_.back()["strftime_now"] = true;
@@ -90,12 +88,15 @@ class Renderer {
     const bool is_block = !parser.Take("=");
     if (is_block) parser.ExpectEnd();
     Json value = is_block ? Json(Text(statement.body)) : Rest(parser);
-    // A namespace is copied like any value, so a macro could not change its caller's.
-    Json* owner = field.empty() ? &scopes_.back() : macro_depth_ == 0 ? Find(name) : nullptr;
-    if (!owner || !owner->is_object())
-      Unsupported("it sets a field of ", Quoted(name), " in a macro, or that is no namespace");
+    Json* owner = field.empty() ? &scopes_.back() : Find(name) ? NamespaceOf(*Find(name)) : nullptr;
+    if (!owner) Unsupported("it sets a field of ", Quoted(name), ", which is no namespace");
     CheckSize(value);
     (*owner)[field.empty() ? name : field] = std::move(value);
+  }
+
+  // Namespaces are shared, so a value holds just the index of one. Null for any other value.
+  Json* NamespaceOf(const Json& value) {
+    return value.is_binary() ? &namespaces_[value.get_binary().subtype()] : nullptr;
   }
 
   // Lists of lists could double with each assignment.
@@ -139,10 +140,18 @@ class Renderer {
     if (items.empty()) Run(statement.otherwise);
   }
 
+  // The trial conversations are short, so they would not show what happens at the tenth message.
+  static const Json& Probed(const Json& literal) {
+    constexpr int kMaxNumber = 4;
+    if (literal.is_number() && literal > kMaxNumber)
+      Unsupported("it has the number ", Printed(literal), ", so it may treat long chats apart");
+    return literal;
+  }
+
   Json Evaluate(const Expression& expression) {
     const Step step(*this);
     const auto& [kind, value, operands] = expression;
-    if (kind == "literal") return value;
+    if (kind == "literal") return Probed(value);
     if (kind == "name") return Find(Printed(value)) ? *Find(Printed(value)) : Undefined();
     if (kind == "not") return !IsTrue(Evaluate(operands[0]));
     if (kind == "if") return Evaluate(operands[IsTrue(Evaluate(operands[1])) ? 0 : 2]);
@@ -151,13 +160,21 @@ class Renderer {
       const Json left = Evaluate(operands[0]);
       return IsTrue(left) == (kind == "or") ? left : Evaluate(operands[1]);
     }
+    if ((kind == ">" || kind == "==" || kind == "!=") && operands[0].kind == "|" && operands[0].value == "length" &&
+        operands[1].kind == "literal" && operands[1].value == 0) {
+      // Whether a message is empty does not depend on the rest of its text.
+      const Json subject = Evaluate(operands[0].operands[0]);
+      if (subject.is_string()) return IsTrue(subject) != (kind == "==");
+    }
     const Arguments arguments = EvaluateAll(operands);
+    if (kind == "[" && NamespaceOf(arguments[0]))
+      return ApplyOperator(kind, *NamespaceOf(arguments[0]), arguments[1], searches_);
     if (kind == "list") return arguments;
     if (kind == "slice") return ApplySlice(arguments);
-    if (kind == "|") return ApplyFilter(Printed(value), arguments);
+    if (kind == "|") return ApplyFilter(Printed(value), arguments, searches_);
     if (kind == "is") return ApplyTest(Printed(value), arguments[0]);
     if (kind == "=") Unsupported("Linnet does not have the argument ", Quoted(Printed(value)), " there");
-    if (kind != "dict") return ApplyOperator(kind, arguments[0], arguments[1]);
+    if (kind != "dict") return ApplyOperator(kind, arguments[0], arguments[1], searches_);
     Json entries = Json::object();
     for (size_t i = 0; i + 1 < arguments.size(); i += 2) entries[arguments[i].get<std::string>()] = arguments[i + 1];
     return entries;
@@ -173,12 +190,15 @@ class Renderer {
     if (callee.kind == "[") {
       Arguments arguments = EvaluateAll(given);
       arguments.insert(arguments.begin(), Evaluate(callee.operands[0]));
-      return ApplyMethod(Printed(callee.operands[1].value), arguments);
+      return ApplyMethod(Printed(callee.operands[1].value), arguments, searches_);
     }
     const std::string name = callee.kind == "name" ? Printed(callee.value) : "";
     if (name == "raise_exception") throw Raised();
     if (macros_.contains(name)) return Expand(*macros_[name], given);
-    if (name == "namespace") return Bound({}, given);
+    if (name == "namespace") {
+      namespaces_.push_back(Bound({}, given));
+      return Json::binary({}, namespaces_.size() - 1);
+    }
     const Arguments arguments = EvaluateAll(given);
     if (name == "strftime_now" && arguments.size() == 1) return DateMarker(Printed(arguments[0]));
     if (name != "range" || arguments.empty() || arguments.size() > 3)
@@ -225,25 +245,25 @@ class Renderer {
     std::list<Json> callers;
     callers.splice(callers.end(), scopes_, std::next(scopes_.begin()), scopes_.end());
     scopes_.push_back(std::move(arguments));
-    ++macro_depth_;
     std::string text = Text(macro.body);
-    --macro_depth_;
     scopes_.pop_back();
     scopes_.splice(scopes_.end(), callers);
     return text;
   }
 
+  Searches& searches_;
   std::list<Json> scopes_;
+  std::vector<Json> namespaces_;
   std::map<std::string, const Statement*> macros_;
   std::string text_;
-  int steps_ = 0, depth_ = 0, macro_depth_ = 0;
+  int steps_ = 0, depth_ = 0;
 };
 
 }  // namespace
 
-std::optional<std::string> Render(const std::vector<Statement>& statements, const Json& variables) {
+std::optional<std::string> Render(const std::vector<Statement>& statements, const Json& variables, Searches& searches) {
   try {
-    return Renderer(variables).Text(statements);
+    return Renderer(variables, searches).Text(statements);
   } catch (const Raised&) {
     return std::nullopt;
   } catch (const Json::exception&) {

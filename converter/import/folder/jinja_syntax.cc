@@ -92,7 +92,7 @@ Expression Combined(std::string kind, Expression first, Expression second) {
 }  // namespace
 
 std::vector<Statement> ParseTemplate(std::string_view source) {
-  std::string lines = ReplacedAll(source, "\r\n", "\n");
+  std::string lines = ReplacedAll(ReplacedAll(source, "\r\n", "\n"), "\r", "\n");
   if (lines.ends_with('\n')) lines.pop_back();
   std::vector<Statement> all = Tags(lines);
   std::span tags(all);

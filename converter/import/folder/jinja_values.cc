@@ -10,13 +10,46 @@ constexpr size_t kMaxTextSize = 1 << 16, kMaxListSize = 1 << 8;
 
 const std::string& StringOf(const Json& value) { return value.get_ref<const std::string&>(); }
 
+[[noreturn]] void DependsOnText() { Unsupported("what it writes depends on the text of a message"); }
+
 // `value`, which is about to be looked into.
 const Json& Inspected(const Json& value) {
   if (value.is_string() &&
       StringOf(value).find_first_of(std::string{kPlaceholderStart, kDateStart}) != std::string::npos)
-    Unsupported("what it writes depends on the text of a message");
+    DependsOnText();
   if (value.is_structured()) std::ranges::for_each(value, Inspected);
   return value;
+}
+
+// The string `wanted`, which is about to be looked for in `text`.
+const std::string& Sought(const Json& wanted, std::string_view text, Searches& searches) {
+  // Ordinary messages could have a shorter one.
+  constexpr size_t kMinKeywordSize = 4;
+  const std::string& keyword = StringOf(Inspected(wanted));
+  if (text.find(kDateStart) != text.npos) Unsupported("what it writes depends on the date");
+  for (size_t at = 0; (at = text.find(kPlaceholderStart, at)) != text.npos; ++at) {
+    if (keyword.size() < kMinKeywordSize || Stripped(keyword) != keyword ||
+        keyword.find_first_of("\n\v") != keyword.npos)
+      DependsOnText();
+    // No match may lie partly in the message.
+    const std::string before = Stripped(text.substr(0, at), "", "\n\v"),
+                      after = Stripped(text.substr(at).substr(3), "\n\v", "");
+    if ((!before.empty() && keyword.find(before.back()) < keyword.size() - 1) ||
+        (!after.empty() && (after[0] == kPlaceholderStart || keyword.find(after[0], 1) != keyword.npos)))
+      DependsOnText();
+    searches.emplace(text[at + 1], keyword);
+  }
+  return keyword;
+}
+
+Json SplitAt(std::string_view text, std::string_view separator) {
+  Json parts = Json::array();
+  for (size_t at = 0; (at = text.find(separator)) != text.npos; text.remove_prefix(at + separator.size())) {
+    parts.push_back(text.substr(0, at));
+    if (parts.size() > kMaxListSize) Unsupported("it makes too long a list");
+  }
+  parts.push_back(text);
+  return parts;
 }
 
 // An empty message is tried apart.
@@ -27,8 +60,8 @@ bool AreEqual(const Json& left, const Json& right) {
   return right.is_boolean() && left.is_number() ? AreEqual(right, left) : left == right;
 }
 
-bool Contains(const Json& whole, const Json& part) {
-  if (whole.is_string()) return StringOf(Inspected(whole)).find(StringOf(Inspected(part))) != std::string::npos;
+bool Contains(const Json& whole, const Json& part, Searches& searches) {
+  if (whole.is_string()) return StringOf(whole).find(Sought(part, StringOf(whole), searches)) != std::string::npos;
   if (whole.is_object()) return Inspected(part).is_string() && whole.contains(StringOf(part));
   if (whole.is_discarded()) return false;
   return std::ranges::any_of(whole.get_ref<const Json::array_t&>(),
@@ -66,6 +99,7 @@ Json Calculated(const std::string& symbol, int64_t left, int64_t right) {
 Json Undefined() { return Json::value_t::discarded; }
 
 bool IsTrue(const Json& value) {
+  if (value.is_binary()) return true;
   if (value.is_string()) return !StringOf(value).empty();
   return value.is_structured() ? !value.empty()
          : value.is_boolean()  ? value.get<bool>()
@@ -73,22 +107,21 @@ bool IsTrue(const Json& value) {
 }
 
 std::string Printed(const Json& value) {
-  if (value.is_structured()) Unsupported("it prints a list or a dictionary");
+  if (value.is_structured() || value.is_binary()) Unsupported("it prints a list, a dictionary or a namespace");
   if (value.is_boolean()) return IsTrue(value) ? "True" : "False";
   if (value.is_number()) return StrCat(value.get<int64_t>());
   return value.is_string() ? StringOf(value) : value.is_null() ? "None" : "";
 }
 
-std::string Stripped(const std::string& text) {
-  constexpr char kSpaces[] = " \t\n\r\v\f";
-  const size_t end = text.find_last_not_of(kSpaces) + 1;
-  return text.substr(0, end).substr(std::min(text.find_first_not_of(kSpaces), end));
+std::string Stripped(std::string_view text, std::string_view start, std::string_view end) {
+  text = text.substr(0, text.find_last_not_of(end) + 1);
+  return std::string(text.substr(std::min(text.find_first_not_of(start), text.size())));
 }
 
-Json ApplyOperator(const std::string& symbol, const Json& left, const Json& right) {
+Json ApplyOperator(const std::string& symbol, const Json& left, const Json& right, Searches& searches) {
   if (symbol == "[") return Indexed(left, right);
   if (symbol == "==" || symbol == "!=") return AreEqual(left, right) == (symbol == "==");
-  if (symbol == "in" || symbol == "not in") return Contains(right, left) == (symbol == "in");
+  if (symbol == "in" || symbol == "not in") return Contains(right, left, searches) == (symbol == "in");
   if (symbol == "~") return Joined(Printed(left), Printed(right));
   if (symbol == "+" && left.is_string()) return Joined(StringOf(left), StringOf(right));
   if (symbol != "+" || !left.is_array()) return Calculated(symbol, left.get<int64_t>(), right.get<int64_t>());
@@ -115,11 +148,17 @@ Json ApplySlice(Arguments arguments) {
   return part;
 }
 
-Json ApplyFilter(const std::string& name, const Arguments& arguments) {
+Json ApplyFilter(const std::string& name, const Arguments& arguments, Searches& searches) {
   const Json& subject = arguments[0];
   const size_t count = arguments.size() - 1;
   if (name == "trim" && count == 0) return Stripped(Printed(subject));
-  if (name == "string" || name == "safe") return Printed(subject);
+  if (name == "string") return Printed(subject);
+  if (name == "join" && subject.is_array() && count <= 1) {
+    Json text = "";
+    for (size_t i = 0; i < subject.size(); ++i)
+      text = Joined(StringOf(text), (i > 0 && count > 0 ? Printed(arguments[1]) : "") + Printed(subject[i]));
+    return text;
+  }
   if (name == "list" && subject.is_array()) return subject;
   if ((name == "first" || name == "last") && subject.is_array()) return Indexed(subject, name == "first" ? 0 : -1);
   if (name == "length" && subject.is_string()) return CodesOf(StringOf(Inspected(subject))).size();
@@ -136,25 +175,30 @@ Json ApplyFilter(const std::string& name, const Arguments& arguments) {
     return chosen;
   }
   if (name == "upper" || name == "lower" || name == "capitalize" || name == "title" || name == "replace")
-    return ApplyMethod(name, arguments);
+    return ApplyMethod(name, arguments, searches);
   Unsupported("Linnet does not have the filter ", Quoted(name), ", or not with those arguments");
 }
 
-Json ApplyMethod(const std::string& name, const Arguments& arguments) {
+Json ApplyMethod(const std::string& name, const Arguments& arguments, Searches& searches) {
   const size_t count = arguments.size() - 1;
   if (name == "get" && arguments[0].is_object() && count > 0) {
     const Json found = Indexed(arguments[0], arguments[1]);
     return !found.is_discarded() ? found : count > 1 ? arguments[2] : Json();
   }
-  if (name == "strip" && count == 0) return Stripped(StringOf(arguments[0]));
-  std::ranges::for_each(arguments, Inspected);
   std::string text = arguments[0].is_string() ? StringOf(arguments[0]) : "";
   if (arguments[0].is_string()) {
-    if (name == "startswith" && count == 1) return text.starts_with(StringOf(arguments[1]));
-    if (name == "endswith" && count == 1) return text.ends_with(StringOf(arguments[1]));
+    const auto sought = [&] { return Sought(arguments[1], text, searches); };
+    if ((name == "strip" || name == "lstrip" || name == "rstrip") && (count == 0 || arguments[1] == "\n")) {
+      const std::string_view characters = count == 0 ? kSpaces : "\n";
+      return Stripped(text, name == "rstrip" ? "" : characters, name == "lstrip" ? "" : characters);
+    }
+    if (name == "startswith" && count == 1) return text.starts_with(sought());
+    if (name == "endswith" && count == 1) return text.ends_with(sought());
+    if (name == "split" && count == 1 && arguments[1] != "") return SplitAt(text, sought());
     if (name == "replace" && count == 2 && arguments[1] != "")
-      return Joined(ReplacedAll(text, StringOf(arguments[1]), StringOf(arguments[2])), "");
+      return Joined(ReplacedAll(text, sought(), StringOf(arguments[2])), "");
   }
+  std::ranges::for_each(arguments, Inspected);
   // Templates change the case of roles.
   const bool is_word =
       !text.empty() && std::ranges::all_of(text, [](char letter) { return letter >= 'a' && letter <= 'z'; });

@@ -8,6 +8,7 @@ namespace linnet::text {
 namespace {
 
 using tables::Speaker;
+using tables::Trim;
 
 constexpr std::array<std::string_view, 4> kRoles{"", "system", "user", "assistant"};
 
@@ -19,14 +20,33 @@ Speaker SpeakerOf(const char* role) {
 }
 
 // Templates trim with Python's str.strip.
-std::string_view Trimmed(std::string_view text) {
+std::string_view Trimmed(std::string_view text, Trim start, Trim end) {
   constexpr std::u32string_view kSpaces =
       U"\t\n\v\f\r\x1C\x1D\x1E\x1F \x85\u00A0\u1680\u2000\u2001\u2002\u2003\u2004\u2005"
       U"\u2006\u2007\u2008\u2009\u200A\u2028\u2029\u202F\u205F\u3000";
-  const auto is_space = [&](Character character) { return kSpaces.find(character.code) != kSpaces.npos; };
-  while (!text.empty() && is_space(FirstCharacter(text))) text.remove_prefix(FirstCharacter(text).size);
-  while (!text.empty() && is_space(LastCharacter(text))) text.remove_suffix(LastCharacter(text).size);
+  const auto goes = [&](Trim trim, Character character) {
+    return trim == Trim::Spaces ? kSpaces.find(character.code) != kSpaces.npos
+                                : trim == Trim::Newlines && character.code == '\n';
+  };
+  while (!text.empty() && goes(start, FirstCharacter(text))) text.remove_prefix(FirstCharacter(text).size);
+  while (!text.empty() && goes(end, LastCharacter(text))) text.remove_suffix(LastCharacter(text).size);
   return text;
+}
+
+std::string_view WithoutReasoning(const tables::Chat& chat, std::string_view text) {
+  const std::string_view end = ViewOf(chat.reasoning_end());
+  const size_t at = end.empty() ? text.npos : text.rfind(end);
+  return at == text.npos ? text : Trimmed(text.substr(at + end.size()), chat.trim_after_reasoning(), Trim::Nothing);
+}
+
+void RefuseKeywords(const tables::Chat& chat, Speaker speaker, std::string_view text) {
+  for (size_t i = 0; i < flatbuffers::VectorLength(chat.keywords()); ++i) {
+    const tables::Keyword& keyword = *chat.keywords()->Get(i);
+    if (keyword.speaker() == speaker && text.find(ViewOf(keyword.text())) != text.npos)
+      throw Failure(LINNET_UNSUPPORTED, "Linnet cannot reproduce what the model's chat template does with \"" +
+                                            keyword.text()->str() + "\" in a message of the " +
+                                            std::string(kRoles[static_cast<size_t>(speaker)]));
+  }
 }
 
 // The formats that the converter lets through. The names are English whatever the locale, as Python's are by default.
@@ -87,7 +107,10 @@ Prompt FormatChat(const tables::Chat* chat, std::span<const linnet_message> mess
     if (!content.data && content.size > 0) BadInput("the content of a message is null");
     std::string_view text(content.data, content.size);
     CheckUtf8(text, "a message");
-    if (AppendTurn(*chat, std::exchange(before, speaker), speaker, prompt.text).trims()) text = Trimmed(text);
+    const tables::Turn& turn = AppendTurn(*chat, std::exchange(before, speaker), speaker, prompt.text);
+    if (speaker == Speaker::Assistant) text = WithoutReasoning(*chat, text);
+    RefuseKeywords(*chat, speaker, text);
+    text = Trimmed(text, turn.trim_start(), turn.trim_end());
     if (text.empty() && chat->needs_content()) BadInput("the model's chat format does not allow an empty message");
     prompt.literals.emplace_back(prompt.text.size(), prompt.text.size() + text.size());
     prompt.text += text;
