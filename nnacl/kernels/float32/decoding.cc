@@ -21,10 +21,13 @@ NNACL_INLINE Vec LoadCached(const uint8_t* row, int64_t column) {
   return ToFloats(LoadBytes(row + column)) - float{kCacheZeroPoint};
 }
 
-NNACL_INLINE void FetchUpcoming(const CacheRows& rows, const uint8_t* row) {
-  constexpr int64_t kLine = 64;
-  for (int64_t at = rows.ahead; at < rows.ahead_end; at += kLine)
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(row) + at), 0, 2);
+// The shares of those rows.
+NNACL_INLINE void FetchUpcoming(const CacheRows& rows, int64_t first, int64_t end) {
+  constexpr uintptr_t kLine = 64;
+  const uintptr_t start = reinterpret_cast<uintptr_t>(rows.data) + rows.ahead;
+  for (uintptr_t at = (start + first * rows.ahead_end + kLine - 1) & -kLine; at < start + end * rows.ahead_end;
+       at += kLine)
+    __builtin_prefetch(reinterpret_cast<const void*>(at));
 }
 
 // Lane i of the result is the sum of the lanes of vector i.
@@ -38,33 +41,44 @@ NNACL_INLINE Vec SumEach(Vec (&vectors)[kLanes]) {
   return vectors[0];
 }
 
-// The last vector is filled up with the last key.
 template <CacheType kType>
 void ScoreKeys(const float* query, const CacheRows& keys, int64_t count, float* scores) {
-  for (int64_t first = 0; first < count; first += kLanes) {
-    const uint8_t* rows[kLanes];
-    for (int i = 0; i < kLanes; ++i)
-      FetchUpcoming(keys, rows[i] = keys.data + Min(first + i, count - 1) * keys.row_stride);
+  int64_t first = 0;
+  for (; first + kLanes <= count; first += kLanes) {
     Vec products[kLanes];
     NNACL_UNROLL for (Vec& product : products) product = Vec{};
+    FetchUpcoming(keys, first, first + kLanes);
     for (int64_t column = 0; column < keys.width; column += kLanes) {
       const Vec part = Load(query + column);
-      NNACL_UNROLL for (int i = 0; i < kLanes; ++i) products[i] =
-          Fma(LoadCached<kType>(rows[i], column), part, products[i]);
+      const uint8_t* row = keys.data + first * keys.row_stride;
+      NNACL_UNROLL for (Vec& product : products) {
+        product = Fma(LoadCached<kType>(row, column), part, product);
+        row += keys.row_stride;
+        // Otherwise each row takes a register.
+        asm("" : "+r"(row));
+      }
     }
     Store(scores + first, SumEach(products));
+  }
+  Store(scores + first, Vec{});
+  for (; first < count; ++first) {
+    Vec product{};
+    for (int64_t column = 0; column < keys.width; column += kLanes)
+      product = Fma(LoadCached<kType>(keys.data + first * keys.row_stride, column), Load(query + column), product);
+    scores[first] = SumOfLanes(product)[0];
   }
 }
 
 template <CacheType kType, int kVectors>
 NNACL_INLINE void AddValues(const float* weights, const CacheRows& values, int64_t count, int64_t column, Vec fade,
                             float* sums) {
+  constexpr int64_t kFetchedAtOnce = 8;
   // Two values at a time, so that a sum does not wait for itself. After an odd count comes a weight of 0.
   Vec even[kVectors], odd[kVectors];
   NNACL_UNROLL for (int v = 0; v < kVectors; ++v) even[v] = odd[v] = Vec{};
   for (int64_t i = 0; i < count; i += 2) {
     const uint8_t *row = values.data + i * values.row_stride, *next = i + 1 < count ? row + values.row_stride : row;
-    if (column == 0) FetchUpcoming(values, row), FetchUpcoming(values, next);
+    if (column == 0 && i % kFetchedAtOnce == 0) FetchUpcoming(values, i, i + kFetchedAtOnce);
     NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
       even[v] = Fma(LoadCached<kType>(row, column + v * kLanes), Splat(weights[i]), even[v]);
       odd[v] = Fma(LoadCached<kType>(next, column + v * kLanes), Splat(weights[i + 1]), odd[v]);
@@ -104,7 +118,7 @@ void ScaleByRows(const CacheRows& rows, int64_t count, float* numbers) {
 
 void AttendWithOneQuery(const OneQuery& query, const CacheRows& keys, const CacheRows& values, int64_t count) {
   using enum CacheRows::Type;
-  alignas(64) float scores[kMaxKeysOfOneQuery + 1];
+  alignas(64) float scores[kMaxKeysOfOneQuery + kLanes];
   (keys.type == kFloat32   ? ScoreKeys<kFloat32>
    : keys.type == kFloat16 ? ScoreKeys<kFloat16>
                            : ScoreKeys<kUInt8>)(query.query, keys, count, scores);

@@ -77,14 +77,16 @@ class Decoding final : public NativeKernel {
     }
   }
 
-  // The heads of a group share the fetching of its next block.
+  // The heads share the fetching of the next block, in the order of its addresses.
   nnacl::CacheRows Block(size_t input, int64_t item, int64_t head, int64_t key, int64_t count) const {
+    const Tensor& x = call_.input(input);
     nnacl::CacheRows rows = CacheRowsOf(call_, input, item, head / heads_per_group_, key);
-    const auto size = static_cast<int64_t>(rows.width * nnacl::SizeOf(call_.input(input).dtype()));
-    const int64_t share = RoundUp(CeilDiv(size, heads_per_group_), int64_t{kBufferAlignment}),
-                  start = head % heads_per_group_ * share;
-    rows.ahead = count * rows.row_stride + start;
-    rows.ahead_end = rows.ahead + std::min(share, size - start);
+    const bool lies_by_token = x.stride(2) == x.dim(1) * x.stride(1);
+    if (!lies_by_token && x.stride(2) != x.dim(3)) return rows;
+    const int64_t sharers = lies_by_token ? heads_ : heads_per_group_;
+    const uint8_t* start = lies_by_token ? CacheRowsOf(call_, input, item, 0, key).data : rows.data;
+    rows.ahead_end = CeilDiv(rows.row_stride, sharers);
+    rows.ahead = start - rows.data + count * (rows.row_stride + head % sharers * rows.ahead_end);
     return rows;
   }
 
