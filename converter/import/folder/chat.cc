@@ -1,5 +1,5 @@
-// The template is rendered for every short order of speakers, with placeholders. The first rendering that shows a turn
-// defines it, and then the table must reproduce all the others.
+// The template is rendered for every short order of speakers, with placeholders. The first rendering that shows a turn,
+// of an ordinary order if any does, defines it, and then the table must reproduce all the others.
 #include "converter/import/folder/chat.h"
 
 #include "converter/import/folder/jinja.h"
@@ -42,6 +42,8 @@ bool IsOrdinary(const TurnKey& turn) {
   return after == User ? before != User : after == System ? before == Nobody : before == User;
 }
 
+bool IsOrdinaryOrder(const Speakers& order) { return std::ranges::all_of(TurnsOf(order), IsOrdinary); }
+
 // Its ends show how it is trimmed.
 std::string Placeholder(size_t number) {
   return {'\n', '\v', kPlaceholderStart, static_cast<char>('0' + number), kPlaceholderEnd, '\v', '\n'};
@@ -65,6 +67,7 @@ class ChatProber {
 
   void Fill(tables::ChatT& chat) {
     std::vector<Speakers> orders = TrialOrders();
+    std::ranges::stable_partition(orders, IsOrdinaryOrder);
     for (const Speakers& order : orders) Learn(order);
     for (const Speakers& order : orders) {
       if (!Reproduces(order, Placeholders(order.size()))) Withdraw(order);
@@ -100,9 +103,7 @@ class ChatProber {
       text = Render(statements_, variables_, searches);
     } catch (const Failure&) {
       // Only a plain chat is worth refusing the whole template for.
-      if (order[0] == Speaker::User && std::ranges::all_of(TurnsOf(order), IsOrdinary) &&
-          contents == Placeholders(order.size()))
-        throw;
+      if (order[0] == Speaker::User && IsOrdinaryOrder(order) && contents == Placeholders(order.size())) throw;
     }
     for (const auto& [digit, keyword] : searches) {
       const size_t index = digit - '0';

@@ -53,7 +53,7 @@ REASONING = """{% for turn in messages %}
     {% elif turn.role == 'system' and text.startswith('/quiet') %}
         {% set text = 'Say little.' %}
     {% endif %}
-[{{ turn.role }}]{{ text }}
+[{{ turn.role }}]{{ '<think></think>' if turn.role == 'assistant' and loop.last }}{{ text }}
 {% endfor %}"""
 SHARED_NAMESPACE = """{% macro count(state) %}{% set state.seen = true %}{% endmacro %}
 {% set ns = namespace(seen=false) %}
