@@ -1,6 +1,7 @@
 #include "converter/import/folder/steps.h"
 
 #include "converter/import/folder/character_map.h"
+#include "converter/import/folder/spelling.h"
 #include "converter/import/onnx/text/automaton.h"
 
 namespace linnet::converter::folder {
@@ -16,6 +17,18 @@ constexpr char kIdeographs[] = R"([\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x
 
 Regex PatternOf(std::string_view pattern) { return ParseRegex(pattern, UnicodeClass); }
 
+Regex OneOf(CodeSet characters) { return {.kind = Regex::Kind::kCharacter, .characters = std::move(characters)}; }
+
+Regex RunOf(CodeSet characters) {
+  return {.kind = Regex::Kind::kRepeat, .parts = {OneOf(std::move(characters))}, .least = 1, .most = Regex::kUnbounded};
+}
+
+Regex WordsOrSymbols() {
+  CodeSet others = WordCharacters();
+  others.Add(PatternOf(R"(\s)").characters);
+  return {Regex::Kind::kChoice, {RunOf(WordCharacters()), RunOf(others.Complement())}};
+}
+
 Regex Exactly(std::string_view text) {
   Regex sequence;
   for (const char32_t code : CodesOf(text))
@@ -26,7 +39,17 @@ Regex Exactly(std::string_view text) {
 
 Regex GivenPattern(const Json& part) {
   const Json& pattern = Field(part, "pattern");
-  return pattern.contains("String") ? Exactly(TextAt(pattern, "String")) : PatternOf(TextAt(pattern, "Regex"));
+  if (pattern.contains("String")) return Exactly(TextAt(pattern, "String"));
+  const Json& regex = Field(pattern, "Regex");
+  if (!regex.is_object()) return PatternOf(TextAt(pattern, "Regex"));
+  const std::string text = TextAt(regex, "pattern"), syntax = TextAt(regex, "syntax");
+  // Rust's dialect gives these another meaning.
+  const std::string bare = ReplacedAll(ReplacedAll(text, "[^", ""), "(?i:", "");
+  const bool differs = std::ranges::any_of(std::array{"^", "$", "\\w", "\\W", "(?m", "(?i", "[:", "--", "~~"},
+                                           [&](const char* part) { return bare.find(part) != std::string::npos; });
+  if (syntax != "oniguruma" && (syntax != "fancy_regex" || differs))
+    Unsupported("Linnet cannot read the pattern ", Quoted(text), " in the syntax ", Quoted(syntax));
+  return PatternOf(text);
 }
 
 Delimiters GivenBehavior(const Json& part) {
@@ -45,7 +68,7 @@ class StepList {
     const std::string type = TextAt(part, "type");
     if (type == "NFD" || type == "NFKD" || type == "NFC" || type == "NFKC") return AddNormalForm(type);
     if (type == "Lowercase") return Map(StepKind::Map, LowerCases());
-    if (type == "StripAccents") return Replace(PatternOf(R"(\p{M})"), "");
+    if (type == "StripAccents") return Replace(OneOf(Accents()), "");
     if (type == "Replace") return Replace(GivenPattern(part), TextAt(part, "content"));
     if (type == "BertNormalizer") return AddBertNormalizer(part);
     if (type == "Prepend") {
@@ -70,7 +93,7 @@ class StepList {
     using enum Delimiters;
     const std::string type = TextAt(part, "type");
     if (type == "Split") return Split(GivenPattern(part), GivenBehavior(part), FlagAt(part, "invert"));
-    if (type == "Whitespace") return Split(PatternOf(R"(\w+|[^\w\s]+)"), Removed, true);
+    if (type == "Whitespace") return Split(WordsOrSymbols(), Removed, true);
     if (type == "WhitespaceSplit") return Split(PatternOf(R"(\s+)"), Removed);
     if (type == "CharDelimiterSplit") return Split(Exactly(TextAt(part, "delimiter")), Removed);
     if (type == "Punctuation") return Split(PatternOf(kPunctuation), GivenBehavior(part));
@@ -85,15 +108,38 @@ class StepList {
     } else if (type == "Metaspace") {
       const std::string marker = TextAt(part, "replacement"), scheme = PrependSchemeOf(part);
       Replace(Exactly(" "), marker);
-      if (scheme != "never")
-        Add(scheme == "first" ? StepKind::EnsureFirstPrefix : StepKind::EnsurePrefix).text = marker;
+      AddMarker(scheme, marker);
       if (FlagAt(part, "split", true)) Split(Exactly(marker), MergedWithNext);
     } else {
       Unsupported("Linnet does not know the pre-tokenizer ", Quoted(type));
     }
   }
 
+  void AddPieceNormalizer(const Json& part) {
+    const std::string type = TextAt(part, "type");
+    if (type == "PrefixSpace") return AddMarker("always", " ");
+    if (type != "Metaspace") Unsupported("Linnet does not know the piece normalizer ", Quoted(type));
+    const std::string marker = TextAt(part, "replacement"), spaces = TextAt(part, "whitespace_match", "only_space");
+    if (spaces == "any_unicode") {
+      const Regex optional_marker{.kind = Regex::Kind::kRepeat, .parts = {Exactly(marker)}, .most = 1};
+      Replace(PatternOf(R"(\A\s+|\s+\z)"), "");
+      Replace({Regex::Kind::kSequence, {PatternOf(R"(\s+)"), optional_marker}}, marker);
+    } else if (spaces == "only_space") {
+      Replace(Exactly(" "), marker);
+    } else {
+      Unsupported("Linnet does not know the whitespace_match ", Quoted(spaces));
+    }
+    AddMarker(TextAt(part, "prepend", "always"), marker);
+  }
+
  private:
+  void AddMarker(const std::string& scheme, const std::string& marker) {
+    if (scheme == "never") return;
+    if (scheme != "always" && scheme != "first")
+      Unsupported("Linnet does not know the prepend scheme ", Quoted(scheme));
+    Add(scheme == "first" ? StepKind::EnsureFirstPrefix : StepKind::EnsurePrefix).text = marker;
+  }
+
   tables::StepT& Add(StepKind kind) {
     // The text library's limit.
     constexpr size_t kMaxSteps = 64;
@@ -147,13 +193,13 @@ class StepList {
   void AddBertNormalizer(const Json& part) {
     const bool lowers = FlagAt(part, "lowercase", true);
     if (FlagAt(part, "clean_text", true)) {
-      Replace(PatternOf(R"([\x00-\x08\x0B\x0C\x0E-\x1F\x7F-\x9F\x{FFFD}\p{Cf}\p{Co}])"), "");
+      Replace(OneOf(BertControls()), "");
       Replace(PatternOf(R"(\s)"), " ");
     }
     if (FlagAt(part, "handle_chinese_chars", true)) Add(StepKind::Surround, PatternOf(kIdeographs)).text = " ";
     if (FlagAt(part, "strip_accents", lowers)) {
       AddNormalForm("NFD");
-      Replace(PatternOf(R"(\p{Mn})"), "");
+      Replace(OneOf(BertAccents()), "");
     }
     if (lowers) Map(StepKind::Map, LowerCases());
   }
@@ -173,6 +219,10 @@ std::vector<const Json*> PartsOf(const Json& component, const char* list) {
 
 void ReadNormalizer(const Json& component, tables::TokenizerT& tokenizer) {
   for (const Json* part : PartsOf(component, "normalizers")) StepList(tokenizer.normalizer).AddNormalizer(*part);
+}
+
+void ReadPieceNormalizer(const Json& component, tables::TokenizerT& tokenizer) {
+  if (!component.is_null()) StepList(tokenizer.pre_tokenizer).AddPieceNormalizer(component);
 }
 
 void ReadPreTokenizer(const Json& component, tables::TokenizerT& tokenizer) {

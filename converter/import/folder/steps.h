@@ -12,6 +12,7 @@ std::vector<const Json*> PartsOf(const Json& component, const char* list);
 
 // Each refuses by name what it does not know.
 void ReadNormalizer(const Json& component, tables::TokenizerT& tokenizer);
+void ReadPieceNormalizer(const Json& component, tables::TokenizerT& tokenizer);
 void ReadPreTokenizer(const Json& component, tables::TokenizerT& tokenizer);
 
 // Of a Metaspace: "always", "first" or "never".

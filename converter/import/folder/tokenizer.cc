@@ -14,8 +14,12 @@ class TokenizerReader {
 
   void Read() {
     if (!model_.is_object()) Fail("it has no \"model\", so it is no tokenizer.json");
+    if (const std::string version = TextAt(file_, "version", "1.0"); version != "1.0" && version != "2.0")
+      Unsupported("Linnet reads the versions 1.0 and 2.0 of tokenizer.json, and not ", Quoted(version));
     ReadNormalizer(Field(file_, "normalizer"), stored_);
+    ReadPieceNormalizer(Field(file_, "piece_normalizer"), stored_);
     ReadPreTokenizer(Field(file_, "pre_tokenizer"), stored_);
+    if (FlagAt(model_, "byte_level")) stored_.is_byte_level = true;
     stored_.character_kinds = CharacterKinds();
     ReadAlgorithm();
     ReadVocabulary();
@@ -153,11 +157,12 @@ class TokenizerReader {
     } else if (type == "TemplateProcessing") {
       int texts = 0;
       for (const Json& piece : part.at("single")) {
-        if (piece.contains("Sequence")) {
+        if (piece.contains("Sequence") || piece.contains("seq")) {
           ++texts;
           continue;
         }
-        const Json& token = part.at("special_tokens").at(TextAt(piece.at("SpecialToken"), "id"));
+        const Json& token =
+            piece.contains("ids") ? piece : part.at("special_tokens").at(TextAt(piece.at("SpecialToken"), "id"));
         std::ranges::copy(IdsOf(token.at("ids")), std::back_inserter(texts == 0 ? before : after));
       }
       if (texts != 1) Unsupported("its TemplateProcessing does not have the text just once");

@@ -18,6 +18,13 @@ std::u32string CodesOf(std::string_view text);
 // A general category such as "L" or "Nd", or "Space" or "Word". Empty for any other name.
 std::optional<CodeSet> UnicodeClass(std::string_view name);
 
+// Unicode's \w, which unlike Oniguruma's "Word" has the joiners.
+CodeSet WordCharacters();
+// What StripAccents removes, and what BertNormalizer does: marks as of Unicode 9, and classes as of Unicode 8.
+CodeSet Accents();
+CodeSet BertAccents();
+CodeSet BertControls();
+
 // Without `of_hangul`, syllables stay whole, which is enough if Compositions follow.
 Replacements Decompositions(bool of_compatibility, bool of_hangul);
 // Of a starter and the character after it.

@@ -1,6 +1,7 @@
 #include "runtime/extras/text/steps.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "runtime/extras/text/utf8.h"
 
@@ -10,48 +11,50 @@ namespace {
 using tables::StepKind;
 
 // A part of a text, which a pattern matches or passes over.
-struct Stretch {
+struct Segment {
   size_t begin, end;
   bool matches;
 };
 
 // The matches from left to right, and what lies between them.
-std::vector<Stretch> Scan(const tables::Automaton& automaton, std::string_view text) {
+std::vector<Segment> Scan(const tables::Automaton& automaton, std::string_view text) {
   const size_t columns = automaton.columns(), edge = columns - 1;
   const auto entry = [&](size_t state, size_t column) { return At(automaton.entries(), state * columns + column); };
-  // The state in which an earlier walk came to each place. All such places that a later walk can reach lie beyond the
+  // The states in which earlier walks entered each block of the text. Those that a later walk can reach lie beyond the
   // earlier one's match, so in the same state it would find nothing either. That keeps the time linear.
-  std::vector<uint16_t> visited(text.size() + 1);
-  std::vector<Stretch> stretches;
+  constexpr size_t kBlockSize = 16;
+  std::unordered_set<uint64_t> visited;
+  std::vector<Segment> segments;
   size_t done = 0, before = edge;
   for (size_t start = 0; start < text.size();) {
     size_t end = start;
-    for (size_t at = start, state = entry(0, before) / 2; state != 0 && visited[at] != state;) {
+    for (size_t at = start, state = entry(0, before) / 2; state != 0;) {
       const Character next = at < text.size() ? FirstCharacter(text.substr(at)) : Character{};
       const uint16_t found = entry(state, at < text.size() ? ValueAt(*automaton.classes(), next.code) : edge);
-      found % 2 != 0 ? end = at : visited[at] = state;
+      if (found % 2 != 0) end = at;
       state = at < text.size() ? found / 2 : 0;
       at += next.size;
+      if (state != 0 && at % kBlockSize < next.size && !visited.insert(uint64_t{at} << 16 | state).second) break;
     }
     if (end > start) {
-      if (done < start) stretches.push_back({done, start, false});
-      stretches.push_back({start, done = end, true});
+      if (done < start) segments.push_back({done, start, false});
+      segments.push_back({start, done = end, true});
     }
     start = end > start ? end : start + FirstCharacter(text.substr(start)).size;
     before = ValueAt(*automaton.classes(), LastCharacter(text.substr(0, start)).code);
   }
-  if (done < text.size()) stretches.push_back({done, text.size(), false});
-  return stretches;
+  if (done < text.size()) segments.push_back({done, text.size(), false});
+  return segments;
 }
 
 void Split(const tables::Step& step, std::string_view text, std::vector<std::string>& pieces) {
   using enum tables::Delimiters;
-  std::vector<Stretch> stretches = Scan(Required(step.pattern()), text);
-  for (Stretch& stretch : stretches) stretch.matches ^= step.inverts();
-  for (size_t i = 0; i < stretches.size(); ++i) {
-    const auto [begin, end, is_delimiter] = stretches[i];
+  std::vector<Segment> segments = Scan(Required(step.pattern()), text);
+  for (Segment& segment : segments) segment.matches ^= step.inverts();
+  for (size_t i = 0; i < segments.size(); ++i) {
+    const auto [begin, end, is_delimiter] = segments[i];
     if (is_delimiter && step.delimiters() == Removed) continue;
-    const bool follows_delimiter = i > 0 && stretches[i - 1].matches;
+    const bool follows_delimiter = i > 0 && segments[i - 1].matches;
     const bool joins = (step.delimiters() == MergedWithPrevious && is_delimiter && !follows_delimiter) ||
                        (step.delimiters() == MergedWithNext && !is_delimiter && follows_delimiter) ||
                        (step.delimiters() == Contiguous && is_delimiter == follows_delimiter);

@@ -13,25 +13,40 @@ std::string Normalized(const tables::Tokenizer& stored, std::string_view text) {
   return pieces.empty() ? "" : std::move(pieces[0]);
 }
 
+std::string WithSpaces(std::string_view text) {
+  constexpr std::string_view kSentencePieceSpace = "\u2581";
+  std::string spaced;
+  for (size_t at = 0; (at = text.find(kSentencePieceSpace)) != text.npos;
+       text.remove_prefix(at + kSentencePieceSpace.size()))
+    spaced.append(text, 0, at).append(" ");
+  return spaced.append(text);
+}
+
 }  // namespace
 
 Tokenizer::Tokenizer(const tables::Tokenizer& stored) : stored_(stored) {
-  // Entries could share one long text.
+  // Entries could share one long text, and the normaliser could lengthen it.
   constexpr size_t kMaxAddedBytes = 16 << 20;
   size_t bytes = 0;
   for (const tables::AddedToken* token : *stored.added()) {
     const std::string_view text = ViewOf(token->text());
-    if ((bytes += text.size()) > kMaxAddedBytes) DamagedTables();
     if (token->is_special()) special_ids_.insert(static_cast<int32_t>(token->id()));
     for (const bool has_literals : {false, true}) {
       const bool is_raw = !token->is_normalized() || (has_literals && token->is_special());
-      (is_raw ? raw_ : normalized_)[has_literals ? 1 : 0].emplace_back(
-          is_raw ? std::string(text) : Normalized(stored, text), token);
+      std::string sought = is_raw ? std::string(text) : Normalized(stored, text);
+      if ((bytes += text.size() + sought.size()) > kMaxAddedBytes) DamagedTables();
+      if (sought != text) respellings_.try_emplace(static_cast<int32_t>(token->id()), text, WithSpaces(sought));
+      (is_raw ? raw_ : normalized_)[has_literals ? 1 : 0].emplace_back(std::move(sought), token);
     }
   }
   for (auto* lists : {&raw_, &normalized_}) {
     for (AddedTokens& tokens : *lists) std::ranges::stable_sort(tokens, {}, &AddedTokens::value_type::first);
   }
+}
+
+const std::pair<std::string_view, std::string>* Tokenizer::Respelling(int32_t id) const {
+  const auto found = respellings_.find(id);
+  return found == respellings_.end() ? nullptr : &found->second;
 }
 
 template <typename Between>
@@ -92,6 +107,9 @@ void Detokenizer::Add(int32_t id, std::string& text) {
   const tables::FirstToken form = std::exchange(is_first_, false) ? stored.first_token() : AsOthers;
   std::string bytes(
       StringAt(stored.decoded() && form != AsInVocabulary ? *stored.decoded() : *stored.vocabulary(), id));
+  // An added token decodes as the text that it stood for, which is the normalised one.
+  if (const auto* respelling = tokenizer_->Respelling(id); respelling && bytes.ends_with(respelling->first))
+    bytes.replace(bytes.size() - respelling->first.size(), bytes.npos, respelling->second);
   if (form == WithoutSpaces) std::erase(bytes, ' ');
   if (form == WithoutFirstSpace && bytes.starts_with(' ')) bytes.erase(0, 1);
   unfinished_ += bytes;

@@ -3,6 +3,7 @@
 #define RUNTIME_EXTRAS_TEXT_TOKENIZER_H_
 
 #include <array>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "runtime/extras/text/vocabulary.h"
@@ -25,6 +26,8 @@ class Tokenizer {
 
   const tables::Tokenizer& stored() const { return stored_; }
   bool IsSpecial(int32_t id) const { return special_ids_.contains(id); }
+  // Null unless it is an added token that the normaliser changes. Then it is its text before and after.
+  const std::pair<std::string_view, std::string>* Respelling(int32_t id) const;
 
  private:
   // By ascending text.
@@ -40,6 +43,7 @@ class Tokenizer {
   // prompt with literals, the second of each pair has the special tokens all in the first.
   std::array<AddedTokens, 2> raw_, normalized_;
   std::unordered_set<int32_t> special_ids_;
+  std::unordered_map<int32_t, std::pair<std::string_view, std::string>> respellings_;
 };
 
 // Decodes one text, token by token.

@@ -73,6 +73,12 @@ class Compiler {
     scanner.columns = samples.size();
     for (const int32_t entry : Table(samples)) scanner.entries.push_back(entry < 0 ? entry & 1 : entry);
     if (std::max(2 * states_.size() + 1, samples.size()) > UINT16_MAX) TooComplex();
+    for (size_t before = 0; before < samples.size(); ++before) {
+      const auto first_row =
+          std::span(scanner.entries).subspan(scanner.entries[before] / 2 * samples.size(), samples.size());
+      if (std::ranges::any_of(first_row, [](uint16_t entry) { return entry % 2 != 0; }))
+        Unsupported("Linnet does not support a pattern that matches the empty text");
+    }
     return scanner;
   }
 

@@ -22,6 +22,7 @@ struct Scanner {
   std::vector<uint16_t> entries;
 };
 
+// Refuses an expression that can match the empty text.
 Scanner CompileScanner(const Regex& regex);
 
 }  // namespace linnet::converter

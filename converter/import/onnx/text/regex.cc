@@ -127,6 +127,8 @@ class Parser {
     const bool is_counted = rest_.starts_with('{');
     if (std::optional<Regex> repeat = TakeRepeat()) {
       repeat->parts.push_back(std::move(parts.back()));
+      if (classes_ && is_counted && repeat->least == repeat->most && rest_.starts_with('?'))
+        Refuse("a ? after a count");
       repeat->is_lazy = Take("?") != flags_.lazy;
       parts.back() = classes_ && !is_counted && Take("+") ? Possessive(std::move(*repeat)) : std::move(*repeat);
     }
@@ -148,6 +150,7 @@ class Parser {
     if (Take("*")) return Regex{.kind = Kind::kRepeat, .most = Regex::kUnbounded};
     if (Take("+")) return Regex{.kind = Kind::kRepeat, .least = 1, .most = Regex::kUnbounded};
     if (Take("?")) return Regex{.kind = Kind::kRepeat, .most = 1};
+    if (classes_ && rest_.starts_with("{,")) Refuse("a count without a minimum");
     const std::string_view start = rest_;
     if (const std::optional<int32_t> least = Take("{") ? TakeNumber(10, 9) : std::nullopt) {
       const int most = Take(",") ? TakeNumber(10, 9).value_or(Regex::kUnbounded) : *least;
@@ -174,6 +177,7 @@ class Parser {
     } else if (Take("?")) {
       for (bool on = true; !Take(":");) {
         // Flags alone last to the end of the enclosing group.
+        if (classes_ && !parts.empty() && rest_.starts_with(')')) Refuse("flags in the middle of a sequence");
         if (Take(")")) return;
         if (Take("-")) on = false;
         FlagNamed(TakeCode()) = on;
@@ -203,8 +207,17 @@ class Parser {
     if (Take("\\B")) return {Kind::kNoWordBoundary};
     if (Take(".")) return OneOf(CodeSet(flags_.dot_takes_newline ? "" : "\n\n").Complement());
     if (Take("[")) return OneOf(BracketedClass());
+    if (classes_ && Take("\\w")) return OneOf(BareWordClass());
+    if (classes_ && Take("\\W")) return OneOf(BareWordClass().Complement());
     if (const std::optional<CodeSet> named = TakePerlClass()) return OneOf(*named);
     return Literal(TakeCharacter());
+  }
+
+  // Outside brackets, Oniguruma's has the superscripts and fractions of Latin-1 too.
+  CodeSet BareWordClass() const {
+    CodeSet set = classes_("Word").value_or(CodeSet());
+    for (const auto& [first, last] : CodePairs{{0xB2, 0xB3}, {0xB9, 0xB9}, {0xBC, 0xBE}}) set.Add(first, last);
+    return set;
   }
 
   static Regex OneOf(CodeSet characters) { return {.kind = Kind::kCharacter, .characters = std::move(characters)}; }
@@ -221,7 +234,8 @@ class Parser {
     return negated ? set.Complement() : set;
   }
 
-  CodeSet BracketedClass() {
+  CodeSet BracketedClass(int depth = 0) {
+    if (depth > kMaxDepth) Refuse("too many classes within each other");
     const bool negated = Take("^");
     CodeSet set;
     do {
@@ -230,7 +244,11 @@ class Parser {
         set.Add(*named);
         continue;
       }
-      if (classes_ && (rest_.starts_with('[') || rest_.starts_with("&&"))) Refuse("a class within a class");
+      if (classes_ && (rest_.starts_with("[:") || rest_.starts_with("&&"))) Refuse("a POSIX class, or an intersection");
+      if (classes_ && Take("[")) {
+        set.Add(BracketedClass(depth + 1));
+        continue;
+      }
       const int32_t first = TakeCharacter();
       const int32_t last = !rest_.starts_with("-]") && Take("-") ? TakeCharacter() : first;
       if (last < first) Refuse("a range that runs backwards");
