@@ -28,6 +28,10 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi -ff
 if(LINNET_WERROR)
   add_compile_options(-Werror)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # g++ would spend a tenth of its time collecting garbage, in heaps that are far below this size in kilobytes.
+  add_compile_options(--param=ggc-min-heapsize=655360)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # g++ 12 reports an overlap inside std::string's operator+ (GCC bug 105329).
 endif()
