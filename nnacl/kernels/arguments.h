@@ -159,8 +159,8 @@ struct CacheRows {
   int64_t width;
   // One for each row of uint8.
   MatrixOf<float> scales;
-  // For each row, the bytes from `ahead` after its start up to `ahead_end` are fetched for a later call.
-  int64_t ahead = 0, ahead_end = 0;
+  // For a later call, it fetches the bytes that start so far after `data`: so many for each row.
+  int64_t upcoming = 0, upcoming_per_row = 0;
 };
 
 inline constexpr int64_t kMaxKeysOfOneQuery = 64;

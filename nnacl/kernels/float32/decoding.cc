@@ -21,12 +21,12 @@ NNACL_INLINE Vec LoadCached(const uint8_t* row, int64_t column) {
   return ToFloats(LoadBytes(row + column)) - float{kCacheZeroPoint};
 }
 
-// The shares of those rows.
+// Fetches what goes with the rows from `first` up to `end`.
 NNACL_INLINE void FetchUpcoming(const CacheRows& rows, int64_t first, int64_t end) {
   constexpr uintptr_t kLine = 64;
-  const uintptr_t start = reinterpret_cast<uintptr_t>(rows.data) + rows.ahead;
-  for (uintptr_t at = (start + first * rows.ahead_end + kLine - 1) & -kLine; at < start + end * rows.ahead_end;
-       at += kLine)
+  const uintptr_t start = reinterpret_cast<uintptr_t>(rows.data) + rows.upcoming;
+  for (uintptr_t at = (start + first * rows.upcoming_per_row + kLine - 1) & -kLine;
+       at < start + end * rows.upcoming_per_row; at += kLine)
     __builtin_prefetch(reinterpret_cast<const void*>(at));
 }
 

@@ -85,8 +85,8 @@ class Decoding final : public NativeKernel {
     if (!lies_by_token && x.stride(2) != x.dim(3)) return rows;
     const int64_t sharers = lies_by_token ? heads_ : heads_per_group_;
     const uint8_t* start = lies_by_token ? CacheRowsOf(call_, input, item, 0, key).data : rows.data;
-    rows.ahead_end = CeilDiv(rows.row_stride, sharers);
-    rows.ahead = start - rows.data + count * (rows.row_stride + head % sharers * rows.ahead_end);
+    rows.upcoming_per_row = CeilDiv(rows.row_stride, sharers);
+    rows.upcoming = start - rows.data + count * (rows.row_stride + head % sharers * rows.upcoming_per_row);
     return rows;
   }
 
