@@ -163,13 +163,36 @@ class WeightStorer {
       GatherFrom({.codes = weight.quantized->codes}, *use.node);
   }
 
+  // So does a table of codes whose rows are dequantised, as ONNX Runtime's quantiser leaves tied embeddings.
+  void ShareCodes(const Use& use) {
+    if (!GathersRows(use)) return;
+    const Value &table = use.node->input(use.index), &rows = use.node->output();
+    if (rows->uses.size() != 1 || rows->uses[0].index != 0) return;
+    const Node& reader = *rows->uses[0].node;
+    if (reader.type != PrimType_Dequantize || reader.output().dtype() != DataType_Float32) return;
+    const std::optional<double> scale = reader.input(1).scalar(),
+                                zero_point = reader.input(2) ? reader.input(2).scalar() : 0;
+    for (const Values& forms : forms_) {
+      const Encoding& encoding = *forms[0]->encoding;
+      const std::optional<QuantizedWeight>& quantized = weights_.at(forms[0].get()).quantized;
+      if (quantized && !weights_.at(forms[0].get()).input_scales && encoding.parameters.size() == 1 &&
+          encoding.parameters[0].scale == scale && encoding.parameters[0].zero_point == zero_point &&
+          encoding.codes.tensor.dtype() == table.dtype() && nnacl::SameShape(encoding.codes.tensor, table.tensor()) &&
+          SameBytes()(encoding.codes.bytes(), table->constant->bytes())) {
+        const Value shared = quantized->Rows(use.node->input(1));
+        if (shared->producer) shared->type.shape = rows.type().shape;
+        return ReplaceUses(reader.output(), shared);
+      }
+    }
+  }
+
   void Store(const Use& use, Node& outside_loops) {
     Node& node = *use.node;
     if (!node.input(use.index).is_constant()) return;
     const Origin origin{node.origin.sources, Cursor::Current().origin.pass};
     const Cursor cursor(node, origin);
     const auto found = weights_.find(node.input(use.index).get());
-    if (found == weights_.end()) return ShareTable(use);
+    if (found == weights_.end()) return IsFloat(node.input(use.index).dtype()) ? ShareTable(use) : ShareCodes(use);
     StoredWeight& weight = found->second;
     if (weight.quantized && GathersRows(use)) return GatherFrom(*weight.quantized, node);
     const bool is_layer_weight = IsLayerWeight(use);
