@@ -88,7 +88,7 @@ function configure(generator, settings, timestamps) {
     set(nameInC, Number(value));
   }
   if (typeof (settings.translate ?? false) !== 'boolean') throw new LinnetError('translate must be true or false');
-  if (settings.translate) set('translate', 1);
+  if (typeof settings.translate === 'boolean') set('translate', Number(settings.translate));
   if (timestamps) set('timestamps', 1);
   Arguments.pass(
       (copy) => core._linnet_generator_set_language(generator, copy.name(settings.language ?? '', 'language')));

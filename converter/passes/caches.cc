@@ -68,7 +68,10 @@ struct MaskKind {
 
 // The trial with the most keys shows a window, or chunks, of any size that a run can meet.
 MaskKind KindOfMask(const Node& attention, int64_t context) {
-  constexpr double kHidden = -1e20;
+  // The mildest bias with which models hide a key; and the most keys that a trial is worth.
+  constexpr double kHidden = -1e4;
+  constexpr int64_t kMaxContext = 1 << 21;
+  if (context > kMaxContext) return {false, false};
   const Dim &new_tokens = attention.input(0).dim(2), past = attention.input(1).dim(2) - new_tokens;
   MaskKind kind{.hides_future = past.is_never_negative()};
   for (const auto& [count, before] : {std::pair<int64_t, int64_t>(1, 0), {5, 0}, {1, 6}, {4, 7}, {2, context - 2}}) {

@@ -354,7 +354,8 @@ const RuleTable kTensorFamilyRules{
       .takes_unknown_ranks = true,
       .elements = MoveElements,
       .constraints = ConcatConstraints,
-      .works_in_order = InAnyOrder}},
+      // A cache grows in place only in its own order.
+      .works_in_order = [](const Node& node, const Integers& /*order*/) { return !node.input(0)->becomes_state; }}},
     {{PrimType_Append}, {.shapes = ForAllOutputs<ConcatenatedShape>}},
     {{PrimType_BroadcastTo},
      {.shapes = ForAllOutputs<ExpandedShape>, .takes_unknown_ranks = true, .constraints = ExpandConstraints}},

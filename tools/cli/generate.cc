@@ -80,7 +80,7 @@ void GenerateCommand(const GenerateArguments& arguments) {
   }
   check_usage(generator.SetStops(arguments.stops));
   Check(generator.Set("timestamps", arguments.timestamps ? 1 : 0));
-  Check(generator.Set("translate", arguments.translate ? 1 : 0));
+  if (arguments.translate) Check(generator.Set("translate", 1));
   Check(generator.SetLanguage(arguments.language));
   if (!arguments.prompt && arguments.audio.empty()) return Chat(generator, arguments);
   Check(arguments.prompt ? generator.Start(*arguments.prompt)

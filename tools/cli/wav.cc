@@ -35,16 +35,18 @@ double SampleOf(uint64_t stored, uint64_t encoding, size_t size) {
 Audio DecodeWav(const InputFile& file, std::string_view format, std::string_view data) {
   const uint64_t encoding = NumberIn(format, NumberIn(format, 0, 2) == kExtensible ? 24 : 0, 2);
   const size_t channels = NumberIn(format, 2, 2), size = (NumberIn(format, 14, 2) + 7) / 8;
+  // A sample may be the low bytes of a wider place.
+  const size_t stride = std::max<size_t>(size, NumberIn(format, 12, 2) / std::max<size_t>(channels, 1));
   const bool is_known = encoding == kPcm         ? size >= 1 && size <= 4
                         : encoding == kIeeeFloat ? size == 4 || size == 8
                                                  : (encoding == kALaw || encoding == kMuLaw) && size == 1;
   if (channels == 0 || size == 0) Fail(file.name(), " is damaged: it does not say how its samples are stored");
   if (!is_known) Fail(file.name(), " is compressed; save it as PCM, as with: ffmpeg -i IN OUT.wav");
-  Audio audio{std::vector<float>(data.size() / (channels * size)),
+  Audio audio{std::vector<float>(data.size() / (channels * stride)),
               static_cast<int>(std::min<uint64_t>(NumberIn(format, 4, 4), INT32_MAX))};
   for (size_t at = 0; float& sample : audio.samples) {
     double sum = 0;
-    for (size_t channel = 0; channel < channels; ++channel, at += size)
+    for (size_t channel = 0; channel < channels; ++channel, at += stride)
       sum += SampleOf(NumberIn(data, at, size), encoding, size);
     sample = static_cast<float>(sum / static_cast<double>(channels));
   }

@@ -60,6 +60,16 @@ std::optional<std::string_view> FindHiddenStates(OnnxPart& part) {
   return head && std::ranges::all_of(*head, keeps_rows) ? std::optional(name) : std::nullopt;
 }
 
+// From an If on whether the length is above a constant.
+uint32_t ShortLengthOf(const Graph& graph) {
+  for (const Node& node : graph.nodes()) {
+    const Node* test = node.type == PrimType_If ? node.input(0)->producer : nullptr;
+    if (test && test->type == PrimType_Greater && test->input(0)->elements)
+      return static_cast<uint32_t>(std::clamp<double>(test->input(1).scalar().value_or(0), 0, INT32_MAX));
+  }
+  return 0;
+}
+
 class DecoderBuilder {
  public:
   DecoderBuilder(const GraphFiles& files, OnnxPart& decoder, const DecoderSizes& sizes, const Options& options,
@@ -86,7 +96,8 @@ class DecoderBuilder {
     if (!past_length_) Unsupported("the decoder has no cache that grows with its tokens");
     if (encoder_) AppendCrossCaches();
     AddOutputs();
-    return {std::move(model_), takes_chunks_};
+    const uint32_t short_length = encoder_ ? 0 : ShortLengthOf(*model_.graph);
+    return {std::move(model_), takes_chunks_, short_length};
   }
 
  private:

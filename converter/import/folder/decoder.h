@@ -22,6 +22,8 @@ struct Decoder {
   // Whether a run may have several new tokens. The cached half of a pair of decoders is traced with one, and can lack
   // the mask for more.
   bool takes_chunks;
+  // The most tokens for which GenAI's graph takes the first rotations of LongRoPE, or 0.
+  uint32_t short_length = 0;
 };
 
 // Empty for a lone graph without a cache, such as an embedding model.

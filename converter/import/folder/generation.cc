@@ -5,6 +5,9 @@
 namespace linnet::converter::folder {
 namespace {
 
+// Of a token such as "<|de|>".
+std::string CodeOf(const std::string& language) { return ReplacedAll(ReplacedAll(language, "<|", ""), "|>", ""); }
+
 double InRange(const Json& settings, const char* name, double otherwise, int64_t low, int64_t high) {
   const double value = NumberAt(settings, name, otherwise);
   if (value < static_cast<double>(low) || value > static_cast<double>(high))
@@ -15,12 +18,17 @@ double InRange(const Json& settings, const char* name, double otherwise, int64_t
 }  // namespace
 
 Configuration::Configuration(const Path& folder) : folder_(folder) {
-  const Json config = ReadJson(folder / "config.json"), genai = ReadJson(folder / "genai_config.json");
+  Json config = ReadJson(folder / "config.json");
+  const Json genai = ReadJson(folder / "genai_config.json"), generation = ReadJson(folder / "generation_config.json");
   if (config.is_null() && genai.is_null()) throw Failure(Code::kFile, folder.string() + ": it lacks \"config.json\"");
+  // Old models have these among their sizes.
+  for (const char* name : {"do_sample", "temperature", "top_k", "top_p", "repetition_penalty", "forced_decoder_ids"}) {
+    if (config.is_object() && generation.is_object()) config.erase(name);
+  }
   // A later one overrides.
-  for (const Json& part : {config, Field(config, "text_config"), ReadJson(folder / "preprocessor_config.json"),
-                           ReadJson(folder / "generation_config.json"), Field(genai, "model"),
-                           Field(Field(genai, "model"), "decoder"), Field(genai, "search")}) {
+  for (const Json& part :
+       {config, Field(config, "text_config"), ReadJson(folder / "preprocessor_config.json"), generation,
+        Field(genai, "model"), Field(Field(genai, "model"), "decoder"), Field(genai, "search")}) {
     for (auto entry = part.begin(); part.is_object() && entry != part.end(); ++entry) {
       if (!entry->is_null()) settings_[entry.key()] = *entry;
     }
@@ -47,7 +55,7 @@ uint32_t Configuration::Context(std::initializer_list<const char*> names) const 
   return kUsualContext;
 }
 
-std::unique_ptr<tables::SpeechT> Configuration::ReadSpeech() const {
+std::unique_ptr<tables::SpeechT> Configuration::ReadSpeech(Report& report) const {
   for (const auto& [name, usual] :
        {std::pair("sampling_rate", 16'000), {"n_fft", 400}, {"hop_length", 160}, {"chunk_length", 30}}) {
     if (NumberAt(settings_, name, usual) != usual) Unsupported(Quoted(name), " is not Whisper's ", usual);
@@ -56,19 +64,30 @@ std::unique_ptr<tables::SpeechT> Configuration::ReadSpeech() const {
     throw Failure(Code::kFile, "it lacks a \"generation_config.json\" with no_timestamps_token_id");
   auto speech = std::make_unique<tables::SpeechT>();
   speech->mel_count = sizes().mel_count;
-  speech->suppressed = IdsOf(Field(settings_, "suppress_tokens"));
-  speech->suppressed_first = IdsOf(Field(settings_, "begin_suppress_tokens"));
   speech->no_timestamps_id = IdOf(Field(settings_, "no_timestamps_token_id"));
   speech->max_first_timestamp =
       static_cast<int32_t>(InRange(settings_, "max_initial_timestamp_index", -1, -1, INT16_MAX));
   std::vector<std::string> languages;
   if (FlagAt(settings_, "is_multilingual", settings_.contains("lang_to_id"))) {
     for (const auto& [token, id] : settings_.at("lang_to_id").get_ref<const Json::object_t&>()) {
-      languages.push_back(ReplacedAll(ReplacedAll(token, "<|", ""), "|>", ""));
+      languages.push_back(CodeOf(token));
       speech->language_ids.push_back(IdOf(id));
     }
     speech->transcribe_id = IdOf(settings_.at("task_to_id").at("transcribe"));
     speech->translate_id = IdOf(settings_.at("task_to_id").at("translate"));
+    for (const Json& forced : Field(settings_, "forced_decoder_ids")) {
+      const int32_t id = forced.at(1).is_null() ? -1 : IdOf(forced.at(1));
+      const size_t index = std::ranges::find(speech->language_ids, id) - speech->language_ids.begin();
+      if (index < languages.size()) speech->language = languages[index];
+      speech->translates = speech->translates || id == speech->translate_id;
+    }
+    speech->translates = TextAt(settings_, "task", speech->translates ? "translate" : "") == "translate";
+    if (const std::string code = CodeOf(TextAt(settings_, "language", "")); std::ranges::count(languages, code) > 0) {
+      speech->language = code;
+    } else if (!code.empty()) {
+      report.notes.push_back(StrCat("Linnet knows languages by their codes, and not as ", Quoted(code),
+                                    "; give the code when you transcribe."));
+    }
   }
   speech->languages = StoredStrings(languages);
   return speech;
@@ -97,10 +116,34 @@ std::unique_ptr<tables::GenerationT> Configuration::ReadGeneration(bool has_enco
     stored->min_p = static_cast<float>(InRange(settings_, "min_p", 0, 0, 1));
     stored->repetition_penalty = static_cast<float>(InRange(settings_, "repetition_penalty", 1, 0, kHuge));
     if (stored->repetition_penalty * kHuge < 1) Fail("\"repetition_penalty\" is not above 0");
-    if (is_speech()) stored->speech = ReadSpeech();
-    for (const auto& [name, neutral] : {std::pair("num_beams", 1), {"no_repeat_ngram_size", 0}, {"min_length", 0}}) {
-      if (NumberAt(settings_, name, neutral) > neutral)
-        report.notes.push_back(StrCat("Linnet generates without the setting ", name, "."));
+    if (is_speech()) stored->speech = ReadSpeech(report);
+    stored->suppressed = IdsOf(Field(settings_, "suppress_tokens"));
+    stored->suppressed_first = IdsOf(Field(settings_, "begin_suppress_tokens"));
+    const auto do_without = [&](const char* what) {
+      report.notes.push_back(StrCat("Linnet generates without the setting ", what, "."));
+    };
+    bool bans_phrases = false;
+    for (const Json& word : Field(settings_, "bad_words_ids")) {
+      const std::vector<int32_t> ids = IdsOf(word);
+      bans_phrases = bans_phrases || ids.size() > 1;
+      if (ids.size() == 1 && std::ranges::count(stored->stop_ids, ids[0]) == 0) stored->suppressed.push_back(ids[0]);
+    }
+    if (bans_phrases) do_without("bad_words_ids, where a word has several tokens");
+    if (settings_.contains("sequence_bias")) do_without("sequence_bias");
+    for (const auto& [name, neutral] : {std::pair("num_beams", 1),
+                                        {"no_repeat_ngram_size", 0},
+                                        {"encoder_no_repeat_ngram_size", 0},
+                                        {"min_length", 0},
+                                        {"min_new_tokens", 0},
+                                        {"typical_p", 1}}) {
+      if (NumberAt(settings_, name, neutral) != neutral) do_without(name);
+    }
+    const Json& rope = Field(settings_, settings_.contains("rope_parameters") ? "rope_parameters" : "rope_scaling");
+    if (const std::string type = TextAt(rope, rope.contains("rope_type") ? "rope_type" : "type", "");
+        type == "longrope" || type == "su") {
+      constexpr char kLength[] = "original_max_position_embeddings";
+      stored->short_length =
+          static_cast<uint32_t>(InRange(settings_.contains(kLength) ? settings_ : rope, kLength, 0, 0, INT32_MAX));
     }
   });
   return stored;

@@ -18,7 +18,7 @@ class Configuration {
  private:
   bool is_speech() const { return Field(settings_, "model_type") == "whisper"; }
   uint32_t Context(std::initializer_list<const char*> names) const;
-  std::unique_ptr<tables::SpeechT> ReadSpeech() const;
+  std::unique_ptr<tables::SpeechT> ReadSpeech(Report& report) const;
 
   const Path folder_;
   // Of all the files together.

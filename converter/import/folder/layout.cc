@@ -3,6 +3,7 @@
 #include <set>
 
 #include "converter/import/common/given.h"
+#include "converter/import/onnx/model_file.h"
 
 namespace linnet::converter::folder {
 namespace {
@@ -11,6 +12,22 @@ namespace {
 constexpr char kEncoder[] = "encoder_model", kMerged[] = "decoder_model_merged",
                kWithPast[] = "decoder_with_past_model", kFirst[] = "decoder_model", kWhole[] = "model";
 constexpr char kFloat32[] = "fp32";
+
+// A file of weights that the graph names and that is not there, or nothing.
+std::string MissingDataOf(const Path& graph) {
+  // A larger file holds its weights, and takes long to parse.
+  constexpr uintmax_t kMaxBareGraph = 16 << 20;
+  try {
+    for (const Path data :
+         file_size(graph) > kMaxBareGraph ? std::set<std::string>() : ModelFile(graph.string()).DataPaths()) {
+      if (!exists(data)) return Quoted(data.filename().string());
+    }
+  } catch (const Failure&) {
+    // The importer says what is wrong with it.
+    return "";
+  }
+  return "";
+}
 
 class Variants {
  public:
@@ -39,12 +56,7 @@ class Variants {
       variant = complete.size() == 1 ? complete[0] : files_.size() == 1 ? files_.begin()->first : kFloat32;
     if (const std::string lacking = LackingIn(variant); !lacking.empty())
       throw Failure(Code::kFile, StrCat("it lacks ", lacking, "; ", choices));
-    const auto first_of = [&](std::initializer_list<const char*> stems) {
-      const auto* stem = std::ranges::find_if(stems, [&](const char* own) { return Has(variant, own); });
-      return files_[variant][*stem];
-    };
-    if (!has_encoder_) return {.decoder = first_of({kWhole, kMerged, kWithPast})};
-    return {first_of({kEncoder}), first_of({kMerged, kWithPast}), first_of({kMerged, kFirst})};
+    return FilesOf(variant);
   }
 
  private:
@@ -62,6 +74,22 @@ class Variants {
     return files_.contains(variant) && files_.at(variant).contains(stem);
   }
 
+  GraphFiles FilesOf(const std::string& variant) const {
+    const auto first_of = [&](std::initializer_list<const char*> stems) {
+      return files_.at(variant).at(*std::ranges::find_if(stems, [&](const char* own) { return Has(variant, own); }));
+    };
+    if (!has_encoder_) return {.decoder = first_of({kWhole, kMerged, kWithPast})};
+    return {first_of({kEncoder}), first_of({kMerged, kWithPast}), first_of({kMerged, kFirst})};
+  }
+
+  std::string LackingData(const std::string& variant) const {
+    const GraphFiles files = FilesOf(variant);
+    for (const Path& graph : std::set{files.encoder, files.decoder, files.first_decoder}) {
+      if (std::string missing = graph.empty() ? "" : MissingDataOf(graph); !missing.empty()) return missing;
+    }
+    return "";
+  }
+
   // The files' names, or nothing.
   std::string LackingIn(const std::string& variant) const {
     const auto name = [&](const char* stem) {
@@ -69,7 +97,8 @@ class Variants {
     };
     if (has_encoder_ && !Has(variant, kEncoder)) return name(kEncoder);
     const bool has_first = Has(variant, kFirst), has_later = Has(variant, kWithPast);
-    if (Has(variant, kMerged) || (has_encoder_ ? has_first && has_later : has_later || Has(variant, kWhole))) return "";
+    if (Has(variant, kMerged) || (has_encoder_ ? has_first && has_later : has_later || Has(variant, kWhole)))
+      return LackingData(variant);
     if (has_first || has_later) return StrCat(name(has_first ? kWithPast : kFirst), " or ", name(kMerged));
     return name(has_encoder_ ? kMerged : kWhole);
   }

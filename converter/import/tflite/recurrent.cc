@@ -88,7 +88,7 @@ class Lstm {
       : d_(direction),
         cell_clip_(options.cell_clip()),
         projection_clip_(options.projection_clip()),
-        normalizes_(may_normalize && node_.Has(kNorms + kForget)) {}
+        normalizes_(may_normalize && direction.node.Has(kNorms + kForget)) {}
 
   Value Run() const {
     const Value size = SizeOf(node_.Weight(d_.weights + kOutput), 0), recurrent = Stacked(d_.weights + kRecurrent);

@@ -44,7 +44,9 @@ class TextAnswer final : public Answer {
     } else if (ids.empty()) {
       reused = engine_.decoder.Rewind(sequence_);
     }
-    return Read(sequence_, ids.empty());
+    const std::span logits = Read(sequence_, ids.empty());
+    Suppress(logits, ids.empty());
+    return logits;
   }
 
   // Up to the first stop string, which ends the answer, or else to what may yet become one.
@@ -80,6 +82,14 @@ std::span<float> Answer::Read(std::span<const int32_t> sequence, bool is_prompt)
   (is_prompt ? prompt_seconds : decoding_seconds) +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return logits;
+}
+
+void Answer::Suppress(std::span<float> logits, bool is_first) const {
+  for (const auto* list : {engine_.stored.suppressed(), is_first ? engine_.stored.suppressed_first() : nullptr}) {
+    for (const int32_t id : SpanOf(list)) {
+      if (id >= 0 && id < std::ssize(logits)) logits[id] = -INFINITY;
+    }
+  }
 }
 
 bool Answer::Choose(std::span<float> logits, Ids& sequence) {

@@ -49,6 +49,8 @@ class Answer {
  protected:
   // Decoder::Read, timed.
   std::span<float> Read(std::span<const int32_t> sequence, bool is_prompt);
+  // Rules out the tokens that the publisher does.
+  void Suppress(std::span<float> logits, bool is_first) const;
   // Adds a token to `sequence` and to `ids`, and says whether it is no stop token.
   bool Choose(std::span<float> logits, Ids& sequence);
   // Whether there is room for another, after `count` new tokens.

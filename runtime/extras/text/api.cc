@@ -87,6 +87,7 @@ Settings PublishersSettings(const tables::Generation& stored) {
   Set(settings, "top_p", stored.top_p());
   Set(settings, "min_p", stored.min_p());
   Set(settings, "repetition_penalty", stored.repetition_penalty());
+  settings.translate = stored.speech() && stored.speech()->translates() ? 1 : 0;
   return settings;
 }
 

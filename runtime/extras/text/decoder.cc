@@ -19,32 +19,41 @@ Decoder::Decoder(const linnet_model* model, const linnet_options* options, const
     : ids_input_(FindInput(model, "input_ids")),
       positions_input_(FindInput(model, "position_ids")),
       encoder_input_(FindInput(model, "encoder_input")),
-      max_chunk_(std::max(stored.max_chunk(), 1U)) {
+      max_chunk_(std::max(stored.max_chunk(), 1U)),
+      short_length_(stored.short_length()) {
   linnet_session* session = nullptr;
   Check(linnet_session_create(model, options, &session));
   session_.reset(session);
 }
 
-void Decoder::Restart(const linnet_tensor& encoder_input) {
-  if (!encoder_input_) DamagedTables();
+void Decoder::Forget() {
   Check(linnet_session_reset_state(session_.get()));
   held_.clear();
+}
+
+void Decoder::Restart(const linnet_tensor& encoder_input) {
+  if (!encoder_input_) DamagedTables();
+  Forget();
   Check(linnet_session_set_input(session_.get(), *encoder_input_, &encoder_input));
 }
 
 size_t Decoder::Rewind(std::span<const int32_t> ids) {
   // The last token is read in any case, for its logits.
-  size_t common = std::ranges::mismatch(held_, ids.first(ids.size() - 1)).in1 - held_.begin();
+  const size_t common = std::ranges::mismatch(held_, ids.first(ids.size() - 1)).in1 - held_.begin();
+  const bool has_other_rotations = std::max(held_.size(), ids.size()) > short_length_ && common <= short_length_;
   // Recurrent state cannot go back.
-  if (common < held_.size() && linnet_session_truncate(session_.get(), common) != LINNET_OK) {
-    Check(linnet_session_reset_state(session_.get()));
-    common = 0;
-  }
-  held_.resize(common);
-  return common;
+  if (has_other_rotations || (common < held_.size() && linnet_session_truncate(session_.get(), common) != LINNET_OK))
+    Forget();
+  held_.resize(std::min(common, held_.size()));
+  return held_.size();
 }
 
 std::span<float> Decoder::Read(std::span<const int32_t> ids) {
+  if (short_length_ > 0 && held_.size() <= short_length_ && ids.size() > short_length_) {
+    // The graph chooses its rotations by the length so far.
+    Forget();
+    Run(ids.first(short_length_ + 1));
+  }
   while (held_.size() < ids.size()) {
     // Chunks of about one size share a plan, and none is left too short to fill the tiles.
     const size_t left = ids.size() - held_.size(), chunks = (left + max_chunk_ - 1) / max_chunk_;

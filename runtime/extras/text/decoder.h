@@ -25,11 +25,12 @@ class Decoder {
   std::atomic<bool> is_cancelled = false;
 
  private:
+  void Forget();
   void Run(std::span<const int32_t> chunk);
 
   std::unique_ptr<linnet_session, decltype(&linnet_session_free)> session_{nullptr, linnet_session_free};
   std::optional<size_t> ids_input_, positions_input_, encoder_input_;
-  const size_t max_chunk_;
+  const size_t max_chunk_, short_length_;
   Ids held_;
   std::vector<float> logits_;
 };

@@ -20,7 +20,9 @@ class SpeechAnswer final : public Answer {
  public:
   SpeechAnswer(const Engine& engine, const Settings& settings, std::vector<float> samples)
       : Answer(engine, settings), detokenizer_(engine.tokenizer, false) {
-    language = settings.language;
+    language = settings.language.empty() ? ViewOf(stored_.language()) : settings.language;
+    if (!settings.stop_strings.empty() || !settings.stop_ids.empty())
+      BadInput("speech takes no stop strings or tokens");
     if (!language.empty()) LanguageId();
     if (settings.translate != 0 && !is_multilingual()) BadInput("the model knows only English, and cannot translate");
     has_timestamps_ = settings.timestamps != 0 || samples.size() > kWindowFrames * kSamplesPerFrame;
@@ -104,9 +106,7 @@ class SpeechAnswer final : public Answer {
     bool goes_on = HasRoom(sequence_, window_ids().size());
     if (goes_on) {
       const std::span logits = Read(sequence_, window_ids().empty());
-      for (const int32_t id : SpanOf(stored_.suppressed())) Forbid(logits, id, int64_t{id} + 1);
-      for (const int32_t id : SpanOf(window_ids().empty() ? stored_.suppressed_first() : nullptr))
-        Forbid(logits, id, int64_t{id} + 1);
+      Suppress(logits, window_ids().empty());
       if (has_timestamps_) KeepTimestampsInOrder(logits);
       goes_on = Choose(logits, sequence_);
       if (!goes_on) sequence_.pop_back();

@@ -49,10 +49,11 @@ LINNET_API void linnet_generator_free(linnet_generator* generator);
  *   timestamps            1 gives speech as segments with their times; audio of over 30 seconds always is
  *   translate             1 gives speech in English */
 LINNET_API linnet_status linnet_generator_set(linnet_generator* generator, const char* name, double value);
-/* An answer ends before the first of these strings, or at one of these tokens as well as at the model's own. */
+/* An answer ends before the first of these strings, or at one of these tokens as well as at the model's own. Speech
+ * takes neither. */
 LINNET_API linnet_status linnet_generator_set_stops(linnet_generator* generator, const linnet_string* strings,
                                                     size_t string_count, const int32_t* ids, size_t id_count);
-/* Of speech, such as "de". With null it is detected, as by default. */
+/* Of speech, such as "de". With null it is the publisher's, or else detected. */
 LINNET_API linnet_status linnet_generator_set_language(linnet_generator* generator, const char* language);
 /* Takes back all of those. */
 LINNET_API linnet_status linnet_generator_reset_settings(linnet_generator* generator);

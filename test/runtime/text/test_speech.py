@@ -1,8 +1,10 @@
 """Whisper tiny as its publisher ships it, on what espeak-ng says."""
 
+import json
 import re
 import struct
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -12,11 +14,11 @@ from scipy import signal
 from scipy.io import wavfile
 
 import linnet
-from harness import command
+from harness import command, convert
 
 pytestmark = pytest.mark.plain_build
 
-SENTENCE = "Please send me the information about the project."
+SENTENCE = "Please send me information about this project."
 RATE = 16_000
 START, END, ENGLISH, TRANSCRIBE, NO_TIMESTAMPS = 50258, 50257, 50259, 50359, 50363
 
@@ -93,6 +95,20 @@ def test_the_language_is_detected_or_given(path, speak):
     assert generator.answer.prompt_ids == [START, ENGLISH, TRANSCRIBE - 1, NO_TIMESTAMPS]
 
 
+@pytest.mark.parametrize(
+    "settings", [{"language": "<|de|>", "task": "translate"}, {"forced_decoder_ids": [[1, 50261], [2, 50358]]}]
+)
+def test_a_publishers_language_and_task_are_the_defaults(folder, tmp_path, settings):
+    for file in Path(folder).iterdir():
+        if file.name != "generation_config.json":
+            (tmp_path / file.name).symlink_to(file)
+    usual = json.loads(Path(folder, "generation_config.json").read_text())
+    (tmp_path / "generation_config.json").write_text(json.dumps(usual | settings))
+    generator = linnet.Generator(convert(tmp_path, check=False))
+    generator.transcribe(np.zeros(9), RATE, max_tokens=0)
+    assert generator.answer.prompt_ids == [START, 50261, TRANSCRIBE - 1, NO_TIMESTAMPS]
+
+
 def test_long_audio_comes_as_segments_in_order(path, speak):
     speech = np.concatenate([speak(SENTENCE), np.zeros(RATE)])
     last = speak("Thank you very much for your time.")
@@ -135,8 +151,11 @@ FILES = {
         1, 22_050, 1, 8, (at(22_050) * 127 + 128.5).astype(np.uint8).tobytes(), size=0
     ),
     "floats, cut short": lambda at: wav(3, 96_000, 1, 32, at(96_000).astype("<f4").tobytes()[:-1], size=2**32 - 1),
+    "24 bits in 4 bytes": lambda at: wav(1, RATE, 1, 32, (at(RATE) * 2**23).astype("<i4").tobytes()).replace(
+        b"\x20\0data", b"\x18\0data"
+    ),
     "a-law": lambda at: wav(6, RATE, 1, 8, companded(at(RATE), True)),
-    "mu-law": lambda at: wav(7, 12_000, 1, 8, companded(at(12_000), False)),
+    "mu-law": lambda at: wav(7, 8000, 1, 8, companded(at(8000), False)),
 }
 
 
@@ -169,6 +188,7 @@ def test_bad_samples_are_named(path):
     for samples, settings, message in [
         (np.zeros((9, 2)), {}, "give one channel"),
         (np.zeros(9, np.int16), {}, "give floats"),
+        (np.zeros(9), {"stop": "a"}, "no stop strings"),
         (np.zeros(9), {"language": "klingon"}, "does not know that language"),
     ]:
         with pytest.raises(linnet.Error, match=message):

@@ -34,8 +34,8 @@ def model(inputs, outputs, body, dtype=np.float32):
     return made
 
 
-def caches(prefix, length, width=16):
-    return ", ".join(f'float[b, 2, {length}, {width}] "{prefix}.{part}"' for part in ("key", "value"))
+def caches(prefix, length, width=16, heads=2):
+    return ", ".join(f'float[b, {heads}, {length}, {width}] "{prefix}.{part}"' for part in ("key", "value"))
 
 
 def project(x, name, target):
@@ -82,17 +82,29 @@ def decoder(dtype=np.float32, **manner):
     )
 
 
-def genai_decoder():
-    body = f"""x = Gather(table, input_ids) q = MatMul(x, wq) k = MatMul(x, wk) v = MatMul(x, wv)
+def genai_decoder(key_heads=2, short_length=None):
+    """Beyond the short length, all keys are other ones, as with LongRoPE."""
+    keys = "k = MatMul(x, sk)"
+    if short_length:
+        keys = f"""limit = Constant<value_int={short_length}>() long = Greater(size, limit) w = If<
+            then_branch = a () => (float n) {{ n = Neg(sk) }},
+            else_branch = b () => (float p) {{ p = Identity(sk) }}>(long)
+            k = MatMul(x, w)"""
+    body = f"""shape = Shape(attention_mask) size = Gather(shape, one) total = Cast<to=6>(size)
+        start = Constant<value_ints=[0]>() end = Constant<value_ints=[{16 * key_heads}]>()
+        sk = Slice(wk, start, end, second) sv = Slice(wv, start, end, second)
+        x = Gather(table, input_ids) q = MatMul(x, wq) {keys} v = MatMul(x, sv)
         sum = ReduceSum<keepdims=0>(attention_mask, second) last = Sub(sum, one) lengths = Cast<to=6>(last)
-        shape = Shape(attention_mask) size = Gather(shape, one) total = Cast<to=6>(size)
-        a, "present.0.key", "present.0.value" = com.microsoft.GroupQueryAttention<num_heads=2, kv_num_heads=2>(
-            q, k, v, "{PAST}.key", "{PAST}.value", lengths, total)
-        y = Add(x, a) logits = MatMul(y, head)"""
-    inputs = (
-        f"int64[b, s] input_ids, int64[b, t] attention_mask, {caches(PAST, 'past_sequence_length', 'kv_cache_dim')}"
+        a, "present.0.key", "present.0.value" = com.microsoft.GroupQueryAttention
+            <num_heads=2, kv_num_heads={key_heads}>(q, k, v, "{PAST}.key", "{PAST}.value", lengths, total)
+        y = Add(x, a) logits = MatMul(y, head)""".replace("(float ", "(float[i, j] ")
+    pasts, presents = (
+        caches(PAST, "past_length", "kv_cache_dim", key_heads),
+        caches("present.0", "t", "kv_cache_dim", key_heads),
     )
-    return model(inputs, f"float[b, s, 258] logits, {caches('present.0', 't', 'kv_cache_dim')}", body)
+    return model(
+        f"int64[b, s] input_ids, int64[b, t] attention_mask, {pasts}", f"float[b, s, 258] logits, {presents}", body
+    )
 
 
 def encoder():

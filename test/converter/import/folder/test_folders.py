@@ -19,7 +19,15 @@ TRANSLATOR = {"is_encoder_decoder": True, "decoder_start_token_id": 256}
 def expected_logits(graph, ids=IDS, **more):
     session = oracle(graph)
     dtype = np.float16 if "float16" in session.get_outputs()[0].type else np.float32
-    feed = {value.name: np.zeros((1, 2, 0, 16), dtype) for value in session.get_inputs()} | {"input_ids": ids} | more
+    feed = (
+        {
+            value.name: np.zeros((1, value.shape[1], 0, 16), dtype)
+            for value in session.get_inputs()
+            if "past" in value.name
+        }
+        | {"input_ids": ids}
+        | more
+    )
     return session.run(["logits"], feed)[0][0].astype(np.float32)
 
 
@@ -96,14 +104,52 @@ def test_quantising_a_folder_gives_a_float16_cache(tmp_path):
     assert relative_error(logits_after(session, ENDS), expected_logits(graphs.decoder())[LAST]) < 0.1
 
 
-def test_a_folder_of_genai(tmp_path):
-    onnx.save(graphs.genai_decoder(), tmp_path / "net.onnx")
-    settings = {
-        "model": {"context_length": 300, "eos_token_id": [257], "decoder": {"filename": "net.onnx", "head_size": 16}}
-    }
-    write_json(tmp_path, tokenizer=byte_tokenizer(), genai_config=settings)
-    expected = expected_logits(graphs.genai_decoder(), attention_mask=np.ones_like(IDS))
-    assert_close([logits_after(linnet.Session(convert(tmp_path)), ENDS)], [expected[LAST]], atol=1e-4)
+def genai_file(folder, graph):
+    onnx.save(graph, folder / "net.onnx")
+    settings = {"context_length": 300, "decoder": {"filename": "net.onnx", "head_size": 16}}
+    write_json(folder, tokenizer=byte_tokenizer(), genai_config={"model": settings})
+    return convert(folder)
+
+
+@pytest.mark.parametrize("key_heads", [1, 2])
+def test_a_folder_of_genai(tmp_path, key_heads):
+    graph = graphs.genai_decoder(key_heads)
+    session = linnet.Session(genai_file(tmp_path, graph), profiling=True)
+    assert_close(
+        [logits_after(session, ENDS)], [expected_logits(graph, attention_mask=np.ones_like(IDS))[LAST]], atol=1e-4
+    )
+    assert operators(session).count("Append") == 2
+
+
+def test_a_text_that_passes_its_short_length_is_read_as_a_whole(tmp_path):
+    graph = graphs.genai_decoder(short_length=150)
+    generator = linnet.Generator(genai_file(tmp_path, graph))
+    for length in (220, 147, 100, 180, 170):
+        list(generator.generate(("a linnet sings; " * 20)[:length], max_tokens=8))
+        ids = generator.answer.prompt_ids
+        for token in generator.answer.ids:
+            assert token == expected_logits(graph, [ids], attention_mask=[[1] * len(ids)])[-1].argmax()
+            ids.append(token)
+
+
+@pytest.mark.parametrize("key", ["bad_words_ids", "suppress_tokens", "begin_suppress_tokens"])
+def test_a_banned_token_is_not_chosen_and_stale_settings_are_not_used(tmp_path, key):
+    best, second = np.argsort(-expected_logits(graphs.decoder(), [[97]])[0])[:2].tolist()
+    publish(tmp_path, {"do_sample": True, "temperature": 100}, model=graphs.decoder())
+    write_json(tmp_path, generation_config={key: [[best] if key == "bad_words_ids" else best], "num_beams": 4})
+    assert linnet.convert(tmp_path, tmp_path / "a.lnt").notes == ["Linnet generates without the setting num_beams."]
+    generator = linnet.Generator(tmp_path / "a.lnt")
+    list(generator.generate("a", max_tokens=1))
+    assert generator.answer.ids == [second]
+
+
+def test_a_variant_without_its_weights_is_not_complete(tmp_path):
+    publish(tmp_path, model_fp16=graphs.decoder(np.float16))
+    onnx.save(graphs.decoder(), tmp_path / "onnx/model.onnx", save_as_external_data=True, location="model.onnx_data")
+    (tmp_path / "onnx/model.onnx_data").unlink()
+    assert linnet.Session(convert(tmp_path)).state[0].dtype == "float16"
+    with pytest.raises(linnet.Error, match=r'lacks "model.onnx_data"; the complete variants are "fp16"$'):
+        convert(tmp_path, variant="fp32")
 
 
 def test_state_for_the_lone_file_of_genai():
@@ -223,3 +269,19 @@ def test_the_command_names_the_result_after_the_folder_and_spares_its_files(tmp_
     assert "a file of the folder" in command("linnet", "convert", folder, "-o", folder / "config.json", status=2).stderr
     assert "convert its .onnx file" in command("linnet", "convert", folder, "--outputs=y", status=1).stderr
     assert "only a folder" in command("linnet", "convert", folder / "onnx/model.onnx", "--variant=q4", status=1).stderr
+
+
+def test_quantised_embeddings_that_the_head_shares_are_stored_once():
+    codes, feed = np.random.default_rng(0).integers(256, size=(2000, 64), dtype=np.uint8), {"ids": IDS}
+    nodes = [
+        node("Gather", "codes ids", "rows"),
+        node("DequantizeLinear", "rows scale zero", "embedded"),
+        node("Sin", "embedded", "x"),
+        node("Transpose", "codes", "turned"),
+        node("DequantizeLinear", "turned scale zero", "head"),
+        node("MatMul", "x head", "logits"),
+    ]
+    model = make_model(nodes, feed, constants={"codes": codes, "scale": np.float32(0.002), "zero": np.uint8(127)})
+    file = convert(model)
+    assert_close(linnet.Session(file).run(None, feed), oracle(model).run(None, feed))
+    assert len(file) < 1.2 * codes.nbytes
