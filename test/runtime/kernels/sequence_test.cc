@@ -46,14 +46,15 @@ TEST_CASE("Attention reads caches of each type, for one query and for many", "[k
     for (const auto& [operand, scales] : {std::pair(1, nnacl::kKeyScales), std::pair(2, nnacl::kValueScales)}) {
       const int64_t width = operand == 1 ? depth : 16 * net.Draw(1, 5);
       const DataType type = net.Pick({DataType_Float32, DataType_Float16, DataType_UInt8});
-      std::vector<float> elements(batch * groups * keys * width), steps(batch * groups * keys);
-      for (float& element : elements)
-        element = static_cast<float>(net.Draw(0, 255)) / (type == DataType_UInt8 ? 1 : 200);
-      for (float& step : steps) step = static_cast<float>(net.Draw(1, 9)) / 1000;
-      if (type != DataType_UInt8 && net.OneIn(8)) elements[net.Draw(0, std::ssize(elements) - 1)] = NAN;
-      inputs[operand] =
-          net.Add(PrimType_Cast, {net.Input({batch, groups, keys, width}, elements)}, {{nnacl::kTo, type}});
-      if (type == DataType_UInt8) inputs[scales] = net.Input({batch, groups, keys, 1}, steps);
+      const Shape shape{batch, groups, keys, width};
+      if (type == DataType_Float32) {
+        std::vector<float> elements = net.RandomElements(batch * groups * keys * width, 1);
+        if (net.OneIn(4)) elements[net.Draw(0, std::ssize(elements) - 1)] = NAN;
+        inputs[operand] = net.Input(shape, elements);
+      } else {
+        inputs[operand] = type == DataType_UInt8 ? net.Input(shape, type, 0, 255) : net.Input(shape, type, -1, 1);
+      }
+      if (type == DataType_UInt8) inputs[scales] = net.Input({batch, groups, keys, 1}, DataType_Float32, 0.001, 0.01);
     }
     std::vector<float> mask(keys, -INFINITY);
     std::fill(mask.begin() + net.Draw(0, keys), mask.end(), 0.5F);

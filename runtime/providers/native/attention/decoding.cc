@@ -141,7 +141,10 @@ nnacl::CacheRows CacheRowsOf(const nnacl::Call& call, size_t input, int64_t item
 std::unique_ptr<Kernel> BindDecoding(const Step& step, const Target& target, std::unique_ptr<Kernel> general) {
   const nnacl::Call call = step.call();
   const Tensor& q = call.input(0);
-  const bool decodes = general && q.dtype() == DataType_Float32 && q.dim(2) == 1 && q.stride(3) == 1 &&
+  // The general kernel has a group's heads as its lanes, and loads each key once for all of them.
+  const bool fills_lanes =
+      call.input(1).dtype() == DataType_Float32 && 4 * q.dim(1) >= 3 * target.kernels->lanes * call.input(1).dim(1);
+  const bool decodes = general && !fills_lanes && q.dtype() == DataType_Float32 && q.dim(2) == 1 && q.stride(3) == 1 &&
                        HasCacheRows(call.input(1)) && HasCacheRows(call.input(2)) && !(call.Get(nnacl::kSoftcap) > 0) &&
                        nnacl::IsContiguous(call.output());
   return decodes ? std::make_unique<Decoding>(step, target, std::move(general)) : std::move(general);
