@@ -46,8 +46,8 @@ inline constexpr TypeSet kOtherNumbers = kIndices | DataType_Float64;
   X(SubFusion,  kOtherNumbers,             T(U(a) - U(b))) \
   X(MulFusion,  kOtherNumbers,             T(U(a) * U(b))) \
   X(DivFusion,  DataType_Float64,          a / b) \
-  X(Maximum,    kNumbers,                  IsNan(b) | (a < b) ? b : a) \
-  X(Minimum,    kNumbers,                  IsNan(b) | (b < a) ? b : a) \
+  X(Maximum,    kNumbers,                  (IsNan(b) | (a < b)) ? b : a) \
+  X(Minimum,    kNumbers,                  (IsNan(b) | (b < a)) ? b : a) \
   X(Neg,        kOtherNumbers,             T(-U(a))) \
   X(Abs,        kOtherNumbers,             Magnitude(a)) \
   X(Sqrt,       DataType_Float64,          __builtin_sqrt(a)) \

@@ -29,7 +29,7 @@ struct Remainder {
   }
   static float Any(float a, float b) { return Signed(fmodf(a, b), b); }
   NNACL_INLINE static float Signed(float rest, float b) {
-    return kFloors & (rest != 0) & ((rest > 0) != (b > 0)) ? rest + b : rest;
+    return (kFloors & (rest != 0) & ((rest > 0) != (b > 0))) ? rest + b : rest;
   }
 };
 
