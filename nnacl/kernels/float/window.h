@@ -19,8 +19,9 @@ template <typename Channels, int kWidth, int kStride, int kRows>
   // A step takes the last kStride columns of one output, and this many outputs are under way.
   constexpr int kOpen = (kWidth + kStride - 1) / kStride;
   constexpr int kFirstNewTap = kWidth - kStride;
-  const int64_t pixel_stride = window.pixel_stride, y_stride = window.y.row_stride, count = window.y.rows;
-  const auto width = static_cast<uint64_t>(window.input_width);
+  // On a 32-bit core, wider counters would take as many instructions as the products.
+  const intptr_t pixel_stride = window.pixel_stride, y_stride = window.y.row_stride, count = window.y.rows;
+  const auto width = static_cast<uintptr_t>(window.input_width);
   const typename Channels::Element* rows[kRows];
   NNACL_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = window.rows[r];
 
@@ -31,12 +32,12 @@ template <typename Channels, int kWidth, int kStride, int kRows>
         channels.Weight(tap);
     NNACL_UNROLL for (Vec& sum : sums) sum = channels.Start();
 
-    int64_t column = window.first_pixel - (kOpen - 1) * kStride + kFirstNewTap, at = column * pixel_stride + c;
-    for (int64_t x = 1 - kOpen, y = 0;;) {
+    intptr_t column = window.first_pixel - (kOpen - 1) * kStride + kFirstNewTap, at = column * pixel_stride + c;
+    for (intptr_t x = 1 - kOpen, y = 0;;) {
       // The sums take turns at being the oldest, so that they never move between registers.
       NNACL_UNROLL for (int oldest = 0; oldest < kOpen; ++oldest) {
         NNACL_UNROLL for (int s = 0; s < kStride; ++s, ++column, at += pixel_stride) {
-          if (static_cast<uint64_t>(column) >= width) [[unlikely]]
+          if (static_cast<uintptr_t>(column) >= width) [[unlikely]]
             continue;
           NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
             const Vec value = channels.Input(rows[r] + at);
