@@ -87,6 +87,8 @@ std::byte* Buffer::Extend(size_t used, size_t size) {
   Buffer larger(*allocator_);
   larger.Reserve(std::max(size, 2 * capacity_));
   std::copy_n(data_, used, larger.data_);
+  // The heap would keep it resident, and no larger buffer fits there: caches would take twice their size.
+  DropPages({data_, capacity_});
   swap(larger);
   return data_;
 }

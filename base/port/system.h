@@ -81,8 +81,9 @@ Result<void*> LoadSymbol(const std::string& path, const char* name);
 Status LockMemory(Bytes bytes);
 void UnlockMemory(Bytes bytes);
 
-// Takes a part of a mapped file out of the process's memory, until it is read again.
-void DropPages(Bytes mapped);
+// Takes the whole pages among these bytes out of the process's memory. A mapped file's come back when they are read,
+// and others lose their contents.
+void DropPages(Bytes bytes);
 
 // Asks for huge pages wherever a whole one fits, which spares faults and misses in the TLB. It is only a hint.
 void PreferHugePages(Bytes bytes);

@@ -188,9 +188,11 @@ Status LockMemory(Bytes bytes) {
 
 void UnlockMemory(Bytes bytes) { munlock(bytes.data(), bytes.size()); }
 
-void DropPages(Bytes mapped) {
-  const std::span pages = PagesOf(mapped);
-  madvise(pages.data(), pages.size(), MADV_DONTNEED);
+void DropPages(Bytes bytes) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  void* start = const_cast<std::byte*>(bytes.data());
+  size_t size = bytes.size();
+  if (std::align(page, page, start, size)) madvise(start, size / page * page, MADV_DONTNEED);
 }
 
 void PreferHugePages([[maybe_unused]] Bytes bytes) {

@@ -128,7 +128,7 @@ Status LockMemory(Bytes bytes) {
 void UnlockMemory(Bytes bytes) { VirtualUnlock(const_cast<std::byte*>(bytes.data()), bytes.size()); }
 
 // Unlocking pages that are not locked takes them out of the working set.
-void DropPages(Bytes mapped) { UnlockMemory(mapped); }
+void DropPages(Bytes bytes) { UnlockMemory(bytes); }
 
 // Large pages take a privilege here.
 void PreferHugePages(Bytes /*bytes*/) {}
