@@ -90,7 +90,7 @@ def genai_reader(folder: Path, threads: int) -> Reader:
     model = onnxruntime_genai.Model(config)
     settings = onnxruntime_genai.GeneratorParams(model)
     settings.set_search_options(max_length=PROMPT + 2 * ANSWER)
-    generators = []
+    generators: list[Any] = []
 
     def read(count: int, before: int) -> None:
         if before == 0:

@@ -4,8 +4,7 @@ from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
-from linnet._records import Answer, Segment
-from linnet._records import OnnxOperator, ProfileEntry, Quantization, Report, ValueInfo
+from linnet._records import Answer, OnnxOperator, ProfileEntry, Quantization, Report, Segment, ValueInfo
 
 _Path: TypeAlias = str | PathLike[str]
 
@@ -100,7 +99,15 @@ class TokenizerHandle:
     def decode(self, ids: list[int], keeps_special_tokens: bool, /) -> str: ...
 
 class GeneratorHandle:
-    def __init__(self, model: _Path | bytes | bytearray | memoryview, threads: int, float16_arithmetic: bool, big_cores: bool, /, **guards: Any) -> None: ...
+    def __init__(
+        self,
+        model: _Path | bytes | bytearray | memoryview,
+        threads: int,
+        float16_arithmetic: bool,
+        big_cores: bool,
+        /,
+        **guards: Any,
+    ) -> None: ...
     def configure(self, numbers: dict[str, float], stops: list[str], stop_ids: list[int], language: str, /) -> None: ...
     def start(self, prompt: str, /) -> None: ...
     def start_chat(self, messages: list[tuple[str, str]], /) -> None: ...
