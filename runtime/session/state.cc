@@ -79,12 +79,12 @@ void State::Reset() {
 Status State::Truncate(size_t length) {
   if (variables_.empty()) return Error(Code::kInvalidInput, "the model has no state to truncate");
   for (const bool is_checked : {false, true}) {
-    for (size_t i = 0; i < variables_.size(); ++i) {
-      const Value& declared = variables_[i].declared;
+    for (Variable& variable : variables_) {
+      const Value& declared = variable.declared;
       if (!declared.growing_axis)
         return Error(Code::kInvalidInput, "the state ", Quoted(declared.name), " does not grow, and cannot be cut");
       if (std::string_view(declared.name).find(".encoder.") != std::string_view::npos) continue;
-      int64_t& own = variables_[i].value.shape_[*declared.growing_axis];
+      int64_t& own = variable.value.shape_[*declared.growing_axis];
       if (std::cmp_less(own, length))
         return Error(Code::kInvalidInput, "the state ", Quoted(declared.name), " has only ", own, " tokens");
       if (is_checked) own = static_cast<int64_t>(length);

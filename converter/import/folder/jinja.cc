@@ -1,6 +1,7 @@
 #include "converter/import/folder/jinja.h"
 
 #include <list>
+#include <ranges>
 
 namespace linnet::converter::folder {
 namespace {
@@ -77,8 +78,8 @@ class Renderer {
   }
 
   Json* Find(const std::string& name) {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (scope->contains(name)) return &(*scope)[name];
+    for (Json& scope : std::views::reverse(scopes_)) {
+      if (scope.contains(name)) return &scope[name];
     }
     return nullptr;
   }
@@ -166,7 +167,7 @@ class Renderer {
       const Json subject = Evaluate(operands[0].operands[0]);
       if (subject.is_string()) return IsTrue(subject) != (kind == "==");
     }
-    const Arguments arguments = EvaluateAll(operands);
+    Arguments arguments = EvaluateAll(operands);
     if (kind == "[" && NamespaceOf(arguments[0]))
       return ApplyOperator(kind, *NamespaceOf(arguments[0]), arguments[1], searches_);
     if (kind == "list") return arguments;

@@ -9,6 +9,7 @@ namespace {
 constexpr size_t kMaxTextSize = 1 << 16, kMaxListSize = 1 << 8;
 
 const std::string& StringOf(const Json& value) { return value.get_ref<const std::string&>(); }
+bool IsEmptyText(const Json& value) { return value.is_string() && StringOf(value).empty(); }
 
 [[noreturn]] void DependsOnText() { Unsupported("what it writes depends on the text of a message"); }
 
@@ -54,7 +55,7 @@ Json SplitAt(std::string_view text, std::string_view separator) {
 
 // An empty message is tried apart.
 bool AreEqual(const Json& left, const Json& right) {
-  if (left.type() == right.type() && left != "" && right != "")
+  if (left.type() == right.type() && !IsEmptyText(left) && !IsEmptyText(right))
     return left.is_discarded() || Inspected(left) == Inspected(right);
   if (left.is_boolean() && right.is_number()) return right == static_cast<int>(left.get<bool>());
   return right.is_boolean() && left.is_number() ? AreEqual(right, left) : left == right;
@@ -194,8 +195,8 @@ Json ApplyMethod(const std::string& name, const Arguments& arguments, Searches& 
     }
     if (name == "startswith" && count == 1) return text.starts_with(sought());
     if (name == "endswith" && count == 1) return text.ends_with(sought());
-    if (name == "split" && count == 1 && arguments[1] != "") return SplitAt(text, sought());
-    if (name == "replace" && count == 2 && arguments[1] != "")
+    if (name == "split" && count == 1 && !IsEmptyText(arguments[1])) return SplitAt(text, sought());
+    if (name == "replace" && count == 2 && !IsEmptyText(arguments[1]))
       return Joined(ReplacedAll(text, sought(), StringOf(arguments[2])), "");
   }
   std::ranges::for_each(arguments, Inspected);

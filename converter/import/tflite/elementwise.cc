@@ -87,7 +87,7 @@ Value ImportBitcast(const TfNode& node) {
 
 // The cast itself is what happens to every result.
 Value ImportCast(const TfNode& node) {
-  const Value x = node.input(0);
+  Value x = node.input(0);
   const bool from_complex = IsComplex(node.declared_input(0).tensor),
              to_complex = IsComplex(node.declared_output().tensor);
   // Cast rounds to the types that are narrower than a byte, and LiteRT truncates.

@@ -93,7 +93,8 @@ Value ImportSparseToDense(const TfNode& node) {
 
 // The start moves so that the update fits. Trailing axes that it fills are copied as runs.
 Value ImportUpdateSlice(const TfNode& node) {
-  const Value x = node.input(0), update = WithRank(node.input(1), x.rank());
+  const Value x = node.input(0);
+  Value update = WithRank(node.input(1), x.rank());
   int partial = x.rank();
   while (partial > 1 && x.dim(partial - 1) == update.dim(partial - 1)) --partial;
   if (partial == 0) return update;

@@ -161,7 +161,7 @@ class Lstm {
     const auto gate = [&](Gate which, const Value& cell) {
       const int64_t place = std::ranges::find(kOnnxOrder, which) - kOnnxOrder.begin();
       const auto own = [&](const Value& all) { return Slice(all, size * place, size * (place + 1), {-1}); };
-      const Value sum = cell && peepholes ? own(sums) + own(peepholes) * cell : own(sums);
+      Value sum = cell && peepholes ? own(sums) + own(peepholes) * cell : own(sums);
       if (!normalizes_) return sum;
       constexpr double kEpsilon = 1e-8;
       return Emit(PrimType_LayerNormFusion, {sum, node_.input(kNorms + which), own(biases)},

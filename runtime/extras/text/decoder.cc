@@ -63,7 +63,8 @@ std::span<float> Decoder::Read(std::span<const int32_t> ids) {
   Check(linnet_session_output(session_.get(), 0, &logits));
   if (logits.dtype != LINNET_FLOAT32) DamagedTables();
   const auto* first = static_cast<const float*>(logits.data);
-  logits_.assign(first, first + logits.size / sizeof(float));
+  const size_t count = logits.size / sizeof(float);
+  logits_.assign(first, first + count);
   return logits_;
 }
 
