@@ -114,6 +114,8 @@ TEST_CASE("Every input has a type and a format that its operator declares") {
   for (const Operator* op : Loadable()) {
     for (size_t i = 0; i < op->inputs.size(); ++i) {
       nnacl::TypeSet others = nnacl::kAnyType;
+      if ((op->input(i).flags & nnacl::kMayBeNarrow) != 0)
+        others.bits &= ~nnacl::SetOf(DataType_Float16, DataType_UInt8).bits;
       if ((others.bits &= ~TypesOf(*op, i).bits) != 0) {
         CheckDamage(*op, StrCat("input ", op->input(i).name, " is ", nnacl::NameOf(FirstOf(others))),
                     [&](Specimen& specimen) {
