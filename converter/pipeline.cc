@@ -7,7 +7,7 @@
 #include "converter/import/external_data.h"
 #include "converter/import/formats.h"
 #include "converter/ir/constants/folding.h"
-#include "converter/passes/caches.h"
+#include "converter/passes/state/caches.h"
 #include "converter/quantize/quantizer.h"
 #include "converter/training/training_file.h"
 

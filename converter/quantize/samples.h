@@ -3,7 +3,7 @@
 #define CONVERTER_QUANTIZE_SAMPLES_H_
 
 #include "converter/emit/loaded.h"
-#include "converter/passes/state.h"
+#include "converter/passes/state/state.h"
 
 namespace linnet::converter {
 

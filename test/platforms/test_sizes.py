@@ -72,6 +72,14 @@ def test_the_whole_runtime_is_within_its_limit(tmp_path):
     mobilenet_v2().run(tmp_path, *runner)
 
 
+def test_the_text_library_is_within_its_limit():
+    library = build("aarch64", "whole", "-DLINNET_XNNPACK=OFF", "-DLINNET_TESTS=OFF")[0].with_name("liblinnet_text.so")
+    subprocess.run(["cmake", "--build", library.parents[1], "--target", "linnet_text"], check=True)
+    subprocess.run(["aarch64-linux-gnu-strip", library], check=True)
+    print(f"The text library has {library.stat().st_size} bytes.")
+    assert library.stat().st_size <= 500_000
+
+
 def test_cropped_for_mobilenet_it_is_within_its_limit_and_names_what_it_lacks(tmp_path):
     case = mobilenet_v2()
     library, runner = cropped("mobilenet", [case], tmp_path)

@@ -55,7 +55,7 @@ class Variants {
     if (variant.empty())
       variant = complete.size() == 1 ? complete[0] : files_.size() == 1 ? files_.begin()->first : kFloat32;
     if (const std::string lacking = LackingIn(variant); !lacking.empty())
-      throw Failure(Code::kFile, StrCat("it lacks ", lacking, "; ", choices));
+      throw Failure(Code::kFile, StrCat("it is a folder that lacks ", lacking, "; ", choices));
     return FilesOf(variant);
   }
 

@@ -3,9 +3,9 @@
 //   for each vector of keys      scores = the sums of the lanes of (key * query)
 //   weights = online softmax(scores)
 //   for each four vectors of the values' width, and each value      sums += weight * value
+#include "nnacl/core/cache.h"
 #include "nnacl/kernels/float/wide/fold.h"
 #include "nnacl/kernels/tier.h"
-#include "nnacl/ops/nn/attention.h"
 #include "nnacl/simd/int8.h"
 #include "nnacl/simd/math.h"
 

@@ -2,14 +2,12 @@
 #ifndef NNACL_OPS_NN_ATTENTION_H_
 #define NNACL_OPS_NN_ATTENTION_H_
 
+#include "nnacl/core/cache.h"
 #include "nnacl/core/call.h"
 
 namespace nnacl {
 
 enum AttentionOperand : size_t { kAttentionMask = 3, kAttentionSinks, kKeyScales, kValueScales };
-
-// An element of a uint8 key or value stands for (code - kCacheZeroPoint) * the scale of its row.
-inline constexpr int kCacheZeroPoint = 128;
 
 // Multiplies the scores, before the mask is added.
 inline constexpr Float kScale{"scale", 1};

@@ -1,4 +1,4 @@
-#include "converter/passes/caches.h"
+#include "converter/passes/state/caches.h"
 
 #include "converter/ir/invocation.h"
 #include "converter/ir/rewrite/patch.h"

@@ -1,8 +1,8 @@
 // What only a decoder with a KV cache needs.
-#ifndef CONVERTER_PASSES_CACHES_H_
-#define CONVERTER_PASSES_CACHES_H_
+#ifndef CONVERTER_PASSES_STATE_CACHES_H_
+#define CONVERTER_PASSES_STATE_CACHES_H_
 
-#include "converter/passes/state.h"
+#include "converter/passes/state/state.h"
 
 namespace linnet::converter {
 
@@ -15,4 +15,4 @@ void NarrowCaches(Model& model, std::vector<StatePair>& pairs, CacheType type, b
 
 }  // namespace linnet::converter
 
-#endif  // CONVERTER_PASSES_CACHES_H_
+#endif  // CONVERTER_PASSES_STATE_CACHES_H_

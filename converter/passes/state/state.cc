@@ -1,4 +1,4 @@
-#include "converter/passes/state.h"
+#include "converter/passes/state/state.h"
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 // Turns pairs of an input and an output into state that stays in the session.
-#ifndef CONVERTER_PASSES_STATE_H_
-#define CONVERTER_PASSES_STATE_H_
+#ifndef CONVERTER_PASSES_STATE_STATE_H_
+#define CONVERTER_PASSES_STATE_STATE_H_
 
 #include "converter/ir/model.h"
 #include "converter/options.h"
@@ -26,4 +26,4 @@ void KeepState(Model& model, const std::vector<StatePair>& pairs);
 
 }  // namespace linnet::converter
 
-#endif  // CONVERTER_PASSES_STATE_H_
+#endif  // CONVERTER_PASSES_STATE_STATE_H_
