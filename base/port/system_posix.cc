@@ -60,7 +60,7 @@ bool WriteAll(int descriptor, std::span<const Bytes> pieces) {
 }
 
 // The whole pages that begin at or before the bytes.
-std::span<std::byte> PagesOf(Bytes bytes) {
+[[maybe_unused]] std::span<std::byte> PagesOf(Bytes bytes) {
   const size_t before = reinterpret_cast<uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
   return {const_cast<std::byte*>(bytes.data()) - before, before + bytes.size()};
 }
