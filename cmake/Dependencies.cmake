@@ -1,11 +1,11 @@
 # Finds the libraries that Linnet stands on. Each comes from the first of these that has it:
 #   1. a folder of its source, given as -DFETCHCONTENT_SOURCE_DIR_<NAME>;
 #   2. an installation under -D<NAME>_ROOT or CMAKE_PREFIX_PATH, or the system's;
-#   3. a download of the version that Debian 12 has.
+#   3. a download of the commit that Debian 12 has.
 include(FetchContent)
 
-# linnet_fetch(<name> <GitHub repository> <revision>) sets source_dir and binary_dir.
-function(linnet_fetch name repository revision)
+# linnet_fetch(<name> <GitHub repository> <commit>) sets source_dir and binary_dir.
+function(linnet_fetch name repository commit)
   string(TOUPPER ${name} upper)
   if(NOT LINNET_FETCH AND NOT FETCHCONTENT_SOURCE_DIR_${upper})
     message(FATAL_ERROR "${name} is missing. Install it, or give -D${upper}_ROOT=<installation>, "
@@ -13,7 +13,7 @@ function(linnet_fetch name repository revision)
   endif()
   message(STATUS "Taking ${name} from its source")
   # Naming a folder that does not exist keeps its CMakeLists.txt from being added, along with its install rules.
-  FetchContent_Declare(${name} URL https://github.com/${repository}/archive/${revision}.tar.gz SOURCE_SUBDIR none)
+  FetchContent_Declare(${name} URL https://github.com/${repository}/archive/${commit}.tar.gz SOURCE_SUBDIR none)
   FetchContent_MakeAvailable(${name})
   FetchContent_GetProperties(${name} SOURCE_DIR source BINARY_DIR binary)
   set(source_dir ${source} PARENT_SCOPE)
@@ -32,11 +32,18 @@ function(linnet_add_fetched)
   add_subdirectory(${source_dir} ${binary_dir} EXCLUDE_FROM_ALL SYSTEM)
 endfunction()
 
-# linnet_dependency(<name> <header> <GitHub repository> <revision> [LIBRARY [LITTLE_USED] <setting>...]) makes the
-# target linnet_<name>. Without LIBRARY, headers are all that there is to it. An app for another device has to carry its
-# libraries, so there a LITTLE_USED one is static if it can be, and the linker keeps only the part that is called.
-function(linnet_dependency name header repository revision)
-  cmake_parse_arguments(PARSE_ARGV 4 arg "LIBRARY;LITTLE_USED" "" "")
+# Without FXDIV_SOURCE_DIR, pthreadpool and XNNPACK clone whatever FXdiv's master is.
+function(linnet_fetch_fxdiv)
+  linnet_fetch(FXdiv Maratyszcza/FXdiv 63058eff77e11aa15bf531df5dd34395ec3017c8)
+  set(FXDIV_SOURCE_DIR ${source_dir} PARENT_SCOPE)
+endfunction()
+
+# linnet_dependency(<name> <header> <GitHub repository> <commit> [LIBRARY [LITTLE_USED] [USES_FXDIV] <setting>...
+# [SOURCES <pattern>]]) makes the target linnet_<name>. Without LIBRARY, headers are all that there is to it. An app for
+# another device has to carry its libraries, so there a LITTLE_USED one is static if it can be, and the linker keeps only
+# the part that is called. SOURCES are compiled in place of the project's own build.
+function(linnet_dependency name header repository commit)
+  cmake_parse_arguments(PARSE_ARGV 4 arg "LIBRARY;LITTLE_USED;USES_FXDIV" SOURCES "")
   string(TOUPPER ${name} upper)
   add_library(linnet_${name} INTERFACE)
   if(NOT FETCHCONTENT_SOURCE_DIR_${upper})
@@ -54,21 +61,26 @@ function(linnet_dependency name header repository revision)
       return()
     endif()
   endif()
-  linnet_fetch(${name} ${repository} ${revision})
-  if(arg_LIBRARY)
-    if(EXISTS ${source_dir}/CMakeLists.txt)
-      linnet_add_fetched(${arg_UNPARSED_ARGUMENTS})
-    else() # It is one source file.
-      add_library(${name} STATIC ${source_dir}/src/${name}.cc)
-      set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-      target_include_directories(${name} SYSTEM PUBLIC ${source_dir}/src)
-    endif()
-    target_link_libraries(linnet_${name} INTERFACE ${name})
-    return()
-  endif()
-  find_path(folder ${header} PATHS ${source_dir} PATH_SUFFIXES single_include include
+  linnet_fetch(${name} ${repository} ${commit})
+  find_path(folder ${header} PATHS ${source_dir} PATH_SUFFIXES single_include include src lib
             REQUIRED NO_CACHE NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
   target_include_directories(linnet_${name} SYSTEM INTERFACE ${folder})
+  if(NOT arg_LIBRARY)
+    return()
+  endif()
+  if(arg_USES_FXDIV AND NOT DEFINED FXDIV_SOURCE_DIR)
+    linnet_fetch_fxdiv()
+  endif()
+  if(arg_SOURCES)
+    file(GLOB sources ${source_dir}/${arg_SOURCES})
+    add_library(${name} STATIC EXCLUDE_FROM_ALL ${sources})
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_include_directories(${name} SYSTEM PRIVATE ${folder})
+    target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections)
+  else()
+    linnet_add_fetched(${arg_UNPARSED_ARGUMENTS})
+  endif()
+  target_link_libraries(linnet_${name} INTERFACE ${name})
 endfunction()
 
 if(LINNET_PTHREADPOOL)
@@ -76,7 +88,7 @@ if(LINNET_PTHREADPOOL)
 endif()
 
 # The generated code asserts that flatc and the headers have the same version, so fetched headers bring their own.
-linnet_dependency(flatbuffers flatbuffers/flatbuffers.h google/flatbuffers v2.0.8)
+linnet_dependency(flatbuffers flatbuffers/flatbuffers.h google/flatbuffers 06c5c7ed0bd987a918cf88caafb094f22cdd1721)
 FetchContent_GetProperties(flatbuffers SOURCE_DIR source_dir BINARY_DIR binary_dir)
 if(flatbuffers_POPULATED AND NOT CMAKE_CROSSCOMPILING)
   linnet_add_fetched(FLATBUFFERS_BUILD_TESTS=OFF FLATBUFFERS_INSTALL=OFF FLATBUFFERS_CXX_FLAGS=-w)
@@ -88,22 +100,30 @@ endif()
 if(LINNET_CPUINFO)
   linnet_dependency(cpuinfo cpuinfo.h pytorch/cpuinfo 082deffc80ce517f81dc2f3aebe6ba671fcd09c9 LIBRARY
                     CPUINFO_BUILD_TOOLS=OFF CPUINFO_BUILD_UNIT_TESTS=OFF CPUINFO_BUILD_MOCK_TESTS=OFF
-                    CPUINFO_BUILD_BENCHMARKS=OFF)
+                    CPUINFO_BUILD_BENCHMARKS=OFF CPUINFO_LOG_LEVEL=none)
 endif()
 if(LINNET_PTHREADPOOL)
+  # Apple's default, dispatch_apply, need not run all items at once, so workers that wait for each other would hang.
+  set(back_end "")
+  if(APPLE)
+    set(back_end PTHREADPOOL_SYNC_PRIMITIVE=condvar)
+  endif()
   linnet_dependency(pthreadpool pthreadpool.h Maratyszcza/pthreadpool 1787867f6183f056420e532eec640cba25efafea LIBRARY
-                    PTHREADPOOL_BUILD_TESTS=OFF PTHREADPOOL_BUILD_BENCHMARKS=OFF)
+                    USES_FXDIV PTHREADPOOL_BUILD_TESTS=OFF PTHREADPOOL_BUILD_BENCHMARKS=OFF ${back_end})
 endif()
 if(LINNET_LIBYUV)
-  linnet_dependency(yuv libyuv.h lemenkov/libyuv b2528b0 LIBRARY LITTLE_USED CMAKE_DISABLE_FIND_PACKAGE_JPEG=ON)
+  # Its own build exports no include folder, and writes CPack's files into ours.
+  linnet_dependency(yuv libyuv.h lemenkov/libyuv b2528b0be934de1918e20c85fc170d809eeb49ab LIBRARY LITTLE_USED
+                    SOURCES source/*.cc)
 endif()
 if(LINNET_XNNPACK)
   linnet_dependency(XNNPACK xnnpack.h google/XNNPACK ae108ef49aa5623b896fc93d4298c49d1750d9ba LIBRARY
-                    XNNPACK_BUILD_TESTS=OFF XNNPACK_BUILD_BENCHMARKS=OFF)
+                    USES_FXDIV XNNPACK_BUILD_TESTS=OFF XNNPACK_BUILD_BENCHMARKS=OFF)
 endif()
 
 if(LINNET_FARMHASH)
-  linnet_dependency(farmhash farmhash.h google/farmhash 0d859a811870d10f53a594927d0d0b97573ad06d LIBRARY LITTLE_USED)
+  linnet_dependency(farmhash farmhash.h google/farmhash 0d859a811870d10f53a594927d0d0b97573ad06d LIBRARY LITTLE_USED
+                    SOURCES src/farmhash.cc)
 endif()
 
 if(LINNET_CONVERTER)
@@ -116,25 +136,26 @@ if(LINNET_CONVERTER)
     endif()
   endif()
   if(NOT Protobuf_FOUND)
-    linnet_fetch(protobuf protocolbuffers/protobuf v21.12)
+    linnet_fetch(protobuf protocolbuffers/protobuf f0dc78d7e6e331b8c6bb2d5283e06aa26883ca7c)
     linnet_add_fetched(protobuf_BUILD_TESTS=OFF protobuf_INSTALL=OFF protobuf_WITH_ZLIB=OFF)
   endif()
 endif()
 
 if(LINNET_TOOLS)
-  linnet_dependency(CLI11 CLI/CLI.hpp CLIUtils/CLI11 v2.1.2)
+  linnet_dependency(CLI11 CLI/CLI.hpp CLIUtils/CLI11 70f8072f9dd2292fd0b9f9e5f58e279f60483ed3)
 endif()
 if(LINNET_TOOLS OR LINNET_CONVERTER)
-  linnet_dependency(json nlohmann/json.hpp nlohmann/json v3.11.2)
+  linnet_dependency(json nlohmann/json.hpp nlohmann/json bc889afb4c5bf1c0d8ee29ef35eaaf4c8bef8a5d)
 endif()
 if((LINNET_TOOLS AND LINNET_CONVERTER) OR LINNET_EXAMPLES)
   linnet_dependency(stb stb_image_resize.h nothings/stb 8b5f1f37b5b75829fc72d38e7b5d4bcbf8a26d55)
 endif()
 if(LINNET_CONVERTER)
-  linnet_dependency(zip zip.h nih-at/libzip v1.7.3 LIBRARY BUILD_TOOLS=OFF BUILD_REGRESS=OFF BUILD_EXAMPLES=OFF
-                    BUILD_DOC=OFF LIBZIP_DO_INSTALL=OFF)
-  linnet_dependency(utf8proc utf8proc.h JuliaStrings/utf8proc v2.8.0 LIBRARY UTF8PROC_INSTALL=OFF)
+  linnet_dependency(zip zip.h nih-at/libzip 66e496489bdae81bfda8b0088172871d8fda0032 LIBRARY BUILD_TOOLS=OFF
+                    BUILD_REGRESS=OFF BUILD_EXAMPLES=OFF BUILD_DOC=OFF LIBZIP_DO_INSTALL=OFF)
+  linnet_dependency(utf8proc utf8proc.h JuliaStrings/utf8proc 1cb28a66ca79a0845e99433fd1056257456cef8b LIBRARY
+                    UTF8PROC_INSTALL=OFF)
 endif()
 if(LINNET_TESTS)
-  linnet_dependency(Catch2 catch2/catch.hpp catchorg/Catch2 v2.13.10)
+  linnet_dependency(Catch2 catch2/catch.hpp catchorg/Catch2 182c910b4b63ff587a3440e08f84f70497e49a81)
 endif()
