@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/port/threads.h"
 #include "base/status.h"
 
 #if defined(__aarch64__) && defined(__linux__)
@@ -15,13 +16,18 @@ namespace linnet {
 namespace {
 
 // Empty if the file is absent.
-std::string ReadText(const std::string& path) {
+std::string ReadText([[maybe_unused]] const std::string& path) {
+#ifdef __EMSCRIPTEN__
+  // Without a file system, opening a file aborts.
+  return {};
+#else
   std::FILE* file = std::fopen(path.c_str(), "r");
   if (!file) return {};
   std::array<char, 4096> text{};
   const size_t size = std::fread(text.data(), 1, text.size(), file);
   std::fclose(file);
   return {text.data(), size};
+#endif
 }
 
 // 0 if the text starts with no number.
@@ -40,6 +46,7 @@ std::string GroupOf(const std::string& groups, std::initializer_list<std::string
 
 std::vector<int> BigCores(std::vector<int> cpus, const std::string& root) {
   const auto speed = [&](int cpu) {
+    if (const int64_t rank = root.empty() ? CoreRank(cpu) : 0; rank > 0) return rank;
     const std::string folder = StrCat(root, "/sys/devices/system/cpu/cpu", cpu);
     const int64_t capacity = NumberIn(ReadText(folder + "/cpu_capacity"));
     return capacity > 0 ? capacity : NumberIn(ReadText(folder + "/cpufreq/cpuinfo_max_freq"));
@@ -69,7 +76,7 @@ int WithinQuota(int cpus, const std::string& root) {
     const std::string first_version = StrCat(root, "/sys/fs/cgroup/cpu", group, "/cpu.cfs_");
     limit(NumberIn(ReadText(first_version + "quota_us")), NumberIn(ReadText(first_version + "period_us")));
   } while (!group.empty());
-  return cpus;
+  return WithinJobLimit(cpus);
 }
 
 uint32_t CurrentCoreId() {

@@ -1,4 +1,4 @@
-// Which CPUs a process should use, from what Linux says of them. Elsewhere those files are absent, and all CPUs count.
+// Which CPUs a process should use, from Linux's files or from threads.h. Where neither tells, all CPUs count.
 #ifndef BASE_PORT_CPUS_H_
 #define BASE_PORT_CPUS_H_
 
@@ -13,7 +13,7 @@ namespace linnet {
 // Those that are not of the slowest kind, or all if they are alike.
 std::vector<int> BigCores(std::vector<int> cpus, const std::string& root = "");
 
-// How many of that many CPUs the process's control groups let it keep busy.
+// How many of that many CPUs the process's control groups, or its job object, let it keep busy.
 int WithinQuota(int cpus, const std::string& root = "");
 
 // The MIDR register of the Arm core that this thread is on, or 0 where the system does not tell.

@@ -145,11 +145,11 @@ int64_t ProcessId() { return GetCurrentProcessId(); }
 int SpareThreads(int wanted) { return wanted; }
 
 std::vector<int> AllowedCpus() {
-  DWORD_PTR allowed = 0, present = 0;
-  GetProcessAffinityMask(GetCurrentProcess(), &allowed, &present);
+  GROUP_AFFINITY allowed{};
+  GetThreadGroupAffinity(GetCurrentThread(), &allowed);
   std::vector<int> cpus;
-  for (int cpu = 0; allowed != 0; ++cpu, allowed >>= 1) {
-    if ((allowed & 1) != 0) cpus.push_back(cpu);
+  for (int cpu = 0; allowed.Mask != 0; ++cpu, allowed.Mask >>= 1) {
+    if ((allowed.Mask & 1) != 0) cpus.push_back(cpu);
   }
   return cpus.empty() ? std::vector{0} : cpus;
 }

@@ -12,6 +12,11 @@
 #endif
 
 namespace linnet {
+
+#if defined(__wasm__) && LINNET_WASM_SIMD
+[[gnu::weak]] const nnacl::Kernels* LinkedTier() { return &nnacl::simd128::kKernels; }
+#endif
+
 namespace {
 
 struct Tier {
@@ -51,8 +56,7 @@ bool HasI8mm() { return HasDotprod() && DetectArmFeatures().i8mm; }
 constexpr Tier kTiers[]{
     {&nnacl::neon::kKernels, Always}, {&nnacl::dotprod::kKernels, HasDotprod}, {&nnacl::i8mm::kKernels, HasI8mm}};
 #elif defined(__wasm__) && LINNET_WASM_SIMD
-// A browser without SIMD refuses the whole module, so nothing is left to choose.
-constexpr Tier kTiers[]{{&nnacl::simd128::kKernels, Always}};
+const Tier kTiers[]{{LinkedTier(), Always}};
 #elif defined(__arm__)
 #define LINNET_BASELINE_IS_SCALAR
 bool HasNeon() { return DetectArmFeatures().neon; }

@@ -18,6 +18,12 @@ class Provider;
 // The tiers that this CPU can run, narrowest first.
 std::vector<const nnacl::Kernels*> AvailableTiers();
 
+#ifdef __wasm__
+// An engine refuses a whole module for one unknown instruction, so a module has a single tier. That is simd128, unless
+// the module has its own definition of this.
+const nnacl::Kernels* LinkedTier();
+#endif
+
 // The widest of them that LINNET_ISA allows.
 Result<const nnacl::Kernels*> ChooseTier();
 

@@ -45,7 +45,7 @@ void ThreadPool::WatchForOverflow(Callback<> work) {
   if (ExchangeOverflowFlag(callers_flag)) has_overflowed = true;
 }
 
-pthreadpool* ThreadPool::LendWorkers() {
+WorkerPool* ThreadPool::LendWorkers() {
   shared_ = true;
   return workers_->handle();
 }

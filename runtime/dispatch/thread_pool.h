@@ -35,15 +35,15 @@ class ThreadPool {
 
   // Runs one inference on the calling thread, and leaves the workers asleep.
   //
-  // With `enlist`, the whole inference is one parallel region of pthreadpool, in which the workers stand by and join
-  // each For as they can. So the caller never waits for a worker to wake. LendWorkers must not be called inside it.
+  // With `enlist`, the whole inference is one parallel region, in which the workers stand by and join each For as they
+  // can. So the caller never waits for a worker to wake. LendWorkers must not be called inside it.
   void Run(bool enlist, Callback<> inference);
 
   // Calls `work`, and sets has_overflowed if a floating-point result overflows in it, on any thread.
   void WatchForOverflow(Callback<> work);
 
   // For a library that drives pthreadpool itself.
-  pthreadpool* LendWorkers();
+  WorkerPool* LendWorkers();
 
   // In the child of a fork, which has none of its parent's threads, starts others and returns true. What was lent
   // before is then of no use.

@@ -5,10 +5,17 @@
 #include <thread>
 
 #include "base/port/system.h"
+#include "runtime/libraries.h"
 
 struct pthreadpool;
 
 namespace linnet {
+
+#if LINNET_PTHREADPOOL
+using WorkerPool = pthreadpool;
+#else
+using WorkerPool = class StandardThreads;
+#endif
 
 // A borrowed callable, which unlike std::function never allocates.
 template <typename... Arguments>
@@ -45,7 +52,7 @@ class Workers {
  public:
   enum class Afterwards { kSpin, kSleep };
 
-  // The caller counts as one, and 0 means one for each CPU. A build without pthreadpool has only the caller, and at
+  // The caller counts as one, and 0 means one for each CPU. On Apple's systems that is each performance core. At
   // the system's limit there are fewer. Throws std::bad_alloc. Tests give it another root for /sys.
   explicit Workers(int threads, bool big_cores = false, const std::string& system_root = "");
   Workers(const Workers&) = delete;
@@ -60,16 +67,17 @@ class Workers {
   // Whether they were started by another process, of which this is a fork.
   bool AreInherited() const { return pool_ && process_ != ProcessId(); }
   // Null for one thread.
-  pthreadpool* handle() const { return pool_; }
+  WorkerPool* handle() const { return pool_; }
 
-  // Calls function(thread) on each thread, the caller's being 0. Callers on several threads take turns.
+  // Calls function(thread) on each thread, the caller's being 0, and at the caller's priority. A worker may be left
+  // out, so the caller must never wait for one to begin. Callers on several threads take turns.
   void OnEveryThread(Callback<int> function, Afterwards afterwards);
 
  private:
   int threads_ = 1;
   bool big_cores_ = false, has_mixed_cores_ = false;
   int64_t process_ = 0;
-  pthreadpool* pool_ = nullptr;
+  WorkerPool* pool_ = nullptr;
 };
 
 }  // namespace linnet

@@ -1,11 +1,17 @@
 // Sessions among the threads of their host.
 #include <atomic>
+#include <bit>
 #include <catch2/catch.hpp>
 #include <cfenv>
+#include <cstring>
+#include <ctime>
 #include <thread>
 
 #ifdef __SSE__
 #include <xmmintrin.h>
+#endif
+#ifdef _WIN32
+#include <windows.h>
 #endif
 
 #include "golden.h"
@@ -89,6 +95,39 @@ TEST_CASE("Threads that race for one session lose none of its runs") {
   race();
   other.join();
   CHECK(runner->GetState(0)->values<float>()[0] == static_cast<float>(runs) + 0.5F);
+}
+
+TEST_CASE("Several threads share a run, and give the bits of one") {
+  const std::vector<float> alone = Runner(Network()).Run(kPixels, kImage);
+  Runner runner(Network(), {.threads = GENERATE(2, 3), .profiling = true});
+  for (int run = 0; run < 3; ++run) {
+    const std::vector<float> shared = runner.Run(kPixels, kImage);
+    REQUIRE(shared.size() == alone.size());
+    CHECK(std::memcmp(shared.data(), alone.data(), alone.size() * sizeof(float)) == 0);
+  }
+  int max_threads = 0;
+  for (size_t i = 0; i < runner->profile_count(); ++i) max_threads = std::max(max_threads, runner->profile(i).threads);
+  CHECK(max_threads > 1);
+}
+
+// Of all the threads of this process.
+double CpuSeconds() {
+#ifdef _WIN32
+  FILETIME start, end, kernel, user;
+  GetProcessTimes(GetCurrentProcess(), &start, &end, &kernel, &user);
+  return static_cast<double>(std::bit_cast<int64_t>(kernel) + std::bit_cast<int64_t>(user)) * 1e-7;
+#else
+  return static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+#endif
+}
+
+TEST_CASE("Workers sleep between runs") {
+  Runner runner(Network(), {.threads = 2, .provider = GENERATE(from_range(Providers()))});
+  runner.Run(kPixels, kImage);
+  const double before = CpuSeconds();
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  // A worker that spins, as pthreadpool's do unless told not to, takes about 30 ms.
+  CHECK(CpuSeconds() - before < 0.005);
 }
 
 // Rounding, and whether subnormal numbers count as zero.
