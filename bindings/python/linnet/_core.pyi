@@ -40,7 +40,7 @@ class _Host:
 class Session(_Host):
     def __init__(
         self,
-        model: _Path | bytes | bytearray | memoryview,
+        model: _Path | bytes | bytearray | memoryview | Session,
         threads: int = 1,
         provider: str | None = None,
         *,
@@ -50,6 +50,7 @@ class Session(_Host):
         float16_arithmetic: bool = False,
         big_cores: bool = False,
         seed: int | None = None,
+        flush_subnormals: bool = False,
         **guards: Unpack[_Guards],
     ) -> None: ...
     def run(self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any]) -> list[Any]: ...

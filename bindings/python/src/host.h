@@ -109,10 +109,11 @@ class Host {
     return engine_.model();
   }
 
-  // Takes the limits and verify_checksum out of `arguments`.
-  Model Load(nb::handle source, const nb::kwargs& arguments, SessionOptions& options) {
+  // Takes the limits and verify_checksum out of `arguments`. The model is that of `sibling`, if there is one.
+  Model Load(nb::handle source, const nb::kwargs& arguments, SessionOptions& options, const Host* sibling = nullptr) {
     TakeGuards(arguments, signals_, options);
-    Model loaded = LoadModel(source, buffer_);
+    Model loaded = sibling ? sibling->model() : LoadModel(source, buffer_);
+    if (sibling) buffer_ = sibling->buffer_;
     for (size_t i = 0; i < loaded.input_count() + loaded.default_count(); ++i)
       input_names_.push_back(ToText(loaded.input(i).name));
     return loaded;

@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include "host.h"
+#include "runtime/dispatch/float_mode.h"
 
 namespace linnet::python {
 namespace {
@@ -20,13 +21,16 @@ class PythonSession : public Host<Session> {
  public:
   PythonSession(nb::handle source, int threads, std::optional<std::string> provider, bool profiling,
                 nb::object observer, nb::object printer, bool float16_arithmetic, bool big_cores,
-                std::optional<uint64_t> seed, const nb::kwargs& guards)
-      : observer_(Listen(std::move(observer))), printer_(Listen(std::move(printer))) {
+                std::optional<uint64_t> seed, bool flush_subnormals, const nb::kwargs& guards)
+      : observer_(Listen(std::move(observer))),
+        printer_(Listen(std::move(printer))),
+        added_float_mode_(flush_subnormals ? kFlushSubnormals : 0) {
     SessionOptions options{threads,    std::move(provider),       profiling, observer_ ? Show : nullptr,
                            &observer_, printer_ ? Show : nullptr, &printer_, float16_arithmetic,
                            big_cores};
     options.seed = seed;
-    const Model loaded = Load(source, guards, options);
+    const PythonSession* sibling = nb::isinstance<PythonSession>(source) ? nb::cast<PythonSession*>(source) : nullptr;
+    const Model loaded = Load(source, guards, options, sibling);
     for (const nb::handle name : guards.keys())
       throw nb::type_error(StrCat("Session has no argument ", Quoted(FromText(name))).c_str());
     engine_ = Take(Session::Create(loaded, options));
@@ -45,7 +49,10 @@ class PythonSession : public Host<Session> {
     SetInputs(values, model().input_count());
     SetInputsWithDefaults(values);
     for (size_t i = 0; i < storages_.size(); ++i) Check(engine_.OfferOutput(i, storages_[i].Offer()));
-    static_cast<void>(Work({&observer_, &printer_}, [this] { return engine_.Run(); }));
+    static_cast<void>(Work({&observer_, &printer_}, [this] {
+      const ScopedFloatMode mode(FloatMode() | added_float_mode_);
+      return engine_.Run();
+    }));
     nb::list results;
     for (size_t i = 0; i < (chosen.empty() ? model().output_count() : chosen.size()); ++i) {
       const size_t index = chosen.empty() ? i : chosen[i];
@@ -99,6 +106,7 @@ class PythonSession : public Host<Session> {
 
   Listener observer_;
   Listener printer_;
+  uint32_t added_float_mode_;
   // For each output: None, or the labels of its columns.
   std::vector<nb::object> labels_;
   std::vector<ResultMemory> storages_;
@@ -109,11 +117,12 @@ class PythonSession : public Host<Session> {
 void BindSession(nb::module_& module) {
   BindHost<PythonSession>(module, "Session", "A loaded .lnt model, ready to run on one thread at a time.")
       .def(nb::init<nb::handle, int, std::optional<std::string>, bool, nb::object, nb::object, bool, bool,
-                    std::optional<uint64_t>, nb::kwargs>(),
+                    std::optional<uint64_t>, bool, nb::kwargs>(),
            nb::arg("model"), nb::arg("threads") = 1, nb::arg("provider") = nb::none(), nb::kw_only(),
            nb::arg("profiling") = false, nb::arg("observer") = nb::none(), nb::arg("printer") = nb::none(),
            nb::arg("float16_arithmetic") = false, nb::arg("big_cores") = false, nb::arg("seed") = nb::none(),
-           nb::arg("guards"), "Loads a model from a path, or from its bytes.")
+           nb::arg("flush_subnormals") = false, nb::arg("guards"),
+           "Loads a model from a path or from its bytes, or shares that of another session.")
       .def("run", &PythonSession::Run, nb::arg("output_names").none(), nb::arg("input_feed"),
            "Runs the model on a mapping from names to arrays. Returns the named outputs, or for None all of them.")
       .def("reset_state", &PythonSession::ResetState, "Gives the state its first values again.")

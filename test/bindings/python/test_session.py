@@ -200,3 +200,15 @@ def test_a_closed_session_refuses_every_use():
         with pytest.raises(linnet.Error, match="closed"):
             use()
     assert (y == -feed["x"]).all()
+
+
+@pytest.mark.parametrize("is_file", [False, True])
+def test_a_session_shares_the_model_of_another_and_outlives_it(model, is_file, tmp_path):
+    path = tmp_path / "model.lnt"
+    path.write_bytes(model)
+    with linnet.Session(path if is_file else bytearray(model)) as first:
+        path.unlink()
+        second = linnet.Session(first, threads=2)
+    assert_close(second.run(None, {"x": X}), EXPECTED)
+    with pytest.raises(linnet.Error, match="closed"):
+        linnet.Session(first)
