@@ -13,10 +13,11 @@ target_link_libraries(linnet_python PRIVATE linnet_converter linnet_runtime linn
 set_target_properties(linnet_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 
 # Links, so that an edit needs no build.
-file(MAKE_DIRECTORY ${package})
 linnet_sources(files linnet/*.py linnet/*.pyi linnet/py.typed)
 foreach(file IN LISTS files)
-  cmake_path(GET file FILENAME name)
+  cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/linnet OUTPUT_VARIABLE name)
+  cmake_path(GET name PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${package}/${folder})
   file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
 endforeach()
 

@@ -42,6 +42,8 @@ def verify(
     provider: str | None = None,
 ) -> Verification:
     """Raises Error, with the name of the first tensor that differs. Inputs that are left out are made up."""
+    if onnxruntime.__name__ != "onnxruntime":
+        raise Error("verify compares with ONNX Runtime, and linnet.onnxruntime.install() has put Linnet in its place")
     values, declared = _run_linnet(model, inputs or {}, provider)
     source = onnx.load(model, format="protobuf")
     oracle = _Oracle(source, values, declared)

@@ -1,0 +1,52 @@
+"""The entries of a session's configuration that change what ONNX Runtime computes, loads or writes.
+
+The others choose threads, memory, logging or among exact rewrites, or mean nothing to ONNX Runtime on a CPU.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from linnet.onnxruntime import _errors as errors
+from linnet.onnxruntime._enums import GraphOptimizationLevel
+from linnet.onnxruntime._options import SessionOptions
+
+DATA_FOLDER = "session.model_external_initializers_file_folder_path"
+FLUSH_SUBNORMALS = "session.set_denormal_as_zero"
+
+
+class _Refusal(NamedTuple):
+    key: str
+    value: str
+    reason: str
+    operators: tuple[str, ...] = ()
+    """If there are any, the entry does nothing to a model without them."""
+
+
+_REFUSALS = [
+    _Refusal("optimization.enable_gelu_approximation", "1", "computes GELU exactly", ("Erf", "Gelu", "BiasGelu")),
+    _Refusal("optimization.enable_cast_chain_elimination", "1", "keeps the casts that lose digits", ("Cast",)),
+    _Refusal("session.enable_quant_qdq_cleanup", "1", "keeps the rounding of QuantizeLinear", ("QuantizeLinear",)),
+    _Refusal("mlas.qnbit.force_fp32", "1", "follows each node's accuracy_level", ("MatMulNBits",)),
+    _Refusal("session.gqa_value_layout", "BNHS", "has only the standard layout of caches", ("GroupQueryAttention",)),
+    _Refusal("session.disable_cpu_ep_fallback", "1", "runs only on the CPU"),
+    _Refusal("session.load_model_format", "ORT", "reads only the ONNX format"),
+    _Refusal("session.save_model_format", "ORT", "writes only the ONNX format"),
+    _Refusal("session.compile_only", "1", "writes no compiled models but its own"),
+    _Refusal("ep.context_enable", "1", "writes no compiled models but its own"),
+]
+
+
+def check_config(options: SessionOptions, operators: Callable[[], set[str]]) -> None:
+    for key, value, reason, affected in _REFUSALS:
+        if options._config.get(key) == value and (not affected or operators().intersection(affected)):
+            raise errors.NotImplemented(f'the option {key} cannot be "{value}": Linnet {reason}')
+
+
+def allows_passes(options: SessionOptions, operators: Callable[[], set[str]]) -> bool:
+    """Without them a model is many times slower, so they are left out only where ONNX Runtime's results would change.
+
+    That is where it is told to compute a quantised model in floats.
+    """
+    is_disabled = options.graph_optimization_level == GraphOptimizationLevel.ORT_DISABLE_ALL
+    in_floats = is_disabled or options._config.get("session.disable_quant_qdq") == "1"
+    return not (in_floats and "QuantizeLinear" in operators())
