@@ -28,6 +28,7 @@ from linnet._text import Generator, Tokenizer
 
 if TYPE_CHECKING:
     from linnet import backend as backend
+    from linnet import onnxruntime as onnxruntime
     from linnet._verify import verify as verify
 
 __all__ = [
@@ -59,9 +60,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """These two need onnx, which the rest of the package does without, so they load on first use."""
-    if name == "backend":
-        return importlib.import_module("linnet.backend")
+    """These load on first use: two need onnx, which the rest does without, and onnxruntime takes time."""
+    if name in ("backend", "onnxruntime"):
+        return importlib.import_module(f"linnet.{name}")
     if name == "verify":
         return importlib.import_module("linnet._verify").verify
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,6 +1,6 @@
 """The entries of a session's configuration that change what ONNX Runtime computes, loads or writes.
 
-The others choose threads, memory, logging or among exact rewrites, or mean nothing to ONNX Runtime on a CPU.
+The others choose threads, memory, logging or among exact rewrites and kernels, or mean nothing on a CPU.
 """
 
 from collections.abc import Callable

@@ -9,7 +9,7 @@ from linnet.onnxruntime.capi import onnxruntime_pybind11_state as errors
 
 LIBRARY = """
 import importlib.metadata, importlib.util
-import linnet.onnxruntime
+import linnet
 linnet.onnxruntime.install()
 linnet.onnxruntime.install()
 

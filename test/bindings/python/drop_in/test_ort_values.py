@@ -159,3 +159,22 @@ def test_a_binding_belongs_to_its_session_and_to_the_cpu():
         binding.bind_output("y", "cuda")
     with pytest.raises(RuntimeError, match="address 0"):
         binding.bind_input("x", "cpu", 0, np.float32, [2, 3], 0)
+
+
+def test_the_calls_for_devices_and_allocators_know_the_cpu():
+    def program(ort):
+        session = load(ort, layer())
+        arena = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
+        ort.create_and_register_allocator(arena, ort.OrtArenaCfg({"max_mem": 0}))
+        infos = [info.name for info in session.get_input_memory_infos() + session.get_output_memory_infos()]
+        device = ort.OrtDevice.make("cpu", 0)
+        value = session.create_ortvalue_from_shape_and_type([2, 3], np.float32, "cpu")
+        return infos, device.device_type(), device.device_id(), facts(value)
+
+    agree(program)
+
+
+def test_tensors_are_copied():
+    target = ort.OrtValue.ortvalue_from_shape_and_type(X.shape, np.float32)
+    ort.copy_tensors([ort.OrtValue.ortvalue_from_numpy(X)], [target])
+    assert_close(target.numpy(), X)
