@@ -16,6 +16,9 @@ function(linnet_fetch name repository commit)
   FetchContent_Declare(${name} URL https://github.com/${repository}/archive/${commit}.tar.gz SOURCE_SUBDIR none)
   FetchContent_MakeAvailable(${name})
   FetchContent_GetProperties(${name} SOURCE_DIR source BINARY_DIR binary)
+  # A package has to pass these on.
+  file(GLOB licences LIST_DIRECTORIES FALSE ${source}/LICENSE* ${source}/COPYING)
+  file(COPY ${licences} DESTINATION ${PROJECT_BINARY_DIR}/licences/${name} NO_SOURCE_PERMISSIONS)
   set(source_dir ${source} PARENT_SCOPE)
   set(binary_dir ${binary} PARENT_SCOPE)
 endfunction()
@@ -87,15 +90,7 @@ if(LINNET_PTHREADPOOL)
   find_package(Threads REQUIRED)
 endif()
 
-# The generated code asserts that flatc and the headers have the same version, so fetched headers bring their own.
-linnet_dependency(flatbuffers flatbuffers/flatbuffers.h google/flatbuffers 06c5c7ed0bd987a918cf88caafb094f22cdd1721)
-FetchContent_GetProperties(flatbuffers SOURCE_DIR source_dir BINARY_DIR binary_dir)
-if(flatbuffers_POPULATED AND NOT CMAKE_CROSSCOMPILING)
-  linnet_add_fetched(FLATBUFFERS_BUILD_TESTS=OFF FLATBUFFERS_INSTALL=OFF FLATBUFFERS_CXX_FLAGS=-w)
-  set(FLATC_PROGRAM flatc)
-else()
-  find_program(FLATC_PROGRAM flatc HINTS ${FLATBUFFERS_ROOT} PATH_SUFFIXES bin REQUIRED)
-endif()
+include(FlatBuffers)
 
 if(LINNET_CPUINFO)
   linnet_dependency(cpuinfo cpuinfo.h pytorch/cpuinfo 082deffc80ce517f81dc2f3aebe6ba671fcd09c9 LIBRARY

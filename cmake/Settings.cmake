@@ -104,6 +104,19 @@ function(linnet_compile_again target folder)
   endforeach()
 endfunction()
 
+# Makes this folder's headers appear in another. On Windows a symbolic link needs special rights, and without them each
+# header gets a file that includes it.
+function(linnet_mirror_headers mirror)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${mirror} SYMBOLIC RESULT failed)
+  if(NOT failed OR IS_SYMLINK ${mirror})
+    return()
+  endif()
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h *.inc)
+  foreach(header IN LISTS headers)
+    file(CONFIGURE OUTPUT ${mirror}/${header} CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${header}\"\n")
+  endforeach()
+endfunction()
+
 # linnet_layer(<target> SOURCES <file>... [USES <target>...]) makes the object library of one layer.
 # Operators and kernels register themselves from constructors, which a static library would drop, so whatever links
 # <target> gets all of its objects. It sees the headers of its own folder and of the layers that it uses, and no others.
@@ -112,7 +125,7 @@ function(linnet_layer target)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   set(include_root ${PROJECT_BINARY_DIR}/layers/${folder})
   file(MAKE_DIRECTORY ${include_root})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${include_root}/${folder} SYMBOLIC)
+  linnet_mirror_headers(${include_root}/${folder})
   add_library(${target} OBJECT ${arg_SOURCES})
   linnet_compile_by_folder(${target})
   target_include_directories(${target} PUBLIC ${include_root})

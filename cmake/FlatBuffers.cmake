@@ -1,0 +1,80 @@
+# Makes the target linnet_flatbuffers, and sets FLATC_PROGRAM. Generated code asserts that flatc and the headers have one
+# version, so an installed flatc is used only together with its own headers. Otherwise both come from the pinned source.
+add_library(linnet_flatbuffers INTERFACE)
+find_program(FLATC_PROGRAM flatc HINTS ${FLATBUFFERS_ROOT} PATH_SUFFIXES bin NO_CMAKE_FIND_ROOT_PATH)
+
+function(linnet_headers_match_flatc include_dir result)
+  set(${result} FALSE PARENT_SCOPE)
+  if(NOT FLATC_PROGRAM OR NOT EXISTS ${include_dir}/flatbuffers/base.h)
+    return()
+  endif()
+  execute_process(COMMAND ${FLATC_PROGRAM} --version OUTPUT_VARIABLE greeting)
+  string(REGEX MATCH "[0-9]+[.][0-9]+[.][0-9]+" of_flatc "${greeting}")
+  file(STRINGS ${include_dir}/flatbuffers/base.h defines REGEX "^#define FLATBUFFERS_VERSION_(MAJOR|MINOR|REVISION) ")
+  string(REGEX MATCHALL "[0-9]+" numbers "${defines}")
+  list(JOIN numbers . of_headers)
+  if(of_flatc VERSION_EQUAL of_headers AND of_flatc VERSION_GREATER_EQUAL 2.0.8)
+    set(${result} TRUE PARENT_SCOPE)
+  endif()
+endfunction()
+
+# It runs on this machine, so it is a project of its own, which must not see what a cross build puts in the environment.
+function(linnet_build_flatc source_dir binary_dir)
+  message(STATUS "Building flatc for this machine")
+  set(cmake ${CMAKE_COMMAND})
+  if(CMAKE_CROSSCOMPILING)
+    set(hidden CC CXX CFLAGS CXXFLAGS LDFLAGS SDKROOT CMAKE_TOOLCHAIN_FILE IPHONEOS_DEPLOYMENT_TARGET)
+    list(TRANSFORM hidden PREPEND --unset=)
+    list(PREPEND cmake ${CMAKE_COMMAND} -E env ${hidden})
+  endif()
+  set(generator "")
+  if(NOT CMAKE_HOST_WIN32) # There, only the default generator finds Visual Studio's compiler.
+    set(generator -G ${CMAKE_GENERATOR} -DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM})
+  endif()
+  execute_process(COMMAND ${cmake} -S ${source_dir} -B ${binary_dir} ${generator} -DCMAKE_BUILD_TYPE=Debug
+                          -DCMAKE_CXX_FLAGS_DEBUG=-w -DCMAKE_RUNTIME_OUTPUT_DIRECTORY_DEBUG=${binary_dir}/bin
+                          -DCMAKE_POLICY_VERSION_MINIMUM=3.5 -DFLATBUFFERS_BUILD_TESTS=OFF -DFLATBUFFERS_LIBCXX_WITH_CLANG=OFF
+                  RESULT_VARIABLE failed OUTPUT_VARIABLE log ERROR_VARIABLE log)
+  if(NOT failed)
+    execute_process(COMMAND ${cmake} --build ${binary_dir} --config Debug --target flatc
+                    RESULT_VARIABLE failed OUTPUT_VARIABLE log ERROR_VARIABLE log)
+  endif()
+  if(failed)
+    message(FATAL_ERROR "flatc could not be built for this machine. Install a C++ compiler for it, or FlatBuffers 2.0.8 "
+                        "or later with its headers, and give -DFLATBUFFERS_ROOT=<installation>.\n${log}")
+  endif()
+  unset(FLATC_PROGRAM CACHE)
+  find_program(FLATC_PROGRAM flatc PATHS ${binary_dir}/bin REQUIRED NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+endfunction()
+
+# Sets include_dir.
+function(linnet_find_flatbuffers)
+  if(FLATC_PROGRAM AND NOT FETCHCONTENT_SOURCE_DIR_FLATBUFFERS)
+    find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h HINTS ${FLATBUFFERS_ROOT} PATH_SUFFIXES include)
+    set(include_dir ${FLATBUFFERS_INCLUDE_DIR})
+    linnet_headers_match_flatc(${include_dir} match)
+    if(match)
+      return(PROPAGATE include_dir)
+    endif()
+    file(REAL_PATH ${FLATC_PROGRAM} program)
+    cmake_path(SET beside NORMALIZE ${program}/../../include)
+    linnet_headers_match_flatc(${beside} match)
+    if(match)
+      # A cross build must not see the rest of this machine's headers.
+      set(include_dir ${LINNET_GENERATED_DIR}/flatc_headers)
+      file(REMOVE_RECURSE ${include_dir})
+      file(COPY ${beside}/flatbuffers/ DESTINATION ${include_dir}/flatbuffers)
+      return(PROPAGATE include_dir)
+    endif()
+  endif()
+  linnet_fetch(flatbuffers google/flatbuffers 06c5c7ed0bd987a918cf88caafb094f22cdd1721)
+  set(include_dir ${source_dir}/include)
+  linnet_headers_match_flatc(${include_dir} match)
+  if(NOT match)
+    linnet_build_flatc(${source_dir} ${binary_dir})
+  endif()
+  return(PROPAGATE include_dir)
+endfunction()
+
+linnet_find_flatbuffers()
+target_include_directories(linnet_flatbuffers SYSTEM INTERFACE ${include_dir})
