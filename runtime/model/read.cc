@@ -1,5 +1,6 @@
 #include "runtime/model/read.h"
 
+#include <array>
 #include <cstring>
 
 #include "nnacl/core/panels.h"
@@ -52,7 +53,6 @@ Status ReadStrings(const schema::Tensor& stored, Bytes bytes, Tensor& tensor, Wo
   const auto count = static_cast<size_t>(tensor.count());
   if (count >= bytes.size() / sizeof(uint64_t)) return Invalid(stored, "has too few bytes for its strings");
   LINNET_TRY(budget.Spend(count));
-  const auto* offsets = reinterpret_cast<const uint64_t*>(bytes.data());
   const Bytes stored_text = bytes.subspan((count + 1) * sizeof(uint64_t));
   // Equal constants share their bytes in the file, so this can only be bounded loosely.
   constexpr size_t kMaxCopies = 64;
@@ -61,9 +61,12 @@ Status ReadStrings(const schema::Tensor& stored, Bytes bytes, Tensor& tensor, Wo
       model.texts.emplace_back(reinterpret_cast<const char*>(stored_text.data()), stored_text.size());
   std::vector<NnaclString>& strings = model.strings.emplace_back(count);
   for (size_t i = 0; i < count; ++i) {
-    if (offsets[i] > offsets[i + 1] || offsets[i + 1] > text.size())
-      return Invalid(stored, "has a string out of range");
-    strings[i] = {text.data() + offsets[i], static_cast<size_t>(offsets[i + 1] - offsets[i])};
+    // The file may be aligned to 4 bytes only.
+    std::array<uint64_t, 2> offsets{};
+    std::memcpy(offsets.data(), bytes.data() + i * sizeof(uint64_t), sizeof offsets);
+    const auto [begin, end] = offsets;
+    if (begin > end || end > text.size()) return Invalid(stored, "has a string out of range");
+    strings[i] = {text.data() + begin, static_cast<size_t>(end - begin)};
   }
   tensor.data_ = strings.data();
   return {};

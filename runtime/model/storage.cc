@@ -15,6 +15,11 @@ uint32_t LastFourBytes(Bytes bytes) {
   return number;
 }
 
+// The loader has copied some constants elsewhere.
+bool Contains(Bytes whole, Bytes part) {
+  return reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(whole.data()) < whole.size();
+}
+
 }  // namespace
 
 Result<std::unique_ptr<ModelStorage>> ModelStorage::Map(Result<OpenFile> file, uint64_t offset,
@@ -45,8 +50,10 @@ void ModelStorage::Align() {
   const Bytes given = bytes();
   // So small a model can run in microseconds, of which looking at its file would take a tenth.
   constexpr size_t kMaxCopiedFile = 512 << 10;
-  const bool is_small_file = file_ && given.size() <= kMaxCopiedFile;
-  if (!is_small_file && reinterpret_cast<uintptr_t>(given.data()) % kBufferAlignment == 0) return;
+  const bool is_small = given.size() <= kMaxCopiedFile;
+  // An App Bundle aligns its assets to 4 bytes, and the kernels need only an element's alignment.
+  const size_t alignment = is_small ? kBufferAlignment : alignof(float);
+  if (!(is_small && file_) && reinterpret_cast<uintptr_t>(given.data()) % alignment == 0) return;
   struct Copy {
     Allocator allocator;
     Buffer buffer{allocator};
@@ -66,8 +73,8 @@ void ModelStorage::SetSize(size_t size) {
 // Weights lie in the order of their first use. A part that does not is only left resident.
 void ModelStorage::MarkRarelyRead(Bytes part) {
   constexpr size_t kMinSize = 128 << 10;
-  if (part.size() >= kMinSize && (rarely_read_.empty() || std::to_address(rarely_read_.back().end()) <= part.data()))
-    rarely_read_.push_back(part);
+  if (part.size() < kMinSize || !Contains(bytes(), part)) return;
+  if (rarely_read_.empty() || std::to_address(rarely_read_.back().end()) <= part.data()) rarely_read_.push_back(part);
 }
 
 bool ModelStorage::HasRightChecksum() const {
