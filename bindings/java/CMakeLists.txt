@@ -1,10 +1,19 @@
-# liblinnet_jni, which holds the whole runtime, and linnet.jar. On Android, Gradle compiles the classes.
-add_library(linnet_jni SHARED src/main/cpp/native.cc)
-target_link_libraries(linnet_jni PRIVATE Linnet::static)
+# liblinnet_jni, which holds the whole runtime and exports its C API too, and linnet.jar. For Android, aar.py or Gradle
+# compiles the classes.
+add_library(linnet_jni SHARED src/main/cpp/native.cc src/main/cpp/tensors.cc)
+target_link_libraries(linnet_jni PRIVATE linnet_runtime)
 target_compile_definitions(linnet_jni PRIVATE LINNET_TEXT=$<BOOL:${LINNET_TEXT}>)
 if(LINNET_TEXT)
   target_sources(linnet_jni PRIVATE src/main/cpp/text.cc)
   target_link_libraries(linnet_jni PRIVATE linnet_text_objects)
+endif()
+if(NOT APPLE AND NOT WIN32)
+  # The NDK links libc++ statically, and an app's own copy must not meet ours.
+  file(READ ${PROJECT_SOURCE_DIR}/runtime/exports.map exports)
+  string(REPLACE "global:" "global:\n    Java_ai_linnet_*;" exports "${exports}")
+  file(CONFIGURE OUTPUT exports.map CONTENT "${exports}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/runtime/exports.map)
+  target_link_options(linnet_jni PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 endif()
 if(NOT ANDROID)
   find_package(JNI REQUIRED COMPONENTS JVM)
@@ -12,7 +21,6 @@ if(NOT ANDROID)
   include(UseJava)
   target_link_libraries(linnet_jni PRIVATE JNI::JNI)
   linnet_sources(classes src/main/java/ai/linnet/*.java)
-  # Android has Java 8's library.
   set(CMAKE_JAVA_COMPILE_FLAGS --release 8 -Xlint:all,-options)
   add_jar(linnet_jar ${classes} OUTPUT_NAME linnet OUTPUT_DIR ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 endif()

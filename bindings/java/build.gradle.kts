@@ -1,4 +1,4 @@
-// An Android library module. It has not been built: see docs/mobile.md.
+// An Android library module, for building Linnet within an app. It is untried: see docs/android.md.
 plugins { id("com.android.library") }
 
 android {
@@ -6,10 +6,12 @@ android {
     compileSdk = 35
     ndkVersion = "27.2.12479018"
 
+    sourceSets["main"].java.srcDir("src/android/java")
+
     defaultConfig {
         minSdk = 24
         consumerProguardFiles("proguard-rules.pro")
-        ndk { abiFilters += listOf("arm64-v8a", "x86_64") }
+        ndk { abiFilters += listOf("arm64-v8a", "armeabi-v7a", "x86_64") }
         externalNativeBuild {
             cmake {
                 targets += "linnet_jni"

@@ -1,5 +1,7 @@
 // Takes the model y = x + total, whose state `total` becomes y, one that gives back its picture, a cast from
 // int64 to int16, a Not, y = w + noise, whose input w has the default 100, and that of tflite_labelled.py.
+import static checks.Checks.*;
+
 import ai.linnet.*;
 import java.io.File;
 import java.io.RandomAccessFile;
@@ -12,24 +14,6 @@ import java.util.Map;
 public final class BindingTest {
   /** Beyond 16 bits, where JNI's strings are no UTF-8. */
   private static final String X = "x \uD83D\uDC26";
-
-  private static void check(boolean holds) {
-    if (!holds) throw new AssertionError();
-  }
-
-  private static void same(float[] got, float... want) {
-    if (!Arrays.equals(got, want)) throw new AssertionError(Arrays.toString(got));
-  }
-
-  private static void refuses(Class<?> type, String message, Runnable action) {
-    try {
-      action.run();
-    } catch (RuntimeException error) {
-      if (type.isInstance(error) && error.getMessage().contains(message)) return;
-      throw error;
-    }
-    throw new AssertionError("nothing said " + message);
-  }
 
   private static void runsAndKeepsState(Model model) {
     ValueInfo input = model.inputs().get(0);

@@ -1,4 +1,6 @@
 // Takes the model and the stop token of binding_answers.py, and prints the results of its cases.
+import static checks.Checks.*;
+
 import ai.linnet.*;
 import java.io.File;
 import java.util.ArrayList;
@@ -6,25 +8,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
 public final class TextTest {
   private static final String TEXT = "\uFEFFa\0 \uD83D\uDC26 \u00E9<|im_end|>";
-
-  private static void check(boolean holds) {
-    if (!holds) throw new AssertionError();
-  }
-
-  private static <T extends RuntimeException> T refuses(Class<T> type, String message, Runnable action) {
-    try {
-      action.run();
-    } catch (RuntimeException error) {
-      if (type.isInstance(error) && error.getMessage().contains(message)) return type.cast(error);
-      throw error;
-    }
-    throw new AssertionError("nothing said " + message);
-  }
 
   private static String json(Object value) {
     if (value instanceof int[]) return Arrays.toString((int[]) value);
@@ -116,6 +107,17 @@ public final class TextTest {
     refuses(IllegalStateException.class, "generator is closed", () -> generator.generate("a"));
   }
 
+  private static void aCloseEndsAnotherThreadsAnswers(Generator generator) throws InterruptedException {
+    CountDownLatch underWay = new CountDownLatch(1);
+    CompletableFuture<Void> answers =
+        CompletableFuture.runAsync(() -> refuses(IllegalStateException.class, "closed", () -> {
+          while (true) generator.generate(TEXT, sampling()).forEach(piece -> underWay.countDown());
+        }));
+    check(underWay.await(60, TimeUnit.SECONDS));
+    generator.close();
+    answers.join();
+  }
+
   private static float[] logits(Session session, int position, long... ids) {
     session.setInput("input_ids", Tensor.of(ids, 1, ids.length));
     session.setInput(
@@ -140,6 +142,7 @@ public final class TextTest {
     Tokenizer tokenizer = new Tokenizer(model);
     Generator generator = new Generator(model);
     rewinds(new Session(model));
+    aCloseEndsAnotherThreadsAnswers(new Generator(model));
     refuses(LinnetException.class, "no provider", () -> new Generator(model, new Session.Options().provider("gpu")));
     model.close();
     refuses(IllegalStateException.class, "model is closed", () -> new Tokenizer(model));

@@ -6,7 +6,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <new>
+#include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "linnet/linnet.h"
 
@@ -17,6 +21,9 @@
 
 namespace linnet::java {
 
+enum Role : jint { kInput, kOutput, kState };
+
+inline linnet_session* SessionOf(jlong handle) { return reinterpret_cast<linnet_session*>(handle); }
 inline linnet_model* ModelOf(jlong handle) { return reinterpret_cast<linnet_model*>(handle); }
 inline linnet_options* OptionsOf(jlong handle) { return reinterpret_cast<linnet_options*>(handle); }
 
@@ -54,6 +61,47 @@ inline void Throw(JNIEnv* env, linnet_status status, const char* message) {
 inline bool Succeeded(JNIEnv* env, linnet_status status) {
   if (status != LINNET_OK) Throw(env, status, linnet_last_error());
   return status == LINNET_OK;
+}
+
+// Like Succeeded, for a call that copies its arguments and so may run out of memory.
+template <typename Call>
+bool CallSucceeded(JNIEnv* env, const Call& call) {
+  try {
+    return Succeeded(env, call());
+  } catch (const std::bad_alloc&) {
+    Throw(env, LINNET_OUT_OF_MEMORY, "out of memory");
+    return false;
+  }
+}
+
+inline std::string StringOf(JNIEnv* env, jbyteArray array) {
+  const jsize size = env->GetArrayLength(array);
+  std::string text(size, '\0');
+  env->GetByteArrayRegion(array, 0, size, reinterpret_cast<jbyte*>(text.data()));
+  return text;
+}
+
+inline std::vector<std::string> StringsOf(JNIEnv* env, jobjectArray arrays) {
+  std::vector<std::string> strings;
+  for (jsize i = 0; i < env->GetArrayLength(arrays); ++i) {
+    jobject array = env->GetObjectArrayElement(arrays, i);
+    strings.push_back(StringOf(env, static_cast<jbyteArray>(array)));
+    // A long array would fill the table of local references.
+    env->DeleteLocalRef(array);
+  }
+  return strings;
+}
+
+inline std::vector<linnet_string> ViewsOf(const std::vector<std::string>& strings) {
+  std::vector<linnet_string> views(strings.size());
+  for (size_t i = 0; i < views.size(); ++i) views[i] = {strings[i].data(), strings[i].size()};
+  return views;
+}
+
+inline std::span<std::byte> BytesOf(JNIEnv* env, jobject buffer) {
+  if (!buffer) return {};
+  return {static_cast<std::byte*>(env->GetDirectBufferAddress(buffer)),
+          static_cast<size_t>(env->GetDirectBufferCapacity(buffer))};
 }
 
 // The bytes end with a zero.

@@ -2,22 +2,27 @@
 #include <jni.h>
 
 #include <array>
-#include <cstring>
-#include <linnet/linnet.hpp>
 
 #include "crossing.h"
 
 namespace linnet::java {
 namespace {
 
-enum Role : jint { kInput, kOutput, kState };
+// How to ask whether the thread of an interruptible run has been interrupted.
+struct InterruptQuery {
+  JNIEnv* env;
+  jclass type;
+  jmethodID method;
+};
 
-linnet_session* SessionOf(jlong handle) { return reinterpret_cast<linnet_session*>(handle); }
+// Null during other runs, which so never call into the virtual machine.
+thread_local const InterruptQuery* interrupt_query = nullptr;
 
-std::span<std::byte> BytesOf(JNIEnv* env, jobject buffer) {
-  if (!buffer) return {};
-  return {static_cast<std::byte*>(env->GetDirectBufferAddress(buffer)),
-          static_cast<size_t>(env->GetDirectBufferCapacity(buffer))};
+int IsInterrupted(void* /*user_data*/) {
+  if (!interrupt_query) return 0;
+  const auto [env, type, method] = *interrupt_query;
+  const bool is_interrupted = env->CallStaticBooleanMethod(type, method);
+  return env->ExceptionCheck() || is_interrupted;
 }
 
 template <size_t kCount>
@@ -59,8 +64,8 @@ LINNET_METHOD(jobject, describe, jlong model, jint role, jint index) {
   const linnet_value_info* info = find(ModelOf(model), index);
   if (!info) return nullptr;
   const jint dtype = info->container_count > 0 ? LINNET_LIST : info->dtype;
-  return New(env, "ai/linnet/ValueInfo", "([B[BI[JFI)V", ToJava(env, info->name), ToJava(env, info->alias), dtype,
-             ToJava(env, info->shape, info->rank), info->scale, info->zero_point);
+  return New(env, "ai/linnet/ValueInfo", "([B[BII[JFI)V", ToJava(env, info->name), ToJava(env, info->alias), dtype,
+             jint{info->dtype}, ToJava(env, info->shape, info->rank), info->scale, info->zero_point);
 }
 
 LINNET_METHOD(jbyteArray, metadata, jlong model, jint index, jboolean value) {
@@ -86,6 +91,7 @@ LINNET_METHOD(jlong, createOptions, jint threads, jboolean big_cores, jboolean f
     return true;
   };
   if (Succeeded(env, linnet_options_create(&options)) && set_limits() &&
+      Succeeded(env, linnet_options_set_interrupter(options, IsInterrupted, nullptr)) &&
       Succeeded(env, linnet_options_set_threads(options, threads)) &&
       Succeeded(env, linnet_options_set_big_cores(options, big_cores)) &&
       Succeeded(env, linnet_options_set_float16_arithmetic(options, float16)) &&
@@ -107,14 +113,6 @@ LINNET_METHOD(jlong, createSession, jlong model, jlong options) {
 }
 
 LINNET_METHOD(void, freeSession, jlong session) { linnet_session_free(SessionOf(session)); }
-
-LINNET_METHOD(void, setTensor, jlong session, jint role, jint index, jint dtype, jlongArray shape, jobject data) {
-  const std::span bytes = BytesOf(env, data);
-  linnet_tensor tensor{static_cast<linnet_dtype>(dtype), env->GetArrayLength(shape), {}, bytes.data(), bytes.size()};
-  env->GetLongArrayRegion(shape, 0, std::min(tensor.rank, LINNET_MAX_RANK), reinterpret_cast<jlong*>(tensor.shape));
-  Succeeded(env,
-            (role == kInput ? linnet_session_set_input : linnet_session_set_state)(SessionOf(session), index, &tensor));
-}
 
 LINNET_METHOD(jfloatArray, setFrame, jlong session, jint index, jobjectArray planes, jintArray frame_numbers,
               jintArray option_numbers, jfloatArray normalisation) {
@@ -161,31 +159,21 @@ LINNET_METHOD(jint, outputSize, jlong session, jint index) {
   return Succeeded(env, linnet_session_output(SessionOf(session), index, &tensor)) ? static_cast<jint>(tensor.size) : 0;
 }
 
-LINNET_METHOD(jobject, getTensor, jlong session, jint role, jint index) {
-  linnet_tensor tensor;
-  if (!Succeeded(env, role == kOutput ? linnet_session_output(SessionOf(session), index, &tensor)
-                                      : linnet_session_get_state(SessionOf(session), index, &tensor))) {
-    return nullptr;
-  }
-  if (tensor.dtype == LINNET_STRING || tensor.dtype == LINNET_LIST || tensor.size > INT32_MAX) {
-    Throw(env, LINNET_UNSUPPORTED, "Java takes only tensors of numbers, of under 2 GiB");
-    return nullptr;
-  }
-  jclass type = env->FindClass("ai/linnet/Tensor");
-  jmethodID copy =
-      type ? env->GetStaticMethodID(type, "copyOf", "(I[JLjava/nio/ByteBuffer;)Lai/linnet/Tensor;") : nullptr;
-  jlongArray shape = ToJava(env, tensor.shape, tensor.rank);
-  // Even an empty buffer needs an address.
-  void* data = tensor.size > 0 ? const_cast<void*>(tensor.data) : &tensor;
-  jobject view = shape ? env->NewDirectByteBuffer(data, static_cast<jlong>(tensor.size)) : nullptr;
-  return view ? env->CallStaticObjectMethod(type, copy, jint{tensor.dtype}, shape, view) : nullptr;
-}
-
 LINNET_METHOD(void, prepare, jlong session, jboolean lock_memory) {
   Succeeded(env, linnet_session_prepare(SessionOf(session), lock_memory));
 }
 
 LINNET_METHOD(void, run, jlong session) { Succeeded(env, linnet_session_run(SessionOf(session))); }
+
+LINNET_METHOD(void, runInterruptibly, jlong session) {
+  jclass type = env->FindClass("ai/linnet/Native");
+  const InterruptQuery query{env, type, type ? env->GetStaticMethodID(type, "isInterrupted", "()Z") : nullptr};
+  if (!query.method) return;
+  interrupt_query = &query;
+  const linnet_status status = linnet_session_run(SessionOf(session));
+  interrupt_query = nullptr;
+  Succeeded(env, status);
+}
 
 LINNET_METHOD(void, resetState, jlong session) { Succeeded(env, linnet_session_reset_state(SessionOf(session))); }
 

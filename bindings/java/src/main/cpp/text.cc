@@ -1,7 +1,6 @@
 // ai.linnet.Native's tokenizers and generators.
 #include "linnet/text.h"
 
-#include <new>
 #include <string>
 #include <vector>
 
@@ -12,35 +11,6 @@ namespace {
 
 linnet_tokenizer* TokenizerOf(jlong handle) { return reinterpret_cast<linnet_tokenizer*>(handle); }
 linnet_generator* GeneratorOf(jlong handle) { return reinterpret_cast<linnet_generator*>(handle); }
-
-// Like Succeeded, for a call that copies its arguments and so may run out of memory.
-template <typename Call>
-bool CallSucceeded(JNIEnv* env, const Call& call) {
-  try {
-    return Succeeded(env, call());
-  } catch (const std::bad_alloc&) {
-    Throw(env, LINNET_OUT_OF_MEMORY, "out of memory");
-    return false;
-  }
-}
-
-std::string StringOf(JNIEnv* env, jbyteArray array) {
-  const jsize size = env->GetArrayLength(array);
-  std::string text(size, '\0');
-  env->GetByteArrayRegion(array, 0, size, reinterpret_cast<jbyte*>(text.data()));
-  return text;
-}
-
-std::vector<std::string> StringsOf(JNIEnv* env, jobjectArray arrays) {
-  std::vector<std::string> strings;
-  for (jsize i = 0; i < env->GetArrayLength(arrays); ++i) {
-    jobject array = env->GetObjectArrayElement(arrays, i);
-    strings.push_back(StringOf(env, static_cast<jbyteArray>(array)));
-    // A long chat would fill the table of local references.
-    env->DeleteLocalRef(array);
-  }
-  return strings;
-}
 
 std::vector<int32_t> IdsOf(JNIEnv* env, jintArray array) {
   const jsize count = env->GetArrayLength(array);
@@ -104,8 +74,7 @@ LINNET_METHOD(void, setStops, jlong generator, jobjectArray strings, jintArray i
   CallSucceeded(env, [&] {
     const std::vector texts = StringsOf(env, strings);
     const std::vector tokens = IdsOf(env, ids);
-    std::vector<linnet_string> views(texts.size());
-    for (size_t i = 0; i < views.size(); ++i) views[i] = {texts[i].data(), texts[i].size()};
+    const std::vector views = ViewsOf(texts);
     return linnet_generator_set_stops(GeneratorOf(generator), views.data(), views.size(), tokens.data(), tokens.size());
   });
 }

@@ -15,8 +15,11 @@ public enum DataType {
   UINT32(12, 4),
   UINT64(13, 8),
   BFLOAT16(16, 2),
-  /** Text, a list or a type narrower than a byte, which only the C API takes. */
-  OTHER(0, 1);
+  /** An 8-bit float or a type narrower than a byte, which only the C API takes. */
+  OTHER(0, 1),
+  STRING(8, 1),
+  /** A list of tensors, or an optional, which has no item or one. */
+  LIST(63, 1);
 
   final int number;
   /** Of an element, in bytes. */
@@ -26,6 +29,8 @@ public enum DataType {
     this.number = number;
     this.size = size;
   }
+
+  boolean isNumber() { return this != STRING && this != LIST; }
 
   static DataType of(int number) {
     for (DataType type : values()) {

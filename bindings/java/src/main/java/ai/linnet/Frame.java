@@ -30,9 +30,11 @@ public final class Frame {
       return this;
     }
 
-    int[] numbers() {
+    /** Without a crop of its own, it takes that one. */
+    int[] numbers(int[] defaultCrop) {
       if (padding < 0 || padding > 255) throw new IllegalArgumentException("the padding is not from 0 to 255");
-      return new int[] {cropX, cropY, cropWidth, cropHeight, rotation, mirror ? 1 : 0, width, height, fit.ordinal(),
+      int[] crop = cropWidth == 0 && cropHeight == 0 ? defaultCrop : new int[] {cropX, cropY, cropWidth, cropHeight};
+      return new int[] {crop[0], crop[1], crop[2], crop[3], rotation, mirror ? 1 : 0, width, height, fit.ordinal(),
           padding, bgr ? 1 : 0};
     }
   }
@@ -40,6 +42,10 @@ public final class Frame {
   final ByteBuffer[] planes = new ByteBuffer[3];
   /** The format and the size, then the two strides of each plane. */
   final int[] numbers = new int[9];
+  /** The left, top, width and height of the pixels that count, or zeros for all. */
+  int[] validPart = new int[4];
+  /** Throws if the owner of the planes has freed them. */
+  Runnable ownerCheck;
 
   public Frame(Format format, int width, int height) {
     numbers[0] = format.ordinal();
@@ -53,5 +59,9 @@ public final class Frame {
     numbers[3 + 2 * index] = rowStride;
     numbers[4 + 2 * index] = pixelStride;
     return this;
+  }
+
+  void checkPlanes() {
+    if (ownerCheck != null) ownerCheck.run();
   }
 }

@@ -1,11 +1,9 @@
 package ai.linnet;
 
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
 
 /**
  * Writes text with a model that was converted from a folder, and may outlive it. It gives one answer at a time, and
@@ -37,7 +35,7 @@ public final class Generator implements AutoCloseable {
 
     /** The answer ends before the first of these. */
     public Settings stop(String... strings) {
-      stops = Arrays.stream(strings).map(Native::utf8).toArray(byte[][] ::new);
+      stops = Native.utf8(strings);
       return this;
     }
 
@@ -67,6 +65,7 @@ public final class Generator implements AutoCloseable {
   private long handle;
   /** Keeps close and cancel apart, since cancel cannot wait for its turn. */
   private final Object closing = new Object();
+  private volatile boolean isClosed;
   /** How many have started. */
   private long answers;
 
@@ -75,7 +74,12 @@ public final class Generator implements AutoCloseable {
   public Generator(Model model, Session.Options options) {
     Native.requireText();
     this.model = model;
-    handle = model.create(Native::createGenerator, options);
+    long nativeOptions = options.toNative();
+    try {
+      handle = model.createGenerator(nativeOptions);
+    } finally {
+      Native.freeOptions(nativeOptions);
+    }
   }
 
   public Pieces<String> generate(String prompt) { return generate(prompt, new Settings()); }
@@ -84,7 +88,7 @@ public final class Generator implements AutoCloseable {
   public synchronized Pieces<String> generate(String prompt, Settings settings) {
     configure(settings);
     Native.start(open(), Native.utf8(prompt));
-    return pieces(Segment::text);
+    return texts();
   }
 
   public Pieces<String> chat(List<Message> messages) { return chat(messages, new Settings()); }
@@ -99,7 +103,7 @@ public final class Generator implements AutoCloseable {
     }
     configure(settings);
     Native.startChat(open(), roles, contents);
-    return pieces(Segment::text);
+    return texts();
   }
 
   public String transcribe(float[] samples, int sampleRate) { return transcribe(samples, sampleRate, new Settings()); }
@@ -108,7 +112,9 @@ public final class Generator implements AutoCloseable {
   public synchronized String transcribe(float[] samples, int sampleRate, Settings settings) {
     configure(settings);
     startSpeech(samples, sampleRate);
-    return String.join("", pieces(Segment::text));
+    StringBuilder words = new StringBuilder();
+    for (String piece : texts()) words.append(piece);
+    return words.toString();
   }
 
   public Pieces<Segment> segments(float[] samples, int sampleRate) {
@@ -120,7 +126,7 @@ public final class Generator implements AutoCloseable {
     configure(settings);
     set("timestamps", 1);
     startSpeech(samples, sampleRate);
-    return pieces(Function.identity());
+    return new Pieces<>(segmentSource());
   }
 
   /** The tokens and the times of the latest answer, so far. */
@@ -133,8 +139,15 @@ public final class Generator implements AutoCloseable {
     }
   }
 
+  /** From any thread. An answer that is under way throws IllegalStateException. */
   @Override
-  public synchronized void close() {
+  public void close() {
+    isClosed = true;
+    cancel();
+    free();
+  }
+
+  private synchronized void free() {
     synchronized (closing) {
       Native.freeGenerator(handle);
       handle = 0;
@@ -143,7 +156,7 @@ public final class Generator implements AutoCloseable {
 
   private void configure(Settings settings) {
     Native.resetSettings(open());
-    settings.numbers.forEach(this::set);
+    for (Map.Entry<String, Double> number : settings.numbers.entrySet()) set(number.getKey(), number.getValue());
     Native.setStops(open(), settings.stops, settings.stopIds);
     if (settings.language != null) Native.setLanguage(open(), Native.bytes(settings.language));
   }
@@ -155,20 +168,41 @@ public final class Generator implements AutoCloseable {
   }
 
   /** Of the answer that has just started. */
-  private <T> Pieces<T> pieces(Function<Segment, T> view) {
+  private Pieces.Source<Segment> segmentSource() {
     long answer = ++answers;
-    return new Pieces<>(() -> next(answer), view);
+    return new Pieces.Source<Segment>() {
+      @Override
+      public Segment read() {
+        return next(answer);
+      }
+    };
+  }
+
+  private Pieces<String> texts() {
+    Pieces.Source<Segment> segments = segmentSource();
+    return new Pieces<>(new Pieces.Source<String>() {
+      @Override
+      public String read() {
+        Segment segment = segments.read();
+        return segment == null ? null : segment.text();
+      }
+    });
   }
 
   private synchronized Segment next(long answer) {
     long generator = open();
     if (answer != answers)
       throw new LinnetException(LinnetException.Status.CANCELLED, "the generator has started another answer");
-    return Native.next(generator);
+    try {
+      return Native.next(generator);
+    } catch (LinnetException error) {
+      if (isClosed) throw new IllegalStateException("this generator was closed during the answer", error);
+      throw error;
+    }
   }
 
   private long open() {
-    if (handle == 0) throw new IllegalStateException("this generator is closed");
+    if (isClosed) throw new IllegalStateException("this generator is closed");
     return handle;
   }
 }

@@ -37,12 +37,12 @@ final class LentBuffer {
     int end = size - size % elementSize;
     if (elementSize == 1) {
       for (int at = 0; at < end; ++at) to.put(at, (byte) (from.get(at) != 0 ? 1 : 0));
-    } else if (elementSize == Short.BYTES) {
-      for (int at = 0; at < end; at += Short.BYTES) to.putShort(at, from.getShort(at));
-    } else if (elementSize == Integer.BYTES) {
-      for (int at = 0; at < end; at += Integer.BYTES) to.putInt(at, from.getInt(at));
+    } else if (elementSize == 2) {
+      for (int at = 0; at < end; at += 2) to.putShort(at, from.getShort(at));
+    } else if (elementSize == 4) {
+      for (int at = 0; at < end; at += 4) to.putInt(at, from.getInt(at));
     } else {
-      for (int at = 0; at < end; at += Long.BYTES) to.putLong(at, from.getLong(at));
+      for (int at = 0; at < end; at += 8) to.putLong(at, from.getLong(at));
     }
   }
 }

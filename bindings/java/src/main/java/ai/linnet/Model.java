@@ -7,7 +7,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.LongBinaryOperator;
 
 /** A verified .lnt file. Sessions on any threads share it, and may outlive it. */
 public final class Model implements AutoCloseable {
@@ -74,17 +73,9 @@ public final class Model implements AutoCloseable {
     handle = 0;
   }
 
-  /** Makes a session or a generator. `constructor` takes the handles of the model and of the options. */
-  synchronized long create(LongBinaryOperator constructor, Session.Options options) {
-    byte[] provider = options.provider == null ? null : Native.bytes(options.provider);
-    long nativeOptions = Native.createOptions(options.threads, options.bigCores, options.float16Arithmetic, provider,
-        options.limits, options.verifyChecksum, options.seed != null, options.seed == null ? 0 : options.seed);
-    try {
-      return constructor.applyAsLong(open(), nativeOptions);
-    } finally {
-      Native.freeOptions(nativeOptions);
-    }
-  }
+  synchronized long createSession(long options) { return Native.createSession(open(), options); }
+
+  synchronized long createGenerator(long options) { return Native.createGenerator(open(), options); }
 
   synchronized long createTokenizer() { return Native.createTokenizer(open()); }
 

@@ -24,6 +24,12 @@ final class Native {
     return text.getBytes(StandardCharsets.UTF_8);
   }
 
+  static byte[][] utf8(String[] texts) {
+    byte[][] arrays = new byte[texts.length][];
+    for (int i = 0; i < texts.length; ++i) arrays[i] = utf8(texts[i]);
+    return arrays;
+  }
+
   static String text(byte[] bytes) { return new String(bytes, StandardCharsets.UTF_8); }
 
   /** A view whose capacity is the buffer's remaining bytes, which is all that JNI can see. It keeps the order. */
@@ -31,6 +37,9 @@ final class Native {
     if (!buffer.isDirect()) throw new IllegalArgumentException("the buffer is not direct; use Tensor.allocate");
     return buffer.slice().order(buffer.order());
   }
+
+  /** Native code asks this during runInterruptibly. */
+  static boolean isInterrupted() { return Thread.currentThread().isInterrupted(); }
 
   static native long loadFile(byte[] path);
   static native long loadBuffer(ByteBuffer buffer);
@@ -50,6 +59,7 @@ final class Native {
   static native long createSession(long model, long options);
   static native void freeSession(long session);
   static native void setTensor(long session, int role, int index, int type, long[] shape, ByteBuffer data);
+  static native void setTextOrList(long session, int role, int index, Object[] parts);
   static native float[] setFrame(
       long session, int index, ByteBuffer[] planes, int[] frame, int[] options, float[] normalisation);
   static native void useDefault(long session, int index);
@@ -59,6 +69,7 @@ final class Native {
   static native Tensor getTensor(long session, int role, int index);
   static native void prepare(long session, boolean lockMemory);
   static native void run(long session);
+  static native void runInterruptibly(long session);
   static native void resetState(long session);
   static native void truncate(long session, int length);
   static native void cancel(long session);

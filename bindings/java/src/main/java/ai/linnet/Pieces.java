@@ -2,28 +2,26 @@ package ai.linnet;
 
 import java.util.Iterator;
 import java.util.NoSuchElementException;
-import java.util.function.Function;
-import java.util.function.Supplier;
 
 /** The pieces of one answer, which can be read once. `hasNext` runs the model until there is more text. */
 public final class Pieces<T> implements Iterator<T>, Iterable<T> {
-  /** Gives null at the end. */
-  private final Supplier<Segment> source;
-  private final Function<Segment, T> view;
-  private Segment ready;
+  interface Source<T> {
+    /** Null at the end. */
+    T read();
+  }
+
+  private final Source<T> source;
+  private T ready;
   private boolean hasEnded;
 
-  Pieces(Supplier<Segment> source, Function<Segment, T> view) {
-    this.source = source;
-    this.view = view;
-  }
+  Pieces(Source<T> source) { this.source = source; }
 
   @Override
   public boolean hasNext() {
     if (ready == null && !hasEnded) {
       // A failure ends the answer too.
       hasEnded = true;
-      ready = source.get();
+      ready = source.read();
       hasEnded = ready == null;
     }
     return ready != null;
@@ -32,9 +30,14 @@ public final class Pieces<T> implements Iterator<T>, Iterable<T> {
   @Override
   public T next() {
     if (!hasNext()) throw new NoSuchElementException("the answer has ended");
-    Segment piece = ready;
+    T piece = ready;
     ready = null;
-    return view.apply(piece);
+    return piece;
+  }
+
+  @Override
+  public void remove() {
+    throw new UnsupportedOperationException("an answer cannot be changed");
   }
 
   @Override

@@ -1,8 +1,11 @@
 package ai.linnet;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.StringJoiner;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 
 /** Runs a model. Calls from several threads take turns. linnet.h states the contract of each. */
 public final class Session implements AutoCloseable {
@@ -58,12 +61,24 @@ public final class Session implements AutoCloseable {
       provider = name;
       return this;
     }
+
+    /** The caller frees them. */
+    long toNative() {
+      return Native.createOptions(threads, bigCores, float16Arithmetic,
+          provider == null ? null : Native.bytes(provider), limits, verifyChecksum, seed != null,
+          seed == null ? 0 : seed);
+    }
   }
+
+  private enum Work { PREPARE, PREPARE_AND_LOCK, RUN, RUN_INTERRUPTIBLY }
+
+  private static final long NANOSECONDS_BETWEEN_CANCELS = 1_000_000;
 
   private final Model model;
   private long handle;
   /** Keeps close and cancel apart, since cancel cannot wait for its turn. */
   private final Object closing = new Object();
+  private volatile boolean isClosed, isRunning;
   /** Native code holds their addresses, so they must not be collected. */
   private final LentBuffer[] inputs, outputs;
 
@@ -73,10 +88,17 @@ public final class Session implements AutoCloseable {
     this.model = model;
     inputs = new LentBuffer[model.allInputs.size()];
     outputs = new LentBuffer[model.outputs().size()];
-    handle = model.create(Native::createSession, options);
+    long nativeOptions = options.toNative();
+    try {
+      handle = model.createSession(nativeOptions);
+    } finally {
+      Native.freeOptions(nativeOptions);
+    }
   }
 
-  /** Each run reads the tensor's buffer: in place, if it has the machine's byte order. */
+  /**
+   * Each run reads the tensor's buffer: in place, if it has the machine's byte order. Text and lists are copied now.
+   */
   public synchronized void setInput(String name, Tensor tensor) {
     int index = indexOf("input", model.allInputs, name);
     inputs[index] = setTensor(Native.INPUT, index, tensor);
@@ -89,8 +111,9 @@ public final class Session implements AutoCloseable {
    */
   public synchronized float[] setInput(String name, Frame frame, Frame.Options options) {
     int index = indexOf("input", model.allInputs, name);
-    float[] toFrame =
-        Native.setFrame(open(), index, frame.planes, frame.numbers, options.numbers(), options.normalisation);
+    frame.checkPlanes();
+    float[] toFrame = Native.setFrame(
+        open(), index, frame.planes, frame.numbers, options.numbers(frame.validPart), options.normalisation);
     inputs[index] = null;
     return toFrame;
   }
@@ -111,17 +134,34 @@ public final class Session implements AutoCloseable {
     outputs[index] = lent;
   }
 
-  public synchronized void prepare(boolean lockMemory) {
-    copyInputs();
-    Native.prepare(open(), lockMemory);
-  }
+  /** If the system refuses the lock, this throws with the status OUT_OF_MEMORY, and the session stays usable. */
+  public void prepare(boolean lockMemory) { perform(lockMemory ? Work.PREPARE_AND_LOCK : Work.PREPARE); }
 
   public synchronized void run() {
-    copyInputs();
-    Native.run(open());
-    for (int i = 0; i < outputs.length; ++i) {
-      if (outputs[i] != null && outputs[i].isCopy()) outputs[i].copyOut(Native.outputSize(handle, i));
+    perform(Work.RUN);
+    copyOutputs();
+  }
+
+  /** Sets those inputs, runs, and gives a copy of each output by its name. */
+  public synchronized Map<String, Tensor> run(Map<String, Tensor> inputs) {
+    for (Map.Entry<String, Tensor> input : inputs.entrySet()) setInput(input.getKey(), input.getValue());
+    run();
+    Map<String, Tensor> copies = new LinkedHashMap<>();
+    for (int i = 0; i < outputs.length; ++i)
+      copies.put(model.outputs().get(i).name(), Native.getTensor(open(), Native.OUTPUT, i));
+    return copies;
+  }
+
+  /** A run that stops when its thread is interrupted, as by Future.cancel or within Kotlin's runInterruptible. */
+  public synchronized void runInterruptibly() throws InterruptedException {
+    if (Thread.interrupted()) throw new InterruptedException("the run was interrupted");
+    try {
+      perform(Work.RUN_INTERRUPTIBLY);
+    } catch (LinnetException error) {
+      if (error.status() != LinnetException.Status.CANCELLED || !Thread.interrupted()) throw error;
+      throw new InterruptedException("the run was interrupted");
     }
+    copyOutputs();
   }
 
   /** From another thread: makes the run that is under way throw. */
@@ -154,29 +194,64 @@ public final class Session implements AutoCloseable {
   /** Frees the plans and the scratch memory, as onTrimMemory asks. */
   public synchronized void trim() { Native.trim(open()); }
 
+  /** From any thread. A run that is under way stops, and throws IllegalStateException. */
   @Override
-  public synchronized void close() {
+  public void close() {
+    isClosed = true;
+    // A run that is only about to begin would miss a single request.
+    for (; isRunning; LockSupport.parkNanos(NANOSECONDS_BETWEEN_CANCELS)) cancel();
+    free();
+  }
+
+  private synchronized void free() {
     synchronized (closing) {
       Native.freeSession(handle);
       handle = 0;
     }
   }
 
+  /** Gives what must be kept alive, if anything. */
   private LentBuffer setTensor(int role, int index, Tensor tensor) {
-    LentBuffer lent = new LentBuffer(tensor.data, tensor.type);
-    lent.copyIn();
+    if (!tensor.type.isNumber()) {
+      Native.setTextOrList(open(), role, index, tensor.toNative());
+      return null;
+    }
+    LentBuffer lent = tensor.lend();
     Native.setTensor(open(), role, index, tensor.type.number, tensor.shape, lent.nativeBytes);
     return lent;
   }
 
-  private void copyInputs() {
-    for (LentBuffer input : inputs) {
-      if (input != null) input.copyIn();
+  private synchronized void perform(Work work) {
+    // This comes before the look at isClosed, so that either close sees the run, or the run sees close.
+    isRunning = true;
+    try {
+      long session = open();
+      for (LentBuffer input : inputs) {
+        if (input != null) input.copyIn();
+      }
+      if (work == Work.RUN) {
+        Native.run(session);
+      } else if (work == Work.RUN_INTERRUPTIBLY) {
+        Native.runInterruptibly(session);
+      } else {
+        Native.prepare(session, work == Work.PREPARE_AND_LOCK);
+      }
+    } catch (LinnetException error) {
+      if (isClosed) throw new IllegalStateException("this session was closed during the run", error);
+      throw error;
+    } finally {
+      isRunning = false;
+    }
+  }
+
+  private void copyOutputs() {
+    for (int i = 0; i < outputs.length; ++i) {
+      if (outputs[i] != null && outputs[i].isCopy()) outputs[i].copyOut(Native.outputSize(handle, i));
     }
   }
 
   private long open() {
-    if (handle == 0) throw new IllegalStateException("this session is closed");
+    if (isClosed) throw new IllegalStateException("this session is closed");
     return handle;
   }
 
@@ -184,7 +259,7 @@ public final class Session implements AutoCloseable {
     for (int i = 0; i < values.size(); ++i) {
       if (values.get(i).name().equals(name) || name.equals(values.get(i).alias())) return i;
     }
-    StringJoiner names = new StringJoiner(", ", "[", "]");
+    List<String> names = new ArrayList<>();
     for (ValueInfo value : values) names.add(value.name());
     throw new IllegalArgumentException("the model has no " + role + " \"" + name + "\"; it has " + names);
   }

@@ -1,0 +1,3 @@
+package android.graphics;
+
+public final class Rect { public int left, top, right, bottom; }
