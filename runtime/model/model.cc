@@ -1,38 +1,11 @@
 #include "runtime/model/model.h"
 
-#include <cstring>
-#include <map>
-
 #include "nnacl/ops/math/activation.h"
 #include "runtime/model/check.h"
 #include "runtime/model/read.h"
 
 namespace linnet {
 namespace {
-
-bool IsAlignedForInt64(const void* data) { return reinterpret_cast<uintptr_t>(data) % sizeof(int64_t) == 0; }
-
-// In a file that is aligned to 4 bytes only, constants of 8-byte elements are copied. Equal ones still share their
-// bytes.
-Status AlignWideConstants(WorkBudget& budget, Model& model) {
-  std::map<const void*, std::span<char>> copies;
-  for (Graph& graph : model.graphs) {
-    for (Value& value : graph.values) {
-      Tensor& tensor = value.tensor;
-      if (IsAlignedForInt64(tensor.data_) || nnacl::SizeOf(tensor.dtype()) != sizeof(int64_t)) continue;
-      const size_t size = nnacl::ByteSize(tensor);
-      std::span<char>& copy = copies[tensor.data_];
-      if (!copy.data() || copy.size() < size) {
-        LINNET_TRY(budget.Spend(size));
-        // With the padding, a string is too long to lie within its object, and so has the heap's alignment.
-        copy = {model.texts.emplace_back(size + schema::kTailPadding, '\0').data(), size};
-        std::memcpy(copy.data(), tensor.data_, size);
-      }
-      tensor.data_ = copy.data();
-    }
-  }
-  return {};
-}
 
 Status Read(const schema::Contents& contents, Model& model) {
   const schema::Model& stored = *contents.model;
@@ -46,7 +19,6 @@ Status Read(const schema::Contents& contents, Model& model) {
     LINNET_TRY(ReadGraph(contents, *stored_graph, budget, model));
     LINNET_TRY(CheckGraph(model.graphs.back()));
   }
-  LINNET_TRY(AlignWideConstants(budget, model));
   LINNET_ASSIGN(model.nesting, CheckBodies(model.graphs));
   LINNET_TRY(CheckPlain(model.graphs[0], model.graphs[0].outputs));
   return ReadInterface(stored, budget, model);
@@ -83,7 +55,7 @@ Result<std::shared_ptr<const Model>> LoadModel(std::unique_ptr<ModelStorage> fil
   LINNET_ASSIGN(schema::Contents contents, schema::Verify(file->bytes(), name));
   file->SetSize(contents.whole.size());
   auto model = std::make_shared<Model>();
-  if (file->can_change() || !IsAlignedForInt64(contents.graph.data())) {
+  if (file->can_change() || reinterpret_cast<uintptr_t>(contents.graph.data()) % sizeof(int64_t) != 0) {
     model->graph_bytes.assign(contents.graph.begin(), contents.graph.end());
     contents.model = schema::GetSizePrefixedModel(model->graph_bytes.data());
     file->MarkRarelyRead(contents.graph);

@@ -9,6 +9,9 @@
 namespace linnet {
 namespace {
 
+// Equal constants share their bytes in the file, so the copies of them can only be bounded loosely.
+constexpr size_t kMaxCopies = 64;
+
 template <typename T>
 std::span<const T> SpanOf(const flatbuffers::Vector<T>* vector) {
   return vector ? std::span(vector->data(), vector->size()) : std::span<const T>();
@@ -54,8 +57,6 @@ Status ReadStrings(const schema::Tensor& stored, Bytes bytes, Tensor& tensor, Wo
   if (count >= bytes.size() / sizeof(uint64_t)) return Invalid(stored, "has too few bytes for its strings");
   LINNET_TRY(budget.Spend(count));
   const Bytes stored_text = bytes.subspan((count + 1) * sizeof(uint64_t));
-  // Equal constants share their bytes in the file, so this can only be bounded loosely.
-  constexpr size_t kMaxCopies = 64;
   LINNET_TRY(budget.Spend(stored_text.size() / kMaxCopies));
   const std::string& text =
       model.texts.emplace_back(reinterpret_cast<const char*>(stored_text.data()), stored_text.size());
@@ -98,6 +99,12 @@ Status ReadConstant(const schema::Tensor& stored, Bytes weights, Tensor& tensor,
   if (nnacl::ByteSize(tensor) != bytes.size()) {
     return Invalid(stored, "has ", bytes.size(), " bytes, but its shape and type need ", nnacl::ByteSize(tensor));
   }
+  // An APK aligns a file to 4 bytes only, which is too little for elements of 8.
+  if (reinterpret_cast<uintptr_t>(bytes.data()) % nnacl::SizeOf(tensor.dtype()) == 0) return {};
+  LINNET_TRY(budget.Spend(bytes.size() / kMaxCopies));
+  // The padding, which the file has too, keeps a short string on the heap, and so aligned.
+  tensor.data_ =
+      model.texts.emplace_back(reinterpret_cast<const char*>(bytes.data()), bytes.size() + schema::kTailPadding).data();
   return {};
 }
 
