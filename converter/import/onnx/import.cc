@@ -20,6 +20,23 @@ constexpr int64_t kProgressStep = 256;
 // Each import can show fixed or tied sizes that the one before it hid. A decoder needs three.
 constexpr int kMaxImports = 4;
 
+// An open size that the file leaves unnamed takes the name of an input's size that equals it.
+void InheritSymbols(Port& output, const std::vector<Port>& inputs) {
+  if (!output.type.shape) return;
+  const Sizes& shape = *output.type.shape;
+  if (output.symbols.empty()) output.symbols.resize(shape.size());
+  if (output.symbols.size() != shape.size()) return;
+  for (const Port& input : inputs) {
+    if (!input.type.shape || input.type.shape->size() != input.symbols.size()) continue;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      for (size_t from = 0; from < input.symbols.size() && output.symbols[axis].empty(); ++from) {
+        if (!shape[axis].is_static() && shape[axis] == (*input.type.shape)[from])
+          output.symbols[axis] = input.symbols[from];
+      }
+    }
+  }
+}
+
 // Imports the main graph, between the inputs and the outputs that the options choose.
 class MainGraph {
  public:
@@ -74,6 +91,7 @@ class MainGraph {
       results.push_back(state.high_rank.Ordinary(scope.Find(name)));
       model.interface.outputs.push_back(
           Within([&] { return "output " + Quoted(name); }, [&] { return OutputPort(name, results.back()); }));
+      InheritSymbols(model.interface.outputs.back(), model.interface.inputs);
       if (const std::string& labels = results.back()->column_labels; !labels.empty()) {
         model.interface.metadata.emplace_back(StrCat("linnet.labels.", name), labels);
       }

@@ -112,7 +112,7 @@ def test_a_branch_whose_rank_nothing_takes_is_dropped():
     feed, constants = {"x": noise(2, 3, 1)}, {"last": [-1], "one": [1], "w": noise(3, 4)}
     model = make_model(nodes, feed, constants=constants, shapes={"x": ["n", 3, "m"]})
     session = linnet.Session(convert(model))
-    assert session.outputs[0].shape == [None, 4]
+    assert session.outputs[0].shape == ["n", 4]
     assert "FullConnection" in [call.op for call in calls(model, feed)]
     assert_close(session.run(None, feed), oracle(model).run(None, feed))
     with pytest.raises(linnet.Error):

@@ -19,7 +19,14 @@ Value Matrix(OnnxNode& node, const char* name, int64_t rows, DataType dtype) {
 Value TimesRowsOf(const Value& x, const Value& matrix) { return MatMul(x, Transpose(matrix, {1, 0})); }
 
 Value LinearScores(OnnxNode& node, int64_t targets, const char* offsets) {
-  const Value x = FeatureRows(node), products = TimesRowsOf(x, Matrix(node, "coefficients", targets, x.dtype()));
+  const Value x = FeatureRows(node);
+  Value matrix = Matrix(node, "coefficients", targets, x.dtype());
+  // ONNX Runtime reads only as many coefficients as the input has features, and its own sample model has more.
+  if (const Dim width = x.shape()[1]; width.is_static() && width.value() < matrix.shape()[1].value()) {
+    const Value used = Slice(Numbers(node, "coefficients", x.dtype()), {0}, {targets * width.value()});
+    matrix = ReshapeExactly(used, {targets, width.value()});
+  }
+  const Value products = TimesRowsOf(x, matrix);
   return node.Floats(offsets).empty() ? products : products + Numbers(node, offsets, x.dtype());
 }
 

@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from onnxruntime.datasets import get_example
 from side_by_side import W, X, agree, both_raise, describe, layer, load, save_with_data, session_options
 
 import linnet.onnxruntime as ort
@@ -49,6 +50,8 @@ def test_metadata_is_the_files():
         (["n", 3], [2]),
         ([2, 3], ["rows", "columns"]),
         ([2, 3], None),
+        (["n", 3], None),
+        (["n", "m"], [None, "columns"]),
         ([-1, ""], [None, 3]),
         ([], []),
         (None, None),
@@ -82,6 +85,15 @@ def test_published_models_have_the_same_facts_and_results(name, shared):
             for name, shape in shapes.items()
         }
         return facts(session), session.run(None, feed)[0]
+
+    agree(program)
+
+
+@pytest.mark.parametrize("name", ["logreg_iris.onnx", "mul_1.onnx", "sigmoid.onnx"])
+def test_the_models_of_onnx_runtimes_examples_run(name):
+    def program(ort):
+        session = load(ort, get_example(name))
+        return facts(session), session.run(None, {arg.name: noise(*arg.shape) for arg in session.get_inputs()})
 
     agree(program)
 
