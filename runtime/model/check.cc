@@ -59,6 +59,47 @@ bool BodyFits(const Graph& graph, const Node& node, const Graph& body) {
   return TypesOf(body, body.inputs) == arguments && TypesOf(body, body.outputs) == results;
 }
 
+// For each value that is a variable, the one that becomes its next value.
+using NextValues = std::unordered_map<int32_t, int32_t>;
+
+// Calls `visit(If, its input, a branch's index, that input there)` for the main graph.
+template <typename Visit>
+void ForEachBranchInput(std::span<const Graph> graphs, const Visit& visit) {
+  for (const Node& node : graphs[0].nodes) {
+    if (node.op->type != PrimType_If) continue;
+    for (const int64_t body : {node.Get(nnacl::kThenBody), node.Get(nnacl::kElseBody)}) {
+      for (size_t i = 1; i < node.inputs.size(); ++i) visit(node, node.inputs[i], body, graphs[body].inputs[i - 1]);
+    }
+  }
+}
+
+Status FindAppends(Graph& graph, const NextValues& next_values) {
+  for (const Node& node : graph.nodes) {
+    if (!node.op->grows_in_place()) continue;
+    const auto next = next_values.find(node.inputs[0]);
+    const int64_t axis = node.Get(nnacl::kAxis);
+    if (next == next_values.end() || next->second != node.outputs[0] || axis < 0 ||
+        axis >= graph.values[next->first].tensor.rank())
+      return node.Failure(NNACL_ERR, "it does not make a variable's next value", Code::kInvalidModel);
+    graph.values[next->first].growing_axis = static_cast<int>(axis);
+  }
+  return {};
+}
+
+// Growing may move a variable. So no node may keep its address, as bodies do, but for the If that makes it grow.
+Status CheckReadersOfGrowing(const Graph& graph, const NextValues& next_values) {
+  for (const Node& node : graph.nodes) {
+    for (const int32_t input : node.op->data_dependent_shape ? node.inputs : std::span<const int32_t>()) {
+      if (input == kAbsent || !graph.values[input].growing_axis) continue;
+      const auto next = next_values.find(input);
+      if (!graph.values[input].is_variable || node.op->type != PrimType_If || next == next_values.end() ||
+          std::ranges::count(node.outputs, next->second) == 0 || std::ranges::count(node.inputs, input) > 1)
+        return node.Failure(NNACL_ERR, "it cannot read a variable that grows", Code::kInvalidModel);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Status CheckPlain(const Graph& graph, std::span<const int32_t> values) {
@@ -121,20 +162,33 @@ Result<size_t> CountDefaults(std::span<const Graph> graphs, size_t variables) {
 
 Status FindGrowingVariables(std::span<Graph> graphs, size_t variables) {
   Graph& main = graphs[0];
-  std::unordered_map<int32_t, int32_t> next_values;
+  NextValues next_values;
   for (size_t i = 0; i < variables; ++i) next_values[main.inputs.last(variables)[i]] = main.outputs.last(variables)[i];
-  for (const Graph& graph : graphs) {
-    for (const Node& node : graph.nodes) {
-      if (!node.op->grows_in_place()) continue;
-      const auto next = next_values.find(node.inputs[0]);
-      const int64_t axis = node.Get(nnacl::kAxis);
-      if (&graph != &main || next == next_values.end() || next->second != node.outputs[0] || axis < 0 ||
-          axis >= main.values[next->first].tensor.rank()) {
-        return node.Failure(NNACL_ERR, "it does not make a variable's next value", Code::kInvalidModel);
-      }
-      main.values[next->first].growing_axis = static_cast<int>(axis);
-    }
+  std::vector<NextValues> of_each_graph(graphs.size());
+  ForEachBranchInput(graphs, [&](const Node& choice, int32_t outer, size_t body, int32_t inner) {
+    const auto next = next_values.find(outer);
+    const auto result =
+        next == next_values.end() ? choice.outputs.end() : std::ranges::find(choice.outputs, next->second);
+    if (result != choice.outputs.end())
+      of_each_graph[body][inner] = graphs[body].outputs[result - choice.outputs.begin()];
+  });
+  of_each_graph[0] = next_values;
+  for (size_t i = 0; i < graphs.size(); ++i) LINNET_TRY(FindAppends(graphs[i], of_each_graph[i]));
+
+  // A variable has one layout in the main graph and in both branches.
+  bool agree = true;
+  for (const bool outwards : {true, false}) {
+    ForEachBranchInput(graphs, [&](const Node& /*choice*/, int32_t outer, size_t body, int32_t inner) {
+      Value &variable = main.values[outer], &input = graphs[body].values[inner];
+      if (!outwards) input.growing_axis = variable.growing_axis;
+      if (!input.growing_axis) return;
+      agree = agree && variable.growing_axis.value_or(*input.growing_axis) == input.growing_axis &&
+              variable.tensor.rank() == input.tensor.rank();
+      variable.growing_axis = input.growing_axis;
+    });
   }
+  if (!agree) return Error(Code::kInvalidModel, "a variable grows along two axes");
+  for (size_t i = 0; i < graphs.size(); ++i) LINNET_TRY(CheckReadersOfGrowing(graphs[i], of_each_graph[i]));
   return {};
 }
 

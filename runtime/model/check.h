@@ -20,7 +20,8 @@ Result<size_t> CountVariables(std::span<const Graph> graphs);
 // The same for the inputs with defaults, which come just before those.
 Result<size_t> CountDefaults(std::span<const Graph> graphs, size_t variables);
 
-// Checks that each Append makes the next value of a variable, and notes its axis there.
+// After CheckBodies: checks that each Append makes the next value of a variable, in the main graph or in a branch of
+// one of its Ifs, and notes its axis there.
 Status FindGrowingVariables(std::span<Graph> graphs, size_t variables);
 
 }  // namespace linnet

@@ -55,6 +55,8 @@ struct Slot {
   BufferPool::Reference pooled;
   // The caller's memory for an output.
   std::span<std::byte> lent;
+  // For the input of a branch: the slot outside, whose storage holds it if it is a variable.
+  Slot* outer = nullptr;
 };
 
 // Fails if the model is damaged or beyond the limits, or has custom operators that nobody has registered.

@@ -38,7 +38,11 @@ class IfRunner final : public SegmentRunner {
     if (!body)
       body.emplace(context, BodyOf(executor_, node_, condition ? nnacl::kThenBody : nnacl::kElseBody),
                    Executor::Role::kBody);
-    for (size_t i = 1; i < inputs_.size(); ++i) context.Share(*body->input_slots()[i - 1], *inputs_[i]);
+    for (size_t i = 1; i < inputs_.size(); ++i) {
+      Slot& input = *body->input_slots()[i - 1];
+      context.Share(input, *inputs_[i]);
+      input.outer = inputs_[i];
+    }
     LINNET_TRY(body->Run());
     for (size_t i = 0; i < outputs_.size(); ++i) context.Share(*outputs_[i], *body->output_slots()[i]);
     body->DropInputs();

@@ -55,7 +55,9 @@ class PlannedRunner final : public SegmentRunner {
     Tensor& given = slot.tensor;
     if (input.appended > 0) {
       const size_t size = nnacl::ByteSize(given);
-      given.data_ = slot.storage.Extend(size, size + input.appended * nnacl::SizeOf(given.dtype()));
+      Slot& variable = slot.outer ? *slot.outer : slot;
+      given.data_ = variable.tensor.data_ =
+          variable.storage.Extend(size, size + input.appended * nnacl::SizeOf(given.dtype()));
     }
     if (input.free_axis) *input.tensor = given;
     input.region.MoveTo(given.data_);

@@ -97,7 +97,7 @@ Status Session::RunInEitherPrecision() {
 Status Session::WarmUp() {
   constexpr int kMaxBuffersInTurn = 3;
   std::vector<Slot> saved;
-  for (size_t i = 0; i < model_->variables.size(); ++i) saved.emplace_back(context_.allocator).Store(state_.Get(i));
+  for (size_t i = 0; i < model_->variables.size(); ++i) saved.emplace_back(context_.allocator).Store(state_.Stored(i));
   const uint64_t random_state = context_.random_state_;
   try {
     for (int run = 0; run < kMaxBuffersInTurn; ++run) {

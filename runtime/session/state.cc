@@ -81,9 +81,9 @@ Status State::Truncate(size_t length) {
   for (const bool is_checked : {false, true}) {
     for (Variable& variable : variables_) {
       const Value& declared = variable.declared;
+      if (std::string_view(declared.name).find(".encoder.") != std::string_view::npos) continue;
       if (!declared.growing_axis)
         return Error(Code::kInvalidInput, "the state ", Quoted(declared.name), " does not grow, and cannot be cut");
-      if (std::string_view(declared.name).find(".encoder.") != std::string_view::npos) continue;
       int64_t& own = variable.value.shape_[*declared.growing_axis];
       if (std::cmp_less(own, length))
         return Error(Code::kInvalidInput, "the state ", Quoted(declared.name), " has only ", own, " tokens");
@@ -105,10 +105,7 @@ void State::Set(size_t index, const Tensor& value) {
 }
 
 void State::Restore(size_t index, Slot& earlier) {
-  Variable& variable = variables_[index];
-  // One that grows still begins with its earlier elements.
-  Adopt(variable, nnacl::ShapeOf(earlier.tensor),
-        variable.declared.growing_axis ? variable.present.storage : earlier.storage);
+  Adopt(variables_[index], nnacl::ShapeOf(earlier.tensor), earlier.storage);
 }
 
 Tensor State::Get(size_t index) {
@@ -142,12 +139,15 @@ Status State::Commit() {
     if (!FitsDeclaredShape(nnacl::ShapeOf(next), model_.variables[i]))
       return Error(Code::kInvalidModel, "the variable ", Quoted(variable.declared.name), " would change its shape");
     // A result in its slot's own memory is not copied: the two exchange their memory.
-    variable.takes_result = variable.has_own_slot && next.data_ && next.data_ == variable.next.storage.data();
-    if (!variable.declared.growing_axis && !variable.takes_result) CopyToSpare(variable, next);
+    variable.takes_result = variable.has_own_slot && !variable.declared.growing_axis && next.data_ &&
+                            next.data_ == variable.next.storage.data();
+    // A branch may replace a variable that the other one makes grow.
+    variable.has_grown = variable.declared.growing_axis && next.data_ == variable.present.storage.data();
+    if (!variable.has_grown && !variable.takes_result) CopyToSpare(variable, next);
   }
   for (Variable& variable : variables_) {
     const nnacl::Dims shape = nnacl::ShapeOf(variable.next.tensor);
-    if (variable.declared.growing_axis) {
+    if (variable.has_grown) {
       std::ranges::copy(shape, variable.value.shape_);
     } else {
       Adopt(variable, shape, variable.takes_result ? variable.next.storage : variable.spare);

@@ -15,10 +15,11 @@ class State {
   void Reset();
   // Cuts each cache of the decoder's own tokens to that length.
   Status Truncate(size_t length);
-  // `value` is row-major, and fits the variable's declaration.
+  // `value` fits the variable's declaration.
   void Set(size_t index, const Tensor& value);
-  // Goes back to a copy of what Get showed before the latest runs. It allocates nothing, and may take the copy's
-  // memory.
+  // The value in the order in which it is stored.
+  Tensor Stored(size_t index) const { return variables_[index].Current(); }
+  // Goes back to a copy of that. It allocates nothing, and takes the copy's memory.
   void Restore(size_t index, Slot& earlier);
   // Row-major. It lasts until the variable changes.
   Tensor Get(size_t index);
@@ -43,7 +44,7 @@ class State {
     Buffer spare;
     // Whether `next` is no input, and no other variable's next value.
     bool has_own_slot;
-    bool takes_result = false;
+    bool takes_result = false, has_grown = false;
   };
 
   // Without data, `value` stands for zeros.

@@ -40,26 +40,50 @@ Integers FirstShape(const Port& port, const Value& past, const Value& present) {
   return shape;
 }
 
+bool IsResult(const Use& use) { return use.node->type == PrimType_NONE; }
+
 // Only planned nodes can follow the strides of a state that grows.
-bool IsReadWhereItLies(const Value& value, const Graph& main) {
-  const auto is_result = [](const Use& use) { return use.node->type == PrimType_NONE; };
-  return std::ranges::count_if(value->uses, is_result) == (value->producer ? 1 : 0) &&
-         std::ranges::all_of(value->uses, [&](const Use& use) {
-           return &use.node->graph() == &main &&
-                  (is_result(use) || (!use.node->op().data_dependent_shape &&
-                                      (use.node->op().input(use.index).flags & nnacl::kValue) == 0));
-         });
+bool FollowsStrides(const Use& use) {
+  return !use.node->op().data_dependent_shape && (use.node->op().input(use.index).flags & nnacl::kValue) == 0;
 }
 
-void AppendInPlace(const Value& past, const Value& present, const Graph& main) {
+// The Concat that makes `present`, if only the nodes of its own graph read that, and its result once.
+Node* GrowthOf(const Value& past, const Value& present) {
   Node* concat = MadeBy(present, PrimType_Concat);
   if (!concat || concat->inputs().size() != 2 || concat->input(0) != past || !concat->input(1).has_rank() ||
-      concat->input(1).rank() != past.rank() || !(IsFloat(past.dtype()) || past.dtype() == DataType_UInt8) ||
-      !IsReadWhereItLies(past, main) || !IsReadWhereItLies(present, main)) {
-    return;
+      concat->input(1).rank() != past.rank() || !(IsFloat(past.dtype()) || past.dtype() == DataType_UInt8))
+    return nullptr;
+  const auto follows = [&](const Use& use) {
+    return &use.node->graph() == &concat->graph() && (IsResult(use) || FollowsStrides(use));
+  };
+  return std::ranges::count_if(present->uses, IsResult) == 1 && std::ranges::all_of(present->uses, follows) ? concat
+                                                                                                            : nullptr;
+}
+
+// The next value is made in the main graph, or in a branch of an If whose result nothing else reads.
+void AppendInPlace(const Value& past, const Value& present, const Graph& main) {
+  std::vector<const Graph*> graphs{&main};
+  Values results{present};
+  if (const Node* choice = present->producer; choice && choice->type == PrimType_If && present->uses.size() == 1) {
+    const size_t index = std::ranges::find(choice->outputs, present) - choice->outputs.begin();
+    for (const std::unique_ptr<Graph>& branch : choice->bodies) {
+      graphs.push_back(branch.get());
+      results.push_back(branch->outputs()[index]);
+    }
   }
-  concat->type = PrimType_Append;
-  concat->attributes.Set({nnacl::kAxis, past.axis(concat->Get(nnacl::kAxis))});
+  const auto follows = [&](const Use& use) {
+    return std::ranges::count(graphs, &use.node->graph()) > 0 && !IsResult(use) && FollowsStrides(use);
+  };
+  if (!std::ranges::all_of(past->uses, follows)) return;
+  std::optional<int> axis;
+  for (size_t i = 0; i < results.size(); ++i) {
+    Node* concat = GrowthOf(past, results[i]);
+    if (!concat || &concat->graph() != graphs[i]) continue;
+    const int own = past.axis(concat->Get(nnacl::kAxis));
+    if (axis.value_or(own) != own) continue;
+    concat->type = PrimType_Append;
+    concat->attributes.Set({nnacl::kAxis, *(axis = own)});
+  }
 }
 
 // Caches with one name for their length, which each run makes longer by the same amount, can only differ by a caller's
