@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "converter/check/check.h"
+#include "converter/check/chunks.h"
 #include "converter/emit/writer.h"
 #include "converter/import/common/ports.h"
 #include "converter/import/external_data.h"
@@ -27,6 +28,7 @@ class Conversion {
     ReadSamples();
     Differentiate();
     OptimizeAndCheck();
+    TryChunks();
     Quantize();
     KeepCaches();
     Write(write);
@@ -82,9 +84,14 @@ class Conversion {
     for (size_t i = 0; i < passes_.size(); ++i) {
       Announce("optimise", static_cast<double>(i) / static_cast<double>(passes_.size()));
       // The quantiser chooses for itself.
-      if (!(quantizer_ && passes_[i].chooses_weight_formats)) runner.Run(passes_[i]);
+      if (!(quantizer_ && passes_[i].follows_quantizer)) runner.Run(passes_[i]);
     }
     if (model_.decoder) DropPlainMasks(*model_.graph, model_.decoder->context);
+  }
+
+  // After the self-check, since it changes what the graph gives for several tokens.
+  void TryChunks() {
+    if (model_.decoder && model_.decoder->may_take_one_token) AllowChunks(model_, state_);
   }
 
   void Quantize() {

@@ -9,7 +9,10 @@ linnet_layer(linnet_nnacl SOURCES ${sources} USES linnet_base $<TARGET_NAME_IF_E
 target_include_directories(linnet_nnacl PUBLIC ${LINNET_GENERATED_DIR}/include)
 target_compile_options(linnet_nnacl PRIVATE -fno-exceptions -fno-rtti -fno-math-errno)
 # No exception passes through it, so only a debugger misses these. Link-time optimisation would bring them back.
-target_compile_options(linnet_nnacl PRIVATE "$<$<CONFIG:MinSizeRel>:-fno-asynchronous-unwind-tables;-fno-unwind-tables>" ${LINNET_NO_LTO})
+# On AArch64 a backtrace follows the frame records instead.
+if(CMAKE_BUILD_TYPE STREQUAL MinSizeRel OR (CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64))
+  target_compile_options(linnet_nnacl PRIVATE -fno-asynchronous-unwind-tables -fno-unwind-tables ${LINNET_NO_LTO})
+endif()
 # Nothing is contracted into a fused multiply-add unasked. So reference kernels give the same bits on every CPU, and a
 # microkernel gives the same bits whichever of its tiles an element falls in.
 target_compile_options(linnet_nnacl PRIVATE -ffp-contract=off)

@@ -53,6 +53,8 @@ struct DecoderFacts {
   bool has_narrow_caches = false;
   // The most tokens that it takes.
   int64_t context = 0;
+  // The cached half of a pair of decoders is traced with one new token, and may be wrong for more.
+  bool may_take_one_token = false;
 };
 
 struct Model {

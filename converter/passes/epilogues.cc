@@ -9,6 +9,7 @@
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/math/activation.h"
 #include "nnacl/ops/nn/linear.h"
+#include "nnacl/ops/tensor/pad.h"
 
 namespace linnet::converter {
 namespace {
@@ -170,7 +171,37 @@ Value AbsorbActivation(const Node& node) {
   return can_activate && MadeBy(node.input(0), before.type) ? RebuildWith(before, {}, node.attributes) : Value();
 }
 
+// One whose kernel will be the plain GEMM, in whose tiles these two fusions cost next to nothing.
+bool IsGemmConvolution(const Node& node) {
+  if (node.type != PrimType_Conv2DFusion || node.Get(nnacl::kGroups) != 1 || node.output().rank() != 4) return false;
+  const Value& weight = node.input(nnacl::kLayerWeight);
+  return node.output().dtype() == DataType_Float32 && weight.rank() == 4 &&
+         (weight.dim(1) * weight.dim(2) == 1 || WindowList(node, nnacl::kStrides, 2, 1)[1] > 1);
+}
+
+Value AbsorbChannelPadding(const Node& node) {
+  const Value& residual = node.input(nnacl::kLayerResidual);
+  const Node* pad = IsGemmConvolution(node) && residual ? MadeBy(residual, PrimType_PadFusion) : nullptr;
+  if (!pad || !pad->input(1).is_constant() || pad->Get(nnacl::kPadFill) != nnacl::PadFill::kConstant ||
+      (pad->input(2) && pad->input(2).scalar() != 0) || residual.shape() != node.output().shape())
+    return {};
+  const Integers pads = pad->input(1).integers();
+  if (pads.back() <= 0 || std::ranges::count(pads, 0) != std::ssize(pads) - 1) return {};
+  return RebuildWith(node, {{nnacl::kLayerResidual, pad->input(0)}}, {{nnacl::kPadsResidual, true}});
+}
+
+Value AbsorbSlopes(const Node& node) {
+  const Node* layer = node.type == PrimType_PReLUFusion ? OpenLayer(node.input(0), {PrimType_Conv2DFusion}) : nullptr;
+  if (!layer || !IsGemmConvolution(*layer) || layer->input(nnacl::kLayerSlope) || node.output().rank() != 4 ||
+      ActivationOf(node).kind != nnacl::ActivationKind::kNone)
+    return {};
+  const Value slopes = PerChannel(node.input(1), ChannelsOf(*layer));
+  return slopes ? RebuildWith(*layer, {{nnacl::kLayerSlope, slopes}}) : slopes;
+}
+
 }  // namespace
+
+void FuseMobileBlocks(Graph& graph) { Rewrite(graph, {AbsorbChannelPadding, AbsorbSlopes}); }
 
 void FoldScales(Graph& graph) {
   const Pattern layer = Satisfying([](const Value& value) {

@@ -75,11 +75,12 @@ class Tabulation {
   int budget_ = 2 * kMaxChainLength;
 };
 
-std::optional<Stored> StoredAs(const Value& real, int depth) {
+std::optional<Stored> StoredAs(const Value& real, DataType dtype, int depth) {
   const Node* node = depth > 0 ? real->producer : nullptr;
-  if (node && node->type == PrimType_Dequantize && node->input(0).dtype() == DataType_UInt8 && IsPerTensor(*node))
+  if (node && node->type == PrimType_Dequantize && node->input(0).dtype() == dtype && IsPerTensor(*node))
     return Stored{node->input(0), node->input(1), node->input(2)};
-  std::optional<Stored> stored = node && PicksElements(*node) ? StoredAs(node->input(0), depth - 1) : std::nullopt;
+  std::optional<Stored> stored =
+      node && PicksElements(*node) ? StoredAs(node->input(0), dtype, depth - 1) : std::nullopt;
   // A negative scale would turn a maximum into a minimum.
   if (!stored || (!node->op().view && !(stored->scale.scalar().value_or(0) > 0))) return std::nullopt;
   stored->bytes = PickFrom(*node, real, stored->bytes);
@@ -105,7 +106,7 @@ Value PickFrom(const Node& node, const Value& picked, const Value& x) {
   return result;
 }
 
-std::optional<Stored> StoredAs(const Value& real) { return StoredAs(real, kMaxChainLength); }
+std::optional<Stored> StoredAs(const Value& real, DataType dtype) { return StoredAs(real, dtype, kMaxChainLength); }
 
 Value AsTableLookup(const Node& quantize, const Value& real) {
   Tabulation tabulation;

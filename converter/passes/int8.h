@@ -7,7 +7,8 @@
 
 namespace linnet::converter {
 
-// A float tensor that is (bytes - zero_point) * scale. The bytes are uint8, and the other two have one element.
+// A float tensor that is (bytes - zero_point) * scale. The bytes are uint8 unless asked otherwise, and the other two
+// have one element.
 struct Stored {
   bool is_fixed() const { return scale.is_constant() && (!zero_point || zero_point.is_constant()); }
   // These two need it to be fixed.
@@ -27,7 +28,7 @@ bool PicksElements(const Node& node);
 Value PickFrom(const Node& node, const Value& picked, const Value& x);
 
 // Looks through such nodes, and repeats them on the bytes.
-std::optional<Stored> StoredAs(const Value& real);
+std::optional<Stored> StoredAs(const Value& real, DataType dtype = DataType_UInt8);
 
 // The result of `quantize` as a table of the bytes that its input is a function of, element by element.
 Value AsTableLookup(const Node& quantize, const Value& real);

@@ -76,6 +76,29 @@ Value MultiplyInt8(const Node& node, Int8Weights& weights) {
               inputs[nnacl::kLayerResidual] == residual ? attributes : attributes.With(AsResidual(*stored)));
 }
 
+// A layer on int16 is the sum of two on bytes: one on the high byte of each input, and one on the low byte. That does
+// not pay for narrow groups, whose byte kernels are hardly faster than the float ones.
+Value SplitIntoBytes(const Node& node, Int8Weights& weights) {
+  if ((node.type != PrimType_Conv2DFusion && node.type != PrimType_FullConnection) || node.Get(nnacl::kGroups) > 1)
+    return {};
+  const std::optional<Stored> x = StoredAs(node.input(0), DataType_Int16);
+  if (!x || !x->is_fixed() || !weights.Of(node.input(1))) return {};
+  constexpr int kBase = 256;
+  const Attributes per_tensor{{nnacl::kAxis, 0}};
+  const Value codes =
+      Emit(PrimType_Dequantize, {x->bytes, Scalar(DataType_Float32, 1), Scalar(DataType_Int16, INT16_MIN)}, per_tensor);
+  const Value high = Emit(PrimType_Floor, {codes * (1.0 / kBase)}), low = codes - high * kBase;
+  const int64_t zero_point = x->fixed_zero_point() - INT16_MIN;
+  const auto real = [&](const Value& digits, int unit) {
+    return Emit(PrimType_Dequantize,
+                {Cast(digits, DataType_UInt8), x->scale * unit, Scalar(DataType_UInt8, zero_point / unit % kBase)},
+                per_tensor);
+  };
+  const Value real_high = real(high, kBase), real_low = real(low, 1);
+  const Value partial = RebuildWith(node, {{0, real_high}}, {{nnacl::kActivation, ActivationKind::kNone}});
+  return RebuildWith(node, {{0, real_low}, {nnacl::kLayerBias, Value()}, {nnacl::kLayerResidual, partial}});
+}
+
 // An average over a fixed number of bytes is a depthwise convolution with ones.
 Value AverageInt8(const Node& node) {
   if (node.type != PrimType_AvgPoolFusion && node.type != PrimType_ReduceFusion) return {};
@@ -242,6 +265,8 @@ class Rounding {
 void UseIntegers(Graph& graph) {
   Int8Weights weights;
   const auto multiply = [&](const Node& node) { return Patch{{node.output()}, {MultiplyInt8(node, weights)}}; };
+  const auto split = [&](const Node& node) { return Patch{{node.output()}, {SplitIntoBytes(node, weights)}}; };
+  Rewrite(graph, {Rule(split)}, Revisit::kNo);
   Rewrite(graph, {Rule(multiply), AverageInt8, Rounding::Absorb}, Revisit::kNo);
 }
 

@@ -10,8 +10,9 @@ struct Pass {
   std::string_view name;
   // It replaces values with ReplaceUses, and never changes what a value means.
   void (*run)(Graph& graph);
-  // Whether it decides in how many bits weights are stored. The passes from this one on store them.
-  bool chooses_weight_formats = false;
+  // Whether it must wait until the quantiser has chosen the weights' formats. From the first such pass on, all store
+  // weights.
+  bool follows_quantizer = false;
 };
 
 // What a conversion runs, in order.
@@ -89,6 +90,8 @@ void SpreadAsPatches(Graph& graph);
 void UseIntegers(Graph& graph);
 // Stores constants in as few bits as the source model did.
 void KeepWeightsQuantized(Graph& graph);
+// Moves a PReLU, and the zeros that widen a residual, into the convolution. No earlier pass knows these forms.
+void FuseMobileBlocks(Graph& graph);
 
 // Puts each node just before its only reader, because the planner fuses consecutive nodes.
 void OrderDepthFirst(Graph& graph);

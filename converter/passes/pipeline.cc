@@ -51,6 +51,7 @@ constexpr Pass kPipeline[] = {
     kDuplicates,
     {"use integers", UseIntegers},
     {"keep weights quantised", KeepWeightsQuantized, true},
+    {"fuse mobile blocks", FuseMobileBlocks, true},
     kDuplicates,
     {"order nodes", OrderDepthFirst},
     {"pack weights", PackWeights},
@@ -61,7 +62,7 @@ constexpr Pass kPipeline[] = {
 std::span<const Pass> Pipeline() { return kPipeline; }
 
 std::span<const Pass> StoringPasses() {
-  return {std::ranges::find_if(kPipeline, &Pass::chooses_weight_formats), std::end(kPipeline)};
+  return {std::ranges::find_if(kPipeline, &Pass::follows_quantizer), std::end(kPipeline)};
 }
 
 std::span<const Pass> TidyingPasses() {

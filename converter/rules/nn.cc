@@ -236,8 +236,11 @@ void LastAxisConstraints(const Node& node, SizeConstraints& constraints) {
 void LayerAxes(ParallelAxes& query) {
   const nnacl::Tensor& weight = *query.inputs[nnacl::kLayerWeight];
   if (query.axis == query.y.rank() - 1) {
-    if (query.node.Get(nnacl::kGroups) != 1 || weight.format_ != Format_Plain || !IsFloat(weight.dtype())) return;
+    if (query.node.Get(nnacl::kGroups) != 1 || weight.format_ != Format_Plain || !IsFloat(weight.dtype()) ||
+        query.node.Get(nnacl::kPadsResidual))
+      return;
     query.axes[nnacl::kLayerWeight] = 0;
+    if (query.node.type == PrimType_Conv2DFusion) query.Broadcast(nnacl::kLayerSlope);
     query.Broadcast(nnacl::kLayerBias);
   } else if (query.axis == 0 || weight.rank() == 2) {
     query.axes[0] = query.axis;

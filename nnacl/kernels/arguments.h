@@ -43,6 +43,24 @@ struct EpilogueOf {
   const Element* bias = nullptr;
   MatrixOf<Element> residual;
   Activation activation;
+  // Only the GEMM takes these two: the slopes of a PReLU at the very end, and how many columns have a residual.
+  const Element* slopes = nullptr;
+  int64_t residual_columns = INT64_MAX;
+
+  // For the results from that row and column on. It is inlined, or the linker would keep one tier's copy for all.
+  [[gnu::always_inline]] EpilogueOf From(int64_t row, int64_t column) const {
+    const bool has_residual = residual.data && column < residual_columns;
+    return {bias ? bias + column : nullptr,
+            {has_residual ? residual.data + row * residual.row_stride + column : nullptr, residual.row_stride},
+            activation,
+            slopes ? slopes + column : nullptr,
+            residual_columns - column};
+  }
+  // For a pass that adds a part of the depth to the sums so far.
+  [[gnu::always_inline]] EpilogueOf OfPass(bool is_first, bool is_last, const MatrixOf<Element>& sums) const {
+    return {is_first ? bias : nullptr, is_first ? residual : sums, is_last ? activation : Activation{},
+            is_last ? slopes : nullptr, is_first ? residual_columns : INT64_MAX};
+  }
 };
 
 inline constexpr int64_t kDepthRun = 4;

@@ -107,13 +107,15 @@ struct QuantizedRows {
   int64_t code_stride, blocks;
 };
 
-// Rows of bytes that stand for (byte - zero_point) * scale.
+// Rows of codes that stand for (code - zero_point) * scale.
 struct QuantizationParameters {
   // One for each column, or with a stride of 0 one for all.
   const float* scales;
   int64_t stride;
   int32_t zero_point;
   bool is_signed;
+  // Otherwise they are bytes.
+  bool is_int16 = false;
 };
 
 }  // namespace nnacl

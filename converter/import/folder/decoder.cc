@@ -2,6 +2,7 @@
 
 #include "converter/import/common/indexed_graph.h"
 #include "converter/import/onnx/part.h"
+#include "converter/ir/rewrite/patch.h"
 #include "converter/ir/shorthand.h"
 
 namespace linnet::converter::folder {
@@ -60,6 +61,25 @@ std::optional<std::string_view> FindHiddenStates(OnnxPart& part) {
   return head && std::ranges::all_of(*head, keeps_rows) ? std::optional(name) : std::nullopt;
 }
 
+// With `is_head`, `x` is the logits of a graph whose hidden states have no name outside a branch.
+Value LastRow(const Value& x, bool is_head) {
+  const Node* node = is_head ? x->producer : nullptr;
+  const auto is_weight = [](const Value& input) { return !input || (input.is_constant() && input.rank() <= 2); };
+  if (node && node->bodies.empty() && !node->inputs().empty() && node->input(0).has_rank() &&
+      node->input(0).rank() == 3 && std::ranges::all_of(std::span(node->inputs()).subspan(1), is_weight)) {
+    const bool multiplies = node->type == PrimType_MatMulFusion || node->type == PrimType_FullConnection ||
+                            node->type == PrimType_BlockedFullConnection;
+    const bool maps = node->op().fusion == nnacl::Fusion::kElementwise &&
+                      (node->inputs().size() == 1 || (node->inputs().size() == 2 && node->input(1).rank() <= 1));
+    if (multiplies || maps) {
+      Value row = RebuildWith(*node, {{0, LastRow(node->input(0), maps)}});
+      if (row->producer) row->producer->narrows_result = node->narrows_result;
+      return row;
+    }
+  }
+  return Slice(x, {-1}, {INT32_MAX}, {1});
+}
+
 // From an If on whether the length is above a constant.
 uint32_t ShortLengthOf(const Graph& graph) {
   for (const Node& node : graph.nodes()) {
@@ -73,11 +93,8 @@ uint32_t ShortLengthOf(const Graph& graph) {
 class DecoderBuilder {
  public:
   DecoderBuilder(const GraphFiles& files, OnnxPart& decoder, const DecoderSizes& sizes, const Options& options,
-                 Report& report)
-      : sizes_(sizes),
-        decoder_(decoder),
-        takes_chunks_(files.encoder.empty() && !HasInput(decoder, kBranchInput) &&
-                      !files.decoder.filename().string().starts_with("decoder_with_past")) {
+                 Report& report, bool takes_chunks)
+      : sizes_(sizes), decoder_(decoder), takes_chunks_(takes_chunks) {
     if (files.encoder.empty()) return;
     encoder_.emplace(files.encoder.string(), options, report);
     if (files.first_decoder != files.decoder) first_decoder_.emplace(files.first_decoder.string(), options, report);
@@ -97,7 +114,7 @@ class DecoderBuilder {
     if (encoder_) AppendCrossCaches();
     AddOutputs();
     const uint32_t short_length = encoder_ ? 0 : ShortLengthOf(*model_.graph);
-    return {std::move(model_), takes_chunks_, short_length};
+    return {std::move(model_), short_length};
   }
 
  private:
@@ -240,7 +257,7 @@ class DecoderBuilder {
       if (!cache.present) names.push_back(PresentOf(cache.declared, decoder_));
     }
     const Values results = decoder_.Import(ArgumentsOf(decoder_), {names.begin(), names.end()});
-    Value last = Slice(WithRank(results[0], 3), {-1}, {INT32_MAX}, {1});
+    Value last = LastRow(WithRank(results[0], 3), !hidden);
     if (hidden) last = decoder_.Import({{names[0], last}}, {"logits"})[0];
     Values outputs{Reshape(Cast(last, DataType_Float32), {1, -1})};
     model_.interface.outputs.push_back({"logits", outputs[0].type()});
@@ -272,7 +289,21 @@ std::optional<Decoder> ImportDecoder(const GraphFiles& files, const DecoderSizes
   if (AsksForCut(options) || !options.input_shapes.empty() || !options.input_values.empty() || !options.state.empty())
     BadOption("a decoder in a folder has its own inputs, outputs and state; to choose others, convert its .onnx file");
   if (!decoder.HasOutput("logits")) Unsupported(files.decoder.string(), " has a cache, but no output \"logits\"");
-  return DecoderBuilder(files, decoder, sizes, options, report).Build();
+  const auto build = [&](bool takes_chunks) {
+    return DecoderBuilder(files, decoder, sizes, options, report, takes_chunks).Build();
+  };
+  // An encoder takes the prompt, and its decoder starts from a few tokens.
+  if (!files.encoder.empty()) return build(false);
+  if (!HasInput(decoder, kBranchInput) && !files.decoder.filename().string().starts_with("decoder_with_past"))
+    return build(true);
+  try {
+    Decoder cached = build(true);
+    cached.model.decoder->may_take_one_token = true;
+    return cached;
+  } catch (const Failure&) {
+    // Its shapes allow only the one token that it was traced with.
+    return build(false);
+  }
 }
 
 }  // namespace linnet::converter::folder

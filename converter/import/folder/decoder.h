@@ -19,9 +19,6 @@ struct DecoderSizes {
 
 struct Decoder {
   Model model;
-  // Whether a run may have several new tokens. The cached half of a pair of decoders is traced with one, and can lack
-  // the mask for more.
-  bool takes_chunks;
   // The most tokens for which GenAI's graph takes the first rotations of LongRoPE, or 0.
   uint32_t short_length = 0;
 };

@@ -26,7 +26,7 @@ Model ImportGraphs(const Path& folder, const GraphFiles& files, const Options& o
   std::optional<Decoder> decoder = ImportDecoder(files, configuration.sizes(), options, report);
   if (!decoder) return ImportOnnx(files.decoder.string(), options, report, GraphUse::kInference);
   text.generation = configuration.ReadGeneration(!files.encoder.empty(), report);
-  text.generation->max_chunk = decoder->takes_chunks ? kChunkSize : 1;
+  text.generation->max_chunk = kChunkSize;
   if (decoder->short_length > 1) text.generation->short_length = decoder->short_length;
   decoder->model.decoder->context = std::max(text.generation->context, text.generation->encoder_context);
   text.chat = ReadChat(folder);

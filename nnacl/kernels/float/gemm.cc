@@ -47,7 +47,6 @@ int64_t StripWidth(uint64_t first_column, int64_t columns_left) {
 
 void Multiply(const GemmArgs& gemm, void (*multiply_strip)(Strip& strip, int64_t rows, int64_t columns)) {
   const Block& c = gemm.c;
-  const Epilogue& epilogue = gemm.epilogue;
   const int64_t tiles = (c.rows + TileRows(kTileVectors) - 1) / TileRows(kTileVectors);
   const int64_t tiles_per_panel = Min(gemm.upcoming ? tiles : Max(tiles / kPanelsPerStrip, 1), kWeightRowBytes);
   const int64_t step =
@@ -72,10 +71,7 @@ void Multiply(const GemmArgs& gemm, void (*multiply_strip)(Strip& strip, int64_t
     strip.depth_offsets = gemm.depth_offsets ? gemm.depth_offsets + k : kCounting.offsets;
     strip.b = ColumnOf(gemm.b, n) + k * strip.b_stride;
     strip.c = c.data + n;
-    const Matrix residual{epilogue.residual.data ? epilogue.residual.data + n : nullptr, epilogue.residual.row_stride};
-    strip.epilogue = {k == 0 && epilogue.bias ? epilogue.bias + n : nullptr,
-                      k == 0 ? residual : Matrix{strip.c, c.row_stride},
-                      k + pass_depth >= gemm.depth ? epilogue.activation : Activation{}};
+    strip.epilogue = gemm.epilogue.From(0, n).OfPass(k == 0, k + pass_depth >= gemm.depth, {strip.c, c.row_stride});
     const auto ahead =
         reinterpret_cast<uintptr_t>(gemm.upcoming ? gemm.upcoming : ColumnOf(gemm.b, next_n) + next_k * strip.b_stride);
     strip.ahead = {ahead,           static_cast<uintptr_t>(gemm.b.panel_stride) * sizeof(Element),

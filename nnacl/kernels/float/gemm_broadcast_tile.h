@@ -63,14 +63,29 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   // Added last, since a large residual would round away the low bits of every product.
   if (const Matrix& residual = strip.epilogue.residual; residual.data) {
     const Element* from = residual.data + row * residual.row_stride;
-    NNACL_UNROLL for (int r = 0; r < kRows; ++r, from += residual.row_stride) {
-      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load(from, v);
+    if (const int64_t columns = strip.epilogue.residual_columns; columns < strip.Width(kVectors)) [[unlikely]] {
+      NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
+        if (columns <= v * kLanes) break;
+        const Part part(columns - v * kLanes);
+        NNACL_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] +=
+            Load(from + r * residual.row_stride + v * kLanes, part);
+      }
+    } else {
+      NNACL_UNROLL for (int r = 0; r < kRows; ++r, from += residual.row_stride) {
+        NNACL_UNROLL for (int v = 0; v < kVectors; ++v) sums[r][v] += load(from, v);
+      }
     }
   }
   if (const Activation& activation = strip.epilogue.activation; IsClamp(activation)) {
     const Vec low = Splat(activation.alpha), high = Splat(activation.beta);
     NNACL_UNROLL for (auto& sums_of_row : sums) {
       NNACL_UNROLL for (Vec& sum : sums_of_row) sum = Clamp(sum, low, high);
+    }
+  }
+  if (strip.epilogue.slopes && !RunsAfterwards(strip.epilogue.activation)) {
+    NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const Vec slopes = load(strip.epilogue.slopes, v);
+      NNACL_UNROLL for (int r = 0; r < kRows; ++r) sums[r][v] = sums[r][v] < Vec{} ? sums[r][v] * slopes : sums[r][v];
     }
   }
   const int64_t c_stride = strip.c_stride;
@@ -114,16 +129,17 @@ void MultiplyStrip(Strip& strip, int64_t rows) {
   constexpr int64_t kRows = TileRows(kVectors);
   // A tile of a few rows cannot hide the latency of its sums, so the last two share what is left.
   const int64_t whole = rows % kRows == 0 ? rows : Max(rows / kRows - 1, 0) * kRows;
-  const int64_t batch = RunsAfterwards(strip.epilogue.activation) ? 4 * kRows : whole;
+  const bool activates_afterwards = RunsAfterwards(strip.epilogue.activation);
+  const int64_t batch = activates_afterwards ? 4 * kRows : whole;
   for (int64_t row = 0; row < whole; row += batch) {
     WholeTiles<kVectors>(strip, row, Min(row + batch, whole));
-    ActivateRows(strip, kVectors, row, Min(row + batch, whole));
+    if (activates_afterwards) ActivateRows(strip, kVectors, row, Min(row + batch, whole));
   }
   if (whole == rows) return;
   const int64_t middle = rows > kRows ? (whole + rows) / 2 : whole;
   if (middle > whole) OneTile<kVectors>(strip, whole, middle);
   OneTile<kVectors>(strip, middle, rows);
-  ActivateRows(strip, kVectors, whole, rows);
+  if (activates_afterwards) ActivateRows(strip, kVectors, whole, rows);
 }
 
 }  // namespace nnacl::NNACL_TIER

@@ -15,7 +15,7 @@ inline constexpr int kMaxTileWidth = kTileVectors * kLanes;
 constexpr int InOrderTileRows(int vectors) { return vectors == 4 ? 4 : vectors == 3 ? 5 : vectors == 2 ? 6 : 8; }
 
 inline bool TakesHardSwish(const Strip& strip) {
-  return IsFusedHardSwish(strip.epilogue.activation) && strip.last_lanes == kLanes;
+  return IsFusedHardSwish(strip.epilogue.activation) && strip.last_lanes == kLanes && !strip.epilogue.slopes;
 }
 
 // The epilogue of a tile whose last vector is partial.
@@ -206,8 +206,7 @@ class LaneTile {
       Element sums[kRows][kMaxTileWidth];
       NNACL_UNROLL for (int r = 0; r < kRows; ++r) StoreRow(sums[r], sums_[r]);
       ReadsMemory();
-      ApplyEdgeEpilogue(strip_, sums[0], residual_,
-                        {c_, c_stride_, kRows, (kVectors - 1) * kLanes + strip_.last_lanes});
+      ApplyEdgeEpilogue(strip_, sums[0], residual_, {c_, c_stride_, kRows, strip_.Width(kVectors)});
       c_ += kRows * c_stride_;
       if (residual_) residual_ += kRows * strip_.epilogue.residual.row_stride;
       return;
@@ -276,7 +275,23 @@ struct TileRun {
   decltype(Tiles<1, 1>)* compute;
 };
 
-[[gnu::noinline]] inline void MultiplyRuns(Strip& strip, int vectors, std::initializer_list<TileRun> runs) {
+// At most one strip of a layer has the end of a narrow residual. That one is padded in the place of its results.
+inline void PadResidual(Strip& strip, int64_t rows, int64_t width) {
+  Epilogue& epilogue = strip.epilogue;
+  const int64_t columns = epilogue.residual_columns;
+  if (!epilogue.residual.data || columns >= width) return;
+  for (int64_t row = 0; row < rows; ++row) {
+    const Element* from = epilogue.residual.data + row * epilogue.residual.row_stride;
+    ForEachVector(width, [&](int64_t i, auto part) {
+      Store(strip.c + row * strip.c_stride + i, i < columns ? Load(from + i, Part(columns - i)) : Vec{}, part);
+    });
+  }
+  epilogue.residual = {strip.c, strip.c_stride};
+}
+
+[[gnu::noinline]] inline void MultiplyRuns(Strip& strip, int64_t rows, int vectors,
+                                           std::initializer_list<TileRun> runs) {
+  PadResidual(strip, rows, strip.Width(vectors));
   Element padded[kMaxTileWidth];
   const Element* bias = strip.epilogue.bias ? strip.epilogue.bias : kZeros;
   if (strip.last_lanes < kLanes) {
@@ -286,7 +301,7 @@ struct TileRun {
   }
   const Activation& activation = strip.epilogue.activation;
   const Vec parameters[]{SplatBound(activation.alpha, -1), SplatBound(activation.beta, 1)};
-  const bool activates_afterwards = RunsAfterwards(activation) && !TakesHardSwish(strip);
+  const bool activates_afterwards = (RunsAfterwards(activation) && !TakesHardSwish(strip)) || strip.epilogue.slopes;
   int64_t row = 0;
   for (const TileRun& run : runs) {
     for (int64_t left = run.tiles, batch = 0; left > 0; left -= batch, row += batch * run.rows) {
@@ -317,7 +332,7 @@ void MultiplyStrip(Strip& strip, int64_t rows) {
     break;
   }
   const auto left = static_cast<uint32_t>(rows - whole * kRows);
-  MultiplyRuns(strip, kVectors,
+  MultiplyRuns(strip, rows, kVectors,
                {{whole, kRows, Tiles<kRows, kVectors, kInOrder>},
                 {left / kQuadRows, kQuadRows, Tiles<kQuadRows, kVectors>},
                 {left % kQuadRows / kPairRows, kPairRows, Tiles<kPairRows, kVectors>},

@@ -29,6 +29,8 @@ enum class Unrolling : uint8_t { kNone, kScattered, kRuns };
 
 // One pass over one strip. Its pointers start at the strip's first column.
 struct Strip {
+  int64_t Width(int vectors) const { return (vectors - 1) * kLanes + last_lanes; }
+
   const Element* a;
   int64_t a_stride;
   const int32_t *row_offsets, *depth_offsets;
@@ -50,8 +52,9 @@ NNACL_INLINE const Element* WeightVector(const Element* row, int64_t panel_strid
 }
 
 NNACL_INLINE void ActivateRows(const Strip& strip, int vectors, int64_t row, int64_t end) {
-  ActivateAfterwards(strip.epilogue.activation, {strip.c + row * strip.c_stride, strip.c_stride, end - row,
-                                                 (vectors - 1) * kLanes + strip.last_lanes});
+  const Block y{strip.c + row * strip.c_stride, strip.c_stride, end - row, strip.Width(vectors)};
+  ActivateAfterwards(strip.epilogue.activation, y);
+  if (strip.epilogue.slopes) Map(Function::kPRelu, {y.data, y.row_stride}, {strip.epilogue.slopes, 0}, y);
 }
 
 }  // namespace nnacl::NNACL_TIER

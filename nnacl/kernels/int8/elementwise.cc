@@ -44,9 +44,38 @@ int64_t QuantizeRun(const float* x, float step, int32_t zero_point, int64_t coun
   return i;
 }
 
+using Int16Lanes = int16_t __attribute__((vector_size(kLanes * sizeof(int16_t))));
+
+template <typename Lanes>
+NNACL_INLINE int64_t BytesOfInt16(Lanes /*part*/, int64_t left) {
+  return (std::is_same_v<Lanes, Whole> ? kLanes : left % kLanes) * int64_t{sizeof(int16_t)};
+}
+
+// The codes have one scale in these two.
+void QuantizeToInt16(const float* x, const QuantizationParameters& scales, int64_t count, uint8_t* y) {
+  const Vec scale = Splat(*scales.scales), low = Splat(static_cast<float>(INT16_MIN - scales.zero_point));
+  const Bits zero_point = SplatBits(scales.zero_point);
+  ForEachVector(count, [&](int64_t i, auto part) {
+    const Vec steps = Clamp(Load(x + i, part) / scale, low, low + UINT16_MAX);
+    const auto codes = __builtin_convertvector(steps >= low ? RoundedLowBits(steps) + zero_point : Bits{}, Int16Lanes);
+    __builtin_memcpy(y + i * sizeof(int16_t), &codes, BytesOfInt16(part, count - i));
+  });
+}
+
+void DequantizeInt16(const uint8_t* x, const QuantizationParameters& scales, int64_t count, float* y) {
+  const Vec scale = Splat(*scales.scales);
+  const Bits zero_point = SplatBits(scales.zero_point);
+  ForEachVector(count, [&](int64_t i, auto part) {
+    Int16Lanes codes{};
+    __builtin_memcpy(&codes, x + i * sizeof(int16_t), BytesOfInt16(part, count - i));
+    Store(y + i, ToFloats(Bits(__builtin_convertvector(codes, SignedBits)) - zero_point) * scale, part);
+  });
+}
+
 }  // namespace
 
 void Quantize(const float* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, uint8_t* y) {
+  if (Enabled(DataType_Int16) && scales.is_int16) return QuantizeToInt16(x, scales, rows * columns, y);
   if (scales.stride == 0 && !scales.is_signed) {
     const int64_t done = QuantizeRun(x, *scales.scales, scales.zero_point, rows * columns, y);
     columns = rows * columns - done;
@@ -63,6 +92,7 @@ void Quantize(const float* x, const QuantizationParameters& scales, int64_t rows
 }
 
 void Dequantize(const uint8_t* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, float* y) {
+  if (Enabled(DataType_Int16) && scales.is_int16) return DequantizeInt16(x, scales, rows * columns, y);
   // With its top bit flipped, a signed byte counts from -128.
   const uint32_t flip = scales.is_signed ? 0x80 : 0, zero_point = scales.zero_point + flip;
   ForEachScaled(scales, rows, columns, [=](int64_t i, auto part, Vec scale) {

@@ -88,14 +88,19 @@ Status Convolve(const Call& call) {
   });
 }
 
-NNACL_OPERATOR(
-    Conv2DFusion, InferConv, Convolve,
-    .summary =
-        "Convolves x [N, spatial..., C] with weight [O, kernel..., C / groups], adds the bias and "
-        "the residual, and applies an activation.",
-    .types = kFloats,
-    .inputs = {{"x", kMultiplicand}, {"weight", kPanels | kMultiplier}, {"bias", kOptional}, {"residual", kOptional}},
-    .outputs = {{"y"}}, .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kActivation, kAlpha, kBeta});
+NNACL_OPERATOR(Conv2DFusion, InferConv, Convolve,
+               .summary =
+                   "Convolves x [N, spatial..., C] with weight [O, kernel..., C / groups], adds the bias and "
+                   "the residual, applies an activation, and multiplies what is negative by its channel's slope.",
+               .types = kFloats,
+               .inputs = {{"x", kMultiplicand},
+                          {"weight", kPanels | kMultiplier},
+                          {"bias", kOptional},
+                          {"residual", kOptional},
+                          {"slope", kOptional}},
+               .outputs = {{"y"}},
+               .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kActivation, kAlpha, kBeta,
+                              kPadsResidual});
 
 NNACL_OPERATOR(AdderFusion, InferConv, Convolve, .summary = "Conv2DFusion with -abs(x - w) in the place of x * w.",
                .types = kFloats, .inputs = {{"x"}, {"weight"}, {"bias", kOptional}}, .outputs = {{"y"}},

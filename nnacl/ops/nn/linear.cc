@@ -69,12 +69,15 @@ template void AddProducts(const float*, const Tensor&, IndexRange, IndexRange, d
 template void AddProducts(const double*, const Tensor&, IndexRange, IndexRange, double*);
 
 Status Epilogue::Infer(const Call& call, Dims shape) {
-  const Tensor *bias = call.optional_input(kLayerBias), *residual = call.optional_input(kLayerResidual);
-  if (bias && (bias->rank() != 1 || bias->dim(0) != shape.back())) {
-    return call.Fail("the bias has shape {}, not [{}]", *bias, shape.back());
+  for (const auto& [name, operand] : {std::pair("bias", call.optional_input(kLayerBias)), {"slope", SlopeOf(call)}}) {
+    if (operand && (operand->rank() != 1 || operand->dim(0) != shape.back()))
+      return call.Fail("the {} has shape {}, not [{}]", name, *operand, shape.back());
   }
-  if (residual && !BroadcastsTo(ShapeOf(*residual), shape)) {
-    return call.Fail("cannot add {} to a result of shape {}", *residual, shape);
+  if (const Tensor* residual = call.optional_input(kLayerResidual)) {
+    Shape padded = ShapeOf(*residual);
+    if (!padded.empty()) padded.back() = std::max(padded.back(), shape.back());
+    if (call.Get(kPadsResidual) ? padded != shape : !BroadcastsTo(ShapeOf(*residual), shape))
+      return call.Fail("cannot add {} to a result of shape {}", *residual, shape);
   }
   NNACL_TRY(call.SetShape(shape));
   return call.ReserveScratch({shape.back(), sizeof(double)});
@@ -83,7 +86,9 @@ Status Epilogue::Infer(const Call& call, Dims shape) {
 Epilogue::Epilogue(const Call& call)
     : bias_(call.optional_input(kLayerBias)),
       residual_(call.optional_input(kLayerResidual)),
+      slope_(SlopeOf(call)),
       y_(call.output()),
+      residual_channels_(!residual_ ? 0 : (call.Get(kPadsResidual) ? *residual_ : y_).dim(-1)),
       activation_(ActivationOf(call)),
       sums_(call.scratch<double>()),
       residual_strides_(residual_ ? BroadcastStrides(*residual_, y_.rank()) : Shape::Filled(y_.rank(), 0)),
@@ -97,8 +102,9 @@ void Epilogue::WriteRow() {
   const int64_t residual_row = OffsetOf(index_, residual_strides_);
   for (int64_t n = 0; n < y_.dim(-1); ++n) {
     if (bias_) sums_[n] += bias_->data<T>()[n];
-    if (residual_) sums_[n] += residual_->data<T>()[residual_row + n * residual_strides_.back()];
-    row[n] = static_cast<T>(Activate(activation_, sums_[n]));
+    if (n < residual_channels_) sums_[n] += residual_->data<T>()[residual_row + n * residual_strides_.back()];
+    const double activated = Activate(activation_, sums_[n]);
+    row[n] = static_cast<T>(slope_ && activated < 0 ? activated * slope_->data<T>()[n] : activated);
     sums_[n] = 0;
   }
   NextIndex(index_, ShapeOf(y_));

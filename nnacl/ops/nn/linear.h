@@ -8,7 +8,15 @@
 namespace nnacl {
 
 // The operands that follow the input of a convolution or a fully connected layer.
-enum LayerOperand : size_t { kLayerWeight = 1, kLayerBias, kLayerResidual };
+// Only Conv2DFusion has a slope: that of a PReLU after its activation, for each channel.
+enum LayerOperand : size_t { kLayerWeight = 1, kLayerBias, kLayerResidual, kLayerSlope };
+
+// The residual has the result's shape but for fewer channels, and is added to the first ones.
+inline constexpr Flag kPadsResidual{"pads_residual", false};
+
+inline const Tensor* SlopeOf(const Call& call) {
+  return call.type() == PrimType_Conv2DFusion ? call.optional_input(kLayerSlope) : nullptr;
+}
 
 // These check the input against the weight, and give the shape of the result.
 Status FullyConnectedShape(const Call& call, Shape& shape);
@@ -43,8 +51,9 @@ class Epilogue {
   void WriteRow();
 
  private:
-  const Tensor *bias_, *residual_;
+  const Tensor *bias_, *residual_, *slope_;
   Tensor& y_;
+  int64_t residual_channels_;
   Activation activation_;
   double* sums_;
   Shape residual_strides_, index_;

@@ -13,13 +13,17 @@ std::optional<size_t> FindInput(const linnet_model* model, std::string_view name
   return std::nullopt;
 }
 
+bool TakesOneToken(const linnet_model* model, std::optional<size_t> ids) {
+  return ids && linnet_model_input(model, *ids)->rank == 2 && linnet_model_input(model, *ids)->shape[1] == 1;
+}
+
 }  // namespace
 
 Decoder::Decoder(const linnet_model* model, const linnet_options* options, const tables::Generation& stored)
     : ids_input_(FindInput(model, "input_ids")),
       positions_input_(FindInput(model, "position_ids")),
       encoder_input_(FindInput(model, "encoder_input")),
-      max_chunk_(std::max(stored.max_chunk(), 1U)),
+      max_chunk_(TakesOneToken(model, ids_input_) ? 1 : std::max(stored.max_chunk(), 1U)),
       short_length_(stored.short_length()) {
   linnet_session* session = nullptr;
   Check(linnet_session_create(model, options, &session));

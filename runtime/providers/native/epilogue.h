@@ -14,10 +14,11 @@ class StepEpilogue {
   explicit StepEpilogue(const nnacl::Call& call)
       : bias_(call.optional_input(nnacl::kLayerBias)),
         residual_(call.optional_input(nnacl::kLayerResidual)),
+        slope_(nnacl::SlopeOf(call)),
         y_(call.output()),
-        channels_(y_.dim(-1)),
+        is_padded_(residual_ && call.Get(nnacl::kPadsResidual)),
         activation_(nnacl::ActivationOf(call)) {
-    if (!residual_ || residual_->count() == y_.count()) return;
+    if (!residual_ || is_padded_ || residual_->count() == y_.count()) return;
     spread_ = std::make_unique<StridedCopy>(nnacl::ShapeOf(y_), nnacl::BroadcastStrides(*residual_, y_.rank()),
                                             nnacl::StridesOf(y_));
   }
@@ -30,23 +31,23 @@ class StepEpilogue {
 
   // For the outputs from a pixel, counted through the whole batch, and from a channel on.
   Epilogue At(int64_t pixel, int64_t channel) const {
-    const Element* residual = ElementsOf(spread_ ? &y_ : residual_);
-    return {bias_ ? ElementsOf(bias_) + channel : nullptr,
-            {residual ? residual + pixel * channels_ + channel : nullptr, channels_},
-            activation_};
+    const int64_t channels = (is_padded_ ? *residual_ : y_).dim(-1);
+    return Epilogue{
+        ElementsOf(bias_), {ElementsOf(spread_ ? &y_ : residual_), channels}, activation_, ElementsOf(slope_), channels}
+        .From(pixel, channel);
   }
 
   // Lets the output take over the residual's memory, unless one of the kernel's steps reads that otherwise too.
   void OfferResidual(std::span<const Step> steps, Kernel& kernel) const {
     int64_t readers = 0;
     for (const Step& step : steps) readers += std::ranges::count(step.inputs, residual_);
-    if (residual_ && !spread_ && readers == 1) kernel.overwritable.push_back(residual_);
+    if (residual_ && !spread_ && !is_padded_ && readers == 1) kernel.overwritable.push_back(residual_);
   }
 
  private:
-  const Tensor *bias_, *residual_;
+  const Tensor *bias_, *residual_, *slope_;
   Tensor& y_;
-  int64_t channels_;
+  bool is_padded_;
   nnacl::Activation activation_;
   std::unique_ptr<StridedCopy> spread_;
 };

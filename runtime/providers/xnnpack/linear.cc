@@ -14,7 +14,7 @@ std::optional<Summary> DescribeLayer(const Step& step, Subgraph& graph, const ch
                                      const ShapeOf& shape_of, const Product& product) {
   const nnacl::Call call = step.call();
   const nnacl::Activation activation = nnacl::ActivationOf(call);
-  if (!CanActivate(activation)) return std::nullopt;
+  if (!CanActivate(activation) || nnacl::SlopeOf(call) || call.Get(nnacl::kPadsResidual)) return std::nullopt;
   const Tensor &weight = call.input(nnacl::kLayerWeight), *residual = call.optional_input(nnacl::kLayerResidual);
   const Bounds bounds = BoundsOf(activation);
 

@@ -306,3 +306,14 @@ def test_a_narrow_head_is_stored_without_padding_and_packed_by_the_plan():
     check(model, feed)
     assert len(convert(model)) < 1.1 * 4 * 6 * 256 * 9
     assert "PackPanels" not in [call.op for call in calls(model, feed)]
+
+
+@pytest.mark.parametrize(("pads", "others"), [([0, 0, 0, 0, 0, 5, 0, 0], ""), ([0, 2, 0, 0, 0, 3, 0, 0], "Pad")])
+def test_a_pointwise_convolution_takes_in_its_prelu_and_the_zeros_after_its_residual(pads, others):
+    def block(x):
+        x = conv(x, 4, 19, 1)
+        return conv(op.PRelu(conv(x, 19, 24, 1) + op.Pad(x, pads), noise(24, 1, 1)), 24, 3, 1)
+
+    assert (
+        " ".join(step for step in steps(block, (2, 4, 5, 6)).split() if step not in ("Conv2D", "Transpose")) == others
+    )

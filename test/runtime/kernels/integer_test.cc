@@ -207,6 +207,23 @@ TEST_CASE("Quantize and Dequantize give the reference's bits", "[kernels][intege
       0);
 }
 
+TEST_CASE("Quantize and Dequantize give the reference's bits for int16", "[kernels][integers]") {
+  CheckSeeds(
+      20, " quantize ",
+      [](Net& net) {
+        net.RequireSameBits();
+        std::vector<float> elements{NAN, INFINITY, -INFINITY, 1e30F, -0.0F};
+        for (int64_t more = net.Draw(0, 99); more > 0; --more)
+          elements.push_back(static_cast<float>(net.Draw(-80'000, 80'000)) / 8);
+        const int32_t scale = net.Constant({1}, DataType_Float32, 0.25, net.Pick({0.25, 0.5})),
+                      zero = net.Integers({1}, DataType_Int16, {net.Pick({0, 7, INT16_MIN, INT16_MAX})}, true);
+        const int32_t codes = net.Add(PrimType_Quantize, {net.Input({std::ssize(elements)}, elements), scale, zero},
+                                      {{nnacl::kTo, DataType_Int16}, {nnacl::kAxis, 0}});
+        return Values{codes, net.Add(PrimType_Dequantize, {codes, scale, zero}, {{nnacl::kAxis, 0}})};
+      },
+      0);
+}
+
 TEST_CASE("Quantize rounds a quotient next to a tie as a division does", "[kernels][integers]") {
   CheckSeeds(
       30, " quantize ",

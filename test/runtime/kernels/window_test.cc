@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "nnacl/ops/nn/linear.h"
 #include "runtime/kernels/random_window.h"
 
 namespace linnet::test {
@@ -37,6 +38,19 @@ TEST_CASE("Fully connected layers match the reference", "[kernels][float16]") {
 TEST_CASE("Convolutions match the reference", "[kernels][float16]") {
   CheckSeedsInEachPrecision(200, " conv ",
                             [](Net& net) { return Convolution(net, 4, 1, net.Draw(1, 12), net.Draw(1, 70)); });
+}
+
+TEST_CASE("Slopes and residuals of fewer channels match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(120, " gemm ", [](Net& net) {
+    const int64_t groups = net.Pick({1, 1, 1, 3}), filters = groups * net.Draw(1, 70 / groups),
+                  kernel = net.Pick({1, 1, 3});
+    const int64_t depth = net.OneIn(10) ? 600 : net.Draw(1, 20), height = net.Draw(1, 5), width = net.Draw(1, 9);
+    const int32_t x = net.View({2, height + kernel - 1, width + kernel - 1, groups * depth});
+    return Values{net.Add(PrimType_Conv2DFusion,
+                          {x, net.Weights({filters, kernel, kernel, depth}), net.Maybe({filters}),
+                           net.Maybe({2, height, width, net.Draw(1, filters)}), net.Maybe({filters})},
+                          net.Activated({{nnacl::kGroups, groups}, {nnacl::kPadsResidual, true}}))};
+  });
 }
 
 TEST_CASE("Grouped convolutions match the reference", "[kernels][float16]") {

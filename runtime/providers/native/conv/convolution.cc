@@ -24,16 +24,18 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
   return is_narrow && geometry->taps() * group > kMaxTerms ? std::nullopt : geometry;
 }
 
-[[gnu::always_inline]] inline bool TakesWinograd(const Geometry& geometry, const Target& target) {
-  return nnacl::Enabled(nnacl::Variant::kWinograd) && PaysToUseWinograd(geometry, target);
+bool NeedsGemm(const Step& step) { return nnacl::SlopeOf(step.call()) || step.call().Get(nnacl::kPadsResidual); }
+
+[[gnu::always_inline]] inline bool TakesWinograd(const Step& step, const Geometry& geometry, const Target& target) {
+  return nnacl::Enabled(nnacl::Variant::kWinograd) && !NeedsGemm(step) && PaysToUseWinograd(geometry, target);
 }
 
-[[gnu::always_inline]] inline bool TakesWinograd1d(const Geometry& geometry, const Target& target) {
-  return nnacl::Enabled(nnacl::Variant::kWinogradLine) && PaysToUseWinograd1d(geometry, target);
+[[gnu::always_inline]] inline bool TakesWinograd1d(const Step& step, const Geometry& geometry, const Target& target) {
+  return nnacl::Enabled(nnacl::Variant::kWinogradLine) && !NeedsGemm(step) && PaysToUseWinograd1d(geometry, target);
 }
 
 std::unique_ptr<Layer> MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
-  if (geometry.strides.channel != 1) return MakeGemmLayer(step, geometry, target);
+  if (geometry.strides.channel != 1 || NeedsGemm(step)) return MakeGemmLayer(step, geometry, target);
   if (!HasWeights(step.call()) || HasNarrowGroups(geometry, KernelsOf(target).lanes))
     return MakeWindowLayer(step, geometry, target);
   return (IsMostlyPadding(geometry) ? MakeTapLayer : MakeGemmLayer)(step, geometry, target);
@@ -51,7 +53,7 @@ bool TakesOver(const Layer& writer, const Step& step, const Target& target) {
 // Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.
 bool Extend(std::vector<std::unique_ptr<Layer>>& layers, const Step& step, const Target& target) {
   std::optional<Geometry> own = TakesOver(*layers.back(), step, target) ? LayerGeometry(step.call()) : std::nullopt;
-  if (!own || TakesWinograd(*own, target) || TakesWinograd1d(*own, target)) return false;
+  if (!own || TakesWinograd(step, *own, target) || TakesWinograd1d(step, *own, target)) return false;
   const Geometry before = layers.back()->geometry;
   const Geometry geometry = Reshaped(*own, before.batch, before.y.output, before.x.output).value_or(*own);
   std::unique_ptr<Layer> follower = MakeLayer(step, geometry, target);
@@ -70,10 +72,10 @@ bool Extend(std::vector<std::unique_ptr<Layer>>& layers, const Step& step, const
 std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& target) {
   const std::optional<Geometry> geometry = LayerGeometry(steps[0].call());
   if (!geometry) return nullptr;
-  if (TakesWinograd(*geometry, target) && nnacl::IsContiguous(*steps[0].inputs[0]))
+  if (TakesWinograd(steps[0], *geometry, target) && nnacl::IsContiguous(*steps[0].inputs[0]))
     return MakeWinograd(steps[0], *geometry, target);
 
-  if (TakesWinograd1d(*geometry, target)) return MakeWinograd1d(steps[0], *geometry, target);
+  if (TakesWinograd1d(steps[0], *geometry, target)) return MakeWinograd1d(steps[0], *geometry, target);
 
   std::vector<std::unique_ptr<Layer>> layers;
   layers.push_back(MakeLayer(steps[0], *geometry, target));

@@ -88,9 +88,9 @@ class GemmLayer final : public Layer {
   }
 
   void Multiply(const Band& band, const Element* input, int64_t begin, int64_t end) const {
-    const int64_t channels = geometry.out_channels, skipped = (begin - band.begin) * geometry.out_row_size();
+    const int64_t channels = geometry.out_channels, skipped = (begin - band.begin) * geometry.x.output;
     const int64_t group_stride = geometry.group_channels() * layout_.channel;
-    GemmArgs gemm{.depth = depth_, .a_stride = geometry.strides.pixel, .epilogue = band.epilogue};
+    GemmArgs gemm{.depth = depth_, .a_stride = geometry.strides.pixel};
     if (!IsMatrix()) {
       gemm.row_offsets = row_offsets_.data();
       gemm.depth_offsets = depth_offsets_.data();
@@ -99,11 +99,10 @@ class GemmLayer final : public Layer {
     for (int64_t channel = band.first_channel, next = 0; channel < band.end_channel; channel = next) {
       const int64_t group = channel / filters_, column = channel - band.first_channel;
       next = std::min((group + 1) * filters_, band.end_channel);
-      gemm.c = {band.output + skipped + column, channels, (end - begin) * geometry.x.output, next - channel};
+      gemm.c = {band.output + skipped * channels + column, channels, (end - begin) * geometry.x.output, next - channel};
       gemm.a = input + group * group_stride;
       gemm.b = {ElementsOf(step.inputs[1]), depth_ * kPanelWidth, channel};
-      if (band.epilogue.bias) gemm.epilogue.bias = band.epilogue.bias + column;
-      if (band.epilogue.residual.data) gemm.epilogue.residual.data = band.epilogue.residual.data + skipped + column;
+      gemm.epilogue = band.epilogue.From(skipped, column);
       Gemm(kernels_, gemm);
     }
   }

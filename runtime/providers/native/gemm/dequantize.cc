@@ -68,14 +68,12 @@ class DequantizeAndMultiply final : public NativeKernel {
       const int64_t depth = std::min(piece_depth_, panels.depth - top);
       for (int64_t n = 0; n < y.columns; n += kPanelWidth)
         kernels_.DequantizePanel(panels, (left + n) / kPanelWidth, top, top + depth, piece + n * depth);
-      Epilogue part = top == 0 ? epilogue : Epilogue{.residual = {y.data, y.row_stride}};
-      part.activation = top + depth == panels.depth ? epilogue.activation : nnacl::Activation();
       Gemm(kernels_, {.c = y,
                       .depth = depth,
                       .a = ElementsOf(&x_) + top,
                       .a_stride = panels.depth,
                       .b = {piece, depth * kPanelWidth},
-                      .epilogue = part,
+                      .epilogue = epilogue.OfPass(top == 0, top + depth == panels.depth, {y.data, y.row_stride}),
                       .upcoming = piece});
     }
   }

@@ -1,4 +1,5 @@
 // Steps that go element by element to, from and between bytes.
+#include "nnacl/ops/nn/linear.h"
 #include "nnacl/ops/quantized/integer_layers.h"
 #include "nnacl/ops/quantized/quantize.h"
 #include "runtime/providers/native/native.h"
@@ -45,17 +46,18 @@ std::unique_ptr<Kernel> BindScaling(std::span<const Step> steps, const Target& t
   const nnacl::Call call = steps.front().call();
   const bool quantizes = call.type() == PrimType_Quantize;
   const DataType stored = (quantizes ? call.output() : call.input(0)).dtype();
-  if (!nnacl::kInt8Types.contains(stored) || !HasPlainScales(call)) return nullptr;
   const int64_t columns = call.input(1).count();
+  const bool is_int16 = stored == DataType_Int16;
+  if (is_int16 ? columns != 1 : !nnacl::kInt8Types.contains(stored) || !HasPlainScales(call)) return nullptr;
   const auto convert = [=](const nnacl::Kernels& kernels, int64_t begin, int64_t end) {
     const Tensor &x = call.input(0), *zero = call.optional_input(2);
-    const bool is_signed = stored == DataType_Int8;
-    const int32_t zero_point = !zero ? 0 : is_signed ? int32_t{*zero->data<int8_t>()} : int32_t{*zero->data<uint8_t>()};
-    const nnacl::QuantizationParameters scales{ElementsOf(&call.input(1)), columns > 1, zero_point, is_signed};
-    const int64_t at = begin * columns;
+    const int32_t zero_point = is_int16 && zero ? *zero->data<int16_t>() : nnacl::ByteAt(zero, 0);
+    const nnacl::QuantizationParameters scales{ElementsOf(&call.input(1)), columns > 1, zero_point,
+                                               stored != DataType_UInt8, is_int16};
+    const int64_t at = begin * columns, byte = is_int16 ? 2 * at : at;
     quantizes
-        ? kernels.Quantize(ElementsOf(&x) + at, scales, end - begin, columns, call.output().data<uint8_t>() + at)
-        : kernels.Dequantize(x.data<uint8_t>() + at, scales, end - begin, columns, call.output().data<float>() + at);
+        ? kernels.Quantize(ElementsOf(&x) + at, scales, end - begin, columns, call.output().data<uint8_t>() + byte)
+        : kernels.Dequantize(x.data<uint8_t>() + byte, scales, end - begin, columns, call.output().data<float>() + at);
   };
   return MakeRanges(quantizes ? "quantize" : "dequantize", steps.front(), target, call.output().count() / columns,
                     convert);

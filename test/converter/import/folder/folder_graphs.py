@@ -54,7 +54,7 @@ def attend(x, name, cache, target, mask=None):
     )
 
 
-def self_attention(past, present, *, masks=True, window=None):
+def self_attention(past, present, *, masks=True, window=None, one_position=False):
     """From input_ids to y. Without a past it starts at position 0."""
     text = "ids = Shape(input_ids) count = Gather(ids, one) "
     text += f'old = Shape<start=1>("{past}.key") before = Gather(old, one) ' if past else "before = Identity(zero) "
@@ -65,7 +65,8 @@ def self_attention(past, present, *, masks=True, window=None):
         if window
         else "out = Identity(future) "
     )
-    text += "mask = Where(out, hidden, seen) e = Gather(table, input_ids) f = Gather(places, positions) x = Add(e, f) "
+    text += "mask = Where(out, hidden, seen) e = Gather(table, input_ids) "
+    text += f"f = Gather(places, {'before' if one_position else 'positions'}) x = Add(e, f) "
     for name, part in (("k", "key"), ("v", "value")):
         joined = f'Concat<axis=2>("{past}.{part}", n{name})' if past else f"Identity(n{name})"
         text += project("x", name, f"n{name}") + f'"{present}.{part}" = {joined} '
@@ -79,6 +80,19 @@ def decoder(dtype=np.float32, **manner):
         f"float[b, s, 258] logits, {caches('present.0', 't')}",
         body,
         dtype,
+    )
+
+
+def merged_language_model():
+    results = f"float[b, s, 258] logits, {caches('present.0', 't')}"
+    cached, first = (
+        self_attention(past, "present.0", masks=not past) + "logits = MatMul(y, head)" for past in (PAST, None)
+    )
+    branches = f"then_branch = a () => ({results}) {{ {cached} }}, else_branch = b () => ({results}) {{ {first} }}"
+    return model(
+        f"int64[b, s] input_ids, {caches(PAST, 'past')}, bool[1] use_cache_branch",
+        results,
+        f'logits, "present.0.key", "present.0.value" = If<{branches}>(use_cache_branch)',
     )
 
 

@@ -185,20 +185,38 @@ def test_state_for_a_lone_merged_decoder_keeps_the_cross_caches():
         encoded("a prompt"),
     )
     expected = expected_logits(graphs.first_decoder(), IDS[:, :6], encoder_hidden_states=states)
-    for begin, end in [(0, 3), (3, 4), (4, 5), (5, 6)]:
+    for begin, end in [(0, 3), (3, 4), (4, 5), (5, 6), (0, 2), (2, 3)]:
         feed = {
             "input_ids": IDS[:, begin:end],
             "encoder_hidden_states": states,
             "use_cache_branch": np.array([begin > 0]),
         }
         assert_close([session.run(None, feed)[0][0]], [expected[begin:end]], atol=1e-4)
+        assert operators(session).count("Append") == (2 if begin > 0 else 0)
+        if end == 5:
+            session.run(None, feed | {"use_cache_branch": np.array([True])})
+            session.truncate(5)
 
 
-def test_a_cached_decoder_without_a_mask_reads_one_token_at_a_time(tmp_path):
-    generator = linnet.Generator(convert(publish(tmp_path, decoder_with_past_model=graphs.decoder(masks=False))))
+@pytest.mark.parametrize(
+    ("graph", "takes_chunks"),
+    [
+        ({"decoder_with_past_model": graphs.decoder()}, True),
+        ({"decoder_with_past_model": graphs.decoder(masks=False)}, True),
+        ({"decoder_with_past_model": graphs.decoder(masks=False, one_position=True)}, False),
+        ({"decoder_model_merged": graphs.merged_language_model()}, True),
+    ],
+)
+def test_the_cached_half_of_a_pair_reads_chunks_if_it_is_right_for_them(tmp_path, graph, takes_chunks):
+    file = convert(publish(tmp_path, **graph))
+    generator, session = linnet.Generator(file), linnet.Session(file, profiling=True)
     list(generator.generate("several tokens", max_tokens=5))
     ids = [generator.answer.prompt_ids + generator.answer.ids[:-1]]
     assert expected_logits(graphs.decoder(), ids)[-5:].argmax(axis=1).tolist() == generator.answer.ids
+    assert (session.inputs[0].shape[1] != 1) == takes_chunks
+    if takes_chunks:
+        assert_close([logits_after(session, ENDS[:-1])], [expected_logits(graphs.decoder())[LAST[:-1]]], atol=1e-4)
+        assert [call.flops for call in session.profile if call.flops][-1] == 2 * 32 * 258
 
 
 def test_a_model_without_a_cache_only_gains_its_tokenizer(tmp_path):

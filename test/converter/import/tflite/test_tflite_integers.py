@@ -22,8 +22,9 @@ from tflite_cases import (
     uniform,
     window,
 )
-from tflite_writer import REFERENCE
+from tflite_writer import REFERENCE, converted
 
+import linnet
 from harness import noise
 
 BYTES = (int8, uint8)
@@ -225,6 +226,18 @@ def test_int16_layers_may_have_int32_biases():
     weights, bias = weights_and_bias(x, (5, 2, 2, 4), 0, 5, int32)
     yield Rounded("CONV_2D", x, weights, bias, **window(SAME), **narrow)
     yield Rounded("TRANSPOSE_CONV", fixed([1, 3, 4, 5]), weights, x, bias, **window(SAME), **narrow)
+
+
+def test_int16_layers_run_on_integer_kernels():
+    x = activations(int16, 1, 5, 6, 8)
+    for case in [
+        Rounded("CONV_2D", x, *weights_and_bias(x, (5, 3, 3, 8), 0, 5), **window(SAME)),
+        Rounded("FULLY_CONNECTED", x, *weights_and_bias(x, (7, 8), None, 7)),
+    ]:
+        session = linnet.Session(converted(case.model({0})), profiling=True)
+        session.run(None, case.feeds({0})[0])
+        assert [call.kernel[:5] for call in session.profile if call.op.startswith("Quantized")] == ["int8_"] * 2
+        assert {call.provider for call in session.profile} == {"native"}
 
 
 @check_cases

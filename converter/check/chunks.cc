@@ -1,0 +1,72 @@
+#include "converter/check/chunks.h"
+
+#include <numeric>
+
+#include "converter/check/compare.h"
+#include "converter/check/interpreter.h"
+#include "nnacl/ops/nn/attention.h"
+
+namespace linnet::converter {
+namespace {
+
+// Returns whether all of it was causal already, which shows that the graph was written for many tokens.
+bool MakeCausal(Graph& graph) {
+  int causal = 0, others = 0;
+  for (Node& node : graph.nodes()) {
+    if (node.type == PrimType_NONE || !node.op().has_lengths()) continue;
+    ++(node.Get(nnacl::kCausal) ? causal : others);
+    // The tuned kernel takes no fill together with that flag.
+    if (node.Get(nnacl::kMaxFill) == 0) node.attributes.Set({nnacl::kCausal, true});
+  }
+  return causal > 0 && others == 0;
+}
+
+// The logits and the caches after a text that is read in chunks of these sizes.
+Arrays ReadInChunks(const Graph& graph, const std::vector<StatePair>& caches, const Integers& sizes) {
+  Arrays inputs(graph.inputs.size()), outputs;
+  for (const StatePair& cache : caches)
+    inputs[cache.input] = Array::Allocate(graph.inputs[cache.input].dtype(), cache.first_shape);
+  int64_t position = 0;
+  for (const int64_t size : sizes) {
+    // The ids and the positions alike count up.
+    const Array counting = Array::Allocate(DataType_Int64, Integers{1, size});
+    auto* numbers = static_cast<int64_t*>(counting.tensor.data_);
+    std::iota(numbers, numbers + size, std::exchange(position, position + size));
+    Budget budget(std::numeric_limits<double>::infinity());
+    Interpreter interpreter(
+        [&](const Value& value) -> std::optional<Array> {
+          const size_t index = std::ranges::find(graph.inputs, value) - graph.inputs.begin();
+          if (index == inputs.size()) return std::nullopt;
+          return value.dtype() == DataType_Int64 ? counting : inputs[index];
+        },
+        budget);
+    outputs.clear();
+    for (const Value& output : graph.outputs()) outputs.push_back(interpreter.Compute(output).front());
+    for (const StatePair& cache : caches) inputs[cache.input] = outputs[cache.output];
+  }
+  return outputs;
+}
+
+bool ReadsChunksRightly(const Graph& graph, const std::vector<StatePair>& caches) {
+  constexpr double kRounding = 1e-3;
+  try {
+    return Expectation{ReadInChunks(graph, caches, {1, 1, 1, 1})}.ErrorOf(ReadInChunks(graph, caches, {1, 3})) <
+           kRounding;
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void AllowChunks(Model& model, const std::vector<StatePair>& caches) {
+  if (MakeCausal(*model.graph) || ReadsChunksRightly(*model.graph, caches)) return;
+  for (size_t i = 0; i < model.interface.inputs.size(); ++i) {
+    Port& port = model.interface.inputs[i];
+    if (port.type.dtype != DataType_Int64) continue;
+    port.type.shape = model.graph->inputs[i]->type.shape = Sizes{1, 1};
+    port.symbols = {"", ""};
+  }
+}
+
+}  // namespace linnet::converter
