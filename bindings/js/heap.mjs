@@ -1,20 +1,21 @@
-// What the classes share: the instance of core.wasm, its memory and its errors.
-import createCore from './core.mjs';
+// What the classes share: the instance of the WebAssembly module, its memory and its errors.
+import createCore from 'core';
 
-const TENSOR_BYTES = 80, ALIGNMENT = 64, CANCELLED = 9;
+import {CancelledError, LinnetError} from './errors.mjs';
 
-export class LinnetError extends Error {
-  name = 'LinnetError';
-}
+export const TENSOR_BYTES = 80;
+const ALIGNMENT = 64, CANCELLED = 9;
 
-export class CancelledError extends LinnetError {
-  name = 'CancelledError';
-}
-
-let loading;
+let loading, threads = 1;
 export let core;
 // Room for one linnet_tensor, or for what a call returns.
 export let scratch;
+
+// Takes another module than core.wasm, with the number of threads that it has. It comes before any `load`.
+export function useCore(instance, threadCount) {
+  loading = instance;
+  threads = threadCount;
+}
 
 export async function load() {
   core = await (loading ??= createCore());
@@ -22,7 +23,8 @@ export async function load() {
 }
 
 // Growing the memory replaces its buffer, so no view is kept.
-export const heap = () => new DataView(core.HEAPU8.buffer);
+export const heap = () => new DataView(core.wasmMemory.buffer);
+export const bytesAt = (address, size) => new Uint8Array(core.wasmMemory.buffer, address, size);
 export const word = (address) => heap().getInt32(address, true);
 
 export function check(status) {
@@ -36,23 +38,30 @@ function allocate(size) {
   return address;
 }
 
-// A zero follows the copy, which the caller frees.
-export function copyIn(data) {
-  const bytes =
-      ArrayBuffer.isView(data) ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : new Uint8Array(data);
-  const address = allocate(bytes.length + 1);
-  core.HEAPU8.set(bytes, address);
-  core.HEAPU8[address + bytes.length] = 0;
+const sizeOf = (parts) => parts.reduce((size, part) => size + part.byteLength, 0);
+
+// Joins buffers or views of them. A zero follows the copy, which the caller frees.
+export function copyIn(parts) {
+  const size = sizeOf(parts), address = allocate(size + 1), copy = bytesAt(address, size + 1);
+  let end = 0;
+  // A buffer that has been transferred is empty, and has no view.
+  for (const part of parts.filter(({byteLength}) => byteLength > 0)) {
+    copy.set(new Uint8Array(part.buffer ?? part, part.byteOffset, part.byteLength), end);
+    end += part.byteLength;
+  }
+  copy[size] = 0;
   return address;
 }
 
-// Calls `use` with a linnet_model. Returns the copy of the file, which the caller frees once nothing runs from it.
+// Calls `use` with a linnet_model, whose bytes may come in parts. Returns the copy of the file, which the caller frees
+// once nothing runs from it.
 export function withModel(bytes, use) {
-  if (!(bytes instanceof ArrayBuffer || ArrayBuffer.isView(bytes)))
+  const parts = Array.isArray(bytes) ? bytes : [bytes];
+  if (!parts.every((part) => part instanceof ArrayBuffer || ArrayBuffer.isView(part)))
     throw new LinnetError('a model is the bytes of a .lnt file');
-  const file = copyIn(bytes);
+  const file = copyIn(parts);
   try {
-    check(core._linnet_model_load_buffer(file, bytes.byteLength, scratch));
+    check(core._linnet_model_load_buffer(file, sizeOf(parts), scratch));
     const model = word(scratch);
     try {
       use(model);
@@ -63,5 +72,19 @@ export function withModel(bytes, use) {
   } catch (error) {
     core._free(file);
     throw error;
+  }
+}
+
+// Calls linnet_session_create or linnet_generator_create, and returns the handle.
+export function createWithOptions(create, model, seed) {
+  check(core._linnet_options_create(scratch));
+  const options = word(scratch);
+  try {
+    check(core._linnet_options_set_threads(options, threads));
+    if (seed !== undefined) check(core._linnet_options_set_seed(options, BigInt(seed)));
+    check(create(model, options, scratch));
+    return word(scratch);
+  } finally {
+    core._linnet_options_free(options);
   }
 }

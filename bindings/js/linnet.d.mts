@@ -1,3 +1,5 @@
+// The blocking API, and the types that it shares with the asynchronous one.
+
 /** The array that holds each type. float16 and bfloat16 are bit patterns, and any bool but 0 is true. */
 export interface Arrays {
   float32: Float32Array;
@@ -13,19 +15,28 @@ export interface Arrays {
   uint32: Uint32Array;
   uint64: BigUint64Array;
   bool: Uint8Array;
+  string: string[];
 }
 
 /** Row-major elements. */
-export interface Tensor {
+export interface Tensor<Data = Exclude<Arrays[keyof Arrays], string[]>|Uint8ClampedArray> {
   /** An input may have a Uint8ClampedArray for a Uint8Array. */
-  data: Arrays[keyof Arrays]|Uint8ClampedArray;
+  data: Data;
   shape: readonly number[];
 }
 
+export type TextTensor = Tensor<readonly string[]>;
+
+/** An input or an output. A list is an array, and an optional is its value or null. */
+export type Value = Tensor|TextTensor|readonly Value[]|null;
+
 export interface ValueInfo {
   name: string;
-  /** A key of Arrays, or another type such as "string" or "list", which only the C API takes. */
+  /** A key of Arrays, "list" for a list or an optional, or another type such as "int4", which only the C API takes. */
   dtype: string;
+  /** Of a "list": what holds its tensors, from the outside in, and their type. */
+  containers?: ('list'|'optional')[];
+  itemDtype?: string;
   /** An open size is its name, or null. The shape is null if the rank is unknown. */
   shape: (number|string|null)[]|null;
   /** A second name, such as a TFLite signature gives. A feed may use it, and the results have both. */
@@ -37,14 +48,11 @@ export interface ValueInfo {
 
 /** A bad model or input, or use after close. */
 export class LinnetError extends Error {}
-/** An answer was cancelled, or its generator has started another. */
+/** An answer was cancelled, its generator has started another, or `close` has ended a call that was under way. */
 export class CancelledError extends LinnetError {}
 
-export class Session {
-  private constructor();
-  /** Takes the bytes of a .lnt file, and copies them. A seed makes random operators repeat their numbers. */
-  static create(model: ArrayBuffer|ArrayBufferView, options?: {seed?: number|bigint}): Promise<Session>;
-
+/** What a session tells of its model. */
+export interface ModelInfo {
   readonly inputs: ValueInfo[];
   /** A feed may leave these out. */
   readonly inputsWithDefaults: ValueInfo[];
@@ -53,9 +61,19 @@ export class Session {
   readonly metadata: Map<string, string>;
   /** The files that travel with the model, such as its labels. */
   readonly attachments: Map<string, Uint8Array>;
+}
 
-  /** Runs on the calling thread, and returns a copy of each output by its name. */
-  run(feed: Record<string, Tensor>): Record<string, Tensor>;
+export interface Session extends ModelInfo {}
+export class Session {
+  private constructor();
+  /** Takes the bytes of a .lnt file, and copies them. A seed makes random operators repeat their numbers. */
+  static create(model: ArrayBuffer|ArrayBufferView, options?: {seed?: number|bigint}): Promise<Session>;
+
+  /**
+   * Runs on the calling thread, and returns a copy of each output by its name. For outputs other than tensors of
+   * numbers, name their types: `run<{words: TextTensor}>(feed)`.
+   */
+  run<Outputs = Record<string, Tensor>>(feed: Record<string, Value>): Outputs;
   getState(name: string): Tensor;
   setState(name: string, value: Tensor): void;
   resetState(): void;

@@ -1,5 +1,5 @@
 // Runs the model that is dropped on index.html on the picture that is dropped there.
-import {isa, Session} from './linnet.mjs';
+import {Session} from './index.js';
 
 // The mean and the deviation of red, green and blue.
 const RANGES = {
@@ -17,6 +17,8 @@ function say(text, isError = false) {
   element('status').textContent = text;
   element('status').className = isError ? 'error' : '';
 }
+
+const showProgress = ({loaded, total}) => say(`Loading: ${Math.round(100 * loaded / (total || 1))}%`);
 
 function toTensor({name, dtype, shape}) {
   const isPlanar = shape?.[1] === 3;
@@ -86,25 +88,28 @@ async function update(files = []) {
     } else {
       session?.close();
       session = null;
-      session = await Session.create(await file.arrayBuffer());
+      session = await Session.create(file, {onProgress: showProgress});
     }
   }
   if (picture) draw([]);
   if (!session || !picture) return say(`Now drop a ${session ? 'picture' : 'model'}.`);
   if (session.inputs.length !== 1) throw new Error(`the model takes ${session.inputs.length} inputs, not one picture`);
   const feed = {[session.inputs[0].name]: toTensor(session.inputs[0])};
-  const timed = () => {
+  const timed = async () => {
     const start = performance.now();
-    return [session.run(feed), (performance.now() - start).toFixed(1)];
+    return [await session.run(feed), (performance.now() - start).toFixed(1)];
   };
-  const [, first] = timed(), [outputs, next] = timed(), boxes = findBoxes(outputs);
+  const [, first] = await timed(), [outputs, next] = await timed(), boxes = findBoxes(outputs);
   draw(boxes ?? []);
   element('result').textContent =
       [...(boxes ? [`${boxes.length} found`] : []), ...Object.entries(outputs).map(summarise)].join('\n');
-  say(`${next} ms a run, and ${first} ms the first time (${await isa()}).`);
+  const threads = session.threads === 1 ? '1 thread' : `${session.threads} threads`;
+  say(`${next} ms a run, and ${first} ms the first time (${session.isa}, ${threads}).`);
 }
 
-const attempt = (files) => update(files).catch((error) => say(error.message, true));
+// One at a time, since an update may close the session of the one before.
+let latest = Promise.resolve();
+const attempt = (files) => latest = latest.then(() => update(files)).catch((error) => say(error.message, true));
 element('files').onchange = (event) => attempt([...event.target.files]);
 element('range').onchange = element('bgr').onchange = () => attempt();
 document.ondragover = (event) => event.preventDefault();

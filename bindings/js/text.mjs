@@ -1,5 +1,7 @@
 // Tokenizer and Generator, over linnet/text.h.
-import {CancelledError, check, copyIn, core, heap, LinnetError, load, scratch, withModel, word} from './heap.mjs';
+import {Arguments, isInt32, listOf, stringAt} from './arguments.mjs';
+import {CancelledError, LinnetError} from './errors.mjs';
+import {check, core, createWithOptions, heap, load, scratch, withModel, word} from './heap.mjs';
 
 const ENCODE_BARE = 1, ENCODE_LITERAL = 2;
 const NUMBERS = {
@@ -13,64 +15,12 @@ const NUMBERS = {
 };
 const SETTINGS = [...Object.keys(NUMBERS), 'stop', 'stopIds', 'language', 'translate'];
 
-// By default the decoder would drop a U+FEFF at the start.
-const encoder = new TextEncoder(), decoder = new TextDecoder('utf-8', {ignoreBOM: true});
-
-const stringAt = (address) => decoder.decode(core.HEAPU8.slice(word(address), word(address) + word(address + 4)));
-const idsAt = (address) => Array.from(new Int32Array(core.HEAPU8.buffer, word(address), word(address + 4)));
-const isInt32 = (value) => typeof value === 'number' && (value | 0) === value;
+const idsAt = (address) => Array.from(new Int32Array(core.wasmMemory.buffer, word(address), word(address + 4)));
 
 async function loadText() {
   await load();
   if (!core._linnet_tokenizer_create)
     throw new LinnetError('this build of Linnet has no text library; build it with -DLINNET_TEXT=ON');
-}
-
-function listOf(values, role) {
-  if (typeof values !== 'object' || !values?.[Symbol.iterator]) throw new LinnetError(`${role} must be an array`);
-  return [...values];
-}
-
-// Copies of a call's arguments in the module's memory. Arrays and strings are an address and a count.
-class Arguments {
-  #copies = [];
-
-  // Checks the status that `call` returns, and frees the copies.
-  static pass(call) {
-    const copies = new Arguments();
-    try {
-      check(call(copies));
-    } finally {
-      for (const copy of copies.#copies) core._free(copy);
-    }
-  }
-
-  array(data) {
-    this.#copies.push(copyIn(data));
-    return [this.#copies.at(-1), data.length];
-  }
-
-  // Each struct is an array of 32-bit words.
-  structs(structs) { return [this.array(Int32Array.from(structs.flat()))[0], structs.length]; }
-
-  ids(ids, role) {
-    const values = listOf(ids, role).map((id) => typeof id === 'bigint' ? Number(id) : id);
-    if (!values.every(isInt32)) throw new LinnetError(`${role} must be 32-bit integers`);
-    return this.array(Int32Array.from(values));
-  }
-
-  string(text, role) {
-    if (typeof text !== 'string') throw new LinnetError(`${role} must be a string`);
-    if (/\p{Surrogate}/u.test(text)) throw new LinnetError(`${role} holds half of a surrogate pair`);
-    return this.array(encoder.encode(text));
-  }
-
-  // Just the address of a string that ends with a zero.
-  name(text, role) {
-    const [address] = this.string(text, role);
-    if (text.includes('\0')) throw new LinnetError(`${role} holds a null character`);
-    return address;
-  }
 }
 
 function configure(generator, settings, timestamps) {
@@ -94,7 +44,7 @@ function configure(generator, settings, timestamps) {
       (copy) => core._linnet_generator_set_language(generator, copy.name(settings.language ?? '', 'language')));
   const stops = typeof settings.stop === 'string' ? [settings.stop] : listOf(settings.stop ?? [], 'stop');
   Arguments.pass((copy) => {
-    const strings = copy.structs(stops.map((text) => copy.string(text, 'a stop string')));
+    const strings = copy.strings(stops, 'a stop string');
     return core._linnet_generator_set_stops(generator, ...strings, ...copy.ids(settings.stopIds ?? [], 'stopIds'));
   });
 }
@@ -166,10 +116,8 @@ export class Generator {
   static async create(model) {
     await loadText();
     const generator = new Generator();
-    generator.#file = withModel(model, (handle) => {
-      check(core._linnet_generator_create(handle, 0, scratch));
-      generator.#handle = word(scratch);
-    });
+    generator.#file =
+        withModel(model, (handle) => generator.#handle = createWithOptions(core._linnet_generator_create, handle));
     return generator;
   }
 

@@ -6,3 +6,5 @@ if(NOT toolchain)
   message(FATAL_ERROR "Emscripten is missing; run scripts/setup wasm")
 endif()
 include(${toolchain})
+# Objects with these instructions link both with threads and without.
+add_compile_options(-matomics -mbulk-memory)

@@ -8,11 +8,17 @@
 
 namespace nnacl::NNACL_TIER {
 
-// An engine on x86 has 16 registers, keeps two for itself, and needs some for the products.
+// An engine on x86 has 16 registers, and keeps one for itself. Two hold weights, and one an input.
 inline constexpr int kTileVectors = 2;
-constexpr int TileRows(int /*vectors*/) { return 4; }
-
+#ifdef __wasm_relaxed_simd__
+constexpr int TileRows(int /*vectors*/) { return 6; }
+// The engine fuses it if the CPU can.
+inline Vec Fma(Vec a, Vec b, Vec c) { return __builtin_wasm_relaxed_madd_f32x4(a, b, c); }
+#else
+// The products need registers too.
+constexpr int TileRows(int /*vectors*/) { return 5; }
 inline Vec Fma(Vec a, Vec b, Vec c) { return a * b + c; }
+#endif
 // The forms that keep NaN from either side take several instructions on x86.
 inline Vec Max(Vec a, Vec b) { return Vec(wasm_f32x4_pmax(v128_t(b), v128_t(a))); }
 inline Vec Min(Vec a, Vec b) { return Vec(wasm_f32x4_pmin(v128_t(b), v128_t(a))); }
