@@ -21,6 +21,10 @@ def program():
     return path
 
 
+def test_the_tests_of_threads_pass():
+    subprocess.run(["wine", BUILD / "bin/threads_test.exe", "--warn", "NoTests"], env=WINE, check=True, timeout=600)
+
+
 @pytest.mark.parametrize("name", SHARED_FEEDS)
 def test_a_real_model_matches_onnx_runtime(program, tmp_path, name):
     real_case(name).run(tmp_path, "wine", program, env=WINE)

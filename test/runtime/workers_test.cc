@@ -48,7 +48,7 @@ TEST_CASE("Workers are pinned to the big cores, and the caller is left alone", "
   for (const bool pins : {false, true}) {
     Workers workers(3, pins, root);
     std::array<std::vector<int>, 3> allowed;
-    OnAllThreads(workers, [&](int thread) { allowed[thread] = AllowedCpus(); });
+    workers.OnEveryThread([&](int thread) { allowed[thread] = AllowedCpus(); }, Afterwards::kSleep);
     CHECK(allowed == std::array{all, pins ? big : all, pins ? big : all});
     CHECK(workers.has_mixed_cores() == (!pins && all.size() > 1));
   }
