@@ -115,8 +115,10 @@ def visit(app, browser):
 def check_package_in(page):
     runtime = page.evaluate(f"async () => (await import('./package_cases.mjs')).checkPackage(linnet, {READ_BY_FETCH})")
     # The cases close what they open, and Chromium gives a busy Worker two seconds.
-    while page.workers:
-        page.workers[0].wait_for_event("close", timeout=30_000)
+    for _ in range(300):
+        if page.workers:
+            page.wait_for_timeout(100)
+    assert not page.workers
     return runtime
 
 
