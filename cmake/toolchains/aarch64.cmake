@@ -1,5 +1,7 @@
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(triple aarch64-linux-gnu)
 set(qemu qemu-aarch64)
-set(LINNET_SYSROOT arm64)
+if(NOT LINNET_SYSROOT)
+  set(LINNET_SYSROOT arm64)
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/debian.cmake)
