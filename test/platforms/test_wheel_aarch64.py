@@ -25,6 +25,13 @@ linnet.convert(sys.argv[1], "model.lnt")
 np.savez("outputs.npz", *linnet.Session("model.lnt", threads=2).run(None, dict(np.load("feed.npz"))))
 print(json.dumps([platform.machine(), linnet.isa()]))
 """
+DROP_IN_PROGRAM = """
+import sys
+import numpy as np
+import linnet.onnxruntime as ort
+
+np.savez("outputs.npz", *ort.InferenceSession(sys.argv[1]).run(None, dict(np.load("feed.npz"))))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +55,13 @@ def assert_matches_onnx_runtime(outputs, model, feed):
         assert relative_error(got, want) <= 1e-4
 
 
-def convert_and_run(installed, folder, cpu, source, feed):
+def run_and_compare(program, installed, folder, cpu, source, feed):
+    """Returns what the program prints."""
     np.savez(folder / "feed.npz", **feed)
-    python = SYSTEM / "usr/bin/python3.11"
-    printed = emulate(cpu, folder, python, "-c", PROGRAM, source, PYTHONPATH=installed, PYTHONHOME=SYSTEM / "usr")
-    assert json.loads(printed) == ["aarch64", TIERS[cpu]]
+    environment = {"PYTHONPATH": installed, "PYTHONHOME": SYSTEM / "usr", "LINNET_CACHE_DIR": folder / "cache"}
+    printed = emulate(cpu, folder, SYSTEM / "usr/bin/python3.11", "-c", program, source, **environment)
     assert_matches_onnx_runtime(np.load(folder / "outputs.npz").values(), source, feed)
+    return printed
 
 
 @pytest.fixture
@@ -64,12 +72,17 @@ def source(tmp_path):
 
 @pytest.mark.parametrize("cpu", TIERS)
 def test_the_module_converts_and_runs_a_model(installed, tmp_path, source, cpu):
-    convert_and_run(installed, tmp_path, cpu, source, pictures(1)[0])
+    printed = run_and_compare(PROGRAM, installed, tmp_path, cpu, source, pictures(1)[0])
+    assert json.loads(printed) == ["aarch64", TIERS[cpu]]
 
 
 @pytest.mark.parametrize("name", ["ppocr_cls", "silero_vad"])
 def test_it_does_so_with_trained_weights(installed, tmp_path, shared, name):
-    convert_and_run(installed, tmp_path, "cortex-a76", shared / f"models/{name}.onnx", SHARED_FEEDS[name]())
+    run_and_compare(PROGRAM, installed, tmp_path, "cortex-a76", shared / f"models/{name}.onnx", SHARED_FEEDS[name]())
+
+
+def test_a_program_for_onnx_runtime_runs_on_it(installed, tmp_path, source):
+    run_and_compare(DROP_IN_PROGRAM, installed, tmp_path, "cortex-a72", source, pictures(1)[0])
 
 
 def test_the_programs_convert_run_and_measure_a_model(installed, tmp_path, source):
