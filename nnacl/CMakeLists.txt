@@ -28,6 +28,8 @@ function(linnet_tier target tier)
     set(arg_WIDE ${arg_BASE})
   endif()
   linnet_sources(kernels ${PROJECT_SOURCE_DIR}/nnacl/kernels/*.cc)
+  # Only `linnet compile` uses those for microcontrollers.
+  list(FILTER kernels EXCLUDE REGEX "/kernels/micro/")
   if(arg_ONLY)
     list(FILTER kernels INCLUDE REGEX "/kernels/(${arg_ONLY})[.]cc$")
   endif()

@@ -23,7 +23,7 @@ if(LINNET_FLOAT16)
   set(native ${CMAKE_CURRENT_SOURCE_DIR}/providers/native)
   linnet_sources(generic ${native}/conv/*.cc ${native}/ops/*.cc ${native}/float16/*.cc)
   linnet_compile_again(linnet_runtime float16 OPTIONS -DNATIVE_FLOAT16 SOURCES ${generic} ${native}/geometry.cc
-                       ${native}/grid.cc ${native}/gemm/matmul.cc ${native}/attention/attention.cc)
+                       ${native}/grid.cc ${native}/driven.cc ${native}/epilogue.cc ${native}/gemm/matmul.cc ${native}/attention/attention.cc)
 endif()
 configure_file(libraries.h.in ${LINNET_GENERATED_DIR}/private/runtime/libraries.h)
 target_include_directories(linnet_runtime PUBLIC include ${LINNET_GENERATED_DIR}/private)

@@ -12,9 +12,9 @@ from harness import ROOT
 LAYERS = """
 base/text base/rounding base/status base/port base/
 schema/
-nnacl/ nnacl/core nnacl/simd nnacl/kernels nnacl/ops/common nnacl/ops/math nnacl/ops/tensor nnacl/ops/nn
+nnacl/ nnacl/core nnacl/simd nnacl/kernels nnacl/drivers nnacl/ops/common nnacl/ops/math nnacl/ops/tensor nnacl/ops/nn
 nnacl/ops/quantized nnacl/ops/control nnacl/ops/signal nnacl/ops/vision nnacl/ops/text
-nnacl/ops/compat nnacl/ops/training
+nnacl/ops/compat nnacl/ops/training nnacl/standalone
 runtime/ runtime/model runtime/schedule runtime/dispatch
 runtime/providers/reference runtime/providers/native runtime/providers/xnnpack runtime/providers/
 runtime/session runtime/api runtime/training runtime/extras

@@ -1,5 +1,6 @@
 // Makes one tier's table. A cropped build leaves out what none of its operators calls.
 #include "nnacl/kernels/tier.h"
+#include "nnacl/kernels/tuning.h"
 
 #define NNACL_QUOTE(tier) #tier
 #define NNACL_NAME_OF(tier) NNACL_QUOTE(tier)
@@ -36,33 +37,8 @@ constexpr bool kHasSplitLoads = false;
 constexpr bool kHasSoftmax = kAnyEnabled<PrimType_Softmax, PrimType_LogSoftmax>;
 constexpr bool kHasWinograd = Enabled(Variant::kWinograd), kHasWinograd1d = Enabled(Variant::kWinogradLine);
 
-constexpr Tuning kTuning{
-    .lanes = kLanes,
-    .tile_rows = TileRows(kTileVectors),
-    .tile_columns = kTileVectors * kLanes,
-    .winograd_tiles_per_group = kWinogradGroup,
-#ifdef NNACL_SIMD_HAS_LANE_FMA
-    // Counted from the instructions, for two multiply-adds a cycle. A transform is about 150 operations and 36 stores,
-    // and that of a filter 54 and 36. A fused group has 144 multiply-adds and 60 operations on the weights.
-    .multiply_add = 0.52,
-    .narrow_multiply_add = 0.56,
-    .winograd_tile_transform = 120,
-    .winograd_weight_transform = 56,
-    .winograd_tile_gemm = 21,
-    .winograd_group_gemm = 115,
-#else
-    // Measured on x86, where each transform is bound by moving its 36 points to or from L2.
-    .multiply_add = 0.53,
-    .narrow_multiply_add = 0.75,
-    .winograd_tile_transform = 160,
-    .winograd_weight_transform = 140,
-    .winograd_tile_gemm = 20,
-    .winograd_group_gemm = 120,
-#endif
-};
-
 constexpr FloatKernels<Element> MakeFloatKernels() {
-  FloatKernels<Element> kernels{kTuning};
+  FloatKernels<Element> kernels{TuningOf(kLanes, TileRows(kTileVectors), kTileVectors, kHasLaneTiles)};
 #define FLOAT_KERNEL(Name, is_kept, ...) \
   if constexpr (is_kept) kernels.Name = Name;
 #define WIDE_KERNEL(Name, is_kept, ...) \
@@ -80,12 +56,12 @@ constexpr Kernels MakeKernels() {
   constexpr bool kHasArgExtremes = kAnyEnabled<PrimType_ArgMaxFusion, PrimType_ArgMinFusion, PrimType_ArgMaxWithValue>;
   constexpr bool kHasPoolIndices = Enabled(PrimType_MaxPoolFusion);
   Kernels kernels{MakeFloatKernels(), NNACL_NAME_OF(NNACL_TIER)};
-#ifdef NNACL_SIMD_HAS_INT8_MATRICES
-  // A strip of weights, in the order of the matrix instruction.
-  kernels.int8_scratch_per_depth = kPanel;
+#if defined(NNACL_MICRO)
+  kernels.int8_scratch_per_depth = kScratchOfPackedRows;
+#elif defined(NNACL_SIMD_HAS_INT8_MATRICES)
+  kernels.int8_scratch_per_depth = kScratchOfMatrices;
 #else
-  // Two offsets for each 4.
-  kernels.int8_scratch_per_depth = 2;
+  kernels.int8_scratch_per_depth = kScratchOfOffsets;
 #endif
 #define FLOAT_KERNEL(Name, is_kept, ...)
 #define WIDE_KERNEL(Name, is_kept, ...)
@@ -103,7 +79,9 @@ constexpr Kernels MakeKernels() {
 
 }  // namespace
 
-#ifdef NNACL_FLOAT16
+#if defined(NNACL_STANDALONE)
+constexpr Kernels kKernels = MakeKernels();
+#elif defined(NNACL_FLOAT16)
 extern constinit const FloatKernels<Float16> kKernels = MakeFloatKernels();
 #else
 extern constinit const Kernels kKernels = MakeKernels();

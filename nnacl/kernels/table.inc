@@ -91,6 +91,7 @@ DOT_KERNEL(Int8DepthwiseBand, kHasInt8DepthwiseBand, const Int8DepthwiseArgs& ba
 SHARED_KERNEL(PackInt8Panel, Enabled(PrimType_IntegerMatMul), const uint8_t* x, int64_t row_stride, int64_t rows, uint8_t flip, int8_t* panel, int32_t* sums)
 // Adds the int8 residual to `x`, which has the input's scale and zero point.
 SHARED_KERNEL(Int8Add, Enabled(PrimType_QuantizedAdd), const uint8_t* x, const Rescale& rescale, int64_t count, uint8_t* y)
+// Without a table it goes between int8 and uint8, which only flips a bit.
 SHARED_KERNEL(LookUp, Enabled(PrimType_TableLookup), const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y)
 SHARED_KERNEL(Quantize, Enabled(PrimType_Quantize), const float* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, uint8_t* y)
 SHARED_KERNEL(Dequantize, Enabled(PrimType_Dequantize), const uint8_t* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, float* y)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "nnacl/core/tensor.h"
+#include "nnacl/drivers/index.h"
 #include "runtime/dispatch/target.h"
 
 namespace linnet {
@@ -22,30 +23,7 @@ inline int64_t MinTasks(int threads, const Target& target) {
 // Waking the workers and seeing them off again costs about as much as ten handovers.
 inline bool RepaysWaking(double shared_work, const Target& target) { return ThreadsFor(shared_work / 10, target) > 1; }
 
-// Cuts a range into nearly equal parts, at multiples of `grain`.
-class Partition {
- public:
-  Partition() = default;
-  // As many as `parts`, if the size allows.
-  Partition(int64_t size, int64_t parts, int64_t grain = 1)
-      : size_(size),
-        grain_(grain),
-        grains_(nnacl::CeilDiv(size, grain)),
-        parts_(std::min(std::max<int64_t>(parts, 1), grains_)) {}
-
-  // A few parts for each thread, so that one that starts late or runs slowly is made up for.
-  static Partition ForThreads(int64_t size, int threads, int64_t grain = 1) {
-    return {size, threads == 1 ? 1 : 4 * int64_t{threads}, grain};
-  }
-
-  int64_t parts() const { return parts_; }
-  int64_t begin(int64_t part) const { return std::min(grains_ * part / parts_ * grain_, size_); }
-  int64_t end(int64_t part) const { return begin(part + 1); }
-  int64_t largest() const { return std::min(nnacl::CeilDiv(grains_, parts_) * grain_, size_); }
-
- private:
-  int64_t size_ = 0, grain_ = 1, grains_ = 0, parts_ = 0;
-};
+using nnacl::drivers::Partition;
 
 }  // namespace linnet
 

@@ -52,6 +52,9 @@ struct Target {
   // Handing over a task and hearing back moves a few cache lines between cores, and the task's operands follow them. A
   // thread repays that with about 3 microseconds of work.
   double cycles_per_thread = 12'000;
+  // For `linnet compile`: whether only kernels with a driver are of use, and whether scratch memory costs more than
+  // time.
+  bool is_standalone = false, saves_memory = false;
 };
 
 }  // namespace linnet

@@ -111,23 +111,14 @@ void Int8Add(const uint8_t* x, const Rescale& given, int64_t count, uint8_t* y) 
   });
 }
 
-namespace {
-
-constexpr struct FlippedBytes {
-  constexpr FlippedBytes() {
-    for (int byte = 0; byte <= UINT8_MAX; ++byte) bytes[byte] = byte ^ 0x80;
-  }
-  uint8_t bytes[UINT8_MAX + 1]{};
-} kFlipped;
-
-}  // namespace
-
 void LookUp(const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y) {
   constexpr int64_t kBytesPerVector = sizeof(Bits);
   int64_t i = 0;
-  // The commonest table goes between int8 and uint8, which only flips a bit.
-  const bool flips = count >= kBytesPerVector && __builtin_memcmp(table, kFlipped.bytes, sizeof kFlipped) == 0;
-  for (; flips && i + kBytesPerVector <= count; i += kBytesPerVector) StoreBits(y + i, LoadBits(x + i) ^ 0x8080'8080);
+  if (!table) {
+    for (; i + kBytesPerVector <= count; i += kBytesPerVector) StoreBits(y + i, LoadBits(x + i) ^ 0x8080'8080);
+    for (; i < count; ++i) y[i] = x[i] ^ 0x80;
+    return;
+  }
 #ifndef NNACL_PORTABLE
   for (; i + kBytesPerVector <= count; i += kBytesPerVector) {
     Octets indices = Octets(LoadBits(x + i));

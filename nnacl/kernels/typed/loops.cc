@@ -65,7 +65,7 @@ TypedBlock Joined(TypedBlock y, const TypedMatrix* inputs, int input_count) {
 }  // namespace
 
 void FindElementLoop(const LoopKey& key, ElementLoop& loop) {
-#ifdef NNACL_SIMD_FLUSHES_SUBNORMALS
+#if defined(NNACL_SIMD_FLUSHES_SUBNORMALS) && !defined(NNACL_STANDALONE)
   // A subnormal number must compare and convert as what it is, so these go to the scalar unit.
   if (key.operands == DataType_Float32 || key.result == DataType_Float32) return baseline::FindElementLoop(key, loop);
 #endif

@@ -3,6 +3,7 @@
 #define NNACL_OPS_NN_WINDOW_H_
 
 #include "nnacl/core/call.h"
+#include "nnacl/core/window_axis.h"
 #include "nnacl/ops/common/attributes.h"
 
 namespace nnacl {
@@ -33,20 +34,7 @@ inline constexpr Ints kOutputSize{"output_size"};
 
 inline constexpr int kMaxSpatialRank = kMaxRank - 2;
 
-// Tap k joins output o to input o * stride + k * dilation - pad_begin. When transposed, the two change places.
-struct WindowAxis {
-  int64_t input, output, kernel, stride, dilation, pad_begin, pad_end;
-
-  int64_t extent() const { return (kernel - 1) * dilation + 1; }
-  // The first tap of output `o` that lies at or after input `position`, or `kernel` if none does.
-  int64_t FirstTapFrom(int64_t o, int64_t position) const {
-    return std::min(kernel, CeilDiv(std::max<int64_t>(position + pad_begin - o * stride, 0), dilation));
-  }
-  // How many taps of output `o` an average counts.
-  int64_t CountedTaps(int64_t o, bool count_padding) const {
-    return FirstTapFrom(o, input + (count_padding ? pad_end : 0)) - FirstTapFrom(o, count_padding ? -pad_begin : 0);
-  }
-};
+using WindowAxis = WindowAxisOf<int64_t>;
 
 struct Window {
   int rank;

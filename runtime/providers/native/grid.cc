@@ -4,22 +4,22 @@
 
 namespace linnet::native::inline LINNET_ELEMENT {
 
-Grid::Grid(const Shape& shape, int64_t elements, int64_t min_rows)
-    : shape_(shape), block_(Shape::Filled(shape.size(), 1)), cells_(1) {
-  const int last = shape.size() - 1;
-  const int64_t widest = RoundUp(CeilDiv(elements, std::min(min_rows, shape[last - 1])), kElementsPerLine);
-  block_[last] = std::min(shape[last], widest);
-  block_[last - 1] = std::clamp<int64_t>(elements / block_[last] / min_rows * min_rows,
-                                         std::min(min_rows, shape[last - 1]), shape[last - 1]);
-  for (int axis = 0; axis <= last; ++axis) cells_ *= CeilDiv(shape[axis], block_[axis]);
+drivers::Axes AxesOf(const Shape& shape) {
+  drivers::Axes axes{shape.size()};
+  std::ranges::copy(shape, axes.values.begin());
+  return axes;
 }
 
-void Grid::Seek(int64_t index, Cell& cell) const {
-  for (int axis = shape_.size() - 1; axis >= 0; --axis) {
-    const int64_t blocks = CeilDiv(shape_[axis], block_[axis]);
-    cell.corner[axis] = index % blocks * block_[axis];
-    index /= blocks;
-  }
+Grid MakeGrid(const Shape& shape, int64_t elements, int64_t min_rows) {
+  Shape block = Shape::Filled(shape.size(), 1);
+  const int last = shape.size() - 1;
+  const int64_t widest = RoundUp(CeilDiv(elements, std::min(min_rows, shape[last - 1])), kElementsPerLine);
+  block[last] = std::min(shape[last], widest);
+  block[last - 1] = std::clamp<int64_t>(elements / block[last] / min_rows * min_rows,
+                                        std::min(min_rows, shape[last - 1]), shape[last - 1]);
+  int64_t cells = 1;
+  for (int axis = 0; axis <= last; ++axis) cells *= CeilDiv(shape[axis], block[axis]);
+  return {AxesOf(shape), AxesOf(block), cells};
 }
 
 void ToMatrices(Shape& shape, std::span<Shape> strides) {
@@ -32,28 +32,27 @@ void ToMatrices(Shape& shape, std::span<Shape> strides) {
   if (shape.size() == 1) insert(0, 0);
 }
 
-StridedCopy::StridedCopy(nnacl::Dims dims, nnacl::Dims from_strides, nnacl::Dims to_strides) {
+StridedCopy MakeStridedCopy(nnacl::Dims dims, nnacl::Dims from_strides, nnacl::Dims to_strides) {
   Shape shape = dims;
   std::array<Shape, 2> strides{to_strides, from_strides};
   ToMatrices(shape, strides);
-  to_ = strides[0];
-  from_ = strides[1];
+  auto& [to, from] = strides;
 
   // The rows are the axis along which the source is contiguous, if there is enough of it to transpose. Failing that, a
   // small block takes the longest axis, so that there are few calls.
   const int last = shape.size() - 1;
-  const bool transposes = from_[last] != 1 && from_[last] != 0;
+  const bool transposes = from[last] != 1 && from[last] != 0;
   int rows = last - 1;
   for (int axis = 0; axis < last; ++axis) {
-    if (transposes && from_[axis] == 1) rows = axis;
+    if (transposes && from[axis] == 1) rows = axis;
   }
   // Rows of whole lines can lie anywhere at no cost.
   const int64_t small_block = !transposes && shape[last] >= kElementsPerLine ? 1024 : 64;
   if (shape[rows] * shape[last] < small_block)
     rows = static_cast<int>(std::max_element(shape.begin(), shape.end() - 1) - shape.begin());
-  for (Shape* each : {&shape, &from_, &to_}) std::swap((*each)[rows], (*each)[last - 1]);
+  for (Shape* each : {&shape, &from, &to}) std::swap((*each)[rows], (*each)[last - 1]);
   constexpr int64_t kElementsPerBlock = 8 << 10;
-  grid_ = Grid(shape, kElementsPerBlock, transposes ? 4 * kElementsPerLine : 1);
+  return {AxesOf(from), AxesOf(to), MakeGrid(shape, kElementsPerBlock, transposes ? 4 * kElementsPerLine : 1)};
 }
 
 }  // namespace linnet::native::inline LINNET_ELEMENT

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_PROVIDERS_NATIVE_NATIVE_H_
 #define RUNTIME_PROVIDERS_NATIVE_NATIVE_H_
 
+#include "nnacl/drivers/floats.h"
 #include "runtime/dispatch/core.h"
 #include "runtime/dispatch/cost_model.h"
 #include "runtime/providers/native/provider.h"
@@ -29,9 +30,12 @@ inline const Kernels& KernelsOf(const Target& target) { return *target.kernels; 
 inline constinit KernelRegistry& registry = float32_registry;
 #endif
 
+namespace drivers = nnacl::drivers;
 using nnacl::Shape, nnacl::CeilDiv, nnacl::RoundUp, nnacl::kPanelWidth;
 
 inline constexpr int64_t kElementSize = sizeof(Element);
+// Of the widest kind, so that a plan serves any machine.
+inline constexpr int64_t kPointerSize = 8;
 inline constexpr int64_t kElementsPerLine = kBufferAlignment / sizeof(Element);
 
 inline constexpr nnacl::TypeSet kFixedSizeTypes = nnacl::kAnyType.without(DataType_String);
@@ -48,20 +52,15 @@ inline Panels WeightsOf(const Tensor& weight, int64_t first_column = 0) {
   return {weight.data<Element>(), weight.count(1, weight.rank()) * kPanelWidth, first_column};
 }
 
-inline void Fill(const Kernels& kernels, Element value, const Block& y) { kernels.Copy({&value, 0, 0}, y); }
-
 // With the tile for the core that this thread is on.
 inline void Gemm(const Kernels& kernels, const GemmArgs& gemm) {
   (kernels.InOrderGemm && IsOnInOrderCore() ? kernels.InOrderGemm : kernels.Gemm)(gemm);
 }
 
-inline void ActivateInPlace(const Kernels& kernels, const nnacl::Activation& activation, const Block& y) {
-  if (activation.kind != nnacl::ActivationKind::kNone) kernels.Activate(activation, {y.data, y.row_stride}, y);
-}
-
 class NativeKernel : public Kernel {
- protected:
-  NativeKernel(const char* kernel_name, const Target& target, double kernel_work) : kernels_(KernelsOf(target)) {
+ public:
+  NativeKernel(const char* kernel_name, const Target& target, double kernel_work)
+      : kernels_(KernelsOf(target)), microkernels_{kernels_, *target.kernels, Gemm} {
     name = kernel_name;
     work = kernel_work;
     threads = ThreadsFor(work, target);
@@ -83,6 +82,10 @@ class NativeKernel : public Kernel {
     return start;
   }
 
+  // Into how many tasks the call is to be cut, if it can be.
+  int64_t min_tasks() const { return min_tasks_; }
+
+ protected:
   // Calls `task(index, scratch)` for each index below `tasks`.
   template <typename Task>
   nnacl::Status ForEach(const Workspace& workspace, int64_t tasks, const Task& task) const {
@@ -99,17 +102,21 @@ class NativeKernel : public Kernel {
       task(0, size, reinterpret_cast<Element*>(workspace.scratch));
       return NNACL_OK;
     }
-    // A long call can be stopped between its ranges, which then take a few milliseconds each.
-    constexpr double kWorkPerRange = 1 << 27;
-    const int64_t to_stop =
-        workspace.pool.cancellation ? static_cast<int64_t>(std::min(work / kWorkPerRange, 0x1p30)) : 1;
-    const Partition ranges(size, std::max(Partition::ForThreads(size, threads).parts(), to_stop));
+    const Partition ranges(size, RangesFor(workspace, size));
     return ForEach(workspace, ranges.parts(),
                    [&](int64_t part, Element* scratch) { task(ranges.begin(part), ranges.end(part), scratch); });
   }
 
+  int64_t RangesFor(const Workspace& workspace, int64_t size) const {
+    // A long call can be stopped between its ranges, which then take a few milliseconds each.
+    constexpr double kWorkPerRange = 1 << 27;
+    const int64_t to_stop =
+        workspace.pool.cancellation ? static_cast<int64_t>(std::min(work / kWorkPerRange, 0x1p30)) : 1;
+    return std::max(Partition::ForThreads(size, threads).parts(), to_stop);
+  }
+
   const Kernels& kernels_;
-  // Into how many tasks the call is to be cut, if it can be.
+  const drivers::Microkernels microkernels_;
   int64_t min_tasks_;
 
  private:

@@ -14,6 +14,10 @@
 namespace linnet::native {
 namespace {
 
+const Tensor* ScalesOf(const nnacl::Call& call, size_t input) {
+  return call.optional_input(input == 1 ? nnacl::kKeyScales : nnacl::kValueScales);
+}
+
 class Decoding final : public NativeKernel {
  public:
   Decoding(const Step& step, const Target& target, std::unique_ptr<Kernel> general)
@@ -28,14 +32,9 @@ class Decoding final : public NativeKernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     const int64_t keys = call_.input(1).dim(2);
-    const Tensor* mask = call_.optional_input(nnacl::kAttentionMask);
-    const auto has_other_length = [&](size_t input) {
-      return call_.optional_input(input) && call_.input(input).dim(2) != keys;
-    };
     // The general kernel says what is wrong.
-    if (std::ranges::any_of(std::array<size_t, 3>{2, nnacl::kKeyScales, nnacl::kValueScales}, has_other_length) ||
-        (mask && mask->rank() > 0 && mask->dim(-1) != 1 && mask->dim(-1) != keys))
-      return general_->Run(workspace);
+    if (!HasOneLength(call_)) return general_->Run(workspace);
+    layouts_ = {LayoutOf(call_, 1), LayoutOf(call_, 2)};
     const Partition ranges(keys, std::min(CeilDiv(keys, 2 * nnacl::kMaxKeysOfOneQuery), kMaxRanges), kPanelWidth);
     auto* states = reinterpret_cast<float*>(workspace.scratch);
     for (int64_t item = 0; item < q_.dim(0); ++item) {
@@ -52,6 +51,10 @@ class Decoding final : public NativeKernel {
  private:
   // Enough for eight threads to end together.
   static constexpr int64_t kMaxRanges = 16;
+
+  nnacl::CacheRows RowsOf(size_t input, int64_t item, int64_t group, int64_t first) const {
+    return layouts_[input - 1].RowsAt(call_.input(input).data_, ElementsOf(ScalesOf(call_, input)), item, group, first);
+  }
 
   // A head's state is its sums, its maximum and its total.
   void Absorb(int64_t item, int64_t begin, int64_t end, float* states) const {
@@ -80,11 +83,11 @@ class Decoding final : public NativeKernel {
   // The heads share the fetching of the next block, in the order of its addresses.
   nnacl::CacheRows Block(size_t input, int64_t item, int64_t head, int64_t key, int64_t count) const {
     const Tensor& x = call_.input(input);
-    nnacl::CacheRows rows = CacheRowsOf(call_, input, item, head / heads_per_group_, key);
+    nnacl::CacheRows rows = RowsOf(input, item, head / heads_per_group_, key);
     const bool lies_by_token = x.stride(2) == x.dim(1) * x.stride(1);
     if (!lies_by_token && x.stride(2) != x.dim(3)) return rows;
     const int64_t sharers = lies_by_token ? heads_ : heads_per_group_;
-    const uint8_t* start = lies_by_token ? CacheRowsOf(call_, input, item, 0, key).data : rows.data;
+    const uint8_t* start = lies_by_token ? RowsOf(input, item, 0, key).data : rows.data;
     rows.upcoming_per_row = CeilDiv(rows.row_stride, sharers);
     rows.upcoming = start - rows.data + count * (rows.row_stride + head % sharers * rows.upcoming_per_row);
     return rows;
@@ -112,6 +115,8 @@ class Decoding final : public NativeKernel {
 
   const nnacl::Call call_;
   const std::unique_ptr<Kernel> general_;
+  // Of the keys and the values in this run.
+  std::array<drivers::KvLayout, 2> layouts_{};
   const Tensor& q_ = call_.input(0);
   const int64_t heads_ = q_.dim(1), heads_per_group_ = heads_ / call_.input(1).dim(1), width_ = call_.input(2).dim(3),
                 pitch_ = width_ + kElementsPerLine;
@@ -122,20 +127,27 @@ class Decoding final : public NativeKernel {
 
 bool HasCacheRows(const Tensor& rows) { return rows.stride(3) == 1 && rows.dim(3) % kPanelWidth == 0; }
 
-nnacl::CacheRows CacheRowsOf(const nnacl::Call& call, size_t input, int64_t item, int64_t group, int64_t first) {
+bool HasOneLength(const nnacl::Call& call) {
+  const int64_t keys = call.input(1).dim(2);
+  const Tensor* mask = call.optional_input(nnacl::kAttentionMask);
+  const auto has_it = [&](size_t input) { return !call.optional_input(input) || call.input(input).dim(2) == keys; };
+  return has_it(2) && has_it(nnacl::kKeyScales) && has_it(nnacl::kValueScales) &&
+         (!mask || mask->rank() == 0 || mask->dim(-1) == 1 || mask->dim(-1) == keys);
+}
+
+nnacl::drivers::KvLayout LayoutOf(const nnacl::Call& call, size_t input) {
   using enum nnacl::CacheRows::Type;
-  const auto offset_in = [&](const Tensor& x) {
-    return item * x.stride(0) + group * x.stride(1) + first * x.stride(2);
+  const auto strides_of = [](const Tensor& x) {
+    nnacl::drivers::HeadStrides strides = HeadStridesOf(nnacl::StridesOf(x));
+    // One item serves the whole batch.
+    if (x.dim(0) == 1) strides[0] = 0;
+    return strides;
   };
-  const Tensor &x = call.input(input),
-               *scales = call.optional_input(input == 1 ? nnacl::kKeyScales : nnacl::kValueScales);
-  const auto size = static_cast<int64_t>(nnacl::SizeOf(x.dtype()));
-  nnacl::CacheRows rows{size == 1   ? kUInt8
-                        : size == 2 ? kFloat16
-                                    : kFloat32,
-                        x.data<uint8_t>() + offset_in(x) * size, x.stride(2) * size, x.dim(3)};
-  if (scales) rows.scales = {scales->data<float>() + offset_in(*scales), scales->stride(2)};
-  return rows;
+  const Tensor &x = call.input(input), *scales = ScalesOf(call, input);
+  return {x.dtype() == DataType_UInt8     ? kUInt8
+          : x.dtype() == DataType_Float16 ? kFloat16
+                                          : kFloat32,
+          x.dim(3), strides_of(x), scales ? strides_of(*scales) : nnacl::drivers::HeadStrides{}};
 }
 
 std::unique_ptr<Kernel> BindDecoding(const Step& step, const Target& target, std::unique_ptr<Kernel> general) {
@@ -144,8 +156,9 @@ std::unique_ptr<Kernel> BindDecoding(const Step& step, const Target& target, std
   // The general kernel has a group's heads as its lanes, and loads each key once for all of them.
   const bool fills_lanes =
       call.input(1).dtype() == DataType_Float32 && 4 * q.dim(1) >= 3 * target.kernels->lanes * call.input(1).dim(1);
-  const bool decodes = general && !fills_lanes && q.dtype() == DataType_Float32 && q.dim(2) == 1 && q.stride(3) == 1 &&
-                       HasCacheRows(call.input(1)) && HasCacheRows(call.input(2)) && !(call.Get(nnacl::kSoftcap) > 0) &&
+  const bool decodes = general && !target.is_standalone && !fills_lanes && q.dtype() == DataType_Float32 &&
+                       q.dim(2) == 1 && q.stride(3) == 1 && HasCacheRows(call.input(1)) &&
+                       HasCacheRows(call.input(2)) && !(call.Get(nnacl::kSoftcap) > 0) &&
                        nnacl::IsContiguous(call.output());
   return decodes ? std::make_unique<Decoding>(step, target, std::move(general)) : std::move(general);
 }

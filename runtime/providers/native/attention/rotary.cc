@@ -28,7 +28,7 @@ class Rotary final : public NativeKernel {
     shape.push_back(1);
     for (Shape& each : strides_) each.push_back(1);
     constexpr int64_t kRowsPerBlock = 32;
-    grid_ = Grid(shape, kRowsPerBlock);
+    grid_ = MakeGrid(shape, kRowsPerBlock);
   }
 
   nnacl::Status Run(const Workspace& workspace) override {

@@ -1,21 +1,19 @@
-// Runs layers depth-first: each hands its rows to the next through a small ring, so a large tensor between two of them
-// never exists, and its rows never leave L2.
+// Plans layers that run depth-first, as nnacl/drivers/chain.h describes.
 #ifndef RUNTIME_PROVIDERS_NATIVE_CONV_CHAIN_H_
 #define RUNTIME_PROVIDERS_NATIVE_CONV_CHAIN_H_
 
+#include "nnacl/drivers/chain.h"
 #include "runtime/providers/native/conv/layer.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 
-inline constexpr size_t kMaxChainLength = 16;
-
-using Layers = std::span<const std::unique_ptr<Layer>>;
+using Layers = std::span<const Layer>;
 
 // Whether these layers, each of which feeds only the next, run better as a chain than one by one.
 bool ChainsWell(Layers layers, const Target& target);
 
 // One layer, or several that chain well.
-std::unique_ptr<Kernel> MakeChain(std::vector<std::unique_ptr<Layer>> layers, const Target& target);
+std::unique_ptr<Kernel> MakeChain(Layers layers, const Target& target);
 
 }  // namespace linnet::native::inline LINNET_ELEMENT
 

@@ -1,4 +1,5 @@
 // Chooses how convolutions, pools and fully connected steps run: by Winograd, as a chain, or as one layer.
+#include "nnacl/ops/nn/linear.h"
 #include "runtime/providers/native/conv/chain.h"
 #include "runtime/providers/native/conv/winograd.h"
 
@@ -34,38 +35,38 @@ bool NeedsGemm(const Step& step) { return nnacl::SlopeOf(step.call()) || step.ca
   return nnacl::Enabled(nnacl::Variant::kWinogradLine) && !NeedsGemm(step) && PaysToUseWinograd1d(geometry, target);
 }
 
-std::unique_ptr<Layer> MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
-  if (geometry.strides.channel != 1 || NeedsGemm(step)) return MakeGemmLayer(step, geometry, target);
+Layer MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
+  if (geometry.strides.channel != 1 || NeedsGemm(step)) return MakeGemmLayer(step, geometry);
   if (!HasWeights(step.call()) || HasNarrowGroups(geometry, KernelsOf(target).lanes))
-    return MakeWindowLayer(step, geometry, target);
-  return (IsMostlyPadding(geometry) ? MakeTapLayer : MakeGemmLayer)(step, geometry, target);
+    return MakeWindowLayer(step, geometry);
+  return (IsMostlyPadding(geometry) ? MakeTapLayer : MakeGemmLayer)(step, geometry);
 }
 
 // Whether `step` alone reads the output of `writer`, pixel for pixel, and that is too large to stay in L2 anyway.
 bool TakesOver(const Layer& writer, const Step& step, const Target& target) {
-  if (writer.step.last_reader != step.index || step.writers[0] != writer.step.index) return false;
-  const Tensor &written = *writer.step.outputs[0], &read = *step.inputs[0];
-  return std::ranges::count(step.writers, writer.step.index) == 1 && read.count() == written.count() &&
-         read.dim(-1) == written.dim(-1) && nnacl::IsContiguous(read) && !writer.epilogue.needs_output() &&
+  if (writer.step->last_reader != step.index || step.writers[0] != writer.step->index) return false;
+  const Tensor &written = *writer.step->outputs[0], &read = *step.inputs[0];
+  return std::ranges::count(step.writers, writer.step->index) == 1 && read.count() == written.count() &&
+         read.dim(-1) == written.dim(-1) && nnacl::IsContiguous(read) && !SpreadsResidual(*writer.step) &&
          written.count() * kElementSize > target.caches.l2 / 4;
 }
 
 // Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.
-bool Extend(std::vector<std::unique_ptr<Layer>>& layers, const Step& step, const Target& target) {
-  std::optional<Geometry> own = TakesOver(*layers.back(), step, target) ? LayerGeometry(step.call()) : std::nullopt;
+bool Extend(std::vector<Layer>& layers, const Step& step, const Target& target) {
+  std::optional<Geometry> own = TakesOver(layers.back(), step, target) ? LayerGeometry(step.call()) : std::nullopt;
   if (!own || TakesWinograd(step, *own, target) || TakesWinograd1d(step, *own, target)) return false;
-  const Geometry before = layers.back()->geometry;
+  const Geometry before = layers.back().geometry;
   const Geometry geometry = Reshaped(*own, before.batch, before.y.output, before.x.output).value_or(*own);
-  std::unique_ptr<Layer> follower = MakeLayer(step, geometry, target);
-  if (!follower->can_read_ring) return false;
+  const Layer follower = MakeLayer(step, geometry, target);
+  if (!follower.can_read_ring) return false;
   if (geometry.batch != before.batch || geometry.y.input != before.y.output) {
-    const auto reshaped = [&](const auto& layer) {
-      return Reshaped(layer->geometry, geometry.batch, geometry.y.input, geometry.x.input);
+    const auto reshaped = [&](const Layer& layer) {
+      return Reshaped(layer.geometry, geometry.batch, geometry.y.input, geometry.x.input);
     };
-    if (!std::ranges::all_of(layers, [&](const auto& layer) { return reshaped(layer).has_value(); })) return false;
-    for (auto& layer : layers) layer = MakeLayer(layer->step, *reshaped(layer), target);
+    if (!std::ranges::all_of(layers, [&](const Layer& layer) { return reshaped(layer).has_value(); })) return false;
+    for (Layer& layer : layers) layer = MakeLayer(*layer.step, *reshaped(layer), target);
   }
-  layers.push_back(std::move(follower));
+  layers.push_back(follower);
   return true;
 }
 
@@ -77,11 +78,11 @@ std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& ta
 
   if (TakesWinograd1d(steps[0], *geometry, target)) return MakeWinograd1d(steps[0], *geometry, target);
 
-  std::vector<std::unique_ptr<Layer>> layers;
+  std::vector<Layer> layers;
   layers.push_back(MakeLayer(steps[0], *geometry, target));
   size_t narrowest = 0;
   while (layers.size() < steps.size() && Extend(layers, steps[layers.size()], target)) {
-    if (layers.size() > kMaxChainLength || !ChainsWell(layers, target)) {
+    if (layers.size() > drivers::kMaxChainLength || !ChainsWell(layers, target)) {
       // The chain has to be cut somewhere, and the tensor at the cut goes to memory.
       layers.resize(narrowest + 1);
       break;
@@ -90,7 +91,7 @@ std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& ta
       narrowest = layers.size() - 1;
   }
   if (layers.size() == 1) layers[0] = MakeLayer(steps[0], Flattened(*geometry), target);
-  return MakeChain(std::move(layers), target);
+  return MakeChain(layers, target);
 }
 
 // A slice of channels costs nothing to follow. Nor does a planar image, as long as a tile's lines stay in L1.

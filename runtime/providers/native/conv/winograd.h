@@ -1,5 +1,4 @@
-// Convolutions with fewer multiplications. Nothing is stored for it: the weights are transformed block
-// by block in each run, straight from the file, so it costs neither memory nor time at load.
+// Plans convolutions with fewer multiplications, by Winograd's method.
 #ifndef RUNTIME_PROVIDERS_NATIVE_CONV_WINOGRAD_H_
 #define RUNTIME_PROVIDERS_NATIVE_CONV_WINOGRAD_H_
 

@@ -10,12 +10,14 @@ namespace {
 using nnacl::Function, nnacl::Reduction;
 
 // A task takes some whole groups of one item. Its statistics are first found for each channel.
-class GroupNorm final : public Norm {
+class GroupNorm final : public NativeKernel {
  public:
   GroupNorm(const Step& step, const Target& target)
-      : Norm("group_norm", step, target),
+      : NativeKernel("group_norm", target, WorkOfNorm(step)),
+        call_(step.call()),
         parts_(channels_, CeilDiv(min_tasks_, x_.dim(0)), std::lcm(group_, kFloatsPerLine)),
         band_(CeilDiv(target.caches.l1 / 4 / kElementSize, channels_)) {
+    OfferInput(*this, step);
     Reserve((4 + band_) * channels_);
   }
 
@@ -69,6 +71,9 @@ class GroupNorm final : public Norm {
     }
   }
 
+  const nnacl::Call call_;
+  const Tensor &x_ = call_.input(0), *scale_ = call_.optional_input(1), *bias_ = call_.optional_input(2);
+  const float epsilon_ = call_.Get(nnacl::kEpsilon);
   const int64_t channels_ = x_.dim(-1), places_ = x_.count(1, x_.rank() - 1),
                 group_ = channels_ / call_.Get(nnacl::kGroups);
   const Partition parts_;

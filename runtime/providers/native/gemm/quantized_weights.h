@@ -3,7 +3,7 @@
 #define RUNTIME_PROVIDERS_NATIVE_GEMM_QUANTIZED_WEIGHTS_H_
 
 #include "nnacl/ops/quantized/weight_only.h"
-#include "runtime/providers/native/native.h"
+#include "runtime/providers/native/driven.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 
@@ -12,18 +12,16 @@ inline bool IsAllInPanels(const nnacl::QuantizedWeights& weights) {
                              [](const Tensor* part) { return !part || part->format_ == Format_Panels; });
 }
 
-// For the current run.
-inline nnacl::QuantizedPanels WeightsOf(const nnacl::QuantizedWeights& weights, bool narrow_weights = false) {
+// Adds the three operands that drivers::WithAddresses reads.
+inline nnacl::QuantizedPanels AddWeights(DrivenKernel& kernel, const nnacl::QuantizedWeights& weights,
+                                         bool narrow_weights = false) {
   using Type = nnacl::QuantizedPanels::Type;
-  const auto data = [](const Tensor* part) { return part ? part->data<uint8_t>() : nullptr; };
   const auto stride = [](const Tensor* part) { return part ? nnacl::PanelBytes(*part) : 0; };
   const auto& [codes, scales, zero_points, depth, block_size, zero_point] = weights;
+  kernel.AddOperands({&codes, scales, zero_points});
   return {.type = codes.dtype() == DataType_Float16 ? Type::kFloat16
                   : codes.dtype() == DataType_UInt8 ? Type::kInt8
                                                     : Type::kInt4,
-          .codes = data(&codes),
-          .scales = data(scales),
-          .zero_points = data(zero_points),
           .code_stride = stride(&codes),
           .scale_stride = stride(scales),
           .zero_point_stride = stride(zero_points),

@@ -1,41 +1,23 @@
-// What the convolutions, pools and fully connected steps on bytes share: the cut into bands, and their epilogue.
+// Plans the convolutions, pools and fully connected steps on bytes.
 #ifndef RUNTIME_PROVIDERS_NATIVE_INT8_LAYER_H_
 #define RUNTIME_PROVIDERS_NATIVE_INT8_LAYER_H_
 
+#include "nnacl/drivers/int8_layer.h"
+#include "runtime/providers/native/driven.h"
 #include "runtime/providers/native/geometry.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 
-class Int8Layer : public NativeKernel {
- public:
-  nnacl::Status Run(const Workspace& workspace) final;
+double WorkOfInt8Layer(const Step& step, const Geometry& geometry, bool multiplies);
 
- protected:
-  // Some rows and channels of one image's output. The first channel starts a panel.
-  struct Band {
-    const uint8_t* image;
-    int64_t begin, end, first_channel, end_channel;
-    // The first row's first pixel, counted through the whole batch.
-    int64_t pixel;
-    std::byte* scratch;
-  };
+// Adds the operands, and cuts the output into bands.
+drivers::Int8Layer AddInt8Layer(DrivenKernel& kernel, const Step& step, const Geometry& geometry, bool multiplies,
+                                const Target& target);
 
-  Int8Layer(const char* kernel_name, const Step& step, const Geometry& geometry, bool multiplies, const Target& target);
-
-  virtual void Compute(const Band& band) const = 0;
-
-  // Returns where that many bytes start in the scratch memory of each thread.
-  int64_t ReserveBytes(int64_t bytes) { return Reserve(CeilDiv(bytes, kElementSize)) * kElementSize; }
-  nnacl::Int8Panels WeightsFrom(int64_t channel) const;
-  nnacl::Results ResultsAt(int64_t pixel, int64_t channel, int64_t pixels, int64_t channels) const;
-  nnacl::Rescale RescaleAt(int64_t pixel, int64_t channel) const;
-
-  const nnacl::Call call_;
-  const Geometry geometry_;
-  Partition rows_, channels_;
-  // As of the current run.
-  nnacl::Rescale rescale_;
-};
+// Returns where that many bytes start in the scratch memory of each thread.
+inline int64_t ReserveBytes(NativeKernel& kernel, int64_t bytes) {
+  return kernel.Reserve(CeilDiv(bytes, kElementSize)) * kElementSize;
+}
 
 // Any convolution, and fully connected layers.
 std::unique_ptr<Kernel> MakeInt8Gemm(const Step& step, const Geometry& geometry, const Target& target);

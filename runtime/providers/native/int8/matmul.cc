@@ -24,7 +24,7 @@ class IntegerMatMul final : public NativeKernel {
     flops = 2 * ProductsOf(step);
     Shape batch = nnacl::ShapeOf(y_);
     batch[y_.rank() - 2] = batch[y_.rank() - 1] = 1;
-    matrices_ = Grid(batch, 1);
+    matrices_ = MakeGrid(batch, 1);
     const int64_t lines = std::max<int64_t>(target.caches.l2 / 4 / padded_depth_, kernels_.tile_columns);
     columns_ = Partition(y_.dim(-1), CeilDiv(y_.dim(-1), lines), kPanelWidth);
     rows_ = Partition(y_.dim(-2),

@@ -1,8 +1,11 @@
-// Runs of elementwise steps over one shape, as one pass: each block goes through all of them while it is in L1.
+// Plans runs of elementwise steps over one shape, as one pass.
+#include "nnacl/drivers/elementwise.h"
+
 #include <optional>
 
 #include "nnacl/core/strided.h"
 #include "nnacl/ops/training/training.h"
+#include "runtime/providers/native/driven.h"
 #include "runtime/providers/native/grid.h"
 #include "runtime/providers/native/ops/resize.h"
 #include "runtime/providers/native/typed/loops.h"
@@ -44,8 +47,7 @@ constexpr std::optional<Function> FunctionOf(PrimType type) {
 
 bool IsGradient(const Step& step) { return LINNET_HAS_GRADIENTS && step.op->type == PrimType_ActivationGrad; }
 
-// A float16 session's other types go to the float32 pass.
-constexpr bool kTakesAnyType = kElementSize == 4 && nnacl::kHasElementLoops;
+constexpr bool kTakesAnyType = drivers::Elementwise::kTakesAnyType;
 
 bool IsOfElements(const Step& step) {
   return step.inputs[0]->dtype() == kElementType &&
@@ -68,48 +70,26 @@ bool Joins(const Step& step, std::span<const Step> run) {
   return follows || run.back().last_reader != Step::kBeyond;
 }
 
-class ElementwisePass final : public NativeKernel {
+class ElementwisePass final : public Driven<drivers::Elementwise> {
  public:
-  ElementwisePass(std::span<const Step> run, const Target& target)
-      : NativeKernel("elementwise", target, WorkOf(run)), all_kernels_(*target.kernels) {
+  ElementwisePass(std::span<const Step> run, const Target& target) : Driven("elementwise", target, WorkOf(run)) {
     steps = run.size();
     const Tensor& y = *run.back().outputs[0];
     flops = static_cast<double>(y.count()) * static_cast<double>(steps);
     LayOut(run);
     for (const Step& step : run) !kTakesAnyType || IsOfElements(step) ? Compile(step) : CompileLoops(step);
+    driver.values = values_;
+    driver.program = program_;
     // The partial store that ends a row would hold up the load that starts the next.
     if (grid_.rows() > 1 && grid_.columns() % kernels_.lanes != 0) return;
-    for (const Value& value : values_) {
-      const Tensor* x = value.tensor;
-      if (x && x != &y && x->count() == y.count() && nnacl::IsContiguous(*x)) overwritable.push_back(x);
+    for (const Tensor* x : operands()) {
+      if (x != &y && x->count() == y.count() && nnacl::IsContiguous(*x)) overwritable.push_back(x);
     }
   }
 
-  nnacl::Status Run(const Workspace& workspace) override {
-    return ForRanges(workspace, grid_.cells(), [&](int64_t begin, int64_t end, Element* scratch) {
-      grid_.ForEach(begin, end, [&](const Grid::Cell& cell) { RunBlock(cell, scratch); });
-    });
-  }
-
  private:
-  // A tensor in memory, or else a block of scratch memory.
-  struct Value {
-    const Tensor* tensor;
-    Shape strides;
-    int64_t scratch_offset, element_size;
-  };
-  // kMap is activation(function(a, b)), and kGradient is b times the activation's slope at a.
-  struct Instruction {
-    enum class Kind : uint8_t { kMap, kActivate, kGradient, kLoop, kCopy };
-
-    Kind kind;
-    std::array<size_t, nnacl::kMaxLoopInputs> operands;
-    size_t y;
-    nnacl::Activation activation;
-    Function function;
-    nnacl::ElementLoop loop;
-    int operand_count;
-  };
+  using Value = drivers::Elementwise::Value;
+  using Instruction = drivers::Elementwise::Instruction;
   using Kind = Instruction::Kind;
 
   static double WorkOf(std::span<const Step> run) {
@@ -138,7 +118,8 @@ class ElementwisePass final : public NativeKernel {
     ToMatrices(shape, strides);
     bool gathers = false;
     for (size_t i = 0; i < tensors.size(); ++i) {
-      values_.push_back({tensors[i], strides[i], 0, static_cast<int64_t>(nnacl::SizeOf(tensors[i]->dtype()))});
+      values_.push_back(
+          {AddOperands({tensors[i]}), AxesOf(strides[i]), 0, static_cast<int64_t>(nnacl::SizeOf(tensors[i]->dtype()))});
       names_.push_back(tensors[i]);
       gathers = gathers || NeedsGathering(values_.back());
     }
@@ -147,41 +128,42 @@ class ElementwisePass final : public NativeKernel {
     for (const Step& step : run.first(run.size() - 1))
       bytes += static_cast<int64_t>(nnacl::SizeOf(step.outputs[0]->dtype()));
     const int64_t scale = gathers ? 1 : bytes <= 2 ? 8 : bytes <= 9 ? 2 : 1;
-    grid_ = Grid(shape, scale * kElementsPerBlock, gathers ? kElementsPerLine : 1);
+    grid_ = MakeGrid(shape, scale * kElementsPerBlock, gathers ? kElementsPerLine : 1);
   }
 
   static bool NeedsGathering(const Value& value) {
-    return value.tensor && value.strides.back() != 0 && value.strides.back() != 1;
+    return value.is_operand() && value.strides.back() != 0 && value.strides.back() != 1;
   }
 
   // A loop takes whole chunks, so it wants short rows as one long one.
   bool HasShortRows(const Value& value) const {
     constexpr int64_t kShortRow = 256;
-    return value.tensor && grid_.rows() > 1 && grid_.columns() < kShortRow &&
+    return value.is_operand() && grid_.rows() > 1 && grid_.columns() < kShortRow &&
            value.strides[value.strides.size() - 2] != grid_.columns() * value.strides.back();
   }
 
-  size_t AddScratch(const Tensor* name, DataType dtype) {
+  int AddScratch(const Tensor* name, DataType dtype) {
     const auto size = static_cast<int64_t>(nnacl::SizeOf(dtype));
-    values_.push_back({nullptr, {}, Reserve(CeilDiv(grid_.rows() * grid_.columns() * size, kElementSize)), size});
+    values_.push_back(
+        {Value::kScratch, {}, Reserve(CeilDiv(grid_.rows() * grid_.columns() * size, kElementSize)), size});
     names_.push_back(name);
-    return values_.size() - 1;
+    return static_cast<int>(values_.size()) - 1;
   }
 
-  size_t Find(const Tensor* tensor, bool for_loop = false) {
+  int Find(const Tensor* tensor, bool for_loop = false) {
     const auto found = std::ranges::find(names_, tensor);
     if (found == names_.end()) return AddScratch(tensor, tensor->dtype());
-    const size_t index = found - names_.begin();
+    const auto index = static_cast<int>(found - names_.begin());
     if (!NeedsGathering(values_[index]) && !(for_loop && HasShortRows(values_[index]))) return index;
     *found = nullptr;
-    const size_t gathered = AddScratch(tensor, tensor->dtype());
+    const int gathered = AddScratch(tensor, tensor->dtype());
     program_.push_back(
         {.kind = kTakesAnyType ? Kind::kCopy : Kind::kActivate, .operands = {index, index}, .y = gathered});
     return gathered;
   }
 
   void Compile(const Step& step) {
-    const size_t a = Find(step.inputs.front()), b = Find(step.inputs.back());
+    const int a = Find(step.inputs.front()), b = Find(step.inputs.back());
     const std::optional<Function> function = FunctionOf(step.op->type);
     Instruction instruction{.kind = function           ? Kind::kMap
                                     : IsGradient(step) ? Kind::kGradient
@@ -196,10 +178,10 @@ class ElementwisePass final : public NativeKernel {
 
   void CompileLoops(const Step& step) {
     const std::vector<Loop> loops = LoopsOf(step.call());
-    size_t previous = 0;
+    int previous = 0;
     for (const Loop& loop : loops) {
-      Instruction instruction{.kind = Kind::kLoop, .operand_count = loop.operand_count};
-      all_kernels_.FindElementLoop(loop.key, instruction.loop);
+      Instruction instruction{.kind = Kind::kLoop, .operand_count = loop.operand_count, .key = loop.key};
+      microkernels_.all_kernels.FindElementLoop(loop.key, instruction.loop);
       for (int i = 0; i < loop.operand_count; ++i)
         instruction.operands[i] =
             loop.operands[i] == Loop::kPrevious ? previous : Find(step.inputs[loop.operands[i]], true);
@@ -208,50 +190,7 @@ class ElementwisePass final : public NativeKernel {
     }
   }
 
-  nnacl::TypedMatrix PlaceOf(size_t index, const Grid::Cell& cell, Element* scratch) const {
-    const Value& value = values_[index];
-    return value.tensor ? cell.MatrixIn(value.tensor->data_, value.element_size, value.strides)
-                        : nnacl::TypedMatrix{scratch + value.scratch_offset, value.element_size, cell.columns, 1};
-  }
-
-  void RunTyped(const Instruction& instruction, const Grid::Cell& cell, Element* scratch) const {
-    nnacl::TypedMatrix inputs[nnacl::kMaxLoopInputs];
-    for (int i = 0; i < std::max(instruction.operand_count, 1); ++i)
-      inputs[i] = PlaceOf(instruction.operands[i], cell, scratch);
-    const nnacl::TypedMatrix result = PlaceOf(instruction.y, cell, scratch);
-    const nnacl::TypedBlock y{const_cast<void*>(result.data), result.element_size, result.row_stride, cell.rows,
-                              cell.columns};
-    if (instruction.kind == Kind::kCopy) return all_kernels_.CopyElements(inputs[0], y);
-    all_kernels_.MapElements(instruction.loop, inputs, instruction.operand_count, y);
-  }
-
-  void RunBlock(const Grid::Cell& cell, Element* scratch) const {
-    const auto place = [&](size_t index) {
-      const nnacl::TypedMatrix x = PlaceOf(index, cell, scratch);
-      return Matrix{static_cast<const Element*>(x.data), x.row_stride, x.column_stride};
-    };
-    for (const Instruction& instruction : program_) {
-      if (kTakesAnyType && instruction.kind >= Kind::kLoop) {
-        RunTyped(instruction, cell, scratch);
-        continue;
-      }
-      const Matrix a = place(instruction.operands[0]), result = place(instruction.y);
-      const Block y{const_cast<Element*>(result.data), result.row_stride, cell.rows, cell.columns};
-      if (instruction.kind == Kind::kMap) {
-        kernels_.Map(instruction.function, a, place(instruction.operands[1]), y);
-        ActivateInPlace(kernels_, instruction.activation, y);
-      } else if (LINNET_HAS_GRADIENTS && instruction.kind == Kind::kGradient) {
-#if LINNET_HAS_GRADIENTS
-        kernels_.ActivationGradient(instruction.activation, a, place(instruction.operands[1]), y);
-#endif
-      } else {
-        kernels_.Activate(instruction.activation, a, y);
-      }
-    }
-  }
-
-  const nnacl::Kernels& all_kernels_;
-  Grid grid_;
+  Grid& grid_ = driver.grid;
   std::vector<Value> values_;
   // The tensor that each value stands for.
   std::vector<const Tensor*> names_;

@@ -1,7 +1,9 @@
-// Transpose, Concat, Pad, Tile and Fill: each is a few strided copies into its output.
+// Plans Transpose, Concat, Pad, Tile and Fill as strided copies.
 #include "nnacl/core/strided.h"
+#include "nnacl/drivers/copies.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/tensor/pad.h"
+#include "runtime/providers/native/driven.h"
 #include "runtime/providers/native/grid.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
@@ -10,12 +12,13 @@ namespace {
 // A copy keeps every bit. A float16 session has these kernels only so that its tensors stay narrow through them.
 constexpr nnacl::TypeSet kCopiedTypes = kElementSize == 4 ? kFixedSizeTypes : kElementType;
 
-class Copies final : public NativeKernel {
+class Copies final : public Driven<drivers::Copies> {
  public:
-  Copies(const char* kernel_name, Tensor& y, const Target& target)
-      : NativeKernel(kernel_name, target, kMoveWork * static_cast<double>(y.count())),
-        all_kernels_(*target.kernels),
-        y_(y) {}
+  Copies(const char* kernel_name, const Tensor& y, const Target& target)
+      : Driven(kernel_name, target, kMoveWork * static_cast<double>(y.count())) {
+    AddOperands({&y});
+    driver.element_size = static_cast<int64_t>(nnacl::SizeOf(y.dtype()));
+  }
 
   // A part of a tensor. Without a tensor it is zeros.
   struct Source {
@@ -25,44 +28,17 @@ class Copies final : public NativeKernel {
   };
 
   void Add(const Source& source, nnacl::Dims shape, int64_t offset, nnacl::Dims strides) {
-    if (std::ranges::count(shape, 0) == 0)
-      parts_.push_back({source.tensor, source.offset, offset, StridedCopy(shape, source.strides, strides)});
+    if (std::ranges::count(shape, 0) > 0) return;
+    parts_.push_back(
+        {AddOperands({source.tensor}), source.offset, offset, MakeStridedCopy(shape, source.strides, strides)});
+    driver.parts = parts_;
   }
   void Add(const Source& source, nnacl::Dims shape, int64_t offset = 0) {
-    Add(source, shape, offset, nnacl::StridesOf(y_));
-  }
-
-  nnacl::Status Run(const Workspace& workspace) override {
-    // A task takes the same share of every part, which is mostly the same rows of the output.
-    const int64_t shares = threads;
-    return ForEach(workspace, shares, [&](int64_t share, Element*) {
-      static constexpr uint64_t kZero = 0;
-      for (const auto& [source, source_offset, offset, copy] : parts_) {
-        const int64_t begin = share == 0 ? 0 : copy.cells() * share / shares;
-        const int64_t end = share + 1 == shares ? copy.cells() : copy.cells() * (share + 1) / shares;
-        const void* from =
-            source ? source->data<std::byte>() + source_offset * size_ : static_cast<const void*>(&kZero);
-        void* to = y_.data<std::byte>() + offset * size_;
-        if (size_ == kElementSize) {
-          copy.Run(kernels_, static_cast<const Element*>(from), static_cast<Element*>(to), begin, end);
-        } else if constexpr (kElementSize == 4) {
-          copy.Run(all_kernels_, size_, from, to, begin, end);
-        }
-      }
-    });
+    Add(source, shape, offset, nnacl::StridesOf(*operands()[0]));
   }
 
  private:
-  struct Part {
-    const Tensor* source;
-    int64_t source_offset, offset;
-    StridedCopy copy;
-  };
-
-  const nnacl::Kernels& all_kernels_;
-  Tensor& y_;
-  const int64_t size_ = static_cast<int64_t>(nnacl::SizeOf(y_.dtype()));
-  std::vector<Part> parts_;
+  std::vector<drivers::Copies::Part> parts_;
 };
 
 std::unique_ptr<Kernel> BindTranspose(std::span<const Step> steps, const Target& target) {

@@ -1,34 +1,29 @@
-// Layer and RMS normalisation.
-
+// Plans layer and RMS normalisation.
 #include "runtime/providers/native/ops/norm.h"
 
-#include "nnacl/ops/common/attributes.h"
+#include "nnacl/drivers/normalize.h"
+#include "runtime/providers/native/driven.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
-class LayerNorm final : public Norm {
- public:
-  LayerNorm(const Step& step, const Target& target) : Norm("normalize", step, target) {
-    const auto axis = static_cast<int>(call_.Get(nnacl::kAxis));
-    length_ = x_.count(axis < 0 ? axis + x_.rank() : axis, x_.rank());
-    rows_ = x_.count() / length_;
-  }
+std::unique_ptr<Kernel> BindLayerNorm(std::span<const Step> steps, const Target& target) {
+  const nnacl::Call call = steps[0].call();
+  const Tensor& x = call.input(0);
+  auto kernel = MakeDriven<drivers::Normalize>("normalize", target, WorkOfNorm(steps[0]));
+  OfferInput(*kernel, steps[0]);
+  kernel->AddOperands({&x, call.optional_input(1), call.optional_input(2), &call.output()});
+  const auto axis = static_cast<int>(call.Get(nnacl::kAxis));
+  const int64_t length = x.count(axis < 0 ? axis + x.rank() : axis, x.rank());
+  kernel->driver = {.rows = x.count() / length,
+                    .length = length,
+                    .epsilon = call.Get(nnacl::kEpsilon),
+                    .centers = call.type() == PrimType_LayerNormFusion};
+  return kernel;
+}
 
-  nnacl::Status Run(const Workspace& workspace) override {
-    return ForRanges(workspace, rows_, [&](int64_t begin, int64_t end, Element*) {
-      kernels_.Normalize({ElementsOf(&x_) + begin * length_, length_},
-                         {call_.output().data<Element>() + begin * length_, length_, end - begin, length_},
-                         ElementsOf(scale_), ElementsOf(bias_), epsilon_, call_.type() == PrimType_LayerNormFusion);
-    });
-  }
-
- private:
-  int64_t length_, rows_;
-};
-
-LINNET_KERNEL(LayerNormFusion, kElementType, Format_Plain, BindAlways<LayerNorm>);
-LINNET_KERNEL(RmsNorm, kElementType, Format_Plain, BindAlways<LayerNorm>);
+LINNET_KERNEL(LayerNormFusion, kElementType, Format_Plain, BindLayerNorm);
+LINNET_KERNEL(RmsNorm, kElementType, Format_Plain, BindLayerNorm);
 
 }  // namespace
 }  // namespace linnet::native::inline LINNET_ELEMENT

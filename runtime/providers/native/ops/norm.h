@@ -7,18 +7,13 @@
 
 namespace linnet::native::inline LINNET_ELEMENT {
 
-class Norm : public NativeKernel {
- protected:
-  Norm(const char* kernel_name, const Step& step, const Target& target)
-      : NativeKernel(kernel_name, target, (kMoveWork + step.op->cycles) * static_cast<double>(step.inputs[0]->count())),
-        call_(step.call()) {
-    if (std::ranges::count(step.inputs, &x_) == 1) overwritable.push_back(&x_);
-  }
+inline double WorkOfNorm(const Step& step) {
+  return (kMoveWork + step.op->cycles) * static_cast<double>(step.inputs[0]->count());
+}
 
-  const nnacl::Call call_;
-  const Tensor &x_ = call_.input(0), *scale_ = call_.optional_input(1), *bias_ = call_.optional_input(2);
-  const float epsilon_ = call_.Get(nnacl::kEpsilon);
-};
+inline void OfferInput(Kernel& kernel, const Step& step) {
+  if (std::ranges::count(step.inputs, step.inputs[0]) == 1) kernel.overwritable.push_back(step.inputs[0]);
+}
 
 }  // namespace linnet::native::inline LINNET_ELEMENT
 

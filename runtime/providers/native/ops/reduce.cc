@@ -1,23 +1,17 @@
-// Reductions over any axes, as passes that each reduce one run of neighbouring axes.
-
-#include "nnacl/ops/math/reduce.h"
+// Plans reductions over any axes.
+#include "nnacl/drivers/reduce.h"
 
 #include <numeric>
 
-#include "runtime/providers/native/native.h"
+#include "nnacl/ops/math/reduce.h"
+#include "runtime/providers/native/driven.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
 using nnacl::ReduceMode, nnacl::Reduction;
 
-// Reduces the middle axis of [outer, length, inner] in chunks, to [outer, chunks, inner].
-struct Pass {
-  int64_t chunks() const { return CeilDiv(length, chunk); }
-  int64_t results() const { return outer * chunks() * inner; }
-
-  int64_t outer, length, inner, chunk;
-};
+using Pass = drivers::ReductionPass;
 
 // They depend on the shape alone, and so does the order of each sum.
 std::vector<Pass> PlanPasses(const nnacl::Call& call) {
@@ -58,84 +52,39 @@ Reduction ReductionOf(ReduceMode mode) {
 
 // T is Element, or uint8_t for All and Any.
 template <typename T>
-class Reduce final : public NativeKernel {
- public:
-  static bool Accepts(const nnacl::Call& call) { return call.Get(nnacl::kReduceMode) != ReduceMode::kLogSumExp; }
-
-  Reduce(const Step& step, const Target& target)
-      : NativeKernel("reduce", target,
-                     kMoveWork * static_cast<double>(nnacl::ByteSize(*step.inputs[0])) / kElementSize),
-        all_kernels_(*target.kernels),
-        call_(step.call()),
-        passes_(PlanPasses(call_)),
-        first_reduction_(ReductionOf(call_.Get(nnacl::kReduceMode))) {
-    flops = static_cast<double>(call_.input(0).count());
-    for (const Pass& pass : std::span(passes_).first(passes_.size() - 1)) scratch_size += pass.results() * sizeof(T);
-    if (call_.Get(nnacl::kReduceMode) == ReduceMode::kMean)
-      scale_ = static_cast<float>(static_cast<double>(call_.output().count()) / flops);
-  }
-
-  nnacl::Status Run(const Workspace& workspace) override {
-    const T* x = call_.input(0).template data<T>();
-    T* spare = reinterpret_cast<T*>(workspace.scratch);
-    for (const Pass& pass : passes_) {
-      T* y =
-          &pass == &passes_.back() ? call_.output().template data<T>() : std::exchange(spare, spare + pass.results());
-      RunPass(workspace, pass, std::exchange(x, y), y);
-    }
-    return NNACL_OK;
-  }
-
- private:
-  void RunPass(const Workspace& workspace, const Pass& pass, const T* x, T* y) const {
-    const int64_t chunks = pass.chunks();
-    const Partition columns(pass.inner, CeilDiv(min_tasks_, pass.outer * chunks), kBufferAlignment / sizeof(T));
-    ForRanges(workspace, pass.outer * chunks * columns.parts(), [&](int64_t begin, int64_t end, Element*) {
-      if constexpr (std::is_same_v<T, Element>) {
-        if (pass.inner == 1 && chunks == 1) {
-          return kernels_.ReduceEachRow(ReductionIn(pass), {x + begin * pass.length, pass.length}, end - begin,
-                                        pass.length, ScaleIn(pass), y + begin);
-        }
-      }
-      for (int64_t task = begin; task < end; ++task) {
-        const int64_t result = task / columns.parts(), part = task % columns.parts(), column = columns.begin(part),
-                      row = result % chunks * pass.chunk;
-        ReduceChunk(pass, x + (result / chunks * pass.length + row) * pass.inner + column,
-                    std::min(pass.chunk, pass.length - row), columns.end(part) - column,
-                    y + result * pass.inner + column);
-      }
-    });
-  }
-
-  void ReduceChunk(const Pass& pass, const Element* x, int64_t rows, int64_t columns, Element* y) const {
-    if (pass.inner == 1) return kernels_.ReduceEachRow(ReductionIn(pass), {x}, 1, rows, ScaleIn(pass), y);
-    kernels_.ReduceEachColumn(ReductionIn(pass), {x, pass.inner}, rows, columns, ScaleIn(pass), y);
-  }
-
-  void ReduceChunk(const Pass& pass, const uint8_t* x, int64_t rows, int64_t columns, uint8_t* y) const {
-    all_kernels_.ReduceFlags(call_.type() == PrimType_Any, x, pass.inner, rows, columns, y);
-  }
-
-  // Only the first pass squares, or takes magnitudes.
-  Reduction ReductionIn(const Pass& pass) const {
-    return &pass != passes_.data() && first_reduction_ >= Reduction::kSumSquares ? Reduction::kSum : first_reduction_;
+std::unique_ptr<Kernel> BindReduce(std::span<const Step> steps, const Target& target) {
+  const nnacl::Call call = steps[0].call();
+  const ReduceMode mode = call.type() == PrimType_Any   ? ReduceMode::kMax
+                          : call.type() == PrimType_All ? ReduceMode::kMin
+                                                        : call.Get(nnacl::kReduceMode);
+  if (mode == ReduceMode::kLogSumExp) return nullptr;
+  const Tensor &x = call.input(0), &y = call.output();
+  auto kernel = MakeDriven<drivers::Reduce<T>>("reduce", target,
+                                               kMoveWork * static_cast<double>(nnacl::ByteSize(x)) / kElementSize);
+  kernel->flops = static_cast<double>(x.count());
+  kernel->AddOperands({&x, &y});
+  std::vector<Pass> passes = PlanPasses(call);
+  const Reduction first = ReductionOf(mode);
+  for (Pass& pass : passes) {
+    if (&pass != &passes.back()) kernel->scratch_size += pass.results() * sizeof(T);
+    pass.columns =
+        Partition(pass.inner, CeilDiv(kernel->min_tasks(), pass.outer * pass.chunks()), kBufferAlignment / sizeof(T));
+    // Only the first pass squares, or takes magnitudes.
+    pass.reduction = &pass != passes.data() && first >= Reduction::kSumSquares ? Reduction::kSum : first;
+    pass.scale = 1;
   }
   // In float16 a mean divides at once, since a partial sum might not fit.
-  float ScaleIn(const Pass& pass) const {
-    return &pass == (kElementSize == 2 ? &passes_.front() : &passes_.back()) ? scale_ : 1;
-  }
+  if (mode == ReduceMode::kMean)
+    (kElementSize == 2 ? passes.front() : passes.back()).scale =
+        static_cast<float>(static_cast<double>(y.count()) / kernel->flops);
+  kernel->driver.passes = kernel->Keep(passes);
+  return kernel;
+}
 
-  const nnacl::Kernels& all_kernels_;
-  const nnacl::Call call_;
-  const std::vector<Pass> passes_;
-  const Reduction first_reduction_;
-  float scale_ = 1;
-};
-
-LINNET_KERNEL(ReduceFusion, kElementType, Format_Plain, BindIfAccepted<Reduce<Element>>);
+LINNET_KERNEL(ReduceFusion, kElementType, Format_Plain, BindReduce<Element>);
 #ifndef NATIVE_FLOAT16
-LINNET_KERNEL(All, DataType_Bool, Format_Plain, BindAlways<Reduce<uint8_t>>);
-LINNET_KERNEL(Any, DataType_Bool, Format_Plain, BindAlways<Reduce<uint8_t>>);
+LINNET_KERNEL(All, DataType_Bool, Format_Plain, BindReduce<uint8_t>);
+LINNET_KERNEL(Any, DataType_Bool, Format_Plain, BindReduce<uint8_t>);
 #endif
 
 }  // namespace

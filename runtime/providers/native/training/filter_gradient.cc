@@ -102,8 +102,8 @@ class ProductGradient final : public FilterGradient {
     shared_sums_ = ReserveShared(pixels_.parts() == 1 ? 0 : pixels_.parts() * dw_.count());
     if (!nnacl::SameShape(padded_, x_)) {
       padded_copy_ = ReserveShared(padded_.count());
-      padding_.emplace(nnacl::ShapeOf(x_).subspan(1), nnacl::StridesOf(x_).subspan(1),
-                       nnacl::StridesOf(padded_).subspan(1));
+      padding_ = MakeStridedCopy(nnacl::ShapeOf(x_).subspan(1), nnacl::StridesOf(x_).subspan(1),
+                                 nnacl::StridesOf(padded_).subspan(1));
     }
   }
 
@@ -154,7 +154,7 @@ class ProductGradient final : public FilterGradient {
     ForEach(workspace, x_.dim(0), [&](int64_t image, float*) {
       float* padded = copy + image * padded_.stride(0);
       std::fill_n(padded, padded_.stride(0), 0.0F);
-      padding_->Run(kernels_, ElementsOf(&x_) + image * x_.stride(0), padded + inside);
+      padding_->Run(microkernels_, ElementsOf(&x_) + image * x_.stride(0), padded + inside);
     });
   }
 

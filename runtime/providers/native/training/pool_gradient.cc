@@ -31,7 +31,7 @@ class PoolGradient final : public NativeKernel {
       const int64_t channel = channel_parts_.begin(part), width = channel_parts_.end(part) - channel,
                     pixels = x_.count(1, x_.rank() - 1);
       const int64_t visits_per_row = runs_.along().output * width * window_.MaxTaps();
-      Fill(kernels_, 0,
+      Fill(microkernels_, 0,
            {call_.output().data<float>() + image * pixels * channels_ + channel, channels_, pixels, width});
       for (int64_t row = 0; row < runs_.rows_per_image() && !workspace.pool.Stopped(visits_per_row); ++row)
         SpreadRow(image * runs_.rows_per_image() + row, channel, {scratch, width, runs_.along().output, width});

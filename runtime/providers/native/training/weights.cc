@@ -23,7 +23,7 @@ class Pack final : public NativeKernel {
     return ForRanges(workspace, panels, [&](int64_t begin, int64_t end, float*) {
       for (int64_t panel = begin; panel < end; ++panel)
         (panel + 1 < panels ? whole_ : last_)
-            .Run(kernels_, ElementsOf(&x_) + panel * kPanelWidth * x_.stride(0), y_.data<float>() + panel * size);
+            .Run(microkernels_, ElementsOf(&x_) + panel * kPanelWidth * x_.stride(0), y_.data<float>() + panel * size);
     });
   }
 
@@ -35,7 +35,7 @@ class Pack final : public NativeKernel {
     shape.push_back(rows);
     from.push_back(x_.stride(0));
     to.push_back(1);
-    return {shape, from, to};
+    return MakeStridedCopy(shape, from, to);
   }
 
   const Tensor& x_;

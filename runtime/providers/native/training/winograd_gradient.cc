@@ -1,12 +1,13 @@
 #include "runtime/providers/native/training/winograd_gradient.h"
 
 #include "nnacl/core/crop.h"
-#include "runtime/providers/native/conv/winograd_guard.h"
+#include "nnacl/drivers/winograd_guard.h"
+#include "runtime/providers/native/geometry.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
-using nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
+using drivers::WinogradGuard, nnacl::kWinogradOutputs, nnacl::kWinogradPoints;
 
 constexpr int64_t kTaps = 9;
 // The depth of the products. It repays the transform of their sums, and a strip of the inputs still fits L1.
@@ -46,7 +47,7 @@ class WinogradGradient final : public NativeKernel {
                        kernels_.tile_rows);
     sum_stride_ = SpreadStride(bands_.largest() * strip_width_);
     const int64_t direct_floats = kPixelsPerTile * (kTaps * strip_width_ + bands_.largest());
-    Reserve(std::max({kWinogradPoints * sum_stride_, direct_floats, guard_.scratch_elements()}));
+    Reserve(std::max({kWinogradPoints * sum_stride_, direct_floats, WinogradGuard::ScratchElements(geometry_, 1)}));
     points_ = ReserveShared(kWinogradPoints * point_stride_);
     for (int64_t filter = 0; filter < filters_; ++filter)
       filter_offsets_.push_back(static_cast<int32_t>(filter / kPanelWidth * panel_stride_ + filter % kPanelWidth));
@@ -95,7 +96,7 @@ class WinogradGradient final : public NativeKernel {
   void Clear(float* tile) const {
     const int64_t panels = CeilDiv(channels_, kPanelWidth) + CeilDiv(filters_, kPanelWidth);
     for (int64_t point = 0; point < kWinogradPoints; ++point)
-      Fill(kernels_, 0, {tile + point * point_stride_, panel_stride_, panels, kPanelWidth});
+      Fill(microkernels_, 0, {tile + point * point_stride_, panel_stride_, panels, kPanelWidth});
   }
 
   // For each tap, one product whose depth goes over the tile's pixels.
@@ -144,10 +145,9 @@ class WinogradGradient final : public NativeKernel {
   Tensor& dw_;
   const nnacl::WindowAxis down_, across_;
   const int64_t filters_ = dw_.dim(0), channels_ = dw_.dim(-1);
-  const WinogradGuard guard_{
-      {x_.dim(0), down_, across_, channels_, filters_, 1, x_.stride(0), {across_.input * channels_, channels_, 1}},
-      1,
-      kernels_};
+  const Geometry geometry_{x_.dim(0), down_, across_,      channels_,
+                           filters_,  1,     x_.stride(0), {across_.input * channels_, channels_, 1}};
+  const WinogradGuard guard_{geometry_, 1, microkernels_};
   // For the tiles of the slab at hand.
   std::array<bool, kTilesPerSlab> is_uneven_{};
   // Of the tiles, the channels and the filters.

@@ -42,7 +42,7 @@ class Picker {
     }
     ToMatrices(shape, strides_);
     // Long runs give threads something to share, however few they are.
-    grid_ = Grid(shape, std::clamp<int64_t>(kPicksPerBlock * 64 / run_bytes_, 1, kPicksPerBlock));
+    grid_ = MakeGrid(shape, std::clamp<int64_t>(kPicksPerBlock * 64 / run_bytes_, 1, kPicksPerBlock));
   }
 
   int64_t blocks() const { return grid_.cells(); }

@@ -25,7 +25,7 @@ class RowProducts final : public NativeKernel {
     }
     height_ = std::exchange(shape[rank - 2], 1);
     width_ = std::exchange(shape[rank - 1], 1);
-    matrices_ = Grid(shape, 1);
+    matrices_ = MakeGrid(shape, 1);
     // The rows of `a` pass each few rows of `b`, so they stay in L2. Multiples of 12 fill every tile.
     const int64_t lines = CeilDiv(target.caches.l2 / 4, depth_ * size_), ways = CeilDiv(min_tasks_, matrices_.cells());
     rows_ = Partition(height_, CeilDiv(height_, lines), 12);

@@ -150,7 +150,7 @@ class LocalResponseNorm final : public NativeKernel {
     const Matrix x{ElementsOf(call_.inputs[0]) + first * channels_, channels_};
     const Block sums{squares + sums_, channels_, rows, channels_};
     kernels_.Map(Function::kMultiply, x, x, {squares + (size_ - 1) / 2, padded_, rows, channels_});
-    Fill(kernels_, bias_, sums);
+    Fill(microkernels_, bias_, sums);
     for (int64_t i = 0; i < size_; ++i)
       kernels_.Map(Function::kAccumulate, {squares + i, padded_}, {&gain_, 0, 0}, sums);
     const nnacl::TypedMatrix operands[]{{sums.data, kElementSize, channels_, 1}, {&power_, kElementSize, 0, 0}};

@@ -1,0 +1,93 @@
+// A convolution as a matrix product that gathers its rows through two tables of offsets.
+#ifndef NNACL_DRIVERS_GEMM_LAYER_H_
+#define NNACL_DRIVERS_GEMM_LAYER_H_
+
+#include "nnacl/drivers/layer.h"
+
+namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
+
+class GemmBand {
+ public:
+  static void Compute(const Layer& layer, const Frame& frame, const Band& band) { GemmBand(layer, frame, band).Run(); }
+  static bool IsMatrix(const Geometry& geometry) { return geometry.is_pointwise() && geometry.is_even(); }
+
+ private:
+  GemmBand(const Layer& layer, const Frame& frame, const Band& band) : layer_(layer), frame_(frame), band_(band) {}
+
+  void Run() const {
+    if (IsMatrix(geometry_)) {
+      for (Index row = band_.begin, end = 0; row < band_.end; row = end) {
+        end = band_.input.EndOfRun(row, band_.end);
+        Multiply(band_.input[row], row, end);
+      }
+      return;
+    }
+    const Index first = FirstInput(geometry_.y, band_.begin),
+                end = first + InputsUnder(geometry_.y, band_.end - band_.begin);
+    const bool is_in_place = layer_.reads_in_place && first >= 0 && end <= geometry_.y.input;
+    if (!is_in_place) CopyPadded(band_.input, first, end, band_.scratch);
+    Multiply(is_in_place ? band_.input[first] : band_.scratch, band_.begin, band_.end);
+  }
+
+  // Writes `count` pixels, which lie `step` apart, at a place in the padded copy.
+  void CopyPixels(const Element* from, Index step, Index channel_step, Element* to, Index count) const {
+    if (count == 0) return;
+    const Index channels = geometry_.in_channels;
+    if (layer_.is_planar)
+      return frame_.kernels.Copy({from, channel_step, step}, {to, layout_.channel, channels, count});
+    if (step == channels * channel_step)
+      return frame_.kernels.Copy({from, 0, channel_step}, {to, 0, 1, count * channels});
+    frame_.kernels.Copy({from, step, channel_step}, {to, channels, count, channels});
+  }
+
+  void CopyPadded(const Rows& input, Index first, Index end, Element* copy) const {
+    static constexpr Element kZero = 0;
+    const WindowAxis& x = geometry_.x;
+    const Index top = std::clamp<Index>(0, first, end), bottom = std::clamp(geometry_.y.input, top, end);
+    const auto place = [&](Index row) { return copy + (row - first) * layout_.row; };
+    std::fill(copy, place(top), Element{});
+    std::fill(place(bottom), place(end), Element{});
+    const bool is_sequence = layout_.row == geometry_.in_channels;
+    for (Index row = top, next = 0; row < bottom; row = next) {
+      next = is_sequence ? input.EndOfRun(row, bottom) : row + 1;
+      Element* inside = place(row) + x.pad_begin * layout_.pixel;
+      CopyPixels(&kZero, 0, 0, place(row), x.pad_begin);
+      CopyPixels(input[row], is_sequence ? input.strides.row : input.strides.pixel, input.strides.channel, inside,
+                 (next - row) * x.input);
+      CopyPixels(&kZero, 0, 0, inside + x.input * layout_.pixel, layer_.right_pad);
+    }
+  }
+
+  void Multiply(const Element* input, Index begin, Index end) const {
+    const Index channels = geometry_.out_channels, skipped = (begin - band_.begin) * geometry_.x.output;
+    // A division takes as long as a small tile.
+    const bool is_grouped = geometry_.groups > 1;
+    const Index group_channels = is_grouped ? geometry_.group_channels() : geometry_.in_channels,
+                filters = is_grouped ? geometry_.filters() : channels, depth = geometry_.taps() * group_channels;
+    GemmArgs gemm{.depth = depth,
+                  .a_stride = geometry_.strides.pixel,
+                  .row_offsets = layer_.row_offsets.data(),
+                  .depth_offsets = layer_.depth_offsets.data(),
+                  .has_runs = layout_.channel == 1 && group_channels % kDepthRun == 0};
+    for (Index channel = band_.first_channel, next = 0; channel < band_.end_channel; channel = next) {
+      const Index group = is_grouped ? channel / filters : 0, column = channel - band_.first_channel;
+      next = Min((group + 1) * filters, band_.end_channel);
+      gemm.c = {band_.output + skipped * channels + column, channels, (end - begin) * geometry_.x.output,
+                next - channel};
+      gemm.a = input + group * group_channels * layout_.channel;
+      gemm.b = WeightsOf(frame_, depth, channel);
+      gemm.epilogue = band_.epilogue.From(skipped, column);
+      Gemm(frame_, gemm);
+    }
+  }
+
+  const Layer& layer_;
+  const Frame& frame_;
+  const Band& band_;
+  const Geometry& geometry_ = layer_.geometry;
+  const ImageStrides& layout_ = layer_.layout;
+};
+
+}  // namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT
+
+#endif  // NNACL_DRIVERS_GEMM_LAYER_H_

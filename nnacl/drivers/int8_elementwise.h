@@ -1,0 +1,69 @@
+// Steps that go element by element to, from and between bytes.
+#ifndef NNACL_DRIVERS_INT8_ELEMENTWISE_H_
+#define NNACL_DRIVERS_INT8_ELEMENTWISE_H_
+
+#include "nnacl/drivers/frame.h"
+
+namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
+
+// Quantize or Dequantize, with one scale or one for each column, and one zero point.
+template <bool kQuantizes>
+struct Scaling {
+  enum Operand { kX, kScale, kZeroPoint, kY };
+
+  void Run(const Frame& frame) const {
+    const int32_t zero_point = !frame.operands[kZeroPoint] ? 0
+                               : is_int16                  ? int32_t{*frame.data<int16_t>(kZeroPoint)}
+                               : is_signed                 ? int32_t{*frame.data<int8_t>(kZeroPoint)}
+                                                           : int32_t{*frame.data<uint8_t>(kZeroPoint)};
+    const QuantizationParameters scales{frame.data(kScale), columns > 1, zero_point, is_signed, is_int16};
+    frame.ForRanges(rows, [&](Index begin, Index end, float* /*scratch*/) {
+      const Index at = begin * columns, byte = is_int16 ? 2 * at : at;
+      if constexpr (kQuantizes) {
+        frame.kernels.Quantize(frame.data(kX) + at, scales, end - begin, columns, frame.data<uint8_t>(kY) + byte);
+      } else {
+        frame.kernels.Dequantize(frame.data<uint8_t>(kX) + byte, scales, end - begin, columns, frame.data(kY) + at);
+      }
+    });
+  }
+
+  Index rows, columns;
+  bool is_signed, is_int16;
+};
+
+struct Int8Add {
+  enum Operand { kX, kResidual, kY };
+
+  void Run(const Frame& frame) const {
+    frame.ForRanges(count, [&](Index begin, Index end, float* /*scratch*/) {
+      Rescale part = rescale;
+      part.byte_residual = frame.data<uint8_t>(kResidual) + begin;
+      frame.kernels.Int8Add(frame.data<uint8_t>(kX) + begin, part, end - begin, frame.data<uint8_t>(kY) + begin);
+    });
+  }
+
+  Index count;
+  Rescale rescale;
+};
+
+struct TableLookup {
+  enum Operand { kX, kTable, kY };
+
+  void Run(const Frame& frame) const {
+    frame.ForRanges(count, [&](Index begin, Index end, float* /*scratch*/) { RunRows(frame, begin, end); });
+  }
+
+  // A row is one element.
+  void RunRows(const Frame& frame, Index begin, Index end) const {
+    frame.kernels.LookUp(frame.data<uint8_t>(kX) + begin, flips ? nullptr : frame.data<uint8_t>(kTable), end - begin,
+                         frame.data<uint8_t>(kY) + begin);
+  }
+
+  Index count;
+  // Whether the table only goes between int8 and uint8.
+  bool flips;
+};
+
+}  // namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT
+
+#endif  // NNACL_DRIVERS_INT8_ELEMENTWISE_H_

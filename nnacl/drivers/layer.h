@@ -1,0 +1,59 @@
+// A convolution, pool or fully connected layer that computes its output band by band, from whichever rows are at hand.
+#ifndef NNACL_DRIVERS_LAYER_H_
+#define NNACL_DRIVERS_LAYER_H_
+
+#include "nnacl/drivers/epilogue.h"
+#include "nnacl/drivers/floats.h"
+#include "nnacl/drivers/geometry.h"
+
+namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
+
+// The rows of one image: all of them, or a ring that holds the latest few.
+struct Rows {
+  Index SlotOf(Index row) const { return row - origin < capacity ? row - origin : (row - origin) % capacity; }
+  Element* operator[](Index row) const { return data + SlotOf(row) * strides.row; }
+  // Where the rows from `row` up to `end` stop being evenly spaced.
+  Index EndOfRun(Index row, Index end) const { return Min(end, row + capacity - SlotOf(row)); }
+
+  Element* data;
+  ImageStrides strides;
+  Index capacity;
+  Index origin;
+};
+
+struct Band {
+  Rows input;
+  // Of the output. The first channel starts a panel.
+  Index begin, end, first_channel, end_channel;
+  // These start at the first row and the first channel.
+  Element* output;
+  Epilogue epilogue;
+  Element* scratch;
+};
+
+struct Layer {
+  // Multiply-adds for each output element.
+  Index depth() const { return geometry.taps() * geometry.group_channels(); }
+
+  // From gemm_layer.h, tap_layer.h or window_layer.h.
+  void (*compute)(const Layer& layer, const Frame& frame, const Band& band);
+  Geometry geometry;
+  LayerEpilogue epilogue;
+  // Within a chain: the most rows of a band, and the ring that it reads, with its place in scratch memory.
+  Index band_rows = 0, ring_rows = 0, ring_offset = 0;
+
+  // Of a GEMM. The offsets point into the input, or into a copy of a band with its padding, which has this layout.
+  ImageStrides layout{};
+  bool is_planar = false, reads_in_place = false;
+  Index right_pad = 0;
+  // Tap by tap, the row offsets are those of one column of taps after another, each with room for a whole band.
+  std::span<const int32_t> row_offsets, depth_offsets;
+
+  // Of a window. An average has one over the taps that it counts, for each row and then for each column.
+  WindowKind window = WindowKind::kDepthwise;
+  std::span<const Element> shares;
+};
+
+}  // namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT
+
+#endif  // NNACL_DRIVERS_LAYER_H_

@@ -1,0 +1,59 @@
+// Pools and convolutions of narrow groups, which read their rows where they lie and need no padded copy.
+#ifndef NNACL_DRIVERS_WINDOW_LAYER_H_
+#define NNACL_DRIVERS_WINDOW_LAYER_H_
+
+#include "nnacl/drivers/layer.h"
+
+namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
+
+struct WindowBand {
+  static void Compute(const Layer& layer, const Frame& frame, const Band& band) {
+    const Geometry& geometry = layer.geometry;
+    const auto scale = [&](const Block& y, const Matrix& shares) {
+      frame.kernels.Map(Function::kMultiply, {y.data, y.row_stride}, shares, y);
+    };
+    const auto** rows = reinterpret_cast<const Element**>(band.scratch);
+    // Along a sequence the window slides down the rows, as if they were the pixels of one row.
+    const bool is_sequence = geometry.is_sequence(), averages = layer.window == WindowKind::kSum;
+    const WindowAxis &y = geometry.y, &along = is_sequence ? y : geometry.x;
+    const Index group = geometry.group_channels();
+    WindowArgs window{.kind = layer.window,
+                      .y = {band.output, geometry.out_channels, along.output, band.end_channel - band.first_channel},
+                      .rows = rows,
+                      .row_count = 1,
+                      .input_width = along.input,
+                      .pixel_stride = is_sequence ? band.input.strides.row : band.input.strides.pixel,
+                      .kernel_width = along.kernel,
+                      .stride = along.stride,
+                      .dilation = along.dilation,
+                      .first_pixel = FirstInput(along, is_sequence ? band.begin : 0),
+                      .weights = WeightsOf(frame, geometry.taps() * group, band.first_channel),
+                      .epilogue = band.epilogue,
+                      .group = group};
+    if (is_sequence) {
+      rows[0] = band.input[0] + band.first_channel;
+      window.y.rows = band.end - band.begin;
+      frame.kernels.DepthwiseOrPool(window);
+      if (averages) scale(window.y, {&layer.shares[band.begin], 1, 0});
+      return;
+    }
+    for (Index row = band.begin; row < band.end; ++row) {
+      const Index first_tap = y.FirstTapFrom(row, 0), row_count = y.FirstTapFrom(row, y.input) - first_tap;
+      for (Index i = 0; i < row_count; ++i)
+        rows[i] = band.input[FirstInput(y, row) + (first_tap + i) * y.dilation] + band.first_channel;
+      window.row_count = row_count;
+      window.first_weight = first_tap * along.kernel * group;
+      frame.kernels.DepthwiseOrPool(window);
+      if (averages) {
+        scale(window.y, {&layer.shares[y.output], 1, 0});
+        scale(window.y, {&layer.shares[row], 0, 0});
+      }
+      window.y.data += geometry.out_row_size();
+      if (window.epilogue.residual.data) window.epilogue.residual.data += geometry.out_row_size();
+    }
+  }
+};
+
+}  // namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT
+
+#endif  // NNACL_DRIVERS_WINDOW_LAYER_H_
