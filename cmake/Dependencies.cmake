@@ -86,7 +86,7 @@ function(linnet_dependency name header repository commit)
   target_link_libraries(linnet_${name} INTERFACE ${name})
 endfunction()
 
-if(LINNET_PTHREADPOOL)
+if(NOT EMSCRIPTEN)
   find_package(Threads REQUIRED)
 endif()
 

@@ -51,12 +51,28 @@ set(objects $<TARGET_OBJECTS:linnet_base> $<TARGET_OBJECTS:linnet_schema> $<TARG
 separate_arguments(target_flags NATIVE_COMMAND "${CMAKE_CXX_COMPILER_ARG1}")
 if(CMAKE_CXX_COMPILER_TARGET)
   list(APPEND target_flags --target=${CMAKE_CXX_COMPILER_TARGET})
-elseif(IOS)
-  list(APPEND target_flags -isysroot ${CMAKE_OSX_SYSROOT} -arch ${CMAKE_OSX_ARCHITECTURES})
+endif()
+if(APPLE)
+  foreach(architecture IN LISTS CMAKE_OSX_ARCHITECTURES)
+    list(APPEND target_flags -arch ${architecture})
+  endforeach()
+  if(CMAKE_OSX_SYSROOT)
+    list(APPEND target_flags -isysroot ${CMAKE_OSX_SYSROOT})
+  endif()
+  # Otherwise the object takes the SDK's version as its minimum.
+  if(CMAKE_OSX_DEPLOYMENT_TARGET)
+    list(APPEND target_flags ${CMAKE_CXX_OSX_DEPLOYMENT_TARGET_FLAG}${CMAKE_OSX_DEPLOYMENT_TARGET})
+  endif()
+endif()
+# On Windows a command holds 8,191 characters. Xcode completes the objects' paths only within a command.
+set(object_arguments ${objects})
+if(NOT XCODE)
+  file(GENERATE OUTPUT objects-$<CONFIG>.rsp CONTENT "\"$<JOIN:${objects},\"\n\">\"\n")
+  set(object_arguments @objects-$<CONFIG>.rsp)
 endif()
 add_custom_command(
   OUTPUT linnet.o
-  COMMAND ${CMAKE_CXX_COMPILER} ${target_flags} ${LINNET_NO_LTO} -r -nostdlib -o linnet.o ${objects}
+  COMMAND ${CMAKE_CXX_COMPILER} ${target_flags} ${LINNET_NO_LTO} -r -nostdlib -o linnet.o ${object_arguments}
   DEPENDS linnet_base linnet_schema linnet_nnacl linnet_runtime ${objects}
   COMMAND_EXPAND_LISTS VERBATIM)
 add_library(linnet_static STATIC ${CMAKE_CURRENT_BINARY_DIR}/linnet.o)

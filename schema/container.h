@@ -37,7 +37,7 @@ Bytes PaddingAfter(uint64_t size);
 Tail TailAfter(std::span<const Bytes> pieces);
 
 // Verifies the FlatBuffer and the file's length. What the graph means is for the runtime's loader to check.
-// `file` is aligned to kAlignment. Messages call it `name`.
+// `file` is aligned to 4 bytes. Messages call it `name`.
 Result<Contents> Verify(Bytes file, std::string_view name);
 
 // What a file's first bytes say that it is.

@@ -5,6 +5,17 @@ if(LINNET_FUZZ)
   add_compile_options(-fno-sanitize=undefined,fuzzer-no-link -Wno-unused-command-line-argument)
 endif()
 
+# The other tests need POSIX.
+if(WIN32)
+  add_executable(threads_test support/main.cc support/model_builder.cc runtime/golden.cc runtime/models.cc
+                              runtime/threads_test.cc runtime/workers_test.cc)
+  target_compile_definitions(threads_test PRIVATE LINNET_GOLDEN="${CMAKE_CURRENT_SOURCE_DIR}/golden" NOMINMAX)
+  target_compile_options(threads_test PRIVATE -Wa,-mbig-obj)
+  target_include_directories(threads_test PRIVATE .)
+  target_link_libraries(threads_test PRIVATE linnet_Catch2 linnet_runtime)
+  return()
+endif()
+
 linnet_sources(sources support/*.cc)
 add_library(linnet_test_support STATIC ${sources})
 target_include_directories(linnet_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

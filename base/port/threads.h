@@ -1,11 +1,29 @@
-// What Windows and Apple's systems say of threads and cores. Linux has files for the cores, and hands a thread's
-// priority down to those that it starts.
+// Where systems differ from Linux in threads and cores. Linux has files for the cores, and hands a thread's priority
+// down to those that it starts.
 #ifndef BASE_PORT_THREADS_H_
 #define BASE_PORT_THREADS_H_
 
 #include <cstdint>
+#include <thread>
+
+#ifdef __EMSCRIPTEN__
+#include <emscripten/threading.h>
+#endif
 
 namespace linnet {
+
+#ifdef __EMSCRIPTEN__
+// A Worker gives up its CPU only by sleeping, which takes about 0.1 ms. So it first spins for a few times as long.
+inline constexpr int kSpinsBeforeYield = 500'000;
+inline void YieldCpu() {
+  uint32_t unchanged = 0;
+  emscripten_futex_wait(&unchanged, 0, 0.05);
+}
+#else
+// Some microseconds.
+inline constexpr int kSpinsBeforeYield = 2000;
+inline void YieldCpu() { std::this_thread::yield(); }
+#endif
 
 #ifdef __APPLE__
 // There the scheduler picks a core by a thread's quality of service, and takes the performance cores first.

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/port/system.h"
+#include "base/port/threads.h"
 #include "runtime/libraries.h"
 
 struct pthreadpool;
@@ -34,12 +35,11 @@ class Callback {
   void (*call_)(const void*, Arguments...) = nullptr;
 };
 
-// Spins for some microseconds, then keeps offering the CPU, in case the awaited thread is waiting for this very one.
+// Spins for a while, then keeps offering the CPU, in case the awaited thread is waiting for this very one.
 template <typename Condition>
 void Await(const Condition& condition) {
-  constexpr int kSpins = 2000;
-  for (int spins = 0; !condition(); spins += spins < kSpins) {
-    if (spins == kSpins) std::this_thread::yield();
+  for (int spins = 0; !condition(); spins += spins < kSpinsBeforeYield) {
+    if (spins == kSpinsBeforeYield) YieldCpu();
 #if defined(__x86_64__) || defined(__i386__)
     __builtin_ia32_pause();
 #elif defined(__aarch64__)

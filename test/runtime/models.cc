@@ -87,7 +87,7 @@ void CheckRefused(ModelBuilder& builder, const std::string& reason, linnet_statu
 
 TemporaryFile::TemporaryFile(Bytes bytes) {
   static int serial = 0;
-  path = std::filesystem::temp_directory_path() / StrCat("linnet_test_", getpid(), "_", serial++);
+  path = (std::filesystem::temp_directory_path() / StrCat("linnet_test_", getpid(), "_", serial++)).string();
   REQUIRE(ReplaceFile(path, {&bytes, 1}).ok());
 }
 

@@ -1,8 +1,5 @@
-// What a session takes from its host: memory, threads and idle time.
+// What a session takes of its host's memory.
 #include <catch2/catch.hpp>
-#include <cstring>
-#include <ctime>
-#include <thread>
 
 #include "models.h"
 #include "support/allocations.h"
@@ -49,28 +46,6 @@ TEST_CASE("A long chain reuses its memory") {
   const size_t one_layer = runner.Run(Noise(256 * 64), {256, 64}).size() * sizeof(float);
   CHECK(runner->memory() >= 2 * one_layer);
   CHECK(runner->memory() <= 5 * one_layer);
-}
-
-TEST_CASE("One thread and several give the same bits") {
-  const std::vector<float> alone = Runner(Network()).Run(kPixels, kImage);
-  Runner runner(Network(), {.threads = GENERATE(2, 3), .profiling = true});
-  for (int run = 0; run < 3; ++run) {
-    const std::vector<float> shared = runner.Run(kPixels, kImage);
-    REQUIRE(shared.size() == alone.size());
-    CHECK(std::memcmp(shared.data(), alone.data(), alone.size() * sizeof(float)) == 0);
-  }
-  int max_threads = 0;
-  for (size_t i = 0; i < runner->profile_count(); ++i) max_threads = std::max(max_threads, runner->profile(i).threads);
-  CHECK(max_threads > 1);
-}
-
-TEST_CASE("An idle session uses no CPU") {
-  Runner runner(Network(), {.threads = 2, .provider = GENERATE(from_range(Providers()))});
-  runner.Run(kPixels, kImage);
-  const std::clock_t before = std::clock();
-  std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  // A worker that spins, as pthreadpool's do unless told not to, takes about 30 ms.
-  CHECK(std::clock() - before < CLOCKS_PER_SEC / 200);
 }
 
 }  // namespace

@@ -196,6 +196,9 @@ class LaneTile {
       at = next_at;
     } while (offset != stop);
   }
+#else
+  // Nothing calls it, but clang looks the name up.
+  void AddRunsInOrder(const int32_t* offset, const int32_t* stop);
 #endif
 
   NNACL_INLINE void ApplyEpilogue(const Vec (&parameters)[2]) {

@@ -8,6 +8,7 @@
 
 #include "nnacl/core/operator.h"
 #include "nnacl/ops/common/number.h"
+#include "nnacl/ops/common/shortest_text.h"
 
 namespace nnacl {
 namespace {
@@ -44,11 +45,21 @@ std::optional<Number> Parse(std::string_view text, DataType target) {
   return ParseAs<double>(text);
 }
 
+template <typename T>
+std::string_view ToChars(T value, std::span<char> buffer) {
+  return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr};
+}
+
+#ifdef __APPLE__
+template <std::floating_point T>
+std::string_view ToChars(T value, std::span<char> buffer) {
+  return ShortestText(value, buffer);
+}
+#endif
+
 // The shortest text that reads back as the same value, with ONNX's spellings of the special ones.
 std::string_view Print(Number number, DataType source, std::span<char> buffer) {
-  const auto print = [&](auto value) {
-    return std::string_view(buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr);
-  };
+  const auto print = [&](auto value) { return ToChars(value, buffer); };
   if (const double* real = std::get_if<double>(&number)) {
     if (std::isnan(*real)) return "NaN";
     if (std::isinf(*real)) return *real < 0 ? "-INF" : "INF";

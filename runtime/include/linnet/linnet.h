@@ -150,11 +150,11 @@ typedef struct linnet_value_info {
 LINNET_API linnet_status linnet_model_load_file(const char* path, linnet_model** model);
 
 /* Verifies a model in memory. The buffer must stay valid and unchanged until the model and its sessions are freed. One
- * that is not aligned to 64 bytes is copied. */
+ * that is not aligned to 4 bytes is copied, and so is one of up to 512 KB that is not aligned to 64. */
 LINNET_API linnet_status linnet_model_load_buffer(const void* data, size_t size, linnet_model** model);
 
 /* Maps and verifies `size` bytes of an open file, such as an asset in an APK. The descriptor may be closed at once, and
- * its position does not move. At an offset that is no multiple of 64, the model is copied. */
+ * its position does not move. At an offset that is no multiple of 4, the model is copied. */
 LINNET_API linnet_status linnet_model_load_descriptor(int descriptor, uint64_t offset, uint64_t size,
                                                       linnet_model** model);
 
@@ -208,7 +208,7 @@ typedef struct linnet_thread_pool linnet_thread_pool;
 LINNET_API linnet_status linnet_thread_pool_create(int threads, int big_cores, linnet_thread_pool** pool);
 LINNET_API void linnet_thread_pool_free(linnet_thread_pool* pool);
 
-/* Keeps the calling thread off the slowest kind of core from now on, on Linux and Android. */
+/* Keeps the calling thread off the slowest kind of core from now on, on Linux, Android and Windows. */
 LINNET_API linnet_status linnet_use_big_cores(void);
 
 /* ---- Options ---- */
@@ -219,7 +219,8 @@ LINNET_API linnet_status linnet_options_create(linnet_options** options);
 LINNET_API void linnet_options_free(linnet_options* options);
 
 /* The most threads that a run uses, the caller's included. The default is 1, and 0 means one for each CPU that the
- * affinity mask and the control group's quota allow. Results do not depend on it. */
+ * affinity mask and the control group's quota allow, or on Apple's systems for each performance core. Results do not
+ * depend on it. */
 LINNET_API linnet_status linnet_options_set_threads(linnet_options* options, int threads);
 
 /* Keeps the workers off the slowest kind of core, and counts only the others for 0 threads. The thread that calls
