@@ -97,7 +97,13 @@ class _Entry:
         with tempfile.TemporaryDirectory(".work", f"{self._name}.", folder, ignore_cleanup_errors=True) as work:
             path = Path(work, "model.lnt").absolute()
             self._write(path)
-            yield self._load(path), path
+            try:
+                session = self._load(path)
+            except Error:
+                # If the folder has been deleted meanwhile, this raises OSError, so that another one is tried.
+                path.stat()
+                raise
+            yield session, path
 
     def _reuse(self, path: Path) -> Session | None:
         try:

@@ -3,7 +3,8 @@
 The others choose threads, memory, logging or among exact rewrites and kernels, or mean nothing on a CPU.
 """
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from linnet.onnxruntime import _errors as errors
@@ -11,6 +12,7 @@ from linnet.onnxruntime._enums import GraphOptimizationLevel
 from linnet.onnxruntime._options import SessionOptions
 
 DATA_FOLDER = "session.model_external_initializers_file_folder_path"
+DISABLED_OPTIMIZERS = "optimization.disable_specified_optimizers"
 FLUSH_SUBNORMALS = "session.set_denormal_as_zero"
 
 
@@ -42,11 +44,23 @@ def check_config(options: SessionOptions, operators: Callable[[], set[str]]) -> 
             raise errors.NotImplemented(f'the option {key} cannot be "{value}": Linnet {reason}')
 
 
+def check_embedded_config(metadata: Mapping[str, str], operators: Callable[[], set[str]]) -> None:
+    """ONNX Runtime can take its options from the model. Of those, only the level changes results."""
+    is_read = os.environ.get("ORT_LOAD_CONFIG_FROM_MODEL") == "1"
+    if is_read and "graph_optimization_level" in metadata.get("ort_config", "") and "QuantizeLinear" in operators():
+        raise errors.NotImplemented(
+            "Linnet reads no options from a model; unset ORT_LOAD_CONFIG_FROM_MODEL, and set graph_optimization_level"
+        )
+
+
 def allows_passes(options: SessionOptions, operators: Callable[[], set[str]]) -> bool:
     """Without them a model is many times slower, so they are left out only where ONNX Runtime's results would change.
 
     That is where it is told to compute a quantised model in floats.
     """
-    is_disabled = options.graph_optimization_level == GraphOptimizationLevel.ORT_DISABLE_ALL
-    in_floats = is_disabled or options._config.get("session.disable_quant_qdq") == "1"
+    in_floats = (
+        options.graph_optimization_level < GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        or options._config.get("session.disable_quant_qdq") == "1"
+        or "QDQSelectorActionTransformer" in options._config.get(DISABLED_OPTIMIZERS, "").split(";")
+    )
     return not (in_floats and "QuantizeLinear" in operators())

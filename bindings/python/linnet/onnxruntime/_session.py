@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from linnet.onnxruntime import _errors as errors
 from linnet.onnxruntime._binding import IOBinding
+from linnet.onnxruntime._config import DISABLED_OPTIMIZERS
 from linnet.onnxruntime._metadata import ModelMetadata, NodeArg, ValueType
 from linnet.onnxruntime._options import RunOptions, SessionOptions
 from linnet.onnxruntime._profiler import Profiler
@@ -36,9 +37,11 @@ class InferenceSession:
         sess_options: SessionOptions | None = None,
         providers: Providers = None,
         provider_options: Sequence[Mapping[Any, Any]] | None = None,
+        *,
+        disabled_optimizers: Iterable[str] | None = None,
         **kwargs: Any,
     ) -> None:
-        """The keywords that ONNX Runtime reads name its own optimisers, or choose threads and fallbacks."""
+        """The other keywords that ONNX Runtime reads choose threads and fallbacks."""
         if not isinstance(path_or_bytes, str | bytes | os.PathLike):
             raise TypeError(f"a model is a path or bytes, not a {type(path_or_bytes).__name__}")
         if not isinstance(sess_options or SessionOptions(), SessionOptions):
@@ -57,6 +60,9 @@ class InferenceSession:
         options = (sess_options or SessionOptions())._snapshot()
         options._check_load_cancellation()
         self._sess_options = options._snapshot()
+        if disabled_optimizers:
+            names = [options._config.get(DISABLED_OPTIMIZERS, ""), *disabled_optimizers]
+            options._config[DISABLED_OPTIMIZERS] = ";".join(names)
         self._profiler = Profiler(options.profile_file_prefix) if options.enable_profiling else None
         try:
             self._sess = Runner(origin, options, self._profiler)

@@ -11,7 +11,7 @@ from linnet._core import Session, convert
 from linnet._records import Error
 from linnet.onnxruntime import _errors as errors
 from linnet.onnxruntime._cache import open_converted
-from linnet.onnxruntime._config import DATA_FOLDER, allows_passes, check_config
+from linnet.onnxruntime._config import DATA_FOLDER, allows_passes, check_config, check_embedded_config
 from linnet.onnxruntime._onnx_file import OnnxFile
 from linnet.onnxruntime._options import SessionOptions
 from linnet.onnxruntime._protobuf import MalformedError
@@ -91,6 +91,7 @@ class Source:
     def adopt(self, model: OnnxFile) -> None:
         """Makes the result of `read` what every later conversion must find."""
         check_config(self._options, model.operators)
+        check_embedded_config(model.metadata.custom_metadata_map, model.operators)
         self._optimize = allows_passes(self._options, model.operators)
         self._digest = self._digest_of(model)
 

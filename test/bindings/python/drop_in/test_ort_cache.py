@@ -155,6 +155,18 @@ def test_a_model_runs_without_the_cache(obstacle, cache, tmp_path, monkeypatch):
     assert list(temporary.iterdir()) == []
 
 
+@pytest.mark.parametrize("is_converted", [False, True])
+def test_the_folder_may_be_deleted_during_a_conversion(is_converted, cache, monkeypatch):
+    def convert(*arguments, **options):
+        if not is_converted:
+            shutil.rmtree(cache, ignore_errors=True)
+        linnet.convert(*arguments, **options)
+        shutil.rmtree(cache, ignore_errors=True)
+
+    monkeypatch.setattr(_source, "convert", convert)
+    check(layer())
+
+
 def test_a_model_runs_without_a_temporary_folder_either(cache, monkeypatch):
     cache.touch()
     monkeypatch.setattr(tempfile, "tempdir", str(cache))

@@ -177,6 +177,35 @@ def test_a_quantised_model_computes_in_floats_on_request():
 
 
 @pytest.mark.parametrize(
+    ("level", "config", "keywords"),
+    [
+        ("ORT_DISABLE_ALL", {}, {}),
+        ("ORT_ENABLE_BASIC", {}, {}),
+        ("ORT_ENABLE_ALL", {"session.disable_quant_qdq": "1"}, {}),
+        ("ORT_ENABLE_ALL", {"optimization.disable_specified_optimizers": "Other;QDQSelectorActionTransformer"}, {}),
+        ("ORT_ENABLE_ALL", {}, {"disabled_optimizers": ["Other", "QDQSelectorActionTransformer"]}),
+    ],
+)
+def test_each_request_for_floats_rounds_as_onnx_runtime_then_does(level, config, keywords):
+    # A mean of four is often halfway between two steps, where integers and floats round differently.
+    x = noise(1, 8, 16, 16)
+    nodes = [
+        node("QuantizeLinear", "x scale zero", "a"),
+        node("DequantizeLinear", "a scale zero", "b"),
+        node("AveragePool", "b", "c", kernel_shape=[2, 2]),
+        node("QuantizeLinear", "c scale zero", "d"),
+        node("DequantizeLinear", "d scale zero", "y"),
+    ]
+    model = make_model(nodes, {"x": x}, constants={"scale": np.float32(0.031), "zero": np.uint8(128)})
+
+    def program(ort):
+        options = session_options(ort, config, graph_optimization_level=getattr(ort.GraphOptimizationLevel, level))
+        return ort.InferenceSession(model.SerializeToString(), options, **keywords).run(None, {"x": x})
+
+    assert not np.allclose(agree(program), load(ort, model).run(None, {"x": x}))
+
+
+@pytest.mark.parametrize(
     ("key", "model"),
     [
         ("optimization.enable_gelu_approximation", make_model([node("Gelu", "x")], {"x": X})),
@@ -206,6 +235,17 @@ def test_an_entry_is_refused_where_it_would_change_results(key, model):
 def test_what_linnet_lacks_is_refused(program):
     with pytest.raises(errors.NotImplemented, match="Linnet"):
         program()
+
+
+def test_a_level_within_the_model_is_refused_where_it_would_change_results(monkeypatch):
+    plain, quantized = layer(), quantized_layer()
+    for model in plain, quantized:
+        model.metadata_props.add(key="ort_config", value='{"session_options": {"graph_optimization_level": 1}}')
+    load(ort, quantized)
+    monkeypatch.setenv("ORT_LOAD_CONFIG_FROM_MODEL", "1")
+    load(ort, plain)
+    with pytest.raises(errors.NotImplemented, match="ORT_LOAD_CONFIG_FROM_MODEL"):
+        load(ort, quantized)
 
 
 def test_the_optimized_model_loads_in_both(tmp_path):
