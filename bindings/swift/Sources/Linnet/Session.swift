@@ -16,15 +16,13 @@ public final class Session: @unchecked Sendable {
   private var inputs: [Int: Tensor] = [:]
 
   /// - Parameters:
-  ///   - threads: The most that a run uses, the caller's included. 0 is one for each core that counts.
-  ///   - performanceCores: Counts only those cores.
+  ///   - threads: The most that a run uses, the caller's included. 0 is one for each performance core.
   ///   - float16Arithmetic: Computes in float16 where the CPU can. Results are then off by about 1e-3.
-  public init(_ model: Model, threads: Int = 1, performanceCores: Bool = true, float16Arithmetic: Bool = false) throws {
+  public init(_ model: Model, threads: Int = 1, float16Arithmetic: Bool = false) throws {
     var options: OpaquePointer?
     try check(linnet_options_create(&options))
     defer { linnet_options_free(options) }
     try check(linnet_options_set_threads(options, Int32(clamping: threads)))
-    try check(linnet_options_set_big_cores(options, performanceCores ? 1 : 0))
     try check(linnet_options_set_float16_arithmetic(options, float16Arithmetic ? 1 : 0))
     var created: OpaquePointer?
     try check(model.withHandle { linnet_session_create($0, options, &created) })
