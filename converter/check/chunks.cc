@@ -9,16 +9,12 @@
 namespace linnet::converter {
 namespace {
 
-// Returns whether all of it was causal already, which shows that the graph was written for many tokens.
-bool MakeCausal(Graph& graph) {
-  int causal = 0, others = 0;
+std::vector<Node*> AttentionsOf(Graph& graph) {
+  std::vector<Node*> found;
   for (Node& node : graph.nodes()) {
-    if (node.type == PrimType_NONE || !node.op().has_lengths()) continue;
-    ++(node.Get(nnacl::kCausal) ? causal : others);
-    // The tuned kernel takes no fill together with that flag.
-    if (node.Get(nnacl::kMaxFill) == 0) node.attributes.Set({nnacl::kCausal, true});
+    if (node.type != PrimType_NONE && node.op().has_lengths()) found.push_back(&node);
   }
-  return causal > 0 && others == 0;
+  return found;
 }
 
 // The logits and the caches after a text that is read in chunks of these sizes.
@@ -47,20 +43,31 @@ Arrays ReadInChunks(const Graph& graph, const std::vector<StatePair>& caches, co
   return outputs;
 }
 
-bool ReadsChunksRightly(const Graph& graph, const std::vector<StatePair>& caches) {
-  constexpr double kRounding = 1e-3;
-  try {
-    return Expectation{ReadInChunks(graph, caches, {1, 1, 1, 1})}.ErrorOf(ReadInChunks(graph, caches, {1, 3})) <
-           kRounding;
-  } catch (const Failure&) {
+// The graph stays as it was if it fails the trial.
+bool MakeCausalIfRight(Graph& graph, const std::vector<StatePair>& caches) {
+  const std::vector<Node*> attentions = AttentionsOf(graph);
+  // A mask that is left, such as a sliding window's, may only go wrong beyond the trial's length.
+  if (attentions.empty() ||
+      std::ranges::any_of(attentions, [](Node* node) { return bool(node->input(nnacl::kAttentionMask)); }))
     return false;
+  std::vector<Node*> changed;
+  try {
+    const Expectation one_by_one{ReadInChunks(graph, caches, {1, 1, 1, 1, 1})};
+    std::ranges::copy_if(attentions, std::back_inserter(changed),
+                         [](Node* node) { return !node->Get(nnacl::kCausal); });
+    for (Node* node : changed) node->attributes.Set({nnacl::kCausal, true});
+    constexpr double kRounding = 1e-3;
+    if (one_by_one.ErrorOf(ReadInChunks(graph, caches, {2, 3})) < kRounding) return true;
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): it takes no chunk.
   }
+  for (Node* node : changed) node->attributes.Set({nnacl::kCausal, false});
+  return false;
 }
 
 }  // namespace
 
 void AllowChunks(Model& model, const std::vector<StatePair>& caches) {
-  if (MakeCausal(*model.graph) || ReadsChunksRightly(*model.graph, caches)) return;
+  if (MakeCausalIfRight(*model.graph, caches)) return;
   for (size_t i = 0; i < model.interface.inputs.size(); ++i) {
     Port& port = model.interface.inputs[i];
     if (port.type.dtype != DataType_Int64) continue;

@@ -83,6 +83,17 @@ def decoder(dtype=np.float32, **manner):
     )
 
 
+def decoder_with_heads_as_rows():
+    """Two heads of queries share each head of keys as two rows, which a causal mask would take for two tokens."""
+    body = self_attention(PAST, "present.0", masks=False) + "logits = MatMul(y, head)"
+    body = body.replace("sq = MatMul(hq,", "hn = Neg(hq) hh = Concat<axis=2>(hq, hn) sq = MatMul(hh,")
+    body = body.replace("(vq)", "(vs)").replace(
+        "uq =", "va, vb = Split<axis=2, num_outputs=2>(vq) vs = Sub(va, vb) uq ="
+    )
+    inputs = f"int64[b, s] input_ids, {caches(PAST, 'past')}"
+    return model(inputs, f"float[b, s, 258] logits, {caches('present.0', 't')}", body)
+
+
 def merged_language_model():
     results = f"float[b, s, 258] logits, {caches('present.0', 't')}"
     cached, first = (

@@ -204,6 +204,7 @@ def test_state_for_a_lone_merged_decoder_keeps_the_cross_caches():
         ({"decoder_with_past_model": graphs.decoder()}, True),
         ({"decoder_with_past_model": graphs.decoder(masks=False)}, True),
         ({"decoder_with_past_model": graphs.decoder(masks=False, one_position=True)}, False),
+        ({"decoder_with_past_model": graphs.decoder(one_position=True)}, False),
         ({"decoder_model_merged": graphs.merged_language_model()}, True),
     ],
 )
@@ -217,6 +218,17 @@ def test_the_cached_half_of_a_pair_reads_chunks_if_it_is_right_for_them(tmp_path
     if takes_chunks:
         assert_close([logits_after(session, ENDS[:-1])], [expected_logits(graphs.decoder())[LAST[:-1]]], atol=1e-4)
         assert [call.flops for call in session.profile if call.flops][-1] == 2 * 32 * 258
+
+
+@pytest.mark.parametrize(
+    "graph", [graphs.decoder(window=8), graphs.decoder_with_heads_as_rows()], ids=["window", "rows"]
+)
+def test_a_cached_half_that_takes_no_chunks_stays_as_it_was(tmp_path, graph):
+    files = [convert(publish(tmp_path / name, **{name: graph})) for name in ("decoder_with_past_model", "model")]
+    half, whole = map(linnet.Session, files)
+    assert half.inputs[0].shape[1] == 1
+    for token in range(12):
+        assert_close(half.run(None, {"input_ids": [[token]]}), whole.run(None, {"input_ids": [[token]]}))
 
 
 def test_a_model_without_a_cache_only_gains_its_tokenizer(tmp_path):
