@@ -83,6 +83,9 @@ Value SplitIntoBytes(const Node& node, Int8Weights& weights) {
     return {};
   const std::optional<Stored> x = StoredAs(node.input(0), DataType_Int16);
   if (!x || !x->is_fixed() || !weights.Of(node.input(1))) return {};
+  // LiteRT sums these in 64 bits, and the byte kernels in 32.
+  constexpr int64_t kMaxDepth = INT32_MAX / (UINT8_MAX * UINT8_MAX);
+  if (Product(std::span(node.input(1).shape()).subspan(1)).value() > kMaxDepth) return {};
   constexpr int kBase = 256;
   const Attributes per_tensor{{nnacl::kAxis, 0}};
   const Value codes =

@@ -10,7 +10,7 @@ from onnxruntime import quantization
 from onnxruntime.quantization import QuantFormat, QuantType
 
 import linnet
-from harness import TIERS, calls, check, convert, noise, oracle, relative_error
+from harness import TIERS, calls, check, convert, make_model, node, noise, oracle, relative_error
 from networks import language_model, mobile_net, pictures, sentences
 from tracing import op, trace
 
@@ -120,3 +120,20 @@ def test_a_sum_of_bytes_is_one_call():
     model = trace(lambda a, b: rounded(rounded(a, 0.0313, zero) + rounded(b, 0.0171, zero), 0.0417, zero), feed)
     check(model, feed)
     assert [call.op for call in calls(model, feed)] == ["Quantize", "Quantize", "QuantizedAdd", "Dequantize"]
+
+
+def test_a_deep_layer_on_int16_does_not_overflow():
+    depth = 70_000
+    constants = {"scale": np.float32(1e-4), "zero": np.int16(0), "w": np.full((2, depth), 127, np.int8)}
+    nodes = [
+        node("DequantizeLinear", "x scale zero", "a"),
+        node("DequantizeLinear", "w scale", "b"),
+        node("Gemm", "a b", transB=1),
+    ]
+    feed = {"x": np.full((1, depth), 255, np.int16)}
+    check(
+        make_model(nodes, feed, constants=constants),
+        feed,
+        [np.full((1, 2), depth * 255 * 127e-8, np.float32)],
+        rtol=1e-3,
+    )
