@@ -2,9 +2,11 @@
 #ifndef RUNTIME_DISPATCH_PARALLEL_REGION_H_
 #define RUNTIME_DISPATCH_PARALLEL_REGION_H_
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include "runtime/dispatch/workers.h"
 
@@ -27,6 +29,8 @@ class ParallelRegion {
   using Clock = std::chrono::steady_clock;
   // Far longer than a scheduler keeps a thread waiting.
   static constexpr std::chrono::seconds kPatience{1};
+  // A longer one means that the whole process was stopped, as by a debugger or by Android's freezer.
+  static constexpr std::chrono::milliseconds kLongestStep{20};
   static constexpr int kNoItem = -1;
 
   void Lead(int item) {
@@ -35,8 +39,12 @@ class ParallelRegion {
     callers_item_ = item;
     ++arrived_;
     function_(0);
-    Await([this, end = Clock::now() + kPatience] {
-      if (arrived_ < threads_ && Clock::now() > end) all_come_ = false;
+    Clock::duration waited{};
+    Clock::time_point last = Clock::now();
+    Await([&] {
+      const Clock::time_point now = Clock::now();
+      waited += std::min<Clock::duration>(now - std::exchange(last, now), kLongestStep);
+      if (arrived_ < threads_ && waited > kPatience) all_come_ = false;
       return left_ == threads_ - 1 || !all_come_;
     });
     is_over_ = true;
