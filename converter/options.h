@@ -72,6 +72,8 @@ struct Options {
 
   // Fixes the shapes of these inputs. A size of -1 stays as an ONNX model declares it, and is open in any other.
   std::map<std::string, std::vector<int64_t>> input_shapes;
+  // A TFLite input whose first size is open gets the one that the file also stores, as it does in LiteRT until resized.
+  bool takes_stored_batch = false;
   // Turns these inputs into constants, from data that is borrowed until Convert returns. Numbers are cast to the
   // input's type, and one number fills its shape.
   NamedTensors input_values;
@@ -101,6 +103,8 @@ struct Options {
   bool custom_ops = false;
   // Without this, no pass runs: the file holds the nodes as they were imported, and is slow.
   bool optimize = true;
+  // Without this, the layers of a quantised model compute in floats.
+  bool uses_integers = true;
 
   // Compares the finished file on the tuned kernels with the imported graph on the reference kernels.
   bool check = true;

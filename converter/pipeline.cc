@@ -8,6 +8,7 @@
 #include "converter/import/external_data.h"
 #include "converter/import/formats.h"
 #include "converter/ir/constants/folding.h"
+#include "converter/passes/passes.h"
 #include "converter/passes/state/caches.h"
 #include "converter/quantize/quantizer.h"
 #include "converter/training/training_file.h"
@@ -21,7 +22,11 @@ using Sink = std::function<void(std::span<const Bytes> pieces)>;
 class Conversion {
  public:
   Conversion(std::span<const Pass> passes, const std::string& source, const Options& options)
-      : passes_(options.optimize ? passes : std::span<const Pass>()), source_(source), options_(options) {}
+      : source_(source), options_(options) {
+    std::ranges::copy_if(passes, std::back_inserter(passes_), [&](const Pass& pass) {
+      return options.optimize && (options.uses_integers || pass.run != UseIntegers);
+    });
+  }
 
   Report Run(const Sink& write) && {
     Import();
@@ -115,7 +120,7 @@ class Conversion {
     training_ ? store(training_->Finish(model_)) : store(FileImage(*model_.graph, model_.interface));
   }
 
-  const std::span<const Pass> passes_;
+  std::vector<Pass> passes_;
   const std::string& source_;
   Options options_;
   const UnknownsScope unknowns_;

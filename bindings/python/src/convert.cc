@@ -69,7 +69,7 @@ nb::object Convert(nb::handle source, nb::handle target, const Text& signature, 
                    nb::handle check_inputs, double check_budget, nb::object progress, nb::handle state,
                    const Text& cache, const Text& trainable, const Text& loss, const Text& optimizer,
                    std::optional<int64_t> class_axis, std::optional<int64_t> new_head, bool train_batch_norm,
-                   bool dropout, std::optional<uint64_t> memory_limit, nb::handle quantization) {
+                   bool dropout, std::optional<uint64_t> memory_limit, nb::handle quantization, bool uses_integers) {
   Loans loans;
   Callback listener(std::move(progress));
   converter::Options options{.signature = signature.value_or(""),
@@ -82,6 +82,7 @@ nb::object Convert(nb::handle source, nb::handle target, const Text& signature, 
                              .expose_all = expose_all,
                              .custom_ops = custom_ops,
                              .optimize = optimize,
+                             .uses_integers = uses_integers,
                              .check = check,
                              .check_inputs = LendAll(check_inputs, loans),
                              .check_budget = check_budget,
@@ -140,18 +141,18 @@ nb::list ListOperators() {
 
 void BindConverter(nb::module_& module) {
   const converter::Options defaults;
-  module.def("convert", Convert, nb::arg("source"), nb::arg("target"), nb::kw_only(), nb::arg("signature") = nb::none(),
-             nb::arg("variant") = nb::none(), nb::arg("input_shapes") = nb::none(),
-             nb::arg("input_values") = nb::none(), nb::arg("inputs") = nb::none(), nb::arg("outputs") = nb::none(),
-             nb::arg("extra_outputs") = nb::none(), nb::arg("expose_all") = defaults.expose_all,
-             nb::arg("custom_ops") = defaults.custom_ops, nb::arg("optimize") = defaults.optimize,
-             nb::arg("check") = defaults.check, nb::arg("check_inputs") = nb::none(),
-             nb::arg("check_budget") = defaults.check_budget, nb::arg("progress") = nb::none(),
-             nb::arg("state") = nb::none(), nb::arg("cache") = nb::none(), nb::arg("trainable") = nb::none(),
-             nb::arg("loss") = nb::none(), nb::arg("optimizer") = nb::none(), nb::arg("class_axis") = nb::none(),
-             nb::arg("new_head") = nb::none(), nb::arg("train_batch_norm") = false, nb::arg("dropout") = false,
-             nb::arg("memory_limit") = nb::none(), nb::arg("_quantization") = nb::none(),
-             "Converts a model's file or folder to .lnt, and returns a Report. A failure leaves the target as it was.");
+  module.def(
+      "convert", Convert, nb::arg("source"), nb::arg("target"), nb::kw_only(), nb::arg("signature") = nb::none(),
+      nb::arg("variant") = nb::none(), nb::arg("input_shapes") = nb::none(), nb::arg("input_values") = nb::none(),
+      nb::arg("inputs") = nb::none(), nb::arg("outputs") = nb::none(), nb::arg("extra_outputs") = nb::none(),
+      nb::arg("expose_all") = defaults.expose_all, nb::arg("custom_ops") = defaults.custom_ops,
+      nb::arg("optimize") = defaults.optimize, nb::arg("check") = defaults.check, nb::arg("check_inputs") = nb::none(),
+      nb::arg("check_budget") = defaults.check_budget, nb::arg("progress") = nb::none(), nb::arg("state") = nb::none(),
+      nb::arg("cache") = nb::none(), nb::arg("trainable") = nb::none(), nb::arg("loss") = nb::none(),
+      nb::arg("optimizer") = nb::none(), nb::arg("class_axis") = nb::none(), nb::arg("new_head") = nb::none(),
+      nb::arg("train_batch_norm") = false, nb::arg("dropout") = false, nb::arg("memory_limit") = nb::none(),
+      nb::arg("_quantization") = nb::none(), nb::arg("_uses_integers") = true,
+      "Converts a model's file or folder to .lnt, and returns a Report. A failure leaves the target as it was.");
   module.def("onnx_operators", ListOperators<converter::OnnxOperators>, "The ONNX operators that the converter knows.");
   module.def("tflite_operators", ListOperators<converter::TfliteOperators>, "The same for TFLite.");
 }

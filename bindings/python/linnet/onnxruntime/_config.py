@@ -53,11 +53,8 @@ def check_embedded_config(metadata: Mapping[str, str], operators: Callable[[], s
         )
 
 
-def allows_passes(options: SessionOptions, operators: Callable[[], set[str]]) -> bool:
-    """Without them a model is many times slower, so they are left out only where ONNX Runtime's results would change.
-
-    That is where it is told to compute a quantised model in floats.
-    """
+def allows_integers(options: SessionOptions, operators: Callable[[], set[str]]) -> bool:
+    """Whether ONNX Runtime would run a quantised model on integer kernels, which changes results by a step."""
     in_floats = (
         options.graph_optimization_level < GraphOptimizationLevel.ORT_ENABLE_EXTENDED
         or options._config.get("session.disable_quant_qdq") == "1"

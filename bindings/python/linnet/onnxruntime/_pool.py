@@ -1,6 +1,7 @@
 """Lets several threads run one model at once."""
 
 import itertools
+import os
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -20,6 +21,13 @@ from linnet.onnxruntime._source import Source, Variant
 _MAX_THREADS = 64
 
 
+def default_threads(cpus: Path = Path("/sys/devices/system/cpu")) -> int:
+    """One for each core where Linux says that cores have several CPUs. Otherwise 0, which means one for each CPU."""
+    files = cpus.glob("cpu*/topology/thread_siblings_list")
+    siblings = [file.read_text() for file in files if int(file.parts[-3][3:]) in os.sched_getaffinity(0)]
+    return len(set(siblings)) if len(set(siblings)) < len(siblings) else 0
+
+
 class SessionPool:
     """A session serves one caller. Those who find it busy get spare ones, which share its weights.
 
@@ -31,7 +39,7 @@ class SessionPool:
         self._flushes_subnormals = options._config.get(FLUSH_SUBNORMALS) == "1"
         self._seeds = itertools.repeat(None) if environment.seed is None else itertools.count(environment.seed)
         wanted = options.intra_op_num_threads if options.use_per_session_threads else environment.threads
-        threads = min(max(wanted, 0), _MAX_THREADS)
+        threads = min(wanted if wanted > 0 else default_threads(), _MAX_THREADS)
         # Not from the count: a load may be tried twice.
         seed = next(self._seeds)
         self.main = source.open(variant, lambda path: self._open(path, threads, seed))

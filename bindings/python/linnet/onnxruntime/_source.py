@@ -11,7 +11,7 @@ from linnet._core import Session, convert
 from linnet._records import Error
 from linnet.onnxruntime import _errors as errors
 from linnet.onnxruntime._cache import open_converted
-from linnet.onnxruntime._config import DATA_FOLDER, allows_passes, check_config, check_embedded_config
+from linnet.onnxruntime._config import DATA_FOLDER, allows_integers, check_config, check_embedded_config
 from linnet.onnxruntime._onnx_file import OnnxFile
 from linnet.onnxruntime._options import SessionOptions
 from linnet.onnxruntime._protobuf import MalformedError
@@ -38,7 +38,7 @@ class Source:
         self._name = "the model" if isinstance(origin, bytes) else str(origin)
         self._own_folder = origin.parent if isinstance(origin, Path) else None
         self._data_folder = Path(options._config.get(DATA_FOLDER) or self._own_folder or "").absolute()
-        self._digest, self._optimize = "", True
+        self._digest, self._uses_integers = "", True
 
     def _contents(self) -> bytes | mmap.mmap:
         if isinstance(self._origin, bytes):
@@ -92,11 +92,11 @@ class Source:
         """Makes the result of `read` what every later conversion must find."""
         check_config(self._options, model.operators)
         check_embedded_config(model.metadata.custom_metadata_map, model.operators)
-        self._optimize = allows_passes(self._options, model.operators)
+        self._uses_integers = allows_integers(self._options, model.operators)
         self._digest = self._digest_of(model)
 
     def open(self, variant: Variant, load: Callable[[Path], Session]) -> Session:
-        key = ascii([self._digest, self._optimize, sorted(variant.fed_constants), sorted(variant.ranks)])
+        key = ascii([self._digest, self._uses_integers, sorted(variant.fed_constants), sorted(variant.ranks)])
         return open_converted(key, lambda target: self._convert(variant, target), load)
 
     def _convert(self, variant: Variant, target: Path) -> None:
@@ -111,7 +111,12 @@ class Source:
         else:
             path = self._origin
         try:
-            convert(path, target, optimize=self._optimize, progress=lambda *_: self._options._check_load_cancellation())
+            convert(
+                path,
+                target,
+                _uses_integers=self._uses_integers,
+                progress=lambda *_: self._options._check_load_cancellation(),
+            )
         except errors.ModelLoadCanceled:
             raise
         except Error as error:
