@@ -18,14 +18,25 @@ foreach(schema mindspore/ms tflite/tflite tflite/tflite_metadata)
   list(APPEND headers ${header})
 endforeach()
 
+# `linnet compile` copies from nnacl's sources.
+set(embedded ${LINNET_GENERATED_DIR}/nnacl_sources.cc)
+set(enums ${LINNET_GENERATED_DIR}/include/nnacl/enums.h)
+file(GLOB_RECURSE nnacl_files CONFIGURE_DEPENDS ../nnacl/*.h ../nnacl/*.cc ../nnacl/*.inc)
+add_custom_command(
+  OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DENUMS=${enums} -DOUTPUT=${embedded}
+          -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+  DEPENDS ${nnacl_files} ${enums} ../base/rounding.h ../cmake/Embed.cmake
+  VERBATIM)
+
 # The converter's time goes to nnacl's kernels and to protobuf, so more optimisation would only slow the build. What
 # runs once for each node, and loops over no weights, gets less still.
 linnet_sources(sources *.cc)
 set(per_node ${sources})
-set(per_node_folders "/converter/(import|rules|lowerings|training)/.*$")
+set(per_node_folders "/converter/(emit/standalone|import|rules|lowerings|training)/.*$")
 list(FILTER per_node INCLUDE REGEX ${per_node_folders})
 list(FILTER sources EXCLUDE REGEX ${per_node_folders})
-linnet_layer(linnet_converter SOURCES ${sources} ${generated}/onnx.pb.cc ${generated}/onnx.pb.h ${headers}
+linnet_layer(linnet_converter SOURCES ${sources} ${generated}/onnx.pb.cc ${generated}/onnx.pb.h ${headers} ${embedded}
              USES linnet_runtime linnet_schema linnet_nnacl linnet_json linnet_utf8proc linnet_zip protobuf::libprotobuf-lite)
 add_dependencies(linnet_converter linnet_text_tables)
 linnet_compile_again(linnet_converter per_node OPTIONS $<$<CONFIG:Release>:-Og> SOURCES ${per_node})

@@ -8,35 +8,10 @@
 #include <string.h>
 
 #include "check.h"
+#include "wav.h"
 
 /* The model also hears the end of the frame before. */
-enum { kRate = 16000, kFrame = 512, kContext = 64 };
-
-static uint32_t little_endian(const unsigned char* bytes, int count) {
-  uint32_t number = 0;
-  while (count-- > 0) number = number << 8 | bytes[count];
-  return number;
-}
-
-/* Leaves the file at its first sample. */
-static bool find_samples(FILE* file, uint32_t* count) {
-  unsigned char head[12], format[16] = {0};
-  if (!file || fread(head, 12, 1, file) != 1 || memcmp(head, "RIFF", 4) != 0 || memcmp(head + 8, "WAVE", 4) != 0)
-    return fail("the audio cannot be read as a WAV file");
-  while (fread(head, 8, 1, file) == 1) {
-    const uint32_t size = little_endian(head + 4, 4);
-    if (memcmp(head, "data", 4) == 0) {
-      *count = size / 2;
-      const bool fits = little_endian(format + 2, 2) == 1 && little_endian(format + 4, 4) == kRate &&
-                        little_endian(format + 14, 2) == 16;
-      return fits || fail("the audio must be mono, with 16 bits at 16 kHz: sox IN -c 1 -b 16 -r 16k OUT.wav");
-    }
-    const size_t read =
-        memcmp(head, "fmt ", 4) == 0 && size >= sizeof format ? fread(format, 1, sizeof format, file) : 0;
-    if (fseek(file, (long)(size + size % 2 - read), SEEK_CUR) != 0) break;
-  }
-  return fail("the WAV file has no samples");
-}
+enum { kFrame = 512, kContext = 64 };
 
 static bool detect(linnet_session* session, FILE* audio, uint32_t count) {
   /* Each run reads and writes these in place, so they are set once. */
@@ -66,8 +41,9 @@ int main(int argc, char** argv) {
   linnet_session* session = NULL;
   FILE* audio = fopen(argv[2], "rb");
   uint32_t count = 0;
+  const char* problem = find_samples(audio, &count);
   const bool done =
-      find_samples(audio, &count) && succeeded(linnet_model_load_file(argv[1], &model)) &&
+      (!problem || fail(problem)) && succeeded(linnet_model_load_file(argv[1], &model)) &&
       (linnet_model_input_count(model) == 1 || fail("convert with --input-value sr=16000 --state state=stateN")) &&
       succeeded(linnet_session_create(model, NULL, &session)) && detect(session, audio, count);
   linnet_session_free(session);

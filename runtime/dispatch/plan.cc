@@ -139,7 +139,8 @@ class Binder {
 
 }  // namespace
 
-Result<std::unique_ptr<Plan>> MakePlan(const ScheduleRequest& request, Provider& provider, Float16Weights* float16) {
+Result<std::unique_ptr<Plan>> MakePlan(const ScheduleRequest& request, Provider& provider, Float16Weights* float16,
+                                       Schedule* kept) {
   LINNET_ASSIGN(Schedule schedule, ListSteps(request, provider));
   if (kHasFloat16 && float16)
     NarrowToFloat16(schedule, request, provider,
@@ -153,6 +154,7 @@ Result<std::unique_ptr<Plan>> MakePlan(const ScheduleRequest& request, Provider&
   KeepSmallPlanOnOneThread(*plan, provider.target());
   AssignMemory(schedule, request.segment);
   binder.MakeRegions();
+  if (kept) *kept = std::move(schedule);
   return plan;
 }
 

@@ -73,9 +73,10 @@ struct Plan {
   std::vector<BoundCall> calls;
 };
 
-// With `float16`, it computes in that type where it can. The request's message outlives the plan.
+// With `float16`, it computes in that type where it can. The request's message outlives the plan. `kept` gets the
+// schedule, whose operands are the plan's tensors.
 Result<std::unique_ptr<Plan>> MakePlan(const ScheduleRequest& request, Provider& provider,
-                                       Float16Weights* float16 = nullptr);
+                                       Float16Weights* float16 = nullptr, Schedule* kept = nullptr);
 
 }  // namespace linnet
 

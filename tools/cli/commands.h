@@ -37,6 +37,14 @@ struct QuantizeArguments {
   ImageOptions image;
 };
 
+struct CompileArguments {
+  // The target is a folder.
+  ConvertArguments convert;
+  std::string name = "model";
+  // Other than the shapes of the inputs.
+  bool has_conversion_options = false;
+};
+
 struct CompareArguments {
   std::string first;
   std::string second;
@@ -106,6 +114,7 @@ struct CropArguments {
 // `guard` knows the plug-ins.
 void ConvertCommand(const ConvertArguments& arguments, OverwriteGuard& guard);
 void QuantizeCommand(const QuantizeArguments& arguments);
+void CompileCommand(const CompileArguments& arguments);
 void CompareCommand(const CompareArguments& arguments);
 void RunCommand(const RunArguments& arguments, OverwriteGuard& guard);
 void GenerateCommand(const GenerateArguments& arguments);
@@ -119,7 +128,8 @@ void PrepareOutputs(QuantizeArguments& arguments, OverwriteGuard& guard);
 
 // The parts of ConvertCommand.
 std::string TargetOf(const ConvertArguments& arguments);
-converter::Report Convert(const ConvertArguments& arguments);
+// With `file`, that gets the bytes, and nothing is written.
+converter::Report Convert(const ConvertArguments& arguments, std::string* file = nullptr);
 void PrintOutcome(const ConvertArguments& arguments, const converter::Report& report);
 
 }  // namespace linnet::tools

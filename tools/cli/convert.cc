@@ -68,8 +68,7 @@ void PrepareOutputs(QuantizeArguments& arguments, OverwriteGuard& guard) {
   GuardConversion(convert, arguments.report, guard);
 }
 
-converter::Report Convert(const ConvertArguments& arguments) {
-  const std::string target = TargetOf(arguments);
+converter::Report Convert(const ConvertArguments& arguments, std::string* file) {
   std::deque<Array> arrays;
   converter::Options options = arguments.options;
   options.input_shapes = ParseInputShapes(arguments.input_shapes);
@@ -78,7 +77,8 @@ converter::Report Convert(const ConvertArguments& arguments) {
   ReadStatePairs(arguments.state, options);
   ProgressLine progress;
   if (!arguments.quiet) options.progress = [&](std::string_view stage, double done) { progress.Show(stage, done); };
-  return Take(converter::Convert(arguments.source, target, options));
+  return Take(file ? converter::ConvertToMemory(arguments.source, *file, options)
+                   : converter::Convert(arguments.source, TargetOf(arguments), options));
 }
 
 void PrintOutcome(const ConvertArguments& arguments, const converter::Report& report) {

@@ -109,6 +109,22 @@ CLI::App* DeclareConvert(CLI::App& parent, ConvertArguments& arguments) {
   return &app;
 }
 
+CLI::App* DeclareCompile(CLI::App& parent, CompileArguments& arguments) {
+  CLI::App& app =
+      *parent.add_subcommand("compile", "Write a model as C++ sources that need no runtime, heap or operating system");
+  app.add_option("--name", arguments.name, "A C identifier, for the header and the functions")->capture_default_str();
+  DeclareConversion(app, arguments.convert);
+  arguments.convert.options.takes_stored_batch = true;
+  app.get_option("model")->description("The .onnx, .tflite, .ms or .lnt file");
+  app.get_option("--output")->description("The folder to write")->required();
+  app.callback([&app, &arguments] {
+    const std::set<std::string> for_any_file{"model", "--output", "--name", "--input-shape", "--quiet"};
+    arguments.has_conversion_options = std::ranges::any_of(
+        app.parse_order(), [&](const CLI::Option* option) { return !for_any_file.contains(option->get_name()); });
+  });
+  return &app;
+}
+
 void DeclareImageOptions(CLI::App& app, ImageOptions& image) {
   app.option_defaults()->group("Images, where a value is (pixel * scale - mean) / std and a pixel is 0 to 255");
   app.add_option("--resize", image.size, "By default the model's size, or else the image's own")
@@ -276,6 +292,8 @@ void Main(Words words) {
   InspectArguments inspect;
   CLI::App* converts = DeclareConvert(app, convert);
   CLI::App* quantizes = DeclareQuantize(app, quantize);
+  CompileArguments compile;
+  CLI::App* compiles = DeclareCompile(app, compile);
   CLI::App* compares = DeclareCompare(app, compare);
   CLI::App* runs = DeclareRun(app, run);
   GenerateArguments generate;
@@ -307,6 +325,7 @@ void Main(Words words) {
     PrepareOutputs(quantize, guard);
     QuantizeCommand(quantize);
   }
+  if (compiles->parsed()) CompileCommand(compile);
   if (compares->parsed()) CompareCommand(compare);
   if (runs->parsed()) RunCommand(run, guard);
   if (generates->parsed()) GenerateCommand(generate);

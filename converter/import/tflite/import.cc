@@ -166,7 +166,10 @@ class MainSubgraph {
     Aliases aliases = input_aliases_;
     for (const uint32_t input : part_.inputs) {
       if (!seen.insert(input).second) Fail("it lists the input ", Quoted(names_[input]), " twice");
-      const Integers shape = file_.SignatureOf(TensorOf(graph_, input));
+      const format::Tensor& tensor = TensorOf(graph_, input);
+      Integers shape = file_.SignatureOf(tensor);
+      if (options_.takes_stored_batch && !shape.empty() && flatbuffers::VectorLength(tensor.shape()) == shape.size())
+        shape[0] = tensor.shape()->Get(0);
       scope_.Bind(input, AddResizableInput(PortOf(input, aliases), shape, named, model));
     }
   }

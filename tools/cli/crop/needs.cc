@@ -1,24 +1,18 @@
 #include "cli/crop/needs.h"
 
-#include "runtime/model/model.h"
-#include "runtime/providers/native/variants.h"
-#include "schema/model_generated.h"
+#include "converter/emit/standalone/needs.h"
 
 namespace linnet::tools {
 
 Result<bool> AddNeeds(const std::string& path, std::set<std::string>& lines) {
   LINNET_ASSIGN(const auto model, LoadModel(path));
   LINNET_TRY(model->file->VerifyChecksum());
-  for (const Graph& graph : model->graphs) {
-    for (const Value& value : graph.values)
-      lines.insert(StrCat("dtype ", schema::EnumNameDataType(static_cast<schema::DataType>(value.tensor.dtype()))));
-    for (const Node& node : graph.nodes) {
-      lines.insert(StrCat("operator ", nnacl::NameOf(node.op->type)));
-      if (node.op->trains) lines.insert("training");
-      for (const char* variant : native::VariantsOf(graph, node)) lines.insert(StrCat("kernel ", variant));
-    }
+  const Needs needs = NeedsOf(*model);
+  for (const auto& [kind, names] :
+       {std::pair("dtype ", &needs.dtypes), {"operator ", &needs.operators}, {"kernel ", &needs.kernels}}) {
+    for (const std::string& name : *names) lines.insert(kind + name);
   }
-  if (model->training) lines.insert("training");
+  if (needs.trains) lines.insert("training");
   return model->training != nullptr;
 }
 

@@ -101,7 +101,7 @@ class Chain final : public Driven<drivers::Chain> {
       driver.rows = Partition(height, ways);
     } else {
       if (last.multiplies) band_rows = std::max(band_rows, CeilDiv(kPixelsToRepayWeights, geometry.x.output));
-      if (target.saves_memory) band_rows = CeilDiv(kPixelsOfSmallBand, geometry.x.output);
+      if (target.saves_memory) band_rows = CeilDiv(kPixelsOfSmallBand / kElementSize, geometry.x.output);
       if (SharesOutChannels(geometry, last.multiplies, ways)) channel_parts = ways;
       driver.rows = Partition(height, RoundUp(CeilDiv(height, band_rows), ways / channel_parts));
     }

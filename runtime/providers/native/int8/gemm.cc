@@ -39,9 +39,10 @@ std::unique_ptr<Kernel> MakeInt8Gemm(const Step& step, const Geometry& geometry,
   ReserveBytes(*kernel, driver.copies ? InputsUnder(y, band_rows) * layout.row + drivers::kPiece : 0);
   driver.windows = ReserveBytes(*kernel, gathers ? pixels * (padded_depth + drivers::kPiece) : 0);
   driver.row_sums = ReserveBytes(*kernel, call.optional_input(nnacl::kWeightZeroOperand) ? pixels * kElementSize : 0);
-  const bool needs_scratch = !target.saves_memory || pixels >= nnacl::kMicroTileRows;
+  // A microcontroller keeps a single row as bytes.
+  const bool has_tiles = !target.saves_memory || pixels >= nnacl::kMicroTileRows;
   driver.kernel_scratch =
-      ReserveBytes(*kernel, needs_scratch ? padded_depth * target.kernels->int8_scratch_per_depth : 0);
+      ReserveBytes(*kernel, padded_depth * (has_tiles ? target.kernels->int8_scratch_per_depth : 1));
   return kernel;
 }
 
