@@ -34,7 +34,12 @@ struct Elementwise {
   };
 
   // A float16 session's other types go to the float32 pass.
+#ifdef NNACL_STANDALONE
+  // A whole runtime has planned this, and so may copy.
+  static constexpr bool kTakesAnyType = true;
+#else
   static constexpr bool kTakesAnyType = kElementSize == 4 && kHasElementLoops;
+#endif
 
   void Run(const Frame& frame) const {
     frame.ForRanges(grid.cells(), [&](Index begin, Index end, Element* scratch) {
@@ -60,9 +65,11 @@ struct Elementwise {
     const TypedMatrix result = PlaceOf(frame, instruction.y, cell, scratch);
     const TypedBlock y{const_cast<void*>(result.data), result.element_size, result.row_stride, cell.rows, cell.columns};
     if (instruction.kind == Instruction::Kind::kCopy) return frame.all_kernels.CopyElements(inputs[0], y);
-    ElementLoop loop = instruction.loop;
-    if (!loop) frame.all_kernels.FindElementLoop(instruction.key, loop);
-    frame.all_kernels.MapElements(loop, inputs, instruction.operand_count, y);
+    if constexpr (kHasElementLoops) {
+      ElementLoop loop = instruction.loop;
+      if (!loop) frame.all_kernels.FindElementLoop(instruction.key, loop);
+      frame.all_kernels.MapElements(loop, inputs, instruction.operand_count, y);
+    }
   }
 
   void RunOnElements(const Frame& frame, const Instruction& instruction, const Grid::Cell& cell,

@@ -45,7 +45,7 @@ Footprint FootprintOf(const FamilyPlan& plan) {
 
 // Fitted to the MLPerf Tiny models, with g++ 12 at -O2.
 size_t EstimateCode(const Program& program) {
-  constexpr size_t kBytesPerDriver = 2500, kBytesPerOperator = 4000, kBytesPerLayer = 250;
+  constexpr size_t kBytesPerDriver = 2000, kBytesPerOperator = 10'000, kBytesPerLayer = 200;
   size_t layers = 0;
   for (const Call& call : program.calls) layers += call.labels.size();
   return kBytesPerDriver * program.headers.size() + kBytesPerOperator * program.reference_operators.size() +
@@ -53,8 +53,14 @@ size_t EstimateCode(const Program& program) {
 }
 
 // As cmake/Crop.cmake writes it.
-std::string KeptParts(const Model& model) {
-  const Needs needs = NeedsOf(model);
+std::string KeptParts(const Model& model, std::span<const FamilyPlan> plans) {
+  Needs needs = NeedsOf(model);
+  // These only keep rows of the table, and a plan has no rows but those that it needs.
+  needs.kernels.insert({"Winograd", "WinogradLine"});
+  for (const FamilyPlan& plan : plans) {
+    if (plan.program.has_element_loops) needs.operators.emplace("Cast");
+    if (plan.program.has_groups) needs.kernels.emplace("Grouped");
+  }
   std::string text = "/* What this model needs of nnacl/core/crop.h. */\n#define NNACL_TRAINING 0";
   for (const auto& [macro, prefix, names] : {std::tuple("OPERATORS", "PrimType_", &needs.operators),
                                              {"DTYPES", "DataType_", &needs.dtypes},
@@ -81,7 +87,7 @@ Compiled CompileOrThrow(const Model& model, const CompileOptions& options) {
     compiled.footprints.push_back(FootprintOf(plan));
   }
   compiled.files["nnacl/LICENSE"] = TextInFolder("LICENSE");
-  compiled.files["nnacl/kept.h"] = KeptParts(model);
+  compiled.files["nnacl/kept.h"] = KeptParts(model, plans);
   WriteOwnFiles(model, options.name, inputs, plans, weights, compiled);
   for (const Weights::Weight& weight : weights.all()) compiled.weight_bytes += weight.bytes.size();
   compiled.code_bytes = EstimateCode(plans[0].program);

@@ -41,6 +41,21 @@ std::optional<RowWindow> RowsOf(const Driver& driver) {
   }
 }
 
+template <typename Driver>
+void NoteOptionalParts(const Driver& driver, Program& program) {
+  if constexpr (std::is_same_v<Driver, Elementwise>) {
+    for (const auto& instruction : driver.program)
+      program.has_element_loops |= instruction.kind == Elementwise::Instruction::Kind::kLoop;
+  } else if constexpr (std::is_same_v<Driver, Resize>) {
+    program.has_element_loops |= driver.converts_bytes;
+  } else if constexpr (std::is_same_v<Driver, Chain>) {
+    for (const Layer& layer : driver.layers)
+      program.has_groups |= layer.geometry.groups > 1 && layer.geometry.group_channels() > 1;
+  } else if constexpr (std::is_same_v<Driver, Int8Window>) {
+    program.has_groups |= driver.layer.geometry.group_channels() > 1;
+  }
+}
+
 struct DriverType {
   const char* file;
   bool (*holds)(const Kernel& kernel);
@@ -58,6 +73,7 @@ constexpr DriverType In(const char* file) {
     const bool can_fail = !std::is_void_v<decltype(driver.Run(std::declval<Frame>()))>;
     call.statement = can_fail ? StrCat("if (", run, " != 0) return 1;") : run + ";";
     call.rows = RowsOf(driver);
+    NoteOptionalParts(driver, program);
   };
   return {file, [](const Kernel& kernel) { return dynamic_cast<const native::Driven<Driver>*>(&kernel) != nullptr; },
           describe};

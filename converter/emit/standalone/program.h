@@ -108,6 +108,8 @@ struct Program {
   // The headers of its drivers, and the operators that run on their reference kernels.
   std::set<std::string> headers;
   std::set<PrimType> reference_operators;
+  // Whether it has parts that a runtime which is cropped to the model might plan without.
+  bool has_element_loops = false, has_groups = false;
   // The state is the start of the arena.
   size_t state_size = 0, arena_size = 0;
 };

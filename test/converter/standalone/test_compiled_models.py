@@ -41,7 +41,7 @@ def test_int8_layers_give_the_same_bits_in_the_least_memory(tmp_path, seed):
     model.check(random_feeds(model.file, 3), tolerance=0)
 
 
-@pytest.mark.parametrize("name", ["silero_vad", "ultraface"])
+@pytest.mark.parametrize("name", ["silero_vad", "gtcrn", "yunet"])
 def test_a_trained_model(shared, tmp_path, name):
     feed = SHARED_FEEDS[name]()
     flags = [f"--input-shape={key}={','.join(map(str, x.shape))}" for key, x in feed.items() if x.shape]
