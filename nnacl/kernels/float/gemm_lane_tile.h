@@ -82,12 +82,20 @@ class LaneTile {
     }
     if (offsets_ != runs_end_) [[likely]] {
       if constexpr (kInOrder) {
-        this->AddRunsInOrder(offsets_, runs_end_);
+        this->template AddRunsInOrder<2>(offsets_, runs_end_);
       } else {
         AddRuns(offsets_, runs_end_);
       }
     }
-    for (const int32_t* offset = runs_end_; offset != offsets_end_; ++offset) AddSteps<1>(*offset);
+    const int32_t* offset = runs_end_;
+    if constexpr (kInOrder && !kIsFloat16) {
+      // As in a first layer, which reads a planar image.
+      if (offsets_end_ - offset >= kDepthRun) [[unlikely]] {
+        offset += (offsets_end_ - offset) & -kDepthRun;
+        this->template AddRunsInOrder<1>(runs_end_, offset);
+      }
+    }
+    for (; offset != offsets_end_; ++offset) AddSteps<1>(*offset);
     if constexpr (kAddsBiasLast) {
       Vec row[kVectors];
       LoadRow(row, bias);
@@ -153,10 +161,11 @@ class LaneTile {
 
 #ifdef NNACL_SIMD_HAS_SPLIT_LOADS
   // Each multiply-add has at most one load or insert beside it. While a vector of weights is used, the next is
-  // completed and the one after it begun. Inputs come in pairs of steps, each loaded during the pair before. The last
-  // run loads its own start again, so as to read nothing beyond the operands.
+  // completed and the one after it begun. Inputs come in spans of one or two neighbouring steps, each loaded during the
+  // span before. The last run loads its own start again, so as to read nothing beyond the operands.
+  template <int kSpan>
   NNACL_INLINE void AddRunsInOrder(const int32_t* offset, const int32_t* stop) {
-    constexpr int kCount = kDepthRun * kVectors, kPerPair = 2 * kVectors, kPairBytes = 2 * sizeof(Element);
+    constexpr int kCount = kDepthRun * kVectors, kPerSpan = kSpan * kVectors, kSlots = kPerSpan * (kRows - 3);
     const Element* rows[kDepthRun + 2]{b_, b_ + b_stride_};
     Vec weights[kCount + 2], x[2][kRows];
     uint64_t high = 0;
@@ -167,7 +176,7 @@ class LaneTile {
       return static_cast<int>(index % kVectors * kLanes % kPanel * sizeof(Element));
     };
     int64_t at = *offset * int64_t{sizeof(Element)};
-    NNACL_UNROLL for (int r = 0; r < kRows; ++r) x[0][r] = LoadLanes<2>(a_[r], at);
+    NNACL_UNROLL for (int r = 0; r < kRows; ++r) x[0][r] = LoadLanes<kSpan>(a_[r], at);
     weights[0] = LoadAgain<0>(rows[0]);
     weights[1] = LoadLowHalf<kOffsetOf(1)>(panel_of(1));
     high = LoadHighHalf<kOffsetOf(1)>(panel_of(1));
@@ -180,24 +189,30 @@ class LaneTile {
       rows[kDepthRun + 1] = rows[kDepthRun] + b_stride_;
       FetchAhead(kDepthRun);
       Unrolled<kCount>(NNACL_WITH_INDEX(kIndex) {
-        constexpr int kPair = kIndex / kPerPair;
+        constexpr int kSet = kIndex / kPerSpan % 2, kNextStep = (kIndex / kPerSpan + 1) * kSpan;
+        if (kIndex % kPerSpan == 0)
+          at = kNextStep == kDepthRun ? next_at
+               : kSpan == 1           ? offset[kNextStep - kDepthRun] * int64_t{sizeof(Element)}
+                                      : at + kSpan * int64_t{sizeof(Element)};
         NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
-          AccumulateLane<kIndex / kVectors % 2>(sums_[r][kIndex % kVectors], weights[kIndex], x[kPair][r]);
+          AccumulateLane<kIndex / kVectors % kSpan>(sums_[r][kIndex % kVectors], weights[kIndex], x[kSet][r]);
           if (r == 0) weights[kIndex + 2] = LoadLowHalf<kOffsetOf(kIndex + 2)>(panel_of(kIndex + 2));
           if (r == 0) InsertHighHalf(weights[kIndex + 1], high);
           if (r == 2) high = LoadHighHalf<kOffsetOf(kIndex + 2)>(panel_of(kIndex + 2));
-          if (const int input = kIndex % kPerPair * (kRows - 3) + r - 3; r >= 3 && input < kRows)
-            x[1 - kPair][input] = LoadLanes<2>(a_[input], kPair == 0 ? at + kPairBytes : next_at);
+          NNACL_UNROLL for (int input = 0; input < kRows; ++input) {
+            if (r >= 3 && input % kSlots == kIndex % kPerSpan * (kRows - 3) + r - 3)
+              x[1 - kSet][input] = LoadLanes<kSpan>(a_[input], at);
+          }
         }
       });
       weights[0] = weights[kCount];
       weights[1] = weights[kCount + 1];
       rows[0] = rows[kDepthRun];
-      at = next_at;
     } while (offset != stop);
   }
 #else
   // Nothing calls it, but clang looks the name up.
+  template <int kSpan>
   void AddRunsInOrder(const int32_t* offset, const int32_t* stop);
 #endif
 

@@ -21,8 +21,8 @@ void WinogradWeightRow(Panels weights, int64_t channels, int64_t depth, int64_t 
     for (int64_t n = 0; row == kRow && n < columns; n += kPanel, points += depth * kPanel) {
       const Element* panel = ColumnOf(weights, n);
       for (int64_t at = 0; at < depth * kPanel; at += kLanes) {
-        const Line<kIn> line = TransformWeightRow<kRow>(panel + at, tap_stride);
-        NNACL_UNROLL for (int j = 0; j < kIn; ++j) Store(points + j * point_stride + at, line.at[j]);
+        ForEachWeightPoint(WeightRow<kRow>(panel + at, tap_stride),
+                           [&](int j, Vec point) { Store(points + j * point_stride + at, point); });
       }
     }
   });

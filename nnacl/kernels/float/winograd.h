@@ -44,6 +44,34 @@ NNACL_INLINE Line<kOut> TransformOutput(const Line<kIn>& line) {
 }
 #else
 // At the points 0, +-1, +-2 and infinity.
+#ifdef __aarch64__
+template <int kLane>
+NNACL_INLINE Vec AddProductByLane(Vec sum, Vec a, Vec lanes) {
+  asm("fmla %0.4s, %1.4s, %2.s[%3]" : "+w"(sum) : "w"(a), "w"(lanes), "i"(kLane));
+  return sum;
+}
+
+// A multiply-add overwrites its addend, so each point is used before the next is made of it. That takes no copy.
+template <typename Use>
+NNACL_INLINE void ForEachWeightPoint(const Line<kTaps>& line, const Use& use) {
+  constexpr Vec kFactors{3, 2, -4, 0};
+  const auto& [g0, g1, g2] = line.at;
+  use(std::integral_constant<int, 5>(), g2);
+  use(std::integral_constant<int, 0>(), g0);
+  Vec point = g0 + g2;
+  use(std::integral_constant<int, 1>(), point + g1);
+  use(std::integral_constant<int, 2>(), point - g1);
+  point = AddProductByLane<1>(AddProductByLane<0>(point, g2, kFactors), g1, kFactors);
+  use(std::integral_constant<int, 3>(), point);
+  use(std::integral_constant<int, 4>(), AddProductByLane<2>(point, g1, kFactors));
+}
+
+NNACL_INLINE Line<kIn> TransformWeights(const Line<kTaps>& line) {
+  Line<kIn> points;
+  ForEachWeightPoint(line, [&](int index, Vec point) { points.at[index] = point; });
+  return points;
+}
+#else
 NNACL_INLINE Line<kIn> TransformWeights(const Line<kTaps>& line) {
   const auto& [g0, g1, g2] = line.at;
   const Vec even1 = g0 + g2, even2 = Fma(g2, Splat(4), g0);
@@ -51,6 +79,7 @@ NNACL_INLINE Line<kIn> TransformWeights(const Line<kTaps>& line) {
   if constexpr (kHasLaneTiles) return {{g0, even1 + g1, even1 - g1, even2 + (g1 + g1), even2 - (g1 + g1), g2}};
   return {{g0, even1 + g1, even1 - g1, Fma(g1, Splat(2), even2), Fma(g1, Splat(-2), even2), g2}};
 }
+#endif
 
 NNACL_INLINE Line<kIn> TransformInput(const Line<kIn>& line) {
   const auto& [d0, d1, d2, d3, d4, d5] = line.at;
@@ -73,15 +102,30 @@ NNACL_INLINE Line<kOut> TransformOutput(const Line<kIn>& line) {
 
 #endif
 
-// One row of the points of a vector of filters.
+#if defined(NNACL_FLOAT16) || !defined(__aarch64__)
+// Calls `use(index, point)`. The outer points are taps as they are. The others come in pairs, and a fused GEMM has room
+// for only one pair at a time.
+template <typename Use>
+NNACL_INLINE void ForEachWeightPoint(Line<kTaps> line, const Use& use) {
+  Unrolled<kIn>(NNACL_WITH_INDEX(kStep) {
+    constexpr int kPoint = (kStep + kIn - 1) % kIn;
+#ifdef __aarch64__
+    if (kStep % 2 == 0) asm volatile("" : "+w"(line.at[0]), "+w"(line.at[1]), "+w"(line.at[2]));
+#endif
+    use(std::integral_constant<int, kPoint>(), TransformWeights(line).at[kPoint]);
+  });
+}
+#endif
+
+// One row of the points of a vector of filters, before its own transform.
 template <int kRow>
-NNACL_INLINE Line<kIn> TransformWeightRow(const Element* taps, int64_t tap_stride) {
+NNACL_INLINE Line<kTaps> WeightRow(const Element* taps, int64_t tap_stride) {
   Line<kTaps> row;
   NNACL_UNROLL for (int j = 0; j < kTaps; ++j) {
     const auto tap = [&](int i) { return Load(taps + (i * kTaps + j) * tap_stride); };
     row.at[j] = TransformWeights({{tap(0), tap(1), tap(2)}}).at[kRow];
   }
-  return TransformWeights(row);
+  return row;
 }
 
 // Transforms the columns of a square that `load(row, column)` reads, then its rows, for `store(row, column, value)`.

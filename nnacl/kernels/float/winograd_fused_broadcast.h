@@ -19,7 +19,7 @@ NNACL_INLINE void MultiplyGroup(const Element* weights, int64_t channels, const 
          ++inputs, taps += kPanel, ahead += ahead_step) {
       __builtin_prefetch(ahead, 0, 2);
       __builtin_prefetch(ahead + kPanel, 0, 2);
-      const Line<kIn> points = TransformWeightRow<kRow>(taps, tap_stride);
+      const Line<kIn> points = TransformWeights(WeightRow<kRow>(taps, tap_stride));
       NNACL_UNROLL for (int j = 0; j < kIn; ++j) {
         NNACL_UNROLL for (int t = 0; t < kWinogradGroup; ++t) sums[j][t] =
             Fma(Splat(inputs[(j * kWinogradGroup + t) * kPanel]), points.at[j], sums[j][t]);

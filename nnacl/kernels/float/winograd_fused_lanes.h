@@ -35,8 +35,10 @@ inline void TransformColumns(const Element* taps, int64_t tap_stride, int64_t ch
     for (int64_t c = 0; c < channels; ++c, from += kPanel, to += kTaps * kLanes) {
       NNACL_UNROLL for (int v = 0; v < kPanel / kLanes; ++v) {
         const auto tap = [&](int i) { return Load(from + i * kTaps * tap_stride + v * kLanes); };
-        const Line<kIn> column = TransformWeights({{tap(0), tap(1), tap(2)}});
-        NNACL_UNROLL for (int i = 0; i < kIn; ++i) Store(to + (v * kIn + i) * kHalfTransformedRow, column.at[i]);
+        ForEachWeightPoint({{tap(0), tap(1), tap(2)}}, [&](int i, Vec point) {
+          Store(to + (v * kIn + i) * kHalfTransformedRow, point);
+          ReadsMemory();
+        });
       }
     }
   }
@@ -65,14 +67,13 @@ inline void TransformColumns(const Element* taps, int64_t tap_stride, int64_t ch
       __builtin_prefetch(ahead, 0, 2);
       Line<kTaps> row;
       LoadRow(row.at, weights);
-      Unrolled<kIn>(NNACL_WITH_INDEX(kStep) {
-        // The outer points are taps as they are. The others come in pairs, and only one pair has room at a time.
-        constexpr int kPoint = (kStep + kIn - 1) % kIn;
-        if (kStep % 2 == 0) asm volatile("" : "+w"(row.at[0]), "+w"(row.at[1]), "+w"(row.at[2]));
-        const Vec point = TransformWeights(row).at[kPoint];
-        const Vec tiles = LoadLanes<kWinogradGroup>(at, kPoint * kWinogradGroup * kPanel * sizeof(Element));
-        Unrolled<kWinogradGroup>(NNACL_WITH_INDEX(kTile) { AccumulateLane<kTile>(sums[kPoint][kTile], point, tiles); });
-      });
+      ForEachWeightPoint(
+          row, [&](auto index, Vec point) __attribute__((always_inline)) {
+            constexpr int kPoint = decltype(index)::value;
+            const Vec tiles = LoadLanes<kWinogradGroup>(at, kPoint * kWinogradGroup * kPanel * sizeof(Element));
+            Unrolled<kWinogradGroup>(
+                NNACL_WITH_INDEX(kTile) { AccumulateLane<kTile>(sums[kPoint][kTile], point, tiles); });
+          });
     }
   }
   if (adds && kIsFloat16) for_each([](const Element* from, Vec& sum) { sum += Load(from); });
