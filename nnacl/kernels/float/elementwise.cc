@@ -5,14 +5,14 @@ namespace nnacl::NNACL_TIER {
 namespace {
 
 // A formula of three takes the old `y` last.
-template <bool kRepeatsA, bool kRepeatsB, typename Formula>
-NNACL_INLINE void MapRows(Matrix a, Matrix b, Block y, Formula formula) {
+template <typename RepeatsA, typename RepeatsB, typename Formula>
+NNACL_INLINE void MapRows(RepeatsA repeats_a, RepeatsB repeats_b, Matrix a, Matrix b, Block y, Formula formula) {
   for (; y.rows > 0; --y.rows, a.data += a.row_stride, b.data += b.row_stride, y.data += y.row_stride) {
     const Vec first_a = Splat(*a.data), first_b = Splat(*b.data);
     int64_t done = 0;
 #if defined(__aarch64__) && !defined(NNACL_SMALL)
     // With one operation for each vector, the loop itself would take half of the time.
-    if constexpr (!kRepeatsA && !kRepeatsB && std::is_invocable_v<Formula, Vec, Vec>) {
+    if constexpr (!RepeatsA() && !RepeatsB() && std::is_invocable_v<Formula, Vec, Vec>) {
       ReadsMemory();
       for (; done + 4 * kLanes <= y.columns; done += 4 * kLanes) {
         Vec left[4], right[4];
@@ -26,8 +26,8 @@ NNACL_INLINE void MapRows(Matrix a, Matrix b, Block y, Formula formula) {
 #endif
     ForEachVector(y.columns - done, [&](int64_t index, auto part) {
       const int64_t i = done + index;
-      const Vec left = kRepeatsA ? first_a : Load(a.data + i, part),
-                right = kRepeatsB ? first_b : Load(b.data + i, part);
+      const Vec left = repeats_a ? first_a : Load(a.data + i, part),
+                right = repeats_b ? first_b : Load(b.data + i, part);
       if constexpr (std::is_invocable_v<Formula, Vec, Vec>) {
         Store(y.data + i, formula(left, right), part);
       } else {
@@ -40,25 +40,40 @@ NNACL_INLINE void MapRows(Matrix a, Matrix b, Block y, Formula formula) {
 template <typename Formula>
 [[gnu::noinline]] void MapTwo(const Matrix& a, const Matrix& b, const Block& whole, Formula formula) {
   const Block y = Flattened(whole, a, b);
-  if (a.column_stride != 0)
-    return b.column_stride != 0 ? MapRows<false, false>(a, b, y, formula) : MapRows<false, true>(a, b, y, formula);
-  b.column_stride != 0 ? MapRows<true, false>(a, b, y, formula) : MapRows<true, true>(a, b, y, formula);
+  const auto map = [&](auto repeats_a, auto repeats_b) __attribute__((always_inline)) {
+    MapRows(repeats_a, repeats_b, a, b, y, formula);
+  };
+  constexpr std::false_type kNo;
+  if (a.column_stride != 0 && b.column_stride != 0) return map(kNo, kNo);
+#ifdef NNACL_SMALL
+  map(a.column_stride == 0, b.column_stride == 0);
+#else
+  constexpr std::true_type kYes;
+  if (a.column_stride != 0) return map(kNo, kYes);
+  b.column_stride != 0 ? map(kYes, kNo) : map(kYes, kYes);
+#endif
 }
 
 }  // namespace
 
-#define NNACL_OF_TWO(formula) return MapTwo(left, right, y, [](Vec a, Vec b) { return formula; })
+#define NNACL_OF_TWO(is_kept, formula)                                                 \
+  if constexpr (is_kept) MapTwo(left, right, y, [](Vec a, Vec b) { return formula; }); \
+  return
 
 void Map(Function function, const Matrix& left, const Matrix& right, const Block& y) {
+  // With the operators whose tuned kernels call them.
+  constexpr bool kSubtracts = kAnyEnabled<PrimType_SubFusion, PrimType_AssignSub, PrimType_Softmax, PrimType_LogSoftmax,
+                                          PrimType_GroupNormFusion>;
+  constexpr bool kDivides = kAnyEnabled<PrimType_DivFusion, PrimType_Softmax, PrimType_LRN>;
   // clang-format off
   switch (function) {
-    case Function::kAdd:        NNACL_OF_TWO(a + b);
-    case Function::kSubtract:   NNACL_OF_TWO(a - b);
-    case Function::kMultiply:   NNACL_OF_TWO(a * b);
-    case Function::kDivide:     NNACL_OF_TWO(a / b);
-    case Function::kMaximum:    NNACL_OF_TWO(Larger(a, b));
-    case Function::kMinimum:    NNACL_OF_TWO(Smaller(a, b));
-    case Function::kPRelu:      NNACL_OF_TWO(a < Vec{} ? a * b : a);
+    case Function::kAdd:        NNACL_OF_TWO(true, a + b);
+    case Function::kSubtract:   NNACL_OF_TWO(kSubtracts, a - b);
+    case Function::kMultiply:   NNACL_OF_TWO(true, a * b);
+    case Function::kDivide:     NNACL_OF_TWO(kDivides, a / b);
+    case Function::kMaximum:    NNACL_OF_TWO(Enabled(PrimType_Maximum), Larger(a, b));
+    case Function::kMinimum:    NNACL_OF_TWO(Enabled(PrimType_Minimum), Smaller(a, b));
+    case Function::kPRelu:      NNACL_OF_TWO(true, a < Vec{} ? a * b : a);
     case Function::kAccumulate: return MapTwo(left, right, y, [](Vec a, Vec b, Vec sum) { return Fma(a, b, sum); });
     default:                    return MapElementary(function, left, y);
   }
