@@ -51,6 +51,13 @@ NNACL_LOCAL(memcmp, static int Compare(const void* a, const void* b, size_t size
 
 NNACL_LOCAL(bcmp, static int Differ(const void* a, const void* b, size_t size)) { return Compare(a, b, size); }
 
+NNACL_LOCAL(memchr, static const void* FindByte(const void* from, int value, size_t size)) {
+  for (const auto* at = static_cast<const unsigned char*>(from); size > 0; --size, ++at, KeepLoop()) {
+    if (*at == static_cast<unsigned char>(value)) return at;
+  }
+  return nullptr;
+}
+
 NNACL_LOCAL(strlen, static size_t LengthOf(const char* text)) {
   size_t length = 0;
   for (; text[length] != 0; ++length) KeepLoop();

@@ -15,6 +15,10 @@
 #pragma clang diagnostic ignored "-Wunused-const-variable"
 #pragma clang diagnostic ignored "-Wpointer-bool-conversion"
 #else
+#ifndef __OPTIMIZE__
+// Or too few registers are left for the kernels' assembly.
+#pragma GCC optimize("O1")
+#endif
 #pragma GCC optimize("fp-contract=off", "no-math-errno", "no-exceptions")
 #undef __cpp_exceptions
 #undef __EXCEPTIONS

@@ -51,6 +51,13 @@ def test_other_int8_layers_give_the_runtimes_bits(tmp_path, seed, cpu):
     model.check(random_feeds(model.file, 3), tolerance=0)
 
 
+@pytest.mark.parametrize("cpu", CPUS)
+def test_a_debug_build_does_too(tmp_path, cpu):
+    target = board(cpu)
+    model = Compiled(int8_network(0), tmp_path).build(target._replace(flags=(*target.flags, "-O0", "-fno-exceptions")))
+    model.check(random_feeds(model.file, 1), tolerance=0)
+
+
 @pytest.mark.parametrize("cpu", ["cortex-m3", "cortex-m55"])
 def test_a_float_model_with_state_runs_too(shared, tmp_path, cpu):
     model = Compiled(shared / "models/tflite/mnist_lstm.tflite", tmp_path).build(board(cpu))

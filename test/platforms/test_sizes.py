@@ -1,4 +1,4 @@
-"""The size of the AArch64 library, whole and cropped."""
+"""The size of the AArch64 library, whole and cropped, and of compiled models."""
 
 import re
 import subprocess
@@ -6,10 +6,11 @@ import subprocess
 import numpy as np
 import pytest
 from cases import Case, case_of, real_case
+from standalone import Compiled, aarch64, assert_no_names_clash, int8_network, random_feeds
 
 import linnet
 from harness import ROOT, command, convert, noise
-from real_models import SHARED_FEEDS, ZOO
+from real_models import SHARED_FEEDS, ZOO, zoo_folder
 from tracing import conv, op, trace, weights
 
 SYSROOT = ROOT / "build-sysroots/arm64/usr/lib/aarch64-linux-gnu"
@@ -117,3 +118,24 @@ def test_cropped_for_other_models_it_runs_them(tmp_path):
     _, runner = cropped("others", cases, tmp_path)
     for case in cases:
         case.run(tmp_path, *runner)
+
+
+@pytest.mark.parametrize(
+    ("flag", "cpu"), [("armv8-a", "cortex-a53"), ("armv8.2-a+dotprod", "cortex-a76"), ("armv8.6-a", "max")]
+)
+def test_compiled_int8_layers_give_the_runtimes_bits(tmp_path, flag, cpu):
+    model = Compiled(int8_network(1), tmp_path).build(aarch64(flag, cpu))
+    model.check(random_feeds(model.file, 2), tolerance=0)
+
+
+def test_compiled_mobilenet_is_within_its_limit(tmp_path):
+    folder = zoo_folder("mobilenet_v2")
+    model = Compiled(folder / "model.onnx", tmp_path).build(aarch64("armv8-a", "cortex-a53"))
+    print(f"Compiled, mobilenet_v2 has {model.code_bytes} bytes of code.")
+    assert model.code_bytes <= 60_000
+    model.assert_bare()
+    model.check([dict(np.load(folder / "inputs.npz"))])
+
+
+def test_any_sources_fit_into_one_compiled_unit(tmp_path):
+    assert_no_names_clash(tmp_path, aarch64("armv8.6-a", "max"))

@@ -15,10 +15,13 @@ from tracing import op, trace
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 MATHS = (
     r"(a?(sin|cos|tan)h?|atan2|sincos|exp2?|expm1|log(1p|2|10)?|pow|sqrt|hypot|erfc?"
-    r"|fmod|fma|floor|ceil|trunc|l?round|l?l?rint|nearbyint|ldexp|frexp|scalbn|fmin|fmax)f?"
+    r"|copysign|fmod|fma|floor|ceil|trunc|l?round|l?l?rint|nearbyint|ldexp|frexp|scalbn|fmin|fmax)f?"
 )
 # The compiler's own helpers, for what a CPU has no instruction for.
-HELPERS = r"_GLOBAL_OFFSET_TABLE_|__stack_chk_(fail|guard)|__aeabi_([dfil]\w+|u[il]\w+)|__u?(div|mod)ti3"
+HELPERS = (
+    r"_GLOBAL_OFFSET_TABLE_|__stack_chk_(fail|guard)|__aeabi_([dfil]\w+|u[il]\w+)"
+    r"|__u?(div|mod)ti3|__popcount[sd]i2|__muldc3"
+)
 
 
 class Target(NamedTuple):
@@ -32,6 +35,17 @@ class Target(NamedTuple):
 PORTABLE = Target(("-O1",))
 LEAST_MEMORY = Target(("-O1", "-DNET_LEAST_MEMORY"))
 NATIVE = Target(("-O2", "-march=native"))
+
+
+def aarch64(architecture, cpu):
+    flags = (
+        "-O2",
+        f"-march={architecture}",
+        "-fno-exceptions",
+        "-fno-unwind-tables",
+        "-fno-asynchronous-unwind-tables",
+    )
+    return Target(flags, "aarch64-linux-gnu-", launcher=("qemu-aarch64", "-cpu", cpu, "-L", "/usr/aarch64-linux-gnu"))
 
 
 def board(cpu):
@@ -51,6 +65,30 @@ def call(folder, *words):
     )
     assert result.returncode == 0, result.stdout + result.stderr
     return result
+
+
+def assert_no_names_clash(folder, target):
+    """A plan may include any two of nnacl's sources in one unit, where their anonymous namespaces are the same."""
+    is_micro = "-DNNACL_MICRO" in target.flags
+    left_out = "/(training|text)/|box|custom|hashing|" + (
+        "kernels/int8/(?!elementwise|flags)" if is_micro else "/micro/"
+    )
+    kernels, operators = (
+        [path for path in sorted(ROOT.glob(pattern)) if not re.search(left_out, str(path.relative_to(ROOT)))]
+        for pattern in ("nnacl/kernels/*/**/*.cc", "nnacl/ops/**/*.cc")
+    )
+    headers = {
+        name for path in ROOT.glob("nnacl/**/*.[ch]*") for name in re.findall(r"#include <([a-z_]+)>", path.read_text())
+    }
+    own = [*kernels, *(["nnacl/standalone/operators.h", *operators] if is_micro else [])]
+    lines = [
+        '#include "nnacl/standalone/prelude.h"',
+        *(f"#include <{name}>" for name in sorted(headers)),
+        "namespace {",
+    ]
+    (folder / "all.cc").write_text("\n".join([*lines, *(f'#include "{path}"' for path in own), "}"]))
+    paths = [f"-I{ROOT}", f"-I{ROOT}/build/generated/include"]
+    call(folder, target.prefix + "g++", "-std=c++20", "-fsyntax-only", "-w", *target.flags, *paths, "all.cc")
 
 
 class Run(NamedTuple):

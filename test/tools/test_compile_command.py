@@ -49,7 +49,7 @@ def test_a_folder_with_other_files_stays_as_it_is(tmp_path, source, is_ours):
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize("name", ["", "2net", "my-net", "a b", "../x", "né", "x);", "math"])
+@pytest.mark.parametrize("name", ["", "2net", "my-net", "a b", "../x", "né", "x);", "math", "features"])
 def test_the_name_is_a_c_identifier(tmp_path, source, name):
     assert "the name" in refusal("linnet", "compile", source(), "-o", tmp_path / "out", "--name", name)
     assert not (tmp_path / "out").exists()

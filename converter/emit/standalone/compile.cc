@@ -109,7 +109,8 @@ Status CheckName(const std::string& name) {
   // CMake keeps the first ones for itself, and NAME.h would hide a header of the C library.
   constexpr std::string_view kTaken =
       " all clean help install package test preinstall edit_cache rebuild_cache m assert complex ctype errno fenv "
-      "float inttypes limits locale math signal stddef stdint stdio stdlib string time wchar ";
+      "float inttypes limits locale math signal stddef stdint stdio stdlib string time wchar alloca endian "
+      "features malloc memory newlib picolibc stdalign stdarg stdbool strings uchar unistd wctype ";
   if (kTaken.find(" " + name + " ") != kTaken.npos)
     return Error(Code::kInvalidArgument, "the name ", Quoted(name), " is that of a target of CMake or a header of C");
   return {};

@@ -151,13 +151,14 @@ Selection SelectSources(const Program& program, bool is_micro) {
   Closure kernels({std::begin(kKernelFolders) + (is_micro ? 0 : 1), std::end(kKernelFolders)}, selection);
   std::vector<std::string> headers(program.headers.begin(), program.headers.end());
   headers.emplace_back("nnacl/standalone/run.h");
-  const std::vector<std::string> first{
-      "nnacl/standalone/libc.h", is_micro ? "nnacl/simd/micro.h" : "nnacl/kernels/tier.h", "nnacl/kernels/table.cc"};
+  const std::vector<std::string> first{"nnacl/standalone/libc.h", "nnacl/core/dtype.cc",
+                                       is_micro ? "nnacl/simd/micro.h" : "nnacl/kernels/tier.h",
+                                       "nnacl/kernels/table.cc"};
   for (const std::vector<std::string>* paths : {&first, &std::as_const(headers)}) {
     for (const std::string& path : *paths) kernels.Add(path);
   }
   selection.files.emplace("nnacl/standalone/prelude.h");
-  kernels.sources.erase(first.back());
+  for (const std::string& path : first) kernels.sources.erase(path);
   selection.units = first;
   selection.units.insert(selection.units.end() - 1, kernels.sources.begin(), kernels.sources.end());
   selection.units.insert(selection.units.end(), headers.begin(), headers.end());
@@ -165,8 +166,8 @@ Selection SelectSources(const Program& program, bool is_micro) {
   if (program.reference_operators.empty()) return selection;
 
   // The registries and the messages stay behind.
-  constexpr std::string_view kOperatorFolders[]{"nnacl/core/attribute", "nnacl/core/call",   "nnacl/core/dtype",
-                                                "nnacl/core/strided",   "nnacl/core/tensor", "nnacl/ops/"};
+  constexpr std::string_view kOperatorFolders[]{"nnacl/core/attribute", "nnacl/core/call", "nnacl/core/strided",
+                                                "nnacl/core/tensor", "nnacl/ops/"};
   Closure operators(kOperatorFolders, selection);
   for (const char* path : {"nnacl/standalone/operators.h", "nnacl/standalone/reference.h"}) {
     operators.Add(path);

@@ -12,11 +12,11 @@ constexpr int kRowsPerTile = kVectorsPerPanel == 1 ? 8 : 4;
 enum class Codes : uint8_t { kInt4, kNarrowInt8, kInt8 };
 
 template <int kRows>
-using Sums = Bits[kRows][kVectorsPerPanel];
+using TileSums = Bits[kRows][kVectorsPerPanel];
 
 // Adds the products of four elements of each row with the codes that `codes_of(v)` gives.
 template <typename Products, int kRows, typename CodesOf>
-NNACL_INLINE void AddGroup(Sums<kRows>& sums, const int8_t* x, int64_t stride, const CodesOf& codes_of) {
+NNACL_INLINE void AddGroup(TileSums<kRows>& sums, const int8_t* x, int64_t stride, const CodesOf& codes_of) {
   NNACL_UNROLL for (int pass = 0; pass < Products::kPasses; ++pass) {
     Bits codes[kVectorsPerPanel];
     NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) codes[v] = Products::Unsigned(codes_of(v), pass);
@@ -31,7 +31,7 @@ NNACL_INLINE void AddGroup(Sums<kRows>& sums, const int8_t* x, int64_t stride, c
 
 // Codes of 4 bits are the same signed or not, so they need no offset.
 template <int kRows>
-NNACL_INLINE void AddInt4(Sums<kRows>& sums, const int8_t* x, int64_t stride, const uint8_t* weights) {
+NNACL_INLINE void AddInt4(TileSums<kRows>& sums, const int8_t* x, int64_t stride, const uint8_t* weights) {
   NNACL_UNROLL for (int k = 0; k < kBlockRun; k += 16) {
     Bits rows[kRows];
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = LoadBits(x + r * stride + k);
@@ -52,7 +52,7 @@ NNACL_INLINE void AddInt4(Sums<kRows>& sums, const int8_t* x, int64_t stride, co
 }
 
 template <int kRows>
-NNACL_INLINE void AddSixteenInt8(Sums<kRows>& sums, const int8_t* x, int64_t stride, const uint8_t* weights) {
+NNACL_INLINE void AddSixteenInt8(TileSums<kRows>& sums, const int8_t* x, int64_t stride, const uint8_t* weights) {
   Bits rows[kRows];
   NNACL_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = LoadBits(x + r * stride);
   Unrolled<4>(NNACL_WITH_INDEX(kGroup) {
@@ -76,13 +76,13 @@ struct Int4Dot : Int8Dot<true> {
 #endif
 
 template <int kRows>
-NNACL_INLINE void AddInt4(Sums<kRows>& sums, const int8_t* x, int64_t stride, const uint8_t* weights) {
+NNACL_INLINE void AddInt4(TileSums<kRows>& sums, const int8_t* x, int64_t stride, const uint8_t* weights) {
 #ifdef NNACL_SIMD_HAS_INT8_PAIRS
   using Products = Int4Dot;
-  Sums<kRows> run{};
+  TileSums<kRows> run{};
 #else
   using Products = Int8Dot<true>;
-  Sums<kRows>& run = sums;
+  TileSums<kRows>& run = sums;
 #endif
   NNACL_UNROLL for (int group = 0; group < kBlockRun / 4; ++group) {
     const uint8_t* row = weights + group / 2 * kPanelRowBytes;
@@ -100,8 +100,8 @@ NNACL_INLINE void AddInt4(Sums<kRows>& sums, const int8_t* x, int64_t stride, co
 #endif  // NNACL_SIMD_HAS_INT8_LANES
 
 template <Codes kCodes, int kRows>
-[[gnu::noinline]] void Tile(const QuantizedRows& x, int64_t row, const QuantizedPanels& b, int64_t panel,
-                            float* results) {
+[[gnu::noinline]] void BlockTile(const QuantizedRows& x, int64_t row, const QuantizedPanels& b, int64_t panel,
+                                 float* results) {
   using Products = Int8Dot<kCodes != Codes::kInt8>;
   const BlockParameters parameters(b, panel);
   const uint8_t* weights = b.codes + panel * b.code_stride;
@@ -109,7 +109,7 @@ template <Codes kCodes, int kRows>
   const QuantizedRows::Summary* summaries = x.summaries + row * x.blocks;
   Vec totals[kRows][kVectorsPerPanel]{};
   for (int64_t block = 0, k = 0; block < x.blocks; ++block) {
-    Sums<kRows> sums;
+    TileSums<kRows> sums;
     // Weights of 4 bits count from 0.
     constexpr int32_t kOrigin = kCodes == Codes::kInt4 ? 0 : Products::kOrigin;
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
@@ -177,7 +177,7 @@ template <Codes kCodes>
   ReadsMemory();
   for (uint64_t block = 0; codes != last; ++block) {
     const Vec summary = LoadLanes<2>(summaries, block * sizeof *summaries);
-    Sums<1> sums;
+    TileSums<1> sums;
     NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) {
       const Bits zeros = kCodes != Codes::kInt4 ? shared_zeros
                                                 : PickBytes(zero_points + block / 4 * kPanelRowBytes + v * sizeof(Bits),
@@ -210,7 +210,7 @@ NNACL_INLINE int64_t NextTile(const QuantizedRows& x, int64_t row, int64_t end, 
   if constexpr (kRows > 1) {
     if (end - row < kRows) return NextTile<kCodes, kRows / 2>(x, row, end, b, panel, results);
   }
-  auto* tile = Tile<kCodes, kRows>;
+  auto* tile = BlockTile<kCodes, kRows>;
 #ifdef NNACL_SIMD_HAS_INT8_LANES
   if (kRows == 1 && HasShortBlocks(b) && (kCodes == Codes::kInt4) == (b.zero_points != nullptr)) tile = OneRow<kCodes>;
 #endif

@@ -22,7 +22,7 @@ struct Columns {
   Vec scales[kTileVectors], biases[kTileVectors];
 };
 
-struct Strip {
+struct LaneStrip {
   const Int8GemmArgs& gemm;
   const int8_t* b;
   // The tiles share the work of fetching the next strip.
@@ -44,7 +44,7 @@ struct Strip {
 template <int kRows, int kVectors>
 class Tile {
  public:
-  NNACL_INLINE Tile(const Strip& strip, int64_t row)
+  NNACL_INLINE Tile(const LaneStrip& strip, int64_t row)
       : strip_(strip),
         a_start_(strip.gemm.a),
         row_offsets_(strip.gemm.row_offsets ? strip.gemm.row_offsets + row : nullptr),
@@ -171,7 +171,7 @@ class Tile {
     b_ += kGroups * kPanelRowBytes;
   }
 
-  const Strip& strip_;
+  const LaneStrip& strip_;
   Bits sums_[kRows][kVectors];
   const uint8_t* const a_start_;
   const int32_t* row_offsets_;
@@ -186,7 +186,7 @@ class Tile {
 
 // Does as many whole tiles as there are from `row` up to `end`, and returns the next row.
 template <int kRows, int kVectors, bool kMatrices = false>
-[[gnu::noinline]] int64_t Tiles(Strip& strip, int64_t row, int64_t end) {
+[[gnu::noinline]] int64_t Tiles(LaneStrip& strip, int64_t row, int64_t end) {
   Tile<kRows, kVectors> tile(strip, row);
   ReadsMemory();
   for (; row + kRows <= end; row += kRows) {
@@ -204,7 +204,7 @@ template <int kRows, int kVectors, bool kMatrices = false>
 }
 
 template <int kVectors>
-void AllTiles(Strip& strip, int64_t row, int64_t end, [[maybe_unused]] bool uses_matrices) {
+void AllTiles(LaneStrip& strip, int64_t row, int64_t end, [[maybe_unused]] bool uses_matrices) {
 #ifdef NNACL_SIMD_HAS_INT8_MATRICES
   if (uses_matrices) row = Tiles<4, kVectors, true>(strip, row, end);
 #endif
@@ -215,7 +215,7 @@ void AllTiles(Strip& strip, int64_t row, int64_t end, [[maybe_unused]] bool uses
 
 // Whether the matrix instruction takes this strip. Then its weights are in the scratch memory, 8 steps of a column
 // together.
-bool Interleave([[maybe_unused]] Strip& strip) {
+bool Interleave([[maybe_unused]] LaneStrip& strip) {
 #ifdef NNACL_SIMD_HAS_INT8_MATRICES
   // Interleaving costs as much as two rows, and each row then saves nearly half.
   constexpr int64_t kMinRows = 8;
@@ -241,7 +241,7 @@ bool Interleave([[maybe_unused]] Strip& strip) {
 }
 
 // Lets the tiles requantise these columns, if they fill their vectors and the epilogue is the usual one.
-void PrepareRequantization(Strip& strip, int64_t column, int64_t count, bool starts_panel) {
+void PrepareRequantization(LaneStrip& strip, int64_t column, int64_t count, bool starts_panel) {
   const Rescale& rescale = strip.gemm.rescale;
   const bool is_usual = strip.gemm.y.type == Results::Type::kInt8 && !rescale.weight_zero_points && rescale.step == 0 &&
                         !rescale.byte_residual && !rescale.residual;
@@ -261,12 +261,12 @@ void Int8Gemm(const Int8GemmArgs& gemm) {
   const Bits shift = SplatBits(Dot::kOrigin - gemm.rescale.input_zero_point);
   const Bounds bounds(gemm.rescale.activation);
   alignas(64) uint32_t sums[kRowsPerBatch * kSumsPitch];
-  Strip strip{.gemm = gemm,
-              .advance = (kPanelRowBytes - 1) / ((rows + 4) / 5) + 1,
-              .sums = sums,
-              .low = bounds.low,
-              .high = bounds.high,
-              .has_small_sums = gemm.runs * gemm.run_length * 255 * 128 < 1 << 22};
+  LaneStrip strip{.gemm = gemm,
+                  .advance = (kPanelRowBytes - 1) / ((rows + 4) / 5) + 1,
+                  .sums = sums,
+                  .low = bounds.low,
+                  .high = bounds.high,
+                  .has_small_sums = gemm.runs * gemm.run_length * 255 * 128 < 1 << 22};
   // The first strip may compute some columns that are not wanted.
   for (int64_t left = first / kPanel * kPanel; left < last; left += kPanel) {
     const int64_t right = Min(left + kPanel, last), begin = Max(left, first);

@@ -108,8 +108,10 @@ Status Cast(const Call& call) {
   Tensor& y = call.output();
   const Narrowing narrowing{call.Get(kSaturate), call.Get(kExponentRounding)};
   if (x.dtype() == y.dtype()) return CopyBytes(call);
-  if (y.dtype() == DataType_String) return CastToStrings(call);
-  if (x.dtype() == DataType_String) return CastFromStrings(call, narrowing);
+  if constexpr (Enabled(DataType_String)) {
+    if (y.dtype() == DataType_String) return CastToStrings(call);
+    if (x.dtype() == DataType_String) return CastFromStrings(call, narrowing);
+  }
   ConvertNumbers(x, y, narrowing);
   return NNACL_OK;
 }

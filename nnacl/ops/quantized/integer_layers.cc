@@ -186,7 +186,7 @@ NNACL_OPERATOR(QuantizedAdd, InferAdd, Add,
                               kAlpha, kBeta},
                .cycles = 8);
 
-Status InferLookup(const Call& call) {
+Status InferTableLookup(const Call& call) {
   if (call.input(1).count() != UINT8_MAX + 1) return call.Fail("the table has shape {}, not [256]", call.input(1));
   return InferLikeInput(call);
 }
@@ -197,7 +197,7 @@ Status LookUp(const Call& call) {
   return NNACL_OK;
 }
 
-NNACL_OPERATOR(TableLookup, InferLookup, LookUp, .summary = "Replaces each byte by its entry in a table of 256.",
+NNACL_OPERATOR(TableLookup, InferTableLookup, LookUp, .summary = "Replaces each byte by its entry in a table of 256.",
                .types = kInt8Types, .inputs = {{"x", 0, kInt8Types}, {"table"}}, .outputs = {{"y", kLikeInput}},
                .cycles = 8);
 

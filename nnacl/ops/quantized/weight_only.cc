@@ -78,14 +78,14 @@ NNACL_OPERATOR(WidenPanels, InferDequantizePanels, DequantizePanels,
                .types = kCompact, .inputs = {{"weight", kPanels}, kScales, kZeroPoints}, .outputs = {{"y", kLikeInput}},
                .attributes = {kScaleBlock, kZeroPoint}, .cycles = 4);
 
-Status InferGather(const Call& call) {
+Status InferGatherWidened(const Call& call) {
   NNACL_TRY(CheckWeights(call));
   Shape shape = ShapeOf(call.input(3));
   shape.append(ShapeOf(call.input(0)).subspan(1));
   return call.SetShape(shape);
 }
 
-Status Gather(const Call& call) {
+Status GatherWidened(const Call& call) {
   const QuantizedWeights weights(call);
   for (int64_t i = 0, row = 0; i < call.input(3).count(); ++i) {
     NNACL_TRY(ResolveIndex(call, call.input(3), i, weights.codes, 0, row));
@@ -94,7 +94,7 @@ Status Gather(const Call& call) {
   return NNACL_OK;
 }
 
-NNACL_OPERATOR(GatherWidened, InferGather, Gather, .summary = "Takes rows of such weights, as float32.",
+NNACL_OPERATOR(GatherWidened, InferGatherWidened, GatherWidened, .summary = "Takes rows of such weights, as float32.",
                .types = kCompact,
                .inputs = {{"weight", kPanels | kSparselyRead}, kScales, kZeroPoints, {"indices", 0, kIndices}},
                .outputs = {{"y"}}, .attributes = {kScaleBlock, kZeroPoint}, .cycles = 4);

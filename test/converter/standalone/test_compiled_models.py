@@ -3,7 +3,18 @@
 import numpy as np
 import pytest
 from onnx import TensorProto, helper
-from standalone import LEAST_MEMORY, NATIVE, PORTABLE, WARNINGS, Compiled, call, int8_network, random_feeds
+from standalone import (
+    LEAST_MEMORY,
+    NATIVE,
+    PORTABLE,
+    WARNINGS,
+    Compiled,
+    Target,
+    assert_no_names_clash,
+    call,
+    int8_network,
+    random_feeds,
+)
 
 from harness import command, make_model, node, noise, subgraph
 from real_models import SHARED_FEEDS
@@ -70,6 +81,21 @@ def test_state_branches_and_loops(tmp_path):
     outputs = ["last", "rows", "counted", helper.make_tensor_value_info("next", TensorProto.FLOAT, [2, 3])]
     source = make_model(nodes, feeds[0] | {"past": noise(2, 3)}, outputs, constants={"three": np.int64(3)})
     Compiled(source, tmp_path, "--state", "past=next").build(PORTABLE).check(feeds)
+
+
+@pytest.mark.parametrize("flags", [("-DNNACL_MICRO", "-DNNACL_PORTABLE"), ("-march=icelake-server",)])
+def test_any_sources_fit_into_one_unit(tmp_path, flags):
+    assert_no_names_clash(tmp_path, Target(flags))
+
+
+def test_reference_kernels_build_without_optimisation(tmp_path):
+    def function(x):
+        return op.CumSum(x, np.int64(0)), op.Cast(op.Cast(x, to=TensorProto.BFLOAT16), to=TensorProto.INT16)
+
+    feed = {"x": 100 * noise(5)}
+    Compiled(trace(function, feed), tmp_path).build(
+        Target(("-O0", "-ffunction-sections", "-fdata-sections"), link=("-Wl,--gc-sections",))
+    ).check([feed])
 
 
 def test_an_index_out_of_range_fails_the_run(tmp_path):
