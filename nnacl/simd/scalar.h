@@ -31,7 +31,8 @@ NNACL_INLINE void DotColumns(const void* row, const int8_t* weights, int depth, 
       NNACL_UNROLL for (int n = 0; n < 4; ++n) totals[n] += x[k] * weights[4 * n + k];
     }
   }
-  NNACL_UNROLL for (int n = 0; n < 4; ++n)* sums++ = static_cast<int32_t>(totals[n]);
+  NNACL_UNROLL for (int n = 0; n < 4; ++n) sums[n] = static_cast<int32_t>(totals[n]);
+  sums += 4;
 }
 
 struct Tap {

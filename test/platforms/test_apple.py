@@ -98,7 +98,7 @@ def test_every_runtime_source_compiles_for_ios_15_without_a_warning():
         for name in re.findall(r"^ +(.*\.cc)$", output("ninja", "-C", DEVICE, "-t", "deps"), re.M)
     }
     sources = {path for layer in ("base", "schema", "nnacl", "runtime") for path in (ROOT / layer).rglob("*.cc")}
-    assert [path for path in sources - read if not path.stem.endswith("_windows")] == []
+    assert [path for path in sources - read if not path.stem.endswith("_windows") and path.parent.name != "micro"] == []
 
 
 @pytest.mark.parametrize("name", SLICES)

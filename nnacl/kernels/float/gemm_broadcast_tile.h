@@ -3,6 +3,7 @@
 #define NNACL_KERNELS_FLOAT_GEMM_BROADCAST_TILE_H_
 
 #include "nnacl/kernels/float/gemm_strip.h"
+#include "nnacl/kernels/ordering.h"
 
 namespace nnacl::NNACL_TIER {
 
@@ -36,6 +37,7 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
       const Vec x = Splat(a[r][at]);
       NNACL_UNROLL for (int v = 0; v < kVectors; ++v) Accumulate(sums[r][v], x, weights[v]);
+      FinishRow(sums[r]);
     }
   };
   uintptr_t ahead = strip.ahead.at;

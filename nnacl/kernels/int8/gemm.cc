@@ -7,6 +7,8 @@
 // Sums are exact in any order, so each strip sorts its depth into steps of 8, where those are faster, and of 4.
 #include "nnacl/kernels/int8/gemm.h"
 
+#include "nnacl/kernels/ordering.h"
+
 #ifndef NNACL_SIMD_HAS_INT8_LANES
 
 namespace nnacl::NNACL_TIER {
@@ -59,6 +61,7 @@ NNACL_INLINE void AddFour(Tile<kRows, kVectors>& sums, const Rows<kRows>& a, int
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
       const Bits x = Products::Unsigned(SplatBits(LoadFour(a[r] + at)), pass);
       NNACL_UNROLL for (int v = 0; v < kVectors; ++v) Products::Add(sums[r][v], x, weights[v]);
+      FinishRow(sums[r]);
     }
     // Loading the operands again is cheaper than the registers that would keep them.
     if (Products::kPasses > 1) asm("" : "+r"(b), "+r"(at));
