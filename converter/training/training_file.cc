@@ -82,7 +82,7 @@ Values TrainingFile::AddWeightInputs(Graph& graph, std::unordered_map<std::strin
 Values TrainingFile::ExposeWeights(Graph& graph) const {
   RemoveDeadCode(graph);
   for (const Pass& pass : passes_) {
-    if (&pass == StoringPasses().data()) break;
+    if (pass.run == StoringPasses().front().run) break;
     RunPass(pass, graph);
   }
   std::unordered_map<std::string, Value> by_name;

@@ -25,7 +25,7 @@ NNACL_INLINE Pairs WidenUnsigned(const void* from) {
 // The rows of a tile take turns, four elements at a time, and are widened once for all columns.
 NNACL_INLINE void PackRun(const uint8_t* x, int length, void* packed, int row, int k, int /*depth*/) {
   Pairs* to = static_cast<Pairs*>(packed) + k + row;
-  for (const uint8_t* end = x + length; x != end; x += 4, to += kMicroTileRows) *to = WidenUnsigned(x);
+  for (const uint8_t* end = x + length; x != end; x += 4, to += kPackedRows) *to = WidenUnsigned(x);
 }
 
 // 15 instructions for 16 products. A compiler would load the inputs one or two at a time.

@@ -2,13 +2,14 @@
 #ifndef NNACL_SIMD_ONE_LANE_H_
 #define NNACL_SIMD_ONE_LANE_H_
 
-#include "nnacl/kernels/tuning.h"
 #include "nnacl/simd/int8.h"
 
 namespace nnacl::NNACL_TIER {
 
 // The bytes from four elements of a column's depth to the next four.
 inline constexpr int kPanelStep = 64;
+// Those that PackRun and DotRows take at once.
+inline constexpr int kPackedRows = 4;
 
 struct OneLane {
   static constexpr int kWidth = 1;

@@ -9,18 +9,18 @@ namespace nnacl::NNACL_TIER {
 // The rows of a tile take turns, four bytes at a time.
 NNACL_INLINE void PackRun(const uint8_t* x, int length, void* packed, int row, int k, int /*depth*/) {
   auto* to = static_cast<uint32_t*>(packed) + k + row;
-  for (const uint8_t* end = x + length; x != end; x += 4, to += kMicroTileRows) *to = LoadFour(x);
+  for (const uint8_t* end = x + length; x != end; x += 4, to += kPackedRows) *to = LoadFour(x);
 }
 
 NNACL_INLINE void DotRows(const void* packed, const int8_t* weights, int depth, int32_t* sums) {
-  uint32_t totals[kMicroTileRows]{};
+  uint32_t totals[kPackedRows]{};
   const auto* x = static_cast<const uint8_t*>(packed);
-  for (const uint8_t* end = x + kMicroTileRows * depth; x != end; x += 4 * kMicroTileRows, weights += kPanelStep) {
+  for (const uint8_t* end = x + kPackedRows * depth; x != end; x += 4 * kPackedRows, weights += kPanelStep) {
     NNACL_UNROLL for (int k = 0; k < 4; ++k) {
-      NNACL_UNROLL for (int r = 0; r < kMicroTileRows; ++r) totals[r] += x[4 * r + k] * weights[k];
+      NNACL_UNROLL for (int r = 0; r < kPackedRows; ++r) totals[r] += x[4 * r + k] * weights[k];
     }
   }
-  NNACL_UNROLL for (int r = 0; r < kMicroTileRows; ++r) sums[r * 16] = static_cast<int32_t>(totals[r]);
+  NNACL_UNROLL for (int r = 0; r < kPackedRows; ++r) sums[r * 16] = static_cast<int32_t>(totals[r]);
 }
 
 NNACL_INLINE void DotColumns(const void* row, const int8_t* weights, int depth, int32_t*& sums) {

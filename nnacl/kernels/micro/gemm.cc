@@ -7,9 +7,12 @@
 //
 // Rows that fill no tile go one at a time, with four columns.
 #include "nnacl/kernels/micro/requantizer.h"
+#include "nnacl/kernels/tuning.h"
 
 namespace nnacl::NNACL_TIER {
 namespace {
+
+static_assert(kPackedRows == kMicroTileRows);
 
 [[gnu::noinline]] void MultiplyTile(const void* packed, const int8_t* weights, int depth, int32_t* sums,
                                     const int32_t* end) {
