@@ -2,6 +2,7 @@
 #ifndef NNACL_STANDALONE_RUN_H_
 #define NNACL_STANDALONE_RUN_H_
 
+#include <cstring>
 #include <initializer_list>
 
 #include "nnacl/drivers/frame.h"
