@@ -1,5 +1,6 @@
 """linnet convert"""
 
+import contextlib
 import os
 import pty
 import subprocess
@@ -67,9 +68,12 @@ def test_quiet_prints_nothing(dense):
 def test_shows_progress_on_a_terminal_and_erases_it(dense):
     reader, terminal = pty.openpty()
     subprocess.run([PROGRAMS / "linnet", "convert", "model.onnx"], stderr=terminal, check=True)
-    shown = os.read(reader, 65536)
-    os.close(reader)
     os.close(terminal)
+    shown = b""
+    # A terminal passes its text on in pieces, and Linux ends it with an error.
+    with open(reader, "rb", buffering=0) as pieces, contextlib.suppress(OSError):
+        while piece := pieces.read(4096):
+            shown += piece
     assert b"%" in shown
     assert shown.endswith(b"\r\x1b[K")
 
