@@ -37,8 +37,8 @@ inline constexpr bool kIsFloat16 = sizeof(Element) == 2;
 
 // A sum that starts from a large bias loses the low bits of every product. In float16 that is worth an addition.
 inline constexpr bool kAddsBiasLast = kIsFloat16;
-// A tile's width of them.
-inline constexpr Element kZeros[kTileVectors * kLanes]{};
+// The widest tile's width of them.
+inline constexpr Element kZeros[2 * kTileVectors * kLanes]{};
 
 // The width of a panel of weights.
 inline constexpr int kPanel = 16;

@@ -44,6 +44,13 @@ template <int kLane>
   asm volatile(NNACL_FMA_BY_LANE : "+w"(sum) : "w"(a), NNACL_LANE_REGISTER(lanes), "i"(kLane));
 }
 
+// The same where the compiler may drop a result that nothing uses.
+template <int kLane>
+[[gnu::always_inline]] inline Vec FmaByLane(Vec a, Vec lanes, Vec sum) {
+  asm(NNACL_FMA_BY_LANE : "+w"(sum) : "w"(a), NNACL_LANE_REGISTER(lanes), "i"(kLane));
+  return sum;
+}
+
 // 1, 2 or 4 elements, from `offset` bytes on.
 template <int kCount>
 [[gnu::always_inline]] inline Vec LoadLanes(const void* base, int64_t offset) {

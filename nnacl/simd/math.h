@@ -21,35 +21,61 @@ NNACL_INLINE Vec Polynomial(Vec x, float constant, Higher... higher) {
   }
 }
 
-template <typename... Higher>
-NNACL_INLINE Vec SumOfPairs(Vec x, Vec square, float even, float odd, Higher... higher) {
-  const Vec pair = Fma(Splat(odd), x, Splat(even));
-  if constexpr (sizeof...(higher) == 0) {
-    return pair;
-  } else if constexpr (sizeof...(higher) == 1) {
-    return Fma(Splat(higher...), square, pair);
-  } else {
-    return Fma(SumOfPairs(x, square, higher...), square, pair);
+// For the functions that models spend time in.
+struct Coefficient {
+  // NOLINTNEXTLINE(google-explicit-constructor): a table is a list of numbers.
+  constexpr Coefficient(float value) {
+    for (float& lane : lanes) lane = value;
   }
-}
-
-// The same with half as many steps that wait for each other, where a core looks too few instructions ahead to overlap
-// neighbouring vectors. It rounds a little more.
-template <typename... Higher>
-NNACL_INLINE Vec ShallowPolynomial(Vec x, float constant, Higher... higher) {
 #ifdef __aarch64__
-  return Fma(SumOfPairs(x, x * x, higher...), x, Splat(constant));
+  alignas(Vec) float lanes[kLanes]{};
 #else
-  return Polynomial(x, constant, higher...);
+  float lanes[1]{};
 #endif
+};
+
+// The terms from kAt on, over x^kAt. A multiply-add of AArch64 overwrites its addend. A copy of a coefficient would take
+// as long as the product, but a load goes beside it. And those cores look too few instructions ahead to overlap
+// neighbouring vectors, so the terms go in pairs, which wait half as long for each other and round a little more.
+template <int kAt = 0, int kCount>
+NNACL_INLINE Vec Polynomial(Vec x, const Coefficient (&table)[kCount]) {
+  if constexpr (kAt + 1 == kCount) {
+    return Splat(table[kAt].lanes[0]);
+  } else {
+#ifdef __aarch64__
+    const Vec own = LoadAgain<kAt * sizeof(Vec)>(table);
+    if constexpr (kAt % 2 == 1 && kAt + 2 < kCount)
+      return Fma(Polynomial<kAt + 2>(x, table), x * x, Fma(Splat(table[kAt + 1].lanes[0]), x, own));
+#else
+    const Vec own = Splat(table[kAt].lanes[0]);
+#endif
+    return Fma(Polynomial<kAt + 1>(x, table), x, own);
+  }
 }
 
 // 2^x, for x from -125 to 129.
 NNACL_INLINE Vec Exp2(Vec x) {
+#ifdef NNACL_SIMD_HAS_SCALE
+  constexpr float kGain = 1;
+#else
+  // So that the power of two, which is half as large, stays finite.
+  constexpr float kGain = 2;
+#endif
+  static constexpr Coefficient kFit[]{kGain,
+                                      kGain * 0.693147004F,
+                                      kGain * 0.240222424F,
+                                      kGain * 0.0555073358F,
+                                      kGain * 0.00967151299F,
+                                      kGain * 0.00132647273F};
+#ifdef NNACL_SIMD_HAS_SCALE
   const Vec whole = Round(x);
-  return Scale(
-      ShallowPolynomial(x - whole, 1.0F, 0.693147004F, 0.240222424F, 0.0555073358F, 0.00967151299F, 0.00132647273F),
-      whole);
+  return Scale(Polynomial(x - whole, kFit), whole);
+#else
+  // The sum has no bits left for a fraction, and its lowest ones are a biased exponent.
+  constexpr float kRounder = 0x1.8p23F + 126;
+  const Vec rounded = x + kRounder;
+  return Polynomial(x - (rounded - kRounder), kFit) * FromBits(BitsOf(rounded) << 23);
+#endif
 }
 
 // exp(x) is (1 + fraction) * 2^exponent.
@@ -120,9 +146,10 @@ NNACL_INLINE Vec Erf(Vec x) {
 
 // x P(X < x) for a standard normal X. Below zero it is within 1e-7 in absolute terms.
 NNACL_INLINE Vec Gelu(Vec x) {
-  const Vec t = Min(Splat(6), Abs(x));
-  const Vec tail = Exp2(ShallowPolynomial(t, -0.999999881F, -1.15111101F, -0.459156007F, -0.0526675396F, 0.00732761715F,
-                                          -0.000348920323F, -9.55837822e-05F, 1.99416008e-05F, -1.19867946e-06F));
+  static constexpr Coefficient kLogOfTail[]{-0.999999881F,    -1.15111101F,    -0.459156007F,
+                                            -0.0526675396F,   0.00732761715F,  -0.000348920323F,
+                                            -9.55837822e-05F, 1.99416008e-05F, -1.19867946e-06F};
+  const Vec t = Min(Splat(6), Abs(x)), tail = Exp2(Polynomial(t, kLogOfTail));
   // This is max(x, 0), except that minus infinity gives NaN, as it does in the formula.
   return Fma(-t, tail, Fma(Abs(x), Splat(0.5F), x * 0.5F));
 }

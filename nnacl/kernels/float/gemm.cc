@@ -29,6 +29,9 @@ constexpr Counting kCounting;
 
 template <bool kInOrder, int kVectors = kTileVectors>
 inline void MultiplyAnyStrip(Strip& strip, int64_t rows, int64_t columns) {
+#ifdef NNACL_HAS_WIDE_STRIPS
+  if (kVectors == kTileVectors && columns > kVectors * kLanes) return MultiplyWideStrip(strip);
+#endif
   if (columns > (kVectors - 1) * kLanes) {
     strip.last_lanes = columns - (kVectors - 1) * kLanes;
     return MultiplyStrip<kVectors, kInOrder>(strip, rows);
@@ -37,9 +40,12 @@ inline void MultiplyAnyStrip(Strip& strip, int64_t rows, int64_t columns) {
 }
 
 // A strip that starts inside a panel ends with it. As with rows, the last two strips share what is left.
-int64_t StripWidth(uint64_t first_column, int64_t columns_left) {
+int64_t StripWidth(uint64_t first_column, int64_t columns_left, [[maybe_unused]] int64_t rows) {
   constexpr int64_t kMaxWidth = kTileVectors * kLanes;
   if (first_column % kPanel != 0) return Min(Min(columns_left, kMaxWidth), kPanel - first_column % kPanel);
+#ifdef NNACL_HAS_WIDE_STRIPS
+  if (rows == 1 && columns_left >= 2 * kMaxWidth) return 2 * kMaxWidth;
+#endif
   if (kPanelsPerStrip == 1 || columns_left <= kMaxWidth || columns_left > 2 * kMaxWidth)
     return Min(columns_left, kMaxWidth);
   return (columns_left + 2 * kPanel - 1) / (2 * kPanel) * kPanel;
@@ -84,7 +90,7 @@ void Multiply(const GemmArgs& gemm, void (*multiply_strip)(Strip& strip, int64_t
   for (int64_t top = 0; top < gemm.depth; top += sweep_depth) {
     const int64_t bottom = Min(top + sweep_depth, gemm.depth);
     for (int64_t n = 0, width = 0; n < c.columns; n += width) {
-      width = StripWidth(gemm.b.first_column + n, c.columns - n);
+      width = StripWidth(gemm.b.first_column + n, c.columns - n, c.rows);
       for (int64_t k = top; k < bottom; k += pass_depth) {
         const bool wraps = n + width == c.columns && bottom < gemm.depth;
         multiply(k, n, width, wraps ? bottom : k, wraps ? 0 : n + width);

@@ -7,9 +7,14 @@
 
 #include "nnacl/kernels/float/gemm_strip.h"
 
+#if defined(__aarch64__) && !defined(NNACL_SMALL)
+#define NNACL_HAS_WIDE_STRIPS
+#endif
+
 namespace nnacl::NNACL_TIER {
 
 inline constexpr int kMaxTileWidth = kTileVectors * kLanes;
+inline constexpr int kPanelVectors = kPanel / kLanes;
 
 // An in-order core needs its next inputs loaded while it multiplies, and so two registers for each row.
 constexpr int InOrderTileRows(int vectors) { return vectors == 4 ? 4 : vectors == 3 ? 5 : vectors == 2 ? 6 : 8; }
@@ -134,6 +139,7 @@ class LaneTile {
     if (kRows > 2) FetchAhead(kSteps);
     Unrolled<kSteps>(NNACL_WITH_INDEX(kStep) {
       if (kRows <= 2) FetchAhead(1);
+      if constexpr (kVectors > kTileVectors) return AddWideStep<kStep>(x[0]);
       Vec weights[kVectors];
       NNACL_UNROLL for (int v = 0; v < kVectors; ++v) weights[v] = Load(WeightVector(b_, panel_stride_, v));
       b_ += b_stride_;
@@ -143,6 +149,17 @@ class LaneTile {
         NNACL_UNROLL for (int r = 0; r < kRows; ++r) AccumulateLane<kStep>(sums_[r][v], weights[v], x[r]);
       }
     });
+  }
+
+  template <int kStep>
+  NNACL_INLINE void AddWideStep(Vec x) {
+    __builtin_prefetch(reinterpret_cast<const Element*>(ahead_) + kPanelsPerStrip * panel_stride_, 0, 2);
+    NNACL_UNROLL for (int first = 0; first < kVectors; first += kPanelVectors) {
+      Vec weights[kPanelVectors];
+      LoadRow(weights, WeightVector(b_, panel_stride_, first));
+      NNACL_UNROLL for (int v = 0; v < kPanelVectors; ++v) AccumulateLane<kStep>(sums_[0][first + v], weights[v], x);
+    }
+    b_ += b_stride_;
   }
 
   NNACL_INLINE void AddRuns(const int32_t* offset, const int32_t* stop) {
@@ -220,7 +237,7 @@ class LaneTile {
     const auto for_each = [&](const auto& visit) __attribute__((always_inline)) {
       NNACL_UNROLL for (int i = 0; i < kRows * kVectors; ++i) visit(sums_[i / kVectors][i % kVectors]);
     };
-    if ((steps_ & kPartial) != 0) [[unlikely]] {
+    if (kVectors <= kTileVectors && (steps_ & kPartial) != 0) [[unlikely]] {
       Element sums[kRows][kMaxTileWidth];
       NNACL_UNROLL for (int r = 0; r < kRows; ++r) StoreRow(sums[r], sums_[r]);
       ReadsMemory();
@@ -331,6 +348,14 @@ inline void PadResidual(Strip& strip, int64_t rows, int64_t width) {
     }
   }
 }
+
+#ifdef NNACL_HAS_WIDE_STRIPS
+// A single row has too few sums in one strip to hide the latency of a multiply-add, and so takes two whole ones.
+inline void MultiplyWideStrip(Strip& strip) {
+  strip.last_lanes = kLanes;
+  MultiplyRuns(strip, 1, 2 * kTileVectors, {{1, 1, Tiles<1, 2 * kTileVectors>}});
+}
+#endif
 
 template <int kVectors, bool kWantsInOrder>
 void MultiplyStrip(Strip& strip, int64_t rows) {

@@ -45,12 +45,6 @@ NNACL_INLINE Line<kOut> TransformOutput(const Line<kIn>& line) {
 #else
 // At the points 0, +-1, +-2 and infinity.
 #ifdef __aarch64__
-template <int kLane>
-NNACL_INLINE Vec AddProductByLane(Vec sum, Vec a, Vec lanes) {
-  asm("fmla %0.4s, %1.4s, %2.s[%3]" : "+w"(sum) : "w"(a), "w"(lanes), "i"(kLane));
-  return sum;
-}
-
 // A multiply-add overwrites its addend, so each point is used before the next is made of it. That takes no copy.
 template <typename Use>
 NNACL_INLINE void ForEachWeightPoint(const Line<kTaps>& line, const Use& use) {
@@ -61,9 +55,9 @@ NNACL_INLINE void ForEachWeightPoint(const Line<kTaps>& line, const Use& use) {
   Vec point = g0 + g2;
   use(std::integral_constant<int, 1>(), point + g1);
   use(std::integral_constant<int, 2>(), point - g1);
-  point = AddProductByLane<1>(AddProductByLane<0>(point, g2, kFactors), g1, kFactors);
+  point = FmaByLane<1>(g1, kFactors, FmaByLane<0>(g2, kFactors, point));
   use(std::integral_constant<int, 3>(), point);
-  use(std::integral_constant<int, 4>(), AddProductByLane<2>(point, g1, kFactors));
+  use(std::integral_constant<int, 4>(), FmaByLane<2>(g1, kFactors, point));
 }
 
 NNACL_INLINE Line<kIn> TransformWeights(const Line<kTaps>& line) {

@@ -23,6 +23,13 @@ void MaskScores(const Block& scores, const MatrixOf<float>& mask, float max_fill
   }
 }
 
+// As most do that only hide the padding of a batch.
+bool ChangesNothing(const MatrixOf<float>& mask, int64_t keys, float max_fill) {
+  if (mask.column_stride != 0 || max_fill >= 0) return false;
+  while (keys > 0 && mask.data[(keys - 1) * mask.row_stride] == 0) --keys;
+  return keys == 0;
+}
+
 }  // namespace
 
 void Softmax(const Matrix& x, const Block& y, bool logarithm) {
@@ -55,8 +62,9 @@ void CapScores(const Block& scores, float softcap) {
 
 void OnlineSoftmax(const ScoreBlock& given) {
   const auto [scores, mask, max_fill, maxima, totals, sums] = given;
+  const bool masks = mask.data && !ChangesNothing(mask, scores.rows, max_fill);
   for (int64_t column = 0; column < scores.columns; column += kLanes) {
-    if (mask.data) MaskScores(scores, mask, max_fill, column);
+    if (masks) MaskScores(scores, mask, max_fill, column);
     const Vec old_maximum = Load(maxima + column);
     const Vec maximum =
         Max(FoldColumns<KeepingMax>(scores.data + column, scores.row_stride, scores.rows, Whole{}), old_maximum);
