@@ -21,9 +21,11 @@ template <typename Channels, int kWidth, int kStride, int kRows>
   constexpr int kFirstNewTap = kWidth - kStride;
   // On a 32-bit core, wider counters would take as many instructions as the products.
   const intptr_t pixel_stride = window.pixel_stride, y_stride = window.y.row_stride, count = window.y.rows;
-  const auto width = static_cast<uintptr_t>(window.input_width);
+  // Columns count from the first that a window covers. In a strip, those before it are gone.
+  const intptr_t first = Max(window.first_pixel, 0);
+  const auto width = static_cast<uintptr_t>(Max(window.input_width - first, 0));
   const typename Channels::Element* rows[kRows];
-  NNACL_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = window.rows[r];
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r) rows[r] = window.rows[r] + first * pixel_stride;
 
   for (int64_t c = 0; c < Channels::End(window); c += kLanes) {
     const Channels channels(window, c);
@@ -32,7 +34,7 @@ template <typename Channels, int kWidth, int kStride, int kRows>
         channels.Weight(tap);
     NNACL_UNROLL for (Vec& sum : sums) sum = channels.Start();
 
-    intptr_t column = window.first_pixel - (kOpen - 1) * kStride + kFirstNewTap, at = column * pixel_stride + c;
+    intptr_t column = window.first_pixel - first - (kOpen - 1) * kStride + kFirstNewTap, at = column * pixel_stride + c;
     for (intptr_t x = 1 - kOpen, y = 0;;) {
       // The sums take turns at being the oldest, so that they never move between registers.
       NNACL_UNROLL for (int oldest = 0; oldest < kOpen; ++oldest) {
