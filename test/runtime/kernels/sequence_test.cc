@@ -82,6 +82,16 @@ TEST_CASE("Attention copes with keys that are masked out, up to all of them", "[
              Catch::Contains("attention"));
 }
 
+TEST_CASE("Attention heeds one masked key among blocks that the mask leaves alone", "[kernels]") {
+  constexpr int64_t kKeys = 300;
+  std::vector<float> mask(kKeys);
+  mask[GENERATE(0, 99, 100, 299)] = 9;
+  Net net(1);
+  const Values inputs{net.Input({1, 1, 20, 4}), net.Input({1, 1, kKeys, 4}), net.Input({1, 1, kKeys, 4}),
+                      net.Input({1, kKeys}, mask)};
+  CHECK_THAT(net.Check({net.Add(PrimType_ScaledAttention, inputs)}), Catch::Contains("attention"));
+}
+
 TEST_CASE("Attention hides and shows what is not finite just as the reference does", "[kernels][float16]") {
   CheckSeedsInEachPrecision(200, " attention ", [](Net& net) {
     const int64_t groups = net.Draw(1, 2), heads = groups * net.Draw(1, 3), depth = net.Draw(1, 9);

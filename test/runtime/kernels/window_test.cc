@@ -35,6 +35,19 @@ TEST_CASE("Fully connected layers match the reference", "[kernels][float16]") {
   });
 }
 
+TEST_CASE("Fully connected layers of one row match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(30, " gemm ", [](Net& net) {
+    using enum nnacl::ActivationKind;
+    const int64_t depth = net.OneIn(4) ? net.Draw(513, 600) : net.Draw(1, 40), filters = net.Draw(32, 200);
+    // One of each place where an activation is applied.
+    const auto activation = net.Pick({kNone, kClamp, kHardSwish, kTanh});
+    return Values{
+        net.Add(PrimType_FullConnection,
+                {net.View({1, depth}), net.Weights({filters, depth}), net.Maybe({filters}), net.Maybe({1, filters})},
+                {{nnacl::kActivation, activation}, {nnacl::kAlpha, 0.25}, {nnacl::kBeta, 0.5}})};
+  });
+}
+
 TEST_CASE("Convolutions match the reference", "[kernels][float16]") {
   CheckSeedsInEachPrecision(200, " conv ",
                             [](Net& net) { return Convolution(net, 4, 1, net.Draw(1, 12), net.Draw(1, 70)); });
