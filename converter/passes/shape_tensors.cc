@@ -17,11 +17,13 @@ std::optional<Integers> ConstantTarget(const Value& x, const Sizes& requested) {
     const bool stays = x.has_rank() && axis < x.rank() && size == x.dim(axis);
     target.push_back(size.is_static() ? size.value() : stays ? 0 : -1);
   }
-  // Beside a size that turns out to be 0, a new -1 would determine nothing.
   const bool had_rest = std::ranges::count(requested, Dim(-1)) > 0;
   const auto rests = std::ranges::count(target, -1);
-  if (rests > 1 || (rests == 1 && !had_rest && std::ranges::count(target, 0) > 0)) return std::nullopt;
-  return target;
+  if (rests > 1) return std::nullopt;
+  if (rests == 0 || had_rest) return target;
+  // A new -1 would hide that a size does not fit, and beside one that turns out to be 0 it would determine nothing.
+  const bool fits = x.has_rank() && Product(requested) == Product(x.shape());
+  return fits && std::ranges::count(target, 0) == 0 ? std::optional(target) : std::nullopt;
 }
 
 void FixTarget(Node& reshape) {

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from onnx import helper
 
+import linnet
 from harness import calls, check, convert, declare, make_model, node, noise, oracle
 from tracing import conv, linear, op, steps, trace, weights
 
@@ -246,6 +247,18 @@ def test_a_layer_fuses_across_a_reshape():
         return op.Relu(rows.reshape(x.size(0), x.size(1), 4) * noise(4, seed=2) + x)
 
     assert steps(block, (2, 3, 4), varying=[0, 1]) == "FullConnection"
+
+
+def test_a_computed_size_that_does_not_fit_is_still_refused():
+    nodes = [node("Shape", "other", "size"), node("Reshape", "x size")]
+    feed = {"x": noise(2, 3), "other": noise(6)}
+    model = make_model(
+        nodes, {"x": declare("x", feed["x"], [None, 3]), "other": declare("other", feed["other"], [None])}
+    )
+    session = linnet.Session(convert(model))
+    assert session.run(None, feed)[0].shape == (6,)
+    with pytest.raises(linnet.Error, match="Reshape"):
+        session.run(None, feed | {"other": noise(5)})
 
 
 def test_a_constant_on_the_left_makes_a_layer():
