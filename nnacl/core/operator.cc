@@ -154,6 +154,4 @@ void AppendDeclaration(char* message, const Operator& op) {
   AppendMessage(message, "{} on {}", {op.attributes.size() > 0 ? "}" : "", op.types});
 }
 
-Status InferLikeInput(const Call& call) { return call.SetShape(ShapeOf(call.input(0))); }
-
 }  // namespace nnacl

@@ -158,7 +158,7 @@ int AsKernel(const TensorC* const* inputs, size_t inputs_size, TensorC** outputs
 }
 
 // The rule of an operator whose one output is like its first input.
-Status InferLikeInput(const Call& call);
+inline Status InferLikeInput(const Call& call) { return call.SetShape(ShapeOf(call.input(0))); }
 
 }  // namespace nnacl
 

@@ -13,7 +13,6 @@ namespace nnacl {
 
 inline void AppendMessage(char* /*message*/, std::string_view /*format*/,
                           std::initializer_list<Printable> /*arguments*/) {}
-inline Status InferLikeInput(const Call& call) { return call.SetShape(ShapeOf(call.input(0))); }
 inline void AppendDeclaration(char* /*message*/, const Operator& /*op*/) {}
 
 }  // namespace nnacl
