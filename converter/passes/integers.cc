@@ -7,6 +7,7 @@
 #include "converter/passes/int8.h"
 #include "converter/passes/kernel_weights.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/transposed.h"
 #include "converter/passes/windows.h"
 #include "nnacl/kernels/kernels.h"
 #include "nnacl/ops/common/number.h"
@@ -79,8 +80,8 @@ Value MultiplyInt8(const Node& node, Int8Weights& weights) {
 // A layer on int16 is the sum of two on bytes: one on the high byte of each input, and one on the low byte. That does
 // not pay for narrow groups, whose byte kernels are hardly faster than the float ones.
 Value SplitIntoBytes(const Node& node, Int8Weights& weights) {
-  if ((node.type != PrimType_Conv2DFusion && node.type != PrimType_FullConnection) || node.Get(nnacl::kGroups) > 1)
-    return {};
+  if (node.type != PrimType_Conv2DFusion && node.type != PrimType_FullConnection) return {};
+  if (node.Get(nnacl::kGroups) > 1 && node.input(1).static_dim(-1) < nnacl::kPanelWidth) return {};
   const std::optional<Stored> x = StoredAs(node.input(0), DataType_Int16);
   if (!x || !x->is_fixed() || !weights.Of(node.input(1))) return {};
   // LiteRT sums these in 64 bits, and the byte kernels in 32.
@@ -100,6 +101,13 @@ Value SplitIntoBytes(const Node& node, Int8Weights& weights) {
   const Value real_high = real(high, kBase), real_low = real(low, 1);
   const Value partial = RebuildWith(node, {{0, real_high}}, {{nnacl::kActivation, ActivationKind::kNone}});
   return RebuildWith(node, {{0, real_low}, {nnacl::kLayerBias, Value()}, {nnacl::kLayerResidual, partial}});
+}
+
+// The integer kernels know only plain convolutions.
+Value SplitIntoPhases(const Node& node, Int8Weights& weights) {
+  const bool is_integer = node.type == PrimType_Conv2dTransposeFusion && weights.Of(node.input(1)) &&
+                          (StoredAs(node.input(0)) || StoredAs(node.input(0), DataType_Int16));
+  return is_integer ? TransposedConvAsPhases(node) : Value();
 }
 
 // An average over a fixed number of bytes is a depthwise convolution with ones.
@@ -269,6 +277,8 @@ void UseIntegers(Graph& graph) {
   Int8Weights weights;
   const auto multiply = [&](const Node& node) { return Patch{{node.output()}, {MultiplyInt8(node, weights)}}; };
   const auto split = [&](const Node& node) { return Patch{{node.output()}, {SplitIntoBytes(node, weights)}}; };
+  const auto phases = [&](const Node& node) { return Patch{{node.output()}, {SplitIntoPhases(node, weights)}}; };
+  Rewrite(graph, {Rule(phases)}, Revisit::kNo);
   Rewrite(graph, {Rule(split)}, Revisit::kNo);
   Rewrite(graph, {Rule(multiply), AverageInt8, Rounding::Absorb}, Revisit::kNo);
 }

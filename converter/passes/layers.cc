@@ -2,6 +2,7 @@
 #include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/transposed.h"
 #include "converter/passes/windows.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/nn/linear.h"
@@ -23,64 +24,6 @@ Value ProductWithConstant(const Node& node) {
   const Value weight = b.rank() >= 2 ? AsMatrix(a, b) : Value();
   if (!weight) return {};
   return TransposedMatrices(Emit(PrimType_FullConnection, {TransposedMatrices(b), weight}));
-}
-
-// With a stride of 1 it is a convolution with the kernel reversed. What it cropped from its result becomes less
-// padding, and beyond that a crop of the input.
-Value TransposedConvAsConv(const Node& node) {
-  if (node.type != PrimType_Conv2dTransposeFusion || !node.input(1).is_constant()) return {};
-  const auto strides = node.Get(nnacl::kStrides);
-  if (std::ranges::count(strides, 1) != std::ssize(strides) || !node.Get(nnacl::kOutputSize).empty() ||
-      node.Get(nnacl::kPadMode) != nnacl::PadMode::kExplicit || !MadeBy(node.output(), node.type)) {
-    return {};
-  }
-  const Value& weight = node.input(1);
-  if (weight.tensor().count() == 0) return {};
-  const int rank = weight.rank() - 2;
-  const Integers cropped = WindowList(node, nnacl::kPads, 2 * rank, 0);
-  const Integers dilations = WindowList(node, nnacl::kDilations, rank, 1);
-  const Integers extra = WindowList(node, nnacl::kOutputPadding, rank, 0);
-  Integers axes(rank), pads(2 * rank), starts(rank), ends(rank);
-  bool crops = false;
-  for (int i = 0; i < rank; ++i) {
-    const int64_t reach = (weight.dim(i + 1).value() - 1) * dilations[i];
-    const int64_t before = reach - cropped[i], after = reach - cropped[rank + i] + extra[i];
-    // A crop may reach into what would be the padding of the other end, unless there is none.
-    if ((before < 0 && after > 0) || (after < 0 && before > 0)) return {};
-    axes[i] = i + 1;
-    pads[i] = std::max<int64_t>(before, 0);
-    pads[rank + i] = std::max<int64_t>(after, 0);
-    starts[i] = pads[i] - before;
-    ends[i] = after < 0 ? after : INT64_MAX;
-    crops = crops || before < 0 || after < 0;
-  }
-  const Value reversed = Slice(weight, Integers(rank, -1), Integers(rank, INT64_MIN), axes, Integers(rank, -1));
-  return Emit(PrimType_Conv2DFusion,
-              {crops ? Slice(node.input(0), starts, ends, axes) : node.input(0), reversed, node.input(2)},
-              {{nnacl::kDilations, dilations}, {nnacl::kPads, pads}, {nnacl::kGroups, node.Get(nnacl::kGroups)}});
-}
-
-// Where the kernel is as large as the stride, each pixel becomes a patch of its own. One pointwise convolution then
-// computes all taps, with nothing to add up.
-Value TransposedConvAsPatches(const Node& node) {
-  if (node.type != PrimType_Conv2dTransposeFusion) return {};
-  const Value &x = node.input(0), &weight = node.input(1), &bias = node.input(2);
-  if (!weight.is_constant() || weight.rank() != 4 || weight.tensor().count() == 0 || (bias && !bias.is_constant()))
-    return {};
-  const int64_t filters = weight.dim(0).value(), height = weight.dim(1).value(), width = weight.dim(2).value();
-  if (WindowList(node, nnacl::kStrides, 2, 1) != Integers{height, width} || node.Get(nnacl::kGroups) != 1 ||
-      WindowList(node, nnacl::kDilations, 2, 1) != Integers{1, 1} || !node.Get(nnacl::kOutputSize).empty() ||
-      WindowList(node, nnacl::kPads, 4, 0) != Integers(4, 0) ||
-      WindowList(node, nnacl::kOutputPadding, 2, 0) != Integers(2, 0)) {
-    return {};
-  }
-  const Value by_tap = Reshape(Transpose(weight, {1, 2, 0, 3}), {height * width * filters, 1, 1, -1});
-  const Value patches = Emit(PrimType_Conv2DFusion, {x, by_tap, bias ? Concat(Values(height * width, bias), 0) : bias},
-                             {{nnacl::kActivation, node.Get(nnacl::kActivation)},
-                              {nnacl::kAlpha, node.Get(nnacl::kAlpha)},
-                              {nnacl::kBeta, node.Get(nnacl::kBeta)}});
-  const Value rows = Transpose(ReshapeExactly(patches, {ShapeOf(x, 0, 3), height, width * filters}), {0, 1, 3, 2, 4});
-  return ReshapeExactly(rows, {SizeOf(x, 0), SizeOf(x, 1) * height, SizeOf(x, 2) * width, filters});
 }
 
 // Whether the indices [taps, places] are those of a sliding window. If so, this adds its stride and dilation.
@@ -147,7 +90,5 @@ Value FilterThenAdd(const Node& node) {
 void SplitSingleFilters(Graph& graph) { Rewrite(graph, {FilterThenAdd}); }
 
 void ChooseLayers(Graph& graph) { Rewrite(graph, {ProductWithConstant, TransposedConvAsConv, UnfoldAsConv}); }
-
-void SpreadAsPatches(Graph& graph) { Rewrite(graph, {TransposedConvAsPatches}); }
 
 }  // namespace linnet::converter

@@ -60,21 +60,11 @@ struct TransposedConv {
     const Value after = FullSizes() - before - sizes;
     if (after.is_constant() && before.is_constant() &&
         Emit(PrimType_All, {Less(-after, Constant(strides))}).scalar() == 1) {
-      if (x->producer && x->producer->type == PrimType_Dequantize && weight.is_constant())
-        return AsPatches(window.With({{nnacl::kPads, Concat({before, Max(after, 0)}, 0).integers()}}), sizes);
       return Emit(PrimType_Conv2dTransposeFusion, {x, weight, bias},
                   window.With({{nnacl::kPads, Concat({before, Max(after, 0)}, 0).integers()},
                                {nnacl::kOutputPadding, Max(-after, 0).integers()}}));
     }
     const Value y = Pad(Emit(PrimType_Conv2dTransposeFusion, {x, weight}, window), {0, -before, 0, 0, -after, 0});
-    return bias ? y + bias : y;
-  }
-
-  // The product with all taps at once runs on the integer GEMM, and its patches are then added up.
-  Value AsPatches(const Attributes& window, const Value& sizes) const {
-    const Value taps = Reshape(MoveAxis(weight, 0, -2), {-1, SizeOf(weight, -1)});
-    const Value y = Emit(PrimType_Col2Im, {Emit(PrimType_FullConnection, {x, taps}), sizes},
-                         window.With({{nnacl::kKernel, ShapeOf(weight, 1, -1).integers()}}));
     return bias ? y + bias : y;
   }
 

@@ -220,24 +220,50 @@ def test_weights_may_be_computed_and_have_a_zero_point():
 
 
 @check_cases
-def test_int16_layers_may_have_int32_biases():
+def test_int16_layers_may_have_groups_and_int32_biases():
     x, narrow = activations(int16, 1, 3, 4, 4), {"quantizedBiasType": schema.TensorType.INT32}
     yield Rounded("FULLY_CONNECTED", x, *weights_and_bias(x, (5, 4), None, 5, int32), **narrow)
     weights, bias = weights_and_bias(x, (5, 2, 2, 4), 0, 5, int32)
     yield Rounded("CONV_2D", x, weights, bias, **window(SAME), **narrow)
     yield Rounded("TRANSPOSE_CONV", fixed([1, 3, 4, 5]), weights, x, bias, **window(SAME), **narrow)
+    wide = activations(int16, 1, 3, 4, 32)
+    yield Rounded("CONV_2D", wide, *weights_and_bias(wide, (6, 2, 2, 16), 0, 6, int32), **window(SAME), **narrow)
+
+
+@check_cases
+def test_transposed_convolutions_take_any_window(n):
+    for dtype, padding, (kernel, strides) in itertools.product(
+        SIGNED, (SAME, VALID), [((4, 4), (2, 2)), ((3, 5), (3, 2)), ((7, 2), (3, 1)), ((1, 3), (2, 2))]
+    ):
+        x = activations(dtype, 1, n, 3, 4)
+        weights, bias = weights_and_bias(x, (3, *kernel, 4), 0, 3)
+        overhang = np.subtract(kernel, strides) if padding == VALID else 0
+        shape = [1, *(np.multiply((n, 3), strides) + overhang).tolist(), 3]
+        yield Rounded("TRANSPOSE_CONV", shape, weights, x, bias, out=spanning(dtype, -5, 6), **window(padding, strides))
+
+
+def calls_of(case):
+    session = linnet.Session(converted(case.model({case.data})), profiling=True)
+    session.run(None, case.feeds({case.data})[0])
+    assert {call.provider for call in session.profile} == {"native"}
+    return session.profile
 
 
 def test_int16_layers_run_on_integer_kernels():
-    x = activations(int16, 1, 5, 6, 8)
+    x = activations(int16, 1, 5, 6, 32)
     for case in [
-        Rounded("CONV_2D", x, *weights_and_bias(x, (5, 3, 3, 8), 0, 5), **window(SAME)),
-        Rounded("FULLY_CONNECTED", x, *weights_and_bias(x, (7, 8), None, 7)),
+        Rounded("CONV_2D", x, *weights_and_bias(x, (5, 3, 3, 32), 0, 5), **window(SAME)),
+        Rounded("CONV_2D", x, *weights_and_bias(x, (6, 3, 3, 16), 0, 6), **window(SAME)),
+        Rounded("FULLY_CONNECTED", x, *weights_and_bias(x, (7, 32), None, 7)),
     ]:
-        session = linnet.Session(converted(case.model({0})), profiling=True)
-        session.run(None, case.feeds({0})[0])
-        assert [call.kernel[:5] for call in session.profile if call.op.startswith("Quantized")] == ["int8_"] * 2
-        assert {call.provider for call in session.profile} == {"native"}
+        assert [call.kernel[:5] for call in calls_of(case) if call.op.startswith("Quantized")] == ["int8_"] * 2
+
+
+def test_a_transposed_convolution_stays_in_bytes():
+    x = activations(uint8, 1, 5, 6, 8)
+    weights, bias = weights_and_bias(x, (5, 3, 3, 8), 0, 5)
+    case = Rounded("TRANSPOSE_CONV", fixed([1, 10, 12, 5]), weights, x, bias, **window(SAME, (2, 2)))
+    assert [call.op for call in calls_of(case)] == ["QuantizedConv"] * 4 + ["Concat", "Transpose"]
 
 
 @check_cases
