@@ -7,8 +7,6 @@
 
 namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
 
-inline constexpr size_t kMaxChainLength = 16;
-
 // One layer or several. Its operands are those of one layer after another.
 struct Chain {
   // One task: pulls a range of the last layer's rows through all the layers.

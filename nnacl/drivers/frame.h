@@ -46,6 +46,8 @@ using ElementKernels = Kernels;
 #endif
 
 inline constexpr Index kElementSize = sizeof(Element);
+// The most layers that one call does.
+inline constexpr size_t kMaxChainLength = 16;
 
 struct Microkernels {
 #ifdef NNACL_STANDALONE

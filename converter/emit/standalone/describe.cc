@@ -53,6 +53,10 @@ void NoteOptionalParts(const Driver& driver, Program& program) {
       program.has_groups |= layer.geometry.groups > 1 && layer.geometry.group_channels() > 1;
   } else if constexpr (std::is_same_v<Driver, Int8Window>) {
     program.has_groups |= driver.layer.geometry.group_channels() > 1;
+  } else if constexpr (std::is_same_v<Driver, Int8Chain>) {
+    for (const Int8Chain::Stage& stage : driver.stages) {
+      for (const Int8Window& window : stage.sliding) NoteOptionalParts(window, program);
+    }
   }
 }
 
@@ -100,6 +104,7 @@ constexpr DriverType kDrivers[]{
     In<Recurrent>("recurrent"),
     In<Int8Gemm>("int8_gemm"),
     In<Int8Window>("int8_window"),
+    In<Int8Chain>("int8_chain"),
     In<Scaling<true>>("int8_elementwise"),
     In<Scaling<false>>("int8_elementwise"),
     In<Int8Add>("int8_elementwise"),

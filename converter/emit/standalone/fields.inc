@@ -50,6 +50,9 @@ LINNET_FIELDS(Int8Layer, geometry, rows, channels, panel_bytes, type, has_byte_r
 LINNET_FIELDS(Int8Gemm, layer, depth, run_length, narrow_weights, copies, layout, row_offsets, run_offsets, windows,
               row_sums, kernel_scratch)
 LINNET_FIELDS(Int8Window, layer, kind, is_depthwise_3x3)
+LINNET_FIELDS(StageRows, first_operand, x, y, extent, stride, pad, input_rows, input_row_bytes, rows, row_bytes, band_rows, capacity)
+LINNET_FIELDS(Int8Chain::Stage, sliding, product, split, window, buffer)
+LINNET_FIELDS(Int8Chain, stages, rows, band_operations)
 LINNET_FIELDS(Scaling<true>, rows, columns, is_signed, is_int16)
 LINNET_FIELDS(Scaling<false>, rows, columns, is_signed, is_int16)
 LINNET_FIELDS(Int8Add, count, rescale)

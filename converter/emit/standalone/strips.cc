@@ -1,4 +1,4 @@
-// Chooses the layers that run in strips, as nnacl/standalone/strips.h describes them.
+// Chooses the layers that run in strips, as nnacl/drivers/strips.h describes them.
 #include "converter/emit/standalone/memory.h"
 #include "converter/emit/standalone/text.h"
 
@@ -137,12 +137,12 @@ class StripSearch {
       const auto start = std::ssize(merged.operands);
       const size_t capacity =
           index == group.last ? 0 : program_.buffers[OutputOf(index)].size = CapacityBetween(rows, RowsOf(index + 1));
-      stages.push_back(StrCat("{.run = RowsOf<", call.driver_type, ">, .driver = &", call.driver,
-                              ", .first_operand = ", start, ", .x = ", start + rows.x, ", .y = ", start + rows.y,
-                              ", .extent = ", rows.extent, ", .stride = ", rows.stride, ", .pad = ", rows.pad,
-                              ", .input_rows = ", rows.input_rows, ", .input_row_bytes = ", rows.input_row_bytes,
-                              ", .rows = ", rows.rows, ", .row_bytes = ", rows.row_bytes,
-                              ", .band_rows = ", rows.band_rows, ", .capacity = ", capacity, "}"));
+      stages.push_back(StrCat(
+          "{.run = RowsOf<", call.driver_type, ">, .driver = &", call.driver, ", .window = {.first_operand = ", start,
+          ", .x = ", start + rows.x, ", .y = ", start + rows.y, ", .extent = ", rows.extent,
+          ", .stride = ", rows.stride, ", .pad = ", rows.pad, ", .input_rows = ", rows.input_rows,
+          ", .input_row_bytes = ", rows.input_row_bytes, ", .rows = ", rows.rows, ", .row_bytes = ", rows.row_bytes,
+          ", .band_rows = ", rows.band_rows, ", .capacity = ", capacity, "}}"));
       merged.operands.insert(merged.operands.end(), call.operands.begin(), call.operands.end());
       merged.writes.insert(call.writes.begin(), call.writes.end());
       merged.labels.insert(merged.labels.end(), call.labels.begin(), call.labels.end());

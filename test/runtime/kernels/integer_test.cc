@@ -169,6 +169,45 @@ TEST_CASE("Maximum pools on bytes give the reference's bits", "[kernels][integer
       0);
 }
 
+TEST_CASE("Layers on bytes that run in strips give the reference's bits", "[kernels][integers]") {
+  CheckSeeds(
+      60, "+int8_",
+      [](Net& net) {
+        net.RequireSameBits();
+        const bool is_sequence = net.OneIn(6);
+        int32_t x = Bytes(net, {1, net.Draw(40, 60) * (is_sequence ? 16 : 1), is_sequence ? 1 : net.Draw(12, 20),
+                                net.Pick({3, 16, 20, 32})});
+        for (int64_t layers = net.Draw(2, 4); layers > 0; --layers) {
+          const Shape shape = net.ShapeOf(x);
+          const int64_t kind = net.Draw(0, 3), size = kind == 0 ? 1 : net.Pick({2, 3, 3, 3, 5}),
+                        across = is_sequence ? 1 : size, stride = net.Pick({1, 1, 1, 2});
+          Settings settings{{nnacl::kStrides, {stride, net.OneIn(2) ? stride : 1}},
+                            {nnacl::kPads, {size / 2, across / 2, (size - 1) / 2, (across - 1) / 2}}};
+          if (kind == 3) {
+            settings.push_back({nnacl::kKernel, {size, across}});
+            x = net.Add(PrimType_MaxPoolFusion, {x}, settings);
+            continue;
+          }
+          const int64_t groups = kind == 2 ? shape.back() : 1, depth = shape.back() / groups,
+                        filters = kind == 2 ? groups : net.Draw(8, kind == 0 ? 32 : 12);
+          settings.insert(settings.end(), {{nnacl::kGroups, groups},
+                                           {nnacl::kTo, DataType_UInt8},
+                                           {nnacl::kZeroPoint, 128},
+                                           {nnacl::kResidualScale, 0.37}});
+          const bool adds = kind != 2 && stride == 1 && net.OneIn(2);
+          const double scale = 0.01 / std::sqrt(size * across * depth);
+          x = net.Add(PrimType_QuantizedConv,
+                      {x, net.Constant({filters, size, across, depth}, DataType_Int8, -128, 127, Format_Panels),
+                       kAbsent, adds ? Bytes(net, {1, shape[1], shape[2], filters}) : kAbsent,
+                       net.Constant({filters}, DataType_Float32, scale / 2, scale), kAbsent,
+                       net.Input({}, DataType_UInt8, 120, 136)},
+                      settings);
+        }
+        return Values{x};
+      },
+      0);
+}
+
 TEST_CASE("Sums and tables of bytes give the reference's bits", "[kernels][integers]") {
   CheckSeeds(
       40, " int8_add ",

@@ -5,63 +5,6 @@
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
-// Calls `visit(layer's index, its rows)` from the last layer back, for the rows that `rows` of the last one need.
-template <typename Visit>
-void ForEachNeed(Layers layers, int64_t rows, bool with_overlap, const Visit& visit) {
-  for (size_t i = layers.size(); i-- > 0;) {
-    const WindowAxis& y = layers[i].geometry.y;
-    rows = std::min(rows, y.output);
-    visit(i, rows);
-    rows = with_overlap ? InputsUnder(y, rows) : rows * y.stride;
-  }
-}
-
-double WorkOf(Layers layers, int64_t rows = INT64_MAX) {
-  double work = 0;
-  ForEachNeed(layers, rows, true, [&](size_t i, int64_t needed) {
-    const Geometry& geometry = layers[i].geometry;
-    // A sliding window loads about as often as it multiplies, and a narrow layer leaves lanes idle.
-    const double depth = static_cast<double>(layers[i].depth()) * (layers[i].multiplies ? 0.5 : 1);
-    const int64_t elements = geometry.batch * needed * geometry.x.output * RoundUp(geometry.out_channels, kPanelWidth);
-    work += static_cast<double>(elements) * (depth + kMoveWork);
-  });
-  return work;
-}
-
-int64_t WeightCount(const Layer& layer) { return layer.depth() * layer.geometry.out_channels; }
-
-// The rows of the ring that feeds bands of `rows`.
-int64_t RingRows(const Layer& reader, int64_t rows) {
-  return std::min(InputsUnder(reader.geometry.y, rows), reader.geometry.y.input);
-}
-
-// The tallest band of the last layer whose rows, in every layer, fit in a part of L2 together. The rest is for weights.
-int64_t BandRows(Layers layers, const Target& target) {
-  const auto footprint = [&](int64_t rows) {
-    int64_t elements = 0;
-    ForEachNeed(layers, rows, false, [&](size_t i, int64_t needed) {
-      const Geometry& geometry = layers[i].geometry;
-      // A matrix product reads its input in passes.
-      constexpr int64_t kPassChannels = 512;
-      const int64_t channels = i == 0 ? std::min(geometry.in_channels, kPassChannels) : geometry.in_channels;
-      elements += RingRows(layers[i], needed) * geometry.x.input * channels;
-    });
-    constexpr int64_t kChannelsInFlight = 128;
-    const Geometry& last = layers.back().geometry;
-    return kElementSize * (elements + rows * last.x.output * std::min(last.out_channels, kChannelsInFlight));
-  };
-  int64_t low = 0, high = layers.back().geometry.y.output;
-  while (low < high) {
-    const int64_t middle = (low + high + 1) / 2;
-    if (footprint(middle) <= target.caches.l2 / 2) {
-      low = middle;
-    } else {
-      high = middle - 1;
-    }
-  }
-  return low;
-}
-
 class Chain final : public Driven<drivers::Chain> {
  public:
   Chain(Layers layers, const Target& target)
@@ -106,32 +49,13 @@ class Chain final : public Driven<drivers::Chain> {
       driver.rows = Partition(height, RoundUp(CeilDiv(height, band_rows), ways / channel_parts));
     }
     driver.channels = Partition(geometry.out_channels, channel_parts, kPanelWidth);
-    return CeilDiv(driver.rows.largest(), CeilDiv(driver.rows.largest(), band_rows));
+    return EvenBandRows(driver.rows, band_rows);
   }
 
   std::string label_;
 };
 
 }  // namespace
-
-bool ChainsWell(Layers layers, const Target& target) {
-  const int64_t band_rows = BandRows(layers, target);
-  if (band_rows == 0 || target.saves_memory) return false;
-  int64_t weights = 0;
-  for (const Layer& layer : layers) weights += WeightCount(layer);
-  const int64_t min_pixels =
-      weights * kElementSize <= target.caches.l2 / 4 ? 2 * KernelsOf(target).tile_rows : kPixelsToRepayWeights;
-  bool repays = true;
-  ForEachNeed(layers, band_rows, false, [&](size_t i, int64_t rows) {
-    repays = repays && (!layers[i].multiplies || rows * layers[i].geometry.x.output >= min_pixels);
-  });
-
-  const Geometry& last = layers.back().geometry;
-  const double work = WorkOf(layers);
-  const int64_t ways = CeilDiv(MinTasks(ThreadsFor(work, target), target), last.batch);
-  constexpr double kMaxRepeatedWork = 1.12;
-  return repays && static_cast<double>(ways) * WorkOf(layers, CeilDiv(last.y.output, ways)) <= kMaxRepeatedWork * work;
-}
 
 std::unique_ptr<Kernel> MakeChain(Layers layers, const Target& target) {
   return std::make_unique<Chain>(layers, target);

@@ -42,18 +42,9 @@ Layer MakeLayer(const Step& step, const Geometry& geometry, const Target& target
   return (IsMostlyPadding(geometry) ? MakeTapLayer : MakeGemmLayer)(step, geometry);
 }
 
-// Whether `step` alone reads the output of `writer`, pixel for pixel, and that is too large to stay in L2 anyway.
-bool TakesOver(const Layer& writer, const Step& step, const Target& target) {
-  if (writer.step->last_reader != step.index || step.writers[0] != writer.step->index) return false;
-  const Tensor &written = *writer.step->outputs[0], &read = *step.inputs[0];
-  return std::ranges::count(step.writers, writer.step->index) == 1 && read.count() == written.count() &&
-         read.dim(-1) == written.dim(-1) && nnacl::IsContiguous(read) && !SpreadsResidual(*writer.step) &&
-         written.count() * kElementSize > target.caches.l2 / 4;
-}
-
 // Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.
 bool Extend(std::vector<Layer>& layers, const Step& step, const Target& target) {
-  std::optional<Geometry> own = TakesOver(layers.back(), step, target) ? LayerGeometry(step.call()) : std::nullopt;
+  const std::optional<Geometry> own = LayerGeometry(step.call());
   if (!own || TakesWinograd(step, *own, target) || TakesWinograd1d(step, *own, target)) return false;
   const Geometry before = layers.back().geometry;
   const Geometry geometry = Reshaped(*own, before.batch, before.y.output, before.x.output).value_or(*own);
@@ -78,18 +69,7 @@ std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& ta
 
   if (TakesWinograd1d(steps[0], *geometry, target)) return MakeWinograd1d(steps[0], *geometry, target);
 
-  std::vector<Layer> layers;
-  layers.push_back(MakeLayer(steps[0], *geometry, target));
-  size_t narrowest = 0;
-  while (layers.size() < steps.size() && Extend(layers, steps[layers.size()], target)) {
-    if (layers.size() > drivers::kMaxChainLength || !ChainsWell(layers, target)) {
-      // The chain has to be cut somewhere, and the tensor at the cut goes to memory.
-      layers.resize(narrowest + 1);
-      break;
-    }
-    if (steps[layers.size() - 1].outputs[0]->count() <= steps[narrowest].outputs[0]->count())
-      narrowest = layers.size() - 1;
-  }
+  std::vector<Layer> layers = ChooseChain(MakeLayer(steps[0], *geometry, target), steps, target, Extend);
   if (layers.size() == 1) layers[0] = MakeLayer(steps[0], Flattened(*geometry), target);
   return MakeChain(layers, target);
 }

@@ -16,6 +16,7 @@ struct Layer {
   Geometry geometry;
   const char* name;
   // Completes a driver that has its geometry and its bands, and returns the elements of scratch memory that one needs.
+  // A layer on bytes has none.
   int64_t (*prepare)(const Step& step, DrivenKernel& kernel, drivers::Layer& driver);
   // Whether it is a matrix product, which needs many pixels a band to repay the reading of its weights.
   bool multiplies = false;

@@ -1,13 +1,13 @@
 // Plans a convolution on bytes as a matrix product.
 #include "nnacl/core/panels.h"
-#include "nnacl/drivers/int8_gemm.h"
 #include "nnacl/kernels/tuning.h"
 #include "nnacl/ops/quantized/integer_layers.h"
 #include "runtime/providers/native/int8/layer.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 
-std::unique_ptr<Kernel> MakeInt8Gemm(const Step& step, const Geometry& geometry, const Target& target) {
+std::unique_ptr<Driven<drivers::Int8Gemm>> MakeInt8Gemm(const Step& step, const Geometry& geometry,
+                                                        const Target& target) {
   const nnacl::Call call = step.call();
   auto kernel = MakeDriven<drivers::Int8Gemm>(geometry.is_pointwise() ? "int8_gemm" : "int8_conv", target,
                                               WorkOfInt8Layer(step, geometry, true));

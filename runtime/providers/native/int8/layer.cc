@@ -15,17 +15,35 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
   return fits ? GeometryOf(call) : std::nullopt;
 }
 
-std::unique_ptr<Kernel> BindLayer(std::span<const Step> steps, const Target& target) {
-  const Step& step = steps.front();
+Layer MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
   const nnacl::Call call = step.call();
-  const std::optional<Geometry> geometry = LayerGeometry(call);
-  if (!geometry) return nullptr;
-  const bool is_depthwise = geometry->strides.channel == 1 && !call.optional_input(nnacl::kLayerResidual) &&
+  const bool is_depthwise = geometry.strides.channel == 1 && !call.optional_input(nnacl::kLayerResidual) &&
                             call.Get(nnacl::kStep) == 0 && call.output().dtype() != DataType_Int32 &&
-                            geometry->taps() * geometry->group_channels() <= nnacl::kMaxExactProducts;
-  if (call.type() == PrimType_MaxPoolFusion || (is_depthwise && HasNarrowGroups(*geometry, KernelsOf(target).lanes)))
-    return MakeInt8Window(step, *geometry, target);
-  return MakeInt8Gemm(step, Flattened(*geometry), target);
+                            geometry.taps() * geometry.group_channels() <= nnacl::kMaxExactProducts;
+  const bool slides =
+      call.type() == PrimType_MaxPoolFusion || (is_depthwise && HasNarrowGroups(geometry, KernelsOf(target).lanes));
+  return {.step = &step, .geometry = geometry, .multiplies = !slides};
+}
+
+bool Extend(std::vector<Layer>& layers, const Step& step, const Target& target) {
+  const nnacl::Call call = step.call();
+  const bool is_layer = call.type() == PrimType_MaxPoolFusion ||
+                        (call.type() == PrimType_QuantizedConv && call.input(1).format_ == Format_Panels);
+  if (!is_layer || call.input(0).dtype() != DataType_UInt8) return false;
+  const std::optional<Geometry> own = LayerGeometry(call);
+  const Geometry& before = layers.back().geometry;
+  if (!own || before.batch != 1 || own->y.input != before.y.output || own->x.input != before.x.output) return false;
+  layers.push_back(MakeLayer(step, *own, target));
+  return true;
+}
+
+std::unique_ptr<Kernel> BindLayer(std::span<const Step> steps, const Target& target) {
+  const std::optional<Geometry> geometry = LayerGeometry(steps[0].call());
+  if (!geometry) return nullptr;
+  const std::vector<Layer> layers = ChooseChain(MakeLayer(steps[0], *geometry, target), steps, target, Extend);
+  if (layers.size() > 1) return MakeInt8Chain(layers, target);
+  if (layers[0].multiplies) return MakeInt8Gemm(steps[0], Flattened(*geometry), target);
+  return MakeInt8Window(steps[0], *geometry, target);
 }
 
 // The first layer reads the planes of the caller's image.

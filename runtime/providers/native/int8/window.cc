@@ -1,11 +1,11 @@
 // Plans maximum pools and convolutions of narrow groups, on bytes.
-#include "nnacl/drivers/int8_window.h"
 #include "nnacl/ops/quantized/integer_layers.h"
 #include "runtime/providers/native/int8/layer.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 
-std::unique_ptr<Kernel> MakeInt8Window(const Step& step, const Geometry& geometry, const Target& target) {
+std::unique_ptr<Driven<drivers::Int8Window>> MakeInt8Window(const Step& step, const Geometry& geometry,
+                                                            const Target& target) {
   const bool pools = step.inputs.size() == 1;
   auto kernel = MakeDriven<drivers::Int8Window>(pools ? "int8_pool" : "int8_depthwise", target,
                                                 WorkOfInt8Layer(step, geometry, false));
