@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "nnacl/ops/common/minifloat.h"
 #include "nnacl/ops/math/activation.h"
 
 namespace linnet::converter {
@@ -38,10 +39,16 @@ Pattern Times(const Pattern& a, const Pattern& b) {
   return b.term().number ? product | a / (1 / *b.term().number) : product;
 }
 
+// A float16 file has no nearer number.
+bool StandsFor(double number, double wanted) {
+  return IsAbout(number, wanted) ||
+         number == nnacl::DecodeMinifloat(DataType_Float16, nnacl::EncodeMinifloat(DataType_Float16, wanted));
+}
+
 }  // namespace
 
 Pattern::Pattern(double number)
-    : Pattern(Term{[number](const Value& value) { return IsAbout(value.scalar().value_or(NAN), number); }, number}) {}
+    : Pattern(Term{[number](const Value& value) { return StandsFor(value.scalar().value_or(NAN), number); }, number}) {}
 
 Pattern::Pattern(Term term) : term_(std::make_shared<const Term>(std::move(term))) {}
 

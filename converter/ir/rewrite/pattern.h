@@ -14,7 +14,7 @@ class Pattern {
  public:
   struct Term;
 
-  // A constant of one element, which equals `number` to about five digits.
+  // A constant of one element, which equals `number` to about five digits, or is the float16 nearest to it.
   Pattern(double number);
   explicit Pattern(Term term);
 

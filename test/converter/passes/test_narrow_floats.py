@@ -5,7 +5,7 @@ import numpy as np
 import onnx
 import pytest
 
-from harness import calls, check, make_model, node, noise, run, subgraph
+from harness import calls, check, make_model, node, noise, oracle, run, subgraph
 from tracing import op, trace
 
 HALF = np.float16
@@ -155,3 +155,16 @@ def test_float16_formulas_fuse_as_float32_ones_do(formula, casts):
     found = ops(HALF)
     assert sorted(each for each in found if each != "Cast") == sorted(ops(np.float32))
     assert found.count("Cast") == casts
+
+
+@pytest.mark.parametrize("is_tanh", [False, True])
+def test_gelu_fuses_with_the_constants_that_float16_has(is_tanh):
+    def gelu(x):
+        inner = op.Tanh((x + x * x * x * HALF(0.044715)) * HALF(0.79788456)) if is_tanh else op.Erf(x / HALF(2**0.5))
+        return x * (inner + HALF(1)) * HALF(0.5)
+
+    feed = {"x": (2 * noise(6, 8)).astype(HALF)}
+    standard, wide = node("Gelu", "x", approximate="tanh" if is_tanh else "none"), {"x": feed["x"].astype(np.float32)}
+    model, exact = trace(gelu, feed), oracle(make_model([standard], wide)).run(None, wide)[0]
+    check(model, feed, [exact.astype(HALF)], rtol=2**-10)
+    assert [call.op for call in calls(model, feed)] == ["Cast", "Activation", "Cast"]
