@@ -4,18 +4,11 @@
 
 #include "converter/check/compare.h"
 #include "converter/check/interpreter.h"
+#include "converter/passes/masks.h"
 #include "nnacl/ops/nn/attention.h"
 
 namespace linnet::converter {
 namespace {
-
-std::vector<Node*> AttentionsOf(Graph& graph) {
-  std::vector<Node*> found;
-  for (Node& node : graph.nodes()) {
-    if (node.type != PrimType_NONE && node.op().has_lengths()) found.push_back(&node);
-  }
-  return found;
-}
 
 // The logits and the caches after a text that is read in chunks of these sizes.
 Arrays ReadInChunks(const Graph& graph, const std::vector<StatePair>& caches, const Integers& sizes) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "converter/passes/axes.h"
+#include "converter/passes/masks.h"
 #include "converter/passes/passes.h"
 #include "nnacl/ops/common/attributes.h"
 
@@ -157,16 +158,9 @@ Value DistinctHeads(const Value& x) {
   return Squeeze(repeat->input(0).shape() == shape ? repeat->input(0) : Slice(copies, {0}, {1}, {2}), {2});
 }
 
-// Whether a constant mask hides just the keys that lie in each query's future.
 bool IsCausal(const Value& mask, const Value& q, const Value& k) {
-  if (!mask.is_constant() || mask.dim(2) != q.dim(2) || mask.dim(3) != k.dim(2)) return false;
-  const int64_t queries = q.dim(2).value(), keys = k.dim(2).value();
-  const std::vector<double> biases = mask.numbers();
-  for (int64_t i = 0; i < std::ssize(biases); ++i) {
-    const bool is_seen = i % keys <= i / keys % queries + keys - queries;
-    if (!(is_seen ? biases[i] == 0 : biases[i] <= kSwallowsScores)) return false;
-  }
-  return keys >= queries;
+  return mask.is_constant() && mask.dim(2) == q.dim(2) && mask.dim(3) == k.dim(2) &&
+         HidesJustFuture(mask, kSwallowsScores);
 }
 
 Value Attend(Value q, Value k, Value v, const Value& mask, Attributes attributes) {

@@ -3,6 +3,7 @@
 #include "converter/ir/invocation.h"
 #include "converter/ir/rewrite/patch.h"
 #include "converter/ir/shorthand.h"
+#include "converter/passes/masks.h"
 #include "converter/passes/passes.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/nn/attention.h"
@@ -81,13 +82,10 @@ MaskKind KindOfMask(const Node& attention, int64_t context) {
                            ? Value()
                            : MaskTrial(attention, queries, keys).Of(attention.input(nnacl::kAttentionMask));
     if (!mask || mask.rank() < 2) return {false, false};
-    kind.hides_future = kind.hides_future && mask.dim(-2) == queries && mask.dim(-1) == keys;
-    for (int64_t i = 0; const double bias : mask.numbers()) {
-      const bool is_seen = i % keys <= i / keys % queries + keys - queries;
-      kind.hides_nothing = kind.hides_nothing && bias == 0;
-      kind.hides_future = kind.hides_future && (is_seen ? bias == 0 : bias <= kHidden);
-      ++i;
-    }
+    kind.hides_future =
+        kind.hides_future && mask.dim(-2) == queries && mask.dim(-1) == keys && HidesJustFuture(mask, kHidden);
+    kind.hides_nothing =
+        kind.hides_nothing && std::ranges::all_of(mask.numbers(), [](double bias) { return bias == 0; });
   }
   return kind;
 }
@@ -181,10 +179,9 @@ class CacheNarrower {
 
 void DropPlainMasks(Graph& graph, int64_t context) {
   std::map<const ValueInfo*, MaskKind> kinds;
-  for (Node& node : graph.nodes()) {
-    if (node.type == PrimType_NONE || !node.op().has_lengths() || !node.input(nnacl::kAttentionMask) ||
-        !node.input(0).has_rank() || !node.input(1).has_rank())
-      continue;
+  for (Node* attention : AttentionsOf(graph)) {
+    Node& node = *attention;
+    if (!node.input(nnacl::kAttentionMask) || !node.input(0).has_rank() || !node.input(1).has_rank()) continue;
     const auto [entry, is_new] = kinds.try_emplace(node.input(nnacl::kAttentionMask).get(), MaskKind{false, false});
     try {
       if (is_new) entry->second = KindOfMask(node, context);
