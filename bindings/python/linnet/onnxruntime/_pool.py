@@ -23,8 +23,9 @@ _MAX_THREADS = 64
 
 def default_threads(cpus: Path = Path("/sys/devices/system/cpu")) -> int:
     """One for each core where Linux says that cores have several CPUs. Otherwise 0, which means one for each CPU."""
-    files = cpus.glob("cpu*/topology/thread_siblings_list")
-    siblings = [file.read_text() for file in files if int(file.parts[-3][3:]) in os.sched_getaffinity(0)]
+    files = list(cpus.glob("cpu*/topology/thread_siblings_list"))
+    allowed = os.sched_getaffinity(0) if files else set()
+    siblings = [file.read_text() for file in files if int(file.parts[-3][3:]) in allowed]
     return len(set(siblings)) if len(set(siblings)) < len(siblings) else 0
 
 
