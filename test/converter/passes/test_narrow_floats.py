@@ -167,4 +167,4 @@ def test_gelu_fuses_with_the_constants_that_float16_has(is_tanh):
     standard, wide = node("Gelu", "x", approximate="tanh" if is_tanh else "none"), {"x": feed["x"].astype(np.float32)}
     model, exact = trace(gelu, feed), oracle(make_model([standard], wide)).run(None, wide)[0]
     check(model, feed, [exact.astype(HALF)], rtol=2**-10)
-    assert [call.op for call in calls(model, feed)] == ["Cast", "Activation", "Cast"]
+    assert [call.op for call in calls(model, feed, provider="reference")] == ["Cast", "Activation", "Cast"]

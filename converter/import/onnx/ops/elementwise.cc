@@ -40,7 +40,10 @@ Value ImportMean(OnnxNode& node) {
   return Cast(Combine(PrimType_AddFusion, node) / node.inputs().size(), node.input(0).dtype());
 }
 
-Value ImportErf(OnnxNode& node) { return Cast(Emit(PrimType_Erf, {AsReal(node.input(0))}), node.input(0).dtype()); }
+Value ImportErf(OnnxNode& node) {
+  const Value& x = node.input(0);
+  return IsFloat(x.dtype()) ? Emit(PrimType_Erf, {x}) : Cast(Emit(PrimType_Erf, {AsReal(x)}), x.dtype());
+}
 
 // The type in which a power is taken, which must hold both operands.
 DataType PowerType(const Value& base, const Value& exponent) {
