@@ -64,6 +64,12 @@ template <int kCount>
   return x;
 }
 
+[[gnu::always_inline]] inline Vec LoadAt(const void* base, int64_t offset) {
+  Vec x;
+  asm volatile("ldr %q0, [%1, %2]" : "=w"(x) : "r"(base), "r"(offset));
+  return x;
+}
+
 // A load that stays a load. A copy between registers would take a multiply-add's slot.
 template <int kOffset>
 [[gnu::always_inline]] inline Vec LoadAgain(const void* base) {

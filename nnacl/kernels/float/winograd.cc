@@ -20,10 +20,20 @@ void WinogradWeightRow(Panels weights, int64_t channels, int64_t depth, int64_t 
   Unrolled<kIn>(NNACL_WITH_INDEX(kRow) {
     for (int64_t n = 0; row == kRow && n < columns; n += kPanel, points += depth * kPanel) {
       const Element* panel = ColumnOf(weights, n);
+#ifdef __aarch64__
+      for (int64_t at = 0; at < depth * kPanel; at += kPair) {
+        const auto low = WeightRow<kRow>(panel + at, tap_stride),
+                   high = WeightRow<kRow>(panel + at + kLanes, tap_stride);
+        ForEachPairOfPoints({{low.at[0], high.at[0]}, {low.at[1], high.at[1]}, {low.at[2], high.at[2]}},
+                            [&](int j, const Pair& pair) { StoreRow(points + j * point_stride + at, pair); });
+      }
+      ReadsMemory();
+#else
       for (int64_t at = 0; at < depth * kPanel; at += kLanes) {
         ForEachWeightPoint(WeightRow<kRow>(panel + at, tap_stride),
                            [&](int j, Vec point) { Store(points + j * point_stride + at, point); });
       }
+#endif
     }
   });
 }

@@ -3,6 +3,8 @@
 #ifndef NNACL_KERNELS_FLOAT_WINOGRAD_H_
 #define NNACL_KERNELS_FLOAT_WINOGRAD_H_
 
+#include <initializer_list>
+
 #include "nnacl/kernels/tier.h"
 
 namespace nnacl::NNACL_TIER {
@@ -108,6 +110,20 @@ NNACL_INLINE void ForEachWeightPoint(Line<kTaps> line, const Use& use) {
 #endif
     use(std::integral_constant<int, kPoint>(), TransformWeights(line).at[kPoint]);
   });
+}
+#endif
+
+#ifdef __aarch64__
+// A store of two neighbouring vectors takes the vector unit no longer than a store of one.
+using Pair = Vec[2];
+inline constexpr int kPair = 2 * kLanes;
+
+// Calls `use(index, points)` for the transform of a line of such pairs.
+template <typename Use>
+NNACL_INLINE void ForEachPairOfPoints(const Pair (&line)[kTaps], const Use& use) {
+  const auto points_of = [&](int v) { return TransformWeights({{line[0][v], line[1][v], line[2][v]}}); };
+  const Line<kIn> low = points_of(0), high = points_of(1);
+  NNACL_UNROLL for (const int i : {5, 0, 1, 2, 3, 4}) use(i, {low.at[i], high.at[i]});
 }
 #endif
 
