@@ -25,6 +25,8 @@ endif()
 
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi -ffunction-sections -fdata-sections)
+# A parent project may ask for fast maths, which would drop the tests for NaN and the sums that round.
+add_compile_options(-fno-fast-math)
 if(LINNET_WERROR)
   add_compile_options(-Werror)
 endif()

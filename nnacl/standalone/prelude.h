@@ -7,7 +7,11 @@
 #error "Compile this as C++20, as with -std=c++20."
 #endif
 
-// An application may compile this with any flags. A contracted multiply-add would change the bits of results.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FINITE_MATH_ONLY__
+#error "Fast maths would give wrong results. Compile this file with -fno-fast-math after the other flags."
+#endif
+
+// An application may compile this with any other flags. A contracted multiply-add would change the bits of results.
 #ifdef __clang__
 #pragma clang fp contract(off)
 #pragma clang diagnostic ignored "-Wundefined-internal"

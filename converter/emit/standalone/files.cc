@@ -141,7 +141,7 @@ class Writer {
                   "target_include_directories(", name_, " INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})\n",
                   "set_target_properties(", name_, " PROPERTIES CXX_STANDARD 20)\n", "target_compile_options(", name_,
                   " PRIVATE $<$<CONFIG:>:-O2> $<$<CONFIG:Release>:-O2> -fno-exceptions -fno-rtti\n"
-                  "                       -fno-unwind-tables -fno-asynchronous-unwind-tables\n",
+                  "                       -fno-unwind-tables -fno-asynchronous-unwind-tables -fno-fast-math\n",
                   "                       -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections)\n",
                   "if(UNIX)\n  set_target_properties(", name_,
                   " PROPERTIES POSITION_INDEPENDENT_CODE ON)\n  target_link_libraries(", name_,

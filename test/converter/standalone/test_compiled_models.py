@@ -98,6 +98,14 @@ def test_reference_kernels_build_without_optimisation(tmp_path):
     ).check([feed])
 
 
+def test_fast_maths_is_refused(tmp_path):
+    feed = {"x": noise(64)}
+    model = Compiled(make_model([node("Sigmoid", "x")], feed), tmp_path)
+    with pytest.raises(AssertionError, match="Fast maths would give wrong results"):
+        model.build(Target(("-Ofast",)))
+    model.build(Target(("-Ofast", "-fno-fast-math"))).check([feed])
+
+
 def test_an_index_out_of_range_fails_the_run(tmp_path):
     feeds = [{"x": noise(4, 2), "i": np.int64([0, index])} for index in (3, 4, -5, 2**32, -4)]
     model = Compiled(make_model([node("Gather", "x i")], feeds[0]), tmp_path).build(PORTABLE)
@@ -126,6 +134,6 @@ def test_two_models_link_with_cmake_and_share_an_arena(tmp_path):
         add_subdirectory(Second_2)
         add_executable(app main.c)
         target_link_libraries(app first Second_2)""")
-    call(tmp_path, "cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_CXX_FLAGS={' '.join(WARNINGS)}")
+    call(tmp_path, "cmake", "-G", "Ninja", "-B", "build", f"-DCMAKE_CXX_FLAGS=-ffast-math {' '.join(WARNINGS)}")
     call(tmp_path, "cmake", "--build", "build")
     call(tmp_path, "build/app")
