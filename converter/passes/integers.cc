@@ -103,11 +103,13 @@ Value SplitIntoBytes(const Node& node, Int8Weights& weights) {
   return RebuildWith(node, {{0, real_low}, {nnacl::kLayerBias, Value()}, {nnacl::kLayerResidual, partial}});
 }
 
-// The integer kernels know only plain convolutions.
-Value SplitIntoPhases(const Node& node, Int8Weights& weights) {
+// The integer kernels know no transposed convolution. Its phases keep the result in bytes too.
+Value Untranspose(const Node& node, Int8Weights& weights) {
   const bool is_integer = node.type == PrimType_Conv2dTransposeFusion && weights.Of(node.input(1)) &&
                           (StoredAs(node.input(0)) || StoredAs(node.input(0), DataType_Int16));
-  return is_integer ? TransposedConvAsPhases(node) : Value();
+  if (!is_integer) return {};
+  const Value y = TransposedConvAsPhases(node);
+  return y ? y : TransposedConvAsProduct(node);
 }
 
 // An average over a fixed number of bytes is a depthwise convolution with ones.
@@ -277,8 +279,8 @@ void UseIntegers(Graph& graph) {
   Int8Weights weights;
   const auto multiply = [&](const Node& node) { return Patch{{node.output()}, {MultiplyInt8(node, weights)}}; };
   const auto split = [&](const Node& node) { return Patch{{node.output()}, {SplitIntoBytes(node, weights)}}; };
-  const auto phases = [&](const Node& node) { return Patch{{node.output()}, {SplitIntoPhases(node, weights)}}; };
-  Rewrite(graph, {Rule(phases)}, Revisit::kNo);
+  const auto plain = [&](const Node& node) { return Patch{{node.output()}, {Untranspose(node, weights)}}; };
+  Rewrite(graph, {Rule(plain)}, Revisit::kNo);
   Rewrite(graph, {Rule(split)}, Revisit::kNo);
   Rewrite(graph, {Rule(multiply), AverageInt8, Rounding::Absorb}, Revisit::kNo);
 }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "converter/ir/operands.h"
 #include "converter/ir/shorthand.h"
 #include "converter/passes/passes.h"
 #include "converter/passes/windows.h"
@@ -17,8 +18,8 @@ Attributes ActivationAttributes(const Node& node) {
 }
 
 bool HasKnownWindow(const Node& node) {
-  return node.type == PrimType_Conv2dTransposeFusion && MadeBy(node.output(), node.type) &&
-         node.input(1).is_constant() && node.input(1).tensor().count() > 0 && node.Get(nnacl::kOutputSize).empty() &&
+  return node.type == PrimType_Conv2dTransposeFusion && node.input(1).is_constant() &&
+         node.input(1).tensor().count() > 0 && node.Get(nnacl::kOutputSize).empty() &&
          node.Get(nnacl::kPadMode) == nnacl::PadMode::kExplicit;
 }
 
@@ -100,9 +101,12 @@ Value TransposedConvAsConv(const Node& node) {
 Value TransposedConvAsPhases(const Node& node) {
   if (!HasKnownWindow(node) || node.input(1).rank() != 4) return {};
   const Value& weight = node.input(1);
+  // Each phase fills up its last panel of filters, which must not make the file much larger.
+  const int64_t filters = weight.dim(0).value();
+  if (10 * nnacl::RoundUp(filters, nnacl::kPanelWidth) > 11 * filters) return {};
   const Integers strides = WindowList(node, nnacl::kStrides, 2, 1), crops = CropsOf(node, 2), axes = SpatialAxes(2);
   // Each phase takes a node.
-  constexpr int64_t kMaxStride = 16;
+  constexpr int64_t kMaxStride = 4;
   // The result has `growth` more outputs than the stride times the inputs.
   Integers growth(2), ends(2);
   for (int i = 0; i < 2; ++i) {
@@ -127,8 +131,38 @@ Value TransposedConvAsPhases(const Node& node) {
         ConvolveReversed(node, Slice(weight, first_taps, Integers(2, INT64_MAX), axes, strides), own_crops));
     if (!phases.back()) return {};
   }
-  const Value y = Unpatched(Concat(phases, 3), strides[0], strides[1], weight.dim(0).value());
+  const Value y = Unpatched(Concat(phases, 3), strides[0], strides[1], filters);
   return ends == Integers(2, INT64_MAX) ? y : Slice(y, Integers(2, 0), ends, axes);
+}
+
+Value TransposedConvAsProduct(const Node& node) {
+  if (!HasKnownWindow(node) || node.Get(nnacl::kGroups) != 1) return {};
+  const Value &x = node.input(0), &weight = node.input(1), &bias = node.input(2);
+  // Each tap of each filter gets a scale and a sum of its own, which must not make the file much larger.
+  constexpr int64_t kBytesPerColumn = 10, kFewBytes = 8 << 10;
+  const int64_t count = weight.tensor().count();
+  if (count / weight.dim(-1).value() * kBytesPerColumn > count / 10 + kFewBytes) return {};
+  const int rank = weight.rank() - 2;
+  const Integers strides = WindowList(node, nnacl::kStrides, rank, 1), crops = CropsOf(node, rank),
+                 dilations = WindowList(node, nnacl::kDilations, rank, 1),
+                 extra = WindowList(node, nnacl::kOutputPadding, rank, 0);
+  Integers kernel(rank), growth(rank);
+  for (int i = 0; i < rank; ++i) {
+    // Col2Im would expect one more patch.
+    if (extra[i] >= strides[i]) return {};
+    kernel[i] = weight.dim(i + 1).value();
+    growth[i] = (kernel[i] - 1) * dilations[i] + 1 - strides[i] - crops[i] - crops[rank + i];
+  }
+  const Value taps = Reshape(MoveAxis(weight, 0, -2), {-1, SizeOf(weight, -1)});
+  const Value sums =
+      Emit(PrimType_Col2Im,
+           {Emit(PrimType_FullConnection, {x, taps}), ShapeOf(x, 1, -1) * Constant(strides) + Constant(growth)},
+           {{nnacl::kKernel, kernel},
+            {nnacl::kStrides, strides},
+            {nnacl::kDilations, dilations},
+            {nnacl::kPads, WindowList(node, nnacl::kPads, 2 * rank, 0)}});
+  if (bias) return Emit(PrimType_AddFusion, {sums, bias}, ActivationAttributes(node));
+  return MadeBy(node.output(), node.type) ? sums : Activate(sums, ActivationOf(node));
 }
 
 void SpreadAsPatches(Graph& graph) { Rewrite(graph, {TransposedConvAsPatches}); }

@@ -232,14 +232,15 @@ def test_int16_layers_may_have_groups_and_int32_biases():
 
 @check_cases
 def test_transposed_convolutions_take_any_window(n):
-    for dtype, padding, (kernel, strides) in itertools.product(
-        SIGNED, (SAME, VALID), [((4, 4), (2, 2)), ((3, 5), (3, 2)), ((7, 2), (3, 1)), ((1, 3), (2, 2))]
+    windows = [((4, 4), (2, 2)), ((3, 5), (3, 2)), ((7, 2), (3, 1)), ((1, 3), (2, 2))]
+    for (dtype, filters), (padding, activation), (kernel, strides) in itertools.product(
+        [(int8, 3), (int8, 16), (int16, 15)], [(SAME, RELU), (VALID, NONE)], windows
     ):
-        x = activations(dtype, 1, n, 3, 4)
-        weights, bias = weights_and_bias(x, (3, *kernel, 4), 0, 3)
+        x, fields = activations(dtype, 1, n, 3, 4), {"activation": activation, **window(padding, strides)}
+        weights, bias = weights_and_bias(x, (filters, *kernel, 4), 0, filters)
         overhang = np.subtract(kernel, strides) if padding == VALID else 0
-        shape = [1, *(np.multiply((n, 3), strides) + overhang).tolist(), 3]
-        yield Rounded("TRANSPOSE_CONV", shape, weights, x, bias, out=spanning(dtype, -5, 6), **window(padding, strides))
+        shape = [1, *(np.multiply((n, 3), strides) + overhang).tolist(), filters]
+        yield Rounded("TRANSPOSE_CONV", shape, weights, x, bias, out=spanning(dtype, -5, 6), **fields)
 
 
 def calls_of(case):
@@ -261,9 +262,17 @@ def test_int16_layers_run_on_integer_kernels():
 
 def test_a_transposed_convolution_stays_in_bytes():
     x = activations(uint8, 1, 5, 6, 8)
-    weights, bias = weights_and_bias(x, (5, 3, 3, 8), 0, 5)
-    case = Rounded("TRANSPOSE_CONV", fixed([1, 10, 12, 5]), weights, x, bias, **window(SAME, (2, 2)))
+    weights, bias = weights_and_bias(x, (16, 3, 3, 8), 0, 16)
+    case = Rounded("TRANSPOSE_CONV", fixed([1, 10, 12, 16]), weights, x, bias, activation=RELU, **window(SAME, (2, 2)))
     assert [call.op for call in calls_of(case)] == ["QuantizedConv"] * 4 + ["Concat", "Transpose"]
+
+
+def test_one_with_a_single_filter_multiplies_integers_and_stays_small():
+    x = activations(int8, 1, 5, 6, 56)
+    weights, bias = weights_and_bias(x, (1, 9, 9, 56), 0, 1)
+    case = Rounded("TRANSPOSE_CONV", fixed([1, 20, 24, 1]), weights, x, bias, activation=RELU, **window(SAME, (4, 4)))
+    assert "QuantizedFullConnection" in [call.op for call in calls_of(case)]
+    assert len(converted(case.model({case.data}))) < 1.1 * weights.values.nbytes + 16_000
 
 
 @check_cases
