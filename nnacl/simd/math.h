@@ -34,8 +34,8 @@ struct Coefficient {
 #endif
 };
 
-// The terms from kAt on, over x^kAt. A multiply-add of AArch64 overwrites its addend. A copy of a coefficient would take
-// as long as the product, but a load goes beside it. And those cores look too few instructions ahead to overlap
+// The terms from kAt on, over x^kAt. A multiply-add of AArch64 overwrites its addend. A copy of a coefficient would
+// take as long as the product, but a load goes beside it. And those cores look too few instructions ahead to overlap
 // neighbouring vectors, so the terms go in pairs, which wait half as long for each other and round a little more.
 template <int kAt = 0, int kCount>
 NNACL_INLINE Vec Polynomial(Vec x, const Coefficient (&table)[kCount]) {
