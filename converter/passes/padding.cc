@@ -2,8 +2,8 @@
 #include <limits>
 
 #include "converter/passes/axes.h"
-#include "converter/passes/int8.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/quantized/int8.h"
 #include "converter/passes/windows.h"
 #include "nnacl/ops/tensor/pad.h"
 

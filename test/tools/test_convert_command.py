@@ -71,7 +71,7 @@ def test_shows_progress_on_a_terminal_and_erases_it(dense):
     os.close(terminal)
     shown = b""
     # A terminal passes its text on in pieces, and Linux ends it with an error.
-    with open(reader, "rb", buffering=0) as pieces, contextlib.suppress(OSError):
+    with os.fdopen(reader, "rb", buffering=0) as pieces, contextlib.suppress(OSError):
         while piece := pieces.read(4096):
             shown += piece
     assert b"%" in shown

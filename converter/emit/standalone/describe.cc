@@ -1,26 +1,21 @@
 #include "converter/emit/standalone/describe.h"
 
 #include "converter/emit/standalone/fields.h"
+#include "runtime/providers/native/conv/stage.h"
 #include "runtime/providers/native/driven.h"
 
 namespace linnet::standalone {
 namespace {
 
-std::optional<RowWindow> WindowOf(const Geometry& geometry, int x, int y, int64_t input_size, int64_t size,
+std::optional<RowWindow> WindowOf(const Geometry& geometry, int16_t x, int16_t y, int64_t input_size, int64_t size,
                                   int64_t band_rows) {
-  const int64_t row = geometry.x.input * geometry.in_channels;
   if (geometry.batch != 1) return std::nullopt;
-  const bool is_dense = geometry.strides == ImageStrides{row, geometry.in_channels, 1};
-  return RowWindow{x,
-                   y,
-                   geometry.y.extent(),
-                   geometry.y.stride,
-                   geometry.y.pad_begin,
-                   geometry.y.input,
-                   is_dense ? row * input_size : 0,
-                   geometry.y.output,
-                   geometry.out_row_size() * size,
-                   band_rows};
+  RowWindow window = native::StageOf(geometry, band_rows, input_size, size);
+  window.x = x;
+  window.y = y;
+  if (geometry.strides != ImageStrides{geometry.x.input * geometry.in_channels, geometry.in_channels, 1})
+    window.input_row_bytes = 0;
+  return window;
 }
 
 template <typename Driver>
@@ -35,7 +30,7 @@ std::optional<RowWindow> RowsOf(const Driver& driver) {
                     layer.rows.largest());
   } else if constexpr (std::is_same_v<Driver, TableLookup>) {
     constexpr int64_t kBytesPerBand = 512;
-    return RowWindow{TableLookup::kX, TableLookup::kY, 1, 1, 0, driver.count, 1, driver.count, 1, kBytesPerBand};
+    return RowWindow{0, TableLookup::kX, TableLookup::kY, 1, 1, 0, driver.count, 1, driver.count, 1, kBytesPerBand};
   } else {
     return std::nullopt;
   }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "nnacl/drivers/strips.h"
 #include "runtime/model/model.h"
 
 namespace linnet::standalone {
@@ -30,13 +31,8 @@ struct Place {
 };
 
 // How a call can compute its output a band of rows at a time, in order, from a window down the rows of one input.
-struct RowWindow {
-  // Among its operands.
-  int x, y;
-  // An input whose rows are not dense has 0 bytes in each, and must be there whole.
-  int64_t extent, stride, pad, input_rows, input_row_bytes;
-  int64_t rows, row_bytes, band_rows;
-};
+// An input whose rows are not dense has 0 bytes in each, and must be there whole.
+using RowWindow = nnacl::drivers::StageRows;
 
 // The output may lie over the input, if it starts at least `lead` bytes before it.
 struct Overlap {

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "nnacl/drivers/int8_chain.h"
+#include "runtime/providers/native/conv/stage.h"
 #include "runtime/providers/native/int8/layer.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
@@ -63,18 +64,12 @@ class Int8Chain final : public Driven<drivers::Int8Chain> {
 
   static drivers::StageRows RowsOf(const Geometry& geometry, int index, int64_t band_rows) {
     const auto operand = [&](int which) { return static_cast<int16_t>(index * Int8Layer::kOperands + which); };
-    return {.first_operand = operand(0),
-            .x = operand(Int8Layer::kX),
-            .y = operand(Int8Layer::kY),
-            .extent = geometry.y.extent(),
-            .stride = geometry.y.stride,
-            .pad = geometry.y.pad_begin,
-            .input_rows = geometry.y.input,
-            .input_row_bytes = geometry.x.input * geometry.in_channels,
-            .rows = geometry.y.output,
-            .row_bytes = geometry.out_row_size(),
-            .band_rows = band_rows,
-            .capacity = band_rows * geometry.out_row_size()};
+    drivers::StageRows rows = StageOf(geometry, band_rows);
+    rows.first_operand = operand(0);
+    rows.x = operand(Int8Layer::kX);
+    rows.y = operand(Int8Layer::kY);
+    rows.capacity = band_rows * rows.row_bytes;
+    return rows;
   }
 
   std::vector<std::unique_ptr<DrivenKernel>> parts_;

@@ -1,6 +1,6 @@
 // Builds the nodes that dequantise a whole constant in each run, for readers that take no codes.
-#ifndef CONVERTER_PASSES_DECODING_H_
-#define CONVERTER_PASSES_DECODING_H_
+#ifndef CONVERTER_PASSES_QUANTIZED_DECODING_H_
+#define CONVERTER_PASSES_QUANTIZED_DECODING_H_
 
 #include "converter/ir/constants/encoding.h"
 #include "converter/ir/constants/weight_only.h"
@@ -30,4 +30,4 @@ class Decoder {
 
 }  // namespace linnet::converter
 
-#endif  // CONVERTER_PASSES_DECODING_H_
+#endif  // CONVERTER_PASSES_QUANTIZED_DECODING_H_

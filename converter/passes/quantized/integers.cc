@@ -4,9 +4,9 @@
 
 #include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
-#include "converter/passes/int8.h"
 #include "converter/passes/kernel_weights.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/quantized/int8.h"
 #include "converter/passes/transposed.h"
 #include "converter/passes/windows.h"
 #include "nnacl/kernels/kernels.h"

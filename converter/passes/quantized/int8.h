@@ -1,7 +1,7 @@
 // What the passes for quantised graphs share. Until the last of them, a layer is its float operator between a
 // Dequantize and a Quantize.
-#ifndef CONVERTER_PASSES_INT8_H_
-#define CONVERTER_PASSES_INT8_H_
+#ifndef CONVERTER_PASSES_QUANTIZED_INT8_H_
+#define CONVERTER_PASSES_QUANTIZED_INT8_H_
 
 #include "converter/ir/rewrite/patch.h"
 
@@ -35,4 +35,4 @@ Value AsTableLookup(const Node& quantize, const Value& real);
 
 }  // namespace linnet::converter
 
-#endif  // CONVERTER_PASSES_INT8_H_
+#endif  // CONVERTER_PASSES_QUANTIZED_INT8_H_

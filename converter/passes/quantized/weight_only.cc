@@ -5,9 +5,9 @@
 #include "converter/ir/constants/content.h"
 #include "converter/ir/graph.h"
 #include "converter/ir/permutation.h"
-#include "converter/passes/decoding.h"
 #include "converter/passes/kernel_weights.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/quantized/decoding.h"
 #include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {

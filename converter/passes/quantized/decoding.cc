@@ -1,4 +1,4 @@
-#include "converter/passes/decoding.h"
+#include "converter/passes/quantized/decoding.h"
 
 #include <numeric>
 

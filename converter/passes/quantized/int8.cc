@@ -1,4 +1,4 @@
-#include "converter/passes/int8.h"
+#include "converter/passes/quantized/int8.h"
 
 #include <numeric>
 
