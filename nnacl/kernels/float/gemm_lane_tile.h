@@ -7,7 +7,7 @@
 
 #include "nnacl/kernels/float/gemm_strip.h"
 
-#if defined(__aarch64__) && !defined(NNACL_SMALL)
+#if defined(__aarch64__) && !defined(NNACL_SMALL) && !defined(NNACL_STANDALONE)
 #define NNACL_HAS_WIDE_STRIPS
 #endif
 
