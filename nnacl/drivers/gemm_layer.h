@@ -64,20 +64,19 @@ class GemmBand {
     const bool is_grouped = geometry_.groups > 1;
     const Index group_channels = is_grouped ? geometry_.group_channels() : geometry_.in_channels,
                 filters = is_grouped ? geometry_.filters() : channels, depth = geometry_.taps() * group_channels;
-    GemmArgs gemm{.depth = depth,
-                  .a_stride = geometry_.strides.pixel,
-                  .row_offsets = layer_.row_offsets.data(),
-                  .depth_offsets = layer_.depth_offsets.data(),
-                  .has_runs = layout_.channel == 1 && group_channels % kDepthRun == 0};
     for (Index channel = band_.first_channel, next = 0; channel < band_.end_channel; channel = next) {
       const Index group = is_grouped ? channel / filters : 0, column = channel - band_.first_channel;
       next = Min((group + 1) * filters, band_.end_channel);
-      gemm.c = {band_.output + skipped * channels + column, channels, (end - begin) * geometry_.x.output,
-                next - channel};
-      gemm.a = input + group * group_channels * layout_.channel;
-      gemm.b = WeightsOf(frame_, depth, channel);
-      gemm.epilogue = band_.epilogue.From(skipped, column);
-      Gemm(frame_, gemm);
+      Gemm(frame_, {.c = {band_.output + skipped * channels + column, channels, (end - begin) * geometry_.x.output,
+                          next - channel},
+                    .depth = depth,
+                    .a = input + group * group_channels * layout_.channel,
+                    .a_stride = geometry_.strides.pixel,
+                    .b = WeightsOf(frame_, depth, channel),
+                    .epilogue = band_.epilogue.From(skipped, column),
+                    .row_offsets = layer_.row_offsets.data(),
+                    .depth_offsets = layer_.depth_offsets.data(),
+                    .has_runs = layout_.channel == 1 && group_channels % kDepthRun == 0});
     }
   }
 

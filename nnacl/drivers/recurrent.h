@@ -33,32 +33,36 @@ struct Recurrent {
     }
   }
 
-  // Some of the gates of so many states.
-  void Project(const Frame& frame, const float* from, Index rows, Range columns, const float* bias, bool backwards,
-               float* to) const {
-    const Index strips = CeilDiv(columns.size(), strip);
+  // Some of the gates of so many states. A step may take as little time as filling in `product` anew.
+  void Project(const Frame& frame, GemmArgs& product, const float* from, Index rows, Range columns, const float* bias,
+               bool backwards, float* to) const {
+    const Index strips = columns.size() > strip ? CeilDiv(columns.size(), strip) : 1;
+    product.a = from;
     for (Index i = 0; i < strips; ++i) {
       const Index column = columns.begin + (backwards ? strips - 1 - i : i) * strip;
-      Gemm(frame, {.c = {to + column, gates, rows, Min(strip, columns.end - column)},
-                   .depth = size,
-                   .a = from,
-                   .a_stride = size,
-                   .b = {frame.data(kWeight), size * kPanel, column},
-                   .epilogue = {.bias = bias ? bias + column : nullptr}});
+      product.c = {to + column, gates, rows, Min(strip, columns.end - column)};
+      product.b.first_column = column;
+      product.epilogue.bias = bias ? bias + column : nullptr;
+      Gemm(frame, product);
     }
   }
 
   void StepCells(const Frame& frame, CellKind stage, Index step, Index first, Index count, float* scratch) const {
-    for (Index i = 0; i < count; ++i) {
+    for (Index i = 0, run = 0; i < count; i += run) {
       const Index length = LengthOf(frame, first + i),
                   row = (reverse && step < length ? length - 1 - step : step) * sequences.size() + first + i;
+      // Sequences of one length go together.
+      run = frame.data<int32_t>(kLengths) ? 1 : count;
+      while (i + run < count && LengthOf(frame, first + i + run) == length) ++run;
       float* y = frame.data(kY) + row * size;
       if (step >= length) {
-        std::fill_n(y, size, 0.0F);
+        std::fill_n(y, run * size, 0.0F);
         continue;
       }
       frame.kernels.StepCell({.kind = stage,
+                              .sequences = run,
                               .size = size,
+                              .gates = gates,
                               .functions = functions.data(),
                               .peepholes = frame.data(kPeepholes),
                               .couples_gates = couples_gates,
@@ -79,15 +83,16 @@ struct Recurrent {
       bias = scratch + bias_place;
       std::copy_n(hidden_bias, size, std::fill_n(bias, 2 * size, 0.0F));
     }
+    GemmArgs product{.depth = size, .a_stride = size, .b = {frame.data(kWeight), size * kPanel}};
     const bool resets_first = kind == CellKind::kGruAfterReset;
     // Sequences mostly come with the longest first, and those that have ended at the back are left out.
     for (Index step = 0, active = count; step < steps && !frame.Stopped(int64_t{count} * gates * size); ++step) {
       while (active > 0 && LengthOf(frame, first + active - 1) <= step) --active;
       if (active > 0)
-        Project(frame, states, active, {0, resets_first ? 2 * size : gates}, bias, step % 2 != 0, scratch);
+        Project(frame, product, states, active, {0, resets_first ? 2 * size : gates}, bias, step % 2 != 0, scratch);
       if (active > 0 && resets_first) {
         StepCells(frame, CellKind::kGruReset, step, first, active, scratch);
-        Project(frame, cells, active, {2 * size, gates}, bias, false, scratch);
+        Project(frame, product, cells, active, {2 * size, gates}, bias, false, scratch);
       }
       StepCells(frame, kind, step, first, count, scratch);
     }

@@ -32,10 +32,11 @@ struct Gate {
 // multiply, and kGruAfterReset the next one.
 enum class CellKind : uint8_t { kRnn, kLstm, kGru, kGruReset, kGruAfterReset };
 
-// One step of one sequence. Gates are in ONNX's order.
+// One step of some neighbouring sequences. Gates are in ONNX's order.
 struct CellStep {
   CellKind kind;
-  int64_t size;
+  // Each sequence has `size` units, and `gates` projections.
+  int64_t sequences, size, gates;
   // ONNX's f, g and h; null for the usual ones of an LSTM or a kGru, without peepholes or coupling.
   const Gate* functions;
   const float* peepholes;

@@ -11,17 +11,18 @@ namespace linnet {
 // MXCSR's bits "denormals are zero" and "flush to zero".
 inline constexpr uint32_t kFlushSubnormals = 0x8040;
 
-inline uint32_t FloatMode() {
-  constexpr uint32_t kExceptionFlags = 0x3F;
-  return __builtin_ia32_stmxcsr() & ~kExceptionFlags;
-}
-inline void ToggleFloatMode(uint32_t bits) { __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() ^ bits); }
+inline uint32_t FloatRegister() { return __builtin_ia32_stmxcsr(); }
+inline void SetFloatRegister(uint32_t bits) { __builtin_ia32_ldmxcsr(bits); }
 #else
 inline constexpr uint32_t kFlushSubnormals = 0;
 
-inline uint32_t FloatMode() { return 0; }
-inline void ToggleFloatMode(uint32_t /*bits*/) {}
+inline uint32_t FloatRegister() { return 0; }
+inline void SetFloatRegister(uint32_t /*bits*/) {}
 #endif
+
+inline constexpr uint32_t kExceptionFlags = 0x3F;
+
+inline uint32_t FloatMode() { return FloatRegister() & ~kExceptionFlags; }
 
 #ifdef __aarch64__
 // Sets FPSR's sticky flag for overflow, and returns what it was.
@@ -41,17 +42,18 @@ inline bool ExchangeOverflowFlag(bool /*value*/) { return false; }
 // Compilers do not order arithmetic against a change of mode, so the scope should hold an opaque call.
 class ScopedFloatMode {
  public:
-  explicit ScopedFloatMode(uint32_t mode) : changed_(mode ^ FloatMode()) {
-    if (changed_ != 0) ToggleFloatMode(changed_);
+  // The mode becomes `bits`, with those of the present one that are `kept`. The register is slow, and is read once.
+  explicit ScopedFloatMode(uint32_t bits, uint32_t kept = 0) : during_((before_ & (kept | kExceptionFlags)) | bits) {
+    if (during_ != before_) SetFloatRegister(during_);
   }
   ScopedFloatMode(const ScopedFloatMode&) = delete;
   ScopedFloatMode& operator=(const ScopedFloatMode&) = delete;
   ~ScopedFloatMode() {
-    if (changed_ != 0) ToggleFloatMode(changed_);
+    if (during_ != before_) SetFloatRegister(before_);
   }
 
  private:
-  const uint32_t changed_;
+  const uint32_t before_ = FloatRegister(), during_;
 };
 
 }  // namespace linnet

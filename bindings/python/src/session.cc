@@ -50,7 +50,7 @@ class PythonSession : public Host<Session> {
     SetInputsWithDefaults(values);
     for (size_t i = 0; i < storages_.size(); ++i) Check(engine_.OfferOutput(i, storages_[i].Offer()));
     static_cast<void>(Work({&observer_, &printer_}, [this] {
-      const ScopedFloatMode mode(FloatMode() | added_float_mode_);
+      const ScopedFloatMode mode(added_float_mode_, UINT32_MAX);
       return engine_.Run();
     }));
     nb::list results;

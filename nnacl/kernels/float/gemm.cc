@@ -77,7 +77,9 @@ void Multiply(const GemmArgs& gemm, void (*multiply_strip)(Strip& strip, int64_t
     strip.depth_offsets = gemm.depth_offsets ? gemm.depth_offsets + k : kCounting.offsets;
     strip.b = ColumnOf(gemm.b, n) + k * strip.b_stride;
     strip.c = c.data + n;
-    strip.epilogue = gemm.epilogue.From(0, n).OfPass(k == 0, k + pass_depth >= gemm.depth, {strip.c, c.row_stride});
+    strip.epilogue = gemm.epilogue.From(0, n);
+    if (passes > 1)
+      strip.epilogue = strip.epilogue.OfPass(k == 0, k + pass_depth >= gemm.depth, {strip.c, c.row_stride});
     const auto ahead =
         reinterpret_cast<uintptr_t>(gemm.upcoming ? gemm.upcoming : ColumnOf(gemm.b, next_n) + next_k * strip.b_stride);
     strip.ahead = {ahead,           static_cast<uintptr_t>(gemm.b.panel_stride) * sizeof(Element),

@@ -79,14 +79,22 @@ struct Units {
   Part part;
 };
 
+template <typename Gates>
+NNACL_INLINE void StepSequences(CellStep step) {
+  for (; step.sequences > 0; --step.sequences) {
+    for (int64_t i = 0; i < step.size; i += kLanes) Units<Gates>{step, i, Part(step.size - i)}.Step();
+    step.from_input += step.gates;
+    step.from_state += step.gates;
+    step.h += step.size;
+    step.c += step.size;
+    step.y += step.size;
+  }
+}
+
 }  // namespace
 
-void StepCell(const CellStep& given) {
-  const CellStep step = given;
-  for (int64_t i = 0; !step.functions && i < step.size; i += kLanes)
-    Units<UsualGates>{step, i, Part(step.size - i)}.Step();
-  for (int64_t i = 0; step.functions && i < step.size; i += kLanes)
-    Units<AnyGates>{given, i, Part(step.size - i)}.Step();
+void StepCell(const CellStep& step) {
+  step.functions ? StepSequences<AnyGates>(step) : StepSequences<UsualGates>(step);
 }
 
 }  // namespace nnacl::NNACL_TIER

@@ -56,7 +56,7 @@ class FlushingKernel final : public Kernel {
 
   nnacl::Status Run(const Workspace& workspace) override {
     kernel_->threads = threads;
-    const ScopedFloatMode mode(FloatMode() | (Flushes(workspace.pool) ? kFlushSubnormals : 0));
+    const ScopedFloatMode mode(Flushes(workspace.pool) ? kFlushSubnormals : 0, UINT32_MAX);
     return kernel_->Run(workspace);
   }
 
