@@ -11,12 +11,6 @@
 namespace linnet::converter {
 namespace {
 
-Attributes ActivationAttributes(const Node& node) {
-  return {{nnacl::kActivation, node.Get(nnacl::kActivation)},
-          {nnacl::kAlpha, node.Get(nnacl::kAlpha)},
-          {nnacl::kBeta, node.Get(nnacl::kBeta)}};
-}
-
 bool HasKnownWindow(const Node& node) {
   return node.type == PrimType_Conv2dTransposeFusion && node.input(1).is_constant() &&
          node.input(1).tensor().count() > 0 && node.Get(nnacl::kOutputSize).empty() &&
@@ -56,10 +50,11 @@ Value ConvolveReversed(const Node& node, const Value& taps, const Integers& crop
     crops_input = crops_input || before < 0 || after < 0;
   }
   const Value reversed = Slice(taps, Integers(rank, -1), Integers(rank, INT64_MIN), axes, Integers(rank, -1));
-  return Emit(PrimType_Conv2DFusion,
-              {crops_input ? Slice(node.input(0), starts, ends, axes) : node.input(0), reversed, node.input(2)},
-              ActivationAttributes(node).With(
-                  {{nnacl::kDilations, dilations}, {nnacl::kPads, pads}, {nnacl::kGroups, node.Get(nnacl::kGroups)}}));
+  return Emit(
+      PrimType_Conv2DFusion,
+      {crops_input ? Slice(node.input(0), starts, ends, axes) : node.input(0), reversed, node.input(2)},
+      AttributesOf(ActivationOf(node))
+          .With({{nnacl::kDilations, dilations}, {nnacl::kPads, pads}, {nnacl::kGroups, node.Get(nnacl::kGroups)}}));
 }
 
 // From the places of a patch among the channels, to an image that is `height` and `width` times as large.
@@ -85,7 +80,7 @@ Value TransposedConvAsPatches(const Node& node) {
   }
   const Value by_tap = Reshape(Transpose(weight, {1, 2, 0, 3}), {height * width * filters, 1, 1, -1});
   const Value patches = Emit(PrimType_Conv2DFusion, {x, by_tap, bias ? Concat(Values(height * width, bias), 0) : bias},
-                             ActivationAttributes(node));
+                             AttributesOf(ActivationOf(node)));
   return Unpatched(patches, height, width, filters);
 }
 
@@ -161,7 +156,7 @@ Value TransposedConvAsProduct(const Node& node) {
             {nnacl::kStrides, strides},
             {nnacl::kDilations, dilations},
             {nnacl::kPads, WindowList(node, nnacl::kPads, 2 * rank, 0)}});
-  if (bias) return Emit(PrimType_AddFusion, {sums, bias}, ActivationAttributes(node));
+  if (bias) return Emit(PrimType_AddFusion, {sums, bias}, AttributesOf(ActivationOf(node)));
   return MadeBy(node.output(), node.type) ? sums : Activate(sums, ActivationOf(node));
 }
 
