@@ -24,17 +24,8 @@ Status InferDepth(const Call& call) {
 }
 
 Status MoveDepth(const Call& call) {
-  const Tensor& x = call.input(0);
-  Tensor& y = call.output();
-  const bool to_depth = call.type() == PrimType_SpaceToDepth, channel_first = call.Get(kDepthOrder) == DepthOrder::kCrd;
-  const Tensor &wide = to_depth ? x : y, &deep = to_depth ? y : x;
-  const int64_t side = call.Get(kBlockSide), channels = wide.dim(3), place = channel_first ? 1 : channels;
-  // The axes are: image, block row, row in the block, block column, column in the block, channel.
-  const Shape shape{deep.dim(0), deep.dim(1), side, deep.dim(2), side, channels};
-  const Shape in_wide = StridesOf(MakeTensor(x.dtype(), shape));
-  const Shape in_deep{deep.stride(0), deep.stride(1), side * place,
-                      deep.stride(2), place,          channel_first ? side * side : 1};
-  CopyStrided(x.dtype(), shape, x.data_, to_depth ? in_wide : in_deep, y.data_, to_depth ? in_deep : in_wide);
+  const auto [shape, from, to] = DepthMoveOf(call);
+  CopyStrided(call.input(0).dtype(), shape, call.input(0).data_, from, call.output().data_, to);
   return NNACL_OK;
 }
 
@@ -119,4 +110,18 @@ NNACL_BATCH_MOVE(SpaceToBatch, "The same as SpaceToBatchND.", kBlockSize, kPaddi
 NNACL_BATCH_MOVE(BatchToSpace, "The same as BatchToSpaceND.", kBlockSize, kCrops);
 
 }  // namespace
+
+DepthMove DepthMoveOf(const Call& call) {
+  const Tensor &x = call.input(0), &y = call.output();
+  const bool to_depth = call.type() == PrimType_SpaceToDepth, channel_first = call.Get(kDepthOrder) == DepthOrder::kCrd;
+  const Tensor &wide = to_depth ? x : y, &deep = to_depth ? y : x;
+  const int64_t side = call.Get(kBlockSide), channels = wide.dim(3), place = channel_first ? 1 : channels;
+  // The axes are: image, block row, row in the block, block column, column in the block, channel.
+  const Shape shape{deep.dim(0), deep.dim(1), side, deep.dim(2), side, channels};
+  const Shape in_wide = StridesOf(MakeTensor(x.dtype(), shape));
+  const Shape in_deep{deep.stride(0), deep.stride(1), side * place,
+                      deep.stride(2), place,          channel_first ? side * side : 1};
+  return {shape, to_depth ? in_wide : in_deep, to_depth ? in_deep : in_wide};
+}
+
 }  // namespace nnacl

@@ -2,7 +2,7 @@
 #ifndef NNACL_OPS_TENSOR_BLOCKS_H_
 #define NNACL_OPS_TENSOR_BLOCKS_H_
 
-#include "nnacl/core/attribute.h"
+#include "nnacl/core/call.h"
 
 namespace nnacl {
 
@@ -11,6 +11,12 @@ inline constexpr Int kBlockSide{"block_size", kRequired};
 // Whether the place within a block (dcr) or the channel (crd) counts slowest in the depth.
 enum class DepthOrder { kDcr, kCrd };
 inline constexpr Choice<DepthOrder> kDepthOrder{"mode", "dcr crd"};
+
+// SpaceToDepth or DepthToSpace, as one strided copy.
+struct DepthMove {
+  Shape shape, from, to;
+};
+DepthMove DepthMoveOf(const Call& call);
 
 // A block's size along each axis after the first. The two names mean the same.
 inline constexpr Ints kBlockSize{"block_size", kRequired};

@@ -5,15 +5,6 @@
 namespace nnacl {
 namespace {
 
-// The part of an axis of the result that comes from the input.
-struct Kept {
-  int64_t begin, end;
-};
-
-Kept KeptOf(int64_t input, int64_t output, int64_t pad_begin) {
-  return {std::clamp<int64_t>(pad_begin, 0, output), std::clamp<int64_t>(pad_begin + input, 0, output)};
-}
-
 Status InferPad(const Call& call) {
   const Tensor& x = call.input(0);
   const Tensor* value = call.optional_input(2);

@@ -56,7 +56,7 @@ TEST_CASE("Chains across types give the reference's bits", "[kernels]") {
 }
 
 TEST_CASE("Casts between the common types give the reference's bits", "[kernels]") {
-  const auto types = {DataType_Bool,  DataType_Int8,    DataType_UInt8,   DataType_Int32,
+  const auto types = {DataType_Bool,  DataType_Int8,    DataType_UInt8,   DataType_Int16,  DataType_Int32,
                       DataType_Int64, DataType_Float16, DataType_Float32, DataType_Float64};
   for (const DataType from : types) {
     for (const DataType to : types) {

@@ -1,7 +1,8 @@
-// Plans Transpose, Concat, Pad, Tile and Fill as strided copies.
+// Plans Transpose, Concat, Pad, Tile, Fill and the moves between space and depth as strided copies.
 #include "nnacl/core/strided.h"
 #include "nnacl/drivers/copies.h"
 #include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/tensor/blocks.h"
 #include "nnacl/ops/tensor/pad.h"
 #include "runtime/providers/native/driven.h"
 #include "runtime/providers/native/grid.h"
@@ -63,21 +64,21 @@ std::unique_ptr<Kernel> BindConcat(std::span<const Step> steps, const Target& ta
   return kernel;
 }
 
-// It crops nothing, and each margin is a single strided view of the input.
+// Each margin is a constant, or else nothing is cropped, and each is a single strided view of the input.
 bool HasPlainMargins(const nnacl::Call& call, size_t /*input*/ = 0) {
   const Tensor& x = call.input(0);
   const Shape pads = nnacl::IndicesOf(call.input(1));
   const nnacl::PadFill fill = call.Get(nnacl::kPadFill);
+  if (fill == nnacl::PadFill::kConstant) return true;
   int margins = 0;
   for (int i = 0; i < pads.size(); ++i) {
     const int64_t most = x.dim(i % x.rank()) - (fill == nnacl::PadFill::kReflect ? 1 : 0);
-    if (pads[i] < 0 || (pads[i] > most && fill != nnacl::PadFill::kConstant && fill != nnacl::PadFill::kEdge))
-      return false;
+    if (pads[i] < 0 || (pads[i] > most && fill != nnacl::PadFill::kEdge)) return false;
     margins += pads[i] > 0;
   }
   // Each corner of a mirrored border is a copy of its own.
   constexpr int kMaxMirrored = 6;
-  return fill == nnacl::PadFill::kConstant || margins <= kMaxMirrored;
+  return margins <= kMaxMirrored;
 }
 
 // Adds the parts that lie before, within and after the input, along each axis from `axis` on.
@@ -111,16 +112,19 @@ std::unique_ptr<Kernel> BindPad(std::span<const Step> steps, const Target& targe
     AddMirrored(*kernel, call, 0, {&x, still}, shape, 0);
     return kernel;
   }
-  int64_t offset = 0;
+  int64_t offset = 0, cropped = 0;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    shape[axis] = pads[axis];
+    const auto [begin, end] = nnacl::KeptOf(x.dim(axis), y.dim(axis), pads[axis]);
+    shape[axis] = begin;
     kernel->Add({call.optional_input(2), still}, shape, offset);
-    offset += pads[axis] * y.stride(axis);
-    shape[axis] = pads[x.rank() + axis];
-    kernel->Add({call.optional_input(2), still}, shape, offset + x.dim(axis) * y.stride(axis));
-    shape[axis] = x.dim(axis);
+    shape[axis] = y.dim(axis) - end;
+    kernel->Add({call.optional_input(2), still}, shape, offset + end * y.stride(axis));
+    shape[axis] = end - begin;
+    if (begin == end) return kernel;
+    offset += begin * y.stride(axis);
+    cropped += (begin - pads[axis]) * x.stride(axis);
   }
-  kernel->Add({&x, nnacl::StridesOf(x)}, shape, offset);
+  kernel->Add({&x, nnacl::StridesOf(x), cropped}, shape, offset);
   return kernel;
 }
 
@@ -154,6 +158,16 @@ std::unique_ptr<Kernel> BindFill(std::span<const Step> steps, const Target& targ
   return kernel;
 }
 
+std::unique_ptr<Kernel> BindDepthMove(std::span<const Step> steps, const Target& target) {
+  const nnacl::Call call = steps.front().call();
+  const auto [shape, from, to] = nnacl::DepthMoveOf(call);
+  auto kernel = std::make_unique<Copies>("copy", call.output(), target);
+  kernel->Add({&call.input(0), from}, shape, 0, to);
+  return kernel;
+}
+
+LINNET_KERNEL(SpaceToDepth, kCopiedTypes, Format_Plain, BindDepthMove);
+LINNET_KERNEL(DepthToSpace, kCopiedTypes, Format_Plain, BindDepthMove);
 LINNET_KERNEL(TileFusion, kCopiedTypes, Format_Plain, BindTile);
 LINNET_KERNEL(Fill, kCopiedTypes, Format_Plain, BindFill);
 LINNET_KERNEL(Transpose, kCopiedTypes, Format_Plain, BindTranspose);
