@@ -2,6 +2,7 @@
 
 #include "converter/ir/rewrite/pattern.h"
 #include "converter/passes/passes.h"
+#include "nnacl/ops/nn/window.h"
 
 namespace linnet::converter {
 namespace {
@@ -11,6 +12,21 @@ bool CanMove(const Value& value) {
   if (!value || !HasOneUse(value) || !IsFloat(value.dtype())) return false;
   const Node& node = *value->producer;
   return node.outputs.size() == 1 && !node.op().impure && !node.op().data_dependent_shape;
+}
+
+// The producer that can share the reader's call comes last.
+int TurnOf(const Node& producer, const Node& reader) {
+  enum Turn { kAny, kDequantized, kLayerInput, kWeights, kDequantizedForGroups };
+  const bool dequantizes = producer.type == PrimType_Dequantize;
+  if (producer.type == PrimType_WidenPanels) return kWeights;
+  if (reader.type == PrimType_Conv2DFusion || reader.type == PrimType_FullConnection) {
+    if (&producer != reader.input(0)->producer) return kAny;
+    return dequantizes && producer.input(0).dtype() == DataType_Int16 && reader.Get(nnacl::kGroups) > 1
+               ? kDequantizedForGroups
+               : kLayerInput;
+  }
+  const auto shape = [](const Node& node) { return node.output().type().shape; };
+  return dequantizes && !reader.outputs.empty() && shape(producer) == shape(reader) ? kDequantized : kAny;
 }
 
 }  // namespace
@@ -27,13 +43,9 @@ void OrderDepthFirst(Graph& graph) {
     for (const Value& input : node->inputs()) {
       if (CanMove(input)) producers.push_back(input->producer);
     }
-    // Operands keep their order, which keeps few tensors alive. But a layer's input comes after its residual, and
-    // weights that are widened for it come last.
-    const bool is_layer = node->type == PrimType_Conv2DFusion || node->type == PrimType_FullConnection;
-    const Node* last = is_layer ? node->input(0)->producer : nullptr;
-    std::ranges::sort(producers, {}, [&](const Node* producer) {
-      return std::tuple(producer->type == PrimType_WidenPanels, producer == last, positions[producer]);
-    });
+    // Operands of one turn keep their order, which keeps few tensors alive.
+    std::ranges::sort(producers, {},
+                      [&](const Node* producer) { return std::pair(TurnOf(*producer, *node), positions[producer]); });
     for (const Node* producer : producers) graph.nodes().splice(node, graph.nodes(), producer->position());
   }
 }

@@ -93,6 +93,8 @@ void KeepWeightsQuantized(Graph& graph);
 // Moves a PReLU, and the zeros that widen a residual, into the convolution. No earlier pass knows these forms.
 void FuseMobileBlocks(Graph& graph);
 
+// Repeats a Dequantize for each of its readers, if all can do it within their own calls. No floats are stored then.
+void DequantizeForEachReader(Graph& graph);
 // Puts each node just before its only reader, because the planner fuses consecutive nodes.
 void OrderDepthFirst(Graph& graph);
 

@@ -53,6 +53,7 @@ constexpr Pass kPipeline[] = {
     {"keep weights quantised", KeepWeightsQuantized, true},
     {"fuse mobile blocks", FuseMobileBlocks, true},
     kDuplicates,
+    {"dequantise for each reader", DequantizeForEachReader},
     {"order nodes", OrderDepthFirst},
     {"pack weights", PackWeights},
 };

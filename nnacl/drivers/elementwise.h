@@ -2,6 +2,7 @@
 #ifndef NNACL_DRIVERS_ELEMENTWISE_H_
 #define NNACL_DRIVERS_ELEMENTWISE_H_
 
+#include "nnacl/drivers/codes.h"
 #include "nnacl/drivers/grid.h"
 
 namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
@@ -17,9 +18,10 @@ struct Elementwise {
     Index scratch_offset, element_size;
   };
 
-  // kMap is activation(function(a, b)), and kGradient is b times the activation's slope at a.
+  // kMap is activation(function(a, b)), and kGradient is b times the activation's slope at a. The last two kinds
+  // take the operands of their primitives.
   struct Instruction {
-    enum class Kind : uint8_t { kMap, kActivate, kGradient, kLoop, kCopy };
+    enum class Kind : uint8_t { kMap, kActivate, kGradient, kLoop, kCopy, kQuantize, kDequantize };
 
     Kind kind;
     // These count values.
@@ -31,6 +33,7 @@ struct Elementwise {
     LoopKey key;
     // If it is null, each block looks it up by the key.
     ElementLoop loop;
+    Codes codes;
   };
 
   // A float16 session's other types go to the float32 pass.
@@ -40,13 +43,19 @@ struct Elementwise {
 #else
   static constexpr bool kTakesAnyType = kElementSize == 4 && kHasElementLoops;
 #endif
+  static constexpr bool kTakesCodes = kElementSize == 4 && kAnyEnabled<PrimType_Quantize, PrimType_Dequantize>;
 
   void Run(const Frame& frame) const {
     frame.ForRanges(grid.cells(), [&](Index begin, Index end, Element* scratch) {
       grid.ForEach(begin, end, [&](const Grid::Cell& cell) {
         for (const Instruction& instruction : program) {
-          const bool is_typed = kTakesAnyType && instruction.kind >= Instruction::Kind::kLoop;
-          is_typed ? RunTyped(frame, instruction, cell, scratch) : RunOnElements(frame, instruction, cell, scratch);
+          if (kTakesCodes && instruction.kind >= Instruction::Kind::kQuantize) {
+            RunScaling(frame, instruction, cell, scratch);
+          } else if (kTakesAnyType && instruction.kind >= Instruction::Kind::kLoop) {
+            RunTyped(frame, instruction, cell, scratch);
+          } else {
+            RunOnElements(frame, instruction, cell, scratch);
+          }
         }
       });
     });
@@ -56,6 +65,28 @@ struct Elementwise {
     const Value& value = values[index];
     return value.is_operand() ? cell.MatrixIn(frame.operands[value.operand], value.element_size, value.strides)
                               : TypedMatrix{scratch + value.scratch_offset, value.element_size, cell.columns, 1};
+  }
+
+  void RunScaling(const Frame& frame, const Instruction& instruction, const Grid::Cell& cell, Element* scratch) const {
+    const auto place = [&](int index) { return PlaceOf(frame, index, cell, scratch); };
+    const TypedMatrix x = place(instruction.operands[0]), scale = place(instruction.operands[1]),
+                      y = place(instruction.y);
+    const QuantizationParameters scales =
+        instruction.codes.With(static_cast<const float*>(scale.data), static_cast<Index>(scale.column_stride),
+                               instruction.operand_count > 2 ? place(instruction.operands[2]).data : nullptr);
+    // The microkernels take rows that follow one another.
+    const Index rows = x.row_stride == cell.columns && y.row_stride == cell.columns ? cell.rows : 1;
+    for (Index row = 0; row < cell.rows; row += rows) {
+      const void* from = static_cast<const std::byte*>(x.data) + row * x.row_stride * x.element_size;
+      void* to = static_cast<std::byte*>(const_cast<void*>(y.data)) + row * y.row_stride * y.element_size;
+      if (Enabled(PrimType_Quantize) && instruction.kind == Instruction::Kind::kQuantize) {
+        frame.all_kernels.Quantize(static_cast<const float*>(from), scales, rows, cell.columns,
+                                   static_cast<uint8_t*>(to));
+      } else if (Enabled(PrimType_Dequantize)) {
+        frame.all_kernels.Dequantize(static_cast<const uint8_t*>(from), scales, rows, cell.columns,
+                                     static_cast<float*>(to));
+      }
+    }
   }
 
   void RunTyped(const Frame& frame, const Instruction& instruction, const Grid::Cell& cell, Element* scratch) const {

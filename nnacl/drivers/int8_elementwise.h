@@ -2,6 +2,7 @@
 #ifndef NNACL_DRIVERS_INT8_ELEMENTWISE_H_
 #define NNACL_DRIVERS_INT8_ELEMENTWISE_H_
 
+#include "nnacl/drivers/codes.h"
 #include "nnacl/drivers/frame.h"
 
 namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
@@ -12,13 +13,9 @@ struct Scaling {
   enum Operand { kX, kScale, kZeroPoint, kY };
 
   void Run(const Frame& frame) const {
-    const int32_t zero_point = !frame.operands[kZeroPoint] ? 0
-                               : is_int16                  ? int32_t{*frame.data<int16_t>(kZeroPoint)}
-                               : is_signed                 ? int32_t{*frame.data<int8_t>(kZeroPoint)}
-                                                           : int32_t{*frame.data<uint8_t>(kZeroPoint)};
-    const QuantizationParameters scales{frame.data(kScale), columns > 1, zero_point, is_signed, is_int16};
+    const QuantizationParameters scales = codes.With(frame.data(kScale), columns > 1, frame.operands[kZeroPoint]);
     frame.ForRanges(rows, [&](Index begin, Index end, float* /*scratch*/) {
-      const Index at = begin * columns, byte = is_int16 ? 2 * at : at;
+      const Index at = begin * columns, byte = at * codes.size();
       if constexpr (kQuantizes) {
         frame.kernels.Quantize(frame.data(kX) + at, scales, end - begin, columns, frame.data<uint8_t>(kY) + byte);
       } else {
@@ -28,7 +25,7 @@ struct Scaling {
   }
 
   Index rows, columns;
-  bool is_signed, is_int16;
+  Codes codes;
 };
 
 struct Int8Add {

@@ -10,7 +10,7 @@ struct Resize {
   enum Operand { kX, kY };
 
   void Run(const Frame& frame) const {
-    const auto height = static_cast<Index>(down.size()), width = static_cast<Index>(across.size());
+    const auto height = static_cast<Index>(down.size());
     frame.ForRanges(outer * height, [&](Index begin, Index end, Element* scratch) {
       for (Index row = begin; row < end; ++row) {
         Blend blend = down[row % height];
@@ -18,11 +18,19 @@ struct Resize {
         const Element* image = kElementSize == 4 && kHasElementLoops && converts_bytes
                                    ? Convert(frame, start, blend, scratch + converted)
                                    : frame.data(kX) + start;
-        if (blend.weight != 0) frame.kernels.Interpolate(image, &blend, {scratch, 0, 1, line});
-        frame.kernels.Interpolate(blend.weight != 0 ? scratch : image + blend.low, across.data(),
-                                  {frame.data(kY) + row * width * inner, inner, width, inner});
+        BlendRow(frame, image, blend, scratch, frame.data(kY) + row * output_line());
       }
     });
+  }
+
+  Index output_line() const { return static_cast<Index>(across.size()) * inner; }
+
+  // `between` has room for a row of the input.
+  void BlendRow(const Microkernels& with, const Element* image, const Blend& blend, Element* between,
+                Element* y) const {
+    if (blend.weight != 0) with.kernels.Interpolate(image, &blend, {between, 0, 1, line});
+    with.kernels.Interpolate(blend.weight != 0 ? between : image + blend.low, across.data(),
+                             {y, inner, static_cast<Index>(across.size()), inner});
   }
 
   // Makes the blend refer to the converted rows.

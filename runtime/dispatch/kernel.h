@@ -46,13 +46,13 @@ struct Workspace {
 class Kernel {
  public:
   virtual ~Kernel() = default;
-  // It does not allocate. On failure it leaves a message in the parameter of its first step.
+  // It does not allocate. On failure it leaves a message in the parameter of a step.
   virtual nnacl::Status Run(const Workspace& workspace) = 0;
 
   const char* name = "";
   const Provider* provider = nullptr;
-  // How many steps it does.
-  size_t steps = 1;
+  // How many steps it does, and which of them stands for it in messages and profiles.
+  size_t steps = 1, reported_step = 0;
   int threads = 1;
   // In the units of ThreadsFor, if the kernel can also run on fewer threads than it was sized for.
   double work = 0;

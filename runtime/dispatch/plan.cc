@@ -89,12 +89,12 @@ class Binder {
                .scratch_size = kernel->scratch_size,
                .follows_lengths = kernel->follows_lengths},
               OperandsOf(kernel->unstored), OperandsOf(kernel->overwritable));
-      const Schedule::Step& first = schedule_.steps[taken[0].index];
+      const Schedule::Step& reported = schedule_.steps[taken[kernel->reported_step].index];
       const double bytes = OperandBytes(taken, *kernel);
       // Any call costs as much as a few operations.
       const auto operations = static_cast<int64_t>(std::clamp(kernel->flops + bytes, 0x1p6, 0x1p60));
       plan_.calls.push_back(
-          {std::move(kernel), 0, &request_.segment.nodes[first.node], bytes, operations, first.is_narrowed});
+          {std::move(kernel), 0, &request_.segment.nodes[reported.node], bytes, operations, reported.is_narrowed});
     }
   }
 

@@ -28,7 +28,7 @@ struct Region {
 struct BoundCall {
   std::unique_ptr<Kernel> kernel;
   size_t scratch_offset;
-  // For messages and profiles: its first step's node, and the size of its operands.
+  // For messages and profiles: the node of its reported step, and the size of its operands.
   const Node* node;
   double bytes;
   // What it counts for against a deadline.

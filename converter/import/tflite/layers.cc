@@ -196,8 +196,9 @@ Value ImportBatchMatMul(const TfNode& node) {
   const auto integers = [&](size_t index) { return factor(index, a.Unsigned(node.InputAs(index, Form::kStored))); };
   // An int32 result is the exact sums. A constant matrix becomes an integer layer later.
   const bool gives_sums = node.declared_output().dtype() == DataType_Int32;
-  if (a.dtype() != DataType_Int8 || b.dtype() != DataType_Int8 ||
-      (!gives_sums && node.InputAs(1, Form::kStored).is_constant()))
+  const Value right = node.InputAs(1, Form::kStored);
+  const bool is_weight = right.is_constant() && right.rank() >= 2 && right.tensor().count(0, right.rank() - 2) == 1;
+  if (a.dtype() != DataType_Int8 || b.dtype() != DataType_Int8 || (!gives_sums && is_weight))
     return MatMul(factor(0, Widened(node.input(0))), factor(1, Widened(node.input(1))));
   const auto zero = [](const Declared& x) { return x.Unsigned(x.Zero(DataType_Int8)); };
   const Value sums = Emit(PrimType_IntegerMatMul, {integers(0), integers(1), zero(a), zero(b)});

@@ -120,4 +120,25 @@ Value AsTableLookup(const Node& quantize, const Value& real) {
 
 void MakeInt8Unsigned(Graph& graph) { Rewrite(graph, {DequantizeUnsigned}, Revisit::kNo); }
 
+void DequantizeForEachReader(Graph& graph) {
+  ForEachNode(graph, [](Node& node) {
+    const auto takes_it_over = [&](const Use& use) {
+      const PrimType type = use.node->type;
+      return type != PrimType_NONE && &use.node->graph() == &node.graph() &&
+             (use.node->op().fusion == nnacl::Fusion::kElementwise || type == PrimType_ReduceFusion ||
+              type == PrimType_Resize || type == PrimType_AvgPoolFusion || type == PrimType_Quantize ||
+              type == PrimType_Softmax);
+    };
+    if (node.type != PrimType_Dequantize || node.input(0).is_constant() || !IsPerTensor(node) ||
+        !(nnacl::kInt8Types | DataType_Int16).contains(node.input(0).dtype()) ||
+        !std::ranges::all_of(node.output()->uses, takes_it_over))
+      return;
+    while (node.output()->uses.size() > 1) {
+      const auto [reader, index] = node.output()->uses.back();
+      const Cursor cursor(*reader, node.origin);
+      reader->SetInput(index, Rebuild(node, node.inputs()).front());
+    }
+  });
+}
+
 }  // namespace linnet::converter

@@ -146,6 +146,18 @@ Value AverageInt8(const Node& node) {
   return Reshaped(Emit(PrimType_QuantizedConv, LayerInputs(*x, weight), attributes), node.output().shape());
 }
 
+// Softmax's factor goes into the scale, so that the Dequantize comes right before it.
+Value ScaleLogits(const Node& node) {
+  const Node* product =
+      node.type == PrimType_Softmax && HasOneUse(node.input(0)) ? MadeBy(node.input(0), PrimType_MulFusion) : nullptr;
+  const Node* dequantize = product ? MadeBy(product->input(0), PrimType_Dequantize) : nullptr;
+  if (!dequantize || !product->input(1).scalar() || product->input(0).rank() != node.input(0).rank() ||
+      ActivationOf(*product).kind != ActivationKind::kNone)
+    return {};
+  const Value scale = dequantize->input(1) * Reshape(product->input(1), Integers{});
+  return RebuildWith(node, {{0, RebuildWith(*dequantize, {{1, scale}})}});
+}
+
 // Moves the work of a Quantize with constant parameters into whatever makes its input.
 class Rounding {
  public:
@@ -282,7 +294,7 @@ void UseIntegers(Graph& graph) {
   const auto plain = [&](const Node& node) { return Patch{{node.output()}, {Untranspose(node, weights)}}; };
   Rewrite(graph, {Rule(plain)}, Revisit::kNo);
   Rewrite(graph, {Rule(split)}, Revisit::kNo);
-  Rewrite(graph, {Rule(multiply), AverageInt8, Rounding::Absorb}, Revisit::kNo);
+  Rewrite(graph, {Rule(multiply), AverageInt8, ScaleLogits, Rounding::Absorb}, Revisit::kNo);
 }
 
 }  // namespace linnet::converter

@@ -89,6 +89,16 @@ bool SameBits(const std::vector<float>& a, const std::vector<float>& b, DataType
   return true;
 }
 
+bool WithinOneStep(const std::vector<float>& a, const std::vector<float>& b, Tensor like) {
+  Tensor other = like;
+  like.data_ = const_cast<float*>(a.data());
+  other.data_ = const_cast<float*>(b.data());
+  for (int64_t i = 0; i < like.count(); ++i) {
+    if (std::abs(nnacl::LoadReal(like, i) - nnacl::LoadReal(other, i)) > 1) return false;
+  }
+  return true;
+}
+
 // What a huge input reaches is above the second, and must not excuse errors in what it does not reach.
 constexpr float kHuge = 1e9F, kMaxOrdinary = 1e3F;
 
@@ -374,7 +384,9 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
       INFO("seed " << seed_ << (extremes_ ? " with extremes, " : ", ") << tier->name << ", output " << i
                    << ", kernels:" << kernels);
       const DataType dtype = graph_.values[outputs[i]].tensor.dtype();
-      REQUIRE((tolerance == 0 && same_bits_
+      REQUIRE((allows_step_ && nnacl::SizeOf(dtype) <= 2
+                   ? WithinOneStep(alone[i], expected[i], graph_.values[outputs[i]].tensor)
+               : tolerance == 0 && same_bits_
                    ? SameBits(alone[i], expected[i], dtype)
                    : WorstError(alone[i], expected[i], tolerance, floor, extremes_ ? kMaxOrdinary : INFINITY) <= 1));
       REQUIRE(SameBits(alone[i], shared[i], dtype));

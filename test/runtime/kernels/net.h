@@ -86,6 +86,8 @@ class Net {
   std::string Check(const std::vector<int32_t>& outputs, double tolerance = 1e-5, double floor = 1);
   // Makes Check also require the same bits on every tier; and those of the reference, where the tolerance is 0.
   void RequireSameBits() { same_bits_ = true; }
+  // Makes Check let outputs of 8 or 16 bits be one step from the reference's, where a rounding may go either way.
+  void AllowOneStep() { allows_step_ = true; }
   // Makes Check compute in float16. The CPU can.
   void UseFloat16() { float16_ = true; }
   // From here on, random float inputs have a run of zeros, or a few elements that are huge, infinite or NaN.
@@ -109,7 +111,7 @@ class Net {
 
   uint32_t seed_;
   std::mt19937 random_;
-  bool same_bits_ = false, float16_ = false, extremes_ = false, has_extremes_ = false;
+  bool same_bits_ = false, allows_step_ = false, float16_ = false, extremes_ = false, has_extremes_ = false;
   Graph graph_;
   std::vector<int32_t> inputs_;
   std::deque<Guarded> memory_;

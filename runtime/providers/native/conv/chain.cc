@@ -57,7 +57,7 @@ class Chain final : public Driven<drivers::Chain> {
 
 }  // namespace
 
-std::unique_ptr<Kernel> MakeChain(Layers layers, const Target& target) {
+std::unique_ptr<Driven<drivers::Chain>> MakeChain(Layers layers, const Target& target) {
   return std::make_unique<Chain>(layers, target);
 }
 

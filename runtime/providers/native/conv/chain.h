@@ -8,7 +8,10 @@
 namespace linnet::native::inline LINNET_ELEMENT {
 
 // One layer, or several from ChooseChain.
-std::unique_ptr<Kernel> MakeChain(Layers layers, const Target& target);
+std::unique_ptr<Driven<drivers::Chain>> MakeChain(Layers layers, const Target& target);
+
+// A convolution or a pool on its own, with the rows of its images as they are. Null if the step is no layer.
+std::unique_ptr<Driven<drivers::Chain>> MakeSingleLayer(const Step& step, const Target& target);
 
 }  // namespace linnet::native::inline LINNET_ELEMENT
 

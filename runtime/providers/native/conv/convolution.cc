@@ -90,4 +90,10 @@ LINNET_KERNEL(MaxPoolFusion, kElementType, Format_Plain, BindLayers, TakesStride
 LINNET_KERNEL(AvgPoolFusion, kElementType, Format_Plain, BindLayers, TakesStridedImage);
 
 }  // namespace
+
+std::unique_ptr<Driven<drivers::Chain>> MakeSingleLayer(const Step& step, const Target& target) {
+  const std::optional<Geometry> geometry = LayerGeometry(step.call());
+  return geometry ? MakeChain(std::array{MakeLayer(step, *geometry, target)}, target) : nullptr;
+}
+
 }  // namespace linnet::native::inline LINNET_ELEMENT

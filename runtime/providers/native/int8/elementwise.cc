@@ -1,8 +1,11 @@
 // Plans the steps that go element by element to, from and between bytes.
+#include "runtime/providers/native/ops/elementwise.h"
+
 #include "nnacl/drivers/int8_elementwise.h"
 #include "nnacl/ops/quantized/integer_layers.h"
-#include "nnacl/ops/quantized/quantize.h"
 #include "runtime/providers/native/driven.h"
+#include "runtime/providers/native/int8/on_bands.h"
+#include "runtime/providers/native/int8/scaling.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
@@ -15,27 +18,18 @@ std::unique_ptr<Kernel> MakeOfElements(const char* name, const Step& step, const
   return kernel;
 }
 
-// One scale, or one for each index of the last axis; and one zero point.
-bool HasPlainScales(const nnacl::Call& call) {
-  if (call.input(1).count() == 1) return true;
-  const int64_t axis = call.Get(nnacl::kAxis);
-  if (call.Get(nnacl::kScaleBlock) != 0 || (axis != -1 && axis != call.input(0).rank() - 1)) return false;
-  const Tensor* zero_points = call.optional_input(2);
-  if (!zero_points) return true;
-  const auto* zeros = zero_points->data<uint8_t>();
-  return zeros && std::count(zeros, zeros + zero_points->count(), *zeros) == zero_points->count();
-}
-
 template <bool kQuantizes>
 std::unique_ptr<Kernel> BindScaling(std::span<const Step> steps, const Target& target) {
-  const nnacl::Call call = steps.front().call();
-  const DataType stored = (kQuantizes ? call.output() : call.input(0)).dtype();
-  const int64_t columns = call.input(1).count();
-  const bool is_int16 = stored == DataType_Int16;
-  if (is_int16 ? columns != 1 : !nnacl::kInt8Types.contains(stored) || !HasPlainScales(call)) return nullptr;
-  return MakeOfElements(
-      kQuantizes ? "quantize" : "dequantize", steps.front(), target,
-      drivers::Scaling<kQuantizes>{call.output().count() / columns, columns, stored != DataType_UInt8, is_int16});
+  const Step& step = steps.front();
+  const std::optional<drivers::Codes> codes = CodesOf(step);
+  if (!codes) return nullptr;
+  if constexpr (!kQuantizes) {
+    if (std::unique_ptr<Kernel> kernel = BindOnBands(steps, target)) return kernel;
+    if (std::unique_ptr<Kernel> kernel = BindElementwiseOfCodes(steps, target)) return kernel;
+  }
+  const int64_t columns = step.inputs[1]->count();
+  return MakeOfElements(kQuantizes ? "quantize" : "dequantize", step, target,
+                        drivers::Scaling<kQuantizes>{step.outputs[0]->count() / columns, columns, *codes});
 }
 
 std::unique_ptr<Kernel> BindAdd(std::span<const Step> steps, const Target& target) {

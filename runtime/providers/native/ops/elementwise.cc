@@ -7,6 +7,8 @@
 #include "nnacl/ops/training/training.h"
 #include "runtime/providers/native/driven.h"
 #include "runtime/providers/native/grid.h"
+#include "runtime/providers/native/int8/scaling.h"
+#include "runtime/providers/native/ops/elementwise.h"
 #include "runtime/providers/native/ops/resize.h"
 #include "runtime/providers/native/typed/loops.h"
 
@@ -47,7 +49,7 @@ constexpr std::optional<Function> FunctionOf(PrimType type) {
 
 bool IsGradient(const Step& step) { return LINNET_HAS_GRADIENTS && step.op->type == PrimType_ActivationGrad; }
 
-constexpr bool kTakesAnyType = drivers::Elementwise::kTakesAnyType;
+constexpr bool kTakesAnyType = drivers::Elementwise::kTakesAnyType, kTakesCodes = drivers::Elementwise::kTakesCodes;
 
 bool IsOfElements(const Step& step) {
   return step.inputs[0]->dtype() == kElementType &&
@@ -56,8 +58,18 @@ bool IsOfElements(const Step& step) {
 
 bool HasLoops(const nnacl::Call& call, size_t /*input*/ = 0) { return kTakesAnyType && !LoopsOf(call).empty(); }
 
+bool Dequantizes(const Step& step) { return kTakesCodes && step.op->type == PrimType_Dequantize; }
+
+// A Quantize or a Dequantize whose operands all broadcast to its result.
+bool IsScaling(const Step& step) {
+  const auto broadcasts = [&](const Tensor* x) { return !x || x->rank() <= step.outputs[0]->rank(); };
+  return kTakesCodes && CodesOf(step) && std::ranges::all_of(step.inputs, broadcasts);
+}
+
 bool Joins(const Step& step, std::span<const Step> run) {
-  if (step.op->fusion != nnacl::Fusion::kElementwise || !(IsOfElements(step) || HasLoops(step.call()))) return false;
+  const bool computes = step.op->fusion == nnacl::Fusion::kElementwise && (IsOfElements(step) || HasLoops(step.call()));
+  // After a Quantize, the next operator of a quantised model starts a pass that has room for all its steps.
+  if (!(computes || IsScaling(step)) || (kTakesCodes && run.back().op->type == PrimType_Quantize)) return false;
   if (!nnacl::SameShape(*step.outputs[0], *run.front().outputs[0])) return false;
   // A result within the run is there only block by block, so it cannot be read through a view.
   bool follows = false;
@@ -72,12 +84,20 @@ bool Joins(const Step& step, std::span<const Step> run) {
 
 class ElementwisePass final : public Driven<drivers::Elementwise> {
  public:
-  ElementwisePass(std::span<const Step> run, const Target& target) : Driven("elementwise", target, WorkOf(run)) {
+  ElementwisePass(std::span<const Step> run, const Target& target)
+      : Driven(Dequantizes(run.front()) ? "quantized_elementwise" : "elementwise", target, WorkOf(run)) {
     steps = run.size();
+    while (Dequantizes(run[reported_step])) ++reported_step;
     const Tensor& y = *run.back().outputs[0];
     flops = static_cast<double>(y.count()) * static_cast<double>(steps);
     LayOut(run);
-    for (const Step& step : run) !kTakesAnyType || IsOfElements(step) ? Compile(step) : CompileLoops(step);
+    for (const Step& step : run) {
+      if (IsScaling(step)) {
+        CompileScaling(step);
+      } else {
+        !kTakesAnyType || IsOfElements(step) ? Compile(step) : CompileLoops(step);
+      }
+    }
     driver.values = values_;
     driver.program = program_;
     // The partial store that ends a row would hold up the load that starts the next.
@@ -176,6 +196,15 @@ class ElementwisePass final : public Driven<drivers::Elementwise> {
     program_.push_back(instruction);
   }
 
+  void CompileScaling(const Step& step) {
+    const Tensor* zero_point = step.call().optional_input(2);
+    program_.push_back({.kind = Dequantizes(step) ? Kind::kDequantize : Kind::kQuantize,
+                        .operands = {Find(step.inputs[0]), Find(step.inputs[1]), zero_point ? Find(zero_point) : 0},
+                        .y = Find(step.outputs[0]),
+                        .operand_count = zero_point ? 3 : 2,
+                        .codes = CodesOf(step).value_or(drivers::Codes())});
+  }
+
   void CompileLoops(const Step& step) {
     const std::vector<Loop> loops = LoopsOf(step.call());
     int previous = 0;
@@ -197,14 +226,20 @@ class ElementwisePass final : public Driven<drivers::Elementwise> {
   std::vector<Instruction> program_;
 };
 
+std::span<const Step> RunFrom(std::span<const Step> steps) {
+  size_t count = 1;
+  while (count < std::min(steps.size(), kMaxSteps) && Joins(steps[count], steps.first(count))) ++count;
+  // A Dequantize belongs with its reader.
+  while (count > 1 && Dequantizes(steps[count - 1])) --count;
+  return steps.first(count);
+}
+
 std::unique_ptr<Kernel> BindElementwise(std::span<const Step> steps, const Target& target) {
   if (!IsOfElements(steps[0]) && !HasLoops(steps[0].call())) return nullptr;
   if (kTakesAnyType && nnacl::Enabled(PrimType_Resize) && steps[0].op->type == PrimType_Cast) {
     if (std::unique_ptr<Kernel> kernel = BindResizeOfBytes(steps, target)) return kernel;
   }
-  size_t count = 1;
-  while (count < std::min(steps.size(), kMaxSteps) && Joins(steps[count], steps.first(count))) ++count;
-  return std::make_unique<ElementwisePass>(steps.first(count), target);
+  return std::make_unique<ElementwisePass>(RunFrom(steps), target);
 }
 
 bool Always(const nnacl::Call& /*call*/, size_t /*input*/) { return true; }
@@ -237,4 +272,10 @@ LINNET_KERNEL(ActivationGrad, kElementType, Format_Plain, BindElementwise);
 #endif
 
 }  // namespace
+
+std::unique_ptr<Kernel> BindElementwiseOfCodes(std::span<const Step> steps, const Target& target) {
+  const std::span<const Step> run = RunFrom(steps);
+  return run.size() > 1 && IsScaling(run[0]) ? std::make_unique<ElementwisePass>(run, target) : nullptr;
+}
+
 }  // namespace linnet::native::inline LINNET_ELEMENT

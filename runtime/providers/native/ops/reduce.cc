@@ -1,19 +1,16 @@
 // Plans reductions over any axes.
-#include "nnacl/drivers/reduce.h"
+#include "runtime/providers/native/ops/reduce.h"
 
 #include <numeric>
 
-#include "nnacl/ops/math/reduce.h"
 #include "runtime/providers/native/driven.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
-namespace {
 
 using nnacl::ReduceMode, nnacl::Reduction;
 
 using Pass = drivers::ReductionPass;
 
-// They depend on the shape alone, and so does the order of each sum.
 std::vector<Pass> PlanPasses(const nnacl::Call& call) {
   nnacl::AxisSet reduced{};
   ReducedAxes(call, reduced);
@@ -40,15 +37,18 @@ std::vector<Pass> PlanPasses(const nnacl::Call& call) {
   }
 }
 
-Reduction ReductionOf(ReduceMode mode) {
+Reduction ReductionOf(ReduceMode mode, bool is_first_pass) {
   constexpr std::pair<ReduceMode, Reduction> kOthers[]{{ReduceMode::kProd, Reduction::kProduct},
                                                        {ReduceMode::kMax, Reduction::kMax},
                                                        {ReduceMode::kMin, Reduction::kMin},
                                                        {ReduceMode::kSumSquares, Reduction::kSumSquares},
                                                        {ReduceMode::kAbsSum, Reduction::kAbsSum}};
   const auto* found = std::ranges::find(kOthers, mode, &std::pair<ReduceMode, Reduction>::first);
-  return found == std::end(kOthers) ? Reduction::kSum : found->second;
+  const bool adds = found == std::end(kOthers) || (!is_first_pass && found->second >= Reduction::kSumSquares);
+  return adds ? Reduction::kSum : found->second;
 }
+
+namespace {
 
 // T is Element, or uint8_t for All and Any.
 template <typename T>
@@ -64,13 +64,11 @@ std::unique_ptr<Kernel> BindReduce(std::span<const Step> steps, const Target& ta
   kernel->flops = static_cast<double>(x.count());
   kernel->AddOperands({&x, &y});
   std::vector<Pass> passes = PlanPasses(call);
-  const Reduction first = ReductionOf(mode);
   for (Pass& pass : passes) {
     if (&pass != &passes.back()) kernel->scratch_size += pass.results() * sizeof(T);
     pass.columns =
         Partition(pass.inner, CeilDiv(kernel->min_tasks(), pass.outer * pass.chunks()), kBufferAlignment / sizeof(T));
-    // Only the first pass squares, or takes magnitudes.
-    pass.reduction = &pass != passes.data() && first >= Reduction::kSumSquares ? Reduction::kSum : first;
+    pass.reduction = ReductionOf(mode, &pass == passes.data());
     pass.scale = 1;
   }
   // In float16 a mean divides at once, since a partial sum might not fit.

@@ -3,8 +3,6 @@
 
 #include <cmath>
 
-#include "nnacl/drivers/resize.h"
-#include "runtime/providers/native/driven.h"
 #include "runtime/providers/native/ops/resize.h"
 #include "runtime/providers/native/vision/separable_resize.h"
 
@@ -35,7 +33,7 @@ std::vector<Blend> BlendsOf(const nnacl::Call& call, int index, int64_t step) {
 }
 
 // `x` is the step's input, or the bytes that it is cast from.
-std::unique_ptr<Kernel> MakeResize(const Step& step, const Tensor& x, int axis, const Target& target) {
+std::unique_ptr<Driven<drivers::Resize>> MakeResize(const Step& step, const Tensor& x, int axis, const Target& target) {
   auto kernel =
       MakeDriven<drivers::Resize>("resize", target, kMoveWork * static_cast<double>(step.outputs[0]->count()));
   kernel->AddOperands({&x, step.outputs[0]});
@@ -85,6 +83,13 @@ std::unique_ptr<Kernel> BindResize(std::span<const Step> steps, const Target& ta
 LINNET_KERNEL(Resize, kElementType, Format_Plain, BindResize);
 
 }  // namespace
+
+std::unique_ptr<Driven<drivers::Resize>> MakeImageResize(const Step& step, const Target& target) {
+  const std::optional<int> axis = ImageAxisOf(step.call());
+  const Tensor& x = *step.inputs[0];
+  return axis && !(x.dtype() == kElementType && IsPlanar(x, *axis, target)) ? MakeResize(step, x, *axis, target)
+                                                                            : nullptr;
+}
 
 std::unique_ptr<Kernel> BindResizeOfBytes(std::span<const Step> steps, const Target& target) {
   const Step& cast = steps[0];

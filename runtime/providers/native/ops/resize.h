@@ -1,10 +1,15 @@
-// Resize of an image of bytes.
+// Resize of images whose elements are not floats.
 #ifndef RUNTIME_PROVIDERS_NATIVE_OPS_RESIZE_H_
 #define RUNTIME_PROVIDERS_NATIVE_OPS_RESIZE_H_
 
-#include "runtime/providers/native/native.h"
+#include "nnacl/drivers/resize.h"
+#include "runtime/providers/native/driven.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
+
+// The plan of a Resize of two neighbouring axes, whatever its type. Null for any other, and for a blend that has no
+// channels to fill the vectors with.
+std::unique_ptr<Driven<drivers::Resize>> MakeImageResize(const Step& step, const Target& target);
 
 // For a Cast to float32 that only the next step, a Resize, reads: it converts just the rows that are needed, in L1.
 // Null for any other steps.

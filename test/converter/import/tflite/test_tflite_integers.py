@@ -4,6 +4,7 @@ import itertools
 from functools import partial
 
 import numpy as np
+import pytest
 from numpy import float16, float32, int8, int16, int32, int64, uint8
 from tflite_cases import (
     CLAMPS,
@@ -258,6 +259,45 @@ def test_int16_layers_run_on_integer_kernels():
         Rounded("FULLY_CONNECTED", x, *weights_and_bias(x, (7, 32), None, 7)),
     ]:
         assert [call.kernel[:5] for call in calls_of(case) if call.op.startswith("Quantized")] == ["int8_"] * 2
+
+
+def operators_between_layers(dtype):
+    x, gate = activations(dtype, 1, 30, 30, 8), activations(dtype, 1, 30, 30, 8, seed=1)
+    for name in ("ADD", "SUB", "MUL", "DIV", "SQUARED_DIFFERENCE", "PRELU"):
+        yield Rounded(name, x, fixed(activations(dtype, 8)))
+    yield Rounded("MUL", x, gate)
+    yield Rounded("LOGISTIC", x, out=probabilities(dtype))
+    for beta in (1.0, 0.4):
+        yield Rounded("SOFTMAX", x, out=probabilities(dtype), beta=beta)
+    for name, axes in itertools.product(("MEAN", "SUM", "REDUCE_MAX"), ([1, 2], [3])):
+        yield Rounded(name, x, fixed(axes), keepDims=True)
+    for name in ("AVERAGE_POOL_2D", "MAX_POOL_2D"):
+        yield Rounded(name, x, activation=RELU, **window(SAME, (2, 2), size=(3, 3)))
+    for name in ("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"):
+        yield Rounded(name, x, fixed([60, 45]))
+    yield Rounded("ARG_MAX", x, fixed(3), out=int64, outputType=schema.TensorType.INT64)
+    yield Rounded("DEPTH_TO_SPACE", x, blockSize=2)
+    yield Rounded("BATCH_TO_SPACE_ND", activations(dtype, 4, 5, 5, 8), fixed([2, 2]), fixed([[0, 1], [1, 0]]))
+    x = activations(dtype, 1, 6, 6, 256)
+    yield Rounded(
+        "DEPTHWISE_CONV_2D", x, *weights_and_bias(x, (1, 5, 5, 256), 3, 256), depthMultiplier=1, **window(SAME)
+    )
+
+
+@pytest.mark.parametrize("case", [case for dtype in ALL for case in operators_between_layers(dtype)], ids=str)
+def test_no_tensor_of_floats_lies_between_integer_operators(case):
+    inputs = case.free if case.name == "MUL" else {case.data}
+    session = linnet.Session(converted(case.model(inputs)), profiling=True)
+    session.run(None, case.feeds(inputs)[0])
+    assert {call.provider for call in session.profile} == {"native"}
+    assert not {call.op for call in session.profile} & {"Quantize", "Dequantize"}
+    assert "elementwise" not in [call.kernel for call in session.profile]
+
+
+def test_a_tensor_with_two_readers_is_not_stored_as_floats():
+    x = activations(int8, 50, 64)
+    case = Rounded("L2_NORMALIZATION", x, out=unit_range(int8), activation=NONE)
+    assert max(call.bytes for call in calls_of(case)) < 3 * x.values.size
 
 
 def test_a_transposed_convolution_stays_in_bytes():
