@@ -25,17 +25,22 @@ Value Normalize(PrimType type, const Value& x, const Node& mean, const Node& mea
 
 bool IsNeutral(const Value& weight, double number) { return !weight || IsFilledWith(weight, number); }
 
-// PyTorch writes a group norm as an instance norm of x reshaped to [N, groups, -1].
+// PyTorch writes a group norm as an instance norm of x reshaped to [N, groups, -1]. With one group, the transposes
+// around that have merged into the reshapes.
 Value GroupNormFromInstanceNorm(const Node& node) {
-  const Node* first = IsReshape(&node) ? MadeBy(node.input(0), PrimType_Transpose) : nullptr;
-  const Node* norm = first ? MadeBy(first->input(0), PrimType_GroupNormFusion) : nullptr;
-  const Node* last = norm ? MadeBy(norm->input(0), PrimType_Transpose) : nullptr;
-  if (!last || !IsReshape(last->input(0)->producer)) return {};
-  const Value &grouped = last->input(0), &x = grouped->producer->input(0);
+  if (!IsReshape(&node)) return {};
+  const auto unswapped = [](const Value& value) {
+    const Node* transpose = MadeBy(value, PrimType_Transpose);
+    return transpose && PermOf(*transpose) == Integers{0, 2, 1} ? transpose->input(0) : value;
+  };
+  const Node* norm = MadeBy(unswapped(node.input(0)), PrimType_GroupNormFusion);
+  const Value grouped = norm ? unswapped(norm->input(0)) : Value();
+  if (!grouped || !IsReshape(grouped->producer) || grouped.rank() != 3) return {};
+  const Value& x = grouped->producer->input(0);
   const int64_t groups = norm->Get(nnacl::kGroups);
-  const Integers swap{0, 2, 1};
-  const bool fits = PermOf(*first) == swap && PermOf(*last) == swap && x.rank() >= 2 && x.dim(0) == grouped.dim(0) &&
-                    grouped.dim(1) == groups && x.static_dim(1) && x.dim(1).value() % groups == 0 &&
+  const bool is_swapped = norm->output() != node.input(0) && grouped != norm->input(0);
+  const bool fits = (is_swapped || groups == 1) && norm->input(0).dim(2) == groups && x.rank() >= 2 &&
+                    x.dim(0) == grouped.dim(0) && x.static_dim(1) && x.dim(1).value() % groups == 0 &&
                     x.shape() == node.output().shape() && IsNeutral(norm->input(1), 1) && IsNeutral(norm->input(2), 0);
   return fits ? ChannelsFirst(Rebuild(*norm, {ChannelsLast(x)}).front()) : Value();
 }

@@ -53,6 +53,10 @@ WIDE_KERNEL(Normalize, (kAnyEnabled<PrimType_LayerNormFusion, PrimType_RmsNorm>)
 
 // Extends `range` to hold the magnitudes of all the elements but zeros.
 SHARED_KERNEL(FindMagnitudes, true, const float* x, int64_t count, MagnitudeRange& range)
+// The columns of `x` are neighbours in these two. The first sums each column's offsets from its mean, and their squares.
+SHARED_KERNEL(SumDeviations, Enabled(PrimType_GroupNormFusion), const Matrix& x, int64_t rows, int64_t columns, const float* means, float* sums, float* squares)
+// y = (x - mean) * gain + shift, with those of each column.
+SHARED_KERNEL(StandardizeColumns, Enabled(PrimType_GroupNormFusion), const Matrix& x, const float* means, const float* gains, const float* shifts, const Block& y)
 // Flags are bytes of 0 or 1. For each column, the first finds whether any or all of its rows are set.
 SHARED_KERNEL(ReduceFlags, (kAnyEnabled<PrimType_All, PrimType_Any>), bool any, const uint8_t* x, int64_t row_stride, int64_t rows, int64_t columns, uint8_t* y)
 SHARED_KERNEL(AttendWithOneQuery, Enabled(PrimType_ScaledAttention), const OneQuery& query, const CacheRows& keys, const CacheRows& values, int64_t count)

@@ -62,8 +62,8 @@ template <typename Formula>
 
 void Map(Function function, const Matrix& left, const Matrix& right, const Block& y) {
   // With the operators whose tuned kernels call them.
-  constexpr bool kSubtracts = kAnyEnabled<PrimType_SubFusion, PrimType_AssignSub, PrimType_Softmax, PrimType_LogSoftmax,
-                                          PrimType_GroupNormFusion>;
+  constexpr bool kSubtracts =
+      kAnyEnabled<PrimType_SubFusion, PrimType_AssignSub, PrimType_Softmax, PrimType_LogSoftmax>;
   constexpr bool kDivides = kAnyEnabled<PrimType_DivFusion, PrimType_Softmax, PrimType_LRN>;
   // clang-format off
   switch (function) {

@@ -102,10 +102,12 @@ TEST_CASE("Layer and RMS norm match the reference", "[kernels][float16]") {
 
 TEST_CASE("Group norm matches the reference", "[kernels]") {
   CheckSeeds(100, " group_norm ", [](Net& net) {
-    const int64_t groups = net.Draw(1, 20), channels = groups * net.Draw(1, 8);
-    const Values inputs{net.Input({net.Draw(1, 2), net.Draw(4, 90), channels}), net.Maybe({channels}),
-                        net.Maybe({channels})};
-    return Values{net.Add(PrimType_GroupNormFusion, inputs, {{nnacl::kGroups, groups}})};
+    const bool is_long = net.OneIn(4);
+    const int64_t groups = net.Draw(1, is_long ? 3 : 20), channels = groups * net.Draw(1, 8);
+    const Values inputs{net.Input({net.Draw(1, 3), is_long ? net.Draw(250, 5000) : net.Draw(4, 90), channels}),
+                        net.Maybe({channels}), net.Maybe({channels})};
+    const int32_t y = net.Add(PrimType_GroupNormFusion, inputs, {{nnacl::kGroups, groups}});
+    return Values{net.OneIn(2) ? y : net.Add(PrimType_Activation, {y}, net.Activated())};
   });
 }
 
