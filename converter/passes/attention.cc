@@ -23,6 +23,8 @@ struct Scores {
   Value q, transposed_k;
   // Before any mask broadcasts them: as they are now, and as they were where the mask was applied.
   Sizes shape, masked_shape;
+  // As the product made them.
+  Sizes product_shape = shape;
   double scale = 1;
   Value mask;
   // The largest element of the mask that stands for a Select's fill, or 0 if there is no Select.
@@ -78,6 +80,31 @@ bool AddFill(Scores& scores, const Node& select, size_t fill_side) {
   return true;
 }
 
+// A factor for each head, as in cosine attention, goes into the queries.
+bool ScaleHeads(Scores& scores, const Value& factors) {
+  if (scores.mask || scores.was_reshaped || factors.rank() < 2 || factors.dim(-1) != 1 || factors.dim(-2) != 1 ||
+      scores.q.rank() < 2 || !Covers(scores.q, factors))
+    return false;
+  scores.q = scores.q * factors;
+  return true;
+}
+
+// Swin splits the batch into images and windows, to add a mask for each window.
+bool AddWindowMask(Scores& scores, const Value& split, const Value& mask) {
+  const Sizes& merged = scores.product_shape;
+  const std::optional<Integers> shape = split.static_shape();
+  if (!shape || merged.size() != 4 || split.dim(2) != merged[1] || scores.max_fill != 0 || !mask.static_shape() ||
+      (scores.mask && scores.masked_shape != merged) || !Covers(split, mask))
+    return false;
+  const Value windows = Expand(mask, {(*shape)[0], (*shape)[1], 1, 1, 1}),
+              term = Reshaped(windows, {merged[0], windows.dim(2), windows.dim(3), windows.dim(4)});
+  if (!term) return false;
+  scores.mask = scores.mask ? scores.mask + term : term;
+  scores.masked_shape = merged;
+  scores.is_final = true;
+  return true;
+}
+
 std::optional<Scores> TraceScores(const Value& value, int steps = kMaxSteps) {
   if (steps == 0 || !HasOneUse(value) || !MadeBy(value, value->producer->type)) return std::nullopt;
   const Node& node = *value->producer;
@@ -101,11 +128,14 @@ std::optional<Scores> TraceScores(const Value& value, int steps = kMaxSteps) {
     return scores;
   }
   const bool adds = node.type == PrimType_AddFusion;
-  if (!adds && node.type != PrimType_Select) return std::nullopt;
-  const size_t first = adds ? 0 : 1;
+  if (!adds && node.type != PrimType_MulFusion && node.type != PrimType_Select) return std::nullopt;
+  const size_t first = node.type == PrimType_Select ? 1 : 0;
   for (const auto& [side, other] : {std::pair(first, first + 1), std::pair(first + 1, first)}) {
     std::optional<Scores> scores = TraceScores(node.input(side), steps - 1);
-    if (!scores || scores->is_final || value.rank() > 4 || node.input(side).rank() != value.rank()) continue;
+    if (!scores || node.input(side).rank() != value.rank()) continue;
+    if (node.type == PrimType_MulFusion) return ScaleHeads(*scores, node.input(other)) ? scores : std::nullopt;
+    if (adds && value.rank() == 5 && AddWindowMask(*scores, node.input(side), node.input(other))) return scores;
+    if (scores->is_final || value.rank() > 4) continue;
     if (adds) scores->mask = scores->mask ? scores->mask + node.input(other) : node.input(other);
     if (!adds && !AddFill(*scores, node, other)) continue;
     scores->masked_shape = scores->shape;

@@ -45,6 +45,7 @@ FORMS = {
     "scaled scores": lambda q, k, v, m: attend(scores(q, k) / 2.8, v),
     "scaled queries and keys": lambda q, k, v, m: attend(scores(0.5 * q, k * 0.7), v),
     "added mask": lambda q, k, v, m: attend(scores(q, k) * 0.3 + (1.0 - op.Cast(m, to=1)) * LOWEST, v),
+    "scale for each head": lambda q, k, v, m: attend(scores(q, k) * noise(4, 1, 1), v),
     "mask by where": lambda q, k, v, m: attend(op.Where(m, scores(q, k), LOWEST), v),
     "mild fill": lambda q, k, v, m: attend(op.Where(op.Not(m), -1e4, scores(q, k)), v),
     "bias and mask": lambda q, k, v, m: attend(op.Where(m, noise(4, 1, 5) + scores(q, k), LOWEST), v),
@@ -75,6 +76,7 @@ NEAR_MISSES = {
     "fill that hides nothing": lambda q, k, v, m: attend(op.Where(m, scores(q, k), -1.0), v),
     "bias after a mild fill": lambda q, k, v, m: attend(op.Where(m, scores(q, k), -1e4) + np.arange(5, dtype="f"), v),
     "scale after the mask": lambda q, k, v, m: attend((scores(q, k) + noise(5)) * 0.5, v),
+    "scale for each key": lambda q, k, v, m: attend(scores(q, k) * noise(5), v),
     "weights that are an output": with_weights,
     "queries with one head": lambda q, k, v, m: attend(scores(q.cut(1, 0, 1), k), v),
 }
@@ -89,6 +91,16 @@ def test_attention_still_broadcasts_sizes_that_turn_out_to_be_one():
     one, mask = (1, 4, 1, 8), (3, 1, 2, 5)
     found = steps(lambda q, k, v, m: attend(scores(q, k) + m, v), one, (1, 4, 5, 8), (3, 4, 5, 8), mask, varying=[0, 2])
     assert "ScaledAttention" in found
+
+
+@pytest.mark.parametrize("images", [1, 2])
+@pytest.mark.parametrize("bias", [0.0, noise(1, 4, 5, 5)], ids=["plain", "biased"])
+def test_attention_with_a_mask_for_each_window(images, bias):
+    def form(q, k, v):
+        windows = (scores(q, k) + bias).reshape(images, 3, 4, 5, 5) + 9 * noise(1, 3, 1, 5, 5)
+        return attend(windows.reshape(-1, 4, 5, 5), v).transpose(0, 2, 1, 3)
+
+    assert steps(form, *[(3 * images, 4, 5, 8)] * 3) == "ScaledAttention"
 
 
 def test_attention_without_heads():
