@@ -24,8 +24,9 @@ struct Chain {
         done_[i] = 0;
       }
       const Geometry& last = chain.layers.back().geometry;
-      rows_[count] = {frame.data((count - 1) * kLayerOperands + kLayerY) + image * last.y.output * last.out_row_size(),
-                      {last.out_row_size(), 0, 0},
+      const Index row_stride = last.x.output * chain.output_stride;
+      rows_[count] = {frame.data((count - 1) * kLayerOperands + kLayerY) + image * last.y.output * row_stride,
+                      {row_stride, 0, 0},
                       last.y.output,
                       0};
     }
@@ -59,7 +60,8 @@ struct Chain {
         const Index pixel = (image_ * geometry.y.output + row) * geometry.x.output;
         layer.compute(layer, frame,
                       {rows_[index], row, stop, channels.begin, channels.end, output[row] + channels.begin,
-                       layer.epilogue.At(frame, pixel, channels.begin), scratch_ + chain_.layer_scratch});
+                       layer.epilogue.At(frame, pixel, channels.begin), scratch_ + chain_.layer_scratch,
+                       is_last ? chain_.output_stride : geometry.out_channels});
         row = stop;
       }
     }
@@ -94,6 +96,8 @@ struct Chain {
   Partition rows, channels;
   // The place in scratch memory that the layers take turns at.
   Index layer_scratch;
+  // Between the pixels of the last layer's output.
+  Index output_stride;
 };
 
 }  // namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT

@@ -25,6 +25,8 @@ struct Copies {
         const std::byte* given = frame.data<std::byte>(source);
         const void* from = given ? given + source_offset * element_size : static_cast<const void*>(&kZero);
         void* to = frame.data<std::byte>(0) + offset * element_size;
+        // The writer of a Concat's part may have put it here.
+        if (from == to && copy.from.values == copy.to.values) continue;
         if (element_size == kElementSize) {
           copy.Run(frame, static_cast<const Element*>(from), static_cast<Element*>(to), begin, end);
         } else if constexpr (kElementSize == 4) {

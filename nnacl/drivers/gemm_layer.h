@@ -59,24 +59,25 @@ class GemmBand {
   }
 
   void Multiply(const Element* input, Index begin, Index end) const {
-    const Index channels = geometry_.out_channels, skipped = (begin - band_.begin) * geometry_.x.output;
+    const Index stride = band_.output_stride, skipped = (begin - band_.begin) * geometry_.x.output;
     // A division takes as long as a small tile.
     const bool is_grouped = geometry_.groups > 1;
     const Index group_channels = is_grouped ? geometry_.group_channels() : geometry_.in_channels,
-                filters = is_grouped ? geometry_.filters() : channels, depth = geometry_.taps() * group_channels;
+                filters = is_grouped ? geometry_.filters() : geometry_.out_channels,
+                depth = geometry_.taps() * group_channels;
     for (Index channel = band_.first_channel, next = 0; channel < band_.end_channel; channel = next) {
       const Index group = is_grouped ? channel / filters : 0, column = channel - band_.first_channel;
       next = Min((group + 1) * filters, band_.end_channel);
-      Gemm(frame_, {.c = {band_.output + skipped * channels + column, channels, (end - begin) * geometry_.x.output,
-                          next - channel},
-                    .depth = depth,
-                    .a = input + group * group_channels * layout_.channel,
-                    .a_stride = geometry_.strides.pixel,
-                    .b = WeightsOf(frame_, depth, channel),
-                    .epilogue = band_.epilogue.From(skipped, column),
-                    .row_offsets = layer_.row_offsets.data(),
-                    .depth_offsets = layer_.depth_offsets.data(),
-                    .has_runs = layout_.channel == 1 && group_channels % kDepthRun == 0});
+      Gemm(frame_,
+           {.c = {band_.output + skipped * stride + column, stride, (end - begin) * geometry_.x.output, next - channel},
+            .depth = depth,
+            .a = input + group * group_channels * layout_.channel,
+            .a_stride = geometry_.strides.pixel,
+            .b = WeightsOf(frame_, depth, channel),
+            .epilogue = band_.epilogue.From(skipped, column),
+            .row_offsets = layer_.row_offsets.data(),
+            .depth_offsets = layer_.depth_offsets.data(),
+            .has_runs = layout_.channel == 1 && group_channels % kDepthRun == 0});
     }
   }
 

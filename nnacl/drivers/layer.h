@@ -29,6 +29,8 @@ struct Band {
   Element* output;
   Epilogue epilogue;
   Element* scratch;
+  // Between the pixels of the output.
+  Index output_stride;
 };
 
 struct Layer {

@@ -23,14 +23,14 @@ struct Resize {
     });
   }
 
-  Index output_line() const { return static_cast<Index>(across.size()) * inner; }
+  Index output_line() const { return static_cast<Index>(across.size()) * output_stride; }
 
   // `between` has room for a row of the input.
   void BlendRow(const Microkernels& with, const Element* image, const Blend& blend, Element* between,
                 Element* y) const {
     if (blend.weight != 0) with.kernels.Interpolate(image, &blend, {between, 0, 1, line});
     with.kernels.Interpolate(blend.weight != 0 ? between : image + blend.low, across.data(),
-                             {y, inner, static_cast<Index>(across.size()), inner});
+                             {y, output_stride, static_cast<Index>(across.size()), inner});
   }
 
   // Makes the blend refer to the converted rows.
@@ -49,6 +49,8 @@ struct Resize {
   // Whether the input is uint8, and then the place of two rows of floats in scratch memory.
   bool converts_bytes;
   Index converted;
+  // Between the runs of `inner` elements in the output.
+  Index output_stride;
 };
 
 }  // namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT

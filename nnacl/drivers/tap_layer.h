@@ -10,7 +10,7 @@ namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
 struct TapBand {
   static void Compute(const Layer& layer, const Frame& frame, const Band& band) {
     const Geometry& geometry = layer.geometry;
-    const Block y{band.output, geometry.out_channels, (band.end - band.begin) * geometry.x.output,
+    const Block y{band.output, band.output_stride, (band.end - band.begin) * geometry.x.output,
                   band.end_channel - band.first_channel};
     const Epilogue& epilogue = band.epilogue;
     static constexpr Element kZero = 0;
@@ -28,7 +28,7 @@ struct TapBand {
     const Range all_rows = OutputsOfTap(y, ky), columns = OutputsOfTap(x, kx);
     const Range rows{Max(all_rows.begin, band.begin), Min(all_rows.end, band.end)};
     if (rows.size() == 0 || columns.size() == 0) return;
-    const Index width = band.end_channel - band.first_channel, channels = geometry.out_channels;
+    const Index width = band.end_channel - band.first_channel, stride = band.output_stride;
     Panels weights = WeightsOf(frame, geometry.taps() * geometry.in_channels, band.first_channel);
     weights.data += (ky * x.kernel + kx) * geometry.in_channels * kPanel;
     const Element* input = band.input[FirstInput(y, rows.begin) + ky * y.dilation];
@@ -38,9 +38,9 @@ struct TapBand {
                  .b = weights,
                  .row_offsets = &layer.row_offsets[kx * layer.band_rows * x.output]});
     for (Index row = 0; row < rows.size(); ++row) {
-      Element* output = band.output + ((rows.begin - band.begin + row) * x.output + columns.begin) * channels;
-      frame.kernels.Map(Function::kAdd, {output, channels}, {band.scratch + row * columns.size() * width, width},
-                        {output, channels, columns.size(), width});
+      Element* output = band.output + ((rows.begin - band.begin + row) * x.output + columns.begin) * stride;
+      frame.kernels.Map(Function::kAdd, {output, stride}, {band.scratch + row * columns.size() * width, width},
+                        {output, stride, columns.size(), width});
     }
   }
 };

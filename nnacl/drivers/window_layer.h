@@ -18,7 +18,7 @@ struct WindowBand {
     const WindowAxis &y = geometry.y, &along = is_sequence ? y : geometry.x;
     const Index group = geometry.group_channels();
     WindowArgs window{.kind = layer.window,
-                      .y = {band.output, geometry.out_channels, along.output, band.end_channel - band.first_channel},
+                      .y = {band.output, band.output_stride, along.output, band.end_channel - band.first_channel},
                       .rows = rows,
                       .row_count = 1,
                       .input_width = along.input,
@@ -48,7 +48,7 @@ struct WindowBand {
         scale(window.y, {&layer.shares[y.output], 1, 0});
         scale(window.y, {&layer.shares[row], 0, 0});
       }
-      window.y.data += geometry.out_row_size();
+      window.y.data += geometry.x.output * band.output_stride;
       if (window.epilogue.residual.data) window.epilogue.residual.data += geometry.out_row_size();
     }
   }

@@ -29,8 +29,7 @@ struct Winograd {
   void RunBlock(const Frame& frame, const WinogradGuard& guard, Index image, Index block, Index group,
                 Index column_part, Element* scratch) const {
     const WindowAxis &y = geometry.y, &x = geometry.x;
-    const Index channels = geometry.group_channels(), first_filter = group * geometry.filters(),
-                out_channels = geometry.out_channels;
+    const Index channels = geometry.group_channels(), first_filter = group * geometry.filters();
     const Index first = tiles.begin(block), count = tiles.end(block) - first,
                 tiles_per_row = CeilDiv(x.output, kWinogradOutputs);
     const Element* input = frame.data(kLayerX) + image * geometry.batch_stride + group * channels;
@@ -41,7 +40,7 @@ struct Winograd {
                     .tiles_per_row = tiles_per_row,
                     .height = y.input,
                     .width = x.input,
-                    .pixel_stride = geometry.in_channels,
+                    .pixel_stride = geometry.strides.pixel,
                     .channels = channels,
                     .top = y.pad_begin,
                     .left = x.pad_begin,
@@ -57,7 +56,7 @@ struct Winograd {
                                .tiles_per_row = tiles_per_row,
                                .height = y.output,
                                .width = x.output,
-                               .pixel_stride = out_channels,
+                               .pixel_stride = output_stride,
                                .channels = width,
                                .points = scratch + products,
                                .point_stride = product_stride,
@@ -68,7 +67,7 @@ struct Winograd {
         for (Index k = 0; k < channels; k += block_depth) Multiply(frame, count, column, width, k, scratch);
       }
       const Epilogue ending = epilogue.At(frame, pixel, column);
-      const Block output{frame.data(kLayerY) + pixel * out_channels + column, out_channels, geometry.pixels(), width};
+      const Block output{frame.data(kLayerY) + pixel * output_stride + column, output_stride, geometry.pixels(), width};
       const auto transform = [&](Index index, Index run_length) {
         WinogradTiles run = sums;
         run.first += index;
@@ -127,6 +126,8 @@ struct Winograd {
 
   Geometry geometry;
   LayerEpilogue epilogue;
+  // Between the pixels of the output, and of a residual.
+  Index output_stride;
   // That WinogradFusedGemm takes at once, or 0 for the plain GEMM.
   Index tiles_per_group;
   // The output and input channels of a block of weights.

@@ -4,6 +4,7 @@
 
 #include "runtime/dispatch/cost_model.h"
 #include "runtime/schedule/float16.h"
+#include "runtime/schedule/joins.h"
 
 namespace linnet {
 namespace {
@@ -146,6 +147,7 @@ Result<std::unique_ptr<Plan>> MakePlan(const ScheduleRequest& request, Provider&
     NarrowToFloat16(schedule, request, provider,
                     [&](Bytes floats, bool is_stored) { return float16->Magnitude(floats, is_stored); });
   FindLifetimes(schedule);
+  if (nnacl::Enabled(PrimType_Concat)) JoinInPlace(schedule, request, provider);
   auto plan = std::make_unique<Plan>(request.allocator);
   Binder binder(schedule, request, *plan);
   binder.MakeTensors(float16);

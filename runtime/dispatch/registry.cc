@@ -28,13 +28,21 @@ std::unique_ptr<Kernel> KernelRegistry::Bind(std::span<const Step> steps, const 
   return nullptr;
 }
 
-bool TableProvider::TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const {
-  const KernelEntry* entry = KernelRegistry::NextCandidate(registry_.First(op.type), op, call);
-  if (!entry) return Provider::TakesStrided(op, call, input);
-  for (; entry; entry = KernelRegistry::NextCandidate(entry->next, op, call)) {
+bool KernelRegistry::TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const {
+  for (const KernelEntry* entry = First(op.type); (entry = NextCandidate(entry, op, call)); entry = entry->next) {
     if (entry->takes_strided && entry->takes_strided(call, input)) return true;
   }
   return false;
+}
+
+bool KernelRegistry::GivesStrided(const nnacl::Operator& op, const nnacl::Call& call) const {
+  const KernelEntry* entry = NextCandidate(First(op.type), op, call);
+  return entry && entry->gives_strided && entry->gives_strided(call);
+}
+
+bool TableProvider::TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const {
+  const bool has_entry = KernelRegistry::NextCandidate(registry_.First(op.type), op, call) != nullptr;
+  return has_entry ? registry_.TakesStrided(op, call, input) : Provider::TakesStrided(op, call, input);
 }
 
 }  // namespace linnet

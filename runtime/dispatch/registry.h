@@ -21,6 +21,8 @@ struct KernelEntry {
   // Whether it can follow the strides of an input that the operator does not declare as strided. If it says so of any
   // input, `bind` must accept the step.
   bool (*takes_strided)(const nnacl::Call& call, size_t input) = nullptr;
+  // Likewise for output 0, as KernelTraits describes. Every kernel that takes the step in must then follow its strides.
+  bool (*gives_strided)(const nnacl::Call& call) = nullptr;
 
   KernelEntry* next = nullptr;
 };
@@ -34,6 +36,9 @@ class KernelRegistry {
   const KernelEntry* First(PrimType type) const { return entries_[type]; }
   // The first entry from `entry` on that may take the call.
   static const KernelEntry* NextCandidate(const KernelEntry* entry, const nnacl::Operator& op, const nnacl::Call& call);
+
+  bool TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const;
+  bool GivesStrided(const nnacl::Operator& op, const nnacl::Call& call) const;
 
   // Null if none accepts the first step.
   std::unique_ptr<Kernel> Bind(std::span<const Step> steps, const Target& target) const;

@@ -1,9 +1,9 @@
 #include "runtime/schedule/float16.h"
 
 #include <algorithm>
-#include <deque>
 
 #include "nnacl/ops/nn/linear.h"
+#include "runtime/schedule/step_call.h"
 
 namespace linnet {
 namespace {
@@ -97,12 +97,6 @@ class Float16Rewriter {
            schedule_.MemoryOf(step.outputs[0]).kind == Kind::kArena;
   }
 
-  // Null unless it is known. For a narrowed constant, these are still the float32 numbers.
-  const std::byte* DataOf(const Schedule::Memory& memory) const {
-    if (memory.kind == Kind::kFolded) return schedule_.folded.data() + memory.place;
-    return memory.kind == Kind::kConstant ? request_.graph.values[memory.place].tensor.data<std::byte>() : nullptr;
-  }
-
   bool CanNarrow(int operand, size_t input) const {
     const Schedule::Memory& memory = schedule_.MemoryOf(operand);
     // A KV cache would be converted whole for each token.
@@ -111,7 +105,8 @@ class Float16Rewriter {
     if (!memory.is_known()) return true;
     // Below 2^-14 float16 loses bits. That does no harm to a bias, or beside weights that are a few times larger.
     constexpr float kMax = 65504, kMinOfLargest = 0x1p-12F;
-    const float largest = find_magnitude_({DataOf(memory), memory.size}, memory.kind == Kind::kConstant);
+    const float largest =
+        find_magnitude_({KnownData(schedule_, memory, request_.graph), memory.size}, memory.kind == Kind::kConstant);
     return largest <= kMax && (largest == 0 || largest >= kMinOfLargest || input >= nnacl::kLayerBias);
   }
 
@@ -145,7 +140,7 @@ class Float16Rewriter {
       follows = follows && (schedule_.MemoryOf(input).is_known() || CopiesOf(input).has_narrow);
       narrow.inputs[i] = NarrowOperand(input);
     }
-    const std::optional<double> flops = FlopsOf(op, narrow);
+    const std::optional<double> flops = kernels_.Float16Flops(op, StepCall(schedule_, narrow, request_).call());
     // Converting an element costs about as much as float16 saves on four operations.
     const auto count = [&](int operand) { return static_cast<double>(schedule_.operands[operand].tensor.count()); };
     if (!flops || (!follows && *flops < 4 * (count(step.inputs[0]) + count(step.outputs[0])))) return std::nullopt;
@@ -156,28 +151,12 @@ class Float16Rewriter {
     return narrow;
   }
 
-  std::optional<double> FlopsOf(const nnacl::Operator& op, const Step& step) const {
-    std::deque<Tensor> tensors;
-    const auto resolve = [&](int index) -> Tensor* {
-      if (index == kNone) return nullptr;
-      const Schedule::Operand& operand = schedule_.operands[index];
-      Tensor& tensor = tensors.emplace_back(operand.tensor);
-      if (const std::byte* data = DataOf(schedule_.MemoryOf(index)))
-        tensor.data_ = const_cast<std::byte*>(data) + operand.offset;
-      return &tensor;
-    };
-    std::vector<const Tensor*> inputs(step.inputs.size());
-    std::ranges::transform(step.inputs, inputs.begin(), resolve);
-    OpParameter parameter = ParameterOf(schedule_, step, request_);
-    return kernels_.Float16Flops(op, {inputs, std::array{resolve(step.outputs[0])}, &parameter});
-  }
-
   int NarrowMemory(int wide) {
     if (copies_[wide].narrow != kNone) return copies_[wide].narrow;
     Schedule::Memory memory = schedule_.memories[wide];
     memory.size /= 2;
     memory.is_narrowed = memory.is_known();
-    if (!memory.is_known()) memory.kind = Kind::kArena;
+    if (!memory.is_known()) memory = {Kind::kArena, memory.size};
     schedule_.memories.push_back(memory);
     return copies_[wide].narrow = static_cast<int>(schedule_.memories.size()) - 1;
   }

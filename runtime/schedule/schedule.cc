@@ -32,15 +32,22 @@ void AssignArena(Schedule& schedule, std::span<const int> call_of_step) {
   std::vector<Lifetime> lifetimes;
   for (int call = 0; call < std::ssize(schedule.calls); ++call)
     lifetimes.push_back({schedule.calls[call].scratch_size, call, call});
-  // Until the offsets are known, a memory's place is the index of its lifetime. The steps give the order of writing.
+  // Until the offsets are known, a memory's place is the index of its lifetime, which follows those of the calls. The
+  // steps give the order of writing.
   for (const Schedule::Step& step : schedule.steps) {
     for (const int output : step.outputs) {
-      if (output == Schedule::kNone || schedule.MemoryOf(output).kind != MemoryKind::kArena) continue;
-      Schedule::Memory& memory = schedule.MemoryOf(output);
-      memory.place =
-          memory.in_place_of == Schedule::kNone ? lifetimes.size() : schedule.memories[memory.in_place_of].place;
-      if (memory.place == lifetimes.size()) lifetimes.push_back({memory.size, call_of_step[memory.writer]});
-      lifetimes[memory.place].last = call_of_step[memory.last_reader];
+      if (output == Schedule::kNone) continue;
+      const Schedule::Memory& own = schedule.MemoryOf(output);
+      Schedule::Memory& memory =
+          own.part_of == Schedule::kNone ? schedule.MemoryOf(output) : schedule.memories[own.part_of];
+      if (memory.kind != MemoryKind::kArena) continue;
+      if (memory.in_place_of != Schedule::kNone) {
+        memory.place = schedule.memories[memory.in_place_of].place;
+      } else if (memory.place == 0) {
+        memory.place = lifetimes.size();
+        lifetimes.push_back({memory.size, call_of_step[own.writer], 0});
+      }
+      lifetimes[memory.place].last = std::max(lifetimes[memory.place].last, call_of_step[own.last_reader]);
     }
   }
   schedule.arena_size = AssignOffsets(lifetimes);
@@ -48,6 +55,16 @@ void AssignArena(Schedule& schedule, std::span<const int> call_of_step) {
     schedule.calls[call].scratch_offset = lifetimes[call].offset;
   for (Schedule::Memory& memory : schedule.memories) {
     if (memory.kind == MemoryKind::kArena) memory.place = lifetimes[memory.place].offset;
+  }
+}
+
+// From here on, a part of a Concat is a view of the result.
+void MovePartsIntoResults(Schedule& schedule) {
+  for (Schedule::Operand& operand : schedule.operands) {
+    const Schedule::Memory& memory = schedule.memories[operand.memory];
+    if (memory.part_of == Schedule::kNone) continue;
+    operand.offset += static_cast<ptrdiff_t>(memory.part_offset);
+    operand.memory = memory.part_of;
   }
 }
 
@@ -118,7 +135,9 @@ void AddCall(Schedule& schedule, const Schedule::Call& call, std::span<const int
     const int index = schedule.operands[input].memory;
     const Schedule::Memory& memory = schedule.memories[index];
     Schedule::Memory& output = schedule.MemoryOf(steps.back().outputs[0]);
-    if (memory.kind != MemoryKind::kArena || output.kind != MemoryKind::kArena || memory.size != output.size) continue;
+    if (memory.kind != MemoryKind::kArena || output.kind != MemoryKind::kArena || memory.size != output.size ||
+        memory.is_joined || output.is_joined)
+      continue;
     // A part of a narrower tensor may well have a memory of the output's size.
     const Schedule::Operand& operand = schedule.operands[input];
     if (operand.offset != 0 ||
@@ -141,6 +160,7 @@ void AssignMemory(Schedule& schedule, const Segment& segment) {
   AssignArena(schedule, call_of_step);
   FindFreeAxes(schedule, segment, call_of_step);
   OrderObserved(schedule, call_of_step);
+  if (nnacl::Enabled(PrimType_Concat)) MovePartsIntoResults(schedule);
 }
 
 const nnacl::Operator& OperatorOf(const Schedule::Step& step, const Segment& segment) {

@@ -31,6 +31,11 @@ struct Schedule {
     int writer = kNone, last_reader = kNone;
     // The memory that it takes over, because its call works in place.
     int in_place_of = kNone;
+    // The outermost result of a Concat that it lies within, and where. Both are then joined, and neither is overwritten
+    // in place.
+    int part_of = kNone;
+    size_t part_offset = 0;
+    bool is_joined = false;
     // Whether a view or a constant depends on its shape.
     bool has_fixed_shape = false;
     // For a constant: it is the float16 copy of the float32 one that `place` names.
@@ -105,6 +110,9 @@ class KernelTraits {
  public:
   // Whether the kernel for this call can read a strided input where it lies.
   virtual bool TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const = 0;
+  // Whether it can write a result whose pixels lie further apart than their channels need. If that holds for a Concat,
+  // it also leaves out the parts that are in their places already.
+  virtual bool GivesStrided(const nnacl::Operator& /*op*/, const nnacl::Call& /*call*/) const { return false; }
   // The operations that a kernel does for a call on float16 operands. Empty if there is no such kernel.
   virtual std::optional<double> Float16Flops(const nnacl::Operator& op, const nnacl::Call& call) const = 0;
 

@@ -17,8 +17,8 @@ LINNET_FIELDS(Geometry, batch, y, x, in_channels, out_channels, groups, batch_st
 LINNET_FIELDS(LayerEpilogue, residual_channels, activation, spread)
 LINNET_FIELDS(Layer, compute, geometry, epilogue, band_rows, ring_rows, ring_offset, layout, is_planar, reads_in_place,
               right_pad, row_offsets, depth_offsets, window, shares)
-LINNET_FIELDS(Chain, layers, rows, channels, layer_scratch)
-LINNET_FIELDS(Winograd, geometry, epilogue, tiles_per_group, strip, block_depth, points_per_pass, tiles, columns,
+LINNET_FIELDS(Chain, layers, rows, channels, layer_scratch, output_stride)
+LINNET_FIELDS(Winograd, geometry, epilogue, output_stride, tiles_per_group, strip, block_depth, points_per_pass, tiles, columns,
               inputs, weights, products, input_stride, weight_stride, product_stride, tile_stride)
 LINNET_FIELDS(Winograd1d::Chunk, first_tap, taps)
 LINNET_FIELDS(Winograd1d, geometry, epilogue, spacing, tap_step, chunks, chunks_at, strip, block_depth, tiles, columns,
@@ -44,7 +44,7 @@ LINNET_FIELDS(Reduce<uint8_t>, passes)
 LINNET_FIELDS(Softmax, rows, length, logarithm)
 LINNET_FIELDS(ColumnSoftmax, lines, length, step, logarithm, columns, blocks_per_run, weights, transposed)
 LINNET_FIELDS(Normalize, rows, length, epsilon, centers)
-LINNET_FIELDS(Resize, outer, inner, line, image_size, down, across, converts_bytes, converted)
+LINNET_FIELDS(Resize, outer, inner, line, image_size, down, across, converts_bytes, converted, output_stride)
 LINNET_FIELDS(Recurrent, kind, steps, gates, size, sequences, reverse, couples_gates, cell_clip, functions, strip,
               h_place, c_place, bias_place)
 LINNET_FIELDS(Int8Layer, geometry, rows, channels, panel_bytes, type, has_byte_residual, rescale)

@@ -48,6 +48,9 @@ inline int64_t SpreadStride(int64_t elements) { return (CeilDiv(elements, kEleme
 
 inline const Element* ElementsOf(const Tensor* tensor) { return tensor ? tensor->data<Element>() : nullptr; }
 
+// Between the pixels of a result, which may be a part of a Concat's.
+inline int64_t PixelStrideOf(const Tensor& y) { return y.rank() > 1 ? y.stride(-2) : y.count(); }
+
 inline Panels WeightsOf(const Tensor& weight, int64_t first_column = 0) {
   return {weight.data<Element>(), weight.count(1, weight.rank()) * kPanelWidth, first_column};
 }

@@ -17,6 +17,16 @@ class NativeProvider final : public TableProvider {
     return nnacl::Enabled(PrimType_NonZero) && type == PrimType_NonZero ? &kNonZero : nullptr;
   }
 
+  bool TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const override {
+    return HasFloat16Entry(op, call) ? float16_registry.TakesStrided(op, call, input)
+                                     : TableProvider::TakesStrided(op, call, input);
+  }
+
+  bool GivesStrided(const nnacl::Operator& op, const nnacl::Call& call) const override {
+    return nnacl::Enabled(PrimType_Concat) &&
+           (HasFloat16Entry(op, call) ? float16_registry : float32_registry).GivesStrided(op, call);
+  }
+
   std::optional<double> Float16Flops(const nnacl::Operator& op, const nnacl::Call& call) const override {
     if (!NNACL_HAS_FLOAT16) return std::nullopt;
     const Step step{
@@ -26,6 +36,11 @@ class NativeProvider final : public TableProvider {
   }
 
  private:
+  bool HasFloat16Entry(const nnacl::Operator& op, const nnacl::Call& call) const {
+    return NNACL_HAS_FLOAT16 && target().kernels->float16 &&
+           KernelRegistry::NextCandidate(float16_registry.First(op.type), op, call);
+  }
+
   std::unique_ptr<Kernel> Claim(std::span<const Step> steps) override {
     if (NNACL_HAS_FLOAT16 && target().kernels->float16) {
       if (std::unique_ptr<Kernel> narrow = float16_registry.Bind(steps, target())) return narrow;

@@ -65,6 +65,9 @@ class EagerForFloat16 final : public Provider {
   bool TakesStrided(const nnacl::Operator& op, const nnacl::Call& call, size_t input) const override {
     return native_->TakesStrided(op, call, input);
   }
+  bool GivesStrided(const nnacl::Operator& op, const nnacl::Call& call) const override {
+    return native_->GivesStrided(op, call);
+  }
   std::optional<double> Float16Flops(const nnacl::Operator& op, const nnacl::Call& call) const override {
     return native_->Float16Flops(op, call) ? std::optional<double>(INFINITY) : std::nullopt;
   }
@@ -336,6 +339,7 @@ Net::Results Net::Run(Provider& provider, std::string& kernels, bool in_float16)
 
   std::deque<Guarded> memory;
   const auto place = [&](Region& region) { region.MoveTo(memory.emplace_back(region.size, seed_ % 4 != 0).data()); };
+  arena_size_ = plan.arena.size;
   place(plan.arena);
   for (Plan::Output& output : plan.outputs) place(output.region);
   for (size_t i = 0; i < inputs.size(); ++i) plan.inputs[i].region.MoveTo(inputs[i]->data_);
@@ -394,6 +398,15 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
     }
   }
   return kernels;
+}
+
+size_t Net::ArenaSize(const std::vector<int32_t>& outputs) {
+  graph_.inputs = inputs_;
+  graph_.outputs = outputs;
+  ThreadPool pool(1);
+  std::string kernels;
+  Run(*native::MakeProvider({AvailableTiers().back(), Caches(), 1, &pool}), kernels);
+  return arena_size_;
 }
 
 void Net::CheckStops(int32_t output, const std::string& kernel) {

@@ -94,6 +94,8 @@ class Net {
   void UseExtremes() { extremes_ = true; }
   // As View, but never with extremes: for a factor of the padding, which some kernels multiply and others leave out.
   int32_t OrdinaryView(const Shape& shape);
+  // What the native plan for these outputs needs, on one thread.
+  size_t ArenaSize(const std::vector<int32_t>& outputs);
   // Stops the run at its first look, and checks that `kernel` then leaves the output's last element unwritten.
   void CheckStops(int32_t output, const std::string& kernel);
   // The most floats by which one output is from the reference's, on any tier. Where that is NaN, infinite or zero, only
@@ -112,6 +114,7 @@ class Net {
   uint32_t seed_;
   std::mt19937 random_;
   bool same_bits_ = false, allows_step_ = false, float16_ = false, extremes_ = false, has_extremes_ = false;
+  size_t arena_size_ = 0;
   Graph graph_;
   std::vector<int32_t> inputs_;
   std::deque<Guarded> memory_;

@@ -29,6 +29,7 @@ class Chain final : public Driven<drivers::Chain> {
       layer_elements = std::max(layer_elements, layers[i].prepare(*layers[i].step, *this, stage));
     });
     driver.layers = stages;
+    driver.output_stride = PixelStrideOf(*layers.back().step->outputs[0]);
     driver.layer_scratch = Reserve(layer_elements);
   }
 

@@ -64,7 +64,7 @@ bool Extend(std::vector<Layer>& layers, const Step& step, const Target& target) 
 std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& target) {
   const std::optional<Geometry> geometry = LayerGeometry(steps[0].call());
   if (!geometry) return nullptr;
-  if (TakesWinograd(steps[0], *geometry, target) && nnacl::IsContiguous(*steps[0].inputs[0]))
+  if (TakesWinograd(steps[0], *geometry, target) && geometry->is_even())
     return MakeWinograd(steps[0], *geometry, target);
 
   if (TakesWinograd1d(steps[0], *geometry, target)) return MakeWinograd1d(steps[0], *geometry, target);
@@ -78,16 +78,26 @@ std::unique_ptr<Kernel> BindLayers(std::span<const Step> steps, const Target& ta
 bool TakesStridedImage(const nnacl::Call& call, size_t input) {
   const std::optional<Geometry> geometry = input == 0 ? LayerGeometry(call) : std::nullopt;
   if (!geometry) return false;
-  const bool follows_slice = geometry->strides.channel == 1 && (!HasWeights(call) || !FitsWinograd(*geometry));
+  const bool follows_slice =
+      geometry->strides.channel == 1 && (!HasWeights(call) || !FitsWinograd(*geometry) || geometry->is_even());
   if (!HasWeights(call) || geometry->groups > 1) return follows_slice;
   constexpr int64_t kFewChannels = 8, kSmallImage = 4 << 10;
   return follows_slice || geometry->in_channels <= kFewChannels || call.input(0).count() <= kSmallImage;
 }
 
-LINNET_KERNEL(Conv2DFusion, kElementType, Format_Panels, BindLayers, TakesStridedImage);
+// Winograd's residual lies as its result does, and one that broadcasts is first spread over the result.
+bool GivesStridedImage(const nnacl::Call& call) {
+  const std::optional<Geometry> geometry = nnacl::Enabled(PrimType_Concat) ? LayerGeometry(call) : std::nullopt;
+  if (!geometry || !HasWeights(call)) return geometry.has_value();
+  const Tensor* residual = call.optional_input(nnacl::kLayerResidual);
+  return !FitsWinograd1d(*geometry) &&
+         (!residual || (!FitsWinograd(*geometry) && residual->count() == call.output().count()));
+}
+
+LINNET_KERNEL(Conv2DFusion, kElementType, Format_Panels, BindLayers, TakesStridedImage, GivesStridedImage);
 LINNET_KERNEL(FullConnection, kElementType, Format_Panels, BindLayers, TakesStridedImage);
-LINNET_KERNEL(MaxPoolFusion, kElementType, Format_Plain, BindLayers, TakesStridedImage);
-LINNET_KERNEL(AvgPoolFusion, kElementType, Format_Plain, BindLayers, TakesStridedImage);
+LINNET_KERNEL(MaxPoolFusion, kElementType, Format_Plain, BindLayers, TakesStridedImage, GivesStridedImage);
+LINNET_KERNEL(AvgPoolFusion, kElementType, Format_Plain, BindLayers, TakesStridedImage, GivesStridedImage);
 
 }  // namespace
 

@@ -63,8 +63,10 @@ std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry,
   auto kernel = MakeDriven<drivers::Winograd>("winograd", target,
                                               static_cast<double>(geometry.batch) * WinogradWork(geometry, target));
   kernel->flops = DirectFlops(geometry);
-  drivers::Winograd& driver = kernel->driver = {
-      .geometry = geometry, .epilogue = AddLayer(*kernel, step), .tiles_per_group = TilesPerGroup(geometry, target)};
+  drivers::Winograd& driver = kernel->driver = {.geometry = geometry,
+                                                .epilogue = AddLayer(*kernel, step),
+                                                .output_stride = PixelStrideOf(*step.outputs[0]),
+                                                .tiles_per_group = TilesPerGroup(geometry, target)};
   OfferResidual(*kernel, {&step, 1});
 
   const int64_t tiles = TileCount(geometry), ways = CeilDiv(kernel->min_tasks(), geometry.batch * geometry.groups),

@@ -15,7 +15,7 @@ bool FitsWinograd(const Geometry& geometry);
 // Whether it fits, and its transforms cost less than they save.
 bool PaysToUseWinograd(const Geometry& geometry, const Target& target);
 
-// The input is contiguous.
+// The pixels of the input are evenly spaced.
 std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry, const Target& target);
 
 // Windows over sequences, of any size, stride and dilation, take down to a half.

@@ -1,5 +1,6 @@
 #include "runtime/providers/native/int8/on_bands.h"
 
+#include "nnacl/core/strided.h"
 #include "nnacl/drivers/column_softmax.h"
 #include "nnacl/ops/common/lines.h"
 #include "nnacl/ops/nn/linear.h"
@@ -273,7 +274,7 @@ Steps RunOnBands(Steps steps) {
   const size_t last = FeedsOnlyNext(steps, 1) && steps[2].op->type == PrimType_Activation ? 2 : 1;
   const bool quantizes =
       FeedsOnlyNext(steps, last) && steps[last + 1].op->type == PrimType_Quantize && HasOneScale(steps[last + 1]);
-  return steps.first(quantizes ? last + 2 : 2);
+  return nnacl::IsContiguous(*steps[1].outputs[0]) ? steps.first(quantizes ? last + 2 : 2) : Steps();
 }
 
 template <typename Tuned>

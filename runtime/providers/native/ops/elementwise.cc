@@ -244,7 +244,11 @@ std::unique_ptr<Kernel> BindElementwise(std::span<const Step> steps, const Targe
 
 bool Always(const nnacl::Call& /*call*/, size_t /*input*/) { return true; }
 
-#define LINNET_REGISTER(name, function) LINNET_KERNEL(name, kElementType, Format_Plain, BindElementwise, Always);
+// Then the columns of a result stay neighbours, in any step of a pass.
+bool HasChannels(const nnacl::Call& call) { return call.output().count() > 1 && call.output().dim(-1) > 1; }
+
+#define LINNET_REGISTER(name, function) \
+  LINNET_KERNEL(name, kElementType, Format_Plain, BindElementwise, Always, HasChannels);
 LINNET_EACH_BINARY_FUNCTION(LINNET_REGISTER)
 NNACL_EACH_UNARY_FUNCTION(LINNET_REGISTER)
 LINNET_REGISTER(Activation, )

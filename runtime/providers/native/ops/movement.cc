@@ -171,7 +171,8 @@ LINNET_KERNEL(DepthToSpace, kCopiedTypes, Format_Plain, BindDepthMove);
 LINNET_KERNEL(TileFusion, kCopiedTypes, Format_Plain, BindTile);
 LINNET_KERNEL(Fill, kCopiedTypes, Format_Plain, BindFill);
 LINNET_KERNEL(Transpose, kCopiedTypes, Format_Plain, BindTranspose);
-LINNET_KERNEL(Concat, kCopiedTypes, Format_Plain, BindConcat);
+LINNET_KERNEL(Concat, kCopiedTypes, Format_Plain, BindConcat, nullptr,
+              [](const nnacl::Call& /*call*/) { return true; });
 LINNET_KERNEL(PadFusion, kCopiedTypes, Format_Plain, BindPad, HasPlainMargins);
 
 }  // namespace

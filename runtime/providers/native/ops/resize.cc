@@ -47,7 +47,8 @@ std::unique_ptr<Driven<drivers::Resize>> MakeResize(const Step& step, const Tens
                     .down = kernel->Keep(BlendsOf(step.call(), axis, line)),
                     .across = kernel->Keep(BlendsOf(step.call(), axis + 1, inner)),
                     .converts_bytes = converts_bytes,
-                    .converted = kernel->Reserve(converts_bytes ? 2 * line : 0)};
+                    .converted = kernel->Reserve(converts_bytes ? 2 * line : 0),
+                    .output_stride = step.outputs[0]->stride(axis + 1)};
   return kernel;
 }
 
@@ -68,8 +69,10 @@ std::optional<int> ImageAxisOf(const nnacl::Call& call) {
 }
 
 // Without channels to fill its vectors, this kernel goes one element at a time.
+constexpr int64_t kMinChannels = 3;
+
 bool IsPlanar(const Tensor& x, int axis, const Target& target) {
-  return x.count(axis + 2, x.rank()) < 3 && x.count(0, axis + 1) >= KernelsOf(target).lanes;
+  return x.count(axis + 2, x.rank()) < kMinChannels && x.count(0, axis + 1) >= KernelsOf(target).lanes;
 }
 
 std::unique_ptr<Kernel> BindResize(std::span<const Step> steps, const Target& target) {
@@ -80,7 +83,13 @@ std::unique_ptr<Kernel> BindResize(std::span<const Step> steps, const Target& ta
   return axis ? MakeResize(steps[0], *steps[0].inputs[0], *axis, target) : nullptr;
 }
 
-LINNET_KERNEL(Resize, kElementType, Format_Plain, BindResize);
+// The last axis must be the channels, and enough of them that BindResize chooses this kernel.
+bool KeepsChannels(const nnacl::Call& call) {
+  return nnacl::Enabled(PrimType_Concat) && ImageAxisOf(call) == call.input(0).rank() - 3 &&
+         call.input(0).dim(-1) >= kMinChannels;
+}
+
+LINNET_KERNEL(Resize, kElementType, Format_Plain, BindResize, nullptr, KeepsChannels);
 
 }  // namespace
 
