@@ -2,6 +2,7 @@
 #include "converter/ir/shorthand.h"
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/quantized/int8.h"
 #include "converter/passes/transposed.h"
 #include "converter/passes/windows.h"
 #include "nnacl/ops/common/attributes.h"
@@ -85,9 +86,31 @@ Value FilterThenAdd(const Node& node) {
               AttributesOf(ActivationOf(node)));
 }
 
+// So would a few filters for each channel, as with Keras's depth multiplier. With each channel repeated for its
+// filters, the layer is a plain depthwise one.
+Value RepeatChannels(const Node& node) {
+  if (node.type != PrimType_Conv2DFusion || node.Get(nnacl::kGroups) == 1) return {};
+  const Value &x = node.input(0), &weight = node.input(nnacl::kLayerWeight);
+  constexpr int64_t kMaxMultiplier = 8;
+  const int64_t filters = weight.static_dim(0).value_or(0), multiplier = filters / node.Get(nnacl::kGroups);
+  if (weight.static_dim(-1) != 1 || multiplier < 2 || multiplier > kMaxMultiplier || x.rank() >= nnacl::kMaxRank)
+    return {};
+  Integers merged(x.rank(), 0);
+  merged.back() = filters;
+  const auto repeat = [&](const Value& channels) {
+    return Reshape(Expand(Unsqueeze(channels, {-1}), {multiplier}), merged);
+  };
+  // Integers are fewer bytes to repeat.
+  const Node* dequantize = MadeBy(x, PrimType_Dequantize);
+  const Value repeated = dequantize && IsPerTensor(*dequantize)
+                             ? RebuildWith(*dequantize, {{0, repeat(dequantize->input(0))}})
+                             : repeat(x);
+  return RebuildWith(node, {{0, repeated}}, {{nnacl::kGroups, filters}});
+}
+
 }  // namespace
 
-void SplitSingleFilters(Graph& graph) { Rewrite(graph, {FilterThenAdd}); }
+void FillLanes(Graph& graph) { Rewrite(graph, {FilterThenAdd, RepeatChannels}); }
 
 void ChooseLayers(Graph& graph) { Rewrite(graph, {ProductWithConstant, TransposedConvAsConv, UnfoldAsConv}); }
 

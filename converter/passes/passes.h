@@ -56,6 +56,9 @@ void MakeInt8Unsigned(Graph& graph);
 void SimplifyViews(Graph& graph);
 // Turns gathers and scatters at constant places into slices and joins, and slices joined tensors at their source.
 void SimplifySlices(Graph& graph);
+// Where a Concat starts with all the parts of an earlier one, as in DenseNet, it takes that one's result in their
+// place. The planner can then lay them all in one buffer.
+void NestJoins(Graph& graph);
 // Drops neutral operands, spells out small powers, and computes before broadcasting.
 void SimplifyArithmetic(Graph& graph);
 
@@ -79,8 +82,8 @@ void MixAtLowResolution(Graph& graph);
 void MergeSiblings(Graph& graph);
 // Moves residual sums and activations into the node before them.
 void FuseEpilogues(Graph& graph);
-// Makes a depthwise and a pointwise convolution of each that has only one filter.
-void SplitSingleFilters(Graph& graph);
+// Builds on a depthwise convolution where one has a single filter, or a few for each channel.
+void FillLanes(Graph& graph);
 // Builds convolutions, pools and resizes over three axes from those over two.
 void SplitVolumes(Graph& graph);
 // Makes a pointwise convolution and a shuffle of each transposed one whose windows do not overlap.

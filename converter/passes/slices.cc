@@ -1,5 +1,7 @@
 // Indexing at constant places. Slices are views and cost nothing, and a chain of updates to one tensor, as streaming
 // models make to their caches, becomes one Concat.
+#include <unordered_map>
+
 #include "converter/passes/axes.h"
 #include "converter/passes/passes.h"
 #include "nnacl/ops/common/attributes.h"
@@ -118,5 +120,30 @@ Value ScatterAsJoin(const Node& node) {
 }  // namespace
 
 void SimplifySlices(Graph& graph) { Rewrite(graph, {GatherAsSlice, ScatterAsJoin, SliceAtSource, FlattenJoins}); }
+
+void NestJoins(Graph& graph) {
+  // By its first part, the latest Concat as the model has it, and its result.
+  struct Join {
+    Values parts;
+    int axis;
+    Value result;
+  };
+  std::unordered_map<const ValueInfo*, Join> latest;
+  ForEachNode(graph, [&](Node& node) {
+    if (node.type != PrimType_Concat || &node.graph() != &graph || !node.output().has_rank() || node.output()->elements)
+      return;
+    const Join own{node.inputs(), node.output().axis(node.Get(nnacl::kAxis)), node.output()};
+    const Join before = std::exchange(latest[own.parts[0].get()], own);
+    const size_t count = before.parts.size();
+    if (count < 2 || count >= own.parts.size() || before.axis != own.axis ||
+        !std::equal(before.parts.begin(), before.parts.end(), own.parts.begin()))
+      return;
+    Values parts{before.result};
+    parts.insert(parts.end(), own.parts.begin() + static_cast<ptrdiff_t>(count), own.parts.end());
+    const Cursor cursor(node, node.origin);
+    ReplaceUses(own.result, latest[own.parts[0].get()].result = Concat(parts, own.axis));
+    node.Erase();
+  });
+}
 
 }  // namespace linnet::converter

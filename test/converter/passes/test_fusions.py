@@ -101,9 +101,9 @@ def batch_norm(x, channels=6):
     return op.BatchNormalization(x, *[noise(channels, seed=i) for i in range(3)], noise(channels) ** 2 + 1)
 
 
-def group_norm(x, scale=1):
-    ones = np.ones(2, np.float32)
-    normal = op.InstanceNormalization(op.Reshape(x, [0, 2, -1]), ones * scale, ones * 0)
+def group_norm(x, scale=1, groups=2):
+    ones = np.ones(groups, np.float32)
+    normal = op.InstanceNormalization(op.Reshape(x, [0, groups, -1]), ones * scale, ones * 0)
     return op.Reshape(normal, op.Shape(x)) * noise(6, 1, 1) + noise(6, 1, 1, seed=1)
 
 
@@ -114,6 +114,13 @@ def padded(x, pads=(0, 0, 1, 0, 0, 0, 2, 1), value=None, **attributes):
 def shared(x):
     y = conv(x, 6, 6)
     return op.Relu(y) * y
+
+
+def dense_block(x):
+    features = [x]
+    for channels in (6, 22, 38):
+        features.append(conv(op.Concat(*features, axis=1), channels, 16))
+    return op.Concat(*features, axis=1)
 
 
 def unfolded(x, first=0):
@@ -137,9 +144,12 @@ IMAGE_CASES = {
     "scale by column": (lambda x: conv(x, 6, 6) * noise(6), "Conv2D Mul"),
     "scale that adds channels": (lambda x: conv(x, 6, 1, 1) * noise(3, 1, 1), "Conv2D Mul"),
     "one filter": (lambda x: conv(x, 6, 1), "Conv2D Conv2D"),
+    "depth multiplier": (lambda x: conv(x, 6, 18, group=6, strides=[2, 1]), "BroadcastTo Conv2D"),
+    "dense block": (dense_block, "Conv2D Concat Conv2D Concat Conv2D Concat"),
     "layer that is broadcast": (lambda x: conv(op.GlobalAveragePool(x), 6, 6, 1) + x, "Reduce Conv2D Add"),
     "layer with two readers": (shared, "Conv2D Activation Mul"),
     "group norm": (lambda x: group_norm(conv(x, 6, 6)), "Conv2D GroupNorm"),
+    "norm of one group": (lambda x: group_norm(conv(x, 6, 6), groups=1), "Conv2D GroupNorm"),
     "norm over channels": (lambda x: layer_norm(x, 1) * noise(6, 1, 1), "LayerNorm"),
     "pad": (lambda x: conv(padded(x), 6, 4, strides=[2, 2]), "Conv2D"),
     "pad with ones": (lambda x: conv(padded(x, value=1.0), 6, 4), "Pad Conv2D"),
