@@ -84,6 +84,20 @@ Value TransposedConvAsPatches(const Node& node) {
   return Unpatched(patches, height, width, filters);
 }
 
+// A few filters would leave most lanes idle, as in a vocoder's last layer. Their taps fill them, as long as the patches
+// are not much larger than the input or the result.
+Value ProductOfFewFilters(const Node& node) {
+  if (!HasKnownWindow(node) || node.input(1).rank() > 4) return {};
+  const Value& weight = node.input(1);
+  constexpr int64_t kMaxFilters = 4, kMaxGrowth = 4;
+  const int64_t filters = weight.dim(0).value(), channels = weight.dim(-1).value();
+  const Integers strides = WindowList(node, nnacl::kStrides, weight.rank() - 2, 1);
+  const int64_t results = std::reduce(strides.begin(), strides.end(), filters, std::multiplies());
+  const bool pays =
+      filters <= kMaxFilters && weight.tensor().count() / channels <= kMaxGrowth * std::max(channels, results);
+  return pays ? TransposedConvAsProduct(node) : Value();
+}
+
 }  // namespace
 
 Value TransposedConvAsConv(const Node& node) {
@@ -133,10 +147,10 @@ Value TransposedConvAsPhases(const Node& node) {
 Value TransposedConvAsProduct(const Node& node) {
   if (!HasKnownWindow(node) || node.Get(nnacl::kGroups) != 1) return {};
   const Value &x = node.input(0), &weight = node.input(1), &bias = node.input(2);
-  // Each tap of each filter gets a scale and a sum of its own, which must not make the file much larger.
+  // Each tap of each quantised filter gets a scale and a sum of its own, which must not make the file much larger.
   constexpr int64_t kBytesPerColumn = 10, kFewBytes = 8 << 10;
   const int64_t count = weight.tensor().count();
-  if (count / weight.dim(-1).value() * kBytesPerColumn > count / 10 + kFewBytes) return {};
+  if (weight->encoding && count / weight.dim(-1).value() * kBytesPerColumn > count / 10 + kFewBytes) return {};
   const int rank = weight.rank() - 2;
   const Integers strides = WindowList(node, nnacl::kStrides, rank, 1), crops = CropsOf(node, rank),
                  dilations = WindowList(node, nnacl::kDilations, rank, 1),
@@ -160,6 +174,6 @@ Value TransposedConvAsProduct(const Node& node) {
   return MadeBy(node.output(), node.type) ? sums : Activate(sums, ActivationOf(node));
 }
 
-void SpreadAsPatches(Graph& graph) { Rewrite(graph, {TransposedConvAsPatches}); }
+void SpreadAsPatches(Graph& graph) { Rewrite(graph, {TransposedConvAsPatches, ProductOfFewFilters}); }
 
 }  // namespace linnet::converter

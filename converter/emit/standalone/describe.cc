@@ -83,6 +83,7 @@ constexpr DriverType kDrivers[]{
     In<Winograd>("winograd"),
     In<Winograd1d>("winograd_1d"),
     In<ConvTranspose>("conv_transpose"),
+    In<Col2Im>("col2im"),
     In<MatMul>("matmul"),
     In<DequantizeWeights>("dequantize"),
     In<DequantizeAndMultiply>("dequantize"),

@@ -8,6 +8,7 @@
 #include "nnacl/drivers/attention.h"
 #include "nnacl/drivers/blocked.h"
 #include "nnacl/drivers/chain.h"
+#include "nnacl/drivers/col2im.h"
 #include "nnacl/drivers/column_softmax.h"
 #include "nnacl/drivers/conv_transpose.h"
 #include "nnacl/drivers/copies.h"

@@ -24,6 +24,7 @@ LINNET_FIELDS(Winograd1d::Chunk, first_tap, taps)
 LINNET_FIELDS(Winograd1d, geometry, epilogue, spacing, tap_step, chunks, chunks_at, strip, block_depth, tiles, columns,
               inputs, weights, products, input_stride, weight_stride, product_stride, tile_stride)
 LINNET_FIELDS(ConvTranspose, batch, in_channels, out_channels, groups, y, x, activation, runs)
+LINNET_FIELDS(Col2Im, batch, channels, down, across, batch_stride, patches)
 LINNET_FIELDS(MatMul, matrices, a_strides, b_strides, depth, rows, columns, band, spare)
 LINNET_FIELDS(DequantizeWeights, weights, count)
 LINNET_FIELDS(DequantizeAndMultiply, weights, epilogue, rows, width, piece_depth)

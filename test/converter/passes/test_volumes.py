@@ -14,7 +14,7 @@ def check_tuned(function, shape, varying):
     feed = {"x": noise(*shape)}
     model = trace(function, feed, {"x": [None, shape[1], None, None, None] if varying else shape})
     check(model, feed)
-    tuned = [call for call in calls(model, feed, provider="native") if re.search("Conv|Pool|Resize", call.op)]
+    tuned = [call for call in calls(model, feed, provider="native") if re.search("Conv|Col2Im|Pool|Resize", call.op)]
     assert {call.provider for call in tuned} == {"native"}
 
 

@@ -90,8 +90,8 @@ TEST_CASE("Max pools find the reference's indices", "[kernels]") {
 }
 
 TEST_CASE("Col2Im matches the reference", "[kernels]") {
-  CheckSeeds(60, " col2im ", [](Net& net) {
-    const Shape image{net.Draw(1, 4), net.Draw(5, 9), net.Draw(5, 30), net.Pick({1, 1, 19})};
+  CheckSeeds(100, " col2im ", [](Net& net) {
+    const Shape image{net.Draw(1, 4), net.Draw(5, 9), net.Draw(5, 30), net.Pick({1, 1, 3, 7, 19})};
     const Settings window = RandomPatches(net);
     Net shapes(0);
     const int32_t patches = net.View(shapes.ShapeOf(shapes.Add(PrimType_Im2Col, {shapes.Input(image)}, window)));

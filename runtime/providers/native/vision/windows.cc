@@ -1,6 +1,8 @@
 // The windows that are no layers: max pools that give indices, Col2Im, and LRN.
 #include "nnacl/core/strided.h"
+#include "nnacl/drivers/col2im.h"
 #include "nnacl/ops/nn/norm.h"
+#include "runtime/providers/native/driven.h"
 #include "runtime/providers/native/geometry.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
@@ -64,64 +66,30 @@ class MaxPoolWithIndices final : public NativeKernel {
                 max_taps_ = window_.MaxTaps();
 };
 
-// A task takes one image, and adds each tap's rectangle of patches to it.
-class Col2Im final : public NativeKernel {
- public:
-  static bool Accepts(const nnacl::Call& call) { return call.output().rank() == 3 || call.output().rank() == 4; }
-  static bool TakesStrided(const nnacl::Call& call, size_t input) {
-    return input == 0 && Accepts(call) && call.output().dim(-1) == 1;
-  }
+bool MakesImages(const nnacl::Call& call) { return call.output().rank() == 3 || call.output().rank() == 4; }
 
-  Col2Im(const Step& step, const Target& target)
-      : NativeKernel("col2im", target, kMoveWork * static_cast<double>(step.inputs[0]->count())),
-        x_(*step.inputs[0]),
-        y_(*step.outputs[0]) {
-    nnacl::Call over_image = step.call();
-    const std::array<const Tensor*, 1> image{&y_};
-    over_image.inputs = image;
-    nnacl::Window window;
-    PoolWindow(over_image, window);
-    rows_ = window.rank == 2 ? window.axes[0] : PlainAxis(1);
-    columns_ = window.axes[window.rank - 1];
-  }
+bool TakesStridedPatches(const nnacl::Call& call, size_t input) {
+  return input == 0 && MakesImages(call) && call.output().dim(-1) == 1;
+}
 
-  nnacl::Status Run(const Workspace& workspace) override {
-    const int64_t size = y_.count(1, y_.rank());
-    return ForRanges(workspace, y_.dim(0), [&](int64_t begin, int64_t end, float*) {
-      for (int64_t image = begin; image < end; ++image) {
-        float* y = y_.data<float>() + image * size;
-        std::fill_n(y, size, 0.0F);
-        // From the last tap, each pixel gets its terms in the reference's order.
-        for (int64_t tap = rows_.kernel * columns_.kernel; tap-- > 0;)
-          AddTap(ElementsOf(&x_) + image * x_.stride(0), tap, y);
-      }
-    });
-  }
-
- private:
-  void AddTap(const float* x, int64_t tap, float* y) const {
-    const int64_t ky = tap / columns_.kernel, kx = tap % columns_.kernel, channels = y_.dim(-1);
-    const Range rows = OutputsOfTap(rows_, ky), columns = OutputsOfTap(columns_, kx);
-    if (rows.size() == 0 || columns.size() == 0) return;
-    const int64_t x_row = x_.stride(1), x_pixel = x_.stride(-2), y_pixel = columns_.stride * channels,
-                  y_row = rows_.stride * columns_.input * channels;
-    x += rows.begin * x_row + columns.begin * x_pixel + tap * channels * x_.stride(-1);
-    y += ((FirstInput(rows_, rows.begin) + ky * rows_.dilation) * columns_.input + FirstInput(columns_, columns.begin) +
-          kx * columns_.dilation) *
-         channels;
-    if (channels == 1 && x_pixel == 1 && y_pixel == 1)
-      return kernels_.Map(nnacl::Function::kAdd, {y, y_row}, {x, x_row}, {y, y_row, rows.size(), columns.size()});
-    for (int64_t row = 0; row < rows.size(); ++row, x += x_row, y += y_row) {
-      if (channels > 1)
-        kernels_.Map(nnacl::Function::kAdd, {y, y_pixel}, {x, x_pixel}, {y, y_pixel, columns.size(), channels});
-      for (int64_t i = 0; channels == 1 && i < columns.size(); ++i) y[i * y_pixel] += x[i * x_pixel];
-    }
-  }
-
-  const Tensor& x_;
-  Tensor& y_;
-  WindowAxis rows_, columns_;
-};
+std::unique_ptr<Kernel> BindCol2Im(std::span<const Step> steps, const Target& target) {
+  nnacl::Call call = steps[0].call();
+  if (!MakesImages(call)) return nullptr;
+  const Tensor &x = call.input(0), &y = call.output();
+  const std::array<const Tensor*, 1> image{&y};
+  call.inputs = image;
+  nnacl::Window window;
+  PoolWindow(call, window);
+  auto kernel = MakeDriven<drivers::Col2Im>("col2im", target, kMoveWork * static_cast<double>(x.count()));
+  kernel->AddOperands({&x, &y});
+  kernel->driver = {.batch = y.dim(0),
+                    .channels = y.dim(-1),
+                    .down = window.rank == 2 ? window.axes[0] : PlainAxis(1),
+                    .across = window.axes[window.rank - 1],
+                    .batch_stride = x.stride(0),
+                    .patches = {x.stride(1), x.stride(-2), x.stride(-1)}};
+  return kernel;
+}
 
 class LocalResponseNorm final : public NativeKernel {
  public:
@@ -170,7 +138,7 @@ class LocalResponseNorm final : public NativeKernel {
 };
 
 LINNET_KERNEL(MaxPoolFusion, DataType_Float32, Format_Plain, BindIfAccepted<MaxPoolWithIndices>);
-LINNET_KERNEL(Col2Im, DataType_Float32, Format_Plain, BindIfAccepted<Col2Im>, Col2Im::TakesStrided);
+LINNET_KERNEL(Col2Im, DataType_Float32, Format_Plain, BindCol2Im, TakesStridedPatches);
 LINNET_KERNEL(LRN, DataType_Float32, Format_Plain, BindIfAccepted<LocalResponseNorm>);
 
 }  // namespace
