@@ -33,20 +33,33 @@ struct MatMul {
   }
 
   void Multiply(const Frame& frame, const Grid::Cell& cell, Element* y, Index part, Element* scratch) const {
-    const Index row_part = part % rows.parts(), end = rows.end(row_part);
+    const Index row_part = part % rows.parts();
     const Index column = columns.begin(part / rows.parts()), width = columns.end(part / rows.parts()) - column;
     const Matrix a = cell.MatrixIn(frame.data(kA), a_strides);
     Matrix b = cell.MatrixIn(frame.data(kB), b_strides);
     b.data += column * b.column_stride;
-    const Panels panels = Pack(frame, b, width, scratch);
-    for (Index row = rows.begin(row_part); row < end && !frame.Stopped(int64_t{band} * depth * width); row += band) {
-      const Index count = Min(band, end - row);
+    // One tile of rows reads each element once, so it takes whole panels where they lie.
+    const bool is_one_tile = rows.size() <= frame.kernels.tile_rows && b.column_stride == 1;
+    const Index in_place = is_one_tile ? width / kPanel * kPanel : 0;
+    const Range own{rows.begin(row_part), rows.end(row_part)};
+    if (in_place > 0) MultiplyRows(frame, a, {b.data, kPanel, 0, b.row_stride}, own, y + column, in_place, scratch);
+    if (in_place == width) return;
+    b.data += in_place;
+    MultiplyRows(frame, a, Pack(frame, b, width - in_place, scratch), own, y + column + in_place, width - in_place,
+                 scratch);
+  }
+
+  // `y` starts at the first column of the panels.
+  void MultiplyRows(const Frame& frame, const Matrix& a, const Panels& panels, Range own, Element* y, Index width,
+                    Element* scratch) const {
+    for (Index row = own.begin; row < own.end && !frame.Stopped(int64_t{band} * depth * width); row += band) {
+      const Index count = Min(band, own.end - row);
       Matrix left{a.data + row * a.row_stride, a.row_stride, a.column_stride};
       if (left.column_stride != 1) {
         frame.kernels.Copy(left, {scratch + spare, depth, count, depth});
         left = {scratch + spare, depth};
       }
-      Gemm(frame, {.c = {y + row * columns.size() + column, columns.size(), count, width},
+      Gemm(frame, {.c = {y + row * columns.size(), columns.size(), count, width},
                    .depth = depth,
                    .a = left.data,
                    .a_stride = left.row_stride,

@@ -14,7 +14,7 @@ using Values = std::vector<int32_t>;
 TEST_CASE("Products of activations match the reference", "[kernels][float16]") {
   CheckSeedsInEachPrecision(150, " matmul ", [](Net& net) {
     const int64_t depth = net.Draw(1, 40);
-    const int32_t a = net.View({net.Pick({1, 2}), net.Pick({1, 3}), net.Draw(1, 90), depth});
+    const int32_t a = net.View({net.Pick({1, 2}), net.Pick({1, 3}), net.Draw(1, net.Pick({6, 90})), depth});
     return Values{net.Add(PrimType_MatMulFusion, {a, net.View({net.Pick({1, 3}), depth, net.Draw(1, 150)})})};
   });
 }

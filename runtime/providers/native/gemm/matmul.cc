@@ -17,7 +17,9 @@ std::unique_ptr<Kernel> BindMatMul(std::span<const Step> steps, const Target& ta
   if (kElementSize == 4 && takes_dots && a.dim(-1) >= KernelsOf(target).lanes && !target.is_standalone)
     return MakeRowProducts(steps[0], target);
 
-  const int64_t depth = a.dim(-1), height = y.dim(-2), width = y.dim(-1);
+  // Matrices that follow one another and meet the same right one are one tall matrix.
+  const bool is_tall = b.count(0, b.rank() - 2) == 1 && nnacl::IsContiguous(a) && a.stride(-2) == a.dim(-1);
+  const int64_t depth = a.dim(-1), width = y.dim(-1), height = is_tall ? y.count() / width : y.dim(-2);
   const double products = static_cast<double>(y.count()) * static_cast<double>(depth);
   auto kernel = MakeDriven<drivers::MatMul>("matmul", target, products / 2);
   kernel->flops = 2 * products;
@@ -27,7 +29,7 @@ std::unique_ptr<Kernel> BindMatMul(std::span<const Step> steps, const Target& ta
     std::ranges::copy(nnacl::StridesOf(x).last(2), strides.end() - 2);
     return AxesOf(strides);
   };
-  Shape batch = nnacl::ShapeOf(y);
+  Shape batch = is_tall ? Shape::Filled(y.rank(), 1) : Shape(nnacl::ShapeOf(y));
   batch[y.rank() - 2] = batch[y.rank() - 1] = 1;
   drivers::MatMul& driver = kernel->driver = {
       .matrices = MakeGrid(batch, 1), .a_strides = strides_of(a), .b_strides = strides_of(b), .depth = depth};
