@@ -108,7 +108,23 @@ Value RepeatChannels(const Node& node) {
   return RebuildWith(node, {{0, repeated}}, {{nnacl::kGroups, filters}});
 }
 
+// The maximum of a large window is that of its rows' maxima. Of equal elements, the first still wins.
+Value PoolRowsFirst(const Node& node) {
+  if (node.type != PrimType_MaxPoolFusion || node.outputs.size() > 1 || node.output().rank() != 4 ||
+      WindowList(node, nnacl::kStrides, 2, 1) != Integers{1, 1})
+    return {};
+  constexpr int64_t kMinSide = 5;
+  const Integers kernel = WindowList(node, nnacl::kKernel, 2, 1), pads = WindowList(node, nnacl::kPads, 4, 0);
+  if (std::ranges::min(kernel) < kMinSide) return {};
+  const Value rows = RebuildWith(
+      node, {}, {{nnacl::kKernel, Integers{1, kernel[1]}}, {nnacl::kPads, Integers{0, pads[1], 0, pads[3]}}});
+  return RebuildWith(node, {{0, rows}},
+                     {{nnacl::kKernel, Integers{kernel[0], 1}}, {nnacl::kPads, Integers{pads[0], 0, pads[2], 0}}});
+}
+
 }  // namespace
+
+void SeparatePools(Graph& graph) { Rewrite(graph, {PoolRowsFirst}); }
 
 void FillLanes(Graph& graph) { Rewrite(graph, {FilterThenAdd, RepeatChannels}); }
 

@@ -84,9 +84,12 @@ void MergeSiblings(Graph& graph);
 void FuseEpilogues(Graph& graph);
 // Builds on a depthwise convolution where one has a single filter, or a few for each channel.
 void FillLanes(Graph& graph);
+// Makes two max pools, along the rows and down the columns, of each that has a large window.
+void SeparatePools(Graph& graph);
 // Builds convolutions, pools and resizes over three axes from those over two.
 void SplitVolumes(Graph& graph);
-// Makes a pointwise convolution and a shuffle of each transposed one whose windows do not overlap.
+// Makes a pointwise convolution and a shuffle of each transposed one whose windows do not overlap, and a product and
+// a Col2Im of each that has few filters.
 void SpreadAsPatches(Graph& graph);
 
 // Computes on bytes where layers, sums, pools and functions of one element lie between a Dequantize and a Quantize.

@@ -45,6 +45,7 @@ constexpr Pass kPipeline[] = {
     kEpilogues,
     {"fill lanes", FillLanes},
     {"split volumes", SplitVolumes},
+    {"separate pools", SeparatePools},
     {"spread as patches", SpreadAsPatches},
     kViews,
     kShapes,

@@ -10,11 +10,15 @@ struct WindowBand {
   static void Compute(const Layer& layer, const Frame& frame, const Band& band) {
     const Geometry& geometry = layer.geometry;
     const auto scale = [&](const Block& y, const Matrix& shares) {
+      if (y.row_stride == 1)
+        return frame.kernels.Map(Function::kMultiply, {y.data}, {shares.data, 0, shares.row_stride},
+                                 {y.data, 0, 1, y.rows});
       frame.kernels.Map(Function::kMultiply, {y.data, y.row_stride}, shares, y);
     };
     const auto** rows = reinterpret_cast<const Element**>(band.scratch);
     // Along a sequence the window slides down the rows, as if they were the pixels of one row.
-    const bool is_sequence = geometry.is_sequence(), averages = layer.window == WindowKind::kSum;
+    const bool is_sequence = geometry.is_sequence(),
+               averages = Enabled(PrimType_AvgPoolFusion) && layer.window == WindowKind::kSum;
     const WindowAxis &y = geometry.y, &along = is_sequence ? y : geometry.x;
     const Index group = geometry.group_channels();
     WindowArgs window{.kind = layer.window,
@@ -33,7 +37,7 @@ struct WindowBand {
     if (is_sequence) {
       rows[0] = band.input[0] + band.first_channel;
       window.y.rows = band.end - band.begin;
-      frame.kernels.DepthwiseOrPool(window);
+      Slide(frame, window);
       if (averages) scale(window.y, {&layer.shares[band.begin], 1, 0});
       return;
     }
@@ -43,7 +47,7 @@ struct WindowBand {
         rows[i] = band.input[FirstInput(y, row) + (first_tap + i) * y.dilation] + band.first_channel;
       window.row_count = row_count;
       window.first_weight = first_tap * along.kernel * group;
-      frame.kernels.DepthwiseOrPool(window);
+      Slide(frame, window);
       if (averages) {
         scale(window.y, {&layer.shares[y.output], 1, 0});
         scale(window.y, {&layer.shares[row], 0, 0});
@@ -51,6 +55,33 @@ struct WindowBand {
       window.y.data += geometry.x.output * band.output_stride;
       if (window.epilogue.residual.data) window.epilogue.residual.data += geometry.out_row_size();
     }
+  }
+
+  // A pool treats all channels alike. So with a stride of 1, a run of narrow pixels can stand in for one that fills the
+  // lanes, wherever their windows lie within the row.
+  static void Slide(const Frame& frame, const WindowArgs& window) {
+    const int64_t channels = window.y.columns;
+    if (!kAnyEnabled<PrimType_MaxPoolFusion, PrimType_AvgPoolFusion> || window.kind == WindowKind::kDepthwise ||
+        window.stride != 1 || 2 * channels > frame.kernels.lanes || window.pixel_stride != channels ||
+        window.y.row_stride != channels)
+      return frame.kernels.DepthwiseOrPool(window);
+    const int64_t reach = (window.kernel_width - 1) * window.dilation,
+                  first = std::clamp<int64_t>(-window.first_pixel, 0, window.y.rows),
+                  end = std::clamp(window.input_width - reach - window.first_pixel, first, window.y.rows);
+    int64_t done = 0;
+    const auto take = [&](int64_t runs, int64_t pixels) {
+      if (runs * pixels == 0) return;
+      WindowArgs part = window;
+      part.first_pixel += done;
+      part.stride = pixels;
+      part.y = {window.y.data + done * channels, pixels * channels, runs, pixels * channels};
+      frame.kernels.DepthwiseOrPool(part);
+      done += runs * pixels;
+    };
+    take(first, 1);
+    take((end - first) / kPanel, kPanel);
+    take(1, end - done);
+    take(window.y.rows - end, 1);
   }
 };
 

@@ -43,7 +43,7 @@ WIDE_KERNEL(ToFloat32, kIsFloat16, const Element* x, int64_t count, float* y)
 
 // The columns of `x` are neighbours in all of these. The first two scale their results.
 WIDE_KERNEL(ReduceEachRow, Enabled(PrimType_ReduceFusion) || kHasTraining, Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, Element* y)
-WIDE_KERNEL(ReduceEachColumn, (kAnyEnabled<PrimType_ReduceFusion, PrimType_GroupNormFusion> || kHasSoftmax), Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, Element* y)
+WIDE_KERNEL(ReduceEachColumn, (kAnyEnabled<PrimType_ReduceFusion, PrimType_GroupNormFusion> || kHasSoftmax || kHasTraining), Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, Element* y)
 WIDE_KERNEL(Softmax, kHasSoftmax, const Matrix& x, const Block& y, bool logarithm)
 WIDE_KERNEL(OnlineSoftmax, Enabled(PrimType_ScaledAttention), const ScoreBlock& block)
 // Makes each score softcap * tanh(score / softcap). The columns come in whole vectors.

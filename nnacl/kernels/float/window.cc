@@ -104,9 +104,9 @@ void Convolve(const WindowArgs& window) {
 template <int kSide>
 bool TrySquareMaxPool(const WindowArgs& window) {
   const int64_t count = window.y.rows, channels = window.y.columns, last = window.input_width - 1;
-  if (!kHasLaneTiles || window.kernel_width != kSide || window.row_count != kSide || window.dilation != 1 ||
-      channels % kLanes != 0 || window.epilogue.activation.kind != ActivationKind::kNone ||
-      window.first_pixel <= -kSide || window.first_pixel + (count - 1) * window.stride > last)
+  if (window.kernel_width != kSide || window.row_count != kSide || window.dilation != 1 || channels % kLanes != 0 ||
+      window.epilogue.activation.kind != ActivationKind::kNone || window.first_pixel <= -kSide ||
+      window.first_pixel + (count - 1) * window.stride > last)
     return false;
   for (int64_t x = 0; x < count; ++x) {
     const Element* taps[kSide * kSide];

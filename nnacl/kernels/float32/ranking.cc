@@ -1,4 +1,5 @@
 // Finds the largest elements. It compares keys, which are integers in the order of the numbers.
+#include "nnacl/kernels/short_rows.h"
 #include "nnacl/kernels/tier.h"
 #include "nnacl/simd/int8.h"
 
@@ -59,6 +60,13 @@ void SortByKeys(Ranked* items, Ranked* spare, int64_t count) {
 }  // namespace
 
 void FindExtremeOfEachRow(const Matrix& x, int64_t rows, int64_t columns, const Extreme& extreme) {
+  if (AreShortRows(columns)) {
+    return ForEachTransposed(x, rows, columns, [&](int64_t first, const Matrix& lines, int64_t count) {
+      const auto from = [&](auto* results) { return results ? results + first : nullptr; };
+      FindExtremeOfEachColumn(lines, nullptr, columns, count,
+                              {extreme.smallest, extreme.last, from(extreme.indices), from(extreme.values)});
+    });
+  }
   const Order order{extreme.smallest ? -1 : 0, kAboveAll};
   const int32_t tie = extreme.last ? 1 : 0, direction = extreme.last ? 0 : -1;
   for (int64_t row = 0; row < rows; ++row) {

@@ -173,6 +173,15 @@ IMAGE_CASES = {
         lambda x: op.LeakyRelu(op.ConvTranspose(x, weights(6, 5, 2, 3), weights(5), strides=[2, 3]), alpha=0.3),
         "Conv2D Transpose",
     ),
+    "deconv of few filters": (
+        lambda x: op.Tanh(op.ConvTranspose(x, weights(6, 1, 4, 3), weights(1), strides=[2, 2], pads=[1, 0, 1, 2])),
+        "FullConnection Col2Im Add",
+    ),
+    "large max pool": (lambda x: op.MaxPool(x, kernel_shape=[5, 6], pads=[2, 1, 0, 4]), "MaxPool MaxPool"),
+    "large max pool of the same size": (
+        lambda x: op.MaxPool(x, kernel_shape=[6, 5], auto_pad="SAME_LOWER"),
+        "MaxPool MaxPool",
+    ),
     "deconv that crops": (lambda x: op.ConvTranspose(x, weights(6, 2, 2, 3), pads=[2, 1, 3, 1]), "StridedSlice Conv2D"),
 }
 
@@ -181,6 +190,13 @@ IMAGE_CASES = {
 @pytest.mark.parametrize(("function", "expected"), IMAGE_CASES.values(), ids=IMAGE_CASES.keys())
 def test_steps_around_a_window(function, expected, varying):
     assert steps(channels_last(function), (2, 7, 6, 6), varying=varying) == expected
+
+
+def test_an_inverse_stft_is_one_product_and_an_overlap_add():
+    def synthesis(x):
+        return op.ConvTranspose(x.transpose(0, 2, 1), weights(66, 1, 64), strides=[16], pads=[24, 20])
+
+    assert steps(synthesis, (2, 9, 66), varying=[1]) == "FullConnection Col2Im"
 
 
 def test_a_pointwise_convolution_of_unfolded_windows_is_a_convolution():

@@ -166,6 +166,21 @@ TEST_CASE("Pools match the reference", "[kernels][float16]") {
   });
 }
 
+TEST_CASE("Pools of a few channels match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(80, " pool ", [](Net& net) {
+    const int64_t width = net.Draw(1, 7), dilation = net.Pick({1, 1, 2}), height = net.Pick({1, 3}),
+                  channels = net.Draw(1, 4);
+    const int32_t x =
+        net.View({net.Draw(1, 2), net.Pick<int64_t>({height, 5}), (width - 1) * dilation + net.Draw(1, 150), channels});
+    Settings window{{nnacl::kKernel, {height, width}},
+                    {nnacl::kDilations, {1, dilation}},
+                    {nnacl::kPads, {0, net.Draw(0, width - 1), 0, net.Draw(0, width - 1)}}};
+    const int32_t largest = net.Add(PrimType_MaxPoolFusion, {x}, window);
+    window.emplace_back(nnacl::kCountPadding, net.OneIn(2));
+    return Values{largest, net.Add(PrimType_AvgPoolFusion, {x}, window)};
+  });
+}
+
 TEST_CASE("Max pools of 2 x 2 and 3 x 3 match the reference", "[kernels][float16]") {
   CheckSeedsInEachPrecision(40, " pool ", [](Net& net) {
     const int64_t side = net.Draw(2, 3), pad = net.Draw(0, 1);

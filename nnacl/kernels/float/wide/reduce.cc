@@ -1,6 +1,6 @@
 // Reductions and normalisations.
 #include "nnacl/kernels/float/wide/fold.h"
-#include "nnacl/kernels/tier.h"
+#include "nnacl/kernels/short_rows.h"
 
 namespace nnacl::NNACL_TIER {
 namespace {
@@ -22,6 +22,11 @@ NNACL_INLINE void WithCombine(Reduction reduction, const Visit& visit) {
 }  // namespace
 
 void ReduceEachRow(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, Element* y) {
+  if (!kIsFloat16 && AreShortRows(columns)) {
+    return ForEachTransposed(x, rows, columns, [&](int64_t first, const Matrix& lines, int64_t count) {
+      ReduceEachColumn(reduction, lines, columns, count, scale, y + first);
+    });
+  }
   WithCombine(reduction, [&]<typename Combine>(Combine, auto term) {
     for (int64_t row = 0; row < rows; ++row) {
       const Element* from = x.data + row * x.row_stride;
