@@ -8,9 +8,20 @@
 
 namespace nnacl {
 
-// Parts of kernels. The first is the activations other than a clamp. Without any of the others, a convolution only
-// runs more slowly. kHalves is float16 arithmetic. Users write these names in their lists.
-enum class Variant { kActivations, kWinograd, kWinogradLine, kDepthwise3, kDepthwise5, kDepthwise7, kGrouped, kHalves };
+// Parts of kernels. The first is the activations other than a clamp. Without any of the others, a model only runs
+// more slowly. kHalves is float16 arithmetic, and kReductions those other than sums and means. Users write these names
+// in their lists.
+enum class Variant {
+  kActivations,
+  kWinograd,
+  kWinogradLine,
+  kDepthwise3,
+  kDepthwise5,
+  kDepthwise7,
+  kGrouped,
+  kHalves,
+  kReductions
+};
 
 inline constexpr bool kHasTraining = NNACL_TRAINING != 0;
 

@@ -1,6 +1,7 @@
 #include "runtime/providers/native/variants.h"
 
 #include "runtime/providers/native/conv/winograd.h"
+#include "runtime/providers/native/ops/reduce.h"
 
 namespace linnet::native {
 namespace {
@@ -41,6 +42,7 @@ Geometry AsSequence(Geometry geometry) {
 std::vector<const char*> VariantsOf(const Graph& graph, const Node& node) {
   std::vector<const char*> variants;
   if (node.NeedsActivations()) variants.push_back("Activations");
+  if (node.op->type == PrimType_ReduceFusion && !IsSum(node.Get(nnacl::kReduceMode))) variants.push_back("Reductions");
   const bool is_float = node.op->type == PrimType_Conv2DFusion;
   if (!is_float && node.op->type != PrimType_QuantizedConv) return variants;
   const std::optional<Geometry> geometry = GeometryOfWeights(node, graph.values[node.inputs[1]].tensor);

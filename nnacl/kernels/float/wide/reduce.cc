@@ -7,8 +7,11 @@ namespace {
 
 template <typename Visit>
 NNACL_INLINE void WithCombine(Reduction reduction, const Visit& visit) {
+  // A softmax takes maxima, and a trainer norms.
+  constexpr bool kHasAll =
+      Enabled(Variant::kReductions) || kHasTraining || kAnyEnabled<PrimType_Softmax, PrimType_LogSoftmax>;
   // clang-format off
-  switch (reduction) {
+  switch (kHasAll ? reduction : Reduction::kSum) {
     case Reduction::kSum:        return visit(Adding{}, AsItIs{});
     case Reduction::kMax:        return visit(KeepingLarger{}, AsItIs{});
     case Reduction::kMin:        return visit(KeepingSmaller{}, AsItIs{});

@@ -286,8 +286,8 @@ std::unique_ptr<Kernel> BindLinesOnBands(Steps run, const Target& target) {
 std::unique_ptr<Kernel> BindReduceOnBands(Steps run, const Target& target) {
   const nnacl::Call call = run[1].call();
   const drivers::ReductionPass whole = PlanPasses(call).front();
-  const bool fits = call.Get(nnacl::kReduceMode) != nnacl::ReduceMode::kLogSumExp &&
-                    whole.outer * whole.inner == call.output().count() && whole.inner <= kElementsPerBand;
+  const bool fits = IsTuned(call.Get(nnacl::kReduceMode)) && whole.outer * whole.inner == call.output().count() &&
+                    whole.inner <= kElementsPerBand;
   return fits ? std::make_unique<ReduceOnBands>(run, whole, target) : nullptr;
 }
 

@@ -57,7 +57,7 @@ std::unique_ptr<Kernel> BindReduce(std::span<const Step> steps, const Target& ta
   const ReduceMode mode = call.type() == PrimType_Any   ? ReduceMode::kMax
                           : call.type() == PrimType_All ? ReduceMode::kMin
                                                         : call.Get(nnacl::kReduceMode);
-  if (mode == ReduceMode::kLogSumExp) return nullptr;
+  if (std::is_same_v<T, Element> && !IsTuned(mode)) return nullptr;
   const Tensor &x = call.input(0), &y = call.output();
   auto kernel = MakeDriven<drivers::Reduce<T>>("reduce", target,
                                                kMoveWork * static_cast<double>(nnacl::ByteSize(x)) / kElementSize);

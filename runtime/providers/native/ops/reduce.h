@@ -11,7 +11,15 @@ namespace linnet::native::inline LINNET_ELEMENT {
 // Their sizes alone. They depend on nothing but the shape, and so does the order of each sum.
 std::vector<drivers::ReductionPass> PlanPasses(const nnacl::Call& call);
 
-// For any mode but kLogSumExp. A mean is a sum, and only the first pass squares, or takes magnitudes.
+inline bool IsSum(nnacl::ReduceMode mode) {
+  return mode == nnacl::ReduceMode::kSum || mode == nnacl::ReduceMode::kMean;
+}
+
+inline bool IsTuned(nnacl::ReduceMode mode) {
+  return IsSum(mode) || (nnacl::Enabled(nnacl::Variant::kReductions) && mode != nnacl::ReduceMode::kLogSumExp);
+}
+
+// For any such mode. A mean is a sum, and only the first pass squares, or takes magnitudes.
 nnacl::Reduction ReductionOf(nnacl::ReduceMode mode, bool is_first_pass);
 
 }  // namespace linnet::native::inline LINNET_ELEMENT
