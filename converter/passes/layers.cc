@@ -88,8 +88,9 @@ Value FilterThenAdd(const Node& node) {
 
 // So would a few filters for each channel, as with Keras's depth multiplier. With each channel repeated for its
 // filters, the layer is a plain depthwise one.
-Value RepeatChannels(const Node& node) {
-  if (node.type != PrimType_Conv2DFusion || node.Get(nnacl::kGroups) == 1) return {};
+Value RepeatForFilters(const Node& node) {
+  if ((node.type != PrimType_Conv2DFusion && node.type != PrimType_QuantizedConv) || node.Get(nnacl::kGroups) == 1)
+    return {};
   const Value &x = node.input(0), &weight = node.input(nnacl::kLayerWeight);
   constexpr int64_t kMaxMultiplier = 8;
   const int64_t filters = weight.static_dim(0).value_or(0), multiplier = filters / node.Get(nnacl::kGroups);
@@ -108,10 +109,11 @@ Value RepeatChannels(const Node& node) {
   return RebuildWith(node, {{0, repeated}}, {{nnacl::kGroups, filters}});
 }
 
-// The maximum of a large window is that of its rows' maxima. Of equal elements, the first still wins.
+// The maximum of a large window is that of its rows' maxima. Of equal elements, the first still wins. A pool
+// that reads a Dequantize stays whole, since it shares a call with it.
 Value PoolRowsFirst(const Node& node) {
   if (node.type != PrimType_MaxPoolFusion || node.outputs.size() > 1 || node.output().rank() != 4 ||
-      WindowList(node, nnacl::kStrides, 2, 1) != Integers{1, 1})
+      WindowList(node, nnacl::kStrides, 2, 1) != Integers{1, 1} || MadeBy(node.input(0), PrimType_Dequantize))
     return {};
   constexpr int64_t kMinSide = 5;
   const Integers kernel = WindowList(node, nnacl::kKernel, 2, 1), pads = WindowList(node, nnacl::kPads, 4, 0);
@@ -124,9 +126,9 @@ Value PoolRowsFirst(const Node& node) {
 
 }  // namespace
 
-void SeparatePools(Graph& graph) { Rewrite(graph, {PoolRowsFirst}); }
+void SpreadSingleFilters(Graph& graph) { Rewrite(graph, {FilterThenAdd}); }
 
-void FillLanes(Graph& graph) { Rewrite(graph, {FilterThenAdd, RepeatChannels}); }
+void SimplifyWindows(Graph& graph) { Rewrite(graph, {RepeatForFilters, PoolRowsFirst}); }
 
 void ChooseLayers(Graph& graph) { Rewrite(graph, {ProductWithConstant, TransposedConvAsConv, UnfoldAsConv}); }
 

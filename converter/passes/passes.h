@@ -82,10 +82,12 @@ void MixAtLowResolution(Graph& graph);
 void MergeSiblings(Graph& graph);
 // Moves residual sums and activations into the node before them.
 void FuseEpilogues(Graph& graph);
-// Builds on a depthwise convolution where one has a single filter, or a few for each channel.
-void FillLanes(Graph& graph);
-// Makes two max pools, along the rows and down the columns, of each that has a large window.
-void SeparatePools(Graph& graph);
+// Builds on a depthwise convolution where one has a single filter.
+void SpreadSingleFilters(Graph& graph);
+// Makes a depthwise convolution of each that has a few filters for each channel, and two max pools, along the rows and
+// down the columns, of each that has a large window. Both put nodes between layers, which would part them for the
+// quantiser.
+void SimplifyWindows(Graph& graph);
 // Builds convolutions, pools and resizes over three axes from those over two.
 void SplitVolumes(Graph& graph);
 // Makes a pointwise convolution and a shuffle of each transposed one whose windows do not overlap, and a product and

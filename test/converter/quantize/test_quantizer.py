@@ -44,6 +44,20 @@ def test_int8_stays_in_bytes_between_the_layers(quantize):
     assert ops[:7] == ["Quantize", "QuantizedConv", "MaxPoolFusion", *["QuantizedConv"] * 4]
 
 
+@pytest.mark.parametrize(("multiplier", "pool"), [(1, 3), (2, 3), (8, 3), (1, 5)])
+def test_a_depthwise_layer_reads_bytes_whatever_its_multiplier_or_the_pool_before_it(quantize, multiplier, pool):
+    def network(x):
+        x = op.MaxPool(op.Relu(conv(x, 3, 32)), kernel_shape=[pool] * 2, pads=[pool // 2] * 4)
+        return conv(op.Relu(conv(x, 32, 32 * multiplier, group=32)), 32 * multiplier, 32, 1)
+
+    model, feeds = trace(network, pictures(1)[0]), pictures(4)
+    session, _ = quantize(model, "int8", feeds)
+    assert error_on(feeds, session, model) < 0.02
+    kernels = {kernel for call in session.profile for kernel in call.kernel.split("+")}
+    assert {"int8_pool", "int8_depthwise"} <= kernels
+    assert not {"pool", "depthwise"} & kernels
+
+
 def test_embeddings_that_are_the_head_too_are_stored_once(quantize):
     _, report = quantize(language_model(), "fp16")
     assert report.file_size < 2 * (300 * 128 + 2 * 128 * 256) * 1.1
