@@ -37,7 +37,9 @@ class NativeProvider final : public TableProvider {
 
  private:
   bool HasFloat16Entry(const nnacl::Operator& op, const nnacl::Call& call) const {
+    // That registry's Cast also stands for float32 to other types, which it declines.
     return NNACL_HAS_FLOAT16 && target().kernels->float16 &&
+           (nnacl::TypeOf(op, call) == DataType_Float16 || call.output().dtype() == DataType_Float16) &&
            KernelRegistry::NextCandidate(float16_registry.First(op.type), op, call);
   }
 
