@@ -103,7 +103,8 @@ TEST_CASE("Reductions of integers match the reference", "[kernels]") {
         using enum nnacl::ReduceMode;
         const nnacl::ReduceMode mode = net.Pick({kMean, kMean, kSum, kMax, kMin, kSumSquares});
         const int32_t axes = net.Indices(net.Pick<std::vector<int64_t>>({{1}, {2}, {0, 1}, {1, 2}, {0, 2}}));
-        const int32_t x = Dequantized(net, RandomRows(net), AnyCodes(net));
+        const Shape wide{2, net.Pick({5, 37}), 2100};
+        const int32_t x = Dequantized(net, net.OneIn(5) ? wide : RandomRows(net), AnyCodes(net));
         const int32_t y = net.Add(PrimType_ReduceFusion, {x, axes}, {{nnacl::kReduceMode, mode}});
         return AnyEnding(net, y, mode == kSumSquares ? 1000 : mode == kSum ? 100 : 2);
       },

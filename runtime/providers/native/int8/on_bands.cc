@@ -146,43 +146,54 @@ class ArgExtremeOnBands final : public OnBands {
 };
 
 // The middle axis of [outer, length, inner]. One that is too long for a band goes in chunks, and then their results do.
+// Lines that are too wide for one go in blocks of columns.
 class ReduceOnBands final : public OnBands {
  public:
   ReduceOnBands(Steps run, const drivers::ReductionPass& whole, const Target& target)
       : OnBands("quantized_reduce", run, target), length_(whole.length), inner_(whole.inner) {
-    constexpr int64_t kMinChunk = 16;
-    chunk_ = std::min(length_, std::max(RowsPerBand(inner_), kMinChunk));
     const int64_t rows = chunk_ < length_ ? 1 : RowsPerBand(length_ * inner_);
-    partial_ = Reserve(CeilDiv(length_, chunk_) * inner_);
-    CutIntoBands(whole.outer, rows, rows * chunk_ * inner_, rows * inner_);
+    partial_ = Reserve(CeilDiv(length_, chunk_) * columns_);
+    CutIntoBands(whole.outer * blocks_, rows, rows * chunk_ * columns_, rows * columns_);
   }
 
  private:
+  static constexpr int64_t kMinChunk = 16;
+
   void Compute(Range rows, float* scratch) const override {
+    const int64_t outer = rows.begin / blocks_, column = rows.begin % blocks_ * columns_,
+                  columns = std::min(columns_, inner_ - column), first = outer * inner_ + column;
+    const auto read = [&](int64_t line, int64_t lines) {
+      const int64_t start = (outer * length_ + line) * inner_ + column;
+      if (blocks_ == 1) return Read(start, lines * inner_, scratch);
+      for (int64_t i = 1; i < lines; ++i) Read(start + i * inner_, columns, scratch, i * columns);
+      return Read(start, columns, scratch);
+    };
     const auto reduce = [&](const float* x, int64_t length, bool is_first_pass, bool is_last_pass, float* y) {
       const float scale = is_last_pass && mode_ == nnacl::ReduceMode::kMean ? 1 / static_cast<float>(length_) : 1;
       drivers::Reduce<float>::RunPass(
           {microkernels_, nullptr, nullptr},
-          {rows.size(), length, inner_, length, Partition(inner_, 1), ReductionOf(mode_, is_first_pass), scale}, x, y);
+          {rows.size(), length, columns, length, Partition(columns, 1), ReductionOf(mode_, is_first_pass), scale}, x,
+          y);
     };
-    const int64_t first = rows.begin * length_ * inner_;
-    float* y = Results(rows.begin * inner_, scratch);
+    float* y = Results(first, scratch);
     if (chunk_ == length_) {
-      reduce(Read(first, rows.size() * length_ * inner_, scratch), length_, true, true, y);
+      reduce(read(0, rows.size() * length_), length_, true, true, y);
     } else {
       for (int64_t done = 0; done < length_; done += chunk_) {
         const int64_t length = std::min(chunk_, length_ - done);
-        reduce(Read(first + done * inner_, length * inner_, scratch), length, true, false,
-               scratch + partial_ + done / chunk_ * inner_);
+        reduce(read(done, length), length, true, false, scratch + partial_ + done / chunk_ * columns);
       }
       reduce(scratch + partial_, CeilDiv(length_, chunk_), false, true, y);
     }
-    Write(rows.begin * inner_, rows.size() * inner_, scratch);
+    Write(first, rows.size() * columns, scratch);
   }
 
   const nnacl::ReduceMode mode_ = call().Get(nnacl::kReduceMode);
   const int64_t length_, inner_;
-  int64_t chunk_, partial_;
+  const int64_t columns_ = inner_ <= kElementsPerBand ? inner_ : kElementsPerBand / kMinChunk,
+                blocks_ = CeilDiv(inner_, columns_),
+                chunk_ = std::min(length_, std::max(RowsPerBand(columns_), kMinChunk));
+  int64_t partial_;
 };
 
 // A band is one row of the result, so an image that shrinks has rows that are never read.
@@ -286,8 +297,7 @@ std::unique_ptr<Kernel> BindLinesOnBands(Steps run, const Target& target) {
 std::unique_ptr<Kernel> BindReduceOnBands(Steps run, const Target& target) {
   const nnacl::Call call = run[1].call();
   const drivers::ReductionPass whole = PlanPasses(call).front();
-  const bool fits = IsTuned(call.Get(nnacl::kReduceMode)) && whole.outer * whole.inner == call.output().count() &&
-                    whole.inner <= kElementsPerBand;
+  const bool fits = IsTuned(call.Get(nnacl::kReduceMode)) && whole.outer * whole.inner == call.output().count();
   return fits ? std::make_unique<ReduceOnBands>(run, whole, target) : nullptr;
 }
 

@@ -271,8 +271,10 @@ def operators_between_layers(dtype):
         yield Rounded("SOFTMAX", x, out=probabilities(dtype), beta=beta)
     for name, axes in itertools.product(("MEAN", "SUM", "REDUCE_MAX"), ([1, 2], [3])):
         yield Rounded(name, x, fixed(axes), keepDims=True)
+    yield Rounded("MEAN", activations(dtype, 1, 20, 56, 64), fixed([1]), keepDims=True)
     for name in ("AVERAGE_POOL_2D", "MAX_POOL_2D"):
         yield Rounded(name, x, activation=RELU, **window(SAME, (2, 2), size=(3, 3)))
+        yield Rounded(name, x, activation=RELU6, **window(SAME, size=(5, 5)))
     for name in ("RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"):
         yield Rounded(name, x, fixed([60, 45]))
     yield Rounded("ARG_MAX", x, fixed(3), out=int64, outputType=schema.TensorType.INT64)
