@@ -70,11 +70,17 @@ void FinishLastVector(const WindowArgs& window) {
     AnyWindow<AllChannels, kKind>(window, done);
 }
 
+bool TryWideWindow(const WindowArgs& window) {
+  if (!Enabled(Variant::kDepthwise7) || window.kernel_width < 7 || window.group != 1 || window.dilation != 1 ||
+      window.stride != 1)
+    return false;
+  DepthwiseByTaps<FastChannels>(window);
+  return true;
+}
+
 void ConvolveByVectors(const WindowArgs& window) {
   const bool is_done =
-      !window.epilogue.residual.data &&
-      (TryCommonWindows<FastChannels>(window) ||
-       (window.group == 1 && window.dilation == 1 && TryDepthwiseInRegisters<FastChannels, 7, 1>(window)));
+      !window.epilogue.residual.data && (TryCommonWindows<FastChannels>(window) || TryWideWindow(window));
   is_done ? FinishLastVector<WindowKind::kDepthwise>(window) : GroupedWindow<AllChannels>(window);
 }
 

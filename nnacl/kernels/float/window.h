@@ -63,18 +63,61 @@ template <typename Channels, int kWidth, int kStride, int kRows>
 
 template <typename Channels, int kWidth, int kStride, int kRows = kWidth>
 bool TryDepthwiseInRegisters(const typename Channels::Window& window) {
-  constexpr Variant kVariant = kWidth == 3   ? Variant::kDepthwise3
-                               : kWidth == 5 ? Variant::kDepthwise5
-                                             : Variant::kDepthwise7;
+  constexpr Variant kVariant = kWidth == 3 ? Variant::kDepthwise3 : Variant::kDepthwise5;
   if (!Enabled(kVariant) || window.kernel_width != kWidth || window.stride != kStride) return false;
   if (window.row_count == kRows) {
     DepthwiseInRegisters<Channels, kWidth, kStride, kRows>(window);
     return true;
   }
-  // Few rows of a large window lie within the input only on tiny maps.
-  if constexpr (kRows > (kWidth > 5 ? 4 : 1))
-    return TryDepthwiseInRegisters<Channels, kWidth, kStride, kRows - 1>(window);
+  if constexpr (kRows > 1) return TryDepthwiseInRegisters<Channels, kWidth, kStride, kRows - 1>(window);
   return false;
+}
+
+// For wider windows, with a stride of 1. The inputs under one tap of a block of outputs stay in registers, so the next
+// tap loads one weight and one input. Columns outside the input are zeros.
+template <typename Channels>
+[[gnu::noinline]] void DepthwiseByTaps(const typename Channels::Window& window) {
+  constexpr int kPixels = kTileVectors > 2 ? 8 : 7;
+  const intptr_t pixel_stride = window.pixel_stride, taps = window.kernel_width, count = window.y.rows;
+  // A strip holds only the columns that some window covers.
+  const intptr_t first = Max(window.first_pixel, 0),
+                 width = Max(Min(window.input_width, window.first_pixel + count + taps - 1) - first, 0);
+  // Threads may cut a sequence anywhere, so which zeros are multiplied must not depend on the blocks there.
+  const bool skips_padding = window.row_count > 1;
+  for (intptr_t x = 0; x < count; x += kPixels) {
+    const intptr_t left = window.first_pixel - first + x, first_tap = skips_padding ? Max(1 - kPixels - left, 0) : 0,
+                   tap_count = (skips_padding ? Min(taps, width - left) : taps) - first_tap;
+    for (int64_t c = 0; c < Channels::End(window); c += kLanes) {
+      const Channels channels(window, c);
+      Vec sums[kPixels], values[kPixels];
+      NNACL_UNROLL for (Vec& sum : sums) sum = channels.Start();
+      for (intptr_t r = 0; r < window.row_count && tap_count > 0; ++r) {
+        intptr_t column = left + first_tap, at = (first + column) * pixel_stride + c;
+        const auto* row = window.rows[r];
+        const auto next = [&]() __attribute__((always_inline)) {
+          Vec value{};
+          if (static_cast<uintptr_t>(column++) < static_cast<uintptr_t>(width)) [[likely]]
+            value = channels.Input(row + at);
+          at += pixel_stride;
+          return value;
+        };
+        NNACL_UNROLL for (int i = 0; i < kPixels - 1; ++i) values[i] = next();
+        for (intptr_t tap = r * taps + first_tap, end = tap + tap_count; tap < end;) {
+          // The values take turns at being the oldest, so that they never move between registers.
+          NNACL_UNROLL for (int oldest = 0; oldest < kPixels; ++oldest) {
+            values[(oldest + kPixels - 1) % kPixels] = next();
+            const Vec weight = channels.Weight(tap);
+            NNACL_UNROLL for (int i = 0; i < kPixels; ++i) sums[i] =
+                Fma(values[(oldest + i) % kPixels], weight, sums[i]);
+            if (++tap == end) break;
+          }
+        }
+      }
+      NNACL_UNROLL for (int i = 0; i < kPixels; ++i) {
+        if (x + i < count) channels.Put((x + i) * window.y.row_stride, sums[i]);
+      }
+    }
+  }
 }
 
 // Adds one tap: each channel of a group in turn, times its weights for all of that group's outputs.

@@ -49,9 +49,10 @@ std::vector<const char*> VariantsOf(const Graph& graph, const Node& node) {
   if (!geometry) return variants;
   if (geometry->group_channels() == 1) {
     // A column of taps runs as a row where the image is one pixel wide.
-    for (const auto& [width, name] : {std::pair(3, "Depthwise3"), {5, "Depthwise5"}, {7, "Depthwise7"}}) {
+    for (const auto& [width, name] : {std::pair(3, "Depthwise3"), {5, "Depthwise5"}}) {
       if (geometry->x.kernel == width || geometry->y.kernel == width) variants.push_back(name);
     }
+    if (std::max(geometry->x.kernel, geometry->y.kernel) >= 7) variants.push_back("Depthwise7");
     return variants;
   }
   if (geometry->groups > 1) variants.push_back("Grouped");

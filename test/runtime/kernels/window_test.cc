@@ -76,6 +76,10 @@ TEST_CASE("Depthwise convolutions match the reference", "[kernels][float16]") {
   CheckSeedsInEachPrecision(300, " depthwise ", [](Net& net) { return Convolution(net, 7, net.Draw(1, 50), 1, 1); });
 }
 
+TEST_CASE("Wide depthwise windows match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(80, " depthwise ", [](Net& net) { return Convolution(net, 21, net.Draw(1, 20), 1, 1); });
+}
+
 TEST_CASE("Convolutions of narrow groups match the reference", "[kernels][float16]") {
   CheckSeedsInEachPrecision(100, " grouped ", [](Net& net) {
     const int64_t group = net.Pick({2, 2, 4, 8});
