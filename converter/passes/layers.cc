@@ -71,17 +71,19 @@ Value FilterThenAdd(const Node& node) {
   // The depthwise kernels keep a window of up to 5 x 5 in registers.
   constexpr int64_t kMinChannels = 4, kMaxTaps = 25;
   const Node* source = node.input(0)->producer;
-  if (!weight.is_constant() || weight->derivation || weight.dtype() != DataType_Float32 || weight.rank() != 4 ||
+  if (!weight.is_constant() || weight->derivation || weight.dtype() != DataType_Float32 || weight.rank() > 4 ||
       weight.dim(0) != 1 || (source && source->type == PrimType_Dequantize))
     return {};
-  const int64_t channels = weight.dim(3).value(), taps = weight.dim(1).value() * weight.dim(2).value();
+  const int64_t channels = weight.dim(-1).value(), taps = weight.tensor().count() / std::max<int64_t>(channels, 1);
   if (channels < kMinChannels || taps < 2 || taps > kMaxTaps) return {};
-  const Value filtered = RebuildWith(
-      node,
-      {{nnacl::kLayerWeight, Transpose(weight, {3, 1, 2, 0})}, {nnacl::kLayerBias, {}}, {nnacl::kLayerResidual, {}}},
-      {{nnacl::kGroups, channels}, {nnacl::kActivation, nnacl::ActivationKind::kNone}});
+  const Value by_channel = Transpose(weight, weight.rank() == 4 ? Integers{3, 1, 2, 0} : Integers{2, 1, 0});
+  Integers pointwise(weight.rank(), 1);
+  pointwise.back() = channels;
+  const Value filtered =
+      RebuildWith(node, {{nnacl::kLayerWeight, by_channel}, {nnacl::kLayerBias, {}}, {nnacl::kLayerResidual, {}}},
+                  {{nnacl::kGroups, channels}, {nnacl::kActivation, nnacl::ActivationKind::kNone}});
   return Emit(PrimType_Conv2DFusion,
-              {filtered, Expand(Scalar(DataType_Float32, 1), {1, 1, 1, channels}), node.input(nnacl::kLayerBias),
+              {filtered, Expand(Scalar(DataType_Float32, 1), pointwise), node.input(nnacl::kLayerBias),
                node.input(nnacl::kLayerResidual)},
               AttributesOf(ActivationOf(node)));
 }

@@ -192,6 +192,10 @@ def test_steps_around_a_window(function, expected, varying):
     assert steps(channels_last(function), (2, 7, 6, 6), varying=varying) == expected
 
 
+def test_one_filter_along_a_sequence_fills_the_lanes_too():
+    assert steps(lambda x: conv(x.transpose(0, 2, 1), 6, 1, 7, axes=1), (2, 9, 6), varying=[1]) == "Conv2D Conv2D"
+
+
 def test_an_inverse_stft_is_one_product_and_an_overlap_add():
     def synthesis(x):
         return op.ConvTranspose(x.transpose(0, 2, 1), weights(66, 1, 64), strides=[16], pads=[24, 20])
