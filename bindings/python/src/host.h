@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "base/status.h"
+#include "runtime/api/truth.h"
 #include "values.h"
 
 namespace linnet::python {
@@ -116,6 +117,9 @@ class Host {
     if (sibling) buffer_ = sibling->buffer_;
     for (size_t i = 0; i < loaded.input_count() + loaded.default_count(); ++i)
       input_names_.push_back(ToText(loaded.input(i).name));
+    // A trainer runs other graphs on the same inputs.
+    takes_any_truth_ = std::is_same_v<Engine, Session> ? InputsThatTakeAnyTruth(*loaded.get())
+                                                       : std::vector<bool>(input_names_.size());
     return loaded;
   }
 
@@ -136,7 +140,7 @@ class Host {
         }
         value = nb::none();
       }
-      Check(engine_.SetInput(i, loans_.Lend(value, info)));
+      Check(engine_.SetInput(i, loans_.Lend(value, info, takes_any_truth_[i])));
     }
   }
 
@@ -192,6 +196,7 @@ class Host {
   nb::bytes buffer_;
   Signals signals_;
   std::vector<nb::object> input_names_;
+  std::vector<bool> takes_any_truth_;
   std::atomic<bool> busy_ = false;
 
  protected:

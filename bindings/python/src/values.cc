@@ -90,16 +90,20 @@ nb::object AsPlain(nb::handle array, linnet_dtype dtype) {
       PyArray_FromArray(AsArray(array), NewReference(DescrOf(dtype)), NPY_ARRAY_IN_ARRAY | NPY_ARRAY_FORCECAST));
 }
 
-// To NumPy any byte but 0 is true, and Pillow's masks hold 255. The kernels take only 1.
+// To NumPy any byte but 0 is true, and Pillow's masks hold 255. Most kernels take only 1.
 nb::object WithPlainBools(const nb::object& plain) {
   const std::span bytes(static_cast<const uint8_t*>(PyArray_DATA(AsArray(plain))), PyArray_SIZE(AsArray(plain)));
   // A mask may be as large as an image, so it is read in vectors, and as four streams, which memory serves faster.
-  typedef uint64_t Vector __attribute__((vector_size(16), aligned(1), may_alias));
-  const auto* vectors = reinterpret_cast<const Vector*>(bytes.data());
+  using Vector [[gnu::vector_size(16)]] = uint64_t;
   const size_t quarter = bytes.size() / sizeof(Vector) / 4;
+  const auto load = [&](size_t index) {
+    Vector vector;
+    std::memcpy(&vector, &bytes[index * sizeof vector], sizeof vector);
+    return vector;
+  };
   Vector seen{};
   for (size_t i = quarter; i-- > 0;)
-    seen |= (vectors[i] | vectors[quarter + i]) | (vectors[2 * quarter + i] | vectors[3 * quarter + i]);
+    seen |= (load(i) | load(quarter + i)) | (load(2 * quarter + i) | load(3 * quarter + i));
   uint64_t bits = seen[0] | seen[1];
   for (const uint8_t byte : bytes.subspan(4 * quarter * sizeof(Vector))) bits |= byte;
   return (bits & ~0x0101'0101'0101'0101U) == 0 ? plain : AsPlain(plain.attr("view")("uint8"), LINNET_BOOL);
@@ -143,7 +147,7 @@ TensorView Loans::Lend(nb::handle value, const std::string& name) {
   return Lend(value, linnet_value_info{.name = name.c_str(), .dtype = kAnyDtype});
 }
 
-TensorView Loans::Lend(nb::handle value, const linnet_value_info& info, Containers containers) {
+TensorView Loans::Lend(nb::handle value, const linnet_value_info& info, Containers containers, bool takes_any_truth) {
   if (!containers.empty()) {
     std::vector<linnet_tensor>& items = lists_.emplace_back();
     if (containers[0] == LINNET_CONTAINER_OPTIONAL) {
@@ -164,7 +168,7 @@ TensorView Loans::Lend(nb::handle value, const linnet_value_info& info, Containe
     dtype = info.dtype;
     plain = AsPlain(plain, dtype);
   }
-  if (dtype == LINNET_BOOL) plain = WithPlainBools(plain);
+  if (dtype == LINNET_BOOL && !takes_any_truth) plain = WithPlainBools(plain);
   objects_.push_back(plain);
   return dtype == LINNET_STRING ? LendStrings(plain, info)
                                 : ViewOf(AsArray(plain), dtype, PyArray_DATA(AsArray(plain)));

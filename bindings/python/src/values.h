@@ -21,13 +21,15 @@ void ImportNumPy();
 class Loans {
  public:
   // A value of another type keeps that type, so that the session words the refusal.
-  TensorView Lend(nb::handle value, const linnet_value_info& info) { return Lend(value, info, ContainersOf(info)); }
+  TensorView Lend(nb::handle value, const linnet_value_info& info, bool takes_any_truth = false) {
+    return Lend(value, info, ContainersOf(info), takes_any_truth);
+  }
   // For a tensor whose declaration is not known yet.
   TensorView Lend(nb::handle value, const std::string& name);
   void Clear();
 
  private:
-  TensorView Lend(nb::handle value, const linnet_value_info& info, Containers containers);
+  TensorView Lend(nb::handle value, const linnet_value_info& info, Containers containers, bool takes_any_truth = false);
   TensorView LendStrings(nb::handle array, const linnet_value_info& info);
 
   std::vector<nb::object> objects_;

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import linnet
-from harness import assert_close, convert, make_model, node, noise
-from tracing import linear, trace
+from harness import assert_close, convert, make_model, node, noise, oracle
+from tracing import linear, op, trace
 
 TOO_LARGE = [
     (np.int32, [np.array([2**40 + 5])]),
@@ -72,7 +72,25 @@ def test_a_trainer_names_the_input():
         trainer.evaluate({"x": [[1e300, 0]], "labels": noise(1, 2)})
 
 
-def test_any_byte_but_zero_is_true():
-    mask = np.uint8([0, 1, 2, 255]).view(bool)
-    (got,) = linnet.Session(convert(make_model([node("Not", "x")], {"x": mask}))).run(None, {"x": mask})
-    assert got.tobytes() == bytes([1, 0, 0, 0])
+READERS_OF_MASKS = {
+    "not": lambda a, b: op.Not(a),
+    "and": lambda a, b: op.And(a, b),
+    "or, of a view": lambda a, b: op.Or(op.Transpose(a), op.Transpose(b)),
+    "xor": lambda a, b: op.Xor(a, b),
+    "where": lambda a, b: op.Where(a, noise(3, 100), 0.0),
+    "a view": lambda a, b: op.Transpose(a),
+    "two readers": lambda a, b: op.Equal(op.And(a, b), a),
+    "concat": lambda a, b: op.Concat(a, op.Not(b), axis=0),
+    **{f"cast to {to}": lambda a, b, to=to: op.Cast(a, to=to) for to in (*range(1, 8), *range(9, 14))},
+}
+
+
+@pytest.mark.parametrize("provider", ["native", "reference"])
+@pytest.mark.parametrize("function", READERS_OF_MASKS.values(), ids=READERS_OF_MASKS)
+def test_any_byte_but_zero_is_true(function, provider):
+    # The second starts at an address that no vector is aligned to.
+    a, b = np.random.default_rng(0).choice(np.uint8([0, 1, 2, 128, 255]), (2, 3, 100))
+    plain = {"a": a != 0, "b": b != 0}
+    model = trace(function, plain)
+    (got,) = linnet.Session(convert(model), provider=provider).run(None, {"a": a.view(bool), "b": b.view(bool)})
+    assert got.tobytes() == oracle(model).run(None, plain)[0].tobytes()
