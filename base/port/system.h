@@ -94,7 +94,7 @@ std::string EnvironmentVariable(const char* name);
 // From the system's source of entropy.
 uint64_t RandomSeed();
 
-// The device's, in bytes.
+// The device's, in bytes. If the system does not tell, it is too large to limit anything.
 uint64_t PhysicalMemory();
 
 // It changes in the child of a fork.

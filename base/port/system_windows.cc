@@ -134,9 +134,12 @@ void DropPages(Bytes bytes) { UnlockMemory(bytes); }
 void PreferHugePages(Bytes /*bytes*/) {}
 
 uint64_t PhysicalMemory() {
-  MEMORYSTATUSEX status{.dwLength = sizeof status};
-  GlobalMemoryStatusEx(&status);
-  return status.ullTotalPhys;
+  // Asked once, since Wine answers 0 to a thread that asks while the process's first call is under way.
+  static const uint64_t bytes = [] {
+    MEMORYSTATUSEX status{.dwLength = sizeof status};
+    return GlobalMemoryStatusEx(&status) && status.ullTotalPhys != 0 ? status.ullTotalPhys : UINT64_MAX;
+  }();
+  return bytes;
 }
 
 int64_t ProcessId() { return GetCurrentProcessId(); }
