@@ -74,7 +74,7 @@ inline constexpr bool kHasRowProducts =
 
 // A Cast has a loop to each of these types from float32, and back. Between the integers and Bool it has those to and
 // from int32.
-inline constexpr TypeSet kCastIntegers = kIndices | kInt8Types | DataType_Int16 | DataType_Bool;
+inline constexpr TypeSet kCastIntegers = kIndices | kInt8Types | SetOf(DataType_Int16, DataType_UInt16, DataType_Bool);
 inline constexpr TypeSet kCastTypes = kCastIntegers | kFloats | DataType_Float16;
 
 // y = a b', for the types that have no GEMM of their own. The rows of both operands lie along the depth.

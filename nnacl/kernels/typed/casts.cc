@@ -49,7 +49,7 @@ ElementLoop IntegerSpoke(DataType other, bool to_hub) {
        {Spoke<Hub, DataType_Bool, uint8_t, bool>(other, to_hub), Spoke<Hub, DataType_UInt8, uint8_t>(other, to_hub),
         Spoke<Hub, DataType_Int8, int8_t, uint8_t>(other, to_hub),
         Spoke<Hub, DataType_Int16, int16_t, uint16_t>(other, to_hub),
-        Spoke<Hub, DataType_Int64, int64_t>(other, to_hub)}) {
+        Spoke<Hub, DataType_UInt16, uint16_t>(other, to_hub), Spoke<Hub, DataType_Int64, int64_t>(other, to_hub)}) {
     if (loop) return loop;
   }
   return nullptr;

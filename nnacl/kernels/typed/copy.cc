@@ -6,7 +6,7 @@ namespace {
 
 template <typename T>
 [[gnu::noinline]] void CopyOfSize(const TypedMatrix x, const TypedBlock y) {
-  typedef T Unit __attribute__((may_alias));
+  typedef T Unit __attribute__((may_alias, aligned(1)));
   const auto* source = static_cast<const Unit*>(x.data);
   auto* target = static_cast<Unit*>(y.data);
   if (x.column_stride != 0) {

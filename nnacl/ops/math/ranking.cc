@@ -32,11 +32,13 @@ Status ArgExtreme(const Call& call) {
     for (int64_t line = 0; line < lines.count; ++line) {
       const Line<const T> values = lines.at(x.data<T>(), line);
       int64_t best = 0;
+      T extreme = values[0];
       for (int64_t i = 1; i < lines.length; ++i) {
-        if (last ? !beats(values[best], values[i]) : beats(values[i], values[best])) best = i;
+        if (last ? !beats(extreme, values[i]) : beats(values[i], extreme)) [[unlikely]]
+          extreme = values[best = i];
       }
       call.output().data<int64_t>()[line] = best;
-      if (Tensor* extremes = call.optional_output(1)) extremes->data<T>()[line] = values[best];
+      if (Tensor* extremes = call.optional_output(1)) extremes->data<T>()[line] = extreme;
     }
     return NNACL_OK;
   });

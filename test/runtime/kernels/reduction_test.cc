@@ -46,6 +46,21 @@ TEST_CASE("Reductions over scattered axes match the reference", "[kernels][float
       1e-4);
 }
 
+TEST_CASE("Reductions of integers and float64 match the reference", "[kernels]") {
+  CheckSeeds(120, " reduce ", [](Net& net) {
+    const DataType dtype = net.Pick({DataType_Int32, DataType_Int64, DataType_Float64});
+    const Shape shape{net.Draw(1, 40), net.Pick({2, 3, 37, 128, 300}), net.Pick({1, 1, 3, 70, 150})};
+    const int64_t first = net.Draw(0, 2);
+    const int32_t axes = first < 2 && net.OneIn(3) ? net.Indices({first, first + 1}) : net.Indices({first});
+    const ReduceMode mode = net.Pick({ReduceMode::kSum, dtype == DataType_Int32 ? ReduceMode::kSum : ReduceMode::kMean,
+                                      ReduceMode::kProd, ReduceMode::kMax, ReduceMode::kMin});
+    // At the limits, a sum or a product of floats depends on its order.
+    const bool rounds = dtype == DataType_Float64 && mode != ReduceMode::kMax && mode != ReduceMode::kMin;
+    const int32_t x = rounds ? net.Input(shape, dtype, 0.999, 1.001) : net.Edges(shape, dtype);
+    return Values{net.Add(PrimType_ReduceFusion, {x, axes}, {{nnacl::kReduceMode, mode}})};
+  });
+}
+
 TEST_CASE("Logic on flags matches a plain loop", "[kernels]") {
   const int64_t rows = GENERATE(1, 3, 150), columns = GENERATE(1, 7, 64, 131);
   const bool any = GENERATE(false, true);

@@ -56,8 +56,8 @@ TEST_CASE("Chains across types give the reference's bits", "[kernels]") {
 }
 
 TEST_CASE("Casts between the common types give the reference's bits", "[kernels]") {
-  const auto types = {DataType_Bool,  DataType_Int8,    DataType_UInt8,   DataType_Int16,  DataType_Int32,
-                      DataType_Int64, DataType_Float16, DataType_Float32, DataType_Float64};
+  const auto types = {DataType_Bool,  DataType_Int8,  DataType_UInt8,   DataType_Int16,   DataType_UInt16,
+                      DataType_Int32, DataType_Int64, DataType_Float16, DataType_Float32, DataType_Float64};
   for (const DataType from : types) {
     for (const DataType to : types) {
       CAPTURE(nnacl::NameOf(from), nnacl::NameOf(to));
@@ -155,6 +155,18 @@ TEST_CASE("Products of a matrix and a vector match the reference", "[kernels]") 
     return Values{net.Add(PrimType_MatMulFusion, {matrix, net.View({3, depth, 1})}),
                   net.Add(PrimType_MatMulFusion, {net.View({3, 1, depth}), transposed})};
   });
+}
+
+TEST_CASE("Transposes that keep a few neighbours together give the reference's bits", "[kernels]") {
+  CheckSeeds(
+      60, " copy ",
+      [](Net& net) {
+        net.RequireSameBits();
+        const Shape shape{net.Draw(2, 30), net.Draw(2, 30), net.Pick({2, 2, 4, 8})};
+        const int32_t x = net.OneIn(2) ? net.View(shape) : net.Edges(shape, AnySize(net));
+        return Values{net.Add(PrimType_Transpose, {x}, {{nnacl::kPerm, {1, 0, 2}}})};
+      },
+      0);
 }
 
 TEST_CASE("Copies of elements of any size give the reference's bits", "[kernels]") {

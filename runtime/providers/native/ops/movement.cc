@@ -47,7 +47,20 @@ std::unique_ptr<Kernel> BindTranspose(std::span<const Step> steps, const Target&
   nnacl::View view;
   steps.front().op->view(call, 0, view);
   auto kernel = std::make_unique<Copies>("copy", call.output(), target);
-  kernel->Add({&call.input(0), view.strides}, nnacl::ShapeOf(call.output()));
+  Shape shape = nnacl::ShapeOf(call.output()), strides = view.strides;
+  // A few neighbours that stay together, as the parts of a complex number do, move as one wider element.
+  const int64_t run = shape.size() > 1 && strides.back() == 1 ? shape.back() : 1,
+                size = run * kernel->driver.element_size;
+  if (kElementSize == 4 && run > 1 && (size == 2 || size == 8) &&
+      std::all_of(strides.begin(), strides.end() - 1, [&](int64_t stride) { return stride % run == 0; })) {
+    kernel->driver.element_size = size;
+    Shape to = nnacl::StridesOf(call.output());
+    shape.back() = 1;
+    for (int axis = 0; axis < shape.size(); ++axis) strides[axis] /= run, to[axis] /= run;
+    kernel->Add({&call.input(0), strides}, shape, 0, to);
+    return kernel;
+  }
+  kernel->Add({&call.input(0), strides}, shape);
   return kernel;
 }
 

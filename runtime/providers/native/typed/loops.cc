@@ -20,7 +20,10 @@ std::vector<Loop> LoopsOfCast(DataType from, DataType to) {
   const DataType hub = kCastIntegers.contains(from) && kCastIntegers.contains(to) ? DataType_Int32 : DataType_Float32;
   if (from == hub || to == hub) return {{{PrimType_Cast, from, to}, {0}, 1}};
   // The way through the hub must lose nothing that the result has.
-  const bool is_exact = hub == DataType_Int32 ? from != DataType_Int64 || to != DataType_Bool : SizeOf(from) <= 2;
+  // An integer that float32 rounds is infinite in float16.
+  const bool is_exact = hub == DataType_Int32
+                            ? from != DataType_Int64 || to != DataType_Bool
+                            : SizeOf(from) <= 2 || (kIndices.contains(from) && to == DataType_Float16);
   if (!is_exact) return {};
   return {{{PrimType_Cast, from, hub}, {0}, 1}, {{PrimType_Cast, hub, to}, {Loop::kPrevious}, 1}};
 }
