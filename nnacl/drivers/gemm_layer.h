@@ -22,11 +22,47 @@ class GemmBand {
       }
       return;
     }
+    if (frame_.kernels.StemRow && FitsStem() && !band_.epilogue.residual.data && !band_.epilogue.slopes)
+      return RunStem();
     const Index first = FirstInput(geometry_.y, band_.begin),
                 end = first + InputsUnder(geometry_.y, band_.end - band_.begin);
     const bool is_in_place = layer_.reads_in_place && first >= 0 && end <= geometry_.y.input;
     if (!is_in_place) CopyPadded(band_.input, first, end, band_.scratch);
     Multiply(is_in_place ? band_.input[first] : band_.scratch, band_.begin, band_.end);
+  }
+
+  static constexpr Index kMaxStemHeight = 7;
+
+  // A planar image of a few channels, or one of RGB pixels. With more filters, or rows that do not fill a tile, the
+  // GEMM is as fast.
+  bool FitsStem() const {
+    const WindowAxis& x = geometry_.x;
+    const Index pixel = geometry_.strides.pixel;
+    return (pixel == 1 || pixel == 3) && geometry_.in_channels <= 4 && geometry_.groups == 1 &&
+           geometry_.out_channels <= 3 * kPanel && geometry_.y.kernel <= kMaxStemHeight && x.dilation == 1 &&
+           x.output >= kPanel && (x.kernel == 3 ? x.stride <= 2 : x.kernel == 5 && x.stride == 2) && AllReachInput(x);
+  }
+
+  void RunStem() const {
+    const WindowAxis &y = geometry_.y, &x = geometry_.x;
+    const Index channels = geometry_.in_channels;
+    std::array<const Element*, kMaxStemHeight> rows;
+    WindowArgs window{.kind = WindowKind::kDepthwise,
+                      .y = {band_.output, band_.output_stride, x.output, band_.end_channel - band_.first_channel},
+                      .rows = rows.data(),
+                      .input_width = x.input,
+                      .pixel_stride = geometry_.strides.pixel,
+                      .kernel_width = x.kernel,
+                      .stride = x.stride,
+                      .dilation = 1,
+                      .first_pixel = -x.pad_begin,
+                      .weights = WeightsOf(frame_, layer_.depth(), band_.first_channel),
+                      .epilogue = band_.epilogue,
+                      .group = channels};
+    for (Index row = band_.begin; row < band_.end; ++row, window.y.data += x.output * band_.output_stride) {
+      band_.ListRowsUnder(y, row, 0, rows.data(), window);
+      frame_.kernels.StemRow(window, geometry_.strides.channel);
+    }
   }
 
   // Writes `count` pixels, which lie `step` apart, at a place in the padded copy.

@@ -20,6 +20,11 @@ inline Index FirstInput(const WindowAxis& axis, Index output) { return output * 
 // How many input places, padding included, lie under a run of outputs.
 inline Index InputsUnder(const WindowAxis& axis, Index outputs) { return (outputs - 1) * axis.stride + axis.extent(); }
 
+// Whether every window has a tap in the input, if it has no gaps.
+inline bool AllReachInput(const WindowAxis& axis) {
+  return axis.pad_begin < axis.kernel && FirstInput(axis, axis.output - 1) < axis.input;
+}
+
 // Those for which the tap lies within the input.
 inline Range OutputsOfTap(const WindowAxis& axis, Index tap) {
   const auto first_from = [&](Index input) {

@@ -22,6 +22,14 @@ struct Rows {
 };
 
 struct Band {
+  // Gives `window` those rows under one row of the output that are not padding, from a channel on.
+  void ListRowsUnder(const WindowAxis& y, Index row, Index channel, const Element** rows, WindowArgs& window) const {
+    const Index first_tap = y.FirstTapFrom(row, 0), count = y.FirstTapFrom(row, y.input) - first_tap;
+    for (Index i = 0; i < count; ++i) rows[i] = input[FirstInput(y, row) + (first_tap + i) * y.dilation] + channel;
+    window.row_count = count;
+    window.first_weight = first_tap * window.kernel_width * window.group;
+  }
+
   Rows input;
   // Of the output. The first channel starts a panel.
   Index begin, end, first_channel, end_channel;

@@ -6,6 +6,15 @@
 
 namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
 
+// 3 x 3 and 5 x 5 with a stride of 1 or 2, and 7 x 7 with a stride of 1.
+inline bool FitsDepthwiseBand(const Layer& layer) {
+  const Geometry& geometry = layer.geometry;
+  const WindowAxis &y = geometry.y, &x = geometry.x;
+  return layer.window == WindowKind::kDepthwise && geometry.groups == geometry.in_channels && x.kernel == y.kernel &&
+         x.stride == y.stride && x.dilation == 1 && y.dilation == 1 &&
+         (x.kernel == 3 || x.kernel == 5 ? x.stride <= 2 : x.kernel == 7 && x.stride == 1) && AllReachInput(x);
+}
+
 struct WindowBand {
   static void Compute(const Layer& layer, const Frame& frame, const Band& band) {
     const Geometry& geometry = layer.geometry;
@@ -41,12 +50,13 @@ struct WindowBand {
       if (averages) scale(window.y, {&layer.shares[band.begin], 1, 0});
       return;
     }
+    if (frame.kernels.DepthwiseBand && FitsDepthwiseBand(layer) && !band.epilogue.residual.data) {
+      for (Index row = FirstInput(y, band.begin), i = 0; i < InputsUnder(y, band.end - band.begin); ++row, ++i)
+        rows[i] = row >= 0 && row < y.input ? band.input[row] + band.first_channel : nullptr;
+      return frame.kernels.DepthwiseBand(window, band.end - band.begin);
+    }
     for (Index row = band.begin; row < band.end; ++row) {
-      const Index first_tap = y.FirstTapFrom(row, 0), row_count = y.FirstTapFrom(row, y.input) - first_tap;
-      for (Index i = 0; i < row_count; ++i)
-        rows[i] = band.input[FirstInput(y, row) + (first_tap + i) * y.dilation] + band.first_channel;
-      window.row_count = row_count;
-      window.first_weight = first_tap * along.kernel * group;
+      band.ListRowsUnder(y, row, band.first_channel, rows, window);
       Slide(frame, window);
       if (averages) {
         scale(window.y, {&layer.shares[y.output], 1, 0});

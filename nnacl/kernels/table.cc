@@ -29,6 +29,14 @@ constexpr bool kHasInt8DepthwiseBand = Enabled(PrimType_QuantizedConv) && Enable
 #else
 constexpr bool kHasInt8DepthwiseBand = false;
 #endif
+#ifdef __AVX2__
+constexpr bool kHasDepthwiseBand =
+    Enabled(PrimType_Conv2DFusion) &&
+    (Enabled(Variant::kDepthwise3) || Enabled(Variant::kDepthwise5) || Enabled(Variant::kDepthwise7));
+constexpr bool kHasStem = Enabled(PrimType_Conv2DFusion);
+#else
+constexpr bool kHasDepthwiseBand = false, kHasStem = false;
+#endif
 #ifdef NNACL_SIMD_HAS_SPLIT_LOADS
 constexpr bool kHasSplitLoads = true;
 #else

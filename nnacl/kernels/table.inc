@@ -9,6 +9,11 @@ FLOAT_KERNEL(Gemm, kHasGemm, const GemmArgs& gemm)
 // The same bits, scheduled for a core that issues in order. Null on most tiers.
 FLOAT_KERNEL(InOrderGemm, kHasGemm && kHasSplitLoads, const GemmArgs& gemm)
 FLOAT_KERNEL(DepthwiseOrPool, kHasWindows, const WindowArgs& window)
+// Null on most tiers. It takes the windows of FitsDepthwiseBand, and no residual. `y` is the first of the band's rows,
+// which follow one another. `rows` are all that lie under the band, and null in the padding.
+FLOAT_KERNEL(DepthwiseBand, kHasDepthwiseBand, const WindowArgs& window, int64_t output_rows)
+// Null on most tiers. One row of a convolution that FitsStem, whose input channels are the `group`, with no residual.
+FLOAT_KERNEL(StemRow, kHasStem, const WindowArgs& window, int64_t channel_stride)
 
 // Reads `depth` input channels of weights [N, 3, 3, channels], for the panels of `columns`. Writes them as
 // [36][panels][depth][16], with the given stride between points.
@@ -102,7 +107,7 @@ SHARED_KERNEL(Dequantize, Enabled(PrimType_Dequantize), const uint8_t* x, const 
 // Writes a part of one panel's depth as floats.
 SHARED_KERNEL(DequantizePanel, Enabled(PrimType_WidenPanels), const QuantizedPanels& weights, int64_t panel, int64_t begin, int64_t end, float* y)
 SHARED_KERNEL(QuantizeRows, Enabled(PrimType_BlockedFullConnection), const Matrix& x, int64_t rows, const QuantizedPanels& weights, const QuantizedRows& y)
-// c = epilogue(x b), from a column that starts a panel.
+// c = epilogue(x b), from a column that starts a panel. The first takes floats without scales, one row at a time.
 DOT_KERNEL(BlockedGemm, Enabled(PrimType_BlockedFullConnection), const QuantizedRows& x, const QuantizedPanels& b, int64_t first_column, const Epilogue& epilogue, const Block& c)
 
 // For training. The columns of all their matrices are neighbours. In the first, `dx` may be an operand.

@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "nnacl/ops/nn/linear.h"
+#include "nnacl/ops/tensor/transpose.h"
 #include "runtime/kernels/random_window.h"
 
 namespace linnet::test {
@@ -206,6 +207,33 @@ TEST_CASE("Depthwise convolutions of 3 x 3 match the reference", "[kernels][floa
                           {nnacl::kPads, {1, net.Draw(0, 1), 1, net.Draw(0, 1)}}};
     return Values{net.Add(PrimType_Conv2DFusion, {x, net.Weights({channels, 3, 3, 1}), net.Maybe({channels})},
                           net.Activated(window))};
+  });
+}
+
+// The same along both axes, with any padding, and wide enough for a few tiles.
+Values SquareConvolution(Net& net, int64_t side, int64_t groups, int64_t depth, int64_t filters, bool is_planar) {
+  const int64_t stride = net.Draw(1, 2), height = side + net.Draw(0, 9), width = net.Draw(1, 40 * stride);
+  const int64_t left = net.Draw(0, side - 1), right = std::max(net.Draw(0, side - 1), side - left - width);
+  const int32_t x = is_planar ? net.Add(PrimType_Transpose, {net.Input({1, groups * depth, height, width})},
+                                        {{nnacl::kPerm, {0, 2, 3, 1}}})
+                              : net.View({1, height, width, groups * depth});
+  const Settings window{{nnacl::kGroups, groups},
+                        {nnacl::kStrides, {stride, stride}},
+                        {nnacl::kPads, {net.Draw(0, side - 1), left, net.Draw(0, side - 1), right}}};
+  return {net.Add(PrimType_Conv2DFusion,
+                  {x, net.Weights({groups * filters, side, side, depth}), net.Maybe({groups * filters})},
+                  net.Activated(window))};
+}
+
+TEST_CASE("Square depthwise windows match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(120, " depthwise ", [](Net& net) {
+    return SquareConvolution(net, net.Pick({3, 3, 5, 7}), net.Draw(2, 36), 1, 1, false);
+  });
+}
+
+TEST_CASE("First layers on planes and on pixels match the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(120, " conv ", [](Net& net) {
+    return SquareConvolution(net, net.Pick({3, 3, 5}), 1, net.Pick({1, 3, 3, 4}), net.Draw(2, 48), net.OneIn(2));
   });
 }
 

@@ -22,7 +22,9 @@ int64_t PrepareWindow(const Step& step, DrivenKernel& kernel, drivers::Layer& la
     }
     layer.shares = shares;
   }
-  return std::min(y.kernel, y.input) * kPointerSize / kElementSize;
+  const int64_t rows =
+      drivers::FitsDepthwiseBand(layer) ? InputsUnder(y, layer.band_rows) : std::min(y.kernel, y.input);
+  return rows * kPointerSize / kElementSize;
 }
 
 }  // namespace
