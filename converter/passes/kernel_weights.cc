@@ -119,12 +119,12 @@ Value StoredInFewerBits(const Value& codes, int bits) {
 
 std::optional<QuantizedWeight> AsQuantizedWeight(const Encoding& encoding) {
   const nnacl::Tensor& tensor = encoding.codes.tensor;
-  const bool is_float16 = tensor.dtype() == DataType_Float16;
+  const bool is_float = nnacl::k16BitFloats.contains(tensor.dtype());
   const auto is_centered = [](const Encoding::Parameters& own) { return own.zero_point == 0; };
-  if (is_float16 ? !std::ranges::all_of(encoding.parameters, is_centered) : !UnsignedCodes::Fit(encoding))
+  if (is_float ? !std::ranges::all_of(encoding.parameters, is_centered) : !UnsignedCodes::Fit(encoding))
     return std::nullopt;
   QuantizedWeight weight{.codes = Value(encoding.codes)};
-  if (is_float16 && encoding.parameters == std::vector{Encoding::Parameters()}) return weight;
+  if (is_float && encoding.parameters == std::vector{Encoding::Parameters()}) return weight;
 
   const std::optional<RowBlocks> layout = AsRowBlocks(encoding);
   if (!layout) return std::nullopt;
@@ -132,7 +132,7 @@ std::optional<QuantizedWeight> AsQuantizedWeight(const Encoding& encoding) {
   for (const Encoding::Parameters& own : layout->parameters) scales.push_back(own.scale);
   weight.scales = AsFloat16IfExact(Constant(DataType_Float32, {layout->rows, layout->blocks}, scales.data()));
   weight.block_size = layout->block_size;
-  if (is_float16) return weight;
+  if (is_float) return weight;
 
   const UnsignedCodes given(tensor);
   Array codes =
@@ -148,12 +148,25 @@ std::optional<QuantizedWeight> AsQuantizedWeight(const Encoding& encoding) {
   return weight;
 }
 
-Value AsFloat16IfExact(const Value& constant) {
-  const Array& wide = *constant->constant;
-  Array narrow = Array::Allocate(DataType_Float16, nnacl::ShapeOf(wide.tensor)), back = Array::CopyOf(wide.tensor);
-  nnacl::ConvertNumbers(wide.tensor, narrow.tensor, {});
+std::optional<Array> NarrowedExactly(const Array& floats, DataType dtype) {
+  const std::span bits(floats.tensor.data<uint32_t>(), floats.tensor.count());
+  // This tells most constants apart at once, and is all that bfloat16 needs.
+  const uint32_t dropped = dtype == DataType_BFloat16 ? 0xFFFF : 0x1FFF;
+  if (std::ranges::any_of(bits, [&](uint32_t number) { return (number & dropped) != 0; })) return std::nullopt;
+  Array narrow = Array::Allocate(dtype, nnacl::ShapeOf(floats.tensor));
+  if (dtype == DataType_BFloat16) {
+    std::ranges::transform(bits, narrow.tensor.data<uint16_t>(), [](uint32_t number) { return number >> 16; });
+    return narrow;
+  }
+  Array back = Array::CopyOf(floats.tensor);
+  nnacl::ConvertNumbers(floats.tensor, narrow.tensor, {});
   nnacl::ConvertNumbers(narrow.tensor, back.tensor, {});
-  return SameBytes()(wide.bytes(), back.bytes()) ? Value(std::move(narrow)) : constant;
+  return SameBytes()(floats.bytes(), back.bytes()) ? std::optional(narrow) : std::nullopt;
+}
+
+Value AsFloat16IfExact(const Value& constant) {
+  const std::optional<Array> narrow = NarrowedExactly(*constant->constant, DataType_Float16);
+  return narrow ? Value(*narrow) : constant;
 }
 
 }  // namespace linnet::converter

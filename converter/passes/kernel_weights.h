@@ -21,9 +21,12 @@ std::optional<Int8Weight> AsInt8Weight(const Encoding& encoding);
 // Those codes as panels that the file holds in `bits` bits, and a node unpacks. Empty if they do not fit.
 Value StoredInFewerBits(const Value& codes, int bits);
 
-// For the float layers. Empty unless the codes are such integers or float16, in blocks along the rows. It leaves any
-// rounding to the caller.
+// For the float layers. Empty unless the codes are such integers or 16-bit floats, in blocks along the rows. It leaves
+// any rounding to the caller.
 std::optional<QuantizedWeight> AsQuantizedWeight(const Encoding& encoding);
+
+// Float32 numbers as float16 or bfloat16. Empty if that would change any of them.
+std::optional<Array> NarrowedExactly(const Array& floats, DataType dtype);
 
 // A constant of float32 numbers as float16, if that changes none of them. Otherwise the constant itself.
 Value AsFloat16IfExact(const Value& constant);

@@ -96,6 +96,8 @@ void SpreadAsPatches(Graph& graph);
 
 // Computes on bytes where layers, sums, pools and functions of one element lie between a Dequantize and a Quantize.
 void UseIntegers(Graph& graph);
+// Gives large matrices whose float32 numbers all fit in 16 bits that encoding.
+void EncodeExactWeights(Graph& graph);
 // Stores constants in as few bits as the source model did.
 void KeepWeightsQuantized(Graph& graph);
 // Moves a PReLU, and the zeros that widen a residual, into the convolution. No earlier pass knows these forms.

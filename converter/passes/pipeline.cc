@@ -50,6 +50,7 @@ constexpr Pass kPipeline[] = {
     kShapes,
     kDuplicates,
     {"use integers", UseIntegers},
+    {"encode exact weights", EncodeExactWeights, true},
     {"keep weights quantised", KeepWeightsQuantized, true},
     {"simplify windows", SimplifyWindows, true},
     {"fuse mobile blocks", FuseMobileBlocks, true},

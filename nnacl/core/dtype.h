@@ -43,6 +43,8 @@ constexpr TypeSet SetOf(Types... dtypes) {
 inline constexpr TypeSet kFloats = SetOf(DataType_Float32, DataType_Float64);
 inline constexpr TypeSet kIndices = SetOf(DataType_Int32, DataType_Int64);
 inline constexpr TypeSet kNumbers = kFloats | kIndices;
+// Weights may be stored in these.
+inline constexpr TypeSet k16BitFloats = SetOf(DataType_Float16, DataType_BFloat16);
 // What whole models are quantised to.
 inline constexpr TypeSet kInt8Types = SetOf(DataType_Int8, DataType_UInt8);
 // For operators that only move elements.

@@ -1,5 +1,5 @@
 // Format_Panels for each type. A panel holds 16 rows of a matrix [N, K], so that one vector has a lane for each row:
-//   float32, float16   [K][16]
+//   floats             [K][16]
 //   int8, uint8        [K / 4][16][4]
 //   uint4              [K / 8][16][4], where a byte has element k in its low half and k + 4 in its high half
 // K is padded with zeros to a multiple of 4 for bytes, and of 32 for uint4. After the last panel, float32 has one more
@@ -12,7 +12,7 @@
 namespace nnacl {
 
 inline constexpr TypeSet kPanelTypes =
-    SetOf(DataType_Float32, DataType_Float16, DataType_Int8, DataType_UInt8, DataType_UInt4);
+    k16BitFloats | SetOf(DataType_Float32, DataType_Int8, DataType_UInt8, DataType_UInt4);
 inline constexpr int64_t kPanelRowBytes = kPanelWidth * sizeof(float);
 
 inline int64_t DepthOf(const Tensor& matrix) { return matrix.count(1, matrix.rank()); }

@@ -79,6 +79,8 @@ struct GemmArgsOf {
   const int32_t* depth_offsets = nullptr;
   // Memory to fetch meanwhile, as much as one panel of `b`. Without it, each part of `b` is fetched ahead of its turn.
   const Element* upcoming = nullptr;
+  // With these bytes between its panels, `upcoming` has one for each panel of `b`, in up to 16 bits.
+  int64_t upcoming_stride = 0;
   // Whether the depth offsets come in runs of kDepthRun neighbours.
   bool has_runs = false;
 };

@@ -81,7 +81,7 @@ struct Int8DepthwiseArgs {
 // Weight-only quantised weights, as nnacl/ops/quantized/weight_only.h describes them. Strides count bytes between
 // panels.
 struct QuantizedPanels {
-  enum class Type : uint8_t { kFloat16, kInt8, kInt4 };
+  enum class Type : uint8_t { kFloat16, kBFloat16, kInt8, kInt4 };
 
   Type type;
   const uint8_t *codes, *scales, *zero_points;

@@ -108,6 +108,7 @@ SHARED_KERNEL(Dequantize, Enabled(PrimType_Dequantize), const uint8_t* x, const 
 SHARED_KERNEL(DequantizePanel, Enabled(PrimType_WidenPanels), const QuantizedPanels& weights, int64_t panel, int64_t begin, int64_t end, float* y)
 SHARED_KERNEL(QuantizeRows, Enabled(PrimType_BlockedFullConnection), const Matrix& x, int64_t rows, const QuantizedPanels& weights, const QuantizedRows& y)
 // c = epilogue(x b), from a column that starts a panel. The first takes floats without scales, one row at a time.
+SHARED_KERNEL(Gemv16Bit, Enabled(PrimType_WidenPanels), const Matrix& x, const QuantizedPanels& b, int64_t first_column, const Epilogue& epilogue, const Block& c)
 DOT_KERNEL(BlockedGemm, Enabled(PrimType_BlockedFullConnection), const QuantizedRows& x, const QuantizedPanels& b, int64_t first_column, const Epilogue& epilogue, const Block& c)
 
 // For training. The columns of all their matrices are neighbours. In the first, `dx` may be an operand.

@@ -49,6 +49,10 @@ inline void StoreFloat16(void* to, Vec x) {
   _mm_storeu_si128(static_cast<__m128i*>(to), _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
 }
 inline Vec LoadFloat16(const void* from) { return _mm256_cvtph_ps(_mm_loadu_si128(static_cast<const __m128i*>(from))); }
+#define NNACL_SIMD_HAS_BFLOAT16
+inline Vec LoadBFloat16(const void* from) {
+  return Vec(Bits(_mm256_cvtepu16_epi32(_mm_loadu_si128(static_cast<const __m128i*>(from)))) << 16);
+}
 
 inline Bits LoadBytes(const uint8_t* from) { return Bits(_mm256_cvtepu8_epi32(_mm_loadu_si64(from))); }
 inline void StoreBytes(uint8_t* to, Bits x) {

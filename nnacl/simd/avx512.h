@@ -28,6 +28,8 @@ inline Vec Round(Vec x) { return _mm512_maskz_roundscale_ps(kAllLanes, x, _MM_FR
 
 #define NNACL_SIMD_HAS_SCALE
 inline Vec Scale(Vec x, Vec exponent) { return _mm512_maskz_scalef_ps(kAllLanes, x, exponent); }
+// What Scale leaves out of an exponent: x - floor(x).
+inline Vec AboveFloor(Vec x) { return _mm512_maskz_reduce_ps(kAllLanes, x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC); }
 
 struct Part {
   explicit Part(int64_t lanes) : mask(lanes >= kLanes ? kAllLanes : (1U << lanes) - 1) {}
@@ -45,6 +47,11 @@ inline void StoreFloat16(void* to, Vec x) {
 }
 inline Vec LoadFloat16(const void* from) {
   return _mm512_maskz_cvtph_ps(kAllLanes, _mm256_loadu_si256(static_cast<const __m256i*>(from)));
+}
+
+#define NNACL_SIMD_HAS_BFLOAT16
+inline Vec LoadBFloat16(const void* from) {
+  return Vec(Bits(_mm512_maskz_cvtepu16_epi32(kAllLanes, _mm256_loadu_si256(static_cast<const __m256i*>(from)))) << 16);
 }
 
 #define NNACL_SIMD_HAS_PARTIAL_BYTES

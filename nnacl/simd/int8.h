@@ -30,6 +30,13 @@ typedef Bits UnalignedBits __attribute__((aligned(1), may_alias));
 inline Bits LoadBits(const void* from) { return *static_cast<const UnalignedBits*>(from); }
 inline void StoreBits(void* to, Bits x) { *static_cast<UnalignedBits*>(to) = x; }
 
+#ifndef NNACL_SIMD_HAS_BFLOAT16
+inline Vec LoadBFloat16(const void* from) {
+  typedef uint16_t Halves __attribute__((vector_size(sizeof(Vec) / 2), aligned(1), may_alias));
+  return FromBits(__builtin_convertvector(*static_cast<const Halves*>(from), Bits) << 16);
+}
+#endif
+
 inline uint32_t LoadFour(const void* from) {
   uint32_t four = 0;
   __builtin_memcpy(&four, from, sizeof four);

@@ -56,21 +56,17 @@ NNACL_INLINE Vec Polynomial(Vec x, const Coefficient (&table)[kCount]) {
 // 2^x, for x from -125 to 129.
 NNACL_INLINE Vec Exp2(Vec x) {
 #ifdef NNACL_SIMD_HAS_SCALE
-  constexpr float kGain = 1;
+  return Scale(
+      Polynomial(AboveFloor(x), 1.0F, 0.693151295F, 0.240164444F, 0.0557999127F, 0.00901702885F, 0.00186713052F), x);
 #else
   // So that the power of two, which is half as large, stays finite.
   constexpr float kGain = 2;
-#endif
   static constexpr Coefficient kFit[]{kGain,
                                       kGain * 0.693147004F,
                                       kGain * 0.240222424F,
                                       kGain * 0.0555073358F,
                                       kGain * 0.00967151299F,
                                       kGain * 0.00132647273F};
-#ifdef NNACL_SIMD_HAS_SCALE
-  const Vec whole = Round(x);
-  return Scale(Polynomial(x - whole, kFit), whole);
-#else
   // The sum has no bits left for a fraction, and its lowest ones are a biased exponent.
   constexpr float kRounder = 0x1.8p23F + 126;
   const Vec rounded = x + kRounder;
@@ -149,7 +145,8 @@ NNACL_INLINE Vec Gelu(Vec x) {
   static constexpr Coefficient kLogOfTail[]{-0.999999881F,    -1.15111101F,    -0.459156007F,
                                             -0.0526675396F,   0.00732761715F,  -0.000348920323F,
                                             -9.55837822e-05F, 1.99416008e-05F, -1.19867946e-06F};
-  const Vec t = Min(Splat(6), Abs(x)), tail = Exp2(Polynomial(t, kLogOfTail));
+  // From 6 on, the tail is too small to show.
+  const Vec t = Abs(x) < 6 ? Abs(x) : Vec{}, tail = Exp2(Polynomial(t, kLogOfTail));
   // This is max(x, 0), except that minus infinity gives NaN, as it does in the formula.
   return Fma(-t, tail, Fma(Abs(x), Splat(0.5F), x * 0.5F));
 }

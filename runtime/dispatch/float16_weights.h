@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "nnacl/core/crop.h"
 #include "nnacl/kernels/kernels.h"
+#include "runtime/schedule/float16.h"
 
 namespace linnet {
 
@@ -19,11 +20,11 @@ class Float16Weights {
   Float16Weights(const nnacl::Kernels& kernels, Allocator& allocator) : kernels_(kernels), allocator_(allocator) {}
 
   // The largest among some floats, or NaN. It is remembered for those that are stored in the model.
-  float Magnitude(Bytes floats, bool is_stored);
+  float Magnitude(const KnownFloats& floats, bool is_stored);
   // Of floats that are stored in the model.
-  const std::byte* Narrowed(Bytes floats);
+  const std::byte* Narrowed(const KnownFloats& floats);
   // Of any others.
-  const std::byte* Narrowed(Bytes floats, Pool& memory) const;
+  const std::byte* Narrowed(const KnownFloats& floats, Pool& memory) const;
 
  private:
   struct Entry {
@@ -31,13 +32,16 @@ class Float16Weights {
     std::optional<Buffer> copy;
   };
 
-  const std::byte* Narrow(Bytes floats, std::byte* copy) const;
-  Entry& EntryOf(Bytes floats) { return entries_[{floats.data(), floats.size()}]; }
+  // Calls `visit(float32 numbers, their count, the index of the first)`.
+  template <typename Visit>
+  void ForEachPiece(const KnownFloats& floats, const Visit& visit) const;
+  const std::byte* Narrow(const KnownFloats& floats, std::byte* copy) const;
+  Entry& EntryOf(const KnownFloats& floats) { return entries_[{floats.data, floats.count}]; }
 
   const nnacl::Kernels& kernels_;
   Allocator& allocator_;
   // Constants of different sizes may start at one address.
-  std::map<std::pair<const std::byte*, size_t>, Entry> entries_;
+  std::map<std::pair<const std::byte*, int64_t>, Entry> entries_;
 };
 
 }  // namespace linnet

@@ -49,7 +49,9 @@ class Binder {
                               : memory.kind == Kind::kFolded ? folded + memory.place
                                                              : nullptr;
       if (kHasFloat16 && data && memory.is_narrowed) {
-        const Bytes floats(data, 2 * memory.size);
+        const KnownFloats floats{
+            data, static_cast<int64_t>(memory.size / sizeof(nnacl::Float16)),
+            memory.kind == Kind::kConstant ? request_.graph.values[memory.place].tensor.dtype() : DataType_Float32};
         data = memory.kind == Kind::kConstant ? float16->Narrowed(floats) : float16->Narrowed(floats, plan_.constants);
       }
       known.push_back(data);
@@ -145,7 +147,7 @@ Result<std::unique_ptr<Plan>> MakePlan(const ScheduleRequest& request, Provider&
   LINNET_ASSIGN(Schedule schedule, ListSteps(request, provider));
   if (kHasFloat16 && float16)
     NarrowToFloat16(schedule, request, provider,
-                    [&](Bytes floats, bool is_stored) { return float16->Magnitude(floats, is_stored); });
+                    [&](const KnownFloats& floats, bool is_stored) { return float16->Magnitude(floats, is_stored); });
   FindLifetimes(schedule);
   if (nnacl::Enabled(PrimType_Concat)) JoinInPlace(schedule, request, provider);
   auto plan = std::make_unique<Plan>(request.allocator);

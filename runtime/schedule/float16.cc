@@ -23,12 +23,10 @@ class Float16Rewriter {
 
   void Rewrite() {
     for (Step& step : std::exchange(schedule_.steps, {})) {
-      if (OnlyDequantizesFloat16(step)) {
+      if (OnlyWidens(step)) {
         Copies& weights = CopiesOf(step.outputs[0]);
-        weights = {.narrow = schedule_.operands[step.inputs[0]].memory,
-                   .has_wide = false,
-                   .has_narrow = true,
-                   .widening = std::move(step)};
+        const int narrow = AsFloat16(step.inputs[0]);
+        weights = {.narrow = narrow, .has_wide = false, .has_narrow = narrow != kNone, .widening = std::move(step)};
         continue;
       }
       const std::optional<Step> narrow = Narrowed(step);
@@ -54,7 +52,7 @@ class Float16Rewriter {
   struct Copies {
     int narrow = kNone;
     bool has_wide = true, has_narrow = false;
-    // For weights that the file has in float16: the step that makes the float32 ones.
+    // For weights that the file has in 16 bits: the step that makes the float32 ones.
     std::optional<Step> widening;
     bool needs_full_range = false;
   };
@@ -89,25 +87,41 @@ class Float16Rewriter {
                                [&](int output) { return output != kNone && CopiesOf(output).needs_full_range; });
   }
 
-  bool OnlyDequantizesFloat16(const Step& step) const {
+  bool OnlyWidens(const Step& step) const {
     return OperatorOf(step, request_.segment).type == PrimType_WidenPanels && step.inputs.size() == 1 &&
-           schedule_.operands[step.inputs[0]].tensor.dtype() == DataType_Float16 &&
+           nnacl::k16BitFloats.contains(schedule_.operands[step.inputs[0]].tensor.dtype()) &&
            schedule_.operands[step.inputs[0]].tensor.format_ == Format_Panels &&
            schedule_.MemoryOf(step.inputs[0]).kind == Kind::kConstant &&
            schedule_.MemoryOf(step.outputs[0]).kind == Kind::kArena;
   }
 
-  bool CanNarrow(int operand, size_t input) const {
+  // The memory with a constant's 16-bit floats as float16, if that can hold them.
+  int AsFloat16(int operand) {
+    const int stored = schedule_.operands[operand].memory;
+    if (schedule_.operands[operand].tensor.dtype() == DataType_Float16) return stored;
+    Schedule::Memory copy = schedule_.memories[stored];
+    if (!FitsFloat16(copy, DataType_BFloat16, nnacl::kLayerWeight)) return kNone;
+    copy.is_narrowed = true;
+    schedule_.memories.push_back(copy);
+    return static_cast<int>(schedule_.memories.size()) - 1;
+  }
+
+  bool FitsFloat16(const Schedule::Memory& known, DataType dtype, size_t input) const {
+    // Below 2^-14 float16 loses bits. That does no harm to a bias, or beside weights that are a few times larger.
+    constexpr float kMax = 65504, kMinOfLargest = 0x1p-12F;
+    const float largest = find_magnitude_(
+        {KnownData(schedule_, known, request_.graph), static_cast<int64_t>(known.size / nnacl::SizeOf(dtype)), dtype},
+        known.kind == Kind::kConstant);
+    return largest <= kMax && (largest == 0 || largest >= kMinOfLargest || input >= nnacl::kLayerBias);
+  }
+
+  bool CanNarrow(int operand, size_t input) {
     const Schedule::Memory& memory = schedule_.MemoryOf(operand);
+    if (CopiesOf(operand).widening) return CopiesOf(operand).has_narrow;
     // A KV cache would be converted whole for each token.
     if (memory.kind == Kind::kInput)
       return !request_.graph.values[request_.segment.inputs[memory.place].value].growing_axis;
-    if (!memory.is_known()) return true;
-    // Below 2^-14 float16 loses bits. That does no harm to a bias, or beside weights that are a few times larger.
-    constexpr float kMax = 65504, kMinOfLargest = 0x1p-12F;
-    const float largest =
-        find_magnitude_({KnownData(schedule_, memory, request_.graph), memory.size}, memory.kind == Kind::kConstant);
-    return largest <= kMax && (largest == 0 || largest >= kMinOfLargest || input >= nnacl::kLayerBias);
+    return !memory.is_known() || FitsFloat16(memory, DataType_Float32, input);
   }
 
   // A first layer takes differences of neighbouring pixels, which float16 would round before they cancel. Up to a

@@ -38,7 +38,7 @@ struct Schedule {
     bool is_joined = false;
     // Whether a view or a constant depends on its shape.
     bool has_fixed_shape = false;
-    // For a constant: it is the float16 copy of the float32 one that `place` names.
+    // For a constant: it is the float16 copy of the float32 or bfloat16 one that `place` names.
     bool is_narrowed = false;
   };
 

@@ -1,4 +1,5 @@
 // Sessions that ask for float16. On a CPU without it, they are to give float32's answers.
+#include <bit>
 #include <catch2/catch.hpp>
 #include <cmath>
 
@@ -79,6 +80,30 @@ TEST_CASE("Layers whose weights do not fit float16 stay in float32", "[float16]"
   Runner runner(TwoLayers(1e6F, 1e-8F), {.float16_arithmetic = true});
   CHECK(RelativeError(runner.Run(x, kTokensShape), Runner(TwoLayers(1e6F, 1e-8F)).Run(x, kTokensShape)) < 1e-6);
   CHECK(runner->uses_float16() == HasFloat16());
+}
+
+TEST_CASE("bfloat16 weights are multiplied in float16 if it can hold them", "[float16]") {
+  // A plan would widen fewer itself.
+  constexpr int64_t kWidth = 1024;
+  const float scale = GENERATE(1.0F, 1e6F, 1e-8F);
+  const auto model = [&] {
+    std::vector<uint16_t> weights;
+    for (const float weight : Noise(kWidth * kFeatures, 1))
+      weights.push_back(std::bit_cast<uint32_t>(weight * scale) >> 16);
+    ModelBuilder b;
+    const int stored =
+        b.Constant(DataType_BFloat16, {kWidth, kFeatures}, std::as_bytes(std::span(weights)), Format_Panels);
+    const int widened = b.Node(PrimType_WidenPanels, {stored});
+    b.graph().tensors[widened]->format = schema::Format::Panels;
+    b.Output(b.Node(PrimType_FullConnection, {b.Input("x", {-1, kFeatures}), widened}));
+    return b;
+  };
+  const std::vector<float> x = Noise(kTokens * kFeatures), exact = Runner(model()).Run(x, kTokensShape);
+  Runner runner(model(), {.float16_arithmetic = true});
+  const std::vector<float> result = runner.Run(x, kTokensShape);
+  CHECK(runner->uses_float16() == HasFloat16());
+  CHECK((result != exact) == (HasFloat16() && scale == 1));
+  CHECK(RelativeError(result, exact) < 5e-3);
 }
 
 TEST_CASE("What float16 would make zero or infinite reaches a logarithm or a division as it is", "[float16]") {

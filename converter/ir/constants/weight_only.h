@@ -18,7 +18,7 @@ struct QuantizedWeight {
   Value Multiply(const Value& x, const Value& bias = {}, const Value& residual = {},
                  const Attributes& activation = {}) const;
 
-  // [N, K...], and [N, blocks] twice. Float16 has no zero points, and may lack the scales.
+  // [N, K...], and [N, blocks] twice. Floats have no zero points, and may lack the scales.
   Value codes, scales, zero_points;
   int64_t block_size = 0;
   // Stands in for the zero points.

@@ -150,10 +150,10 @@ class WeightStorer {
     ReplaceUses(gather.output(), rows);
   }
 
-  // A float16 table that a layer also reads, as tied embeddings are, shares that layer's panels.
+  // A 16-bit table that a layer also reads, as tied embeddings are, shares that layer's panels.
   void ShareTable(const Use& use) {
     const Value& table = use.node->input(use.index);
-    if (!table.is_constant() || table.dtype() != DataType_Float16 || !GathersRows(use)) return;
+    if (!table.is_constant() || !nnacl::k16BitFloats.contains(table.dtype()) || !GathersRows(use)) return;
     const auto found = sources_.find(table.tensor().data_);
     if (found == sources_.end()) return;
     const StoredWeight& weight = weights_.at(forms_[found->second][0].get());

@@ -51,10 +51,11 @@ void ScaleBlocks(const QuantizedPanels& weights, int64_t panel, uint64_t begin, 
 void DequantizePanel(const QuantizedPanels& weights, int64_t panel, int64_t begin, int64_t end, float* y) {
   if (weights.type == QuantizedPanels::Type::kInt8) return DequantizeCodes<4>(weights, panel, begin, end, y);
   if (weights.type == QuantizedPanels::Type::kInt4) return DequantizeCodes<8>(weights, panel, begin, end, y);
+  const bool is_bfloat16 = weights.type == QuantizedPanels::Type::kBFloat16;
   const uint8_t* stored = weights.codes + panel * weights.code_stride + begin * kPanel * 2;
   for (int64_t i = 0; i < (end - begin) * kPanel; i += kLanes) {
     FetchAhead(stored + 2 * i);
-    Store(y + i, LoadFloat16(stored + 2 * i));
+    Store(y + i, is_bfloat16 ? LoadBFloat16(stored + 2 * i) : LoadFloat16(stored + 2 * i));
   }
   if (weights.scales) ScaleBlocks(weights, panel, begin, end, y);
 }

@@ -1,4 +1,4 @@
-// Reads the parameters of weight-only quantised weights.
+// What the microkernels on weight-only quantised weights share.
 #ifndef NNACL_KERNELS_BLOCKED_DEQUANTIZE_H_
 #define NNACL_KERNELS_BLOCKED_DEQUANTIZE_H_
 
@@ -39,6 +39,18 @@ class BlockParameters {
 NNACL_INLINE void FetchAhead(const uint8_t* weights) {
   constexpr uintptr_t kDistance = 2048;
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(weights) + kDistance));
+}
+
+// Writes one row of a panel's sums, with all of the epilogue but an activation that runs afterwards.
+NNACL_INLINE void FinishPanel(const float* sums, const Epilogue& epilogue, const Block& c, int64_t row, int64_t left) {
+  const Bounds bounds(epilogue.activation);
+  ForEachVector(Min(kPanel, c.columns - left), [&](int64_t i, auto part) {
+    Vec value = Load(sums + i);
+    if (epilogue.bias) value += Load(epilogue.bias + left + i, part);
+    if (epilogue.residual.data)
+      value += Load(epilogue.residual.data + row * epilogue.residual.row_stride + left + i, part);
+    Store(c.data + row * c.row_stride + left + i, bounds.Apply(value), part);
+  });
 }
 
 }  // namespace nnacl::NNACL_TIER

@@ -221,20 +221,11 @@ NNACL_INLINE int64_t NextTile(const QuantizedRows& x, int64_t row, int64_t end, 
 template <Codes kCodes>
 void MultiplyPanels(const QuantizedRows& x, const QuantizedPanels& b, int64_t first_column, const Epilogue& epilogue,
                     const Block& c) {
-  const Bounds bounds(epilogue.activation);
   alignas(64) float results[kRowsPerTile * kPanel];
   for (int64_t left = 0; left < c.columns; left += kPanel) {
     for (int64_t row = 0; row < c.rows;) {
       const int64_t rows = NextTile<kCodes>(x, row, c.rows, b, (first_column + left) / kPanel, results);
-      for (int64_t r = 0; r < rows; ++r, ++row) {
-        ForEachVector(Min(kPanel, c.columns - left), [&](int64_t i, auto part) {
-          Vec value = Load(results + r * kPanel + i);
-          if (epilogue.bias) value += Load(epilogue.bias + left + i, part);
-          if (epilogue.residual.data)
-            value += Load(epilogue.residual.data + row * epilogue.residual.row_stride + left + i, part);
-          Store(c.data + row * c.row_stride + left + i, bounds.Apply(value), part);
-        });
-      }
+      for (int64_t r = 0; r < rows; ++r, ++row) FinishPanel(results + r * kPanel, epilogue, c, row, left);
     }
   }
   ActivateAfterwards(epilogue.activation, c);

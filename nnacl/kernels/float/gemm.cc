@@ -54,9 +54,12 @@ int64_t StripWidth(uint64_t first_column, int64_t columns_left, [[maybe_unused]]
 void Multiply(const GemmArgs& gemm, void (*multiply_strip)(Strip& strip, int64_t rows, int64_t columns)) {
   const Block& c = gemm.c;
   const int64_t tiles = (c.rows + TileRows(kTileVectors) - 1) / TileRows(kTileVectors);
-  const int64_t tiles_per_panel = Min(gemm.upcoming ? tiles : Max(tiles / kPanelsPerStrip, 1), kWeightRowBytes);
-  const int64_t step =
-      tiles_per_panel == 1 ? kWeightRowBytes : (kWeightRowBytes + tiles_per_panel - 1) / tiles_per_panel;
+  const bool fetches_one_panel = gemm.upcoming && gemm.upcoming_stride == 0;
+  const int64_t row_bytes = gemm.upcoming_stride ? 2 * int64_t{kPanel} : kWeightRowBytes;
+  const int64_t tiles_per_panel = Min(fetches_one_panel ? tiles : Max(tiles / kPanelsPerStrip, 1), row_bytes);
+  const int64_t step = tiles_per_panel == 1 ? row_bytes : (row_bytes + tiles_per_panel - 1) / tiles_per_panel;
+  const auto panel_bytes =
+      static_cast<uintptr_t>(gemm.upcoming_stride ? gemm.upcoming_stride : gemm.b.panel_stride * sizeof(Element));
   const int64_t passes = (gemm.depth + kPassDepth - 1) / kPassDepth;
   const int64_t pass_depth = passes == 1 ? gemm.depth : ((gemm.depth - 1) / passes / kDepthRun + 1) * kDepthRun;
 
@@ -65,6 +68,8 @@ void Multiply(const GemmArgs& gemm, void (*multiply_strip)(Strip& strip, int64_t
   strip.row_offsets = gemm.row_offsets;
   strip.panel_stride = gemm.b.panel_stride;
   strip.is_contiguous = !gemm.depth_offsets;
+  // Products that name what comes next work within blocks of their own, and whole rows are a stream.
+  strip.fetches_results = !fetches_one_panel && c.row_stride > kTileVectors * kLanes;
   strip.c_stride = c.row_stride;
   strip.b_stride = gemm.b.row_stride;
   // An unrolled broadcast tile fetches one line ahead for all its steps.
@@ -80,11 +85,10 @@ void Multiply(const GemmArgs& gemm, void (*multiply_strip)(Strip& strip, int64_t
     strip.epilogue = gemm.epilogue.From(0, n);
     if (passes > 1)
       strip.epilogue = strip.epilogue.OfPass(k == 0, k + pass_depth >= gemm.depth, {strip.c, c.row_stride});
-    const auto ahead =
-        reinterpret_cast<uintptr_t>(gemm.upcoming ? gemm.upcoming : ColumnOf(gemm.b, next_n) + next_k * strip.b_stride);
-    strip.ahead = {ahead,           static_cast<uintptr_t>(gemm.b.panel_stride) * sizeof(Element),
-                   tiles_per_panel, step,
-                   ahead,           tiles_per_panel};
+    const uintptr_t ahead = gemm.upcoming
+                                ? reinterpret_cast<uintptr_t>(gemm.upcoming) + n / kPanel * gemm.upcoming_stride
+                                : reinterpret_cast<uintptr_t>(ColumnOf(gemm.b, next_n) + next_k * strip.b_stride);
+    strip.ahead = {ahead, panel_bytes, tiles_per_panel, step, ahead, tiles_per_panel};
     multiply_strip(strip, c.rows, width);
   };
   // A few rows stay in cache whole, and then the weights are best read in the order in which they are stored.

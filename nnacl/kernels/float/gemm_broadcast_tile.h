@@ -7,6 +7,14 @@
 
 namespace nnacl::NNACL_TIER {
 
+// The results of a tile, and its residual, take a few lines of each row, which no prefetcher foresees.
+template <int kRows, int kVectors>
+NNACL_INLINE void FetchTile(const Element* from, int64_t row_stride) {
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r, from += row_stride) {
+    NNACL_UNROLL for (int i = 0; i < kVectors * kLanes; i += kPanel) __builtin_prefetch(from + i, 0, 2);
+  }
+}
+
 template <int kRows, int kVectors, Unrolling kUnrolling>
 NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   const Part last(strip.last_lanes);
@@ -28,6 +36,12 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   }
   // Otherwise the compiler folds the rows back into a base and offsets, and adds them up in the loop.
   NNACL_UNROLL for (int r = 0; r < kRows; ++r) asm("" : "+r"(a[r]));
+
+  if (strip.fetches_results) {
+    FetchTile<kRows, kVectors>(strip.c + row * strip.c_stride, strip.c_stride);
+    if (const Matrix& residual = strip.epilogue.residual; residual.data && residual.data != strip.c)
+      FetchTile<kRows, kVectors>(residual.data + row * residual.row_stride, residual.row_stride);
+  }
 
   const Element* b = strip.b;
   const auto add_products = [&](int64_t at) __attribute__((always_inline)) {

@@ -44,6 +44,8 @@ struct Strip {
   Unrolling unrolling;
   // Whether the depth offsets simply count.
   bool is_contiguous;
+  // Whether the results and the residual may lie beyond L2.
+  bool fetches_results;
 };
 
 // Where vector `v` of a row of the strip's weights lies.

@@ -23,18 +23,18 @@ QuantizedWeights::QuantizedWeights(const Call& call)
 
 void QuantizedWeights::Dequantize(int64_t n, float* row, int64_t stride) const {
   const MatrixReader elements(codes);
-  const bool is_float16 = codes.dtype() == DataType_Float16;
+  const bool is_float = k16BitFloats.contains(codes.dtype());
   for (int64_t start = 0, block = 0; start < depth; start += block_size, ++block) {
     const float scale = scales ? MatrixReader(*scales).Real(n, block) : 1;
     const int zero = ZeroPoint(n, block);
     for (int64_t k = start; k < std::min(start + block_size, depth); ++k)
-      row[k * stride] = (is_float16 ? elements.Real(n, k) : static_cast<float>(elements.Code(n, k) - zero)) * scale;
+      row[k * stride] = (is_float ? elements.Real(n, k) : static_cast<float>(elements.Code(n, k) - zero)) * scale;
   }
 }
 
 namespace {
 
-constexpr TypeSet kCodes = SetOf(DataType_UInt8, DataType_UInt4), kCompact = kCodes | DataType_Float16;
+constexpr TypeSet kCodes = SetOf(DataType_UInt8, DataType_UInt4), kCompact = kCodes | k16BitFloats;
 constexpr TypeSet kScaleTypes = SetOf(DataType_Float32, DataType_Float16);
 constexpr Operand kScales{"scales", kOptional | kPanels | kMultiplier, kScaleTypes};
 constexpr Operand kZeroPoints{"zero_points", kOptional | kPanels, DataType_UInt8};
@@ -49,7 +49,7 @@ Status CheckWeights(const Call& call) {
   if (const int64_t zero = call.Get(kZeroPoint); zero < 0 || zero > UINT8_MAX)
     return call.Fail("the zero point cannot be {}", zero);
   if (kCodes.contains(codes.dtype()) ? !weights.scales : weights.zero_points != nullptr)
-    return call.Fail("integer weights need scales, and float16 ones take no zero points");
+    return call.Fail("integer weights need scales, and float ones take no zero points");
   const Shape blocks{codes.dim(0), CeilDiv(weights.depth, weights.block_size)};
   for (const Tensor* parameters : {weights.scales, weights.zero_points}) {
     if (parameters && blocks != ShapeOf(*parameters))
@@ -74,7 +74,7 @@ Status DequantizePanels(const Call& call) {
 }
 
 NNACL_OPERATOR(WidenPanels, InferDequantizePanels, DequantizePanels,
-               .summary = "Turns float16 weights, or codes with a scale for each block of a row, into float32 panels.",
+               .summary = "Turns 16-bit floats, or codes with a scale for each block of a row, into float32 panels.",
                .types = kCompact, .inputs = {{"weight", kPanels}, kScales, kZeroPoints}, .outputs = {{"y", kLikeInput}},
                .attributes = {kScaleBlock, kZeroPoint}, .cycles = 4);
 

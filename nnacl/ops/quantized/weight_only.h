@@ -1,7 +1,7 @@
-// Weights [N, K...] that are stored in fewer bits than they are computed in. They are float16, or codes that stand for
+// Weights [N, K...] that are stored in fewer bits than they are computed in. They are 16-bit floats, or codes for
 //   (code - zero_points[n, k / block_size]) * scales[n, k / block_size]
 // A block size of 0 means a whole row, and without zero points the attribute zero_point serves for all.
-// Float16 may have scales too, and has no zero points.
+// Floats may have scales too, and have no zero points.
 #ifndef NNACL_OPS_QUANTIZED_WEIGHT_ONLY_H_
 #define NNACL_OPS_QUANTIZED_WEIGHT_ONLY_H_
 

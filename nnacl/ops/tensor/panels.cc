@@ -1,6 +1,7 @@
 // The packing of weights.
 #include "nnacl/ops/tensor/panels.h"
 
+#include <bit>
 #include <cstring>
 
 #include "nnacl/core/operator.h"
@@ -12,7 +13,9 @@ namespace nnacl {
 float MatrixReader::Real(int64_t n, int64_t k) const {
   const uint64_t index = PlaceOf(n, k).byte / size_;
   if (matrix_.dtype() == DataType_Float32) return matrix_.data<float>()[index];
-  return static_cast<float>(DecodeMinifloat(DataType_Float16, matrix_.data<uint16_t>()[index]));
+  const uint32_t bits = matrix_.data<uint16_t>()[index];
+  if (matrix_.dtype() == DataType_BFloat16) return std::bit_cast<float>(bits << 16);
+  return static_cast<float>(DecodeMinifloat(DataType_Float16, bits));
 }
 
 namespace {
@@ -45,7 +48,7 @@ Status PackPanels(const Call& call) {
   const MatrixReader layout(y);
   std::memset(y.data_, 0, ByteSize(y));
   for (int64_t n = 0; n < x.dim(0); ++n) {
-    if (x.dtype() == DataType_Float32 || x.dtype() == DataType_Float16) {
+    if (SizeOf(x.dtype()) > 1) {
       WithElementSize(x.dtype(), [&]<typename T>(T) {
         T* lane = y.data<T>() + MatrixOffset(Format_Panels, depth, n, 0);
         for (int64_t k = 0; k < depth; ++k) lane[k * kPanelWidth] = x.data<T>()[n * depth + k];

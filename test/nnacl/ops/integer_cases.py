@@ -119,7 +119,7 @@ case(
     [T(18, 40, panels=True), None, None, T(of=ROWS, dtype="int64")],
     lambda w, _: w[ROWS],
     types=AS_FLOATS,
-    only=("float16",),
+    only=("float16", "bfloat16"),
 )
 # A plan would widen smaller weights once, on the reference kernel.
 MANY, INPUT = 900, T(3, 40, dtype="float32")
@@ -129,7 +129,7 @@ case(
     lambda w, x: x @ w.T,
     build=lambda w, x: prim.FullConnection(x, prim.WidenPanels(w)),
     types=AS_FLOATS,
-    only=("float16",),
+    only=("float16", "bfloat16"),
 )
 case(
     "WidenPanels",
@@ -154,7 +154,7 @@ case(
     lambda w: w[ROWS],
     build=lambda w: prim.GatherWidened(prim.PackPanels(w), None, None, ROWS),
     types=AS_FLOATS,
-    only=("float16",),
+    only=("float16", "bfloat16"),
 )
 case(
     "PackPanels",

@@ -317,14 +317,15 @@ TEST_CASE("Products with blocks match the reference, and give the same bits on e
 }
 
 TEST_CASE("Weight-only quantised weights are widened as the reference does", "[kernels][integers]") {
-  CheckSeeds(16, " dequantize+gemm ", [](Net& net) {
+  CheckSeeds(32, " dequantize+gemm ", [](Net& net) {
     // The planner would widen fewer weights itself.
-    const int64_t columns = net.Draw(130, 160), depth = net.Draw(260, 300), rows = net.Pick({1, 3, 14});
+    const int64_t columns = net.Draw(130, 160), depth = net.Draw(260, 300),
+                  rows = net.OneIn(8) ? 260 : net.Pick({1, 3, 14});
     const RandomCodes codes(net, columns, depth, net.Pick({0, 16, 20, 32}));
-    const int32_t weight = net.OneIn(3)
-                               ? net.Add(PrimType_WidenPanels,
-                                         {net.Constant({columns, depth}, DataType_Float16, -0.1, 0.1, Format_Panels)})
-                               : net.Add(PrimType_WidenPanels, codes.operands, codes.settings);
+    const DataType floats = net.Pick({DataType_Float16, DataType_BFloat16});
+    const int32_t weight =
+        net.OneIn(2) ? net.Add(PrimType_WidenPanels, {net.Constant({columns, depth}, floats, -0.1, 0.1, Format_Panels)})
+                     : net.Add(PrimType_WidenPanels, codes.operands, codes.settings);
     Values outputs;
     for (int readers = net.Pick({1, 1, 2}); readers > 0; --readers) {
       outputs.push_back(net.Add(PrimType_FullConnection,

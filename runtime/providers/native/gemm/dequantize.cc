@@ -28,12 +28,18 @@ std::unique_ptr<Kernel> MakeDequantizeAndMultiply(const Step& weights_step, cons
   kernel->flops = 2 * static_cast<double>(y.count()) * static_cast<double>(x.dim(-1));
   // A few rows use each weight only once or twice, so a piece had better stay in L1.
   const int64_t room = rows <= 2 * int64_t{target.kernels->tile_rows} ? target.caches.l1 / 2 : target.caches.l2 / 8;
-  Driver& driver =
-      kernel->driver = {.epilogue = AddLayer(*kernel, layer),
-                        .rows = rows,
-                        .width = y.dim(-1),
-                        .piece_depth = RoundUp(room / kElementSize / Driver::kStripWidth, nnacl::kBlockRun)};
-  driver.weights = AddWeights(*kernel, nnacl::QuantizedWeights(weights_step.call()));
+  // A band of the input stays in L2, unless it is too low to repay the widening.
+  constexpr int64_t kMinBandRows = 256, kMaxGemvRows = 3;
+  const int64_t band_rows = std::max<int64_t>(target.caches.l2 / 2 / kElementSize / x.dim(-1), kMinBandRows);
+  const nnacl::QuantizedWeights weights(weights_step.call());
+  const int64_t pieces = CeilDiv(weights.depth * kElementSize * Driver::kStripWidth, room);
+  Driver& driver = kernel->driver = {.epilogue = AddLayer(*kernel, layer),
+                                     .rows = Partition(rows, CeilDiv(rows, band_rows)),
+                                     .width = y.dim(-1),
+                                     .piece_depth = rows <= kMaxGemvRows && !weights.scales
+                                                        ? 0
+                                                        : RoundUp(CeilDiv(weights.depth, pieces), nnacl::kBlockRun)};
+  driver.weights = AddWeights(*kernel, weights);
   kernel->Reserve(driver.piece_depth * Driver::kStripWidth + kPanelWidth);
   return kernel;
 }
@@ -48,7 +54,7 @@ std::unique_ptr<Kernel> BindDequantize(std::span<const Step> steps, const Target
   return MakeDequantizeWeights(weights_step, target);
 }
 
-LINNET_KERNEL(WidenPanels, nnacl::SetOf(DataType_Float16, DataType_UInt8, DataType_UInt4), Format_Panels,
+LINNET_KERNEL(WidenPanels, nnacl::k16BitFloats | nnacl::SetOf(DataType_UInt8, DataType_UInt4), Format_Panels,
               BindDequantize);
 
 }  // namespace

@@ -19,9 +19,10 @@ inline nnacl::QuantizedPanels AddWeights(DrivenKernel& kernel, const nnacl::Quan
   const auto stride = [](const Tensor* part) { return part ? nnacl::PanelBytes(*part) : 0; };
   const auto& [codes, scales, zero_points, depth, block_size, zero_point] = weights;
   kernel.AddOperands({&codes, scales, zero_points});
-  return {.type = codes.dtype() == DataType_Float16 ? Type::kFloat16
-                  : codes.dtype() == DataType_UInt8 ? Type::kInt8
-                                                    : Type::kInt4,
+  return {.type = codes.dtype() == DataType_Float16    ? Type::kFloat16
+                  : codes.dtype() == DataType_BFloat16 ? Type::kBFloat16
+                  : codes.dtype() == DataType_UInt8    ? Type::kInt8
+                                                       : Type::kInt4,
           .code_stride = stride(&codes),
           .scale_stride = stride(scales),
           .zero_point_stride = stride(zero_points),
