@@ -2,8 +2,6 @@
 #ifndef RUNTIME_DISPATCH_COST_MODEL_H_
 #define RUNTIME_DISPATCH_COST_MODEL_H_
 
-#include <algorithm>
-
 #include "nnacl/core/tensor.h"
 #include "nnacl/drivers/index.h"
 #include "runtime/dispatch/target.h"
@@ -12,16 +10,19 @@ namespace linnet {
 
 // Work is counted in cycles of one vector lane, as in Operator::cycles. A multiply-add is one.
 inline int ThreadsFor(double work, const Target& target) {
-  const double cycles = work / target.kernels->lanes;
-  return static_cast<int>(std::clamp<double>(cycles / target.cycles_per_thread, 1, target.threads));
+  const double shares = work / target.kernels->lanes / target.cycles_per_thread;
+  // A handover takes longer with each thread that contends for it, so n threads need n - 1 shares each.
+  int threads = 1;
+  while (threads < target.threads && shares >= (threads + 1) * threads) ++threads;
+  return threads;
 }
 
 inline int64_t MinTasks(int threads, const Target& target) {
   return threads == 1 ? 1 : threads * target.tasks_per_thread;
 }
 
-// Waking the workers and seeing them off again costs about as much as ten handovers.
-inline bool RepaysWaking(double shared_work, const Target& target) { return ThreadsFor(shared_work / 10, target) > 1; }
+// Waking the workers and seeing them off again costs about as much as sixty handovers.
+inline bool RepaysWaking(double shared_work, const Target& target) { return ThreadsFor(shared_work / 60, target) > 1; }
 
 using nnacl::drivers::Partition;
 

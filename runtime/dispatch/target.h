@@ -49,9 +49,9 @@ struct Target {
   // For a kernel that hands some runs over: the next provider.
   Provider* fallback = nullptr;
   PreparedConstants* prepared = nullptr;
-  // Handing over a task and hearing back moves a few cache lines between cores, and the task's operands follow them. A
-  // thread repays that with about 3 microseconds of work.
-  double cycles_per_thread = 12'000;
+  // Handing over a task and hearing back moves a few cache lines between cores. A second thread repays that with about
+  // half a microsecond of work, since a call that it leaves out moves its half of the operands too.
+  double cycles_per_thread = 2'000;
   // For `linnet compile`: whether only kernels with a driver are of use, and whether scratch memory costs more than
   // time.
   bool is_standalone = false, saves_memory = false;

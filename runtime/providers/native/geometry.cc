@@ -88,7 +88,10 @@ bool HasNarrowGroups(const Geometry& geometry, int lanes) {
 bool SharesOutChannels(const Geometry& geometry, bool multiplies, int64_t ways) {
   const bool few_rows = geometry.y.output < 4 * ways && geometry.y.output % ways != 0;
   const int64_t weights = geometry.taps() * geometry.group_channels() * geometry.out_channels;
-  const bool heavy_weights = multiplies && weights > geometry.pixels() * geometry.in_channels;
+  // With fewer, a thread's products do not hide the reading of all the weights.
+  constexpr int64_t kMinPixelsPerThread = 40;
+  const bool heavy_weights = multiplies && weights > geometry.pixels() * geometry.in_channels &&
+                             geometry.pixels() < kMinPixelsPerThread * ways;
   return (few_rows || heavy_weights) && geometry.out_channels >= ways * kPanelWidth;
 }
 

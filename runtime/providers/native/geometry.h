@@ -29,8 +29,8 @@ inline constexpr int64_t kPixelsToRepayWeights = 96;
 // Where memory counts, a band has just enough to repay a microkernel's call.
 inline constexpr int64_t kPixelsOfSmallBand = 48;
 
-// Whether that many threads had better share an image's output channels than its rows. They share out whichever is
-// larger, the weights or the input, and each reads all of the other.
+// Whether that many threads had better share an image's output channels than its rows. Rows stay on one core from layer
+// to layer, but each thread then reads all the weights.
 bool SharesOutChannels(const Geometry& geometry, bool multiplies, int64_t ways);
 
 // Of the direct algorithm.

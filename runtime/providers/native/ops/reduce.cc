@@ -33,6 +33,10 @@ std::vector<Pass> PlanPasses(const nnacl::Call& call) {
     // Chunks give threads something to share where there are few results, and keep long sums from drifting.
     constexpr int64_t kElementsPerChunk = 1 << 15, kMinRows = 256;
     pass.chunk = std::min(pass.length, std::max(kElementsPerChunk / pass.inner, kMinRows));
+    // In a mean over an image, equal shares leave the pixels on the cores that made them.
+    constexpr int64_t kShares = 4, kMinPixels = 96;
+    if (pass.inner >= kPanelWidth && pass.length >= kMinPixels && pass.length * pass.inner >= kElementsPerChunk / 2)
+      pass.chunk = CeilDiv(pass.length, RoundUp(pass.chunks(), kShares));
     runs[longest] = passes.emplace_back(pass).chunks();
   }
 }
