@@ -6,13 +6,15 @@
 
 namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
 
-// 3 x 3 and 5 x 5 with a stride of 1 or 2, and 7 x 7 with a stride of 1.
-inline bool FitsDepthwiseBand(const Layer& layer) {
+// 3 x 3 and 5 x 5 with a stride of 1 or 2, and 7 x 7 with a stride of 1. Only the widest vectors may be partial, since
+// others would pay a branch for each load.
+inline bool FitsDepthwiseBand(const Layer& layer, Index lanes) {
   const Geometry& geometry = layer.geometry;
   const WindowAxis &y = geometry.y, &x = geometry.x;
-  return layer.window == WindowKind::kDepthwise && geometry.groups == geometry.in_channels && x.kernel == y.kernel &&
-         x.stride == y.stride && x.dilation == 1 && y.dilation == 1 &&
-         (x.kernel == 3 || x.kernel == 5 ? x.stride <= 2 : x.kernel == 7 && x.stride == 1) && AllReachInput(x);
+  return (lanes == kPanel || geometry.in_channels % lanes == 0) && layer.window == WindowKind::kDepthwise &&
+         geometry.groups == geometry.in_channels && x.kernel == y.kernel && x.stride == y.stride && x.dilation == 1 &&
+         y.dilation == 1 && (x.kernel == 3 || x.kernel == 5 ? x.stride <= 2 : x.kernel == 7 && x.stride == 1) &&
+         AllReachInput(x);
 }
 
 struct WindowBand {
@@ -50,7 +52,7 @@ struct WindowBand {
       if (averages) scale(window.y, {&layer.shares[band.begin], 1, 0});
       return;
     }
-    if (frame.kernels.DepthwiseBand && FitsDepthwiseBand(layer) && !band.epilogue.residual.data) {
+    if (frame.kernels.DepthwiseBand && FitsDepthwiseBand(layer, frame.kernels.lanes) && !band.epilogue.residual.data) {
       for (Index row = FirstInput(y, band.begin), i = 0; i < InputsUnder(y, band.end - band.begin); ++row, ++i)
         rows[i] = row >= 0 && row < y.input ? band.input[row] + band.first_channel : nullptr;
       return frame.kernels.DepthwiseBand(window, band.end - band.begin);

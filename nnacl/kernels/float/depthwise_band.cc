@@ -30,7 +30,7 @@ template <int kSide, int kStride, int kRows, bool kIsInside>
   const Element* bias = window.epilogue.bias;
   const Panels panels = window.weights;
   for (int64_t c = 0; c < channels; c += kLanes) {
-    const Part part(channels - c);
+    const std::conditional_t<kLanes == kPanel, Part, Whole> part(channels - c);
     const Element* weights = ColumnOf(panels, c);
     const Vec start = bias ? Load(bias + c, part) : Vec{};
     Vec sums[kRows][kPixels];

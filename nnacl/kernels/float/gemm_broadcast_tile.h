@@ -7,6 +7,11 @@
 
 namespace nnacl::NNACL_TIER {
 
+inline bool GatesInRegisters(const Strip& strip) {
+  return Enabled(Variant::kActivations) && strip.epilogue.activation.kind == ActivationKind::kHardSwish &&
+         !strip.epilogue.slopes;
+}
+
 // The results of a tile, and its residual, take a few lines of each row, which no prefetcher foresees.
 template <int kRows, int kVectors>
 NNACL_INLINE void FetchTile(const Element* from, int64_t row_stride) {
@@ -66,9 +71,15 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
     }
   }
   for (; offset != end; ++offset) {
-    // So few rows are the only tile of their strip, and wait on memory alone. A narrow tile has no load to spare.
-    NNACL_UNROLL for (int panel = 0; panel < (kRows <= 2 ? kPanelsPerStrip : kVectors > 1); ++panel) {
-      __builtin_prefetch(reinterpret_cast<const Element*>(ahead) + panel * strip.panel_stride, 0, 2);
+    if constexpr (kRows <= 2) {
+      // So few rows are the only tile of their strip, and wait on memory alone. Their own panels are streams, which a
+      // core's prefetcher would leave at each page.
+      constexpr int64_t kStepsAhead = 16;
+      NNACL_UNROLL for (int v = 0; v < kVectors; v += kPanel / kLanes)
+          __builtin_prefetch(WeightVector(b, strip.panel_stride, v) + kStepsAhead * strip.b_stride);
+    } else if constexpr (kVectors > 1) {
+      // A narrow tile has no load to spare.
+      __builtin_prefetch(reinterpret_cast<const Element*>(ahead), 0, 2);
     }
     ahead += strip.ahead.step;
     add_products(*offset);
@@ -96,6 +107,12 @@ NNACL_INLINE void Tile(Strip& strip, int64_t row) {
     const Vec low = Splat(activation.alpha), high = Splat(activation.beta);
     NNACL_UNROLL for (auto& sums_of_row : sums) {
       NNACL_UNROLL for (Vec& sum : sums_of_row) sum = Clamp(sum, low, high);
+    }
+  }
+  if (GatesInRegisters(strip)) {
+    const Vec alpha = Splat(strip.epilogue.activation.alpha), beta = Splat(strip.epilogue.activation.beta);
+    NNACL_UNROLL for (auto& sums_of_row : sums) {
+      NNACL_UNROLL for (Vec& sum : sums_of_row) sum = HardSwish(sum, alpha, beta);
     }
   }
   if (strip.epilogue.slopes && !RunsAfterwards(strip.epilogue.activation)) {
@@ -145,7 +162,7 @@ void MultiplyStrip(Strip& strip, int64_t rows) {
   constexpr int64_t kRows = TileRows(kVectors);
   // A tile of a few rows cannot hide the latency of its sums, so the last two share what is left.
   const int64_t whole = rows % kRows == 0 ? rows : Max(rows / kRows - 1, 0) * kRows;
-  const bool activates_afterwards = RunsAfterwards(strip.epilogue.activation);
+  const bool activates_afterwards = RunsAfterwards(strip.epilogue.activation) && !GatesInRegisters(strip);
   const int64_t batch = activates_afterwards ? 4 * kRows : whole;
   for (int64_t row = 0; row < whole; row += batch) {
     WholeTiles<kVectors>(strip, row, Min(row + batch, whole));

@@ -8,10 +8,13 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
+// The sums share 16 registers with a row of taps and an input, unless there are 32.
+constexpr int StemTilePixels(int width) { return kLanes == kPanel ? 16 : 15 - width; }
+
 // With kIsInside, the tile is whole and none of its columns is padding.
 template <int kWidth, int kStride, int kPixelStride, bool kIsInside>
 [[gnu::noinline]] void StemTile(const WindowArgs& window, int64_t channel_stride, int64_t x) {
-  constexpr int kPixels = kLanes, kColumns = (kPixels - 1) * kStride + kWidth;
+  constexpr int kPixels = StemTilePixels(kWidth), kColumns = (kPixels - 1) * kStride + kWidth;
   const int64_t channels = window.group, filters = window.y.columns, y_stride = window.y.row_stride,
                 count = Min(window.y.rows - x, kPixels), left = window.first_pixel + x * kStride;
   uint64_t columns = ColumnsWithin(left, (count - 1) * kStride + kWidth, window.input_width);
@@ -55,8 +58,8 @@ template <int kWidth, int kStride, int kPixelStride, bool kIsInside>
 
 template <int kWidth, int kStride, int kPixelStride>
 void StemTiles(const WindowArgs& window, int64_t channel_stride) {
-  for (int64_t x = 0; x < window.y.rows; x += kLanes) {
-    if (IsTileInside(window, x, kLanes)) {
+  for (int64_t x = 0; x < window.y.rows; x += StemTilePixels(kWidth)) {
+    if (IsTileInside(window, x, StemTilePixels(kWidth))) {
       StemTile<kWidth, kStride, kPixelStride, true>(window, channel_stride, x);
     } else {
       StemTile<kWidth, kStride, kPixelStride, false>(window, channel_stride, x);

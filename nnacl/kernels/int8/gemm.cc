@@ -2,7 +2,8 @@
 //
 //   for each strip of columns               its weights stay in cache
 //     for each batch of rows                its sums stay in L1, and are then requantised together
-//       for each tile of rows, and each step of the depth
+//       for each tile of rows             or in registers, if the strip is whole and there is nothing to add
+//         for each step of the depth
 //
 // Sums are exact in any order, so each strip sorts its depth into steps of 8, where those are faster, and of 4.
 #include "nnacl/kernels/int8/gemm.h"
@@ -40,6 +41,9 @@ struct Strip {
   const Offsets *steps, *short_steps, *end;
   // The tiles share the work of fetching the next strip, by this much for each 4 of the depth.
   uintptr_t ahead, advance;
+  // For tiles that requantise their own sums: the first result, and a scale and a bias for each column.
+  uint8_t* y;
+  Vec scales[kTileVectors], biases[kTileVectors];
 };
 
 NNACL_INLINE Bits WeightsAt(const int8_t* b, int64_t panel_stride, int v) {
@@ -91,6 +95,20 @@ NNACL_INLINE void AddEight([[maybe_unused]] Tile<kRows, kVectors>& sums, [[maybe
 #endif
 }
 
+template <int kRows>
+NNACL_INLINE void RequantizeTile(const Strip& strip, const Tile<kRows, kTileVectors>& sums, int64_t row) {
+  const Bounds bounds(strip.gemm.rescale.activation);
+  const int32_t zero_point = strip.gemm.rescale.zero_point;
+  const int64_t stride = strip.gemm.y.row_stride;
+  uint8_t* y = strip.y + row * stride;
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r, y += stride) {
+    Vec values[kTileVectors];
+    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) values[v] =
+        bounds.Apply(ToFloats(sums[r][v]) * strip.scales[v] + strip.biases[v]);
+    StoreRounded(y, values, zero_point, kStripWidth);
+  }
+}
+
 // Does as many whole tiles as there are from `row` up to `end`, and returns the next row.
 template <bool kNarrow, int kVectors, int kRows>
 [[gnu::noinline]] int64_t Tiles(Strip& strip, int64_t row, int64_t end, uint32_t*& results) {
@@ -120,6 +138,12 @@ template <bool kNarrow, int kVectors, int kRows>
     for (; step != strip.end; ++step) {
       fetch_ahead();
       AddFour<kNarrow>(sums, a, step->a, strip.b + step->b, panel_stride);
+    }
+    if constexpr (kVectors == kTileVectors) {
+      if (strip.y) {
+        RequantizeTile<kRows>(strip, sums, row);
+        continue;
+      }
     }
     uint32_t* to = results;
     results += kRows * kSumsPitch;
@@ -172,8 +196,10 @@ NNACL_INLINE void AllTiles(Strip& strip, int64_t row, int64_t end, uint32_t* res
     if (strip.gemm.row_offsets && strip.gemm.run_length % (3 * 4) == 0)
       row = SlidingTiles<kRows>(strip, row, end, results);
   }
-  if (row + kRows <= end) row = Tiles<kNarrow, kVectors, kRows>(strip, row, end, results);
-  if constexpr (kRows > 1) AllTiles<kNarrow, kVectors, (kRows > 4 ? 4 : kRows / 2)>(strip, row, end, results);
+  // A last row by itself would wait for its own sums, so a whole tile is left to share with it.
+  const int64_t stop = kRows > 4 && (end - row) % kRows == 1 ? end - 2 : end;
+  if (row + kRows <= stop) row = Tiles<kNarrow, kVectors, kRows>(strip, row, stop, results);
+  if constexpr (kRows > 1) AllTiles<kNarrow, kVectors, (kRows > 4 ? 4 : kRows - 1)>(strip, row, end, results);
 }
 
 template <bool kNarrow, int kVectors = kTileVectors>
@@ -211,13 +237,30 @@ void ListSteps(Strip& strip, int64_t left, int64_t right, bool takes_eight) {
   strip.end = eights + (room - fours);
 }
 
+// Whether a sum is only scaled, biased and clamped to a byte.
+bool IsPlain(const Int8GemmArgs& gemm) {
+  const Rescale& rescale = gemm.rescale;
+  return gemm.y.type == Results::Type::kInt8 && !rescale.weight_zero_points && rescale.step == 0 &&
+         !rescale.byte_residual && !rescale.residual;
+}
+
+// For a whole strip, from that column of the results on.
+void ReadRescale(Strip& strip, int64_t column) {
+  const Rescale& rescale = strip.gemm.rescale;
+  strip.y = static_cast<uint8_t*>(strip.gemm.y.data) + column;
+  for (int v = 0; v < kTileVectors; ++v, column += kLanes) {
+    strip.scales[v] = Load(rescale.scales + column) * rescale.input_scale;
+    strip.biases[v] = rescale.bias ? Load(rescale.bias + column) : Vec{};
+  }
+}
+
 template <bool kNarrow>
 void MultiplyStrips(const Int8GemmArgs& gemm) {
   const int64_t rows = gemm.y.rows, first = gemm.b.first_column, last = first + gemm.y.columns;
   const int64_t tiles = (rows + RowsPerTile(kTileVectors) - 1) / RowsPerTile(kTileVectors);
   constexpr int64_t kPanelsPerStrip = (kStripWidth + kPanel - 1) / kPanel;
   const Bits shift = SplatBits(Int8Dot<kNarrow>::kOrigin - gemm.rescale.input_zero_point);
-  alignas(64) uint32_t starts[kStripWidth], sums[kRowsPerBatch * kSumsPitch];
+  alignas(64) uint32_t starts[kStripWidth], sums[(kRowsPerBatch + 1) * kSumsPitch];
   Strip strip{
       .gemm = gemm,
       .starts = starts,
@@ -233,12 +276,14 @@ void MultiplyStrips(const Int8GemmArgs& gemm) {
       StoreBits(starts + (n - left), LoadBits(gemm.column_sums + n) * shift);
     strip.b = gemm.b.data + left / kPanel * gemm.b.panel_stride + left % kPanel * 4;
     strip.ahead = reinterpret_cast<uintptr_t>(strip.b) + kPanelsPerStrip * gemm.b.panel_stride;
-    for (int64_t row = 0; row < rows; row += kRowsPerBatch) {
-      const NNACL_BASE_TIER::Sums batch{sums + (begin - left), row, Min(kRowsPerBatch, rows - row), begin - first,
-                                        right - begin};
+    strip.y = nullptr;
+    if (IsPlain(gemm) && right - begin == kStripWidth) ReadRescale(strip, begin - first);
+    for (int64_t row = 0, count = 0; row < rows; row += count) {
+      count = rows - row <= kRowsPerBatch + 1 ? rows - row : kRowsPerBatch;
+      const NNACL_BASE_TIER::Sums batch{sums + (begin - left), row, count, begin - first, right - begin};
       FetchResults(gemm, batch);
-      Sum<kNarrow>(strip, right - left, row, row + batch.rows, sums);
-      Requantize(gemm, batch);
+      Sum<kNarrow>(strip, right - left, row, row + count, sums);
+      if (!strip.y) Requantize(gemm, batch);
     }
   }
 }
@@ -247,10 +292,7 @@ void MultiplyStrips(const Int8GemmArgs& gemm) {
 // than the products do.
 bool IsSmallGemv(const Int8GemmArgs& gemm) {
   constexpr int64_t kMaxWeights = 128 << 10;
-  const Rescale& rescale = gemm.rescale;
-  const bool is_plain = gemm.y.type == Results::Type::kInt8 && !rescale.weight_zero_points && rescale.step == 0 &&
-                        !rescale.byte_residual && !rescale.residual;
-  return Int8Dot<false>::kPasses == 1 && is_plain && gemm.y.rows == 1 && gemm.runs == 1 &&
+  return Int8Dot<false>::kPasses == 1 && IsPlain(gemm) && gemm.y.rows == 1 && gemm.runs == 1 &&
          gemm.b.first_column % kStripWidth == 0 && gemm.y.columns % kStripWidth == 0 &&
          gemm.y.columns * gemm.run_length <= kMaxWeights;
 }

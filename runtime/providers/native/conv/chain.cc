@@ -44,7 +44,10 @@ class Chain final : public Driven<drivers::Chain> {
       // Neighbouring parts both compute the rows where their windows overlap, so there are as few as can be.
       driver.rows = Partition(height, ways);
     } else {
-      if (last.multiplies) band_rows = std::max(band_rows, CeilDiv(kPixelsToRepayWeights, geometry.x.output));
+      // A window by itself keeps nothing in cache for the next band, and its tiles take several rows.
+      constexpr int64_t kMinWindowRows = 12;
+      band_rows =
+          std::max(band_rows, last.multiplies ? CeilDiv(kPixelsToRepayWeights, geometry.x.output) : kMinWindowRows);
       if (target.saves_memory) band_rows = CeilDiv(kPixelsOfSmallBand / kElementSize, geometry.x.output);
       if (SharesOutChannels(geometry, last.multiplies, ways)) channel_parts = ways;
       driver.rows = Partition(height, RoundUp(CeilDiv(height, band_rows), ways / channel_parts));

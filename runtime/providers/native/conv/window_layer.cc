@@ -23,7 +23,7 @@ int64_t PrepareWindow(const Step& step, DrivenKernel& kernel, drivers::Layer& la
     layer.shares = shares;
   }
   const int64_t rows =
-      drivers::FitsDepthwiseBand(layer) ? InputsUnder(y, layer.band_rows) : std::min(y.kernel, y.input);
+      drivers::FitsDepthwiseBand(layer, kPanelWidth) ? InputsUnder(y, layer.band_rows) : std::min(y.kernel, y.input);
   return rows * kPointerSize / kElementSize;
 }
 
