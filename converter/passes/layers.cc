@@ -64,6 +64,57 @@ Value UnfoldAsConv(const Node& node) {
   return y.dim(1) == taps.dim(4) && y.dim(2) == taps.dim(5) && y.shape() == node.output().shape() ? y : Value();
 }
 
+// Which pixel of each 2 x 2 block of `image` [N, C, H, W] two slices have picked, in row-major order.
+std::optional<int64_t> PhaseOf(Value part, Value& image) {
+  int64_t phase = 0, axes = 0;
+  for (int slices = 0; slices < 2; ++slices) {
+    const std::optional<Cut> cut = CutOf(part);
+    if (!cut || cut->axis < 2 || cut->range.step != 2 || cut->range.first > 1 ||
+        cut->source.dim(cut->axis) != 2 * cut->range.count)
+      return std::nullopt;
+    phase += cut->range.first * (cut->axis == 2 ? 2 : 1);
+    axes += cut->axis;
+    part = cut->source;
+  }
+  if (axes != 2 + 3 || (image && image != part)) return std::nullopt;
+  image = part;
+  return phase;
+}
+
+// YOLO's Focus layer stacks the four pixels of each block as channels, and convolves those. That is one convolution of
+// twice the size and stride.
+Value FocusAsConv(const Node& node) {
+  if (node.type != PrimType_Conv2DFusion || node.output().rank() != 4 || node.Get(nnacl::kGroups) != 1) return {};
+  const Node* channels_last = MadeBy(node.input(0), PrimType_Transpose);
+  const Node* stack = channels_last ? MadeBy(channels_last->input(0), PrimType_Concat) : nullptr;
+  const Value& weight = node.input(nnacl::kLayerWeight);
+  if (!stack || stack->inputs().size() != 4 || stack->output().axis(stack->Get(nnacl::kAxis)) != 1 ||
+      PermOf(*channels_last) != Integers{0, 2, 3, 1} || !weight.is_constant() ||
+      node.Get(nnacl::kPadMode) != nnacl::PadMode::kExplicit ||
+      WindowList(node, nnacl::kDilations, 2, 1) != Integers{1, 1})
+    return {};
+  Value image;
+  Integers parts(4, -1);
+  for (int64_t i = 0; i < 4; ++i) {
+    const std::optional<int64_t> phase = PhaseOf(stack->input(i), image);
+    if (!phase || std::exchange(parts[*phase], i) >= 0) return {};
+  }
+  const Integers shape = weight.static_shape().value_or(Integers(4));
+  const int64_t filters = shape[0], height = shape[1], width = shape[2], channels = shape[3] / 4;
+  if (image.dim(1) != channels || shape[3] % 4 != 0) return {};
+  const Value phases = Gather(Reshaped(weight, {filters, height, width, 4, channels}), Constant(parts), 3);
+  const Value taps = Transpose(Reshaped(phases, {filters, height, width, 2, 2, channels}), {0, 1, 3, 2, 4, 5});
+  const auto doubled = [](Integers sizes) {
+    for (int64_t& size : sizes) size *= 2;
+    return sizes;
+  };
+  return RebuildWith(
+      node,
+      {{0, ChannelsLast(image)}, {nnacl::kLayerWeight, Reshaped(taps, {filters, 2 * height, 2 * width, channels})}},
+      {{nnacl::kStrides, doubled(WindowList(node, nnacl::kStrides, 2, 1))},
+       {nnacl::kPads, doubled(WindowList(node, nnacl::kPads, 4, 0))}});
+}
+
 // One filter, as for a mask, would leave all lanes but one idle. Filtering each channel by itself fills them.
 Value FilterThenAdd(const Node& node) {
   if (node.type != PrimType_Conv2DFusion || node.Get(nnacl::kGroups) != 1) return {};
@@ -132,6 +183,8 @@ void SpreadSingleFilters(Graph& graph) { Rewrite(graph, {FilterThenAdd}); }
 
 void SimplifyWindows(Graph& graph) { Rewrite(graph, {RepeatForFilters, PoolRowsFirst}); }
 
-void ChooseLayers(Graph& graph) { Rewrite(graph, {ProductWithConstant, TransposedConvAsConv, UnfoldAsConv}); }
+void ChooseLayers(Graph& graph) {
+  Rewrite(graph, {ProductWithConstant, TransposedConvAsConv, UnfoldAsConv, FocusAsConv});
+}
 
 }  // namespace linnet::converter

@@ -76,6 +76,8 @@ void ChooseLayers(Graph& graph);
 void FusePadding(Graph& graph);
 // Folds constant scales and shifts, such as batch norms and biases, into the weights before them.
 void FoldScales(Graph& graph);
+// Folds into a layer's weights what comes before it: a scale and a shift, or a one-hot encoding.
+void FoldLayerInputs(Graph& graph);
 // Swaps a pointwise convolution with an upsampling before it or an average after it, so that it has fewer pixels.
 void MixAtLowResolution(Graph& graph);
 // Makes one layer of several with the same input: projections for attention, a gated unit's halves, narrow heads.

@@ -43,6 +43,7 @@ constexpr Pass kPipeline[] = {
     {"mix at low resolution", MixAtLowResolution},
     {"merge siblings", MergeSiblings},
     kEpilogues,
+    {"fold layer inputs", FoldLayerInputs},
     {"spread single filters", SpreadSingleFilters},
     {"split volumes", SplitVolumes},
     {"spread as patches", SpreadAsPatches},
