@@ -39,7 +39,7 @@ class GemmBand {
     const WindowAxis& x = geometry_.x;
     const Index pixel = geometry_.strides.pixel;
     return (pixel == 1 || pixel == 3) && geometry_.in_channels <= 4 && geometry_.groups == 1 &&
-           geometry_.out_channels <= 3 * kPanel && geometry_.y.kernel <= kMaxStemHeight && x.dilation == 1 &&
+           geometry_.out_channels <= 4 * kPanel && geometry_.y.kernel <= kMaxStemHeight && x.dilation == 1 &&
            x.output >= kPanel && (x.kernel == 3 ? x.stride <= 2 : x.kernel == 5 && x.stride == 2) && AllReachInput(x);
   }
 

@@ -233,7 +233,7 @@ TEST_CASE("Square depthwise windows match the reference", "[kernels][float16]") 
 
 TEST_CASE("First layers on planes and on pixels match the reference", "[kernels][float16]") {
   CheckSeedsInEachPrecision(120, " conv ", [](Net& net) {
-    return SquareConvolution(net, net.Pick({3, 3, 5}), 1, net.Pick({1, 3, 3, 4}), net.Draw(2, 48), net.OneIn(2));
+    return SquareConvolution(net, net.Pick({3, 3, 5}), 1, net.Pick({1, 3, 3, 4}), net.Draw(2, 70), net.OneIn(2));
   });
 }
 

@@ -39,9 +39,9 @@ struct KeepingMax {
 // Long sums go in chunks, so that no partial sum grows large enough to swallow its terms.
 inline constexpr int64_t kTermsPerChunk = 512;
 
-// Combines `term(index, part)` over the vectors of `count` floats, and leaves the result in every lane.
+// Combines `term(index, part)` over the vectors of `count` floats, lane by lane.
 template <typename Combine, typename Term>
-NNACL_INLINE Vec Fold(int64_t count, const Term& term) {
+NNACL_INLINE Vec FoldInLanes(int64_t count, const Term& term) {
   constexpr Combine kCombine;
   constexpr int kChains = 4;
   constexpr int64_t kStep = kChains * kLanes;
@@ -57,7 +57,24 @@ NNACL_INLINE Vec Fold(int64_t count, const Term& term) {
   }
   for (; index + kLanes <= count; index += kLanes) total = kCombine(total, term(index, Whole{}));
   if (const Part part(count - index); index < count) total = kCombine(total, Keep(term(index, part), part, start));
-  return AcrossLanes(total, kCombine);
+  return total;
+}
+
+// The same across the lanes too. It leaves the result in each.
+template <typename Combine, typename Term>
+NNACL_INLINE Vec Fold(int64_t count, const Term& term) {
+  return AcrossLanes(FoldInLanes<Combine>(count, term), Combine{});
+}
+
+// Lane i gets the sum of the lanes of rows[i], in the same order for each.
+template <int kDistance = kLanes / 2>
+NNACL_INLINE Vec SumOfEach(Vec (&rows)[kLanes]) {
+  NNACL_UNROLL for (int i = 0; i < kDistance; ++i) {
+    SwapCorners<kDistance>(rows[i], rows[i + kDistance], kEachLane);
+    rows[i] += rows[i + kDistance];
+  }
+  if constexpr (kDistance > 1) return SumOfEach<kDistance / 2>(rows);
+  return rows[0];
 }
 
 // One vector of columns. Its rows take turns among a few chains, so that none waits for the one before.

@@ -22,6 +22,9 @@ NNACL_INLINE void WithCombine(Reduction reduction, const Visit& visit) {
   // clang-format on
 }
 
+// Elements that stay there from one pass to the next.
+constexpr int64_t kNormalizedInL1 = 4096;
+
 }  // namespace
 
 void ReduceEachRow(Reduction reduction, const Matrix& x, int64_t rows, int64_t columns, float scale, Element* y) {
@@ -64,33 +67,31 @@ void ReduceEachColumn(Reduction reduction, const Matrix& x, int64_t rows, int64_
 void Normalize(const Matrix& x, const Block& y, const Element* scale, const Element* bias, float epsilon, bool centre) {
   const int64_t columns = y.columns;
   const auto count = static_cast<float>(columns);
-  // Each pass over a short row waits for the one before it, so a few rows go through each pass together.
-  constexpr int64_t kMaxRows = 8;
-  const int64_t batch = columns < 1024 ? kMaxRows : 1;
+  // A few short rows go through each pass together, and have a lane each for their statistics.
+  const int64_t batch = Min(kLanes, Max(kNormalizedInL1 / columns, 1));
   for (int64_t first = 0; first < y.rows; first += batch) {
     const int64_t rows = Min(batch, y.rows - first);
     const Matrix band{x.data + first * x.row_stride, x.row_stride};
-    float means[kMaxRows]{}, gains[kMaxRows], shifts[kMaxRows]{};
-    for (int64_t row = 0; centre && row < rows; ++row) {
-      const Element* from = band.data + row * band.row_stride;
-      means[row] = Fold<Adding>(columns, [&](int64_t i, auto part) { return Load(from + i, part); })[0];
-    }
-    for (int64_t row = 0; row < rows; ++row) {
-      const Element* from = band.data + row * band.row_stride;
-      const float mean = means[row] /= count;
-      const Vec squares = Fold<Adding>(columns, [&](int64_t i, auto part) {
-        const Vec offset = Load(from + i, part) - mean;
-        return offset * offset;
-      });
-      float variance = squares[0] / count;
-      // Far from zero, what rounding has taken from the mean is a noticeable share of the deviation.
-      if (mean * mean > 64 * variance) {
-        shifts[row] =
-            -Fold<Adding>(columns, [&](int64_t i, auto part) { return Load(from + i, part) - mean; })[0] / count;
-        variance = __builtin_fmaxf(variance - shifts[row] * shifts[row], 0);
+    float means[kLanes]{}, gains[kLanes], shifts[kLanes]{};
+    const auto mean_of_each_row = [&](auto term) __attribute__((always_inline)) {
+      Vec sums[kLanes]{};
+      for (int64_t row = 0; row < rows; ++row) {
+        const Element* from = band.data + row * band.row_stride;
+        const float mean = means[row];
+        sums[row] =
+            FoldInLanes<Adding>(columns, [&](int64_t i, auto part) { return term(Load(from + i, part) - mean); });
       }
-      gains[row] = 1 / __builtin_sqrtf(variance + epsilon);
+      return SumOfEach(sums) / count;
+    };
+    if (centre) Store(means, mean_of_each_row(AsItIs{}));
+    Vec variance = mean_of_each_row([](Vec offset) { return offset * offset; });
+    // Far from zero, what rounding has taken from the mean is a noticeable share of the deviation.
+    if (const auto is_far = Load(means) * Load(means) > 64 * variance; MaskOfLanes(is_far, kEachLane) != 0) {
+      const Vec shift = is_far ? -mean_of_each_row(AsItIs{}) : Vec{};
+      variance = Max(Vec{}, variance - shift * shift);
+      Store(shifts, shift);
     }
+    Store(gains, 1 / Sqrt(variance + epsilon));
     for (int64_t row = 0; row < rows; ++row) {
       const Element* from = band.data + row * band.row_stride;
       const float mean = means[row], gain = gains[row], shift = shifts[row] * gain;

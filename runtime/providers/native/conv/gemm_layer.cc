@@ -15,7 +15,10 @@ int64_t PrepareGemm(const Step& /*step*/, DrivenKernel& kernel, drivers::Layer& 
   layer.right_pad = std::max<int64_t>(InputsUnder(x, x.output) - x.pad_begin - x.input, 0);
   const bool pads_rows = y.pad_begin > 0 || InputsUnder(y, y.output) > y.input,
              pads_columns = x.pad_begin + layer.right_pad > 0;
-  const bool from_ring = layer.ring_rows > 0, copies = from_ring || pads_rows || pads_columns;
+  // Planes that lie whole pages apart evict each other's lines from L1, as the tile takes turns among them.
+  constexpr int64_t kPageElements = 4096 / kElementSize;
+  const bool collides = channels > 1 && strides.channel % kPageElements == 0;
+  const bool from_ring = layer.ring_rows > 0, copies = from_ring || pads_rows || pads_columns || collides;
   // A planar image stays planar, since whole lines copy faster than a few channels interleave.
   const int64_t width = x.pad_begin + x.input + layer.right_pad;
   layer.is_planar = strides.channel != 1 && width > channels;
