@@ -164,6 +164,31 @@ Value ReshapeLater(const Node& node) {
   return {};
 }
 
+// Lets layers whose channels are joined meet the batch norm and the activation after the join, as in MixNet and CSPNet.
+Value JoinLater(const Node& node) {
+  const bool is_binary = node.type == PrimType_AddFusion || node.type == PrimType_MulFusion;
+  if (!is_binary && node.type != PrimType_Activation) return {};
+  const Value& joined = node.input(0);
+  const Node* concat = HasOneUse(joined) ? MadeBy(joined, PrimType_Concat) : nullptr;
+  const auto is_open = [&](const Value& part) {
+    return OpenLinearLayer(part) && part.static_dim(-1) && !(is_binary && part->producer->input(nnacl::kLayerResidual));
+  };
+  if (!concat || joined.shape() != node.output().shape() ||
+      joined.axis(concat->Get(nnacl::kAxis)) != joined.rank() - 1 || !std::ranges::all_of(concat->inputs(), is_open))
+    return {};
+  const Value operand = is_binary ? PerChannel(node.input(1), {joined.dim(-1)}) : Value();
+  if (is_binary && !operand) return {};
+  Values parts;
+  int64_t first = 0;
+  for (const Value& part : concat->inputs()) {
+    const int64_t end = first + part.dim(-1).value();
+    parts.push_back(is_binary ? RebuildWith(node, {{0, part}, {1, Slice(operand, {first}, {end})}})
+                              : RebuildWith(node, {{0, part}}));
+    first = end;
+  }
+  return Concat(parts, joined.rank() - 1);
+}
+
 Value AbsorbActivation(const Node& node) {
   if (node.type != PrimType_Activation || !HasOneUse(node.input(0))) return {};
   const Node& before = *node.input(0)->producer;
@@ -215,6 +240,7 @@ void FoldScales(Graph& graph) {
                      {layer + c, [&](const Match& m) { return Shift(m.node(layer), m[c]); }},
                      {layer - c, [&](const Match& m) { return Shift(m.node(layer), -m[c]); }},
                      ReshapeLater,
+                     JoinLater,
                  });
 }
 

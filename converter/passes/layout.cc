@@ -18,12 +18,29 @@ bool IsBroadcast(const Value& operand, const Value& y) {
   return operand.rank() < y.rank() || std::ranges::count(operand.shape(), 1) > std::ranges::count(y.shape(), 1);
 }
 
+// A float Resize that gives several elements for each, so that its operand is the cheaper one to copy.
+bool Enlarges(const Node& node) {
+  if (node.type != PrimType_Resize || node.output().dtype() != DataType_Float32) return false;
+  // Integers are resized only with their channels last.
+  const Value& x = node.input(0);
+  if (MadeBy(IsTransposed(x) ? x->producer->input(0) : x, PrimType_Dequantize)) return false;
+  constexpr int64_t kMinGrowth = 4;
+  int64_t before = 1, after = 1;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (x.dim(axis) == node.output().dim(axis)) continue;
+    if (!x.static_dim(axis) || !node.output().static_dim(axis)) return false;
+    before *= x.dim(axis).value();
+    after *= node.output().dim(axis).value();
+  }
+  return after / kMinGrowth >= before;
+}
+
 // The copies that working in `order` takes, counted in tensors of the result's size.
 double CostOf(const Node& node, const Integers& order, const std::vector<Integers>& wanted) {
   // A broadcast operand is small. Concat copies its parts anyway, if more slowly from another order.
   constexpr double kSlight = 0.125;
   const Value& y = node.output();
-  const double each = node.type == PrimType_Concat ? kSlight / DataCount(node) : 1;
+  const double each = node.type == PrimType_Concat || Enlarges(node) ? kSlight / DataCount(node) : 1;
   double cost = 0;
   for (const Value& x : std::span(node.inputs()).first(DataCount(node))) {
     if (!x || x.is_constant() || x.rank() != std::ssize(order) || SameLayout(x.shape(), StoredOrder(x), order))
@@ -47,8 +64,9 @@ Integers ChooseOrder(const Node& node) {
   }
   if (candidates.empty() && node.type != PrimType_Concat) return {};
   candidates.push_back(Iota(rank));
-  // With one operand there is nothing to reconcile, and a copy can as well come later.
-  const std::vector<Integers> wanted = DataCount(node) > 1 ? WantedOrders(node.output()) : std::vector<Integers>();
+  // With one operand there is nothing to reconcile, and a copy that is no larger can as well come later.
+  const std::vector<Integers> wanted =
+      DataCount(node) > 1 || Enlarges(node) ? WantedOrders(node.output()) : std::vector<Integers>();
   candidates.insert(candidates.end(), wanted.begin(), wanted.end());
   std::erase_if(candidates, [&](const Integers& order) { return !WorksInOrder(node, order); });
   if (candidates.empty()) return {};

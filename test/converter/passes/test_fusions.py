@@ -360,3 +360,14 @@ def test_a_pointwise_convolution_takes_in_its_prelu_and_the_zeros_after_its_resi
     assert (
         " ".join(step for step in steps(block, (2, 4, 5, 6)).split() if step not in ("Conv2D", "Transpose")) == others
     )
+
+
+@pytest.mark.parametrize("other", ["layer", "input"])
+def test_a_batch_norm_after_a_join_goes_into_the_parts_if_all_are_layers(other):
+    def function(x):
+        parts = conv(x, 4, 16), conv(x, 4, 20, 5, seed=1) if other == "layer" else op.Tile(x, [1, 5, 1, 1])
+        statistics = *(noise(36, seed=seed) for seed in range(3)), noise(36) ** 2 + 1
+        return op.LeakyRelu(op.BatchNormalization(op.Concat(*parts, axis=1), *statistics))
+
+    found = steps(channels_last(function), (2, 5, 6, 4), varying=[0, 1])
+    assert (found == "Conv2D Conv2D Concat") == (other == "layer")

@@ -136,3 +136,11 @@ def test_random_chains_of_views_keep_their_meaning(seed):
         return op.Abs(x)
 
     assert "Abs" in steps(model, start, varying=rng.choice(4, seed % 3))
+
+
+@pytest.mark.parametrize(("scale", "expected"), [(4.0, "Conv2D Transpose Resize"), (0.5, "Conv2D Resize Transpose")])
+def test_the_last_resize_copies_the_smaller_of_its_two_images(scale, expected):
+    def function(x):
+        return op.Resize(conv(x.transpose(0, 3, 1, 2), 4, 5), None, np.float32([1, 1, scale, scale]), mode="linear")
+
+    assert steps(function, (2, 6, 8, 4), varying=[0]) == expected
