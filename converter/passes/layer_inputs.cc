@@ -29,8 +29,8 @@ bool HasPlainParameters(const Node& layer) {
   return IsPlainWeight(layer.input(nnacl::kLayerWeight)) && (!bias || IsPlainWeight(bias));
 }
 
-// layer(activation(x) * scale + shift), as in PP-LCNet. Padding would not be shifted, so the layer has none. Both
-// numbers are moderate, and an activation has rounded already, so folding them loses nothing that the model had.
+// layer(activation(x) * scale + shift), as in PP-LCNet. Padding would not be shifted, so the layer has none. Where
+// the shift cancels the product, folding it costs the sum its low bits, so it must be small beside the scale and 1.
 Value AbsorbAffine(const Node& node) {
   if ((node.type != PrimType_FullConnection && !IsPointwise(node)) || !HasPlainParameters(node)) return {};
   const Pattern scale = AnyNumber(), shift = AnyNumber();
@@ -42,7 +42,7 @@ Value AbsorbAffine(const Node& node) {
     constexpr double kModerate = 1 << 10;
     const double gain = std::abs(m.number(scale));
     if (!HasOneUse(node.input(0)) || !HasOneUse(m[product]) || m[x].shape() != node.input(0).shape() ||
-        gain < 1 / kModerate || gain > kModerate || std::abs(m.number(shift)) > 8 * gain)
+        gain < 1 / kModerate || gain > kModerate || std::abs(m.number(shift)) > 8 * std::min(gain, 0.5))
       return Value();
     const Value &weight = node.input(nnacl::kLayerWeight), &bias = node.input(nnacl::kLayerBias);
     const Value scaled = weight * m.number(scale),

@@ -6,6 +6,7 @@
 #include "nnacl/core/strided.h"
 #include "nnacl/ops/tensor/panels.h"
 #include "runtime/schedule/schedule.h"
+#include "runtime/schedule/step_call.h"
 
 namespace linnet {
 namespace {
@@ -128,7 +129,7 @@ class StepLister {
     } else if (is_known) {
       return Evaluate(step);
     } else {
-      MakeContiguous(step, &kernels_);
+      LayOutInputs(step);
       GiveOutputsMemory(step, Kind::kArena);
       schedule_.steps.push_back(std::move(step));
     }
@@ -189,6 +190,17 @@ class StepLister {
       MemoryOf(operand).place = index;
     }
     schedule_.outputs[index] = operand;
+  }
+
+  // A fully connected layer shares a call with the widening of its weights, if that comes just before it and its input
+  // is row-major.
+  void LayOutInputs(Schedule::Step& step) {
+    auto& steps = schedule_.steps;
+    const auto count = std::ssize(steps);
+    const bool follows_widening = node().op->type == PrimType_FullConnection && count > 0 &&
+                                  OperatorOf(steps.back(), request_.segment).type == PrimType_WidenPanels;
+    MakeContiguous(step, follows_widening ? nullptr : &kernels_);
+    if (follows_widening) std::rotate(steps.begin() + count - 1, steps.begin() + count, steps.end());
   }
 
   // Without `kernels`, for the reference kernel.

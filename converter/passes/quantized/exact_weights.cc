@@ -1,7 +1,6 @@
 // Many models are trained or published in 16 bits, and exported in float32. Their large matrices go back to 16 bits,
 // which changes no number. That halves the file, the memory, and the time of a layer that waits for its weights.
 #include <numeric>
-#include <unordered_set>
 
 #include "converter/ir/graph.h"
 #include "converter/passes/kernel_weights.h"
@@ -12,6 +11,8 @@ namespace {
 
 // Smaller matrices may all stay in cache.
 constexpr int64_t kMinElements = 1 << 16;
+// With fewer, padding might be a large part of the panels.
+constexpr int64_t kMinFilters = 64;
 // More rows hide the reading of the weights, so that widening them only adds work.
 constexpr int64_t kMaxKnownRows = 64;
 
@@ -24,16 +25,23 @@ bool GainsFrom16Bits(const Use& use) {
          std::reduce(shape->begin(), shape->end() - 1, int64_t{1}, std::multiplies()) <= kMaxKnownRows;
 }
 
+// Training would change the numbers, and weights that several layers read are widened whole.
+bool MayStoreIn16Bits(const Value& weight) {
+  // This bounds the work for a weight that thousands of nodes read.
+  constexpr size_t kMaxReaders = 8;
+  const auto is_layer = [](const Use& use) { return use.node->type == PrimType_FullConnection; };
+  return weight.is_constant() && !weight->encoding && !weight->derivation && weight.tensor().count() >= kMinElements &&
+         weight.tensor().dim(0) >= kMinFilters && weight->uses.size() <= kMaxReaders &&
+         std::ranges::count_if(weight->uses, is_layer) == 1 && std::ranges::all_of(weight->uses, GainsFrom16Bits);
+}
+
 }  // namespace
 
 void EncodeExactWeights(Graph& graph) {
-  std::unordered_set<const ValueInfo*> seen;
   ForEachNode(graph, [&](const Node& node) {
     if (node.type != PrimType_FullConnection) return;
     const Value& weight = node.input(1);
-    if (!weight.is_constant() || weight->encoding || weight.tensor().count() < kMinElements ||
-        !seen.insert(weight.get()).second || !std::ranges::all_of(weight->uses, GainsFrom16Bits))
-      return;
+    if (!MayStoreIn16Bits(weight)) return;
     for (const DataType dtype : {DataType_BFloat16, DataType_Float16}) {
       if (const std::optional<Array> codes = NarrowedExactly(*weight->constant, dtype)) {
         weight->encoding = std::make_shared<const Encoding>(Encoding::Of(*codes));

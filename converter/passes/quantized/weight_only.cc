@@ -89,7 +89,10 @@ class WeightStorer {
     for (const Node& node : graph.nodes()) {
       for (const auto& body : node.bodies) Collect(*body);
       for (const Value& input : node.inputs()) {
-        if (!input || !input->encoding || !weights_.try_emplace(input.get(), StoredWeight{input}).second) continue;
+        // The codes of a weight that training will change would stay as they are.
+        if (!input || !input->encoding || input->derivation ||
+            !weights_.try_emplace(input.get(), StoredWeight{input}).second)
+          continue;
         const auto [entry, is_new] = sources_.try_emplace(input->encoding->source, forms_.size());
         if (is_new) forms_.emplace_back();
         forms_[entry->second].push_back(input);

@@ -4,7 +4,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from harness import calls, check, convert, make_model, node, noise
+import linnet
+from harness import PROVIDERS, assert_close, calls, check, convert, make_model, node, noise
 
 NARROW = [np.float16, ml_dtypes.bfloat16]
 WIDTH, DEPTH = 300, 260
@@ -39,6 +40,39 @@ def test_one_number_that_does_not_fit_keeps_a_matrix_in_float32(dtype, odd):
 
 def test_a_layer_that_always_has_many_rows_keeps_float32():
     assert [call.kernel for call in calls(layer(weights(np.float16), 500), {"x": noise(500, DEPTH)})] == ["gemm"]
+
+
+@pytest.mark.parametrize(
+    ("shape", "nodes"),
+    [((8192, 10), [node("MatMul", "x w")]), ((300, 300), [node("MatMul", "x w", "h"), node("MatMul", "h w")])],
+    ids=["narrow", "shared"],
+)
+def test_weights_that_would_be_widened_whole_keep_float32(shape, nodes):
+    feed, w = {"x": noise(1, shape[0])}, noise(*shape).astype(np.float16).astype(np.float32)
+    assert {call.kernel for call in calls(make_model(nodes, feed, constants={"w": w}), feed)} == {"gemm"}
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+@pytest.mark.parametrize("rows", [2, 40])
+def test_a_layer_on_a_view_widens_its_weights_in_its_own_call(provider, rows):
+    feed = {"x": noise(DEPTH, rows)}
+    model = make_model([node("Transpose", "x", "t"), node("MatMul", "t w")], feed, constants={"w": weights(np.float16)})
+    check(model, feed, providers=[provider])
+    assert provider == "reference" or calls(model, feed, provider=provider)[-1].kernel == "dequantize+gemm"
+
+
+@pytest.mark.parametrize("trainable", ["w", "gain"])
+@pytest.mark.parametrize("start", [np.zeros((DEPTH, WIDTH), np.float32), *map(weights, NARROW)])
+def test_what_training_makes_of_such_weights_is_exported(start, trainable, tmp_path):
+    feed, constants = {"x": noise(3, DEPTH)}, {"w": start, "gain": np.ones(WIDTH, np.float32)}
+    model = make_model([node("MatMul", "x w", "h"), node("Mul", "h gain")], feed, constants=constants)
+    trainer = linnet.Trainer(convert(model, trainable=trainable, loss="mse"), learning_rate=0.5)
+    trainer.step({**feed, "labels": noise(3, WIDTH)})
+    trainer.export(tmp_path / "tuned.lnt")
+    constants |= trainer.weights()
+    assert_close(
+        linnet.Session(tmp_path / "tuned.lnt").run(None, feed)[0], feed["x"] @ constants["w"] * constants["gain"]
+    )
 
 
 @pytest.mark.parametrize("dtype", NARROW)

@@ -28,8 +28,9 @@ def test_a_scale_and_a_shift_after_an_activation_join_the_next_layer():
         lambda x: conv(affine(x), 4, 5, 3),
         lambda x: conv(affine(x), 4, 5, 1, pads=[1, 0, 0, 0]),
         lambda x: conv(op.Relu(x + 1000.0) * 2.0 + -2000.0, 4, 5, 1),
+        lambda x: conv(op.Clip(x, 7.0, 7.001) * 1000.0 + -7000.0, 4, 5, 1),
     ],
-    ids=["window", "padded", "cancelling"],
+    ids=["window", "padded", "cancelling", "magnified"],
 )
 def test_a_shift_stays_before_padding_and_where_it_cancels(function):
     assert "Mul Add" in steps(function, (2, 4, 5, 5)).replace(" Transpose", "")

@@ -219,7 +219,9 @@ void Net::AddExtremes(std::vector<float>& elements) {
   const float huge = float16_ ? 1 : kHuge;
   const auto extreme = Pick<float>({0, huge, -huge, INFINITY, -INFINITY, NAN});
   if (extreme == 0) std::fill_n(elements.begin() + Draw(0, count / 2), count / 3, 0.0F);
-  for (int64_t left = Draw(1, 3); left > 0; --left) elements[Draw(0, count - 1)] = extreme;
+  // Equal huge ones would cancel exactly against quantised weights, and leave what no float32 sum has kept.
+  for (int64_t left = Draw(1, 3); left > 0; --left)
+    elements[Draw(0, count - 1)] = extreme / std::sqrt(static_cast<float>(left));
 }
 
 int32_t Net::Input(const Shape& shape, const std::vector<float>& elements) {
