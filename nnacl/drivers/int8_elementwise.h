@@ -13,19 +13,27 @@ struct Scaling {
   enum Operand { kX, kScale, kZeroPoint, kY };
 
   void Run(const Frame& frame) const {
-    const QuantizationParameters scales = codes.With(frame.data(kScale), columns > 1, frame.operands[kZeroPoint]);
     frame.ForRanges(rows, [&](Index begin, Index end, float* /*scratch*/) {
-      const Index at = begin * columns, byte = at * codes.size();
-      if constexpr (kQuantizes) {
-        frame.kernels.Quantize(frame.data(kX) + at, scales, end - begin, columns, frame.data<uint8_t>(kY) + byte);
-      } else {
-        frame.kernels.Dequantize(frame.data<uint8_t>(kX) + byte, scales, end - begin, columns, frame.data(kY) + at);
-      }
+      if (planes == 0) return Convert(frame, begin * columns, 0, end - begin, columns);
+      for (Index row = begin; row < end; ++row) Convert(frame, row * columns, row % planes, columns, 1);
     });
+  }
+
+  // Takes `count` runs of `width` elements from `at` on, with that many scales from `first` on.
+  void Convert(const Frame& frame, Index at, Index first, Index count, Index width) const {
+    const QuantizationParameters scales = codes.With(frame.data(kScale) + first, width > 1, frame.operands[kZeroPoint]);
+    const Index byte = at * codes.size();
+    if constexpr (kQuantizes) {
+      frame.kernels.Quantize(frame.data(kX) + at, scales, count, width, frame.data<uint8_t>(kY) + byte);
+    } else {
+      frame.kernels.Dequantize(frame.data<uint8_t>(kX) + byte, scales, count, width, frame.data(kY) + at);
+    }
   }
 
   Index rows, columns;
   Codes codes;
+  // Unless it is 0, each row has one scale, and so many take turns. Otherwise each column has one.
+  Index planes;
 };
 
 struct Int8Add {

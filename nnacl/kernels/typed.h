@@ -73,7 +73,7 @@ inline constexpr bool kHasRowProducts =
     Enabled(PrimType_MatMulFusion) || (Enabled(PrimType_FullConnection) && Enabled(DataType_Float64));
 
 // A Cast has a loop to each of these types from float32, and back. Between the integers and Bool it has those to and
-// from int32.
+// from int32. uint32 has one to float32 alone.
 inline constexpr TypeSet kCastIntegers = kIndices | kInt8Types | SetOf(DataType_Int16, DataType_UInt16, DataType_Bool);
 inline constexpr TypeSet kCastTypes = kCastIntegers | kFloats | DataType_Float16;
 

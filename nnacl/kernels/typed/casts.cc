@@ -63,6 +63,7 @@ ElementLoop CastLoop(DataType from, DataType to) {
   const bool to_hub = to == DataType_Float32;
   const DataType other = to_hub ? from : to;
   if (Enabled(DataType_Float16) && other == DataType_Float16) return to_hub ? FromFloat16 : ToFloat16;
+  if (Enabled(DataType_UInt32) && from == DataType_UInt32) return LoopOf<uint32_t, Conversion<uint32_t, float>>;
   if (other == DataType_Float64) return Spoke<float, DataType_Float64, double>(other, to_hub);
   return other == DataType_Int32 ? Spoke<float, DataType_Int32, int32_t>(other, to_hub)
                                  : IntegerSpoke<float>(other, to_hub);

@@ -116,6 +116,7 @@ Status Dequantize(const Call& call) {
     });
     return NNACL_OK;
   };
+  if (x.dtype() == DataType_Int32) return rescale([&](int64_t i) { return x.data<int32_t>()[i]; });
   if (!kInt8Types.contains(x.dtype())) return rescale([&](int64_t i) { return LoadReal(x, i); });
   return WithType<kInt8Types>(x.dtype(),
                               [&]<typename T>(T) { return rescale([&](int64_t i) { return x.data<T>()[i]; }); });

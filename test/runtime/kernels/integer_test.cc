@@ -231,7 +231,8 @@ TEST_CASE("Quantize and Dequantize give the reference's bits", "[kernels][intege
       40, " quantize ",
       [](Net& net) {
         net.RequireSameBits();
-        const Shape shape{net.Draw(1, 9), net.Draw(6, 70)}, scales{net.OneIn(2) ? 1 : shape[1]};
+        const int64_t axis = net.Draw(0, 1);
+        const Shape shape{net.Draw(1, 9), net.Draw(6, 70)}, scales{net.OneIn(3) ? 1 : shape[axis]};
         std::vector<float> elements{NAN, INFINITY, -INFINITY, 1e30F, -0.0F};
         while (std::ssize(elements) < shape[0] * shape[1])
           elements.push_back(static_cast<float>(net.Draw(-300, 300)) / 8);
@@ -240,8 +241,8 @@ TEST_CASE("Quantize and Dequantize give the reference's bits", "[kernels][intege
         const int32_t scale = net.Constant(scales, DataType_Float32, 0.25, net.Pick({0.25, 0.5})),
                       zeros = net.Constant(scales, dtype, zero, zero);
         const int32_t bytes = net.Add(PrimType_Quantize, {net.Input(shape, elements), scale, zeros},
-                                      {{nnacl::kTo, dtype}, {nnacl::kAxis, 1}});
-        return Values{bytes, net.Add(PrimType_Dequantize, {bytes, scale, zeros}, {{nnacl::kAxis, 1}})};
+                                      {{nnacl::kTo, dtype}, {nnacl::kAxis, axis}});
+        return Values{bytes, net.Add(PrimType_Dequantize, {bytes, scale, zeros}, {{nnacl::kAxis, axis}})};
       },
       0);
 }

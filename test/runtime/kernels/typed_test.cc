@@ -56,8 +56,9 @@ TEST_CASE("Chains across types give the reference's bits", "[kernels]") {
 }
 
 TEST_CASE("Casts between the common types give the reference's bits", "[kernels]") {
-  const auto types = {DataType_Bool,  DataType_Int8,  DataType_UInt8,   DataType_Int16,   DataType_UInt16,
-                      DataType_Int32, DataType_Int64, DataType_Float16, DataType_Float32, DataType_Float64};
+  const auto types = {DataType_Bool,    DataType_Int8,    DataType_UInt8,  DataType_Int16,
+                      DataType_UInt16,  DataType_UInt32,  DataType_Int32,  DataType_Int64,
+                      DataType_Float16, DataType_Float32, DataType_Float64};
   for (const DataType from : types) {
     for (const DataType to : types) {
       CAPTURE(nnacl::NameOf(from), nnacl::NameOf(to));
@@ -65,7 +66,7 @@ TEST_CASE("Casts between the common types give the reference's bits", "[kernels]
       net.RequireSameBits();
       const std::string kernels =
           net.Check({net.Add(PrimType_Cast, {net.Edges({7, 301}, from)}, {{nnacl::kTo, to}})}, 0);
-      if (from != to && (from == DataType_Float32 || to == DataType_Float32))
+      if (from != to && to != DataType_UInt32 && (from == DataType_Float32 || to == DataType_Float32))
         CHECK(kernels.find("reference") == std::string::npos);
     }
   }

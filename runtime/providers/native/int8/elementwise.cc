@@ -2,6 +2,8 @@
 #include "runtime/providers/native/ops/elementwise.h"
 
 #include "nnacl/drivers/int8_elementwise.h"
+#include "nnacl/ops/common/attributes.h"
+#include "nnacl/ops/common/lines.h"
 #include "nnacl/ops/quantized/integer_layers.h"
 #include "runtime/providers/native/driven.h"
 #include "runtime/providers/native/int8/on_bands.h"
@@ -21,15 +23,18 @@ std::unique_ptr<Kernel> MakeOfElements(const char* name, const Step& step, const
 template <bool kQuantizes>
 std::unique_ptr<Kernel> BindScaling(std::span<const Step> steps, const Target& target) {
   const Step& step = steps.front();
-  const std::optional<drivers::Codes> codes = CodesOf(step);
+  const std::optional<drivers::Codes> codes = CodesOf(step, /*on_any_axis=*/true);
   if (!codes) return nullptr;
-  if constexpr (!kQuantizes) {
+  if (!kQuantizes && CodesOf(step)) {
     if (std::unique_ptr<Kernel> kernel = BindOnBands(steps, target)) return kernel;
     if (std::unique_ptr<Kernel> kernel = BindElementwiseOfCodes(steps, target)) return kernel;
   }
-  const int64_t columns = step.inputs[1]->count();
-  return MakeOfElements(kQuantizes ? "quantize" : "dequantize", step, target,
-                        drivers::Scaling<kQuantizes>{step.outputs[0]->count() / columns, columns, *codes});
+  const int64_t channels = step.inputs[1]->count(),
+                plane = channels == 1 ? 1 : nnacl::Lines(*step.inputs[0], step.call().Get(nnacl::kAxis)).step,
+                columns = plane > 1 ? plane : channels;
+  return MakeOfElements(
+      kQuantizes ? "quantize" : "dequantize", step, target,
+      drivers::Scaling<kQuantizes>{step.outputs[0]->count() / columns, columns, *codes, plane > 1 ? channels : 0});
 }
 
 std::unique_ptr<Kernel> BindAdd(std::span<const Step> steps, const Target& target) {

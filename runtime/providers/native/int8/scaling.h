@@ -10,7 +10,8 @@
 namespace linnet::native {
 
 // Empty for any other step. Bytes may have a scale for each index of the last axis, but only one zero point.
-std::optional<nnacl::drivers::Codes> CodesOf(const Step& step);
+// With `on_any_axis`, the scales may also lie along another axis than the last.
+std::optional<nnacl::drivers::Codes> CodesOf(const Step& step, bool on_any_axis = false);
 
 }  // namespace linnet::native
 

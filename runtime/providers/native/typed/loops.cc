@@ -16,6 +16,7 @@ TypeSet TypesOfLoop(PrimType type) {
 }
 
 std::vector<Loop> LoopsOfCast(DataType from, DataType to) {
+  if (from == DataType_UInt32 && to == DataType_Float32) return {{{PrimType_Cast, from, to}, {0}, 1}};
   if (from == to || !kCastTypes.contains(from) || !kCastTypes.contains(to)) return {};
   const DataType hub = kCastIntegers.contains(from) && kCastIntegers.contains(to) ? DataType_Int32 : DataType_Float32;
   if (from == hub || to == hub) return {{{PrimType_Cast, from, to}, {0}, 1}};
