@@ -10,6 +10,8 @@
 
 #if defined(__aarch64__) && defined(__linux__)
 #include <sys/auxv.h>
+#elif defined(__x86_64__)
+#include <cpuid.h>
 #endif
 
 namespace linnet {
@@ -92,6 +94,22 @@ bool IsInOrderCore(uint32_t id) {
   // The implementer and the part: Arm's two, and Qualcomm's Kryo 2xx, 3xx and 4xx Silver.
   constexpr std::array<uint32_t, 5> kInOrder{0x4100'D030, 0x4100'D050, 0x5100'8010, 0x5100'8030, 0x5100'8050};
   return std::ranges::count(kInOrder, id & 0xFF00'FFF0) > 0;
+}
+
+bool HasSeparateAdders() {
+#ifdef __x86_64__
+  // In a virtual machine, each question takes many microseconds.
+  static const bool is_zen5 = [] {
+    unsigned signature = 0, vendor = 0, b = 0, c = 0, d = 0;
+    __get_cpuid_max(0, &vendor);
+    __get_cpuid(1, &signature, &b, &c, &d);
+    const unsigned family = (signature >> 8 & 0xF) + (signature >> 20 & 0xFF);
+    return vendor == signature_AMD_ebx && family == 0x1A;
+  }();
+  return is_zen5;
+#else
+  return false;
+#endif
 }
 
 }  // namespace linnet

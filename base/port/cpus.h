@@ -21,6 +21,9 @@ uint32_t CurrentCoreId();
 // Whether that is a Cortex-A53 or A55, or a core built on one, on which a wide load stops the vector unit.
 bool IsInOrderCore(uint32_t id);
 
+// Whether a core can start two vector additions beside two multiply-adds in each cycle. Zen 5 can.
+bool HasSeparateAdders();
+
 }  // namespace linnet
 
 #endif  // BASE_PORT_CPUS_H_

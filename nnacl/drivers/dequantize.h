@@ -37,38 +37,78 @@ struct DequantizeWeights {
 struct DequantizeAndMultiply {
   static constexpr Index kStripWidth = 4 * kPanel;
 
+  // Of a piece of the weights.
+  struct Corner {
+    Index left;
+    int64_t top;
+  };
+
   void Run(const Frame& frame) const {
     epilogue.Begin(frame);
     const QuantizedPanels panels = WithAddresses(weights, frame.From(kLayerOperands));
     frame.ForRanges(CeilDiv(width, kStripWidth), [&](Index begin, Index end, float* piece) {
-      for (Index band = 0; band < rows.parts(); ++band) {
-        for (Index left = begin * kStripWidth; left < end * kStripWidth; left += kStripWidth)
-          Multiply(frame, panels, {rows.begin(band), rows.end(band)}, left, piece);
+      const Range columns{begin * kStripWidth, Min(end * kStripWidth, width)};
+      for (Index part = 0; part < rows.parts(); ++part) {
+        const Range band{rows.begin(part), rows.end(part)};
+        if (kHasPairedGemm && pairs) {
+          MultiplyInPairs(frame, panels, band, columns, piece);
+        } else {
+          for (Index left = columns.begin; left < columns.end; left += kStripWidth)
+            Multiply(frame, panels, band, left, piece);
+        }
       }
     });
   }
 
+  // A strip's weights are read in the order in which they are stored.
   void Multiply(const Frame& frame, const QuantizedPanels& panels, Range band, Index left, float* piece) const {
-    const float* x = frame.data(kLayerX) + band.begin * panels.depth;
-    const Block y{frame.data(kLayerY) + band.begin * width + left, width, band.size(), Min(kStripWidth, width - left)};
-    const Epilogue ending = epilogue.At(frame, band.begin, left);
-    if (piece_depth == 0) return frame.kernels.Gemv16Bit({x, panels.depth}, panels, left, ending, y);
-    for (int64_t top = 0; top < panels.depth; top += piece_depth) {
-      const int64_t depth = std::min<int64_t>(piece_depth, panels.depth - top);
-      for (Index n = 0; n < y.columns; n += kPanel)
-        frame.kernels.DequantizePanel(panels, (left + n) / kPanel, top, top + depth, piece + n * depth);
-      const int64_t next = top + depth < panels.depth
-                               ? left / kPanel * panels.code_stride + (top + depth) * panels.code_stride / panels.depth
-                               : Min(left + kStripWidth, width - 1) / kPanel * panels.code_stride;
-      Gemm(frame, {.c = y,
-                   .depth = depth,
-                   .a = x + top,
-                   .a_stride = panels.depth,
-                   .b = {piece, depth * kPanel},
-                   .epilogue = ending.OfPass(top == 0, top + depth == panels.depth, {y.data, y.row_stride}),
-                   .upcoming = reinterpret_cast<const float*>(panels.codes + next),
-                   .upcoming_stride = panels.code_stride});
+    if (piece_depth == 0) {
+      return frame.kernels.Gemv16Bit({frame.data(kLayerX) + band.begin * panels.depth, panels.depth}, panels, left,
+                                     epilogue.At(frame, band.begin, left), ResultsAt(frame, band, left));
     }
+    for (int64_t top = 0; top < panels.depth; top += piece_depth) {
+      const bool is_last = top + piece_depth >= panels.depth;
+      Gemm(frame, WidenPiece(frame, panels, band, {left, top},
+                             is_last ? Corner{left + kStripWidth, 0} : Corner{left, top + piece_depth}, piece));
+    }
+  }
+
+  // The packed rows of a pass serve all its strips.
+  void MultiplyInPairs(const Frame& frame, const QuantizedPanels& panels, Range band, Range columns,
+                       float* piece) const {
+    for (int64_t top = 0; top < panels.depth; top += piece_depth) {
+      for (Index left = columns.begin; left < columns.end; left += kStripWidth) {
+        const Corner next = left + kStripWidth < columns.end ? Corner{left + kStripWidth, top}
+                                                             : Corner{columns.begin, top + piece_depth};
+        const GemmArgs gemm = WidenPiece(frame, panels, band, {left, top}, next, piece);
+        if (left == columns.begin) frame.kernels.PackPairedRows(gemm, piece + paired_scratch);
+        frame.kernels.PairedGemm(gemm, piece + paired_scratch);
+      }
+    }
+  }
+
+  Block ResultsAt(const Frame& frame, Range band, Index left) const {
+    return {frame.data(kLayerY) + band.begin * width + left, width, band.size(), Min(kStripWidth, width - left)};
+  }
+
+  // Returns the product with that piece, which fetches the next one's codes.
+  GemmArgs WidenPiece(const Frame& frame, const QuantizedPanels& panels, Range band, Corner at, Corner next,
+                      float* piece) const {
+    const Block y = ResultsAt(frame, band, at.left);
+    const int64_t depth = std::min<int64_t>(piece_depth, panels.depth - at.top);
+    for (Index n = 0; n < y.columns; n += kPanel)
+      frame.kernels.DequantizePanel(panels, (at.left + n) / kPanel, at.top, at.top + depth, piece + n * depth);
+    const int64_t ahead = Min(next.left, width - 1) / kPanel * panels.code_stride +
+                          (next.top < panels.depth ? next.top * panels.code_stride / panels.depth : 0);
+    return {.c = y,
+            .depth = depth,
+            .a = frame.data(kLayerX) + band.begin * panels.depth + at.top,
+            .a_stride = panels.depth,
+            .b = {piece, depth * kPanel},
+            .epilogue = epilogue.At(frame, band.begin, at.left)
+                            .OfPass(at.top == 0, at.top + depth == panels.depth, {y.data, y.row_stride}),
+            .upcoming = reinterpret_cast<const float*>(panels.codes + ahead),
+            .upcoming_stride = panels.code_stride};
   }
 
   QuantizedPanels weights;
@@ -77,6 +117,9 @@ struct DequantizeAndMultiply {
   Index width;
   // 0 where the weights are widened in registers.
   Index piece_depth;
+  // Whether it takes the paired GEMM, and that one's place in scratch memory.
+  bool pairs;
+  Index paired_scratch;
 };
 
 }  // namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT

@@ -104,16 +104,21 @@ class GemmBand {
     for (Index channel = band_.first_channel, next = 0; channel < band_.end_channel; channel = next) {
       const Index group = is_grouped ? channel / filters : 0, column = channel - band_.first_channel;
       next = Min((group + 1) * filters, band_.end_channel);
-      Gemm(frame_,
-           {.c = {band_.output + skipped * stride + column, stride, (end - begin) * geometry_.x.output, next - channel},
-            .depth = depth,
-            .a = input + group * group_channels * layout_.channel,
-            .a_stride = geometry_.strides.pixel,
-            .b = WeightsOf(frame_, depth, channel),
-            .epilogue = band_.epilogue.From(skipped, column),
-            .row_offsets = layer_.row_offsets.data(),
-            .depth_offsets = layer_.depth_offsets.data(),
-            .has_runs = layout_.channel == 1 && group_channels % kDepthRun == 0});
+      const GemmArgs gemm{
+          .c = {band_.output + skipped * stride + column, stride, (end - begin) * geometry_.x.output, next - channel},
+          .depth = depth,
+          .a = input + group * group_channels * layout_.channel,
+          .a_stride = geometry_.strides.pixel,
+          .b = WeightsOf(frame_, depth, channel),
+          .epilogue = band_.epilogue.From(skipped, column),
+          .row_offsets = layer_.row_offsets.data(),
+          .depth_offsets = layer_.depth_offsets.data(),
+          .has_runs = layout_.channel == 1 && group_channels % kDepthRun == 0};
+      if (kHasPairedGemm && layer_.pairs) {
+        GemmInPairs(frame_, gemm, band_.scratch + layer_.paired_scratch);
+      } else {
+        Gemm(frame_, gemm);
+      }
     }
   }
 

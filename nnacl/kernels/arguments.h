@@ -7,6 +7,7 @@
 #include "nnacl/kernels/cells.h"
 #include "nnacl/kernels/functions.h"
 #include "nnacl/kernels/integers.h"
+#include "nnacl/kernels/paired.h"
 #include "nnacl/kernels/selection.h"
 #include "nnacl/kernels/typed.h"
 

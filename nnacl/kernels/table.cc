@@ -37,6 +37,11 @@ constexpr bool kHasStem = Enabled(PrimType_Conv2DFusion);
 #else
 constexpr bool kHasDepthwiseBand = false, kHasStem = false;
 #endif
+#ifdef __AVX512F__
+constexpr bool kHasPairs = kHasPairedGemm && kHasGemm;
+#else
+constexpr bool kHasPairs = false;
+#endif
 #ifdef NNACL_SIMD_HAS_SPLIT_LOADS
 constexpr bool kHasSplitLoads = true;
 #else

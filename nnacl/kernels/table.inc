@@ -8,6 +8,10 @@
 FLOAT_KERNEL(Gemm, kHasGemm, const GemmArgs& gemm)
 // The same bits, scheduled for a core that issues in order. Null on most tiers.
 FLOAT_KERNEL(InOrderGemm, kHasGemm && kHasSplitLoads, const GemmArgs& gemm)
+// Null on most tiers. They do one pass, from a column that starts a panel, without slopes and with a residual for all
+// columns or none. Depth offsets come in runs of 16. The second takes the rows that the first left in scratch memory.
+FLOAT_KERNEL(PackPairedRows, kHasPairs, const GemmArgs& gemm, Element* scratch)
+FLOAT_KERNEL(PairedGemm, kHasPairs, const GemmArgs& gemm, Element* scratch)
 FLOAT_KERNEL(DepthwiseOrPool, kHasWindows, const WindowArgs& window)
 // Null on most tiers. It takes the windows of FitsDepthwiseBand, and no residual. `y` is the first of the band's rows,
 // which follow one another. `rows` are all that lie under the band, and null in the padding.

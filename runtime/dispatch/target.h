@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/port/cpus.h"
 #include "base/status.h"
 #include "nnacl/kernels/kernels.h"
 #include "runtime/dispatch/thread_pool.h"
@@ -46,6 +47,7 @@ struct Target {
   // A little core takes three or four times as long as a big one. With that many tasks for each thread, the big one
   // takes over the rest, and hardly waits. Cores of one kind are best served by the fewest tasks.
   int tasks_per_thread = pool->has_mixed_cores() ? 4 : 1;
+  bool has_separate_adders = HasSeparateAdders();
   // For a kernel that hands some runs over: the next provider.
   Provider* fallback = nullptr;
   PreparedConstants* prepared = nullptr;

@@ -16,7 +16,7 @@ LINNET_FIELDS(ImageStrides, row, pixel, channel)
 LINNET_FIELDS(Geometry, batch, y, x, in_channels, out_channels, groups, batch_stride, strides)
 LINNET_FIELDS(LayerEpilogue, residual_channels, activation, spread)
 LINNET_FIELDS(Layer, compute, geometry, epilogue, band_rows, ring_rows, ring_offset, layout, is_planar, reads_in_place,
-              right_pad, row_offsets, depth_offsets, window, shares)
+              right_pad, row_offsets, depth_offsets, pairs, paired_scratch, window, shares)
 LINNET_FIELDS(Chain, layers, rows, channels, layer_scratch, output_stride)
 LINNET_FIELDS(Winograd, geometry, epilogue, output_stride, tiles_per_group, strip, block_depth, points_per_pass, tiles, columns,
               inputs, weights, products, input_stride, weight_stride, product_stride, tile_stride)
@@ -27,7 +27,7 @@ LINNET_FIELDS(ConvTranspose, batch, in_channels, out_channels, groups, y, x, act
 LINNET_FIELDS(Col2Im, batch, channels, down, across, batch_stride, patches)
 LINNET_FIELDS(MatMul, matrices, a_strides, b_strides, depth, rows, columns, band, spare)
 LINNET_FIELDS(DequantizeWeights, weights, count)
-LINNET_FIELDS(DequantizeAndMultiply, weights, epilogue, rows, width, piece_depth)
+LINNET_FIELDS(DequantizeAndMultiply, weights, epilogue, rows, width, piece_depth, pairs, paired_scratch)
 LINNET_FIELDS(Blocked, weights, epilogue, bands, columns, code_stride, blocks)
 LINNET_FIELDS(KvLayout, type, width, strides, scale_strides)
 LINNET_FIELDS(Attention, batch, groups, keys, k, v, q_strides, mask_strides, y_strides, scale, softcap, max_fill,

@@ -17,6 +17,8 @@ bool SpreadsResidual(const Step& step) {
   return ResidualOf(step) && ResidualOf(step)->count() != step.outputs[0]->count() && !PadsResidual(step);
 }
 
+bool NeedsGemm(const Step& step) { return nnacl::SlopeOf(step.call()) || step.call().Get(nnacl::kPadsResidual); }
+
 drivers::LayerEpilogue AddLayer(DrivenKernel& kernel, const Step& step) {
   const nnacl::Call call = step.call();
   const Tensor *residual = ResidualOf(step), &y = call.output();

@@ -10,6 +10,9 @@ namespace linnet::native::inline LINNET_ELEMENT {
 // Whether its residual broadcasts. That is first spread over the output, which therefore has to be in memory.
 bool SpreadsResidual(const Step& step);
 
+// Whether it has slopes, or a residual of fewer channels. Only the ordinary GEMM takes those.
+bool NeedsGemm(const Step& step);
+
 // Adds the operands of drivers::LayerOperand.
 drivers::LayerEpilogue AddLayer(DrivenKernel& kernel, const Step& step);
 

@@ -187,8 +187,15 @@ int32_t Net::Input(const Shape& shape, DataType dtype, double low, double high) 
 int32_t Net::Constant(const Shape& shape, DataType dtype, double low, double high, Format format) {
   const std::vector<std::byte> elements = RandomElements(nnacl::MakeTensor(dtype, shape), low, high);
   const Tensor plain = nnacl::MakeTensor(dtype, shape, elements.data());
-  if (format == Format_Plain) return AddValue(plain, plain.data_, true);
-  Tensor panels = nnacl::MakeTensor(dtype, shape, nullptr, format);
+  return format == Format_Plain ? AddValue(plain, plain.data_, true) : AddPanels(plain, format);
+}
+
+int32_t Net::Weights(const Shape& shape, const std::vector<float>& elements) {
+  return AddPanels(nnacl::MakeTensor(DataType_Float32, shape, elements.data()), Format_Panels);
+}
+
+int32_t Net::AddPanels(const Tensor& plain, Format format) {
+  Tensor panels = nnacl::MakeTensor(plain.dtype(), nnacl::ShapeOf(plain), nullptr, format);
   std::vector<std::byte> packed(nnacl::ByteSize(panels));
   panels.data_ = packed.data();
   OpParameter parameter{PrimType_PackPanels};
@@ -365,6 +372,7 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
   Target target{AvailableTiers().front(), {4 << 10, (8 << 10) << seed_ % 5}, 1, &pool};
   // So that even the smallest call is shared.
   target.cycles_per_thread = 1;
+  target.has_separate_adders = true;
   target.tasks_per_thread = seed_ % 7 == 0 ? 4 : 1;
   std::string kernels;
   const Results expected = Run(*reference::MakeProvider(target), kernels);

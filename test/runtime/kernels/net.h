@@ -66,6 +66,7 @@ class Net {
   // An input, or now and then a slice or a transpose of one.
   int32_t View(const Shape& shape);
   int32_t Weights(const Shape& shape);
+  int32_t Weights(const Shape& shape, const std::vector<float>& elements);
   int32_t Indices(const std::vector<int64_t>& elements);
   // Of any type of panel, or of int32. Integers are drawn from `low` to `high`, often at those ends, and floats
   // between.
@@ -109,6 +110,7 @@ class Net {
   std::vector<std::byte> RandomElements(const Tensor& tensor, double low, double high);
   void AddExtremes(std::vector<float>& elements);
   int32_t AddValue(Tensor tensor, const void* data, bool is_constant);
+  int32_t AddPanels(const Tensor& plain, Format format);
   Results Run(Provider& provider, std::string& kernels, bool in_float16 = false);
 
   uint32_t seed_;

@@ -23,7 +23,8 @@ bool ChainsWell(Layers layers, const Target& target) {
       weights * ElementSizeOf(layers) <= target.caches.l2 / 4 ? 2 * KernelsOf(target).tile_rows : kPixelsToRepayWeights;
   bool repays = true;
   ForEachNeed(layers, band_rows, false, [&](size_t i, int64_t rows) {
-    repays = repays && (!layers[i].multiplies || rows * layers[i].geometry.x.output >= min_pixels);
+    repays = repays && (!layers[i].multiplies || rows * layers[i].geometry.x.output >=
+                                                     (layers[i].packs_weights ? kPixelsToRepayWeights : min_pixels));
   });
 
   const Geometry& last = layers.back().geometry;

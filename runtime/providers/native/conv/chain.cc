@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "runtime/providers/native/gemm/pairing.h"
+
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
@@ -48,6 +50,7 @@ class Chain final : public Driven<drivers::Chain> {
       constexpr int64_t kMinWindowRows = 12;
       band_rows =
           std::max(band_rows, last.multiplies ? CeilDiv(kPixelsToRepayWeights, geometry.x.output) : kMinWindowRows);
+      if (last.packs_weights) band_rows = std::max(band_rows, CeilDiv(kPairedBandRows, geometry.x.output));
       if (target.saves_memory) band_rows = CeilDiv(kPixelsOfSmallBand / kElementSize, geometry.x.output);
       if (SharesOutChannels(geometry, last.multiplies, ways)) channel_parts = ways;
       driver.rows = Partition(height, RoundUp(CeilDiv(height, band_rows), ways / channel_parts));

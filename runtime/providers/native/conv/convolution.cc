@@ -25,8 +25,6 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
   return is_narrow && geometry->taps() * group > kMaxTerms ? std::nullopt : geometry;
 }
 
-bool NeedsGemm(const Step& step) { return nnacl::SlopeOf(step.call()) || step.call().Get(nnacl::kPadsResidual); }
-
 [[gnu::always_inline]] inline bool TakesWinograd(const Step& step, const Geometry& geometry, const Target& target) {
   return nnacl::Enabled(nnacl::Variant::kWinograd) && !NeedsGemm(step) && PaysToUseWinograd(geometry, target);
 }
@@ -36,10 +34,10 @@ bool NeedsGemm(const Step& step) { return nnacl::SlopeOf(step.call()) || step.ca
 }
 
 Layer MakeLayer(const Step& step, const Geometry& geometry, const Target& target) {
-  if (geometry.strides.channel != 1 || NeedsGemm(step)) return MakeGemmLayer(step, geometry);
+  if (geometry.strides.channel != 1 || NeedsGemm(step)) return MakeGemmLayer(step, geometry, target);
   if (!HasWeights(step.call()) || HasNarrowGroups(geometry, KernelsOf(target).lanes))
     return MakeWindowLayer(step, geometry);
-  return (IsMostlyPadding(geometry) ? MakeTapLayer : MakeGemmLayer)(step, geometry);
+  return IsMostlyPadding(geometry) ? MakeTapLayer(step, geometry) : MakeGemmLayer(step, geometry, target);
 }
 
 // Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.

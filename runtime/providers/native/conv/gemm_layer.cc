@@ -2,6 +2,7 @@
 #include "nnacl/drivers/gemm_layer.h"
 
 #include "runtime/providers/native/conv/layer.h"
+#include "runtime/providers/native/gemm/pairing.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
@@ -41,9 +42,31 @@ int64_t PrepareGemm(const Step& /*step*/, DrivenKernel& kernel, drivers::Layer& 
   return copies ? InputsUnder(y, layer.band_rows) * layout.row : 0;
 }
 
+int64_t PrepareGemmInPairs(const Step& step, DrivenKernel& kernel, drivers::Layer& layer) {
+  layer.pairs = true;
+  layer.paired_scratch = RoundUp(PrepareGemm(step, kernel, layer), kElementsPerLine);
+  return layer.paired_scratch +
+         nnacl::PairedScratchSize(layer.band_rows * layer.geometry.x.output, nnacl::PairedPassDepth(layer.depth()));
+}
+
+bool TakesPairs(const Step& step, const Geometry& geometry, const Target& target) {
+  const bool reads_vectors = drivers::GemmBand::IsMatrix(geometry) ||
+                             (geometry.strides.channel == 1 && geometry.in_channels % kPanelWidth == 0);
+  return reads_vectors && geometry.groups == 1 &&
+         PaysToPair(step, geometry.batch * geometry.pixels(), geometry.taps() * geometry.in_channels,
+                    geometry.out_channels, target);
+}
+
 }  // namespace
 
-Layer MakeGemmLayer(const Step& step, const Geometry& geometry) {
+Layer MakeGemmLayer(const Step& step, const Geometry& geometry, const Target& target) {
+  if (nnacl::kHasPairedGemm && TakesPairs(step, geometry, target))
+    return {.step = &step,
+            .geometry = geometry,
+            .name = drivers::GemmBand::IsMatrix(geometry) ? "paired_gemm" : "paired_conv",
+            .prepare = PrepareGemmInPairs,
+            .multiplies = true,
+            .packs_weights = true};
   return {.step = &step,
           .geometry = geometry,
           .name = drivers::GemmBand::IsMatrix(geometry) ? "gemm" : "conv",

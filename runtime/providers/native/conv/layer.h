@@ -20,11 +20,13 @@ struct Layer {
   int64_t (*prepare)(const Step& step, DrivenKernel& kernel, drivers::Layer& driver);
   // Whether it is a matrix product, which needs many pixels a band to repay the reading of its weights.
   bool multiplies = false;
+  // Whether each band also packs them.
+  bool packs_weights = false;
   bool can_read_ring = true;
 };
 
 // Any convolution, and fully connected layers.
-Layer MakeGemmLayer(const Step& step, const Geometry& geometry);
+Layer MakeGemmLayer(const Step& step, const Geometry& geometry, const Target& target);
 
 // A convolution of one group whose windows lie largely in the padding. The channels of the input are neighbours.
 bool IsMostlyPadding(const Geometry& geometry);

@@ -2,6 +2,7 @@
 #include "nnacl/drivers/dequantize.h"
 
 #include "runtime/providers/native/epilogue.h"
+#include "runtime/providers/native/gemm/pairing.h"
 #include "runtime/providers/native/gemm/quantized_weights.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
@@ -40,7 +41,17 @@ std::unique_ptr<Kernel> MakeDequantizeAndMultiply(const Step& weights_step, cons
                                                         ? 0
                                                         : RoundUp(CeilDiv(weights.depth, pieces), nnacl::kBlockRun)};
   driver.weights = AddWeights(*kernel, weights);
+  // So many weights of 4 bits are zero that no panel would be paired.
+  driver.pairs =
+      weights_step.inputs[0]->dtype() != DataType_UInt4 && PaysToPair(layer, rows, weights.depth, driver.width, target);
+  if (driver.pairs) {
+    kernel->name = "dequantize+paired_gemm";
+    driver.rows = Partition(rows, CeilDiv(rows, kPairedBandRows));
+    driver.piece_depth = nnacl::PairedPassDepth(weights.depth);
+  }
   kernel->Reserve(driver.piece_depth * Driver::kStripWidth + kPanelWidth);
+  if (driver.pairs)
+    driver.paired_scratch = kernel->Reserve(nnacl::PairedScratchSize(driver.rows.largest(), driver.piece_depth));
   return kernel;
 }
 
