@@ -75,12 +75,15 @@ SHARED_KERNEL(StepCell, (kAnyEnabled<PrimType_LSTM, PrimType_GRU, PrimType_RNN>)
 SHARED_KERNEL(FindExtremeOfEachRow, kHasArgExtremes, const Matrix& x, int64_t rows, int64_t columns, const Extreme& extreme)
 SHARED_KERNEL(FindExtremeOfEachColumn, kHasArgExtremes || kHasPoolIndices, const Matrix& x, const int64_t* offsets, int64_t rows, int64_t columns, const Extreme& extreme)
 SHARED_KERNEL(Rank, (kAnyEnabled<PrimType_TopKFusion, PrimType_NonMaxSuppression>), const Ranking& ranking, int64_t& found)
+SHARED_KERNEL(MakeKeys, kHasArgExtremes || Enabled(PrimType_TopKFusion), const KeyOrder& order, const void* x, int64_t count, int64_t* keys, int64_t& largest)
+// Where a key is above the best so far, it takes that one's place, and `index` is the winner.
+SHARED_KERNEL(KeepLargerKeys, kHasArgExtremes, const int64_t* keys, int64_t count, int64_t index, bool wins_ties, int64_t* best, int64_t* winners)
 // Whether the intersection over union of a box, given as a column of such rows, with any of them is above the limit.
 SHARED_KERNEL(FindOverlap, Enabled(PrimType_NonMaxSuppression), const Boxes& boxes, const float* box, float limit, bool& overlaps)
 // Row i of `y` is the sum of the terms from ends[i - 1] up to ends[i], and with `adds` of itself.
 SHARED_KERNEL(BlendRows, (kAnyEnabled<PrimType_Resize, PrimType_GridSample, PrimType_RoiAlign>), const float* x, const WeightedRow* terms, const int64_t* ends, const Block& y, bool adds)
-// Down the columns, in float64. Row strides may be negative.
-SHARED_KERNEL(RunningSums, Enabled(PrimType_CumSum), const Matrix& x, const Block& y, bool exclusive)
+// Down the columns. `x` lies as `y` does, and the row stride may be negative.
+SHARED_KERNEL(RunningSums, Enabled(PrimType_CumSum), DataType dtype, const void* x, const TypedBlock& y, bool exclusive)
 SHARED_KERNEL(TransformPass, Enabled(PrimType_Dft), const FftPass& pass)
 
 // Leaves `loop` as it is if there is none. Select takes any type of up to 8 bytes.

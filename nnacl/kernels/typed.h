@@ -77,6 +77,13 @@ inline constexpr bool kHasRowProducts =
 inline constexpr TypeSet kCastIntegers = kIndices | kInt8Types | SetOf(DataType_Int16, DataType_UInt16, DataType_Bool);
 inline constexpr TypeSet kCastTypes = kCastIntegers | kFloats | DataType_Float16;
 
+// How integers and float64 become keys, which are larger the better an element is.
+struct KeyOrder {
+  DataType dtype;
+  bool smallest;
+  int64_t of_nan;
+};
+
 // y = a b', for the types that have no GEMM of their own. The rows of both operands lie along the depth.
 struct RowProducts {
   DataType dtype;

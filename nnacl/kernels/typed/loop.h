@@ -10,6 +10,9 @@ namespace nnacl::NNACL_TIER {
 // One vector of bytes.
 inline constexpr int kChunk = sizeof(Vec);
 
+template <typename T>
+using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
+
 // Calls `visit(a, b, c, y)` for each chunk.
 template <typename A, typename B, typename Y, typename Visit>
 NNACL_INLINE void ForEachChunk(const Chunks& given, const Visit& visit) {
@@ -39,7 +42,7 @@ NNACL_INLINE bool IsNan(T x) {
 
 // These find their part of the loops.
 ElementLoop CastLoop(DataType from, DataType to);
-ElementLoop PowerOrRemainderLoop(PrimType type);
+ElementLoop PowerOrQuotientLoop(PrimType type, DataType dtype);
 
 }  // namespace nnacl::NNACL_TIER
 

@@ -10,9 +10,6 @@ namespace nnacl::NNACL_TIER {
 namespace {
 
 template <typename T>
-using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::type_identity<T>>::type;
-
-template <typename T>
 NNACL_INLINE T Magnitude(T x) {
   if constexpr (std::is_floating_point_v<T>) return __builtin_fabs(x);
   return x > 0 ? x : static_cast<T>(-Wrapping<T>(x));
@@ -69,9 +66,10 @@ void FindElementLoop(const LoopKey& key, ElementLoop& loop) {
   // A subnormal number must compare and convert as what it is, so these go to the scalar unit.
   if (key.operands == DataType_Float32 || key.result == DataType_Float32) return baseline::FindElementLoop(key, loop);
 #endif
-#define NNACL_FIND_LOOP(name, types, formula)                                                               \
-  if constexpr (KeepsLoop(PrimType_##name)) {                                                               \
-    if (key.type == PrimType_##name) return FindForType<TypeSet(types), name##Formula>(key.operands, loop); \
+#define NNACL_FIND_LOOP(name, types, formula)                                 \
+  if constexpr (KeepsLoop(PrimType_##name)) {                                 \
+    if (key.type == PrimType_##name && TypeSet(types).contains(key.operands)) \
+      return FindForType<TypeSet(types), name##Formula>(key.operands, loop);  \
   }
   NNACL_EACH_ELEMENT_LOOP(NNACL_FIND_LOOP)
   if (Enabled(PrimType_Select) && key.type == PrimType_Select) {
@@ -83,7 +81,7 @@ void FindElementLoop(const LoopKey& key, ElementLoop& loop) {
   } else if (Enabled(PrimType_Cast) && key.type == PrimType_Cast) {
     loop = CastLoop(key.operands, key.result);
   } else {
-    loop = PowerOrRemainderLoop(key.type);
+    loop = PowerOrQuotientLoop(key.type, key.operands);
   }
 }
 

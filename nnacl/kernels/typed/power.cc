@@ -1,4 +1,5 @@
-// Powers and remainders of float32, by way of float64. The C library does the few elements that a formula cannot.
+// Powers and remainders of float32, and quotients of integers, by way of float64. Scalar code does the few elements
+// that a formula cannot.
 #include <math.h>
 
 #include "nnacl/kernels/typed/float64.h"
@@ -33,10 +34,32 @@ struct Remainder {
   }
 };
 
-template <typename Function>
+template <typename T, bool kFloors, bool kGivesRest>
+struct Division {
+  using U = Wrapping<T>;
+
+  // Then a quotient is too far from the next integer to be rounded to it, and is within the type.
+  NNACL_INLINE static bool IsOrdinary(T a, T b) {
+    constexpr T kLimit = sizeof(T) == 4 ? INT32_MAX : static_cast<T>(0x1p52);
+    return (b != 0) & (a >= -kLimit) & (a <= kLimit);
+  }
+  NNACL_INLINE static T Ordinary(T a, T b) {
+    const bool is_ordinary = IsOrdinary(a, b);
+    return From(a, b,
+                static_cast<T>(static_cast<double>(is_ordinary ? a : 0) / static_cast<double>(is_ordinary ? b : 1)));
+  }
+  static T Any(T a, T b) { return b == 0 ? 0 : From(a, b, b == -1 ? T(-U(a)) : a / b); }
+  NNACL_INLINE static T From(T a, T b, T quotient) {
+    const auto rest = T(U(a) - U(quotient) * U(b));
+    const bool steps_down = kFloors & (rest != 0) & ((rest ^ b) < 0);
+    return kGivesRest ? T(U(rest) + U(steps_down ? b : 0)) : T(U(quotient) - steps_down);
+  }
+};
+
+template <typename T, typename Function>
 void MostlyOrdinaryLoop(const Chunks& chunks) {
-  ForEachChunk<float, float, float>(chunks, [](const float* a, const float* b, const float* /*c*/, float* y) {
-    float results[kChunk];
+  ForEachChunk<T, T, T>(chunks, [](const T* a, const T* b, const T* /*c*/, T* y) {
+    T results[kChunk];
     int32_t all = 1;
     for (int i = 0; i < kChunk; ++i) results[i] = Function::Ordinary(a[i], b[i]);
     for (int i = 0; i < kChunk; ++i) all &= int32_t{Function::IsOrdinary(a[i], b[i])};
@@ -47,12 +70,27 @@ void MostlyOrdinaryLoop(const Chunks& chunks) {
   });
 }
 
+template <PrimType kType, bool kFloors, bool kGivesRest>
+void FindDivision(PrimType type, DataType dtype, ElementLoop& loop) {
+  if (!Enabled(kType) || type != kType) return;
+  if (kGivesRest && dtype == DataType_Float32) loop = MostlyOrdinaryLoop<float, Remainder<kFloors>>;
+  WithType<kIndices>(dtype, [&]<typename T>(T) {
+    loop = MostlyOrdinaryLoop<T, Division<T, kFloors, kGivesRest>>;
+    return NNACL_OK;
+  });
+}
+
 }  // namespace
 
-ElementLoop PowerOrRemainderLoop(PrimType type) {
-  if (kAnyEnabled<PrimType_PowFusion, PrimType_LRN> && type == PrimType_PowFusion) return MostlyOrdinaryLoop<Power>;
-  if (Enabled(PrimType_Mod) && type == PrimType_Mod) return MostlyOrdinaryLoop<Remainder<false>>;
-  return Enabled(PrimType_FloorMod) && type == PrimType_FloorMod ? MostlyOrdinaryLoop<Remainder<true>> : nullptr;
+ElementLoop PowerOrQuotientLoop(PrimType type, DataType dtype) {
+  if (kAnyEnabled<PrimType_PowFusion, PrimType_LRN> && type == PrimType_PowFusion)
+    return MostlyOrdinaryLoop<float, Power>;
+  ElementLoop loop = nullptr;
+  FindDivision<PrimType_DivFusion, false, false>(type, dtype, loop);
+  FindDivision<PrimType_FloorDiv, true, false>(type, dtype, loop);
+  FindDivision<PrimType_Mod, false, true>(type, dtype, loop);
+  FindDivision<PrimType_FloorMod, true, true>(type, dtype, loop);
+  return loop;
 }
 
 }  // namespace nnacl::NNACL_TIER

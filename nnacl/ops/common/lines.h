@@ -2,6 +2,8 @@
 #ifndef NNACL_OPS_COMMON_LINES_H_
 #define NNACL_OPS_COMMON_LINES_H_
 
+#include <algorithm>
+
 #include "nnacl/core/call.h"
 
 namespace nnacl {
@@ -23,14 +25,27 @@ struct Lines {
     count = x.count(0, axis) * step;
   }
 
-  // Line `index` of that tensor, or of one that differs from it only in having lines of `other_length`.
+  // Where line `index` starts in that tensor, or in one that differs from it only in having lines of `other_length`.
+  int64_t OffsetOf(int64_t index, int64_t other_length) const {
+    return index / step * other_length * step + index % step;
+  }
+  int64_t OffsetOf(int64_t index) const { return OffsetOf(index, length); }
   template <typename T>
   Line<T> at(T* data, int64_t index, int64_t other_length) const {
-    return {data + index / step * other_length * step + index % step, step};
+    return {data + OffsetOf(index, other_length), step};
   }
   template <typename T>
   Line<T> at(T* data, int64_t index) const {
     return at(data, index, length);
+  }
+
+  // Calls `visit(first line, count, its offset)` for runs of up to `max_run` lines that lie side by side.
+  template <typename Visit>
+  void ForEachRun(int64_t begin, int64_t end, int64_t max_run, const Visit& visit) const {
+    for (int64_t line = begin, run = 0; line < end; line += run) {
+      run = std::min({end - line, step - line % step, max_run});
+      visit(line, run, OffsetOf(line));
+    }
   }
 
   int64_t count, length, step;

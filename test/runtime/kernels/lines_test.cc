@@ -9,15 +9,18 @@
 namespace linnet::test {
 namespace {
 
+DataType AnyNumber(Net& net) { return net.Pick({DataType_Float32, DataType_Float64, DataType_Int32, DataType_Int64}); }
+
 TEST_CASE("ArgMax, ArgMin and TopK settle ties and NaN as the reference does", "[kernels]") {
   CheckSeeds(
-      150, " top_k ",
+      400, " top_k ",
       [](Net& net) {
         net.RequireSameBits();
         Shape shape{net.Draw(1, 3), net.Draw(1, 20), net.Draw(1, 40)};
         const int64_t axis = net.Draw(0, 2);
         if (net.OneIn(3)) shape = {2, 3, 2}, shape[net.Draw(0, 2)] = net.Draw(300, 2500);
-        const int32_t x = net.OneIn(2) ? net.Edges(shape) : net.Input(shape);
+        const DataType dtype = AnyNumber(net);
+        const int32_t x = net.OneIn(2) ? net.Edges(shape, dtype) : net.Input(shape, dtype, -1e4, 1e4);
         const Settings settings{{nnacl::kAxis, axis}, {nnacl::kLastIndex, net.OneIn(2)}};
         const int32_t most = net.Add(PrimType_ArgMaxWithValue, {x}, settings, 2);
         const int64_t k = net.Draw(1, net.OneIn(2) ? shape[axis] : std::min<int64_t>(shape[axis], 50));
@@ -30,10 +33,12 @@ TEST_CASE("ArgMax, ArgMin and TopK settle ties and NaN as the reference does", "
 
 TEST_CASE("Running sums give the reference's bits", "[kernels]") {
   CheckSeeds(
-      60, " running_sum ",
+      160, " running_sum ",
       [](Net& net) {
         net.RequireSameBits();
-        const int32_t x = net.Input({net.Draw(1, 4), net.Draw(1, 30), net.Pick({1, 7, 37, 530})});
+        const Shape shape{net.Draw(1, 4), net.Draw(1, 30), net.Pick({1, 7, 37, 530})};
+        const DataType dtype = AnyNumber(net);
+        const int32_t x = dtype == DataType_Float32 ? net.Input(shape) : net.Edges(shape, dtype);
         return std::vector{net.Add(PrimType_CumSum, {x, net.Indices({net.Draw(-3, 2)})},
                                    {{nnacl::kExclusive, net.OneIn(2)}, {nnacl::kFromEnd, net.OneIn(2)}})};
       },

@@ -97,6 +97,27 @@ TEST_CASE("Remainders give the reference's bits", "[kernels]") {
       0);
 }
 
+TEST_CASE("Integer quotients and remainders give the reference's bits", "[kernels]") {
+  CheckSeeds(
+      100, " elementwise ",
+      [](Net& net) {
+        net.RequireSameBits();
+        const Shape shape = RandomMatrixShape(net);
+        const DataType dtype = net.Pick({DataType_Int32, DataType_Int64});
+        const auto operand = [&](const Shape& sizes) {
+          const double limit = dtype == DataType_Int32 ? net.Pick({1e3, 2e9}) : net.Pick({1e3, 0x1p52, 0x1p54, 0x1p62});
+          // Random elements have only 24 bits.
+          return net.OneIn(2) ? net.Edges(sizes, dtype)
+                              : net.Add(PrimType_AddFusion,
+                                        {net.Input(sizes, dtype, -limit, limit), net.Input(sizes, dtype, -2, 2)});
+        };
+        const int32_t a = operand(shape), b = operand(Broadcasting(net, shape));
+        return Values{net.Add(PrimType_DivFusion, {a, b}), net.Add(PrimType_FloorDiv, {a, b}),
+                      net.Add(PrimType_Mod, {a, b}), net.Add(PrimType_FloorMod, {a, b})};
+      },
+      0);
+}
+
 TEST_CASE("Powers are within one unit in the last place", "[kernels]") {
   Net net(GENERATE(range(0, 8)));
   const Shape shape{9, 301};

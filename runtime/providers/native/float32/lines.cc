@@ -1,4 +1,4 @@
-// ArgMax, TopK and CumSum, which each work on the lines along one axis.
+// ArgMax and TopK, which each work on the lines along one axis.
 #include "nnacl/ops/common/lines.h"
 
 #include "nnacl/ops/math/reduce.h"
@@ -21,17 +21,6 @@ class LineKernel : public NativeKernel {
     flops = static_cast<double>(step.inputs[0]->count());
   }
 
-  // Calls `visit(first line, count, offset of the first)` for runs of lines that lie side by side.
-  template <typename Visit>
-  nnacl::Status ForEachRun(const Workspace& workspace, const nnacl::Lines& lines, const Visit& visit) const {
-    return ForRanges(workspace, lines.count, [&](int64_t line, int64_t end, float*) {
-      for (int64_t count = 0; line < end; line += count) {
-        count = std::min(end - line, lines.step - line % lines.step);
-        visit(line, count, line / lines.step * lines.length * lines.step + line % lines.step);
-      }
-    });
-  }
-
   const float* x() const { return ElementsOf(call_.inputs[0]); }
 
   const nnacl::Call call_;
@@ -47,14 +36,14 @@ class ArgExtreme final : public LineKernel {
       return nnacl::Extreme{call_.type() == PrimType_ArgMinFusion, last_, call_.output().data<int64_t>() + line,
                             values ? values->data<float>() + line : nullptr};
     };
-    if (lines_.step == 1) {
-      return ForRanges(workspace, lines_.count, [&](int64_t begin, int64_t end, float*) {
-        kernels_.FindExtremeOfEachRow({x() + begin * lines_.length, lines_.length}, end - begin, lines_.length,
-                                      from(begin));
+    return ForRanges(workspace, lines_.count, [&](int64_t begin, int64_t end, float*) {
+      if (lines_.step == 1) {
+        return kernels_.FindExtremeOfEachRow({x() + begin * lines_.length, lines_.length}, end - begin, lines_.length,
+                                             from(begin));
+      }
+      lines_.ForEachRun(begin, end, INT64_MAX, [&](int64_t line, int64_t count, int64_t offset) {
+        kernels_.FindExtremeOfEachColumn({x() + offset, lines_.step}, nullptr, lines_.length, count, from(line));
       });
-    }
-    return ForEachRun(workspace, lines_, [&](int64_t line, int64_t count, int64_t offset) {
-      kernels_.FindExtremeOfEachColumn({x() + offset, lines_.step}, nullptr, lines_.length, count, from(line));
     });
   }
 
@@ -102,30 +91,10 @@ class TopK final : public LineKernel {
   int64_t line_;
 };
 
-class RunningSum final : public LineKernel {
- public:
-  RunningSum(const Step& step, const Target& target) : LineKernel("running_sum", step, target) {}
-
-  nnacl::Status Run(const Workspace& workspace) override {
-    int axis = 0;
-    NNACL_TRY(call_.ResolveAxis(nnacl::IndexAt(call_.input(1), 0), call_.input(0).rank(), axis));
-    const nnacl::Lines lines(call_.input(0), axis);
-    const int64_t step = from_end_ ? -lines.step : lines.step, start = from_end_ ? (lines.length - 1) * lines.step : 0;
-    return ForEachRun(workspace, lines, [&](int64_t /*line*/, int64_t count, int64_t offset) {
-      kernels_.RunningSums({x() + start + offset, step},
-                           {call_.output().data<float>() + start + offset, step, lines.length, count}, exclusive_);
-    });
-  }
-
- private:
-  const bool exclusive_ = call_.Get(nnacl::kExclusive), from_end_ = call_.Get(nnacl::kFromEnd);
-};
-
 LINNET_KERNEL(ArgMaxFusion, DataType_Float32, Format_Plain, BindIfAccepted<ArgExtreme>);
 LINNET_KERNEL(ArgMinFusion, DataType_Float32, Format_Plain, BindIfAccepted<ArgExtreme>);
 LINNET_KERNEL(ArgMaxWithValue, DataType_Float32, Format_Plain, BindIfAccepted<ArgExtreme>);
 LINNET_KERNEL(TopKFusion, DataType_Float32, Format_Plain, BindIfAccepted<TopK>);
-LINNET_KERNEL(CumSum, DataType_Float32, Format_Plain, BindAlways<RunningSum>);
 
 }  // namespace
 }  // namespace linnet::native::inline LINNET_ELEMENT

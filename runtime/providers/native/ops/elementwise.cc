@@ -268,8 +268,10 @@ LINNET_REGISTER_LOOP(Clip, kNumbers)
 LINNET_REGISTER_LOOP(Select, kFixedSizeTypes)
 LINNET_REGISTER_LOOP(Cast, nnacl::kCastTypes | DataType_UInt32)
 LINNET_REGISTER_LOOP(PowFusion, DataType_Float32)
-LINNET_REGISTER_LOOP(Mod, DataType_Float32)
-LINNET_REGISTER_LOOP(FloorMod, DataType_Float32)
+LINNET_REGISTER_LOOP(DivFusion, kIndices)
+LINNET_REGISTER_LOOP(FloorDiv, kIndices)
+LINNET_REGISTER_LOOP(Mod, kIndices | DataType_Float32)
+LINNET_REGISTER_LOOP(FloorMod, kIndices | DataType_Float32)
 #endif
 #if LINNET_HAS_GRADIENTS
 LINNET_KERNEL(ActivationGrad, kElementType, Format_Plain, BindElementwise);

@@ -8,11 +8,14 @@ namespace {
 
 using namespace nnacl;  // NOLINT(google-build-using-namespace): the list of loops names its sets of types.
 
-TypeSet TypesOfLoop(PrimType type) {
+bool HasLoop(PrimType type, DataType dtype) {
+  const bool is_remainder = type == PrimType_Mod || type == PrimType_FloorMod;
+  if ((is_remainder || type == PrimType_DivFusion || type == PrimType_FloorDiv) && kIndices.contains(dtype))
+    return true;
 #define LINNET_TYPES_IF(name, types, formula) \
-  if (type == PrimType_##name) return types;
+  if (type == PrimType_##name) return TypeSet(types).contains(dtype);
   NNACL_EACH_ELEMENT_LOOP(LINNET_TYPES_IF)
-  return type == PrimType_PowFusion || type == PrimType_Mod || type == PrimType_FloorMod ? DataType_Float32 : TypeSet();
+  return (is_remainder || type == PrimType_PowFusion) && dtype == DataType_Float32;
 }
 
 std::vector<Loop> LoopsOfCast(DataType from, DataType to) {
@@ -63,7 +66,7 @@ std::vector<Loop> LoopsOf(const Call& call) {
     default:
       break;
   }
-  return TypesOfLoop(loop.key.type).contains(dtype) ? std::vector{loop} : std::vector<Loop>();
+  return HasLoop(loop.key.type, dtype) ? std::vector{loop} : std::vector<Loop>();
 }
 
 }  // namespace linnet::native
