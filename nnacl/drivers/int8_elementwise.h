@@ -58,13 +58,16 @@ struct TableLookup {
     frame.ForRanges(count, [&](Index begin, Index end, float* /*scratch*/) { RunRows(frame, begin, end); });
   }
 
-  // A row is one element.
   void RunRows(const Frame& frame, Index begin, Index end) const {
-    frame.kernels.LookUp(frame.data<uint8_t>(kX) + begin, flips ? nullptr : frame.data<uint8_t>(kTable), end - begin,
-                         frame.data<uint8_t>(kY) + begin);
+    const bool is_one_run = x_stride == width && y_stride == width;
+    frame.kernels.LookUp(frame.data<uint8_t>(kX) + begin * x_stride, x_stride,
+                         flips ? nullptr : frame.data<uint8_t>(kTable),
+                         {frame.data<uint8_t>(kY) + begin * y_stride, 1, y_stride, is_one_run ? 1 : end - begin,
+                          is_one_run ? (end - begin) * width : width});
   }
 
-  Index count;
+  // Of rows. A row is one element, unless an operand is some channels of each pixel.
+  Index count, width, x_stride, y_stride;
   // Whether the table only goes between int8 and uint8.
   bool flips;
 };

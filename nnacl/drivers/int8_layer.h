@@ -61,8 +61,8 @@ struct Int8Layer {
   }
 
   Results ResultsAt(const Frame& frame, Index pixel, Index channel, Index pixels, Index width) const {
-    const Index offset = (pixel * geometry.out_channels + channel) * (type == Results::Type::kInt8 ? 1 : kElementSize);
-    return {frame.data<std::byte>(kY) + offset, type, geometry.out_channels, pixels, width};
+    const Index offset = (pixel * output_stride + channel) * (type == Results::Type::kInt8 ? 1 : kElementSize);
+    return {frame.data<std::byte>(kY) + offset, type, output_stride, pixels, width};
   }
 
   Rescale RescaleAt(const Frame& frame, Index pixel, Index channel) const {
@@ -80,6 +80,8 @@ struct Int8Layer {
   }
 
   Geometry geometry;
+  // Between the pixels of the output. With a residual, it is the number of channels.
+  Index output_stride;
   Partition rows, channels;
   Index panel_bytes;
   Results::Type type;

@@ -108,7 +108,7 @@ SHARED_KERNEL(PackInt8Panel, Enabled(PrimType_IntegerMatMul), const uint8_t* x, 
 // Adds the int8 residual to `x`, which has the input's scale and zero point.
 SHARED_KERNEL(Int8Add, Enabled(PrimType_QuantizedAdd), const uint8_t* x, const Rescale& rescale, int64_t count, uint8_t* y)
 // Without a table it goes between int8 and uint8, which only flips a bit.
-SHARED_KERNEL(LookUp, Enabled(PrimType_TableLookup), const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y)
+SHARED_KERNEL(LookUp, Enabled(PrimType_TableLookup), const uint8_t* x, int64_t x_stride, const uint8_t* table, const TypedBlock& y)
 SHARED_KERNEL(Quantize, Enabled(PrimType_Quantize), const float* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, uint8_t* y)
 SHARED_KERNEL(Dequantize, Enabled(PrimType_Dequantize), const uint8_t* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, float* y)
 // Writes a part of one panel's depth as floats.

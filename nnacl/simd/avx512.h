@@ -102,11 +102,34 @@ inline void InterleaveOctets(Bits a, Bits b, Bits c, Bits (&lanes)[kTileVectors]
   lanes[3] = Bits(_mm512_unpackhi_epi16(high, last_high));
 }
 
-inline Bits PickBytes(const uint8_t* sixteen, Bits indices) {
-  const __m512i table =
-      _mm512_maskz_broadcast_i32x4(kAllLanes, _mm_loadu_si128(reinterpret_cast<const __m128i*>(sixteen)));
-  return Bits(_mm512_shuffle_epi8(table, _mm512_adds_epu8(__m512i(indices), _mm512_set1_epi8(0x70))));
-}
+// Not every such CPU permutes bytes, so it picks the pair of entries that holds the one that is wanted.
+#define NNACL_SIMD_HAS_BYTE_TABLE
+class ByteTable {
+ public:
+  explicit ByteTable(const uint8_t* entries)
+      : pairs_{_mm512_loadu_si512(entries), _mm512_loadu_si512(entries + 64), _mm512_loadu_si512(entries + 128),
+               _mm512_loadu_si512(entries + 192)} {}
+
+  Bits operator[](Bits bytes) const {
+    const auto indices = __m512i(bytes);
+    const __m512i even = PairsAt(_mm512_slli_epi16(indices, 8)), odd = PairsAt(indices);
+    constexpr __mmask64 kOddBytes = 0xAAAA'AAAA'AAAA'AAAA;
+    return Bits(_mm512_mask_blend_epi8(_mm512_test_epi8_mask(indices, _mm512_set1_epi8(1)),
+                                       _mm512_mask_blend_epi8(kOddBytes, even, _mm512_slli_epi16(odd, 8)),
+                                       _mm512_mask_blend_epi8(kOddBytes, _mm512_srli_epi16(even, 8), odd)));
+  }
+
+ private:
+  // For the high byte of each half of a lane.
+  __m512i PairsAt(__m512i indices) const {
+    const __m512i places = _mm512_srli_epi16(indices, 9);
+    return _mm512_mask_blend_epi16(_mm512_movepi16_mask(indices),
+                                   _mm512_permutex2var_epi16(pairs_[0], places, pairs_[1]),
+                                   _mm512_permutex2var_epi16(pairs_[2], places, pairs_[3]));
+  }
+
+  __m512i pairs_[4];
+};
 
 // As in avx2.h, the assembly keeps each sum in its register.
 inline void AddShortProducts(Bits& sum, Bits a, Bits b) {

@@ -1,7 +1,8 @@
 // The SIMD layer for integers. An instruction set's header gives:
 //   LoadFloat16, StoreFloat16        a float16 for each lane
 //   LoadBytes, StoreBytes            an unsigned byte for each lane, and the low byte of each lane
-//   PickBytes(sixteen, indices)      for each byte, that entry, or 0 beyond the last; the baseline has none
+//   PickBytes(sixteen, indices)      for each byte, that entry, or 0 beyond the last; not in the baseline or AVX-512
+//   ByteTable                        256 entries in registers, with NNACL_SIMD_HAS_BYTE_TABLE
 //   AddShortProducts(sum, a, b)      adds both products of a lane's 16-bit halves, which hold bytes
 // and if it can, one of these, for four unsigned and four signed bytes a lane:
 //   MultiplyInt8Pairs(u, s)          in each half of a lane, the sum of its two products, saturated

@@ -37,6 +37,26 @@ inline Bits PickBytes(const uint8_t* sixteen, Bits indices) {
   return Bits(vqtbl1q_u8(vld1q_u8(sixteen), uint8x16_t(indices)));
 }
 
+#define NNACL_SIMD_HAS_BYTE_TABLE
+class ByteTable {
+ public:
+  explicit ByteTable(const uint8_t* entries)
+      : first_(vld1q_u8_x4(entries)),
+        second_(vld1q_u8_x4(entries + 64)),
+        third_(vld1q_u8_x4(entries + 128)),
+        fourth_(vld1q_u8_x4(entries + 192)) {}
+
+  // A lookup gives 0 beyond its quarter.
+  Bits operator[](Bits bytes) const {
+    const auto indices = uint8x16_t(bytes);
+    return Bits(vqtbl4q_u8(first_, indices) | vqtbl4q_u8(second_, indices - 64) | vqtbl4q_u8(third_, indices - 128) |
+                vqtbl4q_u8(fourth_, indices - 192));
+  }
+
+ private:
+  uint8x16x4_t first_, second_, third_, fourth_;
+};
+
 inline void AddShortProducts(Bits& sum, Bits a, Bits b) {
   // With the intrinsic, the compiler makes all the products of a tile first, and spills them.
   asm volatile("sadalp %0.4s, %1.8h" : "+w"(sum) : "w"(vmulq_s16(int16x8_t(a), int16x8_t(b))));

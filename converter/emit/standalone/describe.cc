@@ -29,6 +29,7 @@ std::optional<RowWindow> RowsOf(const Driver& driver) {
     return WindowOf(layer.geometry, Int8Layer::kX, Int8Layer::kY, 1, layer.type == nnacl::Results::Type::kInt8 ? 1 : 4,
                     layer.rows.largest());
   } else if constexpr (std::is_same_v<Driver, TableLookup>) {
+    if (driver.width > 1) return std::nullopt;
     constexpr int64_t kBytesPerBand = 512;
     return RowWindow{0, TableLookup::kX, TableLookup::kY, 1, 1, 0, driver.count, 1, driver.count, 1, kBytesPerBand};
   } else {

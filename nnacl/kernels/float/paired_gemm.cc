@@ -14,11 +14,11 @@
 // own terms. The two are alike unless a row is large just where a column is small. So a row is paired only if more than
 // an eighth of it is large, and a panel only if at most a sixteenth of each column is small. The others are multiplied
 // in the ordinary way: sparse or structured weights, one-hot rows, outliers, infinities and NaN.
+#ifdef __AVX512F__
+
 #include "nnacl/kernels/float/gemm_strip.h"
 #include "nnacl/kernels/ordering.h"
 #include "nnacl/simd/int8.h"
-
-#ifdef __AVX512F__
 
 namespace nnacl::NNACL_TIER {
 namespace {

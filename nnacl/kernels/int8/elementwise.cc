@@ -72,6 +72,42 @@ void DequantizeInt16(const uint8_t* x, const QuantizationParameters& scales, int
   });
 }
 
+#if !defined(NNACL_SIMD_HAS_BYTE_TABLE) && !defined(NNACL_PORTABLE)
+struct ByteTable {
+  explicit ByteTable(const uint8_t* given) : entries(given) {}
+  NNACL_INLINE Bits operator[](Bits bytes) const {
+    auto indices = Octets(bytes);
+    Bits picked{};
+    NNACL_UNROLL for (int first = 0; first <= UINT8_MAX; first += 16, indices -= 16) picked |=
+        PickBytes(entries + first, Bits(indices));
+    return picked;
+  }
+
+  const uint8_t* entries;
+};
+#endif
+
+// `of_vector` may be null.
+template <typename OfVector, typename OfByte>
+NNACL_INLINE void MapBytes(const uint8_t* x, int64_t x_stride, const TypedBlock& block, OfVector of_vector,
+                           [[maybe_unused]] OfByte of_byte) {
+  const int64_t rows = block.rows, count = block.columns, y_stride = block.row_stride;
+  for (int64_t row = 0; row < rows; ++row) {
+    const uint8_t* from = x + row * x_stride;
+    uint8_t* to = static_cast<uint8_t*>(block.data) + row * y_stride;
+    int64_t i = 0;
+    if constexpr (!std::is_null_pointer_v<OfVector>) {
+      for (; i + int64_t{sizeof(Bits)} <= count; i += sizeof(Bits)) StoreBits(to + i, of_vector(LoadBits(from + i)));
+    }
+#ifdef NNACL_SIMD_HAS_MASKED_OCTETS
+    const uint64_t rest = (uint64_t{1} << (count - i)) - 1;
+    if (rest != 0) StoreOctets(to + i, of_vector(LoadOctets(from + i, rest, Bits{})), rest);
+#else
+    for (; i < count; ++i) to[i] = of_byte(from[i]);
+#endif
+  }
+}
+
 }  // namespace
 
 void Quantize(const float* x, const QuantizationParameters& scales, int64_t rows, int64_t columns, uint8_t* y) {
@@ -111,24 +147,19 @@ void Int8Add(const uint8_t* x, const Rescale& given, int64_t count, uint8_t* y) 
   });
 }
 
-void LookUp(const uint8_t* x, const uint8_t* table, int64_t count, uint8_t* y) {
-  constexpr int64_t kBytesPerVector = sizeof(Bits);
-  int64_t i = 0;
+void LookUp(const uint8_t* x, int64_t x_stride, const uint8_t* table, const TypedBlock& y) {
   if (!table) {
-    for (; i + kBytesPerVector <= count; i += kBytesPerVector) StoreBits(y + i, LoadBits(x + i) ^ 0x8080'8080);
-    for (; i < count; ++i) y[i] = x[i] ^ 0x80;
-    return;
+    return MapBytes(
+        x, x_stride, y, [](Bits bytes) { return bytes ^ 0x8080'8080; }, [](uint8_t byte) { return byte ^ 0x80; });
   }
-#ifndef NNACL_PORTABLE
-  for (; i + kBytesPerVector <= count; i += kBytesPerVector) {
-    Octets indices = Octets(LoadBits(x + i));
-    Bits entries{};
-    NNACL_UNROLL for (int first = 0; first <= UINT8_MAX; first += 16, indices -= 16) entries |=
-        PickBytes(table + first, Bits(indices));
-    StoreBits(y + i, entries);
-  }
+  const auto entry = [table](uint8_t byte) { return table[byte]; };
+#ifdef NNACL_PORTABLE
+  MapBytes(x, x_stride, y, nullptr, entry);
+#else
+  const ByteTable entries(table);
+  MapBytes(
+      x, x_stride, y, [&](Bits bytes) { return entries[bytes]; }, entry);
 #endif
-  for (; i < count; ++i) y[i] = table[x[i]];
 }
 
 }  // namespace nnacl::NNACL_TIER

@@ -1,8 +1,10 @@
 // The parts of a Concat, which their writers put straight into its result.
 #include <catch2/catch.hpp>
+#include <cmath>
 
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/nn/window.h"
+#include "nnacl/ops/quantized/integer_layers.h"
 #include "nnacl/ops/vision/resize.h"
 #include "runtime/kernels/net.h"
 
@@ -102,6 +104,61 @@ TEST_CASE("Joined rows match the reference", "[kernels][float16]") {
         return Values{net.OneIn(2) ? joined : net.Add(PrimType_Neg, {joined}), net.Add(PrimType_Neg, {parts[0]})};
       },
       1e-4, 2e-2);
+}
+
+int32_t AnyInt8Layer(Net& net, int32_t x) {
+  const int64_t channels = net.ShapeOf(x).back();
+  const auto conv = [&](int64_t filters, int64_t side, int64_t groups, int32_t residual = kAbsent) {
+    const double scale = 0.01 / std::sqrt(side * side * channels / groups);
+    return net.Add(PrimType_QuantizedConv,
+                   {x, net.Constant({filters, side, side, channels / groups}, DataType_Int8, -127, 127, Format_Panels),
+                    kAbsent, residual, net.Constant({filters}, DataType_Float32, scale / 2, scale)},
+                   {{nnacl::kPads, List(4, side / 2)},
+                    {nnacl::kGroups, groups},
+                    {nnacl::kTo, DataType_UInt8},
+                    {nnacl::kZeroPoint, 128}});
+  };
+  switch (net.Draw(0, 4)) {
+    case 0:
+      return conv(net.Pick({1, 3, 16, 21, 32, 80}), net.Pick({1, 3}), 1);
+    case 1:
+      return conv(channels, net.Pick({3, 3, 5}), channels);
+    case 2:
+      return conv(channels, 1, 1, x);
+    case 3:
+      return net.Add(PrimType_MaxPoolFusion, {x}, {{nnacl::kKernel, List{3, 3}}, {nnacl::kPads, List(4, 1)}});
+    default:
+      return net.Add(PrimType_TableLookup, {x, net.Input({256}, DataType_UInt8, 0, 255)});
+  }
+}
+
+TEST_CASE("Joined channels of bytes give the reference's bits", "[kernels][integers]") {
+  CheckSeeds(
+      200, " concat ",
+      [](Net& net) {
+        net.RequireSameBits();
+        Values made{net.Input({net.Draw(1, 2), net.Pick({1, 7, 12}), net.Pick({1, 8, 13}), net.Pick({5, 16, 32})},
+                              DataType_UInt8, 0, 255)},
+            parts;
+        for (int64_t count = net.Draw(2, 4); count > 0; --count) {
+          int32_t x = made[net.Draw(0, std::ssize(made) - 1)];
+          if (const int64_t channels = net.ShapeOf(x).back(); net.OneIn(4))
+            x = Channels(net, x, channels / 2, channels);
+          if (net.OneIn(3)) x = AnyInt8Layer(net, x);
+          parts.push_back(made.emplace_back(AnyInt8Layer(net, x)));
+        }
+        return Values{AnyInt8Layer(net, net.Add(PrimType_Concat, parts, {{nnacl::kAxis, 3}}))};
+      },
+      0);
+}
+
+TEST_CASE("Parts of bytes take no memory of their own", "[kernels]") {
+  Net net(0);
+  const int32_t x = net.Input({1, 160, 160, 16}, DataType_UInt8, 0, 255);
+  const int32_t pooled =
+      net.Add(PrimType_MaxPoolFusion, {x}, {{nnacl::kKernel, List{3, 3}}, {nnacl::kPads, List(4, 1)}});
+  const int32_t mapped = net.Add(PrimType_TableLookup, {pooled, net.Input({256}, DataType_UInt8, 0, 255)});
+  CHECK(net.ArenaSize({net.Add(PrimType_Concat, {pooled, mapped}, {{nnacl::kAxis, 3}})}) < 160UL * 160 * 16 / 2);
 }
 
 TEST_CASE("Parts take no memory of their own", "[kernels]") {

@@ -1,6 +1,7 @@
 // Plans the steps that go element by element to, from and between bytes.
 #include "runtime/providers/native/ops/elementwise.h"
 
+#include "nnacl/core/strided.h"
 #include "nnacl/drivers/int8_elementwise.h"
 #include "nnacl/ops/common/attributes.h"
 #include "nnacl/ops/common/lines.h"
@@ -45,21 +46,37 @@ std::unique_ptr<Kernel> BindAdd(std::span<const Step> steps, const Target& targe
   return MakeOfElements("int8_add", steps.front(), target, drivers::Int8Add{call.output().count(), rescale});
 }
 
+// Empty unless the last axis is contiguous, and the others are evenly spaced.
+std::optional<int64_t> RowStrideOf(const Tensor& x) {
+  Shape rows = nnacl::ShapeOf(x).first(x.rank() - 1), strides = nnacl::StridesOf(x).first(x.rank() - 1);
+  nnacl::Coalesce(rows, {&strides, 1});
+  return x.stride(-1) == 1 && rows.size() == 1 ? std::optional(strides[0]) : std::nullopt;
+}
+
 std::unique_ptr<Kernel> BindLookup(std::span<const Step> steps, const Target& target) {
   const nnacl::Call call = steps.front().call();
   const auto* table = call.input(1).data<uint8_t>();
   bool flips = table != nullptr;
   for (int byte = 0; flips && byte <= UINT8_MAX; ++byte) flips = table[byte] == (byte ^ 0x80);
-  std::unique_ptr<Kernel> kernel =
-      MakeOfElements("table", steps.front(), target, drivers::TableLookup{call.output().count(), flips});
-  kernel->overwritable = {call.inputs[0]};
+  const Tensor &x = call.input(0), &y = call.output();
+  const bool is_contiguous = nnacl::IsContiguous(x) && nnacl::IsContiguous(y);
+  std::unique_ptr<Kernel> kernel = MakeOfElements(
+      "table", steps.front(), target,
+      is_contiguous ? drivers::TableLookup{y.count(), 1, 1, 1, flips}
+                    : drivers::TableLookup{y.count() / y.dim(-1), y.dim(-1), *RowStrideOf(x), *RowStrideOf(y), flips});
+  if (is_contiguous) kernel->overwritable = {&x};
   return kernel;
 }
+
+// A shorter row would not fill a vector.
+bool HasLongRows(const Tensor& x) { return x.rank() > 1 && x.dim(-1) >= 16 && RowStrideOf(x); }
+bool TakesChannels(const nnacl::Call& call, size_t input) { return input == 0 && HasLongRows(call.input(0)); }
+bool GivesChannels(const nnacl::Call& call) { return HasLongRows(call.output()); }
 
 LINNET_KERNEL(Quantize, DataType_Float32, Format_Plain, BindScaling<true>);
 LINNET_KERNEL(Dequantize, DataType_Float32, Format_Plain, BindScaling<false>);
 LINNET_KERNEL(QuantizedAdd, DataType_UInt8, Format_Plain, BindAdd);
-LINNET_KERNEL(TableLookup, nnacl::kInt8Types, Format_Plain, BindLookup);
+LINNET_KERNEL(TableLookup, nnacl::kInt8Types, Format_Plain, BindLookup, TakesChannels, GivesChannels);
 
 }  // namespace
 }  // namespace linnet::native::inline LINNET_ELEMENT

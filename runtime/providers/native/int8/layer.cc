@@ -49,14 +49,20 @@ std::unique_ptr<Kernel> BindLayer(std::span<const Step> steps, const Target& tar
 // The first layer reads the planes of the caller's image.
 bool TakesStridedImage(const nnacl::Call& call, size_t input) {
   const std::optional<Geometry> geometry = input == 0 ? LayerGeometry(call) : std::nullopt;
-  return geometry && (geometry->groups == 1 || geometry->strides.channel == 1);
+  return geometry &&
+         (geometry->strides.channel == 1 || (geometry->groups == 1 && call.type() != PrimType_MaxPoolFusion));
+}
+
+// A residual lies as the result does.
+bool GivesStridedImage(const nnacl::Call& call) {
+  return nnacl::Enabled(PrimType_Concat) && !call.optional_input(nnacl::kLayerResidual) && LayerGeometry(call);
 }
 
 // Without a scale, a layer's type is that of its sums.
 constexpr nnacl::TypeSet kLayerTypes = nnacl::SetOf(DataType_Float32, DataType_Int32);
-LINNET_KERNEL(QuantizedConv, kLayerTypes, Format_Panels, BindLayer, TakesStridedImage);
+LINNET_KERNEL(QuantizedConv, kLayerTypes, Format_Panels, BindLayer, TakesStridedImage, GivesStridedImage);
 LINNET_KERNEL(QuantizedFullConnection, kLayerTypes, Format_Panels, BindLayer, TakesStridedImage);
-LINNET_KERNEL(MaxPoolFusion, DataType_UInt8, Format_Plain, BindLayer);
+LINNET_KERNEL(MaxPoolFusion, DataType_UInt8, Format_Plain, BindLayer, TakesStridedImage, GivesStridedImage);
 
 }  // namespace
 
@@ -94,6 +100,7 @@ drivers::Int8Layer AddInt8Layer(DrivenKernel& kernel, const Step& step, const Ge
   const DataType dtype = call.output().dtype();
   return {
       .geometry = geometry,
+      .output_stride = PixelStrideOf(call.output()),
       .rows = Partition(geometry.y.output, RoundUp(CeilDiv(geometry.y.output, band_rows), ways / channel_parts), grain),
       .channels = Partition(geometry.out_channels, channel_parts, kPanelWidth),
       .panel_bytes = weight ? nnacl::PanelBytes(*weight) : 0,
