@@ -16,7 +16,7 @@ struct Int8Gemm {
 
   void Compute(const Frame& frame, const Int8Layer::Band& band) const {
     const Geometry& geometry = layer.geometry;
-    if (copies) CopyPadded(band, Int8Layer::InputZeroPoint(frame));
+    if (copies) CopyPadded(frame, band);
     const uint8_t* input = copies ? band.scratch : band.image + FirstInput(geometry.y, band.begin) * layout.row;
     const Index pixels = (band.end - band.begin) * geometry.x.output, filters = geometry.filters();
     // As nnacl/core/panels.h lays them out.
@@ -46,6 +46,7 @@ struct Int8Gemm {
     }
   }
 
+  // For a microcontroller, which has no room for CopyElements.
   template <typename Count>
   static void Interleave(const uint8_t* from, const ImageStrides strides, Count count, std::span<uint8_t> row) {
     const Index channels = count;
@@ -55,7 +56,8 @@ struct Int8Gemm {
   }
 
   // The padding is the zero point.
-  [[gnu::noinline]] void CopyPadded(const Int8Layer::Band& band, int zero_point) const {
+  [[gnu::noinline]] void CopyPadded(const Frame& frame, const Int8Layer::Band& band) const {
+    const int zero_point = Int8Layer::InputZeroPoint(frame);
     const Geometry& geometry = layer.geometry;
     const ImageStrides& strides = geometry.strides;
     const Index channels = geometry.in_channels, width = geometry.x.input, size = width * channels,
@@ -73,10 +75,17 @@ struct Int8Gemm {
       std::memset(copy + left + size, zero_point, layout.row - left - size);
       if (strides.channel == 1 && (width == 1 || strides.pixel == channels)) {
         CopyBytes(copy + left, from, size);
-      } else if (channels == 3) {
-        Interleave(from, strides, std::integral_constant<int, 3>(), {copy + left, copy + left + size});
       } else {
-        Interleave(from, strides, channels, {copy + left, copy + left + size});
+#ifdef NNACL_MICRO
+        if (channels == 3) {
+          Interleave(from, strides, std::integral_constant<int, 3>(), {copy + left, copy + left + size});
+        } else {
+          Interleave(from, strides, channels, {copy + left, copy + left + size});
+        }
+#else
+        frame.kernels.CopyElements({from, 1, strides.pixel, strides.channel},
+                                   {copy + left, 1, channels, width, channels});
+#endif
       }
     }
   }

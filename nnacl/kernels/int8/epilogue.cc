@@ -6,38 +6,6 @@
 namespace nnacl::NNACL_TIER {
 namespace {
 
-// The steps between scaling a sum and its activation.
-class Residual {
- public:
-  Residual(const Rescale& rescale, int64_t column)
-      : bytes_(rescale.byte_residual ? rescale.byte_residual + column : nullptr),
-        floats_(rescale.residual ? rescale.residual + column : nullptr),
-        lowest_(Splat(rescale.lowest_step)),
-        highest_(Splat(rescale.highest_step)),
-        step_(Splat(rescale.step)),
-        scale_(Splat(rescale.residual_scale)),
-        zero_point_(SplatBits(rescale.residual_zero_point)),
-        rounds_(rescale.step != 0) {}
-
-  static bool IsAbsent(const Rescale& rescale) {
-    return rescale.step == 0 && !rescale.byte_residual && !rescale.residual;
-  }
-
-  template <typename Lanes>
-  NNACL_INLINE Vec Add(Vec value, int64_t at, Lanes part) const {
-    if (rounds_) value = Round(Clamp(value, lowest_, highest_)) * step_;
-    if (__builtin_expect(bytes_ != nullptr, 1)) return value + LoadCentred(bytes_ + at, part, zero_point_) * scale_;
-    return floats_ ? value + Load(floats_ + at, part) : value;
-  }
-
- private:
-  const uint8_t* bytes_;
-  const float* floats_;
-  Vec lowest_, highest_, step_, scale_;
-  Bits zero_point_;
-  bool rounds_;
-};
-
 void SubtractWeightZeroPoints(const Int8GemmArgs& gemm, const Sums& sums) {
   const auto* zero_points = reinterpret_cast<const uint8_t*>(gemm.rescale.weight_zero_points) + sums.column;
   ForEachVector(sums.columns, [&](int64_t i, auto part) {
@@ -58,12 +26,7 @@ void RequantizeToInt8(const Int8GemmArgs& gemm, const Sums& sums) {
   const Rescale& rescale = gemm.rescale;
   const int64_t columns = sums.columns, stride = gemm.y.row_stride;
   const Part last(columns - (kVectors - 1) * kLanes);
-  Vec scales[kVectors], biases[kVectors];
-  NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
-    const Part part(columns - v * kLanes);
-    scales[v] = Load(rescale.scales + sums.column + v * kLanes, part) * rescale.input_scale;
-    biases[v] = rescale.bias ? Load(rescale.bias + sums.column + v * kLanes, part) : Vec{};
-  }
+  const ColumnScales<kVectors> scales(rescale, sums.column, columns);
   const Residual residual(rescale, sums.column);
   const Bounds bounds(rescale.activation);
   const int32_t zero_point = rescale.zero_point;
@@ -73,7 +36,7 @@ void RequantizeToInt8(const Int8GemmArgs& gemm, const Sums& sums) {
        from += kSumsPitch, at += stride) {
     Vec values[kTileVectors]{};
     NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
-      Vec value = ToFloats(LoadBits(from + v * kLanes)) * scales[v] + biases[v];
+      Vec value = scales.Apply(LoadBits(from + v * kLanes), v);
       if (kAdds)
         value = v + 1 < kVectors ? residual.Add(value, at + v * kLanes, Whole{})
                                  : residual.Add(value, at + v * kLanes, last);
@@ -88,11 +51,7 @@ template <bool kAdds, int kVectors>
 int64_t RequantizeNarrowRows(const Int8GemmArgs& gemm, const Sums& sums) {
   constexpr int kRows = kTileVectors / kVectors;
   const Rescale& rescale = gemm.rescale;
-  Vec scales[kVectors], biases[kVectors];
-  NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
-    scales[v] = Load(rescale.scales + v * kLanes) * rescale.input_scale;
-    biases[v] = rescale.bias ? Load(rescale.bias + v * kLanes) : Vec{};
-  }
+  const ColumnScales<kVectors> scales(rescale, 0);
   const Residual residual(rescale, 0);
   const Bounds bounds(rescale.activation);
   const int32_t zero_point = rescale.zero_point;
@@ -104,7 +63,7 @@ int64_t RequantizeNarrowRows(const Int8GemmArgs& gemm, const Sums& sums) {
     Vec values[kTileVectors];
     NNACL_UNROLL for (int i = 0; i < kTileVectors; ++i) {
       const int v = i % kVectors;
-      const Vec value = ToFloats(LoadBits(from + i / kVectors * kSumsPitch + v * kLanes)) * scales[v] + biases[v];
+      const Vec value = scales.Apply(LoadBits(from + i / kVectors * kSumsPitch + v * kLanes), v);
       values[i] = bounds.Apply(kAdds ? residual.Add(value, at + i * kLanes, Whole{}) : value);
     }
     StoreRounded(y + at, values, zero_point, kTileVectors * kLanes);
@@ -145,32 +104,20 @@ void WriteFloatsOrSums(const Int8GemmArgs& gemm, const Sums& sums) {
       }
     }
   }
-  y.data = static_cast<float*>(y.data) + sums.row * stride + sums.column;
-  ActivateAfterwards(gemm.rescale.activation, Results{y.data, y.type, stride, sums.rows, sums.columns});
+  ActivateBatch(gemm, sums);
 }
 
-// The usual end of a layer with a dynamic range: a whole tile's width of floats, with nothing to round or to clamp.
-bool GivesPlainFloats(const Int8GemmArgs& gemm, const Sums& sums) {
-  const Rescale& rescale = gemm.rescale;
-  return gemm.y.type == Results::Type::kFloat32 && sums.columns == kTileVectors * kLanes && rescale.scales &&
-         rescale.step == 0 && !rescale.byte_residual && !IsClamp(rescale.activation);
-}
-
+// For a whole tile's width.
 void WritePlainFloats(const Int8GemmArgs& gemm, const Sums& sums) {
   const Rescale& rescale = gemm.rescale;
-  Vec scales[kTileVectors], biases[kTileVectors];
-  NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) {
-    scales[v] = Load(rescale.scales + sums.column + v * kLanes) * rescale.input_scale;
-    biases[v] = rescale.bias ? Load(rescale.bias + sums.column + v * kLanes) : Vec{};
-  }
+  const ColumnScales<kTileVectors> scales(rescale, sums.column);
   const int64_t stride = gemm.y.row_stride, start = sums.row * stride + sums.column;
   const Block y{static_cast<float*>(gemm.y.data) + start, stride, sums.rows, sums.columns};
   const float* residual = rescale.residual ? rescale.residual + start : nullptr;
   const uint32_t* from = sums.data;
   for (int64_t at = 0; at != y.rows * stride; at += stride, from += kSumsPitch) {
     Vec values[kTileVectors];
-    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) values[v] =
-        ToFloats(LoadBits(from + v * kLanes)) * scales[v] + biases[v];
+    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) values[v] = scales.Apply(LoadBits(from + v * kLanes), v);
     if (residual) {
       NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) values[v] += Load(residual + at + v * kLanes);
     }
@@ -183,7 +130,7 @@ void WritePlainFloats(const Int8GemmArgs& gemm, const Sums& sums) {
 
 void Requantize(const Int8GemmArgs& gemm, const Sums& sums) {
   if (gemm.rescale.weight_zero_points) SubtractWeightZeroPoints(gemm, sums);
-  if (GivesPlainFloats(gemm, sums)) return WritePlainFloats(gemm, sums);
+  if (sums.columns == kTileVectors * kLanes && GivesPlainFloats(gemm)) return WritePlainFloats(gemm, sums);
   const bool adds = !Residual::IsAbsent(gemm.rescale);
   if (gemm.y.type == Results::Type::kInt8)
     return adds ? RequantizeRows<true>(gemm, sums) : RequantizeRows<false>(gemm, sums);

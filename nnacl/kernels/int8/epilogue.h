@@ -19,4 +19,21 @@ void Requantize(const Int8GemmArgs& gemm, const Sums& sums);
 
 }  // namespace nnacl::NNACL_BASE_TIER
 
+namespace nnacl::NNACL_TIER {
+
+// The usual end of a layer with a dynamic range: floats, with nothing to round or to clamp.
+inline bool GivesPlainFloats(const Int8GemmArgs& gemm) {
+  const Rescale& rescale = gemm.rescale;
+  return gemm.y.type == Results::Type::kFloat32 && rescale.scales && rescale.step == 0 && !rescale.byte_residual &&
+         !IsClamp(rescale.activation);
+}
+
+inline void ActivateBatch(const Int8GemmArgs& gemm, const NNACL_BASE_TIER::Sums& sums) {
+  if (gemm.y.type != Results::Type::kFloat32) return;
+  float* first = static_cast<float*>(gemm.y.data) + sums.row * gemm.y.row_stride + sums.column;
+  ActivateAfterwards(gemm.rescale.activation, Block{first, gemm.y.row_stride, sums.rows, sums.columns});
+}
+
+}  // namespace nnacl::NNACL_TIER
+
 #endif  // NNACL_KERNELS_INT8_EPILOGUE_H_

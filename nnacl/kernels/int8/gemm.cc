@@ -2,12 +2,13 @@
 //
 //   for each strip of columns               its weights stay in cache
 //     for each batch of rows                its sums stay in L1, and are then requantised together
-//       for each tile of rows             or in registers, if the strip is whole and there is nothing to add
+//       for each tile of rows             or in registers, if the strip is whole and its epilogue a common one
 //         for each step of the depth
 //
 // Sums are exact in any order, so each strip sorts its depth into steps of 8, where those are faster, and of 4.
 #include "nnacl/kernels/int8/gemm.h"
 
+#include "nnacl/kernels/int8/rescale.h"
 #include "nnacl/kernels/ordering.h"
 
 #ifndef NNACL_SIMD_HAS_INT8_LANES
@@ -31,6 +32,10 @@ constexpr int RowsPerTile(int vectors) {
 #endif
 }
 
+enum class Ending : uint8_t { kAfterwards, kBytes, kBytesWithResidual, kFloats };
+// With fewer registers, the last two would spill.
+constexpr bool kHasManyEndings = kLanes == kPanel;
+
 // Some vectors of columns, which start a panel or lie within one.
 struct Strip {
   const Int8GemmArgs& gemm;
@@ -41,9 +46,10 @@ struct Strip {
   const Offsets *steps, *short_steps, *end;
   // The tiles share the work of fetching the next strip, by this much for each 4 of the depth.
   uintptr_t ahead, advance;
-  // For tiles that requantise their own sums: the first result, and a scale and a bias for each column.
-  uint8_t* y;
-  Vec scales[kTileVectors], biases[kTileVectors];
+  // Where the tiles have the epilogue: its kind, the first column of the results, and its scales.
+  Ending ending;
+  int64_t column;
+  ColumnScales<kTileVectors> scales;
 };
 
 NNACL_INLINE Bits WeightsAt(const int8_t* b, int64_t panel_stride, int v) {
@@ -95,17 +101,36 @@ NNACL_INLINE void AddEight([[maybe_unused]] Tile<kRows, kVectors>& sums, [[maybe
 #endif
 }
 
-template <int kRows>
+template <bool kAdds, int kRows>
 NNACL_INLINE void RequantizeTile(const Strip& strip, const Tile<kRows, kTileVectors>& sums, int64_t row) {
-  const Bounds bounds(strip.gemm.rescale.activation);
-  const int32_t zero_point = strip.gemm.rescale.zero_point;
+  const Rescale& rescale = strip.gemm.rescale;
+  const Bounds bounds(rescale.activation);
+  const Residual residual(rescale, strip.column);
+  const int32_t zero_point = rescale.zero_point;
   const int64_t stride = strip.gemm.y.row_stride;
-  uint8_t* y = strip.y + row * stride;
-  NNACL_UNROLL for (int r = 0; r < kRows; ++r, y += stride) {
+  uint8_t* y = static_cast<uint8_t*>(strip.gemm.y.data) + strip.column;
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
+    const int64_t at = (row + r) * stride;
     Vec values[kTileVectors];
-    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) values[v] =
-        bounds.Apply(ToFloats(sums[r][v]) * strip.scales[v] + strip.biases[v]);
-    StoreRounded(y, values, zero_point, kStripWidth);
+    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) {
+      const Vec value = strip.scales.Apply(sums[r][v], v);
+      values[v] = bounds.Apply(kAdds ? residual.AddBytes(residual.Rounded(value), at + v * kLanes, Whole{}) : value);
+    }
+    StoreRounded(y + at, values, zero_point, kStripWidth);
+  }
+}
+
+template <int kRows>
+NNACL_INLINE void StoreFloats(const Strip& strip, const Tile<kRows, kTileVectors>& sums, int64_t row) {
+  const int64_t stride = strip.gemm.y.row_stride;
+  const float* residual = strip.gemm.rescale.residual;
+  auto* y = static_cast<float*>(strip.gemm.y.data);
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
+    const int64_t at = (row + r) * stride + strip.column;
+    NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) {
+      const Vec value = strip.scales.Apply(sums[r][v], v);
+      Store(y + at + v * kLanes, residual ? value + Load(residual + at + v * kLanes) : value);
+    }
   }
 }
 
@@ -140,10 +165,14 @@ template <bool kNarrow, int kVectors, int kRows>
       AddFour<kNarrow>(sums, a, step->a, strip.b + step->b, panel_stride);
     }
     if constexpr (kVectors == kTileVectors) {
-      if (strip.y) {
-        RequantizeTile<kRows>(strip, sums, row);
-        continue;
+      if (strip.ending == Ending::kBytes) {
+        RequantizeTile<false, kRows>(strip, sums, row);
+      } else if (kHasManyEndings && strip.ending == Ending::kBytesWithResidual) {
+        RequantizeTile<true, kRows>(strip, sums, row);
+      } else if (kHasManyEndings && strip.ending == Ending::kFloats) {
+        StoreFloats<kRows>(strip, sums, row);
       }
+      if (strip.ending != Ending::kAfterwards) continue;
     }
     uint32_t* to = results;
     results += kRows * kSumsPitch;
@@ -237,21 +266,15 @@ void ListSteps(Strip& strip, int64_t left, int64_t right, bool takes_eight) {
   strip.end = eights + (room - fours);
 }
 
-// Whether a sum is only scaled, biased and clamped to a byte.
-bool IsPlain(const Int8GemmArgs& gemm) {
+// Of a whole strip.
+Ending EndingOf(const Int8GemmArgs& gemm) {
   const Rescale& rescale = gemm.rescale;
-  return gemm.y.type == Results::Type::kInt8 && !rescale.weight_zero_points && rescale.step == 0 &&
-         !rescale.byte_residual && !rescale.residual;
-}
-
-// For a whole strip, from that column of the results on.
-void ReadRescale(Strip& strip, int64_t column) {
-  const Rescale& rescale = strip.gemm.rescale;
-  strip.y = static_cast<uint8_t*>(strip.gemm.y.data) + column;
-  for (int v = 0; v < kTileVectors; ++v, column += kLanes) {
-    strip.scales[v] = Load(rescale.scales + column) * rescale.input_scale;
-    strip.biases[v] = rescale.bias ? Load(rescale.bias + column) : Vec{};
-  }
+  if (rescale.weight_zero_points) return Ending::kAfterwards;
+  if (gemm.y.type != Results::Type::kInt8)
+    return kHasManyEndings && GivesPlainFloats(gemm) ? Ending::kFloats : Ending::kAfterwards;
+  if (Residual::IsAbsent(rescale)) return Ending::kBytes;
+  return kHasManyEndings && rescale.byte_residual && rescale.step != 0 ? Ending::kBytesWithResidual
+                                                                       : Ending::kAfterwards;
 }
 
 template <bool kNarrow>
@@ -276,14 +299,16 @@ void MultiplyStrips(const Int8GemmArgs& gemm) {
       StoreBits(starts + (n - left), LoadBits(gemm.column_sums + n) * shift);
     strip.b = gemm.b.data + left / kPanel * gemm.b.panel_stride + left % kPanel * 4;
     strip.ahead = reinterpret_cast<uintptr_t>(strip.b) + kPanelsPerStrip * gemm.b.panel_stride;
-    strip.y = nullptr;
-    if (IsPlain(gemm) && right - begin == kStripWidth) ReadRescale(strip, begin - first);
+    strip.ending = right - begin == kStripWidth ? EndingOf(gemm) : Ending::kAfterwards;
+    strip.column = begin - first;
+    if (strip.ending != Ending::kAfterwards) strip.scales = ColumnScales<kTileVectors>(gemm.rescale, strip.column);
     for (int64_t row = 0, count = 0; row < rows; row += count) {
       count = rows - row <= kRowsPerBatch + 1 ? rows - row : kRowsPerBatch;
       const NNACL_BASE_TIER::Sums batch{sums + (begin - left), row, count, begin - first, right - begin};
       FetchResults(gemm, batch);
       Sum<kNarrow>(strip, right - left, row, row + count, sums);
-      if (!strip.y) Requantize(gemm, batch);
+      if (strip.ending == Ending::kAfterwards) Requantize(gemm, batch);
+      if (strip.ending == Ending::kFloats) ActivateBatch(gemm, batch);
     }
   }
 }
@@ -292,7 +317,7 @@ void MultiplyStrips(const Int8GemmArgs& gemm) {
 // than the products do.
 bool IsSmallGemv(const Int8GemmArgs& gemm) {
   constexpr int64_t kMaxWeights = 128 << 10;
-  return Int8Dot<false>::kPasses == 1 && IsPlain(gemm) && gemm.y.rows == 1 && gemm.runs == 1 &&
+  return Int8Dot<false>::kPasses == 1 && gemm.y.rows == 1 && EndingOf(gemm) == Ending::kBytes && gemm.runs == 1 &&
          gemm.b.first_column % kStripWidth == 0 && gemm.y.columns % kStripWidth == 0 &&
          gemm.y.columns * gemm.run_length <= kMaxWeights;
 }
@@ -314,12 +339,11 @@ void MultiplyOneRow(const Int8GemmArgs& gemm) {
       AddFour<false>(odd, a, k + 4, b + kPanelRowBytes, panel_stride);
     }
     if (depth % 8 != 0) AddFour<false>(even, a, depth - 4, b, panel_stride);
+    const ColumnScales<kTileVectors> scales(rescale, left);
     Vec values[kTileVectors];
     NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) {
-      const int64_t n = left + v * kLanes;
       const Bits sum = even[0][v] + odd[0][v] + LoadBits(gemm.column_sums + column + v * kLanes) * shift;
-      values[v] = bounds.Apply(ToFloats(sum) * (Load(rescale.scales + n) * rescale.input_scale) +
-                               (rescale.bias ? Load(rescale.bias + n) : Vec{}));
+      values[v] = bounds.Apply(scales.Apply(sum, v));
     }
     StoreRounded(y + left, values, rescale.zero_point, kStripWidth);
   }

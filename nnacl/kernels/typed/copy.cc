@@ -39,6 +39,37 @@ template <typename T>
   }
 }
 
+#if defined(__AVX2__) || defined(__aarch64__) || defined(__wasm_simd128__)
+constexpr bool kShufflesBytes = Enabled(DataType_UInt8);
+#else
+constexpr bool kShufflesBytes = false;
+#endif
+
+using Sixteen = uint8_t __attribute__((vector_size(16), aligned(1), may_alias));
+
+// That part of three planes' 48 bytes, as pixels.
+template <int kPart, int... kByte>
+NNACL_INLINE Sixteen PixelsOf(const Sixteen (&planes)[3], std::integer_sequence<int, kByte...> /*bytes*/) {
+  constexpr int kAt = 16 * kPart;
+  const Sixteen two =
+      __builtin_shufflevector(planes[0], planes[1], ((kAt + kByte) / 3 + (kAt + kByte) % 3 % 2 * 16)...);
+  return __builtin_shufflevector(two, planes[2], ((kAt + kByte) % 3 == 2 ? 16 + (kAt + kByte) / 3 : kByte)...);
+}
+
+// Turns the planes of a colour image into pixels, and returns how many it has done.
+int64_t InterleaveThreePlanes(const uint8_t* x, int64_t plane_stride, int64_t pixels, uint8_t* y) {
+  int64_t done = 0;
+  for (; done + 16 <= pixels; done += 16) {
+    const auto plane = [&](int i) { return *reinterpret_cast<const Sixteen*>(x + i * plane_stride + done); };
+    const Sixteen planes[]{plane(0), plane(1), plane(2)};
+    Unrolled<3>(NNACL_WITH_INDEX(part) {
+      *reinterpret_cast<Sixteen*>(y + 3 * done + 16 * part) =
+          PixelsOf<part>(planes, std::make_integer_sequence<int, 16>());
+    });
+  }
+  return done;
+}
+
 }  // namespace
 
 void CopyElements(const TypedMatrix& x, const TypedBlock& y) {
@@ -53,6 +84,12 @@ void CopyElements(const TypedMatrix& x, const TypedBlock& y) {
                        static_cast<const uint8_t*>(x.data) + row * x.row_stride * size, y.columns * size);
     }
     return;
+  }
+  if (kShufflesBytes && size == 1 && x.row_stride == 1 && y.columns == 3 && y.row_stride == 3) {
+    const auto* from = static_cast<const uint8_t*>(x.data);
+    auto* to = static_cast<uint8_t*>(y.data);
+    const int64_t done = InterleaveThreePlanes(from, x.column_stride, y.rows, to);
+    return CopyOfSize<uint8_t>({from + done, 1, 1, x.column_stride}, {to + 3 * done, 1, 3, y.rows - done, 3});
   }
   (size == 1 ? CopyOfSize<uint8_t> : size == 2 ? CopyOfSize<uint16_t> : CopyOfSize<uint64_t>)(x, y);
 }
