@@ -49,18 +49,10 @@ int64_t PrepareGemmInPairs(const Step& step, DrivenKernel& kernel, drivers::Laye
          nnacl::PairedScratchSize(layer.band_rows * layer.geometry.x.output, nnacl::PairedPassDepth(layer.depth()));
 }
 
-bool TakesPairs(const Step& step, const Geometry& geometry, const Target& target) {
-  const bool reads_vectors = drivers::GemmBand::IsMatrix(geometry) ||
-                             (geometry.strides.channel == 1 && geometry.in_channels % kPanelWidth == 0);
-  return reads_vectors && geometry.groups == 1 &&
-         PaysToPair(step, geometry.batch * geometry.pixels(), geometry.taps() * geometry.in_channels,
-                    geometry.out_channels, target);
-}
-
 }  // namespace
 
 Layer MakeGemmLayer(const Step& step, const Geometry& geometry, const Target& target) {
-  if (nnacl::kHasPairedGemm && TakesPairs(step, geometry, target))
+  if (nnacl::kHasPairedGemm && PairedTime(geometry, target) < 1 && !NeedsGemm(step))
     return {.step = &step,
             .geometry = geometry,
             .name = drivers::GemmBand::IsMatrix(geometry) ? "paired_gemm" : "paired_conv",

@@ -2,6 +2,7 @@
 
 #include "nnacl/drivers/winograd.h"
 #include "runtime/providers/native/epilogue.h"
+#include "runtime/providers/native/gemm/pairing.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
@@ -52,7 +53,7 @@ bool PaysOverDirect(double work, const Geometry& geometry, const Target& target)
                           static_cast<double>(geometry.group_channels() * outputs);
   const nnacl::Tuning& cycles = KernelsOf(target);
   const double cycles_each = geometry.filters() > cycles.lanes ? cycles.multiply_add : cycles.narrow_multiply_add;
-  return !target.saves_memory && work < 0.92 * cycles_each * products;
+  return !target.saves_memory && work < 0.92 * cycles_each * products * PairedTime(geometry, target);
 }
 
 bool PaysToUseWinograd(const Geometry& geometry, const Target& target) {

@@ -42,8 +42,8 @@ std::unique_ptr<Kernel> MakeDequantizeAndMultiply(const Step& weights_step, cons
                                                         : RoundUp(CeilDiv(weights.depth, pieces), nnacl::kBlockRun)};
   driver.weights = AddWeights(*kernel, weights);
   // So many weights of 4 bits are zero that no panel would be paired.
-  driver.pairs =
-      weights_step.inputs[0]->dtype() != DataType_UInt4 && PaysToPair(layer, rows, weights.depth, driver.width, target);
+  driver.pairs = weights_step.inputs[0]->dtype() != DataType_UInt4 &&
+                 PairedTime(rows, weights.depth, driver.width, target) < 1 && !NeedsGemm(layer);
   if (driver.pairs) {
     kernel->name = "dequantize+paired_gemm";
     driver.rows = Partition(rows, CeilDiv(rows, kPairedBandRows));
