@@ -30,8 +30,8 @@ int64_t QuantizeRun(const float* x, float step, int32_t zero_point, int64_t coun
     Vec steps[kTileVectors];
     NNACL_UNROLL for (int v = 0; v < kTileVectors; ++v) {
       const Vec value = Load(x + i + v * kLanes), within = Min(high, value > low ? value : low);
-#ifdef __aarch64__
-      // A division takes as long as 16 other operations. One correction by the exact remainder gives the same bits
+#if defined(__aarch64__) || defined(__FMA__)
+      // A division takes as long as 6 to 20 other operations. One correction by the exact remainder gives the same bits
       // (Brisebarre, Muller and Raina, 2004).
       const Vec estimate = within * inverse;
       steps[v] = Fma(Fma(-estimate, scale, within), inverse, estimate);
