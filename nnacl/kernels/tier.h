@@ -65,10 +65,12 @@ struct Bounds {
   Vec Apply(Vec x) const { return Clamp(x, low, high); }
   Vec low, high;
 };
-// The one activation besides clamps that mobile networks use throughout. Arm's tiles apply it in registers.
-inline bool IsFusedHardSwish(const Activation& activation) {
-  return kHasLaneTiles && Enabled(Variant::kActivations) && activation.kind == ActivationKind::kHardSwish;
+// The one activation besides clamps that mobile networks use throughout. GEMM tiles apply it in registers.
+inline bool IsHardSwish(const Activation& activation) {
+  return Enabled(Variant::kActivations) && activation.kind == ActivationKind::kHardSwish;
 }
+// On Arm, so do the other tiles.
+inline bool IsFusedHardSwish(const Activation& activation) { return kHasLaneTiles && IsHardSwish(activation); }
 inline Vec HardSwish(Vec x, Vec alpha, Vec beta) { return x * Clamp(Fma(alpha, x, beta), 0, 1); }
 inline bool RunsAfterwards(const Activation& activation) { return activation.kind > ActivationKind::kClamp; }
 inline void ActivateAfterwards(const Activation& activation, const Block& y) {

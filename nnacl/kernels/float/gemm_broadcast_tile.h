@@ -8,8 +8,7 @@
 namespace nnacl::NNACL_TIER {
 
 inline bool GatesInRegisters(const Strip& strip) {
-  return Enabled(Variant::kActivations) && strip.epilogue.activation.kind == ActivationKind::kHardSwish &&
-         !strip.epilogue.slopes;
+  return IsHardSwish(strip.epilogue.activation) && !strip.epilogue.slopes;
 }
 
 // The results of a tile, and its residual, take a few lines of each row, which no prefetcher foresees.

@@ -90,6 +90,8 @@ template <int kHeight, bool kPairs>
   strip.ahead.Advance(1);
 
   const Bounds bounds(epilogue.activation);
+  const bool gates = IsHardSwish(epilogue.activation);
+  const Vec alpha = Splat(epilogue.activation.alpha), beta = Splat(epilogue.activation.beta);
   NNACL_UNROLL for (int v = 0; v < kPanels; ++v) {
     const auto [scales, own_terms, column, width] = strip.panels[v];
     if (width == 0) break;
@@ -100,7 +102,7 @@ template <int kHeight, bool kPairs>
       const int64_t row = tile.rows[r];
       Vec y = kPairs ? Fma(sums[r][v], scales * tile.scales[r], bias) : sums[r][v] + bias;
       if (epilogue.residual.data) y += Load(epilogue.residual.data + row * epilogue.residual.row_stride + column, part);
-      Store(gemm.c.data + row * gemm.c.row_stride + column, bounds.Apply(y), part);
+      Store(gemm.c.data + row * gemm.c.row_stride + column, gates ? HardSwish(y, alpha, beta) : bounds.Apply(y), part);
     }
   }
 }
@@ -127,11 +129,15 @@ void MultiplyStrip(Strip& strip, Packing& packing, int64_t next_column) {
   strip.ahead = {ahead, panel_bytes, tiles_per_panel, (row_bytes - 1) / tiles_per_panel + 1, ahead, tiles_per_panel};
   MultiplyRows<true>(strip, packing);
   MultiplyRows<false>(strip, packing);
-  for (const PackedPanel& panel : strip.panels) {
-    if (panel.width > 0)
-      ActivateAfterwards(gemm.epilogue.activation,
-                         {gemm.c.data + panel.column, gemm.c.row_stride, gemm.c.rows, panel.width});
-  }
+  if (IsHardSwish(gemm.epilogue.activation)) return;
+  const auto activate = [&](int64_t column, int64_t width) {
+    if (width > 0)
+      ActivateAfterwards(gemm.epilogue.activation, {gemm.c.data + column, gemm.c.row_stride, gemm.c.rows, width});
+  };
+  const auto& [first, second] = strip.panels;
+  if (second.column == first.column + kPanel) return activate(first.column, kPanel + second.width);
+  activate(first.column, first.width);
+  activate(second.column, second.width);
 }
 
 void MultiplyOrdinarily(GemmArgs gemm, int64_t begin, int64_t end) {
