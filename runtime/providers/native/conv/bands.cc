@@ -1,5 +1,7 @@
 #include "runtime/providers/native/conv/bands.h"
 
+#include "runtime/providers/native/gemm/pairing.h"
+
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
@@ -21,15 +23,17 @@ bool ChainsWell(Layers layers, const Target& target) {
   for (const Layer& layer : layers) weights += WeightCount(layer);
   const int64_t min_pixels =
       weights * ElementSizeOf(layers) <= target.caches.l2 / 4 ? 2 * KernelsOf(target).tile_rows : kPixelsToRepayWeights;
-  bool repays = true;
-  ForEachNeed(layers, band_rows, false, [&](size_t i, int64_t rows) {
-    repays = repays && (!layers[i].multiplies || rows * layers[i].geometry.x.output >=
-                                                     (layers[i].packs_weights ? kPixelsToRepayWeights : min_pixels));
-  });
-
   const Geometry& last = layers.back().geometry;
   const double work = WorkOf(layers);
   const int64_t ways = CeilDiv(MinTasks(ThreadsFor(work, target), target), last.batch);
+  bool repays = true;
+  ForEachNeed(layers, band_rows, false, [&](size_t i, int64_t rows) {
+    const Geometry& geometry = layers[i].geometry;
+    repays = repays && (!layers[i].multiplies || rows * geometry.x.output >= min_pixels) &&
+             (!nnacl::kHasPairedGemm || !layers[i].packs_weights ||
+              std::min(rows * geometry.x.output, geometry.pixels() / ways) >= kPixelsToRepayPacking);
+  });
+
   constexpr double kMaxRepeatedWork = 1.12;
   return repays && static_cast<double>(ways) * WorkOf(layers, CeilDiv(last.y.output, ways)) <= kMaxRepeatedWork * work;
 }

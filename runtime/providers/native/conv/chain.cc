@@ -52,10 +52,14 @@ class Chain final : public Driven<drivers::Chain> {
           std::max(band_rows, last.multiplies ? CeilDiv(kPixelsToRepayWeights, geometry.x.output) : kMinWindowRows);
       if (last.packs_weights) band_rows = std::max(band_rows, CeilDiv(kPairedBandRows, geometry.x.output));
       if (target.saves_memory) band_rows = CeilDiv(kPixelsOfSmallBand / kElementSize, geometry.x.output);
-      if (SharesOutChannels(geometry, last.multiplies, ways)) channel_parts = ways;
+      // Each task packs all of the operand that is not shared out, so that had better be the smaller one.
+      const bool packs_rows_faster =
+          last.packs_weights && geometry.pixels() < std::min(geometry.out_channels, ways * kPairedBandRows);
+      if (packs_rows_faster || SharesOutChannels(geometry, last.multiplies, ways)) channel_parts = ways;
       driver.rows = Partition(height, RoundUp(CeilDiv(height, band_rows), ways / channel_parts));
     }
-    driver.channels = Partition(geometry.out_channels, channel_parts, kPanelWidth);
+    driver.channels = Partition(geometry.out_channels, channel_parts,
+                                (last.packs_weights ? nnacl::kPairedTilePanels : 1) * kPanelWidth);
     return EvenBandRows(driver.rows, band_rows);
   }
 

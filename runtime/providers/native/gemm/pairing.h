@@ -7,7 +7,7 @@
 namespace linnet::native::inline LINNET_ELEMENT {
 
 // Packed, that many rows of a pass take most of Zen 5's L2. Each band packs the weights again.
-inline constexpr int64_t kPairedBandRows = 400;
+inline constexpr int64_t kPairedBandRows = 400, kPixelsToRepayPacking = 128;
 
 // As a share of the ordinary GEMM's. It is 1 where pairing would gain too little.
 inline double PairedTime(int64_t rows, int64_t depth, int64_t columns, const Target& target) {
