@@ -17,8 +17,8 @@ bool HasPairedGemm() { return AvailableTiers().back()->PairedGemm != nullptr; }
 TEST_CASE("Paired fully connected layers match the reference", "[kernels]") {
   if (!HasPairedGemm()) return;
   CheckSeeds(12, "paired_gemm ", [](Net& net) {
-    const int64_t rows = net.Draw(190, 210), columns = net.Draw(260, 290),
-                  depth = net.OneIn(4) ? net.Draw(577, 620) : net.Draw(192, 245);
+    const int64_t rows = net.Draw(230, 250), columns = net.Draw(300, 330),
+                  depth = net.OneIn(4) ? net.Draw(577, 620) : net.Draw(288, 340);
     const int32_t weights = net.OneIn(3)
                                 ? net.Add(PrimType_WidenPanels,
                                           {net.Constant({columns, depth}, DataType_Float16, -0.1, 0.1, Format_Panels)})
@@ -32,7 +32,7 @@ TEST_CASE("Paired fully connected layers match the reference", "[kernels]") {
 TEST_CASE("Paired convolutions match the reference", "[kernels]") {
   if (!HasPairedGemm()) return;
   CheckSeeds(8, " paired_conv ", [](Net& net) {
-    const int64_t channels = net.Pick({32, 48, 80}), filters = net.Draw(180, 192), pad = net.Draw(0, 1);
+    const int64_t channels = net.Pick({32, 48, 80}), filters = net.Draw(245, 256), pad = net.Draw(0, 1);
     return Values{net.Add(PrimType_Conv2DFusion,
                           {net.Input({1, net.Draw(29, 32), net.Draw(29, 32), channels}),
                            net.Weights({filters, 3, 3, channels}), net.Maybe({filters})},
@@ -45,7 +45,7 @@ using Pattern = std::function<float(int64_t line, int64_t k)>;
 
 // All numbers are positive, so nothing cancels, and each result has to be right by its own size.
 void CheckEachResult(const Pattern& of_inputs, const Pattern& of_weights) {
-  constexpr int64_t kRows = 181, kDepth = 200, kColumns = 250;
+  constexpr int64_t kRows = 261, kDepth = 248, kColumns = 315;
   Net net(1);
   const auto matrix = [&](int64_t lines, const Pattern& pattern) {
     std::vector<float> elements = net.RandomElements(lines * kDepth, 0.25F);
@@ -65,7 +65,7 @@ TEST_CASE("Pairing keeps each result right, whatever the scales of its row and i
                     [](int64_t column, int64_t) { return std::ldexp(1.0F, static_cast<int>(column % 90) - 45); });
   }
   SECTION("features of any size, which the weights make up for") {
-    const int64_t period = GENERATE(2, 7, 9, 17, 200);
+    const int64_t period = GENERATE(2, 7, 9, 17, 248);
     CheckEachResult([=](int64_t, int64_t k) { return k % period == 0 ? 1e6F : 1; },
                     [=](int64_t, int64_t k) { return k % period == 0 ? 1e-6F : 1; });
   }

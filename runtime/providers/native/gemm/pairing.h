@@ -18,7 +18,9 @@ inline double PairedTime(int64_t rows, int64_t depth, int64_t columns, const Tar
   const double tiles = (0.73 + 0.27 * share(depth % nnacl::kPairedRun, depth)) *
                        share(RoundUp(columns, nnacl::kPairedTilePanels * kPanelWidth), columns);
   const double time = tiles + share(13, std::min(rows, kPairedBandRows)) + share(14, columns) + share(8, depth);
-  return time < 0.95 ? time : 1;
+  // It takes more instructions, so it loses on a core that is shared with a busy thread. A small gain is not worth
+  // that.
+  return time < 0.9 ? time : 1;
 }
 
 inline double PairedTime(const Geometry& geometry, const Target& target) {
