@@ -11,6 +11,11 @@ struct Conversion {
       using Wide = std::common_type_t<To, int32_t>;
       constexpr From kLimit = sizeof(Wide) == 4 ? 0x1p31F : 0x1p63F;
       constexpr auto kMax = static_cast<Wide>(~std::make_unsigned_t<Wide>{} >> 1);
+      if constexpr (sizeof(To) < sizeof(Wide)) {
+        // The low bits of the two limits are those of -1 and of 0.
+        const From high = x >= kLimit ? -1 : x;
+        return static_cast<To>(static_cast<Wide>(high > -kLimit ? high : 0));
+      }
       const From low = x < -kLimit ? -kLimit : x;
       const auto whole = static_cast<Wide>(low < kLimit ? low : 0);
       return static_cast<To>(whole | (x >= kLimit ? kMax : 0));

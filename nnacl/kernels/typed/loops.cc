@@ -51,6 +51,19 @@ void SelectLoop(const Chunks& chunks) {
   });
 }
 
+NNACL_INLINE void FillChunk(const uint8_t* element, int64_t size, uint8_t* chunk) {
+  const auto repeated = [&]<typename T>(T value) {
+    __builtin_memcpy(&value, element, sizeof value);
+    return UINT64_MAX / T(-1) * value;
+  };
+  using Words = uint64_t __attribute__((vector_size(kChunk < 8 ? 8 : kChunk)));
+  const Words words = Words{} + (size == 1   ? repeated(uint8_t{})
+                                 : size == 2 ? repeated(uint16_t{})
+                                 : size == 4 ? repeated(uint32_t{})
+                                             : repeated(uint64_t{}));
+  for (int64_t at = 0; at < size * kChunk; at += sizeof words) __builtin_memcpy(chunk + at, &words, sizeof words);
+}
+
 // Rows that follow one another in every operand are one long row.
 TypedBlock Joined(TypedBlock y, const TypedMatrix* inputs, int input_count) {
   for (int i = 0; i < input_count; ++i) {
@@ -99,8 +112,7 @@ void MapElements(ElementLoop loop, const TypedMatrix* inputs, int input_count, c
       }
       const auto& [data, size, row_stride, column_stride] = inputs[i];
       const uint8_t* start = static_cast<const uint8_t*>(data) + row * row_stride * size;
-      if (column_stride == 0 ? row == 0 || row_stride != 0 : row == 0 && rest > 0)
-        CopyElements({start, size, 0, 0}, {spare[i], size, 0, 1, kChunk});
+      if (column_stride == 0 ? row == 0 || row_stride != 0 : row == 0 && rest > 0) FillChunk(start, size, spare[i]);
       chunks.inputs[i] = column_stride == 0 ? spare[i] : start;
       chunks.steps[i] = column_stride * kChunk * size;
     }
