@@ -1,4 +1,4 @@
-// What the paired GEMM is given. float/paired_gemm.cc tells how it works.
+// What the paired GEMM is given. paired/gemm.cc tells how it works.
 #ifndef NNACL_KERNELS_PAIRED_H_
 #define NNACL_KERNELS_PAIRED_H_
 

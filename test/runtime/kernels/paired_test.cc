@@ -12,7 +12,11 @@ namespace {
 
 using Values = std::vector<int32_t>;
 
-bool HasPairedGemm() { return AvailableTiers().back()->PairedGemm != nullptr; }
+bool HasPairedGemm() {
+  const bool has_one = AvailableTiers().back()->PairedGemm != nullptr;
+  if (!has_one) WARN("This CPU has no paired GEMM to test.");
+  return has_one;
+}
 
 TEST_CASE("Paired fully connected layers match the reference", "[kernels]") {
   if (!HasPairedGemm()) return;
@@ -38,6 +42,25 @@ TEST_CASE("Paired convolutions match the reference", "[kernels]") {
                            net.Weights({filters, 3, 3, channels}), net.Maybe({filters})},
                           net.Activated({{nnacl::kStrides, {2, 2}}, {nnacl::kPads, {pad, pad, 1, 1}}}))};
   });
+}
+
+TEST_CASE("Pairing leaves sums of integers exact", "[kernels]") {
+  if (!HasPairedGemm()) return;
+  constexpr int64_t kRows = 256, kDepth = 240, kColumns = 384;
+  const auto [max_input, max_weight] = GENERATE(table<float, float>({{255, 255}, {1, 999}, {999, 1}, {60000, 1}}));
+  // Fixed-point numbers are as exact.
+  const float step = GENERATE(1.0F, 0x1p-15F);
+  Net net(1);
+  const auto integers = [&](int64_t lines, float high, float unit) {
+    std::vector<float> elements = net.RandomElements(lines * kDepth, 0.25F);
+    for (float& element : elements) element = std::round((element + 0.75F) * high) * unit;
+    return elements;
+  };
+  const int32_t y =
+      net.Add(PrimType_FullConnection, {net.Input({kRows, kDepth}, integers(kRows, max_input, step)),
+                                        net.Weights({kColumns, kDepth}, integers(kColumns, max_weight, 1))});
+  net.RequireSameBits();
+  CHECK_THAT(net.Check({y}, 0), Catch::Contains(" paired_gemm "));
 }
 
 // The factor of an element, from its row or column and its place along the depth.

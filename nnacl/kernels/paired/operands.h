@@ -2,10 +2,10 @@
 //
 // Its rounding errors follow |a| |b|, the lengths of the row and the column, where those of an ordinary sum follow its
 // own terms. The two are alike unless a row is large just where a column is small. So a row is paired only if more than
-// an eighth of it is large, and a panel only if at most a sixteenth of each column is small. The others are multiplied
-// in the ordinary way: sparse or structured weights, one-hot rows, outliers, infinities and NaN.
-#ifndef NNACL_KERNELS_FLOAT_PAIRED_OPERANDS_H_
-#define NNACL_KERNELS_FLOAT_PAIRED_OPERANDS_H_
+// an eighth of it is large, and a panel only if at most a sixteenth of each column is small. That leaves out sparse or
+// banded weights, one-hot rows, far outliers, infinities and NaN. Rows of integers are left out too.
+#ifndef NNACL_KERNELS_PAIRED_OPERANDS_H_
+#define NNACL_KERNELS_PAIRED_OPERANDS_H_
 
 #include "nnacl/kernels/tier.h"
 #include "nnacl/simd/int8.h"
@@ -13,8 +13,8 @@
 namespace nnacl::NNACL_TIER::paired {
 
 inline constexpr int kRows = kPairedTileRows, kPanels = kPairedTilePanels;
-// As shares of the root mean square. Of normally distributed weights, 0.3% are small.
-inline constexpr float kLarge = 0x1p-5F, kSmall = 0x1p-8F;
+// As shares of the root mean square. Of normally distributed weights, 1.2% are small.
+inline constexpr float kLarge = 0x1p-4F, kSmall = 0x1p-6F;
 
 // For each lane, a power of two that brings the mean square to between 1/2 and 2.
 struct Scaling {
@@ -70,6 +70,19 @@ NNACL_INLINE Vec SumOfSquares(int64_t depth, const Loader& load) {
   return SumOfLanes(squares[0] + squares[1] + squares[2]);
 }
 
+// Whether a scaled row is made of integers, or of their multiples by one power of two. Ordinary sums of those may be
+// exact, and counts and integer products rely on that. The first vector of most rows shows that it is not.
+template <typename Loader>
+NNACL_INLINE bool IsOfIntegers(int64_t depth, float factor, const Loader& load) {
+  // With more steps than this in its root mean square, a row's sums outgrow float32 anyway.
+  constexpr float kMaxSteps = 0x1p22F;
+  for (int64_t k = 0; k < depth; k += kLanes) {
+    const Vec steps = load(k, Part(depth - k)) * (factor * kMaxSteps);
+    if (MaskOfLanes(Round(steps) != steps, kEachLane) != 0) return false;
+  }
+  return true;
+}
+
 // Returns whether the row was taken, which an ordinary one always is.
 template <typename Loader>
 NNACL_INLINE bool PackRow(Packing& packing, bool paired, int32_t row, float factor, float inverse, int64_t depth,
@@ -111,7 +124,7 @@ NNACL_INLINE void PackRows(Packing& packing, int64_t rows, int64_t depth, const 
     for (int r = 0; r < count; ++r) squares[r] = SumOfSquares(depth, loader(top + r))[0];
     const Scaling scaling(Load(squares, Part(count)) / static_cast<float>(depth));
     for (int r = 0; r < count; ++r) {
-      if (!scaling.is_valid[r] ||
+      if (!scaling.is_valid[r] || IsOfIntegers(depth, scaling.factor[r], loader(top + r)) ||
           !PackRow(packing, true, top + r, scaling.factor[r], scaling.inverse[r], depth, loader(top + r)))
         PackRow(packing, false, top + r, 1, 1, depth, loader(top + r));
     }
@@ -164,4 +177,4 @@ inline bool PackPanel(const GemmArgs& gemm, float* to, PackedPanel& panel) {
 
 }  // namespace nnacl::NNACL_TIER::paired
 
-#endif  // NNACL_KERNELS_FLOAT_PAIRED_OPERANDS_H_
+#endif  // NNACL_KERNELS_PAIRED_OPERANDS_H_

@@ -10,12 +10,12 @@
 //   for each strip of two panels                 packed and scaled likewise, while the next is prefetched
 //     for each tile of rows                      its sums stay in registers
 //
-// paired_operands.h tells which rows and panels are multiplied in the ordinary way instead.
+// operands.h tells which rows and panels are multiplied in the ordinary way instead.
 #ifdef __AVX512F__
 
 #include "nnacl/kernels/float/gemm_strip.h"
-#include "nnacl/kernels/float/paired_operands.h"
 #include "nnacl/kernels/ordering.h"
+#include "nnacl/kernels/paired/operands.h"
 
 namespace nnacl::NNACL_TIER {
 namespace paired {
