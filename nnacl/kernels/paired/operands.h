@@ -2,7 +2,7 @@
 //
 // Its rounding errors follow |a| |b|, the lengths of the row and the column, where those of an ordinary sum follow its
 // own terms. The two are alike unless a row is large just where a column is small. So a row is paired only if more than
-// an eighth of it is large, and a panel only if at most a sixteenth of each column is small. That leaves out sparse or
+// an eighth of it is large, and a panel only if at most a twelfth of each column is small. That leaves out sparse or
 // banded weights, one-hot rows, far outliers, infinities and NaN. Rows of integers are left out too.
 #ifndef NNACL_KERNELS_PAIRED_OPERANDS_H_
 #define NNACL_KERNELS_PAIRED_OPERANDS_H_
@@ -171,7 +171,7 @@ inline bool PackPanel(const GemmArgs& gemm, float* to, PackedPanel& panel) {
   for (k = whole; k < depth; ++k) put(0, k, scaling.factor);
   panel.scales = scaling.inverse;
   panel.own_terms = own_terms;
-  const auto fails = ~scaling.is_valid | (16 * (small[0] + small[1] + small[2]) > static_cast<int32_t>(depth));
+  const auto fails = ~scaling.is_valid | (12 * (small[0] + small[1] + small[2]) > static_cast<int32_t>(depth));
   return (MaskOfLanes(fails, kEachLane) & ((1U << panel.width) - 1)) == 0;
 }
 
