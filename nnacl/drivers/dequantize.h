@@ -35,8 +35,6 @@ struct DequantizeWeights {
 
 // Those operands follow the layer's.
 struct DequantizeAndMultiply {
-  static constexpr Index kStripWidth = 4 * kPanel;
-
   // Of a piece of the weights.
   struct Corner {
     Index left;
@@ -46,14 +44,14 @@ struct DequantizeAndMultiply {
   void Run(const Frame& frame) const {
     epilogue.Begin(frame);
     const QuantizedPanels panels = WithAddresses(weights, frame.From(kLayerOperands));
-    frame.ForRanges(CeilDiv(width, kStripWidth), [&](Index begin, Index end, float* piece) {
-      const Range columns{begin * kStripWidth, Min(end * kStripWidth, width)};
+    frame.ForRanges(CeilDiv(width, strip_width), [&](Index begin, Index end, float* piece) {
+      const Range columns{begin * strip_width, Min(end * strip_width, width)};
       for (Index part = 0; part < rows.parts(); ++part) {
         const Range band{rows.begin(part), rows.end(part)};
         if (kHasPairedGemm && pairs) {
           MultiplyInPairs(frame, panels, band, columns, piece);
         } else {
-          for (Index left = columns.begin; left < columns.end; left += kStripWidth)
+          for (Index left = columns.begin; left < columns.end; left += strip_width)
             Multiply(frame, panels, band, left, piece);
         }
       }
@@ -69,7 +67,7 @@ struct DequantizeAndMultiply {
     for (int64_t top = 0; top < panels.depth; top += piece_depth) {
       const bool is_last = top + piece_depth >= panels.depth;
       Gemm(frame, WidenPiece(frame, panels, band, {left, top},
-                             is_last ? Corner{left + kStripWidth, 0} : Corner{left, top + piece_depth}, piece));
+                             is_last ? Corner{left + strip_width, 0} : Corner{left, top + piece_depth}, piece));
     }
   }
 
@@ -77,8 +75,8 @@ struct DequantizeAndMultiply {
   void MultiplyInPairs(const Frame& frame, const QuantizedPanels& panels, Range band, Range columns,
                        float* piece) const {
     for (int64_t top = 0; top < panels.depth; top += piece_depth) {
-      for (Index left = columns.begin; left < columns.end; left += kStripWidth) {
-        const Corner next = left + kStripWidth < columns.end ? Corner{left + kStripWidth, top}
+      for (Index left = columns.begin; left < columns.end; left += strip_width) {
+        const Corner next = left + strip_width < columns.end ? Corner{left + strip_width, top}
                                                              : Corner{columns.begin, top + piece_depth};
         const GemmArgs gemm = WidenPiece(frame, panels, band, {left, top}, next, piece);
         if (left == columns.begin) frame.kernels.PackPairedRows(gemm, piece + paired_scratch);
@@ -88,7 +86,7 @@ struct DequantizeAndMultiply {
   }
 
   Block ResultsAt(const Frame& frame, Range band, Index left) const {
-    return {frame.data(kLayerY) + band.begin * width + left, width, band.size(), Min(kStripWidth, width - left)};
+    return {frame.data(kLayerY) + band.begin * width + left, width, band.size(), Min(strip_width, width - left)};
   }
 
   // Returns the product with that piece, which fetches the next one's codes.
@@ -114,7 +112,7 @@ struct DequantizeAndMultiply {
   QuantizedPanels weights;
   LayerEpilogue epilogue;
   Partition rows;
-  Index width;
+  Index width, strip_width;
   // 0 where the weights are widened in registers.
   Index piece_depth;
   // Whether it takes the paired GEMM, and that one's place in scratch memory.

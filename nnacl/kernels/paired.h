@@ -15,8 +15,9 @@ inline constexpr bool kHasPairedGemm = false;
 // The depth goes in runs of three vectors: two that are paired, and one that is not.
 inline constexpr int64_t kPairedRun = 48;
 
-// A tile has 8 x 2 sums. With six vectors of weights, two inputs and their two sums, that takes 26 registers.
-inline constexpr int kPairedTileRows = 8, kPairedTilePanels = 2;
+// A tile has 7 x 3 sums. With a pair's six vectors of weights, two inputs and their two sums, that takes 31 registers.
+// Squarer tiles take fewer loads, which counts on a core that is shared with another thread.
+inline constexpr int kPairedTileRows = 7, kPairedTilePanels = 3;
 
 // The depth is cut into passes, so that a strip of weights stays near L1.
 constexpr int64_t PairedPassDepth(int64_t depth) {

@@ -27,7 +27,7 @@ LINNET_FIELDS(ConvTranspose, batch, in_channels, out_channels, groups, y, x, act
 LINNET_FIELDS(Col2Im, batch, channels, down, across, batch_stride, patches)
 LINNET_FIELDS(MatMul, matrices, a_strides, b_strides, depth, rows, columns, band, spare)
 LINNET_FIELDS(DequantizeWeights, weights, count)
-LINNET_FIELDS(DequantizeAndMultiply, weights, epilogue, rows, width, piece_depth, pairs, paired_scratch)
+LINNET_FIELDS(DequantizeAndMultiply, weights, epilogue, rows, width, strip_width, piece_depth, pairs, paired_scratch)
 LINNET_FIELDS(Blocked, weights, epilogue, bands, columns, code_stride, blocks)
 LINNET_FIELDS(KvLayout, type, width, strides, scale_strides)
 LINNET_FIELDS(Attention, batch, groups, keys, k, v, q_strides, mask_strides, y_strides, scale, softcap, max_fill,

@@ -58,8 +58,7 @@ class Chain final : public Driven<drivers::Chain> {
       if (packs_rows_faster || SharesOutChannels(geometry, last.multiplies, ways)) channel_parts = ways;
       driver.rows = Partition(height, RoundUp(CeilDiv(height, band_rows), ways / channel_parts));
     }
-    driver.channels = Partition(geometry.out_channels, channel_parts,
-                                (last.packs_weights ? nnacl::kPairedTilePanels : 1) * kPanelWidth);
+    driver.channels = Partition(geometry.out_channels, channel_parts, kPanelWidth);
     return EvenBandRows(driver.rows, band_rows);
   }
 

@@ -30,13 +30,14 @@ std::unique_ptr<Kernel> MakeDequantizeAndMultiply(const Step& weights_step, cons
   // A few rows use each weight only once or twice, so a piece had better stay in L1.
   const int64_t room = rows <= 2 * int64_t{target.kernels->tile_rows} ? target.caches.l1 / 2 : target.caches.l2 / 8;
   // A band of the input stays in L2, unless it is too low to repay the widening.
-  constexpr int64_t kMinBandRows = 256, kMaxGemvRows = 3;
+  constexpr int64_t kMinBandRows = 256, kMaxGemvRows = 3, kStripWidth = 4 * kPanelWidth;
   const int64_t band_rows = std::max<int64_t>(target.caches.l2 / 2 / kElementSize / x.dim(-1), kMinBandRows);
   const nnacl::QuantizedWeights weights(weights_step.call());
-  const int64_t pieces = CeilDiv(weights.depth * kElementSize * Driver::kStripWidth, room);
+  const int64_t pieces = CeilDiv(weights.depth * kElementSize * kStripWidth, room);
   Driver& driver = kernel->driver = {.epilogue = AddLayer(*kernel, layer),
                                      .rows = Partition(rows, CeilDiv(rows, band_rows)),
                                      .width = y.dim(-1),
+                                     .strip_width = kStripWidth,
                                      .piece_depth = rows <= kMaxGemvRows && !weights.scales
                                                         ? 0
                                                         : RoundUp(CeilDiv(weights.depth, pieces), nnacl::kBlockRun)};
@@ -47,9 +48,10 @@ std::unique_ptr<Kernel> MakeDequantizeAndMultiply(const Step& weights_step, cons
   if (driver.pairs) {
     kernel->name = "dequantize+paired_gemm";
     driver.rows = Partition(rows, CeilDiv(rows, kPairedBandRows));
+    driver.strip_width = nnacl::kPairedTilePanels * kPanelWidth;
     driver.piece_depth = nnacl::PairedPassDepth(weights.depth);
   }
-  kernel->Reserve(driver.piece_depth * Driver::kStripWidth + kPanelWidth);
+  kernel->Reserve(driver.piece_depth * driver.strip_width + kPanelWidth);
   if (driver.pairs)
     driver.paired_scratch = kernel->Reserve(nnacl::PairedScratchSize(driver.rows.largest(), driver.piece_depth));
   return kernel;

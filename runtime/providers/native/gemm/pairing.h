@@ -15,8 +15,8 @@ inline double PairedTime(int64_t rows, int64_t depth, int64_t columns, const Tar
   const auto share = [](int64_t part, int64_t whole) { return static_cast<double>(part) / static_cast<double>(whole); };
   // Fitted to the zoo's layers: the tiles, with the steps that are left over and the idle lanes; packing the weights;
   // packing the rows; and the epilogue.
-  const double tiles = (0.73 + 0.27 * share(depth % nnacl::kPairedRun, depth)) *
-                       share(RoundUp(columns, nnacl::kPairedTilePanels * kPanelWidth), columns);
+  const double tiles =
+      (0.73 + 0.27 * share(depth % nnacl::kPairedRun, depth)) * share(RoundUp(columns, kPanelWidth), columns);
   const double time = tiles + share(13, std::min(rows, kPairedBandRows)) + share(14, columns) + share(8, depth);
   // It takes more instructions, so it loses on a core that is shared with a busy thread. A small gain is not worth
   // that.
