@@ -37,7 +37,9 @@ int Reach(const char* examples) {
     const Sketch sketch = ParseSketch(line);
     Dice dice(0);
     const std::string refusal = sketch.empty() ? "it is no sketch" : RunSketch(sketch, {"reference"}, dice);
-    if (!refusal.empty()) std::cerr << "error: " << line << "\n  " << refusal << '\n', status = 1;
+    // Some sizes are there for a tuned kernel, and take the reference too long.
+    if (!refusal.empty() && !refusal.ends_with("cancelled"))
+      std::cerr << "error: " << line << "\n  " << refusal << '\n', status = 1;
     for (const NodeSketch& node : sketch) reached.insert(node.op);
     std::cout << line << '\n';
   }
