@@ -45,7 +45,7 @@ constexpr bool kShufflesBytes = Enabled(DataType_UInt8);
 constexpr bool kShufflesBytes = false;
 #endif
 
-using Sixteen = uint8_t __attribute__((vector_size(16), aligned(1), may_alias));
+using Sixteen = uint8_t __attribute__((vector_size(16)));
 
 // That part of three planes' 48 bytes, as pixels.
 template <int kPart, int... kByte>
@@ -60,11 +60,11 @@ NNACL_INLINE Sixteen PixelsOf(const Sixteen (&planes)[3], std::integer_sequence<
 int64_t InterleaveThreePlanes(const uint8_t* x, int64_t plane_stride, int64_t pixels, uint8_t* y) {
   int64_t done = 0;
   for (; done + 16 <= pixels; done += 16) {
-    const auto plane = [&](int i) { return *reinterpret_cast<const Sixteen*>(x + i * plane_stride + done); };
-    const Sixteen planes[]{plane(0), plane(1), plane(2)};
+    Sixteen planes[3];
+    NNACL_UNROLL for (int i = 0; i < 3; ++i) __builtin_memcpy(&planes[i], x + i * plane_stride + done, 16);
     Unrolled<3>(NNACL_WITH_INDEX(part) {
-      *reinterpret_cast<Sixteen*>(y + 3 * done + 16 * part) =
-          PixelsOf<part>(planes, std::make_integer_sequence<int, 16>());
+      const Sixteen bytes = PixelsOf<part>(planes, std::make_integer_sequence<int, 16>());
+      __builtin_memcpy(y + 3 * done + 16 * part, &bytes, 16);
     });
   }
   return done;
