@@ -48,12 +48,14 @@ struct DequantizeAndMultiply {
       const Range columns{begin * strip_width, Min(end * strip_width, width)};
       for (Index part = 0; part < rows.parts(); ++part) {
         const Range band{rows.begin(part), rows.end(part)};
+#ifndef NNACL_STANDALONE
         if (kHasPairedGemm && pairs) {
           MultiplyInPairs(frame, panels, band, columns, piece);
-        } else {
-          for (Index left = columns.begin; left < columns.end; left += strip_width)
-            Multiply(frame, panels, band, left, piece);
+          continue;
         }
+#endif
+        for (Index left = columns.begin; left < columns.end; left += strip_width)
+          Multiply(frame, panels, band, left, piece);
       }
     });
   }
@@ -71,6 +73,7 @@ struct DequantizeAndMultiply {
     }
   }
 
+#ifndef NNACL_STANDALONE
   // The packed rows of a pass serve all its strips.
   void MultiplyInPairs(const Frame& frame, const QuantizedPanels& panels, Range band, Range columns,
                        float* piece) const {
@@ -84,6 +87,7 @@ struct DequantizeAndMultiply {
       }
     }
   }
+#endif
 
   Block ResultsAt(const Frame& frame, Range band, Index left) const {
     return {frame.data(kLayerY) + band.begin * width + left, width, band.size(), Min(strip_width, width - left)};

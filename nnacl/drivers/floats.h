@@ -14,6 +14,7 @@ inline void Gemm(const Microkernels& with, const GemmArgs& gemm) {
 #endif
 }
 
+#ifndef NNACL_STANDALONE
 // The same product, by the paired GEMM. `scratch` has the PairedScratchSize of a pass.
 inline void GemmInPairs(const Microkernels& with, const GemmArgs& gemm, Element* scratch) {
   const int64_t pass_depth = PairedPassDepth(gemm.depth);
@@ -31,6 +32,7 @@ inline void GemmInPairs(const Microkernels& with, const GemmArgs& gemm, Element*
     with.kernels.PairedGemm(pass, scratch);
   }
 }
+#endif
 
 inline void Fill(const Microkernels& with, Element value, const Block& y) { with.kernels.Copy({&value, 0, 0}, y); }
 

@@ -114,11 +114,11 @@ class GemmBand {
           .row_offsets = layer_.row_offsets.data(),
           .depth_offsets = layer_.depth_offsets.data(),
           .has_runs = layout_.channel == 1 && group_channels % kDepthRun == 0};
-      if (kHasPairedGemm && layer_.pairs) {
-        GemmInPairs(frame_, gemm, band_.scratch + layer_.paired_scratch);
-      } else {
-        Gemm(frame_, gemm);
-      }
+#ifndef NNACL_STANDALONE
+      // Such a layer has one group.
+      if (kHasPairedGemm && layer_.pairs) return GemmInPairs(frame_, gemm, band_.scratch + layer_.paired_scratch);
+#endif
+      Gemm(frame_, gemm);
     }
   }
 
