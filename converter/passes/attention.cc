@@ -7,6 +7,7 @@
 #include "converter/passes/axes.h"
 #include "converter/passes/masks.h"
 #include "converter/passes/passes.h"
+#include "converter/passes/relative_positions.h"
 #include "nnacl/ops/common/attributes.h"
 
 namespace linnet::converter {
@@ -27,6 +28,7 @@ struct Scores {
   Sizes product_shape = shape;
   double scale = 1;
   Value mask;
+  RelativeTables relative;
   // The largest element of the mask that stands for a Select's fill, or 0 if there is no Select.
   double max_fill = 0;
   // No further mask may join this one.
@@ -105,12 +107,21 @@ bool AddWindowMask(Scores& scores, const Value& split, const Value& mask) {
   return true;
 }
 
-std::optional<Scores> TraceScores(const Value& value, int steps = kMaxSteps) {
+// It must follow the product at once, so that the scale and the mask apply to both.
+bool AddRelativeKeys(Scores& scores, const Value& product, const Value& term) {
+  if (product->producer->type != PrimType_MatMulFusion || product.rank() < 2 || product.dim(-1) != product.dim(-2))
+    return false;
+  scores.relative.keys = RelativeKeysOf(term, scores.q);
+  return static_cast<bool>(scores.relative.keys);
+}
+
+// Unless `is_relative`, a term of relative positions is a mask like any other.
+std::optional<Scores> TraceScores(const Value& value, bool is_relative, int steps = kMaxSteps) {
   if (steps == 0 || !HasOneUse(value) || !MadeBy(value, value->producer->type)) return std::nullopt;
   const Node& node = *value->producer;
   if (node.type == PrimType_MatMulFusion) return Scores{node.input(0), node.input(1), value.shape()};
   if (IsReshape(&node)) {
-    std::optional<Scores> scores = TraceScores(node.input(0), steps - 1);
+    std::optional<Scores> scores = TraceScores(node.input(0), is_relative, steps - 1);
     return scores && Regroup(*scores, value) ? scores : std::nullopt;
   }
   // Keras multiplies the keys by the queries.
@@ -122,7 +133,7 @@ std::optional<Scores> TraceScores(const Value& value, int steps = kMaxSteps) {
   }
   double factor = 1;
   if (const Value inner = Unscaled(value, factor); inner != value) {
-    std::optional<Scores> scores = TraceScores(inner, steps - 1);
+    std::optional<Scores> scores = TraceScores(inner, is_relative, steps - 1);
     if (!scores || scores->mask) return std::nullopt;
     scores->scale *= factor;
     return scores;
@@ -131,9 +142,10 @@ std::optional<Scores> TraceScores(const Value& value, int steps = kMaxSteps) {
   if (!adds && node.type != PrimType_MulFusion && node.type != PrimType_Select) return std::nullopt;
   const size_t first = node.type == PrimType_Select ? 1 : 0;
   for (const auto& [side, other] : {std::pair(first, first + 1), std::pair(first + 1, first)}) {
-    std::optional<Scores> scores = TraceScores(node.input(side), steps - 1);
+    std::optional<Scores> scores = TraceScores(node.input(side), is_relative, steps - 1);
     if (!scores || node.input(side).rank() != value.rank()) continue;
     if (node.type == PrimType_MulFusion) return ScaleHeads(*scores, node.input(other)) ? scores : std::nullopt;
+    if (adds && is_relative && AddRelativeKeys(*scores, node.input(side), node.input(other))) return scores;
     if (adds && value.rank() == 5 && AddWindowMask(*scores, node.input(side), node.input(other))) return scores;
     if (scores->is_final || value.rank() > 4) continue;
     if (adds) scores->mask = scores->mask ? scores->mask + node.input(other) : node.input(other);
@@ -145,12 +157,13 @@ std::optional<Scores> TraceScores(const Value& value, int steps = kMaxSteps) {
 }
 
 // The operand of the softmax that makes `weights`. PyTorch guards against a row of hidden keys, by turning NaN into 0.
-Value SoftmaxOperand(const Value& weights, bool& is_guarded) {
+Value SoftmaxOperand(const Value& weights, size_t readers, bool& is_guarded) {
   const Pattern x = Any(), softmax = Op(PrimType_Softmax, {x});
   const Pattern guarded = Op(PrimType_Select, {Op(PrimType_NotEqual, {softmax, softmax}), 0, softmax});
   return Match::Find(guarded | softmax, weights, [&](const Match& m) {
     is_guarded = static_cast<bool>(m[guarded]);
-    const bool is_private = HasOneUse(weights) && m[softmax]->uses.size() == (is_guarded ? 3 : 1);
+    const bool is_private = (readers == 1 ? HasOneUse(weights) : weights->uses.size() == readers) &&
+                            (!is_guarded || m[softmax]->uses.size() == 3);
     return is_private && m[x].axis(m.node(softmax).Get(nnacl::kAxis)) == m[x].rank() - 1 ? m[x] : Value();
   });
 }
@@ -193,7 +206,7 @@ bool IsCausal(const Value& mask, const Value& q, const Value& k) {
          HidesJustFuture(mask, kSwallowsScores);
 }
 
-Value Attend(Value q, Value k, Value v, const Value& mask, Attributes attributes) {
+Value Attend(Value q, Value k, Value v, const Value& mask, const RelativeTables& relative, Attributes attributes) {
   if (k.dim(1) != v.dim(1) || (k.dim(1) != q.dim(1) && k.dim(1) != 1)) return {};
   if (Value keys = DistinctHeads(k), values = DistinctHeads(v); keys.dim(1) == values.dim(1)) {
     k = std::move(keys);
@@ -205,7 +218,12 @@ Value Attend(Value q, Value k, Value v, const Value& mask, Attributes attributes
   if (mask) k = Covering(k, v, {2});
   const bool is_causal = mask && IsCausal(mask, q, k);
   if (is_causal) attributes = attributes.With({{nnacl::kCausal, true}, {nnacl::kMaxFill, 0.0}});
-  const Value y = Emit(PrimType_ScaledAttention, {q, k, v, is_causal ? Value() : mask}, std::move(attributes));
+  Values operands{q, k, v, is_causal ? Value() : mask};
+  if (relative.keys) {
+    operands.resize(nnacl::kRelativeKeys);
+    operands.insert(operands.end(), {relative.keys, relative.values});
+  }
+  const Value y = Emit(PrimType_ScaledAttention, operands, std::move(attributes));
   return Transpose(y, {0, 2, 1, 3});
 }
 
@@ -215,23 +233,34 @@ Value AttendRegrouped(const Scores& scores, const Values& qkv, const Value& y, c
   if (Product(heads) != Product(BatchAndHeads(y.shape())) || y.dim(-2) != qkv[0].dim(-2)) return {};
   const Value q = AsHeads(qkv[0], heads), k = AsHeads(qkv[1], heads), v = AsHeads(qkv[2], heads);
   const Value mask = WithHeadAxis(scores.mask, static_cast<int>(scores.masked_shape.size()));
-  const Value result = q && k && v ? Attend(q, k, v, mask, attributes) : Value();
+  const Value result = q && k && v ? Attend(q, k, v, mask, scores.relative, attributes) : Value();
   return result ? Reshaped(result, y.shape()) : result;
 }
 
-Value FuseProducts(const Node& node) {
+// `node` multiplies the weights by the values.
+Value FuseWeighted(const Node& node, const Value& relative_values) {
   const Value &y = node.output(), &weights = node.input(0), &v = node.input(1);
   if (node.type != PrimType_MatMulFusion || y.dtype() != DataType_Float32) return {};
   const bool is_reshaped = HasOneUse(weights) && IsReshape(weights->producer);
   bool is_guarded = false;
-  const Value logits = SoftmaxOperand(is_reshaped ? weights->producer->input(0) : weights, is_guarded);
-  std::optional<Scores> scores = logits ? TraceScores(logits) : std::nullopt;
+  const Value logits =
+      SoftmaxOperand(is_reshaped ? weights->producer->input(0) : weights, relative_values ? 2 : 1, is_guarded);
+  std::optional<Scores> scores = logits ? TraceScores(logits, static_cast<bool>(relative_values)) : std::nullopt;
   if (!scores || std::min({scores->q.rank(), scores->transposed_k.rank(), v.rank()}) < 2) return {};
   if (is_reshaped && !Regroup(*scores, weights)) return {};
+  if (relative_values) {
+    const Value& keys = scores->relative.keys;
+    const bool fit = keys && keys.dim(1) == scores->q.dim(-1) && relative_values.dim(1) == v.dim(-1) &&
+                     weights.dim(-2) == scores->q.dim(-2);
+    const std::optional<RelativeTables> tables = fit ? Trimmed({keys, relative_values}) : std::nullopt;
+    if (!tables) return {};
+    scores->relative = *tables;
+  }
 
   const Value q = Unscaled(scores->q, scores->scale);
-  Value k = Unscaled(scores->transposed_k, scores->scale);
-  k = Unscaled(TransposedMatrices(k), scores->scale);
+  // A factor of the keys is none of the relative ones.
+  const auto unscaled = [&](const Value& keys) { return relative_values ? keys : Unscaled(keys, scores->scale); };
+  const Value k = unscaled(TransposedMatrices(unscaled(scores->transposed_k)));
   const Attributes attributes{
       {nnacl::kScale, scores->scale}, {nnacl::kZeroNanRows, is_guarded}, {nnacl::kMaxFill, scores->max_fill}};
   const int rank = y.rank();
@@ -241,12 +270,21 @@ Value FuseProducts(const Node& node) {
   }
   const auto heads = [&](const Value& x) { return WithHeadAxis(x, rank); };
   const Value mask = heads(scores->mask), queries = mask ? Covering(heads(q), mask, {0, 1, 2}) : heads(q);
-  const Value result = Attend(queries, heads(k), heads(v), mask, attributes);
+  const Value result = Attend(queries, heads(k), heads(v), mask, scores->relative, attributes);
   return result && rank < 4 ? Squeeze(result, rank == 3 ? Integers{1} : Integers{0, 1}) : result;
 }
 
+Value FuseProducts(const Node& node) { return FuseWeighted(node, {}); }
+
 }  // namespace
 
-void FuseAttention(Graph& graph) { Rewrite(graph, {FuseProducts}, Revisit::kNo); }
+void FuseAttention(Graph& graph) {
+  const Pattern weights = Any(), product = Op(PrimType_MatMulFusion, {weights}), term = Any();
+  const auto fuse_relative = [&](const Match& m) {
+    const Value table = HasOneUse(m[product]) && HasOneUse(m[term]) ? RelativeValuesOf(m[term], m[weights]) : Value();
+    return table ? FuseWeighted(m.node(product), table) : table;
+  };
+  Rewrite(graph, {FuseProducts, {product + term, fuse_relative}}, Revisit::kNo);
+}
 
 }  // namespace linnet::converter

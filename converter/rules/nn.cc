@@ -123,9 +123,9 @@ void AttentionConstraints(const Node& node, SizeConstraints& constraints) {
   if (mask) constraints.Align({q.dim(0), q.dim(1), q.dim(2), k.dim(2)}, mask.shape(), SizeMatch::kBroadcast);
 }
 
-// Without a causal mask, which counts positions, the queries are independent.
+// Without a causal mask or relative keys, which count positions, the queries are independent.
 void AttentionAxes(ParallelAxes& query) {
-  if (query.axis != 1 || query.node.Get(nnacl::kCausal)) return;
+  if (query.axis != 1 || query.node.Get(nnacl::kCausal) || query.node.input(nnacl::kRelativeKeys)) return;
   query.axes[0] = 2;
   const nnacl::Tensor* mask =
       query.inputs.size() > nnacl::kAttentionMask ? query.inputs[nnacl::kAttentionMask] : nullptr;

@@ -39,6 +39,11 @@ Values OfMatMul(const Backward& b) {
           b.wants(1) ? summed(MatMul(TransposedMatrices(left), dy), right, 1) : Value()};
 }
 
+// [..., S, M] by a matrix for each row, [S, M, N].
+Value EachRowTimes(const Value& x, const Value& matrices) {
+  return Squeeze(MatMul(Unsqueeze(x, {-2}), matrices), {-2});
+}
+
 // The scores are computed again here, so the fused kernel need not keep them.
 Values OfAttention(const Backward& b) {
   return ByFormula(b, [&node = b.node](const Values& in) {
@@ -49,6 +54,15 @@ Values OfAttention(const Backward& b) {
                                        : Gather(shared, IndicesAlong(q, 1) / (SizeOf(q, 1) / SizeOf(shared, 1)), 1);
     };
     Value scores = MatMul(q * node.Get(nnacl::kScale), TransposedMatrices(each_head(in[1])));
+    // For each query, key and row of the relative tables: 1 if that is the key's row.
+    Value rows;
+    if (in.size() > nnacl::kRelativeKeys && in[nnacl::kRelativeKeys]) {
+      const Value& table = in[nnacl::kRelativeKeys];
+      const Value row = Diagonals(scores) + SizeOf(scores, -2) - SizeOf(scores, -1) + SizeOf(table, 0) / 2;
+      rows = Cast(Equal(Unsqueeze(row, {-1}), IndicesAlong(table, 0)), q.dtype());
+      scores = scores +
+               EachRowTimes(MatMul(q * node.Get(nnacl::kScale), TransposedMatrices(table)), TransposedMatrices(rows));
+    }
     if (const float softcap = node.Get(nnacl::kSoftcap); softcap > 0)
       scores = Activate(scores / softcap, {nnacl::ActivationKind::kTanh}) * softcap;
     if (const Value mask = in.size() > 3 ? in[3] : Value()) {
@@ -64,7 +78,9 @@ Values OfAttention(const Backward& b) {
                                : Value();
     Value weights = is_blind ? Select(is_blind, 0, Softmax(Select(is_blind, 0, scores))) : Softmax(scores);
     if (has_sinks) weights = Slice(weights, {0}, {-1}, {3});
-    return Transpose(MatMul(weights, each_head(in[2])), {0, 2, 1, 3});
+    Value y = MatMul(weights, each_head(in[2]));
+    if (rows) y = y + MatMul(EachRowTimes(weights, rows), in[nnacl::kRelativeValues]);
+    return Transpose(y, {0, 2, 1, 3});
   });
 }
 

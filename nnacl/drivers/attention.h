@@ -8,6 +8,10 @@
 //     for each block of keys, and each of those blocks of queries
 //       scores = keys x queries;  weights = online softmax(scores);  sums += values' x weights
 //
+// With relative tables, a query's scores with their keys are computed once, and added along the diagonals. The weights
+// on those diagonals are kept below the sums, where the softmax rescales them too, and multiply their values at the
+// end.
+//
 // A hidden key has the weight 0, and 0 times NaN or infinity is NaN. So a block of queries whose results are not finite
 // is computed once more, with such values kept out of the product. Finite inputs pay only for the test.
 #ifndef NNACL_DRIVERS_ATTENTION_H_
@@ -23,7 +27,18 @@
 namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
 
 struct Attention {
-  enum Operand { kQueries, kKeys, kValues, kMask, kSinks, kKeyScales, kValueScales, kY };
+  enum Operand {
+    kQueries,
+    kKeys,
+    kValues,
+    kMask,
+    kSinks,
+    kKeyScales,
+    kValueScales,
+    kRelativeKeys,
+    kRelativeValues,
+    kY
+  };
 
   // Their scores about fill L1.
   static constexpr Index kKeysPerBlock = 144;
@@ -34,6 +49,8 @@ struct Attention {
 
   // The heads of a group share their keys.
   Index batch, groups, keys;
+  // Of each relative table, or 0.
+  Index relative_rows;
   KvLayout k, v;
   HeadStrides q_strides, mask_strides, y_strides;
   float scale, softcap, max_fill;
@@ -44,7 +61,7 @@ struct Attention {
   bool copies_values;
   // A span is some of the blocks of queries.
   Partition query_blocks, head_blocks, spans;
-  std::span<const int32_t> key_offsets, value_offsets, copy_offsets;
+  std::span<const int32_t> key_offsets, value_offsets, copy_offsets, relative_offsets;
   // The size of what a block of queries carries, and places in scratch memory.
   Index state_size, states, scores, keys_copy, masks, values;
 };
@@ -113,7 +130,7 @@ class AttentionRun {
 
   // What a block of queries carries from one block of keys to the next. ScoreBlock describes the last three.
   struct State {
-    Block q, sums;
+    Block q, relative_scores, sums;
     float *maxima, *totals;
   };
 
@@ -165,9 +182,44 @@ class AttentionRun {
 
   State StateAt(Element* memory, const Queries& queries) const {
     const Index columns = RoundUp(queries.columns(), frame_.kernels.lanes);
-    Element* sums = memory + depth_ * pitch_;
-    auto* maxima = reinterpret_cast<float*>(sums + width_ * pitch_);
-    return {{memory, pitch_, depth_, columns}, {sums, pitch_, width_, columns}, maxima, maxima + pitch_};
+    Element *relative = memory + depth_ * pitch_, *sums = relative + relative_rows_ * pitch_;
+    auto* maxima = reinterpret_cast<float*>(sums + (width_ + relative_rows_) * pitch_);
+    return {{memory, pitch_, depth_, columns},
+            {relative, pitch_, relative_rows_, columns},
+            {sums, pitch_, width_, columns},
+            maxima,
+            maxima + pitch_};
+  }
+
+  Element* RelativeWeights(const State& state) const { return state.sums.data + width_ * pitch_; }
+  Block AllSums(const State& state) const {
+    return {state.sums.data, pitch_, width_ + relative_rows_, state.sums.columns};
+  }
+
+  // Adds each element of `by_row`, a block by rows of the relative tables, to its key's in `by_key`; or copies it back.
+  [[gnu::noinline]] void MoveDiagonals(const Queries& queries, Index key, const Block& by_key, Element* by_row,
+                                       bool adds) const {
+    for (Index column = 0; column < queries.columns(); ++column) {
+      const Index first = queries.first + column % queries.count + keys_ - queries_ - relative_rows_ / 2 - key;
+      for (Index row = Max(-first, 0); row < Min(relative_rows_, by_key.rows - first); ++row) {
+        Element &of_key = by_key.data[(first + row) * pitch_ + column], &of_row = by_row[row * pitch_ + column];
+        adds ? of_key += of_row : of_row = of_key;
+      }
+    }
+  }
+
+  // c = a x b, or c += a x b. The offsets lead along a row of `a`, whose column stride only says whether they count.
+  void Multiply(const Block& c, const Matrix& a, const int32_t* depth_offsets, const Element* b, Index depth,
+                bool adds) const {
+    Gemm(frame_, {.c = c,
+                  .depth = depth,
+                  .a = a.data,
+                  .a_stride = a.row_stride,
+                  .b = {b, kPanel, 0, pitch_},
+                  .epilogue = {.residual = {adds ? c.data : nullptr, pitch_}},
+                  .depth_offsets = depth_offsets,
+                  .upcoming = b,
+                  .has_runs = a.column_stride == 1});
   }
 
   Index KeysSeenBefore(Index query) const { return call_.causal ? query + keys_ - queries_ : keys_; }
@@ -207,7 +259,9 @@ class AttentionRun {
     Gather<Element>(queries, frame_.data(Attention::kQueries), call_.q_strides, depth_, q.data);
     const auto scale = static_cast<Element>(call_.scale);
     frame_.kernels.Map(Function::kMultiply, {q.data, pitch_}, {&scale, 0, 0}, q);
-    Fill(frame_, 0, state.sums);
+    if (relative_rows_ > 0)
+      Multiply(state.relative_scores, {frame_.data(Attention::kRelativeKeys), depth_}, nullptr, q.data, depth_, false);
+    Fill(frame_, 0, AllSums(state));
     std::fill_n(state.maxima, q.columns, kMaskedOut);
     std::fill_n(state.totals, q.columns, 0.0F);
     for (Index column = 0; sinks_ && column < queries.columns(); ++column) {
@@ -222,29 +276,19 @@ class AttentionRun {
             state.q.columns};
   }
 
-  void Score(const State& state, const Matrix& keys, const Block& scores) const {
-    Gemm(frame_, {.c = scores,
-                  .depth = depth_,
-                  .a = keys.data,
-                  .a_stride = keys.row_stride,
-                  .b = {state.q.data, kPanel, 0, pitch_},
-                  .depth_offsets = call_.key_offsets.data(),
-                  .upcoming = state.q.data,
-                  .has_runs = keys.column_stride == 1});
+  void Score(const Queries& queries, const State& state, Index key, const Matrix& keys, const Block& scores) const {
+    Multiply(scores, keys, call_.key_offsets.data(), state.q.data, depth_, false);
+    if (relative_rows_ > 0) MoveDiagonals(queries, key, scores, state.relative_scores.data, true);
     if (call_.softcap > 0) frame_.kernels.CapScores(scores, call_.softcap);
   }
 
   // Turns the scores into weights, and adds the weighted values to the sums.
-  void AddWeighted(const State& state, const Block& scores, const Mask& mask, const Values& values) const {
-    frame_.kernels.OnlineSoftmax({scores, mask, call_.max_fill, state.maxima, state.totals, state.sums});
-    Gemm(frame_, {.c = state.sums,
-                  .depth = scores.rows,
-                  .a = values.rows.data,
-                  .a_stride = values.rows.column_stride,
-                  .b = {scores.data, kPanel, 0, pitch_},
-                  .epilogue = {.residual = {state.sums.data, pitch_}},
-                  .depth_offsets = values.offsets,
-                  .upcoming = scores.data});
+  void AddWeighted(const Queries& queries, const State& state, Index key, const Block& scores, const Mask& mask,
+                   const Values& values) const {
+    frame_.kernels.OnlineSoftmax({scores, mask, call_.max_fill, state.maxima, state.totals, AllSums(state)});
+    Multiply(state.sums, {values.rows.data, values.rows.column_stride, 0}, values.offsets, scores.data, scores.rows,
+             true);
+    if (relative_rows_ > 0) MoveDiagonals(queries, key, scores, RelativeWeights(state), false);
   }
 
   // Whether the mask hides all these keys from every query, as it does the spare rows of a cache.
@@ -261,9 +305,9 @@ class AttentionRun {
     if (scores.rows <= 0) return;
     const Mask mask = MaskOf(queries, key, scores.rows, scratch + call_.masks);
     if (SkipsAll(mask, scores.rows)) return;
-    Score(state, keys, scores);
+    Score(queries, state, key, keys, scores);
     if (call_.causal) HideFuture(queries, key, scores);
-    AddWeighted(state, scores, mask, values);
+    AddWeighted(queries, state, key, scores, mask, values);
   }
 
   bool NeedsSecondPass(const Queries& queries, const State& state) const {
@@ -296,7 +340,8 @@ class AttentionRun {
       const Block scores = ScoresAt(queries, state, key, scratch);
       const Mask mask = MaskOf(queries, key, scores.rows, scratch + call_.masks);
       if (SkipsAll(mask, scores.rows)) continue;
-      Score(state, KeysOf(queries.item, queries.first_head / heads_per_group_, key, scores.rows, scratch), scores);
+      Score(queries, state, key, KeysOf(queries.item, queries.first_head / heads_per_group_, key, scores.rows, scratch),
+            scores);
       for (Index row = 0; row < scores.rows; ++row) {
         for (Index column = 0; column < queries.columns(); ++column) {
           Element& score = scores.data[row * pitch_ + column];
@@ -316,14 +361,14 @@ class AttentionRun {
                   Element* scratch) const {
     const Index group = queries.first_head / heads_per_group_;
     const Values finite = ValuesOf(queries.item, group, key, scores.rows, hides_values_, scratch);
-    if (!hides_values_) return AddWeighted(state, scores, {}, finite);
+    if (!hides_values_) return AddWeighted(queries, state, key, scores, {}, finite);
     std::bitset<Attention::kKeysPerBlock> is_left_out;
     for (Index row = 0; row < scores.rows; ++row) {
       Element* copy = scratch + call_.values + row * call_.value_pitch;
       is_left_out[row] = !AllFinite(copy, width_, 1);
       if (is_left_out[row]) std::fill_n(copy, width_, Element{});
     }
-    AddWeighted(state, scores, {}, finite);
+    AddWeighted(queries, state, key, scores, {}, finite);
     const Matrix values = ValuesOf(queries.item, group, key, scores.rows, false, scratch).rows;
     for (Index row = 0; row < scores.rows; ++row) {
       const auto sees = [&](Index column) {
@@ -341,7 +386,11 @@ class AttentionRun {
   }
 
   void WriteOutput(const Queries& queries, const State& state) const {
-    const auto& [q, sums, maxima, totals] = state;
+    const auto& [q, relative_scores, sums, maxima, totals] = state;
+    if (relative_rows_ > 0) {
+      Multiply(sums, {frame_.data(Attention::kRelativeValues), 1, 0}, call_.relative_offsets.data(),
+               RelativeWeights(state), relative_rows_, true);
+    }
     if (call_.zero_masked_rows) std::replace(totals, totals + q.columns, 0.0F, 1.0F);
     Element shares[Attention::kMaxPitch]{};
     for (Index column = 0; column < queries.columns(); ++column)
@@ -358,7 +407,7 @@ class AttentionRun {
   const Frame& frame_;
   const float *mask_ = frame_.data<float>(Attention::kMask), *sinks_ = frame_.data<float>(Attention::kSinks);
   const Index queries_ = call_.query_blocks.size(), keys_ = call_.keys, depth_ = call_.k.width, width_ = call_.v.width,
-              pitch_ = call_.pitch, heads_per_group_ = call_.head_blocks.size(),
+              pitch_ = call_.pitch, relative_rows_ = call_.relative_rows, heads_per_group_ = call_.head_blocks.size(),
               key_block_ = CeilDiv(keys_, CeilDiv(keys_, Attention::kKeysPerBlock));
   const bool hides_values_ = call_.causal || call_.skips_masked;
 };

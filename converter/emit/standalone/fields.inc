@@ -30,9 +30,9 @@ LINNET_FIELDS(DequantizeWeights, weights, count)
 LINNET_FIELDS(DequantizeAndMultiply, weights, epilogue, rows, width, strip_width, piece_depth, pairs, paired_scratch)
 LINNET_FIELDS(Blocked, weights, epilogue, bands, columns, code_stride, blocks)
 LINNET_FIELDS(KvLayout, type, width, strides, scale_strides)
-LINNET_FIELDS(Attention, batch, groups, keys, k, v, q_strides, mask_strides, y_strides, scale, softcap, max_fill,
+LINNET_FIELDS(Attention, batch, groups, keys, relative_rows, k, v, q_strides, mask_strides, y_strides, scale, softcap, max_fill,
               causal, skips_masked, zero_nan_rows, zero_masked_rows, pitch, key_pitch, value_pitch, copies_values,
-              query_blocks, head_blocks, spans, key_offsets, value_offsets, copy_offsets, state_size, states, scores,
+              query_blocks, head_blocks, spans, key_offsets, value_offsets, copy_offsets, relative_offsets, state_size, states, scores,
               keys_copy, masks, values)
 LINNET_FIELDS(Elementwise::Value, operand, strides, scratch_offset, element_size)
 LINNET_FIELDS(Elementwise::Instruction, kind, operands, y, activation, function, operand_count, key, loop, codes)

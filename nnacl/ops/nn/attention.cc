@@ -31,6 +31,14 @@ Status InferAttention(const Call& call) {
         (scales && !std::ranges::equal(ShapeOf(*scales), Shape{k.dim(0), k.dim(1), k.dim(2), 1})))
       return call.Fail("{} must have a scale for each row if it is uint8, and otherwise none", *rows);
   }
+  const Tensor *near_keys = call.optional_input(kRelativeKeys), *near_values = call.optional_input(kRelativeValues);
+  if (near_keys || near_values) {
+    const auto fits = [&](const Tensor* table, const Tensor& rows) {
+      return table && table->rank() == 2 && table->dim(0) % 2 == 1 && table->dim(1) == rows.dim(3);
+    };
+    if (!fits(near_keys, k) || !fits(near_values, v) || near_keys->dim(0) != near_values->dim(0))
+      return call.Fail("the relative keys and values must have one odd number of rows, as wide as {} and {}", k, v);
+  }
   NNACL_TRY(call.SetShape({q.dim(0), q.dim(2), q.dim(1), v.dim(3)}));
   return call.ReserveScratch({k.dim(2) + v.dim(3), sizeof(double)});
 }
@@ -78,7 +86,9 @@ template <typename T>
 void Attend(const Call& call) {
   const Tensor &q = call.input(0), &k = call.input(1), &v = call.input(2);
   const Tensor *mask = call.optional_input(kAttentionMask), *sinks = call.optional_input(kAttentionSinks);
-  const int64_t queries = q.dim(2), keys = k.dim(2), heads_per_group = q.dim(1) / k.dim(1);
+  const Tensor *near_keys = call.optional_input(kRelativeKeys), *near_values = call.optional_input(kRelativeValues);
+  const int64_t queries = q.dim(2), keys = k.dim(2), heads_per_group = q.dim(1) / k.dim(1),
+                near_rows = near_keys ? near_keys->dim(0) : 0;
   const double scale = call.Get(kScale), softcap = call.Get(kSoftcap), max_fill = MaxFillOf(call);
   const bool causal = call.Get(kCausal), skip_masked = mask && call.Get(kSkipMasked);
   const bool zero_nan_rows = call.Get(kZeroNanRows);
@@ -93,9 +103,13 @@ void Attend(const Call& call) {
     const Row<T> query(q, query_index), biases = mask ? Row<T>(*mask, query_index, BroadcastStrides(*mask, 4)) : query;
     const CachedRows<T> key{k, call.optional_input(kKeyScales), index[0], index[2] / heads_per_group},
         value{v, call.optional_input(kValueScales), key.item, key.head};
+    // The key that has the first row of the relative tables.
+    const int64_t near = index[1] + keys - queries - near_rows / 2;
     for (int64_t j = 0; j < seen; ++j) {
       double score = 0;
       for (int64_t d = 0; d < q.dim(3); ++d) score += query[d] * key.At(j, d);
+      for (int64_t d = 0; j >= near && j < near + near_rows && d < q.dim(3); ++d)
+        score += double{query[d]} * near_keys->data<T>()[(j - near) * q.dim(3) + d];
       score *= scale;
       if (softcap > 0) score = softcap * std::tanh(score / softcap);
       // Rounded to T, so that a huge mask swallows a score just as it does in separate operators.
@@ -111,6 +125,10 @@ void Attend(const Call& call) {
     for (int64_t j = 0; j < seen; ++j) {
       if (skip_masked && biases[j] == kMinusInfinity) continue;
       for (int64_t d = 0; d < v.dim(3); ++d) sums[d] += scores[j] * value.At(j, d);
+    }
+    for (int64_t j = near; j < near + near_rows; ++j) {
+      for (int64_t d = 0; d < v.dim(3); ++d)
+        sums[d] += (j >= 0 && j < seen ? scores[j] : 0) * near_values->data<T>()[(j - near) * v.dim(3) + d];
     }
     for (const double sum : sums) *y++ = static_cast<T>(sum / total);
   });
@@ -173,7 +191,9 @@ NNACL_OPERATOR(ScaledAttention, InferAttention, Attention,
                .summary =
                    "Computes softmax(scale * q k' + mask) v for q [B, H, S, D] and k, v [B, H / n, T, D], as "
                    "[B, S, H, D]. A sink [H] is one more score in each softmax of its head, and has no value. "
-                   "Beside float32, k and v may be float16, or uint8 around 128 with scales [B, H / n, T, 1].",
+                   "Beside float32, k and v may be float16, or uint8 around 128 with scales [B, H / n, T, 1]. "
+                   "For query i, row R + j - (i + T - S) of the relative keys and values [2 R + 1, D] is added to key "
+                   "and value j.",
                .types = kFloats,
                .inputs = {{"q", kStrided},
                           {"k", kStrided | kMayBeNarrow, {}, 2},
@@ -181,7 +201,9 @@ NNACL_OPERATOR(ScaledAttention, InferAttention, Attention,
                           {"mask", kOptional | kStrided | kFullRange, {}, -1},
                           {"sinks", kOptional | kFullRange},
                           {"k_scales", kOptional | kStrided, DataType_Float32, 2},
-                          {"v_scales", kOptional | kStrided, DataType_Float32, 2}},
+                          {"v_scales", kOptional | kStrided, DataType_Float32, 2},
+                          {"relative_keys", kOptional},
+                          {"relative_values", kOptional}},
                .outputs = {{"y"}},
                .attributes = {kScale, kCausal, kZeroMaskedRows, kZeroNanRows, kMaxFill, kSkipMasked, kSoftcap});
 

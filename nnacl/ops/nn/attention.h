@@ -7,7 +7,14 @@
 
 namespace nnacl {
 
-enum AttentionOperand : size_t { kAttentionMask = 3, kAttentionSinks, kKeyScales, kValueScales };
+enum AttentionOperand : size_t {
+  kAttentionMask = 3,
+  kAttentionSinks,
+  kKeyScales,
+  kValueScales,
+  kRelativeKeys,
+  kRelativeValues
+};
 
 // Multiplies the scores, before the mask is added.
 inline constexpr Float kScale{"scale", 1};

@@ -35,6 +35,27 @@ TEST_CASE("Attention matches the reference", "[kernels][float16]") {
   });
 }
 
+TEST_CASE("Attention with relative positions matches the reference", "[kernels][float16]") {
+  CheckSeedsInEachPrecision(120, " attention ", [](Net& net) {
+    const int64_t groups = net.Draw(1, 2), heads = groups * net.Draw(1, 3), depth = net.Pick({3, 16, 20}),
+                  width = net.Pick({5, 16});
+    const int64_t keys = net.OneIn(4) ? net.Draw(145, 300) : net.Draw(1, 40), rows = 2 * net.Draw(0, 8) + 1;
+    const int64_t queries = net.OneIn(2) ? keys : net.OneIn(3) ? 1 : net.Draw(1, 70);
+    Values inputs(nnacl::kRelativeValues + 1, kAbsent);
+    inputs[0] = net.View({1, heads, queries, depth});
+    inputs[1] = net.View({1, groups, keys, depth});
+    inputs[2] = net.View({1, groups, keys, width});
+    inputs[nnacl::kAttentionMask] = net.Maybe({queries, keys});
+    inputs[nnacl::kRelativeKeys] = net.Input({rows, depth});
+    inputs[nnacl::kRelativeValues] = net.Input({rows, width});
+    const Settings settings{{nnacl::kScale, 0.7},
+                            {nnacl::kCausal, net.OneIn(3)},
+                            {nnacl::kZeroMaskedRows, true},
+                            {nnacl::kSoftcap, net.Pick({0.0, 0.0, 1.5})}};
+    return Values{net.Add(PrimType_ScaledAttention, inputs, settings)};
+  });
+}
+
 TEST_CASE("Attention reads caches of each type, for one query and for many", "[kernels]") {
   CheckSeeds(150, "attention ", [](Net& net) {
     const int64_t batch = net.Draw(1, 2), groups = net.Draw(1, 2), heads = groups * net.Draw(1, 3);

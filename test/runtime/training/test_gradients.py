@@ -251,6 +251,14 @@ case(
     a=(1, 2, 3, 4),
     fixed={"m": np.array([0.5, -1.0, 0.0])},
 )
+case(
+    "attention with relative positions",
+    own("ScaledAttention", "a b b _ _ _ _ v w", scale=0.5),
+    a=(1, 2, 3, 4),
+    b=(1, 2, 5, 4),
+    v=(3, 4),
+    w=(3, 4),
+)
 case("attention to itself", own("ScaledAttention", "a a a", scale=0.5), a=(1, 2, 3, 4))
 for interleaved in (0, 1):
     case(

@@ -23,7 +23,8 @@ class Attention final : public Driven<drivers::Attention> {
     // The mask is applied last, so a fill would uncover the future. No conversion gives both.
     if (call.Get(nnacl::kCausal) && call.Get(nnacl::kMaxFill) < 0) return false;
     // The offsets within a block have 32 bits.
-    const Tensor &k = call.input(1), &v = call.input(2);
+    const Tensor &k = call.input(1), &v = call.input(2), *relative = call.optional_input(nnacl::kRelativeValues);
+    if (relative && relative->count() > INT32_MAX) return false;
     const auto can_read = [](const Tensor& x) {
       return x.dtype() == kElementType || (kElementType == DataType_Float32 && HasCacheRows(x));
     };
@@ -36,10 +37,11 @@ class Attention final : public Driven<drivers::Attention> {
     flops = 2 * ProductsOf(step);
     follows_lengths = true;
     AddOperandsOf(step);
-    const Tensor &q = call_.input(0), &y = call_.output();
+    const Tensor &q = call_.input(0), &y = call_.output(), *relative = call_.optional_input(nnacl::kRelativeKeys);
     const bool zero_nan_rows = call_.Get(nnacl::kZeroNanRows);
     driver = {.batch = q.dim(0),
               .groups = k_.dim(1),
+              .relative_rows = relative ? relative->dim(0) : 0,
               .q_strides = HeadStridesOf(nnacl::StridesOf(q)),
               .y_strides = {y.stride(0), y.stride(2), y.stride(1), y.stride(3)},
               .scale = call_.Get(nnacl::kScale),
@@ -92,7 +94,8 @@ class Attention final : public Driven<drivers::Attention> {
     const int64_t max_keys = std::min(Driver::kKeysPerBlock, kMaxGrowth * k_.dim(2)),
                   blocks = driver.query_blocks.parts();
     // A task takes several blocks of queries past each block of keys, as many as keep their state in a part of L2.
-    driver.state_size = RoundUp((q.dim(3) + v_.dim(3) + 2 * kElementsPerFloat) * pitch, kElementsPerLine);
+    driver.state_size =
+        RoundUp((q.dim(3) + v_.dim(3) + 2 * (driver.relative_rows + kElementsPerFloat)) * pitch, kElementsPerLine);
     const int64_t others = q.dim(0) * k_.dim(1) * driver.head_blocks.parts(),
                   fitting = target.caches.l2 / 4 / kElementSize / driver.state_size;
     driver.spans = Partition(blocks, std::max(CeilDiv(blocks, std::max<int64_t>(fitting, 1)),
@@ -102,6 +105,7 @@ class Attention final : public Driven<drivers::Attention> {
     driver.key_offsets = Multiples(q.dim(3), k_.stride(3));
     driver.value_offsets = Multiples(max_keys, v_.stride(2));
     driver.copy_offsets = Multiples(max_keys, driver.value_pitch);
+    driver.relative_offsets = Multiples(driver.relative_rows, v_.dim(3));
     driver.states = Reserve(driver.spans.largest() * driver.state_size);
     driver.scores = Reserve(max_keys * pitch);
     driver.keys_copy = Reserve(k_.dtype() != kElementType ? max_keys * driver.key_pitch : 0);

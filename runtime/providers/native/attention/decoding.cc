@@ -159,7 +159,7 @@ std::unique_ptr<Kernel> BindDecoding(const Step& step, const Target& target, std
   const bool decodes = general && !target.is_standalone && !fills_lanes && q.dtype() == DataType_Float32 &&
                        q.dim(2) == 1 && q.stride(3) == 1 && HasCacheRows(call.input(1)) &&
                        HasCacheRows(call.input(2)) && !(call.Get(nnacl::kSoftcap) > 0) &&
-                       nnacl::IsContiguous(call.output());
+                       !call.optional_input(nnacl::kRelativeKeys) && nnacl::IsContiguous(call.output());
   return decodes ? std::make_unique<Decoding>(step, target, std::move(general)) : std::move(general);
 }
 
