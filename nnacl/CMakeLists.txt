@@ -48,8 +48,8 @@ set(LINNET_DOT_KERNELS "int8/gemm|int8/[a-z]*_lanes|int8/depthwise_band|blocked/
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   linnet_tier(linnet_nnacl baseline OPTIONS -DNNACL_PORTABLE)
-  set(LINNET_AVX512 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma -mprefer-vector-width=512 CACHE INTERNAL "")
-  linnet_tier(linnet_nnacl avx2 OPTIONS -mavx2 -mfma -mf16c)
+  set(LINNET_AVX512 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma -mbmi -mprefer-vector-width=512 CACHE INTERNAL "")
+  linnet_tier(linnet_nnacl avx2 OPTIONS -mavx2 -mfma -mf16c -mbmi)
   linnet_tier(linnet_nnacl avx512 OPTIONS ${LINNET_AVX512})
   linnet_tier(linnet_nnacl vnni BASE avx512 ONLY ${LINNET_DOT_KERNELS} OPTIONS ${LINNET_AVX512} -mavx512vnni)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")

@@ -104,6 +104,8 @@ void EncodeExactWeights(Graph& graph);
 void KeepWeightsQuantized(Graph& graph);
 // Moves a PReLU, and the zeros that widen a residual, into the convolution. No earlier pass knows these forms.
 void FuseMobileBlocks(Graph& graph);
+// Sets `sparse_input` on float32 layers with finite weights that read what a ReLU has left.
+void MarkSparseInputs(Graph& graph);
 
 // Repeats a Dequantize for each of its readers, if all can do it within their own calls. No floats are stored then.
 void DequantizeForEachReader(Graph& graph);

@@ -51,6 +51,7 @@ constexpr Pass kPipeline[] = {
     kShapes,
     kDuplicates,
     {"use integers", UseIntegers},
+    {"mark sparse inputs", MarkSparseInputs, true},
     {"encode exact weights", EncodeExactWeights, true},
     {"keep weights quantised", KeepWeightsQuantized, true},
     {"simplify windows", SimplifyWindows, true},

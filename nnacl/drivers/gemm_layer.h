@@ -116,11 +116,20 @@ class GemmBand {
           .has_runs = layout_.channel == 1 && group_channels % kDepthRun == 0};
 #ifndef NNACL_STANDALONE
       // Such a layer has one group.
-      if (kHasPairedGemm && layer_.pairs) return GemmInPairs(frame_, gemm, band_.scratch + layer_.paired_scratch);
+      if (kHasPairedGemm && layer_.pairs) return GemmInPairs(frame_, gemm, band_.scratch + layer_.gemm_scratch);
+      if (kHasSparseGemm && layer_.sparse_l1_bytes > 0) return MultiplySparse(gemm);
 #endif
       Gemm(frame_, gemm);
     }
   }
+
+#ifndef NNACL_STANDALONE
+  void MultiplySparse(const GemmArgsOf<float>& gemm) const {
+    frame_.all_kernels.SparseGemm(gemm, {geometry_.in_channels, layer_.sparse_l1_bytes,
+                                         reinterpret_cast<float*>(band_.scratch + layer_.gemm_scratch)});
+  }
+  void MultiplySparse(const auto& /*float16*/) const {}
+#endif
 
   const Layer& layer_;
   const Frame& frame_;

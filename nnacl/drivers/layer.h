@@ -58,9 +58,11 @@ struct Layer {
   Index right_pad = 0;
   // Tap by tap, the row offsets are those of one column of taps after another, each with room for a whole band.
   std::span<const int32_t> row_offsets, depth_offsets;
-  // Whether it takes the paired GEMM, and that one's place in the scratch memory of a band.
+  // Whether it takes the paired GEMM. If it takes the sparse one, SparseRoom::l1_bytes; and otherwise 0.
   bool pairs = false;
-  Index paired_scratch = 0;
+  Index sparse_l1_bytes = 0;
+  // The place of either one's memory in the scratch memory of a band.
+  Index gemm_scratch = 0;
 
   // Of a window. An average has one over the taps that it counts, for each row and then for each column.
   WindowKind window = WindowKind::kDepthwise;

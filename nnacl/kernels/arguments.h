@@ -9,6 +9,7 @@
 #include "nnacl/kernels/integers.h"
 #include "nnacl/kernels/paired.h"
 #include "nnacl/kernels/selection.h"
+#include "nnacl/kernels/sparse.h"
 #include "nnacl/kernels/typed.h"
 
 namespace nnacl {

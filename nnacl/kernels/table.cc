@@ -68,6 +68,11 @@ constexpr Kernels MakeKernels() {
       kAnyEnabled<PrimType_QuantizedConv, PrimType_QuantizedFullConnection, PrimType_IntegerMatMul>;
   constexpr bool kHasArgExtremes = kAnyEnabled<PrimType_ArgMaxFusion, PrimType_ArgMinFusion, PrimType_ArgMaxWithValue>;
   constexpr bool kHasPoolIndices = Enabled(PrimType_MaxPoolFusion);
+#ifdef NNACL_SIMD_HAS_NONZERO_LANES
+  constexpr bool kSkipsZeros = kHasSparseGemm && kAnyEnabled<PrimType_Conv2DFusion, PrimType_FullConnection>;
+#else
+  constexpr bool kSkipsZeros = false;
+#endif
   Kernels kernels{MakeFloatKernels(), NNACL_NAME_OF(NNACL_TIER)};
 #if defined(NNACL_MICRO)
   kernels.int8_scratch_per_depth = kScratchOfPackedRows;

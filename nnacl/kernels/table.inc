@@ -60,6 +60,9 @@ WIDE_KERNEL(CapScores, Enabled(PrimType_ScaledAttention), const Block& scores, f
 // Layer norm, or without `centre` RMS norm. The scale and the bias may be null.
 WIDE_KERNEL(Normalize, (kAnyEnabled<PrimType_LayerNormFusion, PrimType_RmsNorm>), const Matrix& x, const Block& y, const Element* scale, const Element* bias, float epsilon, bool centre)
 
+// Null on most tiers. Gemm for finite weights, from a column that starts a panel, without slopes and with a residual for
+// all columns or none.
+SHARED_KERNEL(SparseGemm, kSkipsZeros, const GemmArgs& gemm, const SparseRoom& room)
 // Extends `range` to hold the magnitudes of all the elements but zeros.
 SHARED_KERNEL(FindMagnitudes, true, const float* x, int64_t count, MagnitudeRange& range)
 // The columns of `x` are neighbours in these two. The first sums each column's offsets from its mean, and their squares.

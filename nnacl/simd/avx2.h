@@ -22,6 +22,9 @@ inline Vec Min(Vec a, Vec b) { return _mm256_min_ps(a, b); }
 inline Vec Sqrt(Vec x) { return _mm256_sqrt_ps(x); }
 inline Vec Round(Vec x) { return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC); }
 
+#define NNACL_SIMD_HAS_NONZERO_LANES
+inline uint32_t NonZeroLanes(Bits x) { return _mm256_movemask_ps(Vec(x == 0)) ^ 0xFF; }
+
 // Left to itself, GCC picks forms that move each sum to another register, and an unrolled tile then spills.
 #define NNACL_SIMD_HAS_ACCUMULATE
 inline void Accumulate(Vec& sum, Vec a, Vec b) { asm("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b)); }

@@ -34,7 +34,9 @@ bool Always() { return true; }
 #define LINNET_HAS(feature, compilers_name) (__builtin_cpu_init(), __builtin_cpu_supports(compilers_name) != 0)
 #endif
 // Not all compilers can ask for F16C, which came before AVX2.
-bool HasAvx2() { return LINNET_HAS(avx2, "avx2") && LINNET_HAS(fma3, "fma") && LINNET_HAS(f16c, "avx2"); }
+bool HasAvx2() {
+  return LINNET_HAS(avx2, "avx2") && LINNET_HAS(fma3, "fma") && LINNET_HAS(f16c, "avx2") && LINNET_HAS(bmi, "bmi");
+}
 bool HasAvx512() {
   return HasAvx2() && LINNET_HAS(avx512f, "avx512f") && LINNET_HAS(avx512vl, "avx512vl") &&
          LINNET_HAS(avx512dq, "avx512dq") && LINNET_HAS(avx512bw, "avx512bw");

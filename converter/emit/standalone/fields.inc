@@ -16,7 +16,7 @@ LINNET_FIELDS(ImageStrides, row, pixel, channel)
 LINNET_FIELDS(Geometry, batch, y, x, in_channels, out_channels, groups, batch_stride, strides)
 LINNET_FIELDS(LayerEpilogue, residual_channels, activation, spread)
 LINNET_FIELDS(Layer, compute, geometry, epilogue, band_rows, ring_rows, ring_offset, layout, is_planar, reads_in_place,
-              right_pad, row_offsets, depth_offsets, pairs, paired_scratch, window, shares)
+              right_pad, row_offsets, depth_offsets, pairs, sparse_l1_bytes, gemm_scratch, window, shares)
 LINNET_FIELDS(Chain, layers, rows, channels, layer_scratch, output_stride)
 LINNET_FIELDS(Winograd, geometry, epilogue, output_stride, tiles_per_group, strip, block_depth, points_per_pass, tiles, columns,
               inputs, weights, products, input_stride, weight_stride, product_stride, tile_stride)

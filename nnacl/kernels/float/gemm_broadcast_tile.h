@@ -11,14 +11,6 @@ inline bool GatesInRegisters(const Strip& strip) {
   return IsHardSwish(strip.epilogue.activation) && !strip.epilogue.slopes;
 }
 
-// The results of a tile, and its residual, take a few lines of each row, which no prefetcher foresees.
-template <int kRows, int kVectors>
-NNACL_INLINE void FetchTile(const Element* from, int64_t row_stride) {
-  NNACL_UNROLL for (int r = 0; r < kRows; ++r, from += row_stride) {
-    NNACL_UNROLL for (int i = 0; i < kVectors * kLanes; i += kPanel) __builtin_prefetch(from + i, 0, 2);
-  }
-}
-
 template <int kRows, int kVectors, Unrolling kUnrolling>
 NNACL_INLINE void Tile(Strip& strip, int64_t row) {
   const Part last(strip.last_lanes);

@@ -53,6 +53,14 @@ NNACL_INLINE const Element* WeightVector(const Element* row, int64_t panel_strid
   return row + v * kLanes / kPanel * panel_stride + v * kLanes % kPanel;
 }
 
+// The results of a tile, and its residual, take a few lines of each row, which no prefetcher foresees.
+template <int kRows, int kVectors>
+NNACL_INLINE void FetchTile(const Element* from, int64_t row_stride) {
+  NNACL_UNROLL for (int r = 0; r < kRows; ++r, from += row_stride) {
+    NNACL_UNROLL for (int i = 0; i < kVectors * kLanes; i += kPanel) __builtin_prefetch(from + i, 0, 2);
+  }
+}
+
 NNACL_INLINE void ActivateRows(const Strip& strip, int vectors, int64_t row, int64_t end) {
   const Block y{strip.c + row * strip.c_stride, strip.c_stride, end - row, strip.Width(vectors)};
   ActivateAfterwards(strip.epilogue.activation, y);

@@ -99,8 +99,8 @@ NNACL_OPERATOR(Conv2DFusion, InferConv, Convolve,
                           {"residual", kOptional},
                           {"slope", kOptional}},
                .outputs = {{"y"}},
-               .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kActivation, kAlpha, kBeta,
-                              kPadsResidual});
+               .attributes = {kStrides, kDilations, kPads, kPadMode, kGroups, kActivation, kAlpha, kBeta, kPadsResidual,
+                              kSparseInput});
 
 NNACL_OPERATOR(AdderFusion, InferConv, Convolve, .summary = "Conv2DFusion with -abs(x - w) in the place of x * w.",
                .types = kFloats, .inputs = {{"x"}, {"weight"}, {"bias", kOptional}}, .outputs = {{"y"}},

@@ -13,6 +13,9 @@ enum LayerOperand : size_t { kLayerWeight = 1, kLayerBias, kLayerResidual, kLaye
 
 // The residual has the result's shape but for fewer channels, and is added to the first ones.
 inline constexpr Flag kPadsResidual{"pads_residual", false};
+// A hint that much of the input is zero, and a promise that the weights are finite, so that a kernel may skip the
+// zeros.
+inline constexpr Flag kSparseInput{"sparse_input", false};
 
 inline const Tensor* SlopeOf(const Call& call) {
   return call.type() == PrimType_Conv2DFusion ? call.optional_input(kLayerSlope) : nullptr;

@@ -117,7 +117,7 @@ NNACL_OPERATOR(
         "and applies an activation.",
     .types = kFloats,
     .inputs = {{"x", kMultiplicand}, {"weight", kPanels | kMultiplier}, {"bias", kOptional}, {"residual", kOptional}},
-    .outputs = {{"y"}}, .attributes = {kActivation, kAlpha, kBeta});
+    .outputs = {{"y"}}, .attributes = {kActivation, kAlpha, kBeta, kSparseInput});
 
 NNACL_OPERATOR(MatMulFusion, InferMatMul, MatMul, .summary = "Multiplies matrices, as NumPy's matmul does.",
                .types = kNumbers,

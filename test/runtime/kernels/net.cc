@@ -369,7 +369,7 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
   graph_.outputs = outputs;
   constexpr int kThreads = 3;
   static ThreadPool pool(kThreads);
-  Target target{AvailableTiers().front(), {4 << 10, (8 << 10) << seed_ % 5}, 1, &pool};
+  Target target{AvailableTiers().front(), {(4 << 10) << seed_ % 3 * 2, (8 << 10) << seed_ % 5}, 1, &pool};
   // So that even the smallest call is shared.
   target.cycles_per_thread = 1;
   target.has_separate_adders = true;

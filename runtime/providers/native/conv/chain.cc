@@ -28,7 +28,7 @@ class Chain final : public Driven<drivers::Chain> {
       stage.band_rows = rows;
       stage.ring_rows = i == 0 ? 0 : RingRows(layers[i], rows);
       stage.ring_offset = Reserve(stage.ring_rows * stage.geometry.strides.row);
-      layer_elements = std::max(layer_elements, layers[i].prepare(*layers[i].step, *this, stage));
+      layer_elements = std::max(layer_elements, layers[i].prepare(*layers[i].step, *this, stage, target));
     });
     driver.layers = stages;
     driver.output_stride = PixelStrideOf(*layers.back().step->outputs[0]);

@@ -2,6 +2,7 @@
 #include "nnacl/ops/nn/linear.h"
 #include "runtime/providers/native/conv/chain.h"
 #include "runtime/providers/native/conv/winograd.h"
+#include "runtime/providers/native/gemm/sparsity.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
@@ -26,7 +27,7 @@ std::optional<Geometry> LayerGeometry(const nnacl::Call& call) {
 }
 
 [[gnu::always_inline]] inline bool TakesWinograd(const Step& step, const Geometry& geometry, const Target& target) {
-  return nnacl::Enabled(nnacl::Variant::kWinograd) && !NeedsGemm(step) && PaysToUseWinograd(geometry, target);
+  return nnacl::Enabled(nnacl::Variant::kWinograd) && !NeedsGemm(step) && PaysToUseWinograd(step, geometry, target);
 }
 
 [[gnu::always_inline]] inline bool TakesWinograd1d(const Step& step, const Geometry& geometry, const Target& target) {
@@ -37,7 +38,8 @@ Layer MakeLayer(const Step& step, const Geometry& geometry, const Target& target
   if (geometry.strides.channel != 1 || NeedsGemm(step)) return MakeGemmLayer(step, geometry, target);
   if (!HasWeights(step.call()) || HasNarrowGroups(geometry, KernelsOf(target).lanes))
     return MakeWindowLayer(step, geometry);
-  return IsMostlyPadding(geometry) ? MakeTapLayer(step, geometry) : MakeGemmLayer(step, geometry, target);
+  return IsMostlyPadding(geometry) && !SkipsZeros(step, geometry, target) ? MakeTapLayer(step, geometry)
+                                                                          : MakeGemmLayer(step, geometry, target);
 }
 
 // Adds `step` to a chain. Where the two see the pixels between them as different images, the pointwise side gives way.

@@ -3,11 +3,12 @@
 
 #include "runtime/providers/native/conv/layer.h"
 #include "runtime/providers/native/gemm/pairing.h"
+#include "runtime/providers/native/gemm/sparsity.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
-int64_t PrepareGemm(const Step& /*step*/, DrivenKernel& kernel, drivers::Layer& layer) {
+int64_t PrepareGemm(const Step& /*step*/, DrivenKernel& kernel, drivers::Layer& layer, const Target& /*target*/) {
   layer.compute = drivers::GemmBand::Compute;
   const Geometry& geometry = layer.geometry;
   const auto& [batch, y, x, channels, out_channels, groups, batch_stride, strides] = geometry;
@@ -42,16 +43,30 @@ int64_t PrepareGemm(const Step& /*step*/, DrivenKernel& kernel, drivers::Layer& 
   return copies ? InputsUnder(y, layer.band_rows) * layout.row : 0;
 }
 
-int64_t PrepareGemmInPairs(const Step& step, DrivenKernel& kernel, drivers::Layer& layer) {
+int64_t PrepareGemmInPairs(const Step& step, DrivenKernel& kernel, drivers::Layer& layer, const Target& target) {
   layer.pairs = true;
-  layer.paired_scratch = RoundUp(PrepareGemm(step, kernel, layer), kElementsPerLine);
-  return layer.paired_scratch +
+  layer.gemm_scratch = RoundUp(PrepareGemm(step, kernel, layer, target), kElementsPerLine);
+  return layer.gemm_scratch +
          nnacl::PairedScratchSize(layer.band_rows * layer.geometry.x.output, nnacl::PairedPassDepth(layer.depth()));
+}
+
+int64_t PrepareSparseGemm(const Step& step, DrivenKernel& kernel, drivers::Layer& layer, const Target& target) {
+  // The rest is for the rows and the sums that go by.
+  layer.sparse_l1_bytes = target.caches.l1 * 2 / 3;
+  layer.gemm_scratch = RoundUp(PrepareGemm(step, kernel, layer, target), kElementsPerLine);
+  return layer.gemm_scratch +
+         nnacl::SparseScratchSize(layer.band_rows * layer.geometry.x.output, layer.depth(), layer.geometry.in_channels);
 }
 
 }  // namespace
 
 Layer MakeGemmLayer(const Step& step, const Geometry& geometry, const Target& target) {
+  if (SkipsZeros(step, geometry, target))
+    return {.step = &step,
+            .geometry = geometry,
+            .name = drivers::GemmBand::IsMatrix(geometry) ? "sparse_gemm" : "sparse_conv",
+            .prepare = PrepareSparseGemm,
+            .multiplies = true};
   if (nnacl::kHasPairedGemm && PairedTime(geometry, target) < 1 && !NeedsGemm(step))
     return {.step = &step,
             .geometry = geometry,

@@ -17,7 +17,7 @@ struct Layer {
   const char* name;
   // Completes a driver that has its geometry and its bands, and returns the elements of scratch memory that one needs.
   // A layer on bytes has none.
-  int64_t (*prepare)(const Step& step, DrivenKernel& kernel, drivers::Layer& driver);
+  int64_t (*prepare)(const Step& step, DrivenKernel& kernel, drivers::Layer& driver, const Target& target);
   // Whether it is a matrix product, which needs many pixels a band to repay the reading of its weights.
   bool multiplies = false;
   // Whether each band also packs them.

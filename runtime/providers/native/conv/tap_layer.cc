@@ -12,7 +12,7 @@ double ShareInside(const WindowAxis& axis) {
   return static_cast<double>(inside) / static_cast<double>(axis.kernel * axis.output);
 }
 
-int64_t PrepareTaps(const Step& /*step*/, DrivenKernel& kernel, drivers::Layer& layer) {
+int64_t PrepareTaps(const Step& /*step*/, DrivenKernel& kernel, drivers::Layer& layer, const Target& /*target*/) {
   layer.compute = drivers::TapBand::Compute;
   const Geometry& geometry = layer.geometry;
   const int64_t pixels = layer.band_rows * geometry.x.output;

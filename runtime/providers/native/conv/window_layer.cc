@@ -6,7 +6,7 @@
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
-int64_t PrepareWindow(const Step& step, DrivenKernel& kernel, drivers::Layer& layer) {
+int64_t PrepareWindow(const Step& step, DrivenKernel& kernel, drivers::Layer& layer, const Target& /*target*/) {
   using enum nnacl::WindowKind;
   layer.compute = drivers::WindowBand::Compute;
   layer.window = step.op->type == PrimType_Conv2DFusion    ? kDepthwise

@@ -3,6 +3,7 @@
 #include "nnacl/drivers/winograd.h"
 #include "runtime/providers/native/epilogue.h"
 #include "runtime/providers/native/gemm/pairing.h"
+#include "runtime/providers/native/gemm/sparsity.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
@@ -47,17 +48,19 @@ bool FitsWinograd(const Geometry& geometry) {
   return (geometry.groups == 1 || geometry.filters() % kPanelWidth == 0) && fits(geometry.y) && fits(geometry.x);
 }
 
-bool PaysOverDirect(double work, const Geometry& geometry, const Target& target) {
+bool PaysOverDirect(double work, double direct_time, const Geometry& geometry, const Target& target) {
   const int64_t outputs = RoundUp(geometry.out_channels, KernelsOf(target).lanes);
   const double products = static_cast<double>(geometry.pixels() * geometry.taps()) *
                           static_cast<double>(geometry.group_channels() * outputs);
   const nnacl::Tuning& cycles = KernelsOf(target);
   const double cycles_each = geometry.filters() > cycles.lanes ? cycles.multiply_add : cycles.narrow_multiply_add;
-  return !target.saves_memory && work < 0.92 * cycles_each * products * PairedTime(geometry, target);
+  return !target.saves_memory && work < 0.92 * cycles_each * products * direct_time;
 }
 
-bool PaysToUseWinograd(const Geometry& geometry, const Target& target) {
-  return FitsWinograd(geometry) && PaysOverDirect(WinogradWork(geometry, target), geometry, target);
+bool PaysToUseWinograd(const Step& step, const Geometry& geometry, const Target& target) {
+  if (!FitsWinograd(geometry)) return false;
+  const double direct = SkipsZeros(step, geometry, target) ? kSparseTime : PairedTime(geometry, target);
+  return PaysOverDirect(WinogradWork(geometry, target), direct, geometry, target);
 }
 
 std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry, const Target& target) {

@@ -6,14 +6,15 @@
 
 namespace linnet::native::inline LINNET_ELEMENT {
 
-// Whether that much work for one image is clearly less than that of a plain convolution.
-bool PaysOverDirect(double work, const Geometry& geometry, const Target& target);
+// Whether that much work for one image is clearly less than that of a plain convolution, which takes that share
+// of the ordinary GEMM's time.
+bool PaysOverDirect(double work, double direct_time, const Geometry& geometry, const Target& target);
 
 // 3 x 3 windows over images take a quarter.
 bool FitsWinograd(const Geometry& geometry);
 
 // Whether it fits, and its transforms cost less than they save.
-bool PaysToUseWinograd(const Geometry& geometry, const Target& target);
+bool PaysToUseWinograd(const Step& step, const Geometry& geometry, const Target& target);
 
 // The pixels of the input are evenly spaced.
 std::unique_ptr<Kernel> MakeWinograd(const Step& step, const Geometry& geometry, const Target& target);

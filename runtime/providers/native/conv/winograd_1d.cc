@@ -5,6 +5,7 @@
 
 #include "runtime/providers/native/conv/winograd.h"
 #include "runtime/providers/native/epilogue.h"
+#include "runtime/providers/native/gemm/pairing.h"
 
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
@@ -64,7 +65,8 @@ bool FitsWinograd1d(const Geometry& geometry) {
 }
 
 bool PaysToUseWinograd1d(const Geometry& geometry, const Target& target) {
-  return FitsWinograd1d(geometry) && PaysOverDirect(Winograd1dWork(geometry, target), geometry, target);
+  return FitsWinograd1d(geometry) &&
+         PaysOverDirect(Winograd1dWork(geometry, target), PairedTime(geometry, target), geometry, target);
 }
 
 std::unique_ptr<Kernel> MakeWinograd1d(const Step& step, const Geometry& geometry, const Target& target) {

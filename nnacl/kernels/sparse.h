@@ -1,0 +1,38 @@
+// What the sparse GEMM is given. float32/sparse_gemm.cc tells how it works.
+#ifndef NNACL_KERNELS_SPARSE_H_
+#define NNACL_KERNELS_SPARSE_H_
+
+#include <cstdint>
+
+namespace nnacl {
+
+#if defined(__x86_64__) && !defined(NNACL_STANDALONE) && !defined(NNACL_SMALL)
+inline constexpr bool kHasSparseGemm = true;
+#else
+inline constexpr bool kHasSparseGemm = false;
+#endif
+
+// A chunk of the depth has a bit for each of its steps in one word.
+inline constexpr int64_t kSparseChunkDepth = 64;
+// Tiles have 2, 4 or 6 rows, and on the widest vectors up to 128 columns.
+inline constexpr int64_t kSparseRowMultiple = 12, kSparseMaxColumns = 128;
+
+struct SparseRoom {
+  // The depth is made of runs of this many neighbours.
+  int64_t run;
+  // The bytes of weights that L1 can keep while rows go by.
+  int64_t l1_bytes;
+  float* scratch;
+};
+
+constexpr int64_t SparseChunks(int64_t depth, int64_t run) { return depth / run * ((run - 1) / kSparseChunkDepth + 1); }
+constexpr int64_t SparsePaddedRows(int64_t rows) { return ((rows - 1) / kSparseRowMultiple + 1) * kSparseRowMultiple; }
+
+// In floats: a strip of sums; a word for each row and each chunk, and one more; and a word for each chunk of each pair.
+constexpr int64_t SparseScratchSize(int64_t rows, int64_t depth, int64_t run) {
+  return SparsePaddedRows(rows) * kSparseMaxColumns + (SparseChunks(depth, run) + 2) * (SparsePaddedRows(rows) + 2);
+}
+
+}  // namespace nnacl
+
+#endif  // NNACL_KERNELS_SPARSE_H_

@@ -1,0 +1,26 @@
+// Which layers take the sparse GEMM. Its bits differ, so only the whole layer decides, and neither a task nor the data.
+#ifndef RUNTIME_PROVIDERS_NATIVE_GEMM_SPARSITY_H_
+#define RUNTIME_PROVIDERS_NATIVE_GEMM_SPARSITY_H_
+
+#include "nnacl/ops/nn/linear.h"
+#include "runtime/providers/native/epilogue.h"
+#include "runtime/providers/native/geometry.h"
+
+namespace linnet::native::inline LINNET_ELEMENT {
+
+// In the trained networks that were measured, a pair of pixels has 45 to 80% of its channels zero in the later layers.
+inline constexpr double kSparseTime = 0.5;
+
+inline bool SkipsZeros(const Step& step, const Geometry& geometry, const Target& target) {
+  if (!nnacl::kHasSparseGemm || kElementType != DataType_Float32 || target.is_standalone || target.saves_memory)
+    return false;
+  // With fewer, finding the zeros takes as long as multiplying them.
+  constexpr int64_t kMinChannels = 48, kMinFilters = 48, kMinPixels = 16;
+  return target.kernels->SparseGemm && step.call().Get(nnacl::kSparseInput) && !NeedsGemm(step) &&
+         geometry.groups == 1 && geometry.strides.channel == 1 && geometry.in_channels >= kMinChannels &&
+         geometry.out_channels >= kMinFilters && geometry.batch * geometry.pixels() >= kMinPixels;
+}
+
+}  // namespace linnet::native::inline LINNET_ELEMENT
+
+#endif  // RUNTIME_PROVIDERS_NATIVE_GEMM_SPARSITY_H_
