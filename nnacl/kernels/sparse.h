@@ -14,8 +14,8 @@ inline constexpr bool kHasSparseGemm = false;
 
 // A chunk of the depth has a bit for each of its steps in one word.
 inline constexpr int64_t kSparseChunkDepth = 64;
-// Tiles have 2, 4 or 6 rows, and on the widest vectors up to 128 columns.
-inline constexpr int64_t kSparseRowMultiple = 12, kSparseMaxColumns = 128;
+// Of a strip, on the widest vectors.
+inline constexpr int64_t kSparseMaxColumns = 128;
 
 struct SparseRoom {
   // The depth is made of runs of this many neighbours.
@@ -26,11 +26,10 @@ struct SparseRoom {
 };
 
 constexpr int64_t SparseChunks(int64_t depth, int64_t run) { return depth / run * ((run - 1) / kSparseChunkDepth + 1); }
-constexpr int64_t SparsePaddedRows(int64_t rows) { return ((rows - 1) / kSparseRowMultiple + 1) * kSparseRowMultiple; }
 
 // In floats: a strip of sums; a word for each row and each chunk, and one more; and a word for each chunk of each pair.
 constexpr int64_t SparseScratchSize(int64_t rows, int64_t depth, int64_t run) {
-  return SparsePaddedRows(rows) * kSparseMaxColumns + (SparseChunks(depth, run) + 2) * (SparsePaddedRows(rows) + 2);
+  return (rows + 1) * kSparseMaxColumns + (SparseChunks(depth, run) + 2) * (rows + 3);
 }
 
 }  // namespace nnacl

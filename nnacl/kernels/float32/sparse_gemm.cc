@@ -25,11 +25,13 @@ typedef const float* Start __attribute__((may_alias));
 constexpr int kVectorsPerPanel = kPanel / kLanes, kMaxSums = TileRows(kTileVectors) * kTileVectors;
 // Beside the sums, a tile has the inputs and one vector of weights in registers. Each panel takes a general one.
 constexpr int kMaxVectors = kMaxSums / 2 < 8 ? kMaxSums / 2 : 8;
-// Two multipliers with a latency of four cycles.
-constexpr int kMinSums = 8;
 
-constexpr int LowTile(int vectors) { return 2 * vectors >= kMinSums ? 2 : 4 * vectors >= kMinSums ? 4 : 6; }
-constexpr int TallTile(int vectors) { return 6 * vectors <= kMaxSums ? 6 : LowTile(vectors); }
+// Beside its products and loads, a step takes eight instructions. With fewer than ten products to pay for those, a tile
+// runs out of instructions a cycle on a core that it shares.
+constexpr int TileHeight(int vectors, bool is_dense) {
+  const int wanted = is_dense || vectors <= 2 ? 6 : vectors <= 4 ? 4 : 2;
+  return wanted * vectors <= kMaxSums ? wanted : 4 * vectors <= kMaxSums ? 4 : 2;
+}
 
 // Where it starts within a row of `a`, and its first step. One more marks the end.
 struct [[gnu::may_alias]] Chunk {
@@ -49,11 +51,11 @@ NNACL_INLINE uint64_t StepsOf(const float* first, const float* second, int64_t d
   return steps;
 }
 
-// The rows of `a`, and the steps that each pair of them takes. The rows beyond the last repeat it, and take none.
+// The rows of `a`, and the steps that each pair of them takes. An odd last row is its own partner.
 struct Rows {
   Rows(const GemmArgs& gemm, int64_t run, void* scratch)
       : count(gemm.c.rows),
-        pairs(SparsePaddedRows(count) / 2),
+        pairs((count + 1) / 2),
         starts(static_cast<Start*>(scratch)),
         chunks(reinterpret_cast<Chunk*>(static_cast<Steps*>(scratch) + 2 * pairs)),
         end(chunks) {
@@ -83,8 +85,7 @@ int64_t FindSteps(const Rows rows) {
     const float *first = rows.starts[2 * pair], *second = rows.starts[2 * pair + 1];
     Steps* to = rows.steps + pair;
     for (const Chunk* chunk = rows.chunks; chunk != rows.end; ++chunk, to += rows.pairs) {
-      *to =
-          2 * pair < rows.count ? StepsOf(first + chunk->offset, second + chunk->offset, chunk[1].top - chunk->top) : 0;
+      *to = StepsOf(first + chunk->offset, second + chunk->offset, chunk[1].top - chunk->top);
       total += __builtin_popcountll(*to);
     }
   }
@@ -211,7 +212,7 @@ class Writer {
 };
 
 template <int kRows, int kVectors>
-[[gnu::noinline]] void Tiles(const Pass& pass) {
+[[gnu::noinline]] void Tiles(const Pass& pass, int64_t first_row, int64_t end_row) {
   constexpr int kPanels = (kVectors - 1) / kVectorsPerPanel + 1, kSums = kRows * kVectors;
   const Rows rows = pass.rows;
   const Chunk *const begin = pass.block.begin, *const end = pass.block.end;
@@ -221,10 +222,10 @@ template <int kRows, int kVectors>
     asm("" : "+r"(panels[i]));
   }
   const Writer<kRows, kVectors> writer(pass);
-  Prefetcher prefetcher(pass, (rows.count - 1) / kRows + 1);
+  Prefetcher prefetcher(pass, (end_row - first_row - 1) / kRows + 1);
   const Steps* const steps_of_block = rows.steps + (begin - rows.chunks) * rows.pairs;
-  float* kept = pass.sums;
-  for (int64_t row = 0; row < rows.count; row += kRows, kept += kSums * kLanes) {
+  float* kept = pass.sums + first_row * kVectors * kLanes;
+  for (int64_t row = first_row; row < end_row; row += kRows, kept += kSums * kLanes) {
     Tile<kRows, kVectors> sums{};
     if (begin != rows.chunks) {
       NNACL_UNROLL for (int i = 0; i < kSums; ++i) sums[i / kVectors][i % kVectors] = Load(kept + i * kLanes);
@@ -255,12 +256,25 @@ template <int kRows, int kVectors>
   }
 }
 
+// Lower tiles take the rows that those of `height` leave.
+template <int kVectors, int kRows = TileHeight(kVectors, kVectors <= kTileVectors)>
+NNACL_INLINE void AllTiles(Pass& pass, int64_t height, int64_t row) {
+  const int64_t end = kRows == 2 ? pass.rows.count : row + (pass.rows.count + 1 - row) / kRows * kRows;
+  if (kRows <= height && end > row) {
+    Tiles<kRows, kVectors>(pass, row, end);
+    row = end;
+    // They have fetched it.
+    pass.next.end = pass.next.begin;
+  }
+  if constexpr (kRows > 2) AllTiles<kVectors, kRows - 2>(pass, height, row);
+}
+
 template <int kVectors = kMaxVectors>
-NNACL_INLINE void MultiplyBlock(const Pass& pass, bool is_dense) {
+NNACL_INLINE void MultiplyBlock(Pass pass, bool is_dense) {
   if constexpr (kVectors > 1) {
     if (pass.block.width <= (kVectors - 1) * kLanes) return MultiplyBlock<kVectors - 1>(pass, is_dense);
   }
-  (is_dense ? Tiles<TallTile(kVectors), kVectors> : Tiles<LowTile(kVectors), kVectors>)(pass);
+  AllTiles<kVectors>(pass, TileHeight(kVectors, is_dense), 0);
 }
 
 // The strips that are left are about equally wide.
@@ -271,9 +285,9 @@ int64_t StripWidth(int64_t columns_left, int64_t max_panels) {
 
 void Multiply(const GemmArgs& gemm, const SparseRoom& room) {
   const Block& c = gemm.c;
-  const Rows rows(gemm, room.run, room.scratch + SparsePaddedRows(c.rows) * kSparseMaxColumns);
+  const Rows rows(gemm, room.run, room.scratch + (c.rows + 1) * kSparseMaxColumns);
   // A tall tile gains a tenth on a low one, and more on a core that it shares, but skips little.
-  const bool is_dense = 4 * FindSteps(rows) > 3 * gemm.depth * ((c.rows + 1) / 2);
+  const bool is_dense = 10 * FindSteps(rows) > 7 * gemm.depth * rows.pairs;
   const int64_t max_vectors = is_dense && kLanes == kPanel ? kTileVectors : kMaxVectors,
                 max_panels =
                     Max(Min(max_vectors / kVectorsPerPanel, room.l1_bytes / (kSparseChunkDepth * kPanelRowBytes)), 1);

@@ -95,6 +95,16 @@ bool SharesOutChannels(const Geometry& geometry, bool multiplies, int64_t ways) 
   return (few_rows || heavy_weights) && geometry.out_channels >= ways * kPanelWidth;
 }
 
+double ShareInside(const Geometry& geometry) {
+  double share = 1;
+  for (const WindowAxis& axis : {geometry.y, geometry.x}) {
+    int64_t inside = 0;
+    for (int64_t tap = 0; tap < axis.kernel; ++tap) inside += OutputsOfTap(axis, tap).size();
+    share *= static_cast<double>(inside) / static_cast<double>(axis.kernel * axis.output);
+  }
+  return share;
+}
+
 Geometry Flattened(const Geometry& geometry) {
   if (const auto one = Reshaped(geometry, 1, geometry.batch * geometry.pixels(), 1)) return *one;
   return Reshaped(geometry, geometry.batch, geometry.pixels(), 1).value_or(geometry);

@@ -33,6 +33,9 @@ inline constexpr int64_t kPixelsOfSmallBand = 48;
 // to layer, but each thread then reads all the weights.
 bool SharesOutChannels(const Geometry& geometry, bool multiplies, int64_t ways);
 
+// Of all windows' taps, those that are not in the padding.
+double ShareInside(const Geometry& geometry);
+
 // Of the direct algorithm.
 inline double DirectFlops(const Geometry& geometry) {
   return 2 * static_cast<double>(geometry.taps() * geometry.group_channels()) *

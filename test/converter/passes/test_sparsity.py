@@ -9,7 +9,7 @@ from harness import calls, check, noise
 from tracing import conv, op, trace, weights
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has a sparse GEMM")
-FEED = {"x": noise(1, 48, 6, 6)}
+FEED = {"x": noise(1, 48, 20, 20)}
 
 
 def last_kernel(before, weight=None):

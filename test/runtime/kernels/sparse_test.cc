@@ -31,7 +31,8 @@ int32_t SparseInput(Net& net, const Shape& shape) {
 TEST_CASE("Sparse fully connected layers match the reference", "[kernels]") {
   if (!HasSparseGemm()) return;
   CheckSeeds(80, " sparse_gemm ", [](Net& net) {
-    const int64_t rows = net.Draw(16, 70), columns = net.Draw(48, net.OneIn(3) ? 300 : 130), depth = net.Draw(48, 280);
+    const int64_t columns = net.Draw(48, net.OneIn(3) ? 300 : 130), depth = net.Draw(48, 280),
+                  rows = 1'000'000 / (columns * depth) + net.Draw(16, 27);
     return Values{net.Add(PrimType_FullConnection,
                           {SparseInput(net, {rows, depth}), net.Weights({columns, depth}), net.Maybe({columns}),
                            net.Maybe({rows, columns})},
@@ -44,8 +45,8 @@ TEST_CASE("Sparse convolutions match the reference", "[kernels]") {
   CheckSeeds(40, " sparse_conv ", [](Net& net) {
     const int64_t channels = net.Pick({48, 53, 64, 80}), filters = net.Draw(48, 100), pad = net.Draw(0, 2);
     return Values{net.Add(PrimType_Conv2DFusion,
-                          {SparseInput(net, {net.Draw(1, 2), net.Draw(11, 14), net.Draw(9, 12), channels}),
-                           net.Weights({filters, 3, net.Draw(1, 3), channels}), net.Maybe({filters})},
+                          {SparseInput(net, {net.Draw(1, 2), net.Draw(21, 24), net.Draw(19, 22), channels}),
+                           net.Weights({filters, 3, net.Draw(2, 3), channels}), net.Maybe({filters})},
                           net.Activated({{nnacl::kSparseInput, true},
                                          {nnacl::kStrides, {net.Draw(1, 2), 2}},
                                          {nnacl::kDilations, {net.Draw(1, 2), 1}},
@@ -55,7 +56,7 @@ TEST_CASE("Sparse convolutions match the reference", "[kernels]") {
 
 TEST_CASE("The sparse GEMM skips no NaN and no infinity, and keeps them from the other row of a pair", "[kernels]") {
   if (!HasSparseGemm()) return;
-  constexpr int64_t kRows = 19, kDepth = 70, kColumns = 64;
+  constexpr int64_t kRows = 229, kDepth = 70, kColumns = 64;
   std::vector<float> x(kRows * kDepth);
   x[2 * kDepth + 3] = NAN;
   x[7 * kDepth + 69] = -INFINITY;
@@ -68,10 +69,10 @@ TEST_CASE("The sparse GEMM skips no NaN and no infinity, and keeps them from the
 
 TEST_CASE("The sign of a zero does not depend on which steps a tile has skipped", "[kernels]") {
   if (!HasSparseGemm()) return;
-  constexpr int64_t kRows = 21, kDepth = 48, kColumns = 48;
+  constexpr int64_t kRows = 441, kDepth = 48, kColumns = 48;
   // Each row's one product underflows to -0, which a neighbour's later step would turn into +0.
   std::vector<float> x(kRows * kDepth);
-  for (int64_t row = 0; row < kRows; ++row) x[row * kDepth + row] = -1e-30F;
+  for (int64_t row = 0; row < kRows; ++row) x[row * kDepth + row % kDepth] = -1e-30F;
   Net net(1);
   const int32_t y =
       net.Add(PrimType_FullConnection,

@@ -6,12 +6,6 @@
 namespace linnet::native::inline LINNET_ELEMENT {
 namespace {
 
-double ShareInside(const WindowAxis& axis) {
-  int64_t inside = 0;
-  for (int64_t tap = 0; tap < axis.kernel; ++tap) inside += OutputsOfTap(axis, tap).size();
-  return static_cast<double>(inside) / static_cast<double>(axis.kernel * axis.output);
-}
-
 int64_t PrepareTaps(const Step& /*step*/, DrivenKernel& kernel, drivers::Layer& layer, const Target& /*target*/) {
   layer.compute = drivers::TapBand::Compute;
   const Geometry& geometry = layer.geometry;
@@ -34,7 +28,7 @@ bool IsMostlyPadding(const Geometry& geometry) {
   // Each tap's products are stored and added apart, which costs as much as this many more input channels.
   constexpr double kChannelsToAdd = 16, kMinGain = 0.85;
   const double overhead = 1 + kChannelsToAdd / static_cast<double>(geometry.in_channels);
-  return geometry.groups == 1 && ShareInside(geometry.y) * ShareInside(geometry.x) * overhead < kMinGain;
+  return geometry.groups == 1 && ShareInside(geometry) * overhead < kMinGain;
 }
 
 Layer MakeTapLayer(const Step& step, const Geometry& geometry) {

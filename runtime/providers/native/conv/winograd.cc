@@ -59,7 +59,7 @@ bool PaysOverDirect(double work, double direct_time, const Geometry& geometry, c
 
 bool PaysToUseWinograd(const Step& step, const Geometry& geometry, const Target& target) {
   if (!FitsWinograd(geometry)) return false;
-  const double direct = SkipsZeros(step, geometry, target) ? kSparseTime : PairedTime(geometry, target);
+  const double direct = SkipsZeros(step, geometry, target) ? SparseTime(geometry) : PairedTime(geometry, target);
   return PaysOverDirect(WinogradWork(geometry, target), direct, geometry, target);
 }
 

@@ -8,17 +8,19 @@
 
 namespace linnet::native::inline LINNET_ELEMENT {
 
-// In the trained networks that were measured, a pair of pixels has 45 to 80% of its channels zero in the later layers.
-inline constexpr double kSparseTime = 0.5;
+// As a share of the ordinary GEMM's, fitted to the later layers of trained networks. The padding is skipped too.
+inline double SparseTime(const Geometry& geometry) { return 0.65 * ShareInside(geometry); }
 
 inline bool SkipsZeros(const Step& step, const Geometry& geometry, const Target& target) {
   if (!nnacl::kHasSparseGemm || kElementType != DataType_Float32 || target.is_standalone || target.saves_memory)
     return false;
   // With fewer, finding the zeros takes as long as multiplying them.
   constexpr int64_t kMinChannels = 48, kMinFilters = 48, kMinPixels = 16;
+  constexpr double kMinFlops = 2e6;
   return target.kernels->SparseGemm && step.call().Get(nnacl::kSparseInput) && !NeedsGemm(step) &&
          geometry.groups == 1 && geometry.strides.channel == 1 && geometry.in_channels >= kMinChannels &&
-         geometry.out_channels >= kMinFilters && geometry.batch * geometry.pixels() >= kMinPixels;
+         geometry.out_channels >= kMinFilters && geometry.batch * geometry.pixels() >= kMinPixels &&
+         DirectFlops(geometry) >= kMinFlops;
 }
 
 }  // namespace linnet::native::inline LINNET_ELEMENT
