@@ -31,8 +31,10 @@ inline uint32_t NonZeroLanes(Bits x) { return _mm512_test_epi32_mask(__m512i(x),
 
 #define NNACL_SIMD_HAS_SCALE
 inline Vec Scale(Vec x, Vec exponent) { return _mm512_maskz_scalef_ps(kAllLanes, x, exponent); }
-// What Scale leaves out of an exponent: x - floor(x).
-inline Vec AboveFloor(Vec x) { return _mm512_maskz_reduce_ps(kAllLanes, x, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC); }
+// For each lane, the entry that its lowest five bits name.
+inline Vec LookUp(const float (&table)[32], Bits indices) {
+  return _mm512_permutex2var_ps(_mm512_loadu_ps(table), __m512i(indices), _mm512_loadu_ps(table + kLanes));
+}
 
 struct Part {
   explicit Part(int64_t lanes) : mask(lanes >= kLanes ? kAllLanes : (1U << lanes) - 1) {}

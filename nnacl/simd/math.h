@@ -53,11 +53,21 @@ NNACL_INLINE Vec Polynomial(Vec x, const Coefficient (&table)[kCount]) {
   }
 }
 
-// 2^x, for x from -125 to 129.
-NNACL_INLINE Vec Exp2(Vec x) {
+// 2^x, for x from -125 to 129, is the product of two factors.
+struct Factors {
+  Vec first, second;
+};
+NNACL_INLINE Factors FactorsOfExp2(Vec x) {
 #ifdef NNACL_SIMD_HAS_SCALE
-  return Scale(
-      Polynomial(AboveFloor(x), 1.0F, 0.693151295F, 0.240164444F, 0.0557999127F, 0.00901702885F, 0.00186713052F), x);
+  static constexpr float kRoots[32]{
+      1.0F,        1.02189715F, 1.04427378F, 1.0671404F,  1.09050773F, 1.11438674F, 1.13878863F, 1.16372486F,
+      1.18920712F, 1.21524736F, 1.24185781F, 1.26905096F, 1.29683955F, 1.32523664F, 1.35425555F, 1.38390988F,
+      1.41421356F, 1.44518081F, 1.47682615F, 1.50916443F, 1.54221083F, 1.57598085F, 1.61049033F, 1.64575548F,
+      1.68179283F, 1.7186193F,  1.75625216F, 1.79470908F, 1.83400809F, 1.87416763F, 1.91520656F, 1.95714412F};
+  // The sum has five bits left for a fraction, which name one of those 32nd roots of 2. Scale drops that fraction.
+  constexpr float kRounder = 0x1.8p18F;
+  const Vec rounded = x + kRounder, near = rounded - kRounder;
+  return {Scale(LookUp(kRoots, BitsOf(rounded)), near), Polynomial(x - near, 1.0F, 0.693157344F, 0.240226507F)};
 #else
   // So that the power of two, which is half as large, stays finite.
   constexpr float kGain = 2;
@@ -70,8 +80,12 @@ NNACL_INLINE Vec Exp2(Vec x) {
   // The sum has no bits left for a fraction, and its lowest ones are a biased exponent.
   constexpr float kRounder = 0x1.8p23F + 126;
   const Vec rounded = x + kRounder;
-  return Polynomial(x - (rounded - kRounder), kFit) * FromBits(BitsOf(rounded) << 23);
+  return {Polynomial(x - (rounded - kRounder), kFit), FromBits(BitsOf(rounded) << 23)};
 #endif
+}
+NNACL_INLINE Vec Exp2(Vec x) {
+  const auto [first, second] = FactorsOfExp2(x);
+  return first * second;
 }
 
 // exp(x) is (1 + fraction) * 2^exponent.
@@ -124,7 +138,8 @@ NNACL_INLINE Vec Log(Vec x) {
 NNACL_INLINE Vec TimesSigmoid(Vec factor, Vec x) {
   // For float16 the result vanishes long before, and an overflow on the way would pass for one of the model's.
   constexpr float kMaxExponent = sizeof(NNACL_ELEMENT) == 2 ? 100 : 129;
-  return factor / (1 + Exp2(Clamp(-x, -125, kMaxExponent)));
+  const auto [first, second] = FactorsOfExp2(Clamp(-x, -125, kMaxExponent));
+  return factor / Fma(first, second, Splat(1));
 }
 NNACL_INLINE Vec Sigmoid(Vec x) { return TimesSigmoid(Splat(1), x * kLog2E); }
 
