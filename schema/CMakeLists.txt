@@ -9,6 +9,8 @@ add_custom_command(
 
 linnet_sources(sources *.cc)
 linnet_layer(linnet_schema SOURCES ${sources} ${generated} USES linnet_base linnet_flatbuffers)
+# It runs once for a model.
+target_compile_options(linnet_schema PRIVATE $<$<NOT:$<CONFIG:Debug>>:-Os>)
 target_include_directories(linnet_schema SYSTEM PUBLIC ${LINNET_GENERATED_DIR}/flatbuffers)
 
 # nnacl knows no FlatBuffers, so it gets the same enums as plain C.

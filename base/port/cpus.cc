@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/port/system.h"
 #include "base/port/threads.h"
 #include "base/status.h"
 
@@ -94,6 +95,11 @@ bool IsInOrderCore(uint32_t id) {
   // The implementer and the part: Arm's two, and Qualcomm's Kryo 2xx, 3xx and 4xx Silver.
   constexpr std::array<uint32_t, 5> kInOrder{0x4100'D030, 0x4100'D050, 0x5100'8010, 0x5100'8030, 0x5100'8050};
   return std::ranges::count(kInOrder, id & 0xFF00'FFF0) > 0;
+}
+
+bool HasOnlyInOrderCores() {
+  static const bool has_only_those = IsInOrderCore(CurrentCoreId()) && BigCores(AllowedCpus()) == AllowedCpus();
+  return has_only_those;
 }
 
 bool HasSeparateAdders() {

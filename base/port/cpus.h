@@ -20,6 +20,8 @@ int WithinQuota(int cpus, const std::string& root = "");
 uint32_t CurrentCoreId();
 // Whether that is a Cortex-A53 or A55, or a core built on one, on which a wide load stops the vector unit.
 bool IsInOrderCore(uint32_t id);
+// Whether this process has no other kind. The answer does not depend on where the thread is.
+bool HasOnlyInOrderCores();
 
 // Whether a core can start two vector additions beside two multiply-adds in each cycle. Zen 5 can.
 bool HasSeparateAdders();

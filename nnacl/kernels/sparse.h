@@ -6,10 +6,17 @@
 
 namespace nnacl {
 
-#if defined(__x86_64__) && !defined(NNACL_STANDALONE) && !defined(NNACL_SMALL)
+#if (defined(__x86_64__) || defined(__aarch64__)) && !defined(NNACL_STANDALONE)
 inline constexpr bool kHasSparseGemm = true;
 #else
 inline constexpr bool kHasSparseGemm = false;
+#endif
+
+// A panel is four of Arm's vectors, and a tile for each of those widths would swell the library.
+#ifdef __aarch64__
+inline constexpr bool kSparseTakesWholePanels = true;
+#else
+inline constexpr bool kSparseTakesWholePanels = false;
 #endif
 
 // A chunk of the depth has a bit for each of its steps in one word.

@@ -68,7 +68,7 @@ constexpr Kernels MakeKernels() {
       kAnyEnabled<PrimType_QuantizedConv, PrimType_QuantizedFullConnection, PrimType_IntegerMatMul>;
   constexpr bool kHasArgExtremes = kAnyEnabled<PrimType_ArgMaxFusion, PrimType_ArgMinFusion, PrimType_ArgMaxWithValue>;
   constexpr bool kHasPoolIndices = Enabled(PrimType_MaxPoolFusion);
-#ifdef NNACL_SIMD_HAS_NONZERO_LANES
+#if defined(NNACL_SIMD_HAS_NONZERO_BITS) && !defined(NNACL_SMALL)
   constexpr bool kSkipsZeros = kHasSparseGemm && kAnyEnabled<PrimType_Conv2DFusion, PrimType_FullConnection>;
 #else
   constexpr bool kSkipsZeros = false;

@@ -22,8 +22,10 @@ inline Vec Min(Vec a, Vec b) { return _mm256_min_ps(a, b); }
 inline Vec Sqrt(Vec x) { return _mm256_sqrt_ps(x); }
 inline Vec Round(Vec x) { return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC); }
 
-#define NNACL_SIMD_HAS_NONZERO_LANES
-inline uint32_t NonZeroLanes(Bits x) { return _mm256_movemask_ps(Vec(x == 0)) ^ 0xFF; }
+#define NNACL_SIMD_HAS_NONZERO_BITS
+inline uint32_t NonZeroBits(const Bits (&x)[2]) {
+  return (_mm256_movemask_ps(Vec(x[0] == 0)) | _mm256_movemask_ps(Vec(x[1] == 0)) << kLanes) ^ 0xFFFF;
+}
 
 // Left to itself, GCC picks forms that move each sum to another register, and an unrolled tile then spills.
 #define NNACL_SIMD_HAS_ACCUMULATE

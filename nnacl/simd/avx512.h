@@ -26,8 +26,8 @@ inline Vec Min(Vec a, Vec b) { return _mm512_maskz_min_ps(kAllLanes, a, b); }
 inline Vec Sqrt(Vec x) { return _mm512_maskz_sqrt_ps(kAllLanes, x); }
 inline Vec Round(Vec x) { return _mm512_maskz_roundscale_ps(kAllLanes, x, _MM_FROUND_TO_NEAREST_INT); }
 
-#define NNACL_SIMD_HAS_NONZERO_LANES
-inline uint32_t NonZeroLanes(Bits x) { return _mm512_test_epi32_mask(__m512i(x), __m512i(x)); }
+#define NNACL_SIMD_HAS_NONZERO_BITS
+inline uint32_t NonZeroBits(const Bits (&x)[1]) { return _mm512_test_epi32_mask(__m512i(x[0]), __m512i(x[0])); }
 
 #define NNACL_SIMD_HAS_SCALE
 inline Vec Scale(Vec x, Vec exponent) { return _mm512_maskz_scalef_ps(kAllLanes, x, exponent); }

@@ -17,6 +17,17 @@ inline Vec Min(Vec a, Vec b) { return vminq_f32(a, b); }
 inline Vec Sqrt(Vec x) { return vsqrtq_f32(x); }
 inline Vec Round(Vec x) { return vrndnq_f32(x); }
 
+#define NNACL_SIMD_HAS_NONZERO_BITS
+inline uint32_t NonZeroBits(const Bits (&x)[4]) {
+  // A saturated lane is not 0 unless it was.
+  const auto flags = [](Bits low, Bits high) {
+    const uint16x8_t halves = vqmovn_high_u32(vqmovn_u32(low), high);
+    return vtstq_u16(halves, halves);
+  };
+  constexpr uint16x8_t kLow{1, 2, 4, 8, 16, 32, 64, 128};
+  return vaddvq_u16(vsliq_n_u16(flags(x[0], x[1]) & kLow, flags(x[2], x[3]) & kLow, 8));
+}
+
 #define NNACL_SIMD_HAS_FLOAT64_FMA
 using Doubles = double __attribute__((vector_size(16)));
 inline Doubles Fma(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }

@@ -11,7 +11,7 @@
 //   Sqrt(x), Round(x)          to the nearest integer, for |x| < 2^22
 //   Part(lanes)                the first lanes of a vector: at least one, and all from kLanes up
 //   Load, Store with a Part    touch no memory beyond it; the other lanes load as zero
-//   NonZeroLanes(bits)         if it can: a bit for each lane that is not 0
+//   NonZeroBits(vectors)       if it can: a bit for each of 16 lanes that is not 0
 // lanes.h lists what AArch64 adds for its GEMM tiles, and int8.h what a header gives for integers.
 #ifndef NNACL_SIMD_SIMD_H_
 #define NNACL_SIMD_SIMD_H_

@@ -47,7 +47,7 @@ struct Target {
   // A little core takes three or four times as long as a big one. With that many tasks for each thread, the big one
   // takes over the rest, and hardly waits. Cores of one kind are best served by the fewest tasks.
   int tasks_per_thread = pool->has_mixed_cores() ? 4 : 1;
-  bool has_separate_adders = HasSeparateAdders();
+  bool has_separate_adders = HasSeparateAdders(), has_only_in_order_cores = HasOnlyInOrderCores();
   // For a kernel that hands some runs over: the next provider.
   Provider* fallback = nullptr;
   PreparedConstants* prepared = nullptr;

@@ -13,7 +13,7 @@
 #include "nnacl/kernels/float/gemm_strip.h"
 #include "nnacl/kernels/ordering.h"
 
-#ifdef NNACL_SIMD_HAS_NONZERO_LANES
+#if defined(NNACL_SIMD_HAS_NONZERO_BITS) && !defined(NNACL_STANDALONE)
 
 namespace nnacl::NNACL_TIER {
 namespace sparse {
@@ -39,16 +39,16 @@ struct [[gnu::may_alias]] Chunk {
 };
 
 NNACL_INLINE uint64_t StepsOf(const float* first, const float* second, int64_t depth) {
+  const auto either = [&](int64_t i) { return BitsOf(Load(first + i)) | BitsOf(Load(second + i)); };
   uint64_t steps = 0;
-  const auto add = [&](int64_t i, auto part) __attribute__((always_inline)) {
-    steps |= uint64_t{NonZeroLanes(BitsOf(Load(first + i, part)) | BitsOf(Load(second + i, part)))} << i;
-  };
-  if (depth == kSparseChunkDepth) {
-    NNACL_UNROLL for (int i = 0; i < kSparseChunkDepth; i += kLanes) add(i, Whole{});
-  } else {
-    ForEachVector(depth, add);
+  int64_t i = 0;
+  for (; i + kPanel <= depth; i += kPanel) {
+    Bits lanes[kVectorsPerPanel];
+    NNACL_UNROLL for (int v = 0; v < kVectorsPerPanel; ++v) lanes[v] = either(i + v * kLanes);
+    steps |= uint64_t{NonZeroBits(lanes)} << i;
   }
-  return steps;
+  // A last few are taken in any case.
+  return i < depth ? steps | ((uint64_t{1} << (depth - i)) - 1) << i : steps;
 }
 
 // The rows of `a`, and the steps that each pair of them takes. An odd last row is its own partner.
@@ -150,8 +150,10 @@ NNACL_INLINE void AddStep(Tile<kRows, kVectors>& sums, const float* (&a)[kRows],
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) inputs[r] = Splat(a[r][k]);
     NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
       Vec weights = weight(v);
+#ifdef __x86_64__
       // Or each product would load them again.
       asm("" : "+v"(weights));
+#endif
       NNACL_UNROLL for (int r = 0; r < kRows; ++r) Accumulate(sums[r][v], inputs[r], weights);
     }
   } else {
@@ -182,7 +184,7 @@ class Writer {
   }
 
   NNACL_INLINE void Write(Tile<kRows, kVectors>& sums, int64_t row) const {
-    const Part last(c_.columns - (kVectors - 1) * kLanes);
+    const std::conditional_t<kSparseTakesWholePanels, Whole, Part> last(c_.columns - (kVectors - 1) * kLanes);
     const auto load = [&](const float* from, int v) __attribute__((always_inline)) {
       return v + 1 < kVectors ? Load(from + v * kLanes) : Load(from + v * kLanes, last);
     };
@@ -271,8 +273,8 @@ NNACL_INLINE void AllTiles(Pass& pass, int64_t height, int64_t row) {
 
 template <int kVectors = kMaxVectors>
 NNACL_INLINE void MultiplyBlock(Pass pass, bool is_dense) {
-  if constexpr (kVectors > 1) {
-    if (pass.block.width <= (kVectors - 1) * kLanes) return MultiplyBlock<kVectors - 1>(pass, is_dense);
+  if constexpr (constexpr int kFewer = kVectors - (kSparseTakesWholePanels ? kVectorsPerPanel : 1); kFewer > 0) {
+    if (pass.block.width <= kFewer * kLanes) return MultiplyBlock<kFewer>(pass, is_dense);
   }
   AllTiles<kVectors>(pass, TileHeight(kVectors, is_dense), 0);
 }
@@ -322,4 +324,4 @@ void SparseGemm(const GemmArgs& gemm, const SparseRoom& room) { sparse::Multiply
 
 }  // namespace nnacl::NNACL_TIER
 
-#endif  // NNACL_SIMD_HAS_NONZERO_LANES
+#endif

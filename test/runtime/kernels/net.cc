@@ -373,6 +373,7 @@ std::string Net::Check(const std::vector<int32_t>& outputs, double tolerance, do
   // So that even the smallest call is shared.
   target.cycles_per_thread = 1;
   target.has_separate_adders = true;
+  target.has_only_in_order_cores = false;
   target.tasks_per_thread = seed_ % 7 == 0 ? 4 : 1;
   std::string kernels;
   const Results expected = Run(*reference::MakeProvider(target), kernels);

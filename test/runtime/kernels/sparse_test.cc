@@ -16,6 +16,11 @@ bool HasSparseGemm() {
   return has_one;
 }
 
+int64_t Filters(Net& net, int64_t most) {
+  const int64_t count = net.Draw(48, most);
+  return nnacl::kSparseTakesWholePanels ? count / 16 * 16 : count;
+}
+
 // Its two halves have their own shares of zeros, from none to all, so that threads choose different tiles.
 int32_t SparseInput(Net& net, const Shape& shape) {
   int64_t count = 1;
@@ -31,7 +36,7 @@ int32_t SparseInput(Net& net, const Shape& shape) {
 TEST_CASE("Sparse fully connected layers match the reference", "[kernels]") {
   if (!HasSparseGemm()) return;
   CheckSeeds(80, " sparse_gemm ", [](Net& net) {
-    const int64_t columns = net.Draw(48, net.OneIn(3) ? 300 : 130), depth = net.Draw(48, 280),
+    const int64_t columns = Filters(net, net.OneIn(3) ? 300 : 130), depth = net.Draw(48, 280),
                   rows = 1'000'000 / (columns * depth) + net.Draw(16, 27);
     return Values{net.Add(PrimType_FullConnection,
                           {SparseInput(net, {rows, depth}), net.Weights({columns, depth}), net.Maybe({columns}),
@@ -43,7 +48,7 @@ TEST_CASE("Sparse fully connected layers match the reference", "[kernels]") {
 TEST_CASE("Sparse convolutions match the reference", "[kernels]") {
   if (!HasSparseGemm()) return;
   CheckSeeds(40, " sparse_conv ", [](Net& net) {
-    const int64_t channels = net.Pick({48, 53, 64, 80}), filters = net.Draw(48, 100), pad = net.Draw(0, 2);
+    const int64_t channels = net.Pick({48, 53, 64, 80}), filters = Filters(net, 100), pad = net.Draw(0, 2);
     return Values{net.Add(PrimType_Conv2DFusion,
                           {SparseInput(net, {net.Draw(1, 2), net.Draw(21, 24), net.Draw(19, 22), channels}),
                            net.Weights({filters, 3, net.Draw(2, 3), channels}), net.Maybe({filters})},

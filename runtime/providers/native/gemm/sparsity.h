@@ -14,6 +14,8 @@ inline double SparseTime(const Geometry& geometry) { return 0.65 * ShareInside(g
 inline bool SkipsZeros(const Step& step, const Geometry& geometry, const Target& target) {
   if (!nnacl::kHasSparseGemm || kElementType != DataType_Float32 || target.is_standalone || target.saves_memory)
     return false;
+  if (target.has_only_in_order_cores || (nnacl::kSparseTakesWholePanels && geometry.out_channels % kPanelWidth != 0))
+    return false;
   // With fewer, finding the zeros takes as long as multiplying them.
   constexpr int64_t kMinChannels = 48, kMinFilters = 48, kMinPixels = 16;
   constexpr double kMinFlops = 2e6;
