@@ -9,13 +9,12 @@ namespace nnacl::drivers::inline NNACL_DRIVER_ELEMENT {
 class GemmBand {
  public:
   static void Compute(const Layer& layer, const Frame& frame, const Band& band) { GemmBand(layer, frame, band).Run(); }
-  static bool IsMatrix(const Geometry& geometry) { return geometry.is_pointwise() && geometry.is_even(); }
 
  private:
   GemmBand(const Layer& layer, const Frame& frame, const Band& band) : layer_(layer), frame_(frame), band_(band) {}
 
   void Run() const {
-    if (IsMatrix(geometry_)) {
+    if (geometry_.is_matrix()) {
       for (Index row = band_.begin, end = 0; row < band_.end; row = end) {
         end = band_.input.EndOfRun(row, band_.end);
         Multiply(band_.input[row], row, end);

@@ -58,6 +58,8 @@ struct Geometry {
   bool is_pointwise() const { return IsPlain(y) && IsPlain(x); }
   // Whether the pixels of an image are evenly spaced, and their channels are neighbours.
   bool is_even() const { return strides.channel == 1 && strides.row == x.input * strides.pixel; }
+  // Then a GEMM reads the input as it lies, with no tables.
+  bool is_matrix() const { return is_pointwise() && is_even(); }
 };
 
 }  // namespace nnacl::drivers

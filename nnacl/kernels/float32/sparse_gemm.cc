@@ -139,26 +139,36 @@ using Tile = Vec[kRows][kVectors];
 template <int kRows, int kVectors, int kPanels>
 NNACL_INLINE void AddStep(Tile<kRows, kVectors>& sums, const float* (&a)[kRows], int64_t k,
                           const float* (&panels)[kPanels], int64_t at) {
-  // Otherwise the compiler adds a part of it to each panel's address.
-  asm("" : "+r"(at));
-  const auto weight = [&](int v) __attribute__((always_inline)) {
-    return Load(panels[v / kVectorsPerPanel] + at + v % kVectorsPerPanel * kLanes);
+  // x86 adds `at` within each load. AArch64 adds it once for a panel, and then loads its vectors in pairs.
+  if constexpr (!kHasLaneTiles) asm("" : "+r"(at));
+  const float* lines[kPanels];
+  NNACL_UNROLL for (int i = 0; i < kPanels; ++i) {
+    lines[i] = panels[i] + at;
+    if constexpr (kHasLaneTiles) asm("" : "+r"(lines[i]));
+  }
+  Vec weights[kVectors];
+  const auto load = [&](int v) __attribute__((always_inline)) {
+    weights[v] = Load(lines[v / kVectorsPerPanel] + v % kVectorsPerPanel * kLanes);
   };
   // The operand that has fewer vectors stays in registers.
   if constexpr (kRows <= kVectors) {
     Vec inputs[kRows];
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) inputs[r] = Splat(a[r][k]);
     NNACL_UNROLL for (int v = 0; v < kVectors; ++v) {
-      Vec weights = weight(v);
 #ifdef __x86_64__
+      load(v);
       // Or each product would load them again.
-      asm("" : "+v"(weights));
+      asm("" : "+v"(weights[v]));
+#else
+      if (v % 2 == 0) {
+        load(v);
+        load(v + 1);
+      }
 #endif
-      NNACL_UNROLL for (int r = 0; r < kRows; ++r) Accumulate(sums[r][v], inputs[r], weights);
+      NNACL_UNROLL for (int r = 0; r < kRows; ++r) Accumulate(sums[r][v], inputs[r], weights[v]);
     }
   } else {
-    Vec weights[kVectors];
-    NNACL_UNROLL for (int v = 0; v < kVectors; ++v) weights[v] = weight(v);
+    NNACL_UNROLL for (int v = 0; v < kVectors; ++v) load(v);
     NNACL_UNROLL for (int r = 0; r < kRows; ++r) {
       const Vec input = Splat(a[r][k]);
       NNACL_UNROLL for (int v = 0; v < kVectors; ++v) Accumulate(sums[r][v], input, weights[v]);

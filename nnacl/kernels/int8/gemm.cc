@@ -288,6 +288,7 @@ void MultiplyStrips(const Int8GemmArgs& gemm) {
       .gemm = gemm,
       .starts = starts,
       .advance = static_cast<uintptr_t>(Min((kPanelsPerStrip * kPanelRowBytes - 1) / tiles + 1, kPanelRowBytes))};
+  const Ending ending = EndingOf(gemm);
   // Listing steps costs about as much as a row.
   const bool takes_eight = kTakesEight<kNarrow> && rows > 2;
   // The first strip may compute some columns that are not wanted.
@@ -299,7 +300,7 @@ void MultiplyStrips(const Int8GemmArgs& gemm) {
       StoreBits(starts + (n - left), LoadBits(gemm.column_sums + n) * shift);
     strip.b = gemm.b.data + left / kPanel * gemm.b.panel_stride + left % kPanel * 4;
     strip.ahead = reinterpret_cast<uintptr_t>(strip.b) + kPanelsPerStrip * gemm.b.panel_stride;
-    strip.ending = right - begin == kStripWidth ? EndingOf(gemm) : Ending::kAfterwards;
+    strip.ending = right - begin == kStripWidth ? ending : Ending::kAfterwards;
     strip.column = begin - first;
     if (strip.ending != Ending::kAfterwards) strip.scales = ColumnScales<kTileVectors>(gemm.rescale, strip.column);
     for (int64_t row = 0, count = 0; row < rows; row += count) {

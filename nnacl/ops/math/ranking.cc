@@ -79,25 +79,30 @@ Status TopK(const Call& call) {
   const int64_t k = IndexAt(call.input(1), 0);
   const bool smallest = call.Get(kSmallest);
   int64_t* order = call.scratch<int64_t>();
-  return WithType<kOrdered>(x.dtype(), [&]<typename T>(T) {
-    const auto less = [](T a, T b) { return a < b || (IsNan(b) && !IsNan(a)); };
-    for (int64_t line = 0; line < lines.count && !call.Stopped(lines.length + k * kHeapOperations); ++line) {
-      const Line<const T> values = lines.at(x.data<T>(), line);
-      std::iota(order, order + lines.length, 0);
-      PartialSort(call, std::span(order, lines.length), k, [&](int64_t i, int64_t j) {
-        if (less(values[i], values[j])) return smallest;
-        return less(values[j], values[i]) ? !smallest : i < j;
-      });
-      if (call.Stopped(k)) break;
-      const Line<T> top = lines.at(call.output(0).data<T>(), line, k);
-      const Line<int64_t> indices = lines.at(call.output(1).data<int64_t>(), line, k);
-      for (int64_t i = 0; i < k; ++i) {
-        top[i] = values[order[i]];
-        indices[i] = order[i];
-      }
-    }
+  // Of two elements, by their offsets. So the sort is compiled once for all types.
+  bool (*less)(const Tensor& tensor, int64_t i, int64_t j) = nullptr;
+  NNACL_TRY(WithType<kOrdered>(x.dtype(), [&]<typename T>(T) {
+    less = [](const Tensor& tensor, int64_t i, int64_t j) {
+      const T a = tensor.data<T>()[i], b = tensor.data<T>()[j];
+      return a < b || (IsNan(b) && !IsNan(a));
+    };
     return NNACL_OK;
-  });
+  }));
+  const size_t size = SizeOf(x.dtype());
+  for (int64_t line = 0; line < lines.count && !call.Stopped(lines.length + k * kHeapOperations); ++line) {
+    const auto at = [&, first = lines.OffsetOf(line)](int64_t i) { return first + i * lines.step; };
+    std::iota(order, order + lines.length, 0);
+    PartialSort(call, std::span(order, lines.length), k, [&](int64_t i, int64_t j) {
+      if (less(x, at(i), at(j))) return smallest;
+      return less(x, at(j), at(i)) ? !smallest : i < j;
+    });
+    if (call.Stopped(k)) break;
+    for (int64_t i = 0, to = lines.OffsetOf(line, k); i < k; ++i, to += lines.step) {
+      std::copy_n(x.data<std::byte>() + at(order[i]) * size, size, call.output(0).data<std::byte>() + to * size);
+      call.output(1).data<int64_t>()[to] = order[i];
+    }
+  }
+  return NNACL_OK;
 }
 
 NNACL_OPERATOR(TopKFusion, InferTopK, TopK,

@@ -13,7 +13,7 @@ int64_t PrepareGemm(const Step& /*step*/, DrivenKernel& kernel, drivers::Layer& 
   const Geometry& geometry = layer.geometry;
   const auto& [batch, y, x, channels, out_channels, groups, batch_stride, strides] = geometry;
   ImageStrides& layout = layer.layout = strides;
-  if (drivers::GemmBand::IsMatrix(geometry)) return 0;
+  if (geometry.is_matrix()) return 0;
   layer.right_pad = std::max<int64_t>(InputsUnder(x, x.output) - x.pad_begin - x.input, 0);
   const bool pads_rows = y.pad_begin > 0 || InputsUnder(y, y.output) > y.input,
              pads_columns = x.pad_begin + layer.right_pad > 0;
@@ -64,19 +64,19 @@ Layer MakeGemmLayer(const Step& step, const Geometry& geometry, const Target& ta
   if (SkipsZeros(step, geometry, target))
     return {.step = &step,
             .geometry = geometry,
-            .name = drivers::GemmBand::IsMatrix(geometry) ? "sparse_gemm" : "sparse_conv",
+            .name = geometry.is_matrix() ? "sparse_gemm" : "sparse_conv",
             .prepare = PrepareSparseGemm,
             .multiplies = true};
   if (nnacl::kHasPairedGemm && PairedTime(geometry, target) < 1 && !NeedsGemm(step))
     return {.step = &step,
             .geometry = geometry,
-            .name = drivers::GemmBand::IsMatrix(geometry) ? "paired_gemm" : "paired_conv",
+            .name = geometry.is_matrix() ? "paired_gemm" : "paired_conv",
             .prepare = PrepareGemmInPairs,
             .multiplies = true,
             .packs_weights = true};
   return {.step = &step,
           .geometry = geometry,
-          .name = drivers::GemmBand::IsMatrix(geometry) ? "gemm" : "conv",
+          .name = geometry.is_matrix() ? "gemm" : "conv",
           .prepare = PrepareGemm,
           .multiplies = true};
 }

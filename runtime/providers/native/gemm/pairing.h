@@ -24,7 +24,7 @@ inline double PairedTime(int64_t rows, int64_t depth, int64_t columns, const Tar
 }
 
 inline double PairedTime(const Geometry& geometry, const Target& target) {
-  const bool reads_vectors = (geometry.is_pointwise() && geometry.is_even()) || geometry.in_channels % kPanelWidth == 0;
+  const bool reads_vectors = geometry.is_matrix() || geometry.in_channels % kPanelWidth == 0;
   if (!nnacl::kHasPairedGemm || !reads_vectors || geometry.strides.channel != 1 || geometry.groups > 1) return 1;
   return PairedTime(geometry.batch * geometry.pixels(), geometry.taps() * geometry.in_channels, geometry.out_channels,
                     target);
