@@ -22,12 +22,12 @@ def attend(q, rank, *, reach=2, shift=0, key_scale=1.0):
 
     def embeddings(seed, shift=0):
         margin = length - [reach + 1]
-        rows = padded(noise(1, 2 * reach + 1, 8, seed=seed), 3, -2, margin + [shift], margin - [shift])
+        rows = padded(noise(1, 2 * reach + 1, 8, seed=seed), 3, -2, op.Add(margin, [shift]), margin - [shift])
         return op.Slice(rows, [0], offsets, [1])
 
     def by_key(x):
         flat = padded(x, rank, -1, [0], [1]).reshape(*leading, length * length * [2])
-        rows = padded(flat, rank - 1, -1, [0], length - [1]).reshape(*leading, length + [1], offsets)
+        rows = padded(flat, rank - 1, -1, [0], length - [1]).reshape(*leading, op.Add(length, [1]), offsets)
         return op.Slice(op.Slice(rows, [0], length, [-2]), length - [1], [2**63 - 1], [-1])
 
     def by_offset(x):
