@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "base/port/system.h"
 #include "base/port/threads.h"
 #include "base/status.h"
 
@@ -97,8 +96,20 @@ bool IsInOrderCore(uint32_t id) {
   return std::ranges::count(kInOrder, id & 0xFF00'FFF0) > 0;
 }
 
+bool AreAllCoresInOrder(const std::string& root) {
+  // An offline core has no such file, and nor has any before Linux 4.7.
+  constexpr int kMaxCpus = 16;
+  bool is_known = false;
+  for (int cpu = kMaxCpus; cpu-- > 0;) {
+    const std::string id = ReadText(StrCat(root, "/sys/devices/system/cpu/cpu", cpu, "/regs/identification/midr_el1"));
+    if (!id.empty() && !IsInOrderCore(static_cast<uint32_t>(std::strtoull(id.c_str(), nullptr, 16)))) return false;
+    is_known = is_known || !id.empty();
+  }
+  return is_known || IsInOrderCore(CurrentCoreId());
+}
+
 bool HasOnlyInOrderCores() {
-  static const bool has_only_those = IsInOrderCore(CurrentCoreId()) && BigCores(AllowedCpus()) == AllowedCpus();
+  static const bool has_only_those = IsInOrderCore(CurrentCoreId()) && AreAllCoresInOrder("");
   return has_only_those;
 }
 

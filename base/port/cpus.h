@@ -8,7 +8,7 @@
 
 namespace linnet {
 
-// Tests give both functions another root than "/".
+// Tests give these functions another root than "/".
 
 // Those that are not of the slowest kind, or all if they are alike.
 std::vector<int> BigCores(std::vector<int> cpus, const std::string& root = "");
@@ -20,7 +20,9 @@ int WithinQuota(int cpus, const std::string& root = "");
 uint32_t CurrentCoreId();
 // Whether that is a Cortex-A53 or A55, or a core built on one, on which a wide load stops the vector unit.
 bool IsInOrderCore(uint32_t id);
-// Whether this process has no other kind. The answer does not depend on where the thread is.
+// Whether the machine has no other kind. Where the system does not list them, this thread's core stands for all. The
+// second remembers its answer.
+bool AreAllCoresInOrder(const std::string& root);
 bool HasOnlyInOrderCores();
 
 // Whether a core can start two vector additions beside two multiply-adds in each cycle. Zen 5 can.

@@ -18,7 +18,7 @@ Value RelativeKeysOf(const Value& term, const Value& q);
 // The table, if `term` sums the embedding of each key's offset by `weights`.
 Value RelativeValuesOf(const Value& term, const Value& weights);
 
-// Without the rows of zeros around both. Empty if they then differ in length, or are too long to gain from fusing.
+// Without the rows of zeros around both. Empty if they differ in length, or stay too long to gain from fusing.
 std::optional<RelativeTables> Trimmed(const RelativeTables& tables);
 
 }  // namespace linnet::converter

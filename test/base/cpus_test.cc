@@ -38,6 +38,18 @@ TEST_CASE("Big cores are all but the slowest kind") {
   CHECK(BigCores({2, 3, 4}, root.path) == std::vector{2, 3, 4});
 }
 
+TEST_CASE("One core that is not in-order is found, whatever the clocks and the offline cores") {
+  const Root root;
+  const auto describe = [&](int cpu, const std::string& id) {
+    root.Write(StrCat("/sys/devices/system/cpu/cpu", cpu, "/regs/identification/midr_el1"), id);
+  };
+  describe(0, "0x00000000410fd034\n");
+  describe(4, "0x00000000411fd050\n");
+  CHECK(AreAllCoresInOrder(root.path));
+  describe(7, "0x00000000414fd0b1\n");
+  CHECK_FALSE(AreAllCoresInOrder(root.path));
+}
+
 TEST_CASE("The tightest quota of a control group and of those above it counts") {
   const Root root;
   CHECK(WithinQuota(8, root.path) == 8);

@@ -55,7 +55,7 @@ bool FitsOffsets(const Geometry& g) {
   const auto channels = static_cast<double>(g.in_channels);
   const double reach = padded(g.y) * std::abs(g.strides.row) + padded(g.x) * std::abs(g.strides.pixel) +
                        channels * std::abs(g.strides.channel);
-  return (g.is_pointwise() && g.is_even()) || std::max(reach, padded(g.y) * padded(g.x) * channels) < INT32_MAX;
+  return g.is_matrix() || std::max(reach, padded(g.y) * padded(g.x) * channels) < INT32_MAX;
 }
 
 }  // namespace

@@ -1,22 +1,20 @@
 """Which layers are told that they may skip the zeros of their input."""
 
-import platform
-
 import numpy as np
 import pytest
 
-from harness import calls, check, noise
+from harness import check, convert, noise
 from tracing import conv, op, trace, weights
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has a sparse GEMM")
 FEED = {"x": noise(1, 48, 20, 20)}
 
 
-def last_kernel(before, weight=None):
+def is_marked(before, weight=None):
     weight = weights(64, 48, 1, 1) if weight is None else weight
     model = trace(lambda x: op.Conv(before(conv(x, 48, 48, 1)), weight), FEED)
     check(model, FEED)
-    return [call.kernel for call in calls(model, FEED) if "gemm" in call.kernel][-1].split("+")[-1]
+    # The file spells out the keys of its attributes, and no other layer here follows a ReLU.
+    return b"sparse_input" in convert(model)
 
 
 def excited(x):
@@ -34,7 +32,7 @@ def excited(x):
     ids=["ReLU", "ReLU6", "squeeze and excitation", "join"],
 )
 def test_a_layer_skips_the_zeros_of_a_relu(before):
-    assert last_kernel(before) == "sparse_gemm"
+    assert is_marked(before)
 
 
 @pytest.mark.parametrize(
@@ -43,11 +41,11 @@ def test_a_layer_skips_the_zeros_of_a_relu(before):
     ids=["tanh", "leaky ReLU", "clip", "max pool"],
 )
 def test_a_layer_does_not_look_for_zeros_where_there_are_few(before):
-    assert last_kernel(before) == "gemm"
+    assert not is_marked(before)
 
 
 @pytest.mark.parametrize("extreme", [np.inf, np.nan])
 def test_zero_times_a_weight_that_is_not_finite_stays_nan(extreme):
     weight = weights(64, 48, 1, 1)
     weight[3, 5] = extreme
-    assert last_kernel(op.Relu, weight) == "gemm"
+    assert not is_marked(op.Relu, weight)

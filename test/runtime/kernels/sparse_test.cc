@@ -59,6 +59,17 @@ TEST_CASE("Sparse convolutions match the reference", "[kernels]") {
   });
 }
 
+TEST_CASE("A wide dilation after a ReLU takes no memory for its padding", "[kernels]") {
+  constexpr int64_t kSide = 16, kChannels = 64, kDilation = 200;
+  Net net(1);
+  const int32_t y = net.Add(PrimType_Conv2DFusion,
+                            {net.Input({1, kSide, kSide, kChannels}), net.Weights({kChannels, 3, 3, kChannels})},
+                            {{nnacl::kSparseInput, true},
+                             {nnacl::kDilations, {kDilation, kDilation}},
+                             {nnacl::kPads, std::vector(4, kDilation)}});
+  CHECK(net.ArenaSize({y}) < sizeof(float) * 4 * kSide * kSide * kChannels);
+}
+
 TEST_CASE("The sparse GEMM skips no NaN and no infinity, and keeps them from the other row of a pair", "[kernels]") {
   if (!HasSparseGemm()) return;
   constexpr int64_t kRows = 229, kDepth = 70, kColumns = 64;

@@ -16,6 +16,11 @@ inline bool SkipsZeros(const Step& step, const Geometry& geometry, const Target&
     return false;
   if (target.has_only_in_order_cores || (nnacl::kSparseTakesWholePanels && geometry.out_channels % kPanelWidth != 0))
     return false;
+  // It reads a copy with all the padding, which a wide dilation would make many times the size of the image.
+  const auto growth = [](const WindowAxis& axis) {
+    return static_cast<double>(InputsUnder(axis, axis.output)) / static_cast<double>(axis.input);
+  };
+  if (growth(geometry.y) * growth(geometry.x) > 2) return false;
   // With fewer, finding the zeros takes as long as multiplying them.
   constexpr int64_t kMinChannels = 48, kMinFilters = 48, kMinPixels = 16;
   constexpr double kMinFlops = 2e6;
