@@ -34,9 +34,13 @@ struct SparseRoom {
 
 constexpr int64_t SparseChunks(int64_t depth, int64_t run) { return depth / run * ((run - 1) / kSparseChunkDepth + 1); }
 
-// In floats: a strip of sums; a word for each row and each chunk, and one more; and a word for each chunk of each pair.
-constexpr int64_t SparseScratchSize(int64_t rows, int64_t depth, int64_t run) {
-  return (rows + 1) * kSparseMaxColumns + (SparseChunks(depth, run) + 2) * (rows + 3);
+// These two are in floats. A strip's sums wait in memory between the blocks of the depth, unless there is one chunk.
+constexpr int64_t SparseSumsSize(int64_t rows, int64_t columns, int64_t chunks) {
+  return chunks == 1 ? 0 : (rows + 1) * (columns < kSparseMaxColumns ? (columns + 15) / 16 * 16 : kSparseMaxColumns);
+}
+// After them comes a word for each row and each chunk, and one more; and a word for each chunk of each pair.
+constexpr int64_t SparseScratchSize(int64_t rows, int64_t columns, int64_t chunks) {
+  return SparseSumsSize(rows, columns, chunks) + (chunks + 2) * (rows + 3);
 }
 
 }  // namespace nnacl

@@ -297,7 +297,7 @@ int64_t StripWidth(int64_t columns_left, int64_t max_panels) {
 
 void Multiply(const GemmArgs& gemm, const SparseRoom& room) {
   const Block& c = gemm.c;
-  const Rows rows(gemm, room.run, room.scratch + (c.rows + 1) * kSparseMaxColumns);
+  const Rows rows(gemm, room.run, room.scratch + SparseSumsSize(c.rows, c.columns, SparseChunks(gemm.depth, room.run)));
   // A tall tile gains a tenth on a low one, and more on a core that it shares, but skips little.
   const bool is_dense = 10 * FindSteps(rows) > 7 * gemm.depth * rows.pairs;
   const int64_t max_vectors = is_dense && kLanes == kPanel ? kTileVectors : kMaxVectors,

@@ -54,8 +54,9 @@ int64_t PrepareSparseGemm(const Step& step, DrivenKernel& kernel, drivers::Layer
   // The rest is for the rows and the sums that go by.
   layer.sparse_l1_bytes = target.caches.l1 * 2 / 3;
   layer.gemm_scratch = RoundUp(PrepareGemm(step, kernel, layer, target), kElementsPerLine);
-  return layer.gemm_scratch +
-         nnacl::SparseScratchSize(layer.band_rows * layer.geometry.x.output, layer.depth(), layer.geometry.in_channels);
+  return layer.gemm_scratch + nnacl::SparseScratchSize(layer.band_rows * layer.geometry.x.output,
+                                                       layer.geometry.out_channels,
+                                                       nnacl::SparseChunks(layer.depth(), layer.geometry.in_channels));
 }
 
 }  // namespace
